@@ -1,0 +1,147 @@
+//! Reads a file that a person wrote, and says where it is wrong.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+
+use crate::locate::{Step, locate};
+
+/// A data file's name and text.
+#[derive(Debug, Clone)]
+pub struct SourceFile {
+    /// The name that errors show.
+    pub name: String,
+    /// The contents, without a byte order mark.
+    pub text: String,
+}
+
+impl SourceFile {
+    /// A file with this name and text.
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').to_owned() }
+    }
+
+    /// Parses the file as YAML. A file that is empty or all comments gives `None`.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<Option<T>, Problem> {
+        serde_yaml::from_str(&self.text).map_err(|error| {
+            let mut message = error.to_string();
+            let Some(at) = error.location() else { return Problem::in_file(&self.name, message) };
+            let position = format!(" at line {} column {}", at.line(), at.column());
+            message = message.replacen(&position, "", 1);
+            message += &hint(&message);
+            self.problem_at_line(at.line(), at.column(), message)
+        })
+    }
+
+    /// A problem with the value at `path`.
+    pub fn problem(&self, path: &[Step], message: impl Into<String>) -> Problem {
+        let (line, column) = self.position(path);
+        self.problem_at_line(line, column, message)
+    }
+
+    /// The line and column of the value at `path`.
+    pub fn position(&self, path: &[Step]) -> (usize, usize) {
+        locate(&self.text, path).map_or((1, 1), |at| (at.line(), at.column()))
+    }
+
+    /// A problem at a line and column, both counted from 1.
+    pub fn problem_at_line(&self, line: usize, column: usize, message: impl Into<String>) -> Problem {
+        let source = self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        Problem {
+            position: Some((line, column)),
+            snippet: source.chars().take(160).collect(),
+            ..Problem::in_file(&self.name, message)
+        }
+    }
+}
+
+/// Serde lists the valid names in backticks, after the unknown one.
+fn hint(message: &str) -> String {
+    let Some((_, rest)) = message.split_once("unknown ") else { return String::new() };
+    let mut names = rest.split('`').skip(1).step_by(2);
+    names.next().map(|unknown| did_you_mean(unknown, names)).unwrap_or_default()
+}
+
+/// A suggestion to append to a message, or nothing when no known name is close.
+pub fn did_you_mean<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    known
+        .into_iter()
+        .map(|name| (strsim::normalized_damerau_levenshtein(unknown, name), name))
+        .filter(|(likeness, _)| *likeness >= 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
+}
+
+/// A mistake in a data file. `{:#}` also shows the line that it is on.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct Problem {
+    /// The file's name.
+    pub file: String,
+    /// Line and column, from 1, unless the whole file is at fault.
+    pub position: Option<(usize, usize)>,
+    /// What is wrong.
+    pub message: String,
+    snippet: String,
+}
+
+impl Problem {
+    /// A problem with a file as a whole.
+    pub fn in_file(file: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { file: file.into(), position: None, message: message.into(), snippet: String::new() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some((line, column)) = self.position else {
+            return write!(f, "{}: {}", self.file, self.message);
+        };
+        write!(f, "{}:{line}:{column}: {}", self.file, self.message)?;
+        if f.alternate() && !self.snippet.trim().is_empty() {
+            let indent = column.min(self.snippet.len());
+            write!(f, "\n{line:>5} | {}\n      | {:>indent$}", self.snippet, "^")?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::List;
+
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Sample {
+        programs: List<String>,
+    }
+
+    fn parse(text: &str) -> Result<Option<Sample>, Problem> {
+        SourceFile::new("a.yaml", text).parse()
+    }
+
+    #[test]
+    fn an_unknown_key_gets_its_line_and_the_nearest_name() {
+        let message = parse("# note\nprogarms: git\n").unwrap_err().to_string();
+        assert!(message.starts_with("a.yaml:2:1: unknown field `progarms`"), "{message}");
+        assert!(message.ends_with("did you mean `programs`?"), "{message}");
+    }
+
+    #[test]
+    fn files_as_people_save_them_read_like_clean_ones() {
+        for text in ["programs: [git]", "programs: git\r\n", "\u{feff}---\nprograms:\n- git\n"] {
+            assert_eq!(*parse(text).unwrap().unwrap().programs, ["git"], "{text:?}");
+        }
+        for text in ["", "# nothing yet\n", "\u{feff}", "---\n"] {
+            assert!(parse(text).unwrap().is_none(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_path_leads_to_its_line() {
+        let file = SourceFile::new("a.yaml", "rules:\n  - when: a\n  - id: b\n    when: c\n");
+        let path = [Step::Key("rules"), Step::Item(1), Step::Key("when")];
+        assert_eq!(file.position(&path), (4, 11));
+    }
+}

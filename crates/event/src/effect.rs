@@ -1,0 +1,265 @@
+//! What a tool call does to the world, whichever tool does it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FileKind, is_default, named_enum};
+
+named_enum! {
+    /// The kinds of thing that a call can do.
+    #[derive(Default)]
+    pub enum EffectKind {
+        /// Reads a file or a record.
+        Read = "read",
+        /// Searches inside files.
+        Search = "search",
+        /// Lists file names.
+        List = "list",
+        /// Creates or changes a file.
+        Write = "write",
+        /// Deletes a file or folder.
+        Delete = "delete",
+        /// Runs a program.
+        Exec = "exec",
+        /// Contacts another machine.
+        Network = "network",
+        /// Hands work to another agent.
+        Delegate = "delegate",
+        /// Changes the world in some other way. A tool that nobody has described does this.
+        #[default]
+        Mutate = "mutate",
+    }
+}
+
+named_enum! {
+    /// Where a path lies. The first three make up the workspace.
+    #[derive(Default)]
+    pub enum Place {
+        /// In the repository, or one of its worktrees.
+        Project = "project",
+        /// In a folder for temporary files.
+        Temp = "temp",
+        /// In a folder that the policy lists as `writable`.
+        Writable = "writable",
+        /// Anywhere else.
+        Outside = "outside",
+        /// The path cannot be resolved before the call runs.
+        #[default]
+        Unknown = "unknown",
+    }
+}
+
+named_enum! {
+    /// How a write treats what the file held.
+    pub enum WriteMode {
+        /// Replaces all of it, or creates the file.
+        Replace = "replace",
+        /// Changes part of it.
+        Edit = "edit",
+        /// Adds to its end.
+        Append = "append",
+        /// Puts back a version that version control holds.
+        Restore = "restore",
+        /// Leaves the contents alone: a new folder, a link, permissions or times.
+        Metadata = "metadata",
+    }
+}
+
+named_enum! {
+    /// What the lines that an edit changes consist of.
+    #[derive(Default)]
+    pub enum EditNature {
+        /// Code, or something unknown.
+        #[default]
+        Code = "code",
+        /// Only print or log statements.
+        Logging = "logging",
+        /// Only comments and layout.
+        Cosmetic = "cosmetic",
+    }
+}
+
+named_enum! {
+    /// What a check finds out about the project.
+    pub enum CheckKind {
+        /// Runs tests.
+        Test = "test",
+        /// Compiles.
+        Build = "build",
+        /// Analyses without running: linters and type checkers.
+        Lint = "lint",
+        /// Runs a script or program of the project.
+        Run = "run",
+        /// Runs code given on the command line, which may have nothing to do with the project.
+        Snippet = "snippet",
+    }
+}
+
+named_enum! {
+    /// A change to the project that names no single file.
+    pub enum Alteration {
+        /// Dependencies were installed, removed or updated.
+        Install = "install",
+        /// Version control changed the working tree.
+        Checkout = "checkout",
+    }
+}
+
+named_enum! {
+    /// What the call's exit status says about one program in it.
+    #[derive(Default)]
+    pub enum Exit {
+        /// If the program fails, the call fails.
+        #[default]
+        Reported = "reported",
+        /// A pipe, `||` or a later command hides it.
+        Masked = "masked",
+        /// The call returns while the program still runs.
+        Background = "background",
+    }
+}
+
+named_enum! {
+    /// How much of a program's output reaches the agent, from most to least.
+    #[derive(Default)]
+    pub enum Output {
+        /// All of it.
+        #[default]
+        Whole = "whole",
+        /// Its start or end.
+        Trimmed = "trimmed",
+        /// What another program picks from it.
+        Selected = "selected",
+        /// None: it goes to a file, a variable or the program itself.
+        Hidden = "hidden",
+    }
+}
+
+/// A run of a test, build, linter or the project's own code.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    /// What it finds out.
+    pub kind: CheckKind,
+    /// The program and subcommand, such as `cargo test`, however it was invoked.
+    pub name: String,
+    /// The files and filters that narrow it. Without any, it covers everything.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Vec<String>,
+    /// Whether it reports a pass by printing nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub quiet: bool,
+}
+
+/// A summary of the text that a write changes, small enough to remember.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Edit {
+    /// What the changed lines consist of.
+    #[serde(skip_serializing_if = "is_default")]
+    pub nature: EditNature,
+    /// Identifiers in the changed lines.
+    #[serde(skip_serializing_if = "is_default")]
+    pub symbols: Vec<String>,
+    /// Fingerprints of the removed and the added text. An undo has the same two, swapped.
+    #[serde(skip_serializing_if = "is_default")]
+    pub swap: Option<(u64, u64)>,
+}
+
+/// One thing that a tool call does. What cannot be resolved is absent, never guessed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Effect {
+    /// What sort of thing it is.
+    pub kind: EffectKind,
+    /// The program that does it, without its folder.
+    #[serde(skip_serializing_if = "is_default")]
+    pub program: Option<String>,
+    /// For `exec`: the arguments, after quotes and known variables are resolved.
+    #[serde(skip_serializing_if = "is_default")]
+    pub args: Vec<String>,
+    /// For `exec`: the options without their values. `-rf` also gives `-r` and `-f`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub flags: Vec<String>,
+    /// For `exec`: the arguments that are not options, subcommands first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub operands: Vec<String>,
+    /// The absolute path acted on, which may hold wildcards. For `exec`, the working directory.
+    #[serde(skip_serializing_if = "is_default")]
+    pub path: Option<String>,
+    /// Where the path lies.
+    #[serde(skip_serializing_if = "is_default")]
+    pub place: Place,
+    /// What sort of file the path names.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: FileKind,
+    /// The worktree that holds the path, when it is not the session's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub worktree: Option<String>,
+    /// Whether the path exists, where the disk was consulted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exists: Option<bool>,
+    /// A fingerprint of the file's contents, where the disk was consulted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stamp: Option<u64>,
+    /// The text written, the pattern sought, the address contacted, the task delegated, or the
+    /// code or input that a program is given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub text: Option<String>,
+    /// For `write`: how it treats the old contents.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mode: Option<WriteMode>,
+    /// For `write`: what changes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub edit: Edit,
+    /// For `write`: the file is copied or moved here from elsewhere.
+    #[serde(skip_serializing_if = "is_default")]
+    pub copied: bool,
+    /// It reaches everything below the path.
+    #[serde(skip_serializing_if = "is_default")]
+    pub recursive: bool,
+    /// It runs as another user, through `sudo` or the like.
+    #[serde(skip_serializing_if = "is_default")]
+    pub privileged: bool,
+    /// For `exec`: the program changes nothing beyond the effects listed with it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub understood: bool,
+    /// For `exec`: exit status 1 is an answer, such as "no match", and not a failure.
+    #[serde(skip_serializing_if = "is_default")]
+    pub probe: bool,
+    /// For `exec`: the check that this is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub check: Option<Check>,
+    /// For `exec`: how it changes the project as a whole.
+    #[serde(skip_serializing_if = "is_default")]
+    pub alters: Option<Alteration>,
+    /// For `exec`: whether its failure would show in the call's exit status.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exit: Exit,
+    /// How much of the output reaches the agent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub output: Output,
+    /// Why the call could not be analysed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub problem: Option<String>,
+}
+
+impl Effect {
+    /// An effect of which only the kind is known.
+    pub fn new(kind: EffectKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+
+    /// Whether it is known to leave the world as it was.
+    pub fn is_read_only(&self) -> bool {
+        match self.kind {
+            EffectKind::Read | EffectKind::Search | EffectKind::List => true,
+            EffectKind::Exec => self.understood,
+            _ => false,
+        }
+    }
+
+    /// Whether it changes what a file holds, or removes the file.
+    pub fn changes_contents(&self) -> bool {
+        self.kind == EffectKind::Delete
+            || (self.kind == EffectKind::Write && self.mode != Some(WriteMode::Metadata))
+    }
+}

@@ -1,0 +1,110 @@
+//! What happens in an agent's life.
+
+use serde_json::Value;
+
+use crate::named_enum;
+
+named_enum! {
+    /// The type of an event, and so a point at which hooks run.
+    pub enum HookPoint {
+        /// A session starts or resumes.
+        SessionStart = "session_start",
+        /// The host is closing the session. It may resume later.
+        SessionEnd = "session_end",
+        /// The agent's context was compacted.
+        Compact = "compact",
+        /// The agent gets a prompt.
+        Prompt = "prompt",
+        /// The agent submits a plan.
+        Plan = "plan",
+        /// A phase of work begins.
+        PhaseStart = "phase_start",
+        /// A phase of work ends.
+        PhaseEnd = "phase_end",
+        /// The model was called.
+        ModelCall = "model_call",
+        /// The agent wants to call a tool.
+        ToolCall = "tool_call",
+        /// A tool has answered.
+        ToolResult = "tool_result",
+        /// Something failed outside a tool.
+        Error = "error",
+        /// The agent states the cause of a failure.
+        Diagnosis = "diagnosis",
+        /// The agent wants to end its turn.
+        Stop = "stop",
+        /// An embedder's own event.
+        Custom = "custom",
+    }
+}
+
+/// One thing that happened to one agent.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    /// The session's id. Sessions share no state.
+    pub session: String,
+    /// The agent's working directory. Without it, the session's last one applies.
+    pub cwd: Option<String>,
+    /// Which of the session's agents this is. The main agent has none.
+    pub agent: Option<String>,
+    /// The agent that started this one.
+    pub parent: Option<String>,
+    /// The agent's role. It holds until a later event names another.
+    pub role: Option<String>,
+    /// An id that joins the sessions of one job.
+    pub trace: Option<String>,
+    /// Milliseconds since the Unix epoch. Without it, the time of arrival applies.
+    pub time: Option<i64>,
+    /// What happened.
+    pub body: EventBody,
+}
+
+impl Event {
+    /// An event of a session's main agent.
+    pub fn new(session: impl Into<String>, body: EventBody) -> Self {
+        let session = session.into();
+        Self { session, cwd: None, agent: None, parent: None, role: None, trace: None, time: None, body }
+    }
+}
+
+/// The part of an event that depends on its type.
+#[derive(Debug, Clone, PartialEq)]
+#[expect(missing_docs, reason = "the variants mirror `HookPoint`, and docs/events.md lists the fields")]
+pub enum EventBody {
+    SessionStart,
+    SessionEnd,
+    Compact,
+    Prompt { text: String },
+    Plan { text: String },
+    PhaseStart { phase: String },
+    PhaseEnd { phase: String },
+    ModelCall { tokens: u64 },
+    ToolCall { id: Option<String>, tool: String, input: Value },
+    ToolResult { id: Option<String>, output: String, ok: Option<bool>, exit_code: Option<i64> },
+    Error { message: String, location: Option<String> },
+    Diagnosis { cause: String, evidence: Vec<String> },
+    Stop { text: String, waiting: bool },
+    Custom { name: String, payload: Value },
+}
+
+impl EventBody {
+    /// The hook point that this event arrives at.
+    pub fn hook_point(&self) -> HookPoint {
+        match self {
+            Self::SessionStart => HookPoint::SessionStart,
+            Self::SessionEnd => HookPoint::SessionEnd,
+            Self::Compact => HookPoint::Compact,
+            Self::Prompt { .. } => HookPoint::Prompt,
+            Self::Plan { .. } => HookPoint::Plan,
+            Self::PhaseStart { .. } => HookPoint::PhaseStart,
+            Self::PhaseEnd { .. } => HookPoint::PhaseEnd,
+            Self::ModelCall { .. } => HookPoint::ModelCall,
+            Self::ToolCall { .. } => HookPoint::ToolCall,
+            Self::ToolResult { .. } => HookPoint::ToolResult,
+            Self::Error { .. } => HookPoint::Error,
+            Self::Diagnosis { .. } => HookPoint::Diagnosis,
+            Self::Stop { .. } => HookPoint::Stop,
+            Self::Custom { .. } => HookPoint::Custom,
+        }
+    }
+}

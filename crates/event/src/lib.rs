@@ -1,0 +1,58 @@
+//! Snaffle's vocabulary. An agent's [`Event`] comes in, a tool call becomes [`Effect`]s, and a
+//! [`Verdict`] goes out.
+//!
+//! Paths are plain strings with `/` separators (see [`path`]), because a recorded session may come
+//! from another machine and must be judged the same everywhere.
+
+mod effect;
+mod event;
+mod file_kind;
+pub mod path;
+pub mod text;
+mod verdict;
+mod wire;
+
+pub use effect::{
+    Alteration, Check, CheckKind, Edit, EditNature, Effect, EffectKind, Exit, Output, Place,
+    WriteMode,
+};
+pub use event::{Event, EventBody, HookPoint};
+pub use file_kind::FileKind;
+pub use verdict::{Decision, Finding, Verdict};
+pub use wire::{EventError, MAX_EVENT_BYTES, parse_json};
+
+/// Whether a field can be left out when serialising, for `skip_serializing_if`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Defines a unit enum whose variants have fixed names in files, scripts and messages.
+#[macro_export]
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident {
+        $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+
+    }) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        $(#[$meta])*
+        $vis enum $name {
+            $($(#[$variant_meta])* #[serde(rename = $text)] $variant,)+
+        }
+
+        impl $name {
+            /// Every value, in order.
+            $vis const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The name in files, scripts and messages.
+            $vis const fn name(self) -> &'static str {
+                match self { $(Self::$variant => $text,)+ }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    };
+}

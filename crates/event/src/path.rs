@@ -1,0 +1,108 @@
+//! Paths as text. Nothing here looks at the disk.
+//!
+//! A normal path uses `/`, has no `.` or `..` parts, and starts with `/`, a drive letter, or `~`
+//! where the home folder is unknown.
+
+/// Whether `path` means the same from any working directory.
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || path == "~" || path.starts_with("~/") || has_drive(path)
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+}
+
+/// The normal form of `path`, as seen from the folder `base`.
+pub fn resolve(base: &str, path: &str) -> String {
+    let mut joined = if is_absolute(path) { path.to_owned() } else { format!("{base}/{path}") };
+    if has_drive(&joined) {
+        joined = joined.replace('\\', "/");
+    }
+    let mut parts = joined.split('/');
+    let mut normal = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part {
+            "" | "." => {}
+            ".." => normal.truncate(normal.rfind('/').unwrap_or(normal.len())),
+            _ => normal.extend(["/", part]),
+        }
+    }
+    if normal.is_empty() { "/".to_owned() } else { normal }
+}
+
+/// `path` relative to `folder`, if it is that folder or lies below it.
+pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn within(folder: &str, path: &str) -> bool {
+    below(folder, path).is_some()
+}
+
+/// The way to show `path` to someone who works in `root`.
+pub fn display<'a>(root: &str, path: &'a str) -> &'a str {
+    match below(root, path) {
+        Some("") => ".",
+        Some(relative) => relative,
+        None => path,
+    }
+}
+
+/// Whether `tail` is `path` or its last parts, as tools and people abbreviate paths.
+pub fn ends_with(path: &str, tail: &str) -> bool {
+    let tail = tail.trim_start_matches("../").trim_start_matches("./");
+    !tail.is_empty() && path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
+}
+
+/// The folder that holds `path`.
+pub fn parent(path: &str) -> &str {
+    match path.rfind('/') {
+        Some(0) => "/",
+        Some(end) => &path[..end],
+        None => path,
+    }
+}
+
+/// The last part.
+pub fn name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The last part, up to its first dot.
+pub fn stem(path: &str) -> &str {
+    name(path).split('.').next().unwrap_or_default()
+}
+
+/// What follows the last dot of the last part.
+pub fn extension(path: &str) -> &str {
+    name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// Whether `path` holds shell wildcards.
+pub fn has_wildcard(path: &str) -> bool {
+    path.contains(['*', '?'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn resolving_removes_dots_and_stops_at_the_root() {
+        assert_eq!(resolve("/a/b", "../c/./d//e/"), "/a/c/d/e");
+        assert_eq!(resolve("/a", "../../.."), "/");
+        assert_eq!(resolve("/", "etc"), "/etc");
+        assert_eq!(resolve("/a", "~/x"), "~/x");
+        assert_eq!(resolve(r"C:\work", r"src\..\a.rs"), "C:/work/a.rs");
+    }
+
+    #[test]
+    fn containment_respects_part_boundaries() {
+        assert!(within("/a/b", "/a/b/c") && within("/a/b", "/a/b") && within("/", "/a"));
+        assert!(!within("/a/b", "/a/bc"));
+        assert!(ends_with("/a/src/x.py", "./src/x.py"));
+        assert!(!ends_with("/a/src/max.py", "x.py"));
+    }
+}

@@ -1,0 +1,100 @@
+//! Bounds and summaries for text that agents and tools produce.
+
+use std::borrow::Cow;
+use std::hash::Hasher;
+
+/// `text` cut to about `limit` bytes, keeping its start and its end.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let head = start(text, limit / 2);
+    let tail = (text.len() - limit / 2..).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
+    format!("{head} […] {}", &text[tail..]).into()
+}
+
+/// At most the first `limit` bytes of `text`.
+pub fn start(text: &str, limit: usize) -> &str {
+    &text[..(0..=limit.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)]
+}
+
+/// The start of `text` on one line of about `limit` bytes, with no control characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let mut line = String::new();
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    for word in words.filter(|word| !word.is_empty()) {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(start(word, limit + 4));
+        if line.len() > limit {
+            return format!("{}…", start(&line, limit).trim_end());
+        }
+    }
+    line
+}
+
+/// The words of `text` that could be names in a program.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| (3..=64).contains(&word.len()) && !word.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// The first `limit` distinct items.
+pub fn distinct<'a>(items: impl Iterator<Item = &'a str>, limit: usize) -> Vec<String> {
+    let mut kept: Vec<String> = Vec::new();
+    for item in items {
+        if kept.len() == limit {
+            break;
+        }
+        if !kept.iter().any(|known| known == item) {
+            kept.push(item.to_owned());
+        }
+    }
+    kept
+}
+
+/// A short hash that is the same in every release. It tells texts apart; it proves nothing.
+pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    for part in parts {
+        hasher.write(part.as_ref());
+        hasher.write_u8(0xff);
+    }
+    hasher.finish()
+}
+
+/// `1 file` or `2 files`.
+pub fn counted(count: u64, noun: &str) -> String {
+    let ending = match (count, noun.ends_with('x')) {
+        (1, _) => "",
+        (_, true) => "es",
+        (_, false) => "s",
+    };
+    format!("{} {noun}{ending}", grouped(count))
+}
+
+/// A number with thousands separated by commas.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!(clip("错误错误错误", 8), "错 […] 误");
+        assert_eq!(one_line("a\x1b[31m\n\n错误错误", 12), "a [31m 错…");
+    }
+
+    #[test]
+    fn counts_read_naturally() {
+        assert_eq!(counted(1, "fix"), "1 fix");
+        assert_eq!(counted(13_008, "fix"), "13,008 fixes");
+    }
+}

@@ -1,0 +1,120 @@
+//! Snaffle's answer to an event.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{is_default, named_enum};
+
+named_enum! {
+    /// What should happen, from the mildest to the strictest.
+    #[derive(Default)]
+    pub enum Decision {
+        /// Snaffle has no objection. The host's own permissions still apply.
+        #[default]
+        Allow = "allow",
+        /// Go on, and tell the agent.
+        Warn = "warn",
+        /// Go on only if a person agrees.
+        Ask = "ask",
+        /// Do not go on.
+        Deny = "deny",
+    }
+}
+
+impl Decision {
+    /// Whether the action must not simply go ahead.
+    pub fn blocks(self) -> bool {
+        self >= Self::Ask
+    }
+}
+
+/// One rule's objection to one event.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The rule's full id, `methodology/rule`.
+    pub rule: String,
+    /// The principle that the rule enforces, if it is bound to one.
+    pub principle: Option<String>,
+    /// What this finding asks for.
+    pub decision: Decision,
+    /// What is wrong.
+    pub message: String,
+    /// A next step that the policy allows.
+    pub next: String,
+    /// The decision that a shadow rule, or the `audit` profile, held back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub would: Option<Decision>,
+    /// The agent has had this rule's full text before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub repeated: bool,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Snaffle [{}", self.rule)?;
+        if let Some(principle) = &self.principle {
+            write!(f, ", principle {principle}")?;
+        }
+        write!(f, "]: {}", self.message)?;
+        if !self.next.is_empty() {
+            write!(f, "{}Next: {}", if self.repeated { " " } else { "\n" }, self.next)?;
+        }
+        Ok(())
+    }
+}
+
+/// The answer to one event.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Verdict {
+    /// The strictest of the findings' decisions.
+    pub decision: Decision,
+    /// Every objection, the strictest first.
+    pub findings: Vec<Finding>,
+    /// Guidance for the agent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub context: Option<String>,
+    /// The tool's output with secrets removed, only if it had any.
+    #[serde(skip_serializing_if = "is_default")]
+    pub output: Option<String>,
+    /// Messages about Snaffle itself, for the person.
+    #[serde(skip_serializing_if = "is_default")]
+    pub notices: Vec<String>,
+}
+
+impl Verdict {
+    /// Adds a finding, and raises the decision to match.
+    pub fn add_finding(&mut self, finding: Finding) {
+        self.decision = self.decision.max(finding.decision);
+        let at = self.findings.partition_point(|known| known.decision >= finding.decision);
+        self.findings.insert(at, finding);
+    }
+
+    /// Lowers the decision, and each finding's, to at most `limit`.
+    pub fn lower_to(&mut self, limit: Decision) {
+        self.decision = self.decision.min(limit);
+        for finding in &mut self.findings {
+            finding.decision = finding.decision.min(limit);
+        }
+    }
+
+    /// Appends a paragraph of guidance.
+    pub fn add_context(&mut self, paragraph: &str) {
+        match &mut self.context {
+            Some(context) => context.extend(["\n\n", paragraph]),
+            None => self.context = Some(paragraph.to_owned()),
+        }
+    }
+
+    /// The findings that are in force, as text.
+    pub fn reason(&self) -> Option<String> {
+        let in_force = self.findings.iter().filter(|finding| finding.decision > Decision::Allow);
+        in_force.map(Finding::to_string).reduce(|all, next| all + "\n\n" + &next)
+    }
+
+    /// Everything that the agent should read: the findings, then the guidance.
+    pub fn for_agent(&self) -> Option<String> {
+        self.reason().into_iter().chain(self.context.clone()).reduce(|all, next| all + "\n\n" + &next)
+    }
+}

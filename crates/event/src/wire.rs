@@ -1,0 +1,223 @@
+//! Reads events from JSON, with errors that name the field.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Event, EventBody, HookPoint};
+
+/// The largest event or hook payload that Snaffle reads.
+pub const MAX_EVENT_BYTES: usize = 64 << 20;
+
+/// Why an event or a host's payload cannot be read.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum EventError {
+    /// It is over [`MAX_EVENT_BYTES`].
+    #[error("larger than the limit of {} MiB", MAX_EVENT_BYTES >> 20)]
+    TooLarge,
+    /// It is not a JSON object.
+    #[error("not a valid JSON object: {0}")]
+    Json(String),
+    /// A field has the wrong type or value.
+    #[error("field `{field}`: {cause}")]
+    Field {
+        /// The path to the field.
+        field: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A required field is absent.
+    #[error("field `{0}` is missing")]
+    Missing(&'static str),
+}
+
+/// Parses one JSON object within the size limit.
+pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, EventError> {
+    if json.len() > MAX_EVENT_BYTES {
+        return Err(EventError::TooLarge);
+    }
+    let text = String::from_utf8_lossy(json);
+    let text = text.trim_start_matches('\u{feff}');
+    // Serde would also fill a struct from an array, by position.
+    if !text.trim_start().starts_with('{') {
+        let found = text.trim_start().chars().next();
+        let cause = found.map_or("it is empty".into(), |c| format!("it starts with {c:?}, not '{{'"));
+        return Err(EventError::Json(cause));
+    }
+    serde_json::from_str(text).map_err(|error| {
+        // Tracking the path slows every parse, so it runs only once something is wrong.
+        let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
+        let cause = error.to_string().replace(" at line 1 column", " at column");
+        match tracked {
+            Err(tracked) if error.is_data() && tracked.path().iter().len() > 0 => {
+                EventError::Field { field: tracked.path().to_string(), cause }
+            }
+            _ => EventError::Json(cause),
+        }
+    })
+}
+
+impl Event {
+    /// Reads an event from its JSON form. Unknown fields are ignored.
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, EventError> {
+        parse_json::<Wire>(json.as_ref())?.into_event()
+    }
+}
+
+/// Every field of every event type. A flat struct parses in one pass and keeps field names in errors.
+#[derive(Deserialize)]
+struct Wire {
+    #[serde(rename = "type")]
+    hook: Option<HookPoint>,
+    session: Option<Value>,
+    cwd: Option<String>,
+    agent: Option<String>,
+    parent: Option<String>,
+    role: Option<String>,
+    trace: Option<String>,
+    time: Option<Value>,
+    text: Option<String>,
+    phase: Option<String>,
+    tokens: Option<u64>,
+    id: Option<Value>,
+    tool: Option<String>,
+    input: Option<Value>,
+    output: Option<Value>,
+    ok: Option<bool>,
+    exit_code: Option<i64>,
+    message: Option<String>,
+    location: Option<Value>,
+    cause: Option<String>,
+    evidence: Option<Vec<String>>,
+    waiting: Option<bool>,
+    name: Option<String>,
+    payload: Option<Value>,
+}
+
+impl Wire {
+    fn into_event(self) -> Result<Event, EventError> {
+        let id = self.id.map(into_text);
+        let body = match need(self.hook, "type")? {
+            HookPoint::SessionStart => EventBody::SessionStart,
+            HookPoint::SessionEnd => EventBody::SessionEnd,
+            HookPoint::Compact => EventBody::Compact,
+            HookPoint::Prompt => EventBody::Prompt { text: need(self.text, "text")? },
+            HookPoint::Plan => EventBody::Plan { text: need(self.text, "text")? },
+            HookPoint::PhaseStart => EventBody::PhaseStart { phase: need(self.phase, "phase")? },
+            HookPoint::PhaseEnd => EventBody::PhaseEnd { phase: need(self.phase, "phase")? },
+            HookPoint::ModelCall => EventBody::ModelCall { tokens: need(self.tokens, "tokens")? },
+            HookPoint::ToolCall => EventBody::ToolCall {
+                id,
+                tool: need(self.tool, "tool")?,
+                input: self.input.unwrap_or_default(),
+            },
+            HookPoint::ToolResult => EventBody::ToolResult {
+                id,
+                output: self.output.map(into_text).unwrap_or_default(),
+                ok: self.ok,
+                exit_code: self.exit_code,
+            },
+            HookPoint::Error => EventBody::Error {
+                message: need(self.message, "message")?,
+                location: self.location.map(location),
+            },
+            HookPoint::Diagnosis => EventBody::Diagnosis {
+                cause: need(self.cause, "cause")?,
+                evidence: self.evidence.unwrap_or_default(),
+            },
+            HookPoint::Stop => EventBody::Stop {
+                text: self.text.unwrap_or_default(),
+                waiting: self.waiting.unwrap_or_default(),
+            },
+            HookPoint::Custom => EventBody::Custom {
+                name: need(self.name, "name")?,
+                payload: self.payload.unwrap_or_default(),
+            },
+        };
+        let session = match need(self.session, "session")? {
+            Value::String(name) if !name.is_empty() => name,
+            Value::Number(number) => number.to_string(),
+            _ => return Err(invalid("session", "expected a string that is not empty")),
+        };
+        Ok(Event {
+            session,
+            cwd: self.cwd,
+            agent: self.agent,
+            parent: self.parent,
+            role: self.role,
+            trace: self.trace,
+            time: self.time.as_ref().map(milliseconds).transpose()?,
+            body,
+        })
+    }
+}
+
+fn need<T>(value: Option<T>, field: &'static str) -> Result<T, EventError> {
+    value.ok_or(EventError::Missing(field))
+}
+
+fn invalid(field: &str, cause: &str) -> EventError {
+    EventError::Field { field: field.to_owned(), cause: cause.to_owned() }
+}
+
+fn into_text(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
+
+fn location(value: Value) -> String {
+    match (value["file"].as_str(), value["line"].as_u64()) {
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => into_text(value),
+    }
+}
+
+fn milliseconds(time: &Value) -> Result<i64, EventError> {
+    // As seconds, anything larger would lie after the year 5000.
+    const LARGEST_SECONDS: f64 = 1e11;
+    let parsed = match time.as_f64() {
+        Some(n) => jiff::Timestamp::from_millisecond(if n < LARGEST_SECONDS { n * 1e3 } else { n } as i64).ok(),
+        None => time.as_str().and_then(|text| text.parse().ok()),
+    };
+    parsed.map(jiff::Timestamp::as_millisecond).ok_or_else(|| {
+        invalid("time", "expected Unix time, or a time with a zone such as 2026-01-31T09:00:00Z")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_name_the_field() {
+        for (json, expected) in [
+            (r#"{"session":"s"}"#, "field `type` is missing"),
+            (r#"{"type":"stop"}"#, "field `session` is missing"),
+            (r#"{"type":"tool_call","session":"s"}"#, "field `tool` is missing"),
+            (r#"{"type":"toolcall","session":"s"}"#, "field `type`: unknown variant `toolcall`"),
+            (r#"{"type":"tool_result","session":"s","ok":"yes"}"#, "field `ok`: invalid type"),
+            (r#"{"type":"stop","session":"s","time":"noon"}"#, "field `time`: expected Unix time"),
+            (r#"{"type":"stop","#, "not a valid JSON object: EOF"),
+            (r#"["stop","s"]"#, "not a valid JSON object: it starts with '['"),
+        ] {
+            let error = Event::from_json(json).unwrap_err().to_string();
+            assert!(error.starts_with(expected), "{json}: {error}");
+        }
+    }
+
+    #[test]
+    fn each_spelling_of_a_time_gives_the_same_instant() {
+        for time in ["1767225600", "1767225600.0", "1767225600000", "\"2026-01-01T01:00:00+01:00\""] {
+            let event = Event::from_json(format!(r#"{{"type":"stop","session":1,"time":{time}}}"#));
+            assert_eq!(event.unwrap().time, Some(1_767_225_600_000), "{time}");
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        let json = format!(r#"{{"type":"custom","session":"s","payload":{}"#, "[".repeat(100_000));
+        assert!(Event::from_json(json).unwrap_err().to_string().contains("recursion limit"));
+    }
+}
