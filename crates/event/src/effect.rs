@@ -210,7 +210,7 @@ pub struct Effect {
     /// For `write`: what changes.
     #[serde(skip_serializing_if = "is_default")]
     pub edit: Edit,
-    /// For `write`: the file is copied or moved here from elsewhere.
+    /// For `write`: the contents come from another file. For `delete`: they move elsewhere.
     #[serde(skip_serializing_if = "is_default")]
     pub copied: bool,
     /// It reaches everything below the path.

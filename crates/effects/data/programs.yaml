@@ -1,0 +1,183 @@
+# What known programs do. docs/policy.md explains the keys. The first entry that fits applies.
+
+# Programs that change no file.
+- { names: [echo, printf], operands: print }
+- names: [":", "true", "false", pwd, date, sleep, wait, exit, return, break, continue, shift, seq, uname, whoami,
+    id, hostname, basename, dirname, realpath, readlink, stat, file, df, du, free, ps, top, uptime, nproc, tr,
+    expr, bc, yes, printenv, locale, tput, clear, mktemp, lsof, netstat, ss, man, history, alias, shopt, umask,
+    ulimit, getconf, sw_vers, arch, groups, jobs, column]
+  operands: words
+- { names: [test, "[", which, type, whereis, hash, pgrep], operands: words, probe: true }
+- { names: command, with: [-v, -V], operands: words, probe: true }
+
+# Readers.
+- { names: [cat, bat, less, more], operands: read, passes: whole }
+- { names: nl, operands: read, values: [-b, -w, -s, -v, -n], passes: trimmed }
+- { names: [head, tail], operands: read, values: [-n, -c, --lines, --bytes], passes: trimmed }
+- { names: [tac, rev, strings, xxd, od, hexdump, base64, zcat, uniq, paste, fold, comm], operands: read,
+    values: [-w, -t, -A, -N, -l, -s] }
+- { names: cut, operands: read, values: [-d, -f, -c, -b] }
+- { names: sort, operands: read, values: [-k, -t], writes: [-o, --output], passes: trimmed }
+- { names: [diff, cmp], operands: read, values: [-U, -x], probe: true }
+- { names: [wc, md5sum, sha1sum, sha256sum, shasum, cksum], operands: measure }
+- { names: [sed, gsed], with: [-i, --in-place], operands: edit, skip: 1, skip_unless: [-e, --expression, -f] }
+- { names: [sed, gsed], operands: read, skip: 1, skip_unless: [-e, --expression, -f] }
+- { names: [awk, gawk], with: -i, operands: edit, skip: 1, values: -i }
+- { names: [awk, gawk], operands: read, skip: 1, skip_unless: -f, values: [-F, -v] }
+- { names: yq, with: [-i, --inplace], operands: edit, skip: 1 }
+- { names: [jq, yq], operands: read, skip: 1, values: [--arg, --argjson, --indent] }
+
+# Searches and listings.
+- names: [grep, egrep, fgrep, zgrep]
+  operands: search
+  skip: 1
+  skip_unless: [-e, --regexp, -f]
+  values: [-A, -B, -C, -m, --include, --exclude, --exclude-dir]
+  recursive: [-r, -R, --recursive]
+  probe: true
+- { names: rg, with: --files, operands: list, recursive: always, probe: true }
+- names: [rg, ag, ack, git grep]
+  operands: search
+  skip: 1
+  skip_unless: [-e, --regexp, -f]
+  values: [-A, -B, -C, -m, -g, -t, -T, --glob, --type, --max-count, --context]
+  recursive: always
+  probe: true
+- { names: [ls, eza], operands: list, recursive: [-R, --recursive] }
+- { names: tree, with: [-L, -d], operands: list }
+- { names: tree, operands: list, recursive: always, values: [-L, -I, -P] }
+- { names: [fd, fdfind], operands: list, skip: 1, recursive: always, values: [-e, -t, -d, -E] }
+- { names: find, operands: find, long_options: true, probe: true }
+
+# Writers.
+- { names: tee, with: [-a, --append], operands: append, passes: whole }
+- { names: [tee, sponge], operands: replace, passes: whole }
+- { names: truncate, operands: replace, values: [-s, --size] }
+- { names: [touch, mkdir], operands: metadata, values: [-m, -d, -t, -r] }
+- { names: [chmod, chown, chgrp], operands: metadata, skip: 1, recursive: [-R, --recursive] }
+- { names: [rm, rmdir, unlink, shred], operands: delete, recursive: [-r, -R, --recursive] }
+- { names: rimraf, operands: delete, recursive: always }
+- { names: [cp, install], operands: copy, values: [-t, -m], recursive: [-r, -R, -a, --recursive] }
+- { names: [mv, git mv], operands: move, values: -t }
+- { names: ln, operands: link }
+- { names: [patch, git apply], with: [--dry-run, --check, --stat], operands: words }
+- { names: [patch, git apply, apply_patch], operands: patch, values: [-p, -i] }
+- { names: [ed, ex], operands: edit, values: -c }
+
+# Wrappers.
+- { names: [sudo, doas, pkexec], operands: command, privileged: true, values: [-u, -g, -h, -p, -C, --user] }
+- { names: su, operands: command, privileged: true, skip: 1, code: [-c, --command] }
+- { names: env, operands: command, values: -u, chdir: [-C, --chdir], code: [-S, --split-string] }
+- { names: [timeout, gtimeout], operands: command, skip: 1, values: [-s, -k, --signal, --kill-after] }
+- names: [command, builtin, exec, time, nohup, nice, ionice, stdbuf, setsid, caffeinate, unbuffer, xvfb-run, busybox]
+  operands: command
+  values: [-n, -c, -o, -f]
+- names: [npx, bunx, uvx, npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x, uv run, uv tool run, poetry run,
+    pipenv run, pdm run, hatch run, pipx run, bundle exec, conda run, doppler run, op run, dotenv]
+  operands: command
+  values: [-p, -n, -e, --package, --with, --from, --python, --project, --config, --group, --extra]
+- { names: [mise exec, mise x], operands: command }
+- { names: [xargs, parallel], operands: each, values: [-I, -n, -P, -L, -d, -s, -j], passes: whole }
+- { names: [eval, watch], operands: shell, values: -n }
+
+# Interpreters.
+- { names: [sh, bash, zsh, dash, ksh], with: -n, operands: measure, check: lint, quiet: true }
+- { names: [sh, bash, zsh, dash, ksh], operands: script, language: shell, code: -c, values: [-o, -O] }
+- { names: [source, "."], operands: script, language: shell }
+- { names: [python, pypy, py], operands: script, language: python, code: -c, module: -m, values: [-W, -X] }
+- { names: [node, tsx], with: --test, check: test }
+- { names: node, with: [--check, -c], operands: measure, check: lint, quiet: true }
+- { names: [node, tsx, ts-node, deno run], operands: script, language: javascript, code: [-e, -p, --eval, --print],
+    values: [-r, --require, --import, --loader] }
+- { names: bun, with: [-e, --eval], operands: script, language: javascript, code: [-e, --eval] }
+- { names: [perl, ruby], with: -i, operands: edit, skip: 1, skip_unless: [-e, -E] }
+- { names: [perl, ruby], operands: script, language: perl, code: [-e, -E], values: [-I, -M] }
+- { names: [php, lua, Rscript, julia, elixir], operands: script }
+
+# Git.
+- { names: git, values: [-c, --git-dir, --work-tree], chdir: -C }
+- { names: [git diff, git show, git log, git blame], operands: history, values: [-n, -L, -S, -G, --grep], probe: true }
+- names: [git status, git rev-parse, git rev-list, git merge-base, git ls-tree, git ls-remote, git cat-file,
+    git describe, git shortlog, git show-ref, git for-each-ref, git check-ignore, git stash list, git stash show,
+    git worktree list, git remote get-url, git remote show, git diff-tree, git name-rev]
+  operands: words
+  probe: true
+- { names: git ls-files, operands: list }
+- { names: git branch, with: [--show-current, --list, --contains, -a, -r, -v], operands: words }
+- { names: git remote, with: -v, operands: words }
+- { names: git config, with: [--get, --get-all, --list, -l], operands: words, probe: true }
+- { names: [git checkout, git switch], with: [-b, -B, -c], values: [-b, -B] }
+- { names: git restore, with: [--worktree, -W], operands: restore }
+- { names: git restore, with: [--staged, -S] }
+- { names: [git checkout, git restore], operands: restore, alters: checkout, values: [-s, --source] }
+- { names: git rm, with: --cached }
+- { names: git rm, operands: delete, recursive: -r }
+- names: [git switch, git merge, git rebase, git pull, git reset, git stash, git cherry-pick, git revert, git am]
+  alters: checkout
+  values: -m
+- { names: [git commit, git tag], values: [-m, -F, --message] }
+- { names: [git fetch, git clone, git push], effect: network }
+
+# The network.
+- names: curl
+  operands: url
+  writes: [-o, --output]
+  values: [-H, -X, -d, -u, -w, -A, -F, -m, -T, -b, -e, --header, --request, --data, --data-raw, --data-binary,
+    --json, --user, --max-time, --connect-timeout, --retry]
+- { names: wget, operands: url, writes: [-O, --output-document], values: [-P, --header] }
+- { names: [gh, ssh, scp, nc], effect: network }
+
+# Installing dependencies.
+- names: [pip install, pip uninstall, uv add, uv remove, uv sync, uv pip install, poetry add, poetry install,
+    poetry update, conda install, npm install, npm i, npm ci, npm uninstall, npm update, pnpm add, pnpm install,
+    pnpm i, pnpm remove, pnpm update, yarn add, yarn install, yarn remove, yarn upgrade, bun add, bun install,
+    bun remove, bun update, cargo add, cargo remove, cargo update, go get, go mod tidy, bundle install,
+    gem install, composer install, composer require, apt install, apt-get install, brew install]
+  alters: install
+- names: [pip list, pip show, pip freeze, npm ls, npm view, cargo tree, cargo metadata, go env, go list, go doc,
+    go version]
+  operands: words
+
+# Tests.
+- { names: [pytest, py.test], with: [--collect-only, --co, --fixtures], operands: words }
+- { names: [pytest, py.test], check: test, narrowed_by: [-k, -m], values: [-p, -c, -n, -o, -W, --tb, --maxfail] }
+- { names: cargo, values: [--features, -F, --target, --manifest-path, --profile, -j] }
+- { names: cargo test, with: --no-run, check: build }
+- { names: [cargo test, cargo t, cargo nextest run, cargo bench], check: test, narrowed_by: [-p, --package, --test] }
+- { names: go, long_options: true, chdir: -C, values: [-tags, -count, -timeout, -o, -ldflags, -coverprofile, -p] }
+- { names: go test, check: test, narrowed_by: [-run, -bench] }
+- names: [jest, vitest, vitest run, mocha, ava, bun test, deno test, playwright test, cypress run]
+  check: test
+  narrowed_by: [-t, -g, --grep, --testNamePattern]
+  values: [--config, --timeout, --reporter]
+- names: [unittest, nosetests, tox, nox, doctest, coverage run, django test, django-admin test, gotestsum, ctest,
+    rspec, phpunit, prove, bats, dotnet test, swift test, mix test, bazel test, meson test, flutter test,
+    dart test, zig test, rails test, sbt test, stack test, cabal test]
+  check: test
+
+# Builds, and runs of the project's code.
+- { names: [cargo build, cargo b, cargo check, cargo c, cargo doc], check: build, narrowed_by: [-p, --package] }
+- { names: [go build, go install, tsc, vue-tsc, py_compile, compileall], check: build, quiet: true, values: -p }
+- { names: [cc, gcc, g++, c++, clang, clang++, rustc, javac, kotlinc], check: build, quiet: true, values: [-o, -d, -cp] }
+- names: [cmake, ninja, sphinx-build, mkdocs build, vite build, next build, astro build, webpack, dotnet build,
+    swift build, mix compile, bazel build, zig build, xcodebuild, docker build]
+  check: build
+- { names: [cargo run, cargo r, go run, dotnet run, java], check: run, values: [-cp, -classpath] }
+
+# Linters, and formatters asked only to check.
+- { names: [go vet, staticcheck, eslint, flake8, shellcheck, yamllint, actionlint], check: lint, quiet: true }
+- names: [cargo clippy, golangci-lint run, ruff check, mypy, pyright, pylint, biome check, biome lint, biome ci,
+    oxlint, astro check, rubocop, clang-tidy, pre-commit run, terraform validate]
+  check: lint
+  values: [-c, --config]
+- { names: [cargo fmt, rustfmt, black, ruff format, prettier], with: --check, check: lint, quiet: true }
+
+# Task runners: the task's name tells whether it is a check.
+- { names: [make, gmake, just], with: [-n, --dry-run, --list], operands: words }
+- { names: [make, gmake], operands: task, check: build, chdir: -C, values: [-f, -j] }
+- { names: [mvn, mvnw, gradle, gradlew], operands: task, long_options: true, values: [-pl, -f, -x], narrowed_by: --tests }
+- names: [npm, npm run, npm run-script, pnpm, pnpm run, yarn, yarn run, bun, bun run, deno task, turbo, turbo run, nx]
+  operands: task
+  chdir: [--prefix, --cwd, --dir]
+  narrowed_by: [--filter, -F, -w, --workspace]
+- { names: [just, task, mise, mise run, rake, composer], operands: task }

@@ -1,0 +1,16 @@
+# What known tools do. docs/policy.md explains the keys. A list of argument names means "whichever is there".
+Bash: { effect: exec, command: command, background: run_in_background }
+Read: { effect: read, path: [file_path, path] }
+"{Edit,MultiEdit}":
+  { effect: write, path: [file_path, path], replaces: [old_string, old_str], text: [new_string, new_str] }
+Write: { effect: write, path: [file_path, path], text: [content, file_text] }
+Grep: { effect: search, path: path, text: pattern }
+"{Glob,LS}": { effect: list, path: path, text: pattern }
+NotebookEdit: { effect: write, path: notebook_path, replaces: old_source, text: new_source }
+apply_patch: { effect: write, patch: [command, patch, input] }
+"{WebFetch,WebSearch}": { effect: network, text: [url, query] }
+"{Agent,Task,spawn_agent}": { effect: delegate, text: [prompt, message] }
+
+# These touch only the agent's own bookkeeping.
+"{TodoWrite,TodoRead,TaskCreate,TaskUpdate,TaskList,TaskGet,TaskOutput,TaskStop,update_plan}": {}
+"{EnterPlanMode,ExitPlanMode,AskUserQuestion,Skill,ToolSearch,BashOutput,KillShell}": {}

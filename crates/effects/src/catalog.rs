@@ -1,0 +1,231 @@
+//! The tables of what known tools and programs do.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use serde::{Deserialize, Serialize};
+use snaffle_data::{List, Packed};
+use snaffle_event::{Alteration, CheckKind, EffectKind, Output};
+
+/// The built-in table of programs, as YAML: a list of [`Program`].
+pub const BUILT_IN_PROGRAMS: &str = include_str!("../data/programs.yaml");
+/// The built-in table of tools, as YAML: a map from name to [`Tool`].
+pub const BUILT_IN_TOOLS: &str = include_str!("../data/tools.yaml");
+
+/// What known tools and programs do.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Catalog {
+    tools: Packed<Vec<(String, Packed<Tool>)>>,
+    programs: Packed<Programs>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Programs {
+    /// Names by their first byte, so that a command decodes a small part of the table.
+    names: BTreeMap<u8, Packed<BTreeMap<String, Vec<usize>>>>,
+    entries: Vec<Packed<Program>>,
+}
+
+impl Catalog {
+    /// Builds the tables. Where several entries apply, the earlier one wins.
+    pub fn new(tools: Vec<(String, Tool)>, programs: Vec<Program>) -> Self {
+        let mut names = BTreeMap::<u8, BTreeMap<String, Vec<usize>>>::new();
+        for (index, program) in programs.iter().enumerate() {
+            for name in program.names.iter() {
+                let shelf = names.entry(name.bytes().next().unwrap_or_default()).or_default();
+                shelf.entry(name.clone()).or_default().push(index);
+            }
+        }
+        let names = names.into_iter().map(|(initial, shelf)| (initial, shelf.into())).collect();
+        let entries = programs.into_iter().map(Packed::from).collect();
+        let tools: Vec<_> = tools.into_iter().map(|(name, tool)| (name, tool.into())).collect();
+        Self { tools: tools.into(), programs: Programs { names, entries }.into() }
+    }
+
+    /// The description of the tool with this name.
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        let found = self.tools.iter().find(|(pattern, _)| fast_glob::glob_match(pattern, name));
+        found.map(|(_, tool)| &**tool)
+    }
+
+    /// The entries for a program or subcommand, such as `git` or `git stash`.
+    pub(crate) fn entries(&self, name: &str) -> Vec<&Program> {
+        let indices = self.shelf(name).and_then(|shelf| shelf.get(name));
+        indices.into_iter().flatten().map(|&index| &*self.programs.entries[index]).collect()
+    }
+
+    /// Whether `name`, or a subcommand of it, has an entry.
+    pub(crate) fn knows(&self, name: &str) -> bool {
+        let from = (Bound::Included(name), Bound::Unbounded);
+        let next = self.shelf(name).and_then(|shelf| shelf.range::<str, _>(from).next());
+        next.and_then(|(key, _)| key.strip_prefix(name))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    }
+
+    fn shelf(&self, name: &str) -> Option<&BTreeMap<String, Vec<usize>>> {
+        self.programs.names.get(name.as_bytes().first()?).map(|shelf| &**shelf)
+    }
+}
+
+/// What a tool does. Fields other than `effect` and `verified_by` name its arguments.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tool {
+    /// Its effect. Without one, the tool only touches the agent's own bookkeeping.
+    pub effect: Option<EffectKind>,
+    /// The argument that holds a shell command.
+    pub command: List<String>,
+    /// The argument that holds a patch.
+    pub patch: List<String>,
+    /// The argument that holds the path acted on.
+    pub path: List<String>,
+    /// The argument that holds the text written, pattern sought, address or task.
+    pub text: List<String>,
+    /// The argument that holds the text replaced. With it, a write is an edit.
+    pub replaces: List<String>,
+    /// The argument that is true when the call returns before its work is done.
+    pub background: List<String>,
+    /// The argument that says which record a `mutate` changes.
+    pub key: Option<String>,
+    /// The tool that shows whether a `mutate` took effect.
+    pub verified_by: Option<String>,
+}
+
+/// What a program, or one of its subcommands, does.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Program {
+    /// The names it goes by, such as `rg` or `git stash pop`.
+    pub names: List<String>,
+    /// The entry applies only when one of these options is given.
+    pub with: List<String>,
+    /// Options that take a value. Subcommands inherit them.
+    pub values: List<String>,
+    /// `-abc` is one option, not three. Subcommands inherit this.
+    pub long_options: bool,
+    /// What the operands are.
+    pub operands: Operands,
+    /// How many leading operands are something else: a pattern, a mode, a duration.
+    pub skip: usize,
+    /// Options that supply that leading operand instead.
+    pub skip_unless: List<String>,
+    /// Options that make it descend into folders, or `always`.
+    pub recursive: List<String>,
+    /// Options whose value is a file that it writes.
+    pub writes: List<String>,
+    /// Options whose value is a folder that it works in.
+    pub chdir: List<String>,
+    /// The language that it interprets.
+    pub language: Option<Language>,
+    /// Options that bring code in that language.
+    pub code: List<String>,
+    /// Options whose value names a module to run as a program.
+    pub module: List<String>,
+    /// The kind of check that it is.
+    pub check: Option<CheckKind>,
+    /// Options whose value narrows the check.
+    pub narrowed_by: List<String>,
+    /// As a check, it passes by printing nothing.
+    pub quiet: bool,
+    /// How it changes the project as a whole.
+    pub alters: Option<Alteration>,
+    /// An effect that it has whatever its operands: `network` or `mutate`.
+    pub effect: Option<EffectKind>,
+    /// What it runs, it runs as another user.
+    pub privileged: bool,
+    /// Exit status 1 is an answer, not a failure.
+    pub probe: bool,
+    /// In a pipe, how much of its input it passes on. The default is `selected`.
+    pub passes: Option<Output>,
+}
+
+/// What a program's operands are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operands {
+    /// Not known, so the program may do anything.
+    #[default]
+    Unknown,
+    /// Words. The program changes no file.
+    Words,
+    /// Words that it prints.
+    Print,
+    /// Files that it shows.
+    Read,
+    /// Files that it reads without showing them.
+    Measure,
+    /// Files and folders that it searches.
+    Search,
+    /// Revisions and files whose history it shows.
+    History,
+    /// Folders that it lists.
+    List,
+    /// Folders and an expression, as `find` takes them.
+    Find,
+    /// Files that it fills with its input.
+    Replace,
+    /// Files that it appends its input to.
+    Append,
+    /// Files that it changes in place.
+    Edit,
+    /// Revisions, and files that it restores from version control.
+    Restore,
+    /// Paths that it creates empty, or whose permissions or times it sets.
+    Metadata,
+    /// Paths that it deletes.
+    Delete,
+    /// Sources, then a destination.
+    Copy,
+    /// Sources, which it removes, then a destination.
+    Move,
+    /// A target, then the link to make.
+    Link,
+    /// A patch file. Without one, it reads the patch from its input.
+    Patch,
+    /// Addresses that it contacts.
+    Url,
+    /// A command that it runs.
+    Command,
+    /// A command that it runs on each item of its input.
+    Each,
+    /// Shell code, joined by spaces.
+    Shell,
+    /// A script and its arguments.
+    Script,
+    /// Task names, which tell whether it is a check.
+    Task,
+}
+
+impl Operands {
+    /// Whether what follows the first operand belongs to another program.
+    pub(crate) fn end_options(self) -> bool {
+        matches!(self, Self::Command | Self::Each | Self::Shell | Self::Script | Self::Print)
+    }
+}
+
+/// A language whose code Snaffle looks into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Language {
+    /// POSIX shell and Bash.
+    Shell,
+    /// Python.
+    Python,
+    /// JavaScript and TypeScript.
+    Javascript,
+    /// Perl and Ruby, whose file and process calls look alike.
+    Perl,
+}
+
+impl Language {
+    /// The language that a file's extension suggests.
+    pub fn of_file(path: &str) -> Option<Self> {
+        match snaffle_event::path::extension(path) {
+            "sh" | "bash" | "zsh" => Some(Self::Shell),
+            "py" => Some(Self::Python),
+            "js" | "mjs" | "cjs" | "ts" | "mts" => Some(Self::Javascript),
+            "pl" | "rb" => Some(Self::Perl),
+            _ => None,
+        }
+    }
+}

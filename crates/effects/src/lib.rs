@@ -1,0 +1,32 @@
+//! Works out what a tool call does, so that rules judge effects and not spellings.
+//!
+//! Start from [`Analyzer::effects`]. An `Edit` call, a patch, `sed -i`, `echo > f` and a Python
+//! one-liner all come out as one `write`.
+//!
+//! What tools and programs do is data (the [`Catalog`]), and this crate holds only the grammar: shell
+//! syntax, options and patches. It runs nothing, and asks about the disk only through [`Facts`].
+
+mod catalog;
+mod check;
+mod edit;
+mod inline;
+mod patch;
+mod shell;
+mod site;
+mod tool;
+
+pub use catalog::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, Language, Operands, Program, Tool};
+pub use shell::{MAX_COMMAND_BYTES, MAX_NESTING};
+pub use site::{Facts, NoFacts, Site, Worktree};
+pub use tool::InputError;
+
+/// Everything that analysis needs to know about a call's surroundings.
+#[derive(Clone, Copy)]
+pub struct Analyzer<'a> {
+    /// What known tools and programs do.
+    pub catalog: &'a Catalog,
+    /// Where the agent works.
+    pub site: &'a Site,
+    /// What is on the disk.
+    pub facts: &'a dyn Facts,
+}

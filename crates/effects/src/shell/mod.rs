@@ -1,0 +1,331 @@
+//! Walks a shell command's syntax tree as the shell would run it, without running anything.
+
+mod files;
+mod find;
+mod invocation;
+mod parse;
+mod program;
+mod redirect;
+mod runner;
+mod word;
+
+use std::collections::HashMap;
+
+use brush_parser::ast::{
+    AndOr, AndOrList, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
+    CompoundListItem, ExtendedTestExpr, ForClauseCommand, Pipeline, SeparatorOperator, SimpleCommand,
+};
+use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode};
+
+pub use parse::{MAX_COMMAND_BYTES, MAX_NESTING};
+pub(crate) use word::{Word, unescape};
+
+use crate::Analyzer;
+
+/// The most commands and effects that one call may unfold into, through loops and scripts.
+const MAX_STEPS: usize = 4000;
+/// The most values of a `for` loop that are followed one by one.
+const MAX_UNROLLED: usize = 32;
+
+/// What is known about the data that flows out of a command.
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Stream {
+    #[default]
+    Unknown,
+    /// Exactly this text.
+    Text(Word),
+    /// File names that match these patterns.
+    Paths(Vec<Word>),
+}
+
+/// The state that a subshell copies and throws away.
+#[derive(Debug, Clone, Default)]
+struct Scope {
+    /// `None` after a `cd` to somewhere unknown.
+    cwd: Option<String>,
+    variables: HashMap<String, Word>,
+    errexit: bool,
+    pipefail: bool,
+    privileged: bool,
+    /// The program that effects are credited to.
+    program: Option<String>,
+}
+
+/// An abstract shell that collects effects.
+pub(crate) struct Shell<'a> {
+    analyzer: Analyzer<'a>,
+    scope: Scope,
+    effects: Vec<Effect>,
+    depth: usize,
+    steps: usize,
+}
+
+impl<'a> Shell<'a> {
+    pub(crate) fn new(analyzer: Analyzer<'a>) -> Self {
+        let scope = Scope { cwd: Some(analyzer.site.cwd.clone()), ..Scope::default() };
+        Self { analyzer, scope, effects: Vec::new(), depth: 0, steps: 0 }
+    }
+
+    /// Analyses the command of a tool call.
+    pub(crate) fn run_call(&mut self, command: &str, exit: Exit) {
+        self.run_source(command, Stream::Unknown, exit);
+    }
+
+    /// The effects, in order.
+    pub(crate) fn finish(mut self) -> Vec<Effect> {
+        if self.steps > MAX_STEPS {
+            self.effects.push(problem(format!("it unfolds into more than {MAX_STEPS} steps")));
+        }
+        // A file that the same call has read is being transformed, not replaced blindly.
+        let mut read = std::collections::HashSet::new();
+        for effect in &mut self.effects {
+            if matches!(effect.kind, EffectKind::Read | EffectKind::Search) {
+                read.extend(effect.path.clone());
+            } else if effect.mode == Some(WriteMode::Replace)
+                && effect.path.as_ref().is_some_and(|path| read.contains(path))
+            {
+                effect.mode = Some(WriteMode::Edit);
+            }
+        }
+        self.effects
+    }
+
+    pub(crate) fn emit(&mut self, mut effect: Effect) {
+        if self.step() {
+            effect.privileged |= self.scope.privileged;
+            effect.program = effect.program.or_else(|| self.scope.program.clone());
+            self.effects.push(effect);
+        }
+    }
+
+    fn step(&mut self) -> bool {
+        self.steps += 1;
+        self.steps <= MAX_STEPS
+    }
+
+    /// Runs `walk` one level deeper, unless that is past the limit.
+    fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Stream) -> Stream {
+        if self.depth >= MAX_NESTING {
+            self.emit(problem(parse::too_deep()));
+            return Stream::Unknown;
+        }
+        self.depth += 1;
+        let stream = if self.step() { walk(self) } else { Stream::Unknown };
+        self.depth -= 1;
+        stream
+    }
+
+    fn subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.scope.clone();
+        let result = walk(self);
+        self.scope = scope;
+        result
+    }
+
+    /// Notes that at most `output` reaches the agent from the effects since `start`.
+    fn limit_output(&mut self, start: usize, output: Output) {
+        for effect in &mut self.effects[start..] {
+            effect.output = effect.output.max(output);
+        }
+    }
+
+    pub(crate) fn run_source(&mut self, source: &str, input: Stream, exit: Exit) -> Stream {
+        self.nested(|shell| match parse::parse(source) {
+            Ok(program) => {
+                let items: Vec<_> = program.complete_commands.iter().flat_map(|list| &list.0).collect();
+                shell.items(&items, input, exit)
+            }
+            Err(cause) => {
+                shell.emit(problem(cause));
+                Stream::Unknown
+            }
+        })
+    }
+
+    fn list(&mut self, list: &CompoundList, input: Stream, exit: Exit) -> Stream {
+        self.items(&list.0.iter().collect::<Vec<_>>(), input, exit)
+    }
+
+    fn items(&mut self, items: &[&CompoundListItem], input: Stream, exit: Exit) -> Stream {
+        let mut stream = Stream::Unknown;
+        for (index, CompoundListItem(chain, separator)) in items.iter().enumerate() {
+            let exit = match separator {
+                SeparatorOperator::Async => Exit::Background,
+                SeparatorOperator::Sequence => masked_unless(index + 1 == items.len() || self.scope.errexit, exit),
+            };
+            stream = self.chain(chain, input.clone(), exit);
+        }
+        if items.len() == 1 { stream } else { Stream::Unknown }
+    }
+
+    fn chain(&mut self, chain: &AndOrList, input: Stream, exit: Exit) -> Stream {
+        // Only what follows the last `||`, and is not its alternative, must pass for the chain to pass.
+        let last_or = chain.additional.iter().rposition(|link| matches!(link, AndOr::Or(next) if !is_exit(next)));
+        let mut stream = self.pipeline(&chain.first, input, masked_unless(last_or.is_none(), exit));
+        for (index, link) in chain.additional.iter().enumerate() {
+            let (AndOr::And(next) | AndOr::Or(next)) = link;
+            let exit = masked_unless(last_or.is_none_or(|or| index > or), exit);
+            let printed = self.pipeline(next, Stream::Unknown, exit);
+            if matches!(link, AndOr::And(_)) {
+                stream = printed;
+            }
+        }
+        stream
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline, mut stream: Stream, exit: Exit) -> Stream {
+        let exit = masked_unless(!pipeline.bang, exit);
+        if let [only] = &pipeline.seq[..] {
+            return self.command(only, stream, exit);
+        }
+        let start = self.effects.len();
+        for (index, command) in pipeline.seq.iter().enumerate() {
+            let exit = masked_unless(index + 1 == pipeline.seq.len() || self.scope.pipefail, exit);
+            let stage = self.effects.len();
+            stream = self.subshell(|shell| shell.command(command, stream, exit));
+            let passes = self.passes(stage);
+            for earlier in &mut self.effects[start..stage] {
+                earlier.output = earlier.output.max(passes);
+            }
+        }
+        stream
+    }
+
+    /// How much of its input the pipeline stage whose effects begin at `stage` lets the agent see.
+    fn passes(&self, stage: usize) -> Output {
+        let Some(run) = self.effects[stage..].iter().find(|effect| effect.kind == EffectKind::Exec) else {
+            return Output::Selected;
+        };
+        let entries = self.analyzer.catalog.entries(run.program.as_deref().unwrap_or_default());
+        entries.iter().find_map(|entry| entry.passes).unwrap_or(Output::Selected).max(run.output)
+    }
+
+    fn command(&mut self, command: &Command, input: Stream, exit: Exit) -> Stream {
+        match command {
+            Command::Simple(simple) => self.simple(simple, input, exit),
+            Command::Compound(compound, redirects) => {
+                let redirects: Vec<_> = redirects.iter().flat_map(|list| &list.0).collect();
+                self.redirected(&redirects, input, |shell, input| {
+                    shell.nested(|shell| shell.compound(compound, input, exit))
+                })
+            }
+            // A function is taken to be called: that is what it is defined for.
+            Command::Function(function) => self.subshell(|shell| {
+                shell.scope.variables.retain(|name, _| name.parse::<u32>().is_err());
+                shell.nested(|shell| shell.compound(&function.body.0, input, masked_unless(false, exit)))
+            }),
+            Command::ExtendedTest(test, _) => {
+                self.test(&test.expr);
+                self.emit(Effect { understood: true, probe: true, exit, ..Effect::new(EffectKind::Exec) });
+                Stream::Unknown
+            }
+        }
+    }
+
+    fn test(&mut self, test: &ExtendedTestExpr) {
+        let mut pending = vec![test];
+        while let Some(test) = pending.pop() {
+            match test {
+                ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => pending.extend([&**b, &**a]),
+                ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => pending.push(inner),
+                ExtendedTestExpr::UnaryTest(_, word) => drop(self.expand(&word.value)),
+                ExtendedTestExpr::BinaryTest(_, a, b) => drop((self.expand(&a.value), self.expand(&b.value))),
+            }
+        }
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand, input: Stream, exit: Exit) -> Stream {
+        let masked = masked_unless(false, exit);
+        let mut lists = Vec::new();
+        match compound {
+            CompoundCommand::BraceGroup(group) => return self.list(&group.list, input, exit),
+            CompoundCommand::Subshell(inner) => return self.subshell(|shell| shell.list(&inner.list, input, exit)),
+            CompoundCommand::Coprocess(inner) => return self.command(&inner.body, input, Exit::Background),
+            CompoundCommand::ForClause(clause) => self.for_each(clause, masked),
+            CompoundCommand::Arithmetic(sum) => drop(self.expand_text(&sum.expr.value)),
+            CompoundCommand::ArithmeticForClause(clause) => lists.push(&clause.body.list),
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                lists.extend([&clause.0, &clause.1.list]);
+            }
+            CompoundCommand::CaseClause(clause) => {
+                self.expand(&clause.value.value);
+                lists.extend(clause.cases.iter().filter_map(|case| case.cmd.as_ref()));
+            }
+            CompoundCommand::IfClause(clause) => {
+                lists.extend([&clause.condition, &clause.then]);
+                for branch in clause.elses.iter().flatten() {
+                    lists.extend(branch.condition.iter().chain([&branch.body]));
+                }
+            }
+        }
+        for list in lists {
+            self.list(list, input.clone(), masked);
+        }
+        Stream::Unknown
+    }
+
+    fn for_each(&mut self, clause: &ForClauseCommand, exit: Exit) {
+        let mut values: Vec<_> = clause.values.iter().flatten().flat_map(|word| self.expand(&word.value)).collect();
+        if values.is_empty() || values.len() > MAX_UNROLLED {
+            values = vec![Word::unknown(format!("${}", clause.variable_name))];
+        }
+        for value in values {
+            self.scope.variables.insert(clause.variable_name.clone(), value);
+            self.list(&clause.body.list, Stream::Unknown, exit);
+        }
+    }
+
+    fn simple(&mut self, command: &SimpleCommand, input: Stream, exit: Exit) -> Stream {
+        let (mut words, mut redirects, mut assigned) = (Vec::new(), Vec::new(), Vec::new());
+        for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
+            match item {
+                Item::AssignmentWord(assignment, _) => assigned.push(self.assignment(assignment)),
+                Item::IoRedirect(redirect) => redirects.push(redirect),
+                Item::Word(_) | Item::ProcessSubstitution(..) => {}
+            }
+            if command.word_or_name.is_none() {
+                self.scope.variables.extend(assigned.drain(..));
+            }
+        }
+        words.extend(command.word_or_name.iter().flat_map(|word| self.expand(&word.value)));
+        let declares = words.first().is_some_and(|name| program::declares_variables(&name.text));
+        for item in command.suffix.iter().flat_map(|suffix| &suffix.0) {
+            match item {
+                Item::AssignmentWord(assignment, _) if declares => {
+                    let (name, value) = self.assignment(assignment);
+                    self.scope.variables.insert(name, value);
+                }
+                Item::Word(word) | Item::AssignmentWord(_, word) => words.extend(self.expand(&word.value)),
+                Item::IoRedirect(redirect) => redirects.push(redirect),
+                Item::ProcessSubstitution(_, inner) => {
+                    self.nested(|shell| shell.subshell(|shell| shell.list(&inner.list, Stream::Unknown, Exit::Masked)));
+                    words.push(Word::known("/dev/fd/63"));
+                }
+            }
+        }
+        self.redirected(&redirects, input, |shell, input| {
+            if assigned.is_empty() {
+                return shell.run(&words, input, exit);
+            }
+            shell.subshell(|shell| {
+                shell.scope.variables.extend(assigned);
+                shell.run(&words, input, exit)
+            })
+        })
+    }
+}
+
+fn masked_unless(reported: bool, exit: Exit) -> Exit {
+    if reported { exit } else { exit.max(Exit::Masked) }
+}
+
+/// Whether this is `exit` with a failing status, which after `||` passes a failure on.
+fn is_exit(pipeline: &Pipeline) -> bool {
+    let text = pipeline.to_string();
+    text.split_whitespace().next() == Some("exit") && text.trim() != "exit 0"
+}
+
+/// Stands for a command that could not be analysed, and so may do anything.
+fn problem(cause: String) -> Effect {
+    Effect { problem: Some(cause), ..Effect::new(EffectKind::Exec) }
+}

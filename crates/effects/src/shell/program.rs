@@ -1,0 +1,213 @@
+//! One simple command: names its program, records the `exec`, and hands its operands on.
+
+use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Place, WriteMode, path};
+
+use super::invocation::Invocation;
+use super::{Shell, Stream, Word};
+use crate::{Operands, Program};
+
+/// A program that is about to act on its operands.
+pub(super) struct Run<'a> {
+    pub(super) entry: &'a Program,
+    pub(super) invocation: &'a Invocation<'a>,
+    /// The arguments as given.
+    pub(super) args: &'a [Word],
+    pub(super) input: Stream,
+    pub(super) exit: Exit,
+    /// The index of its `exec` among the effects.
+    pub(super) exec: usize,
+}
+
+pub(super) fn declares_variables(program: &str) -> bool {
+    matches!(program, "export" | "local" | "declare" | "readonly" | "typeset")
+}
+
+impl Shell<'_> {
+    /// Records what running `words` does.
+    pub(crate) fn run(&mut self, words: &[Word], input: Stream, exit: Exit) -> Stream {
+        let Some((command, args)) = words.split_first() else { return Stream::Unknown };
+        if let Some(stream) = self.builtin(&command.text, args, &input, exit) {
+            return stream;
+        }
+        let (program, args) = self.identify(command, args);
+        let invocation = Invocation::parse(self.analyzer.catalog, &program, &args);
+        // `eval` and `source` act in this shell; everything else is a process of its own.
+        let in_place = matches!(&*program, "eval" | "source" | ".");
+        let outer = self.scope.clone();
+        let stream = self.nested(|shell| shell.invoke(command, program, &invocation, &args, input, exit));
+        if in_place {
+            self.scope.program = outer.program;
+        } else {
+            self.scope = outer;
+        }
+        stream
+    }
+
+    fn invoke(
+        &mut self,
+        command: &Word,
+        program: String,
+        invocation: &Invocation,
+        args: &[Word],
+        input: Stream,
+        exit: Exit,
+    ) -> Stream {
+        for folder in &invocation.folders {
+            self.change_folder(folder);
+        }
+        self.scope.program = Some(program);
+        let unknown = Program::default();
+        let script = self.project_script(command, invocation.entry);
+        let entry = invocation.entry.filter(|_| !script).unwrap_or(&unknown);
+        self.scope.privileged |= entry.privileged;
+
+        let exec = self.effects.len();
+        let mut effect = self.exec(args, exit);
+        effect.flags.clone_from(&invocation.flags);
+        let subcommands = invocation.name.split(' ').skip(1).map(str::to_owned);
+        effect.operands = subcommands.chain(invocation.operands.iter().map(|word| word.text.clone())).collect();
+        effect.probe = entry.probe;
+        effect.alters = entry.alters;
+        effect.understood = entry.operands != Operands::Unknown && entry.alters.is_none();
+        self.emit(effect);
+        if exec == self.effects.len() {
+            return Stream::Unknown;
+        }
+        if command.is_known() && invocation.has(&["--help", "--version"]) && invocation.operands.is_empty() {
+            self.effects[exec].understood = true;
+            self.effects[exec].alters = None;
+            return Stream::Unknown;
+        }
+
+        let run = Run { entry, invocation, args, input, exit, exec };
+        if script {
+            return self.run_script(&run, command, args);
+        }
+        if let Some(kind) = entry.check.filter(|_| entry.operands != Operands::Task) {
+            self.mark_check(&run, kind, invocation.name.clone(), &invocation.operands);
+        }
+        let stream = self.act(&run);
+        for file in invocation.values(&entry.writes) {
+            self.emit_filled(self.write(file, WriteMode::Replace), &Stream::Unknown);
+        }
+        if let Some(kind) = entry.effect {
+            self.emit(Effect::new(kind));
+        }
+        stream
+    }
+
+    fn act(&mut self, run: &Run) -> Stream {
+        match run.entry.operands {
+            Operands::Unknown | Operands::Words => self.known_output(run),
+            Operands::Print => print(run),
+            Operands::Find => self.find(run),
+            Operands::Command | Operands::Each | Operands::Shell | Operands::Script | Operands::Task => self.delegate(run),
+            _ => self.act_on_files(run),
+        }
+    }
+
+    /// What the few programs that commands use to build paths will print.
+    fn known_output(&self, run: &Run) -> Stream {
+        let site = self.analyzer.site;
+        let text = match &*run.invocation.name {
+            "mktemp" => format!("{}/tmp.{}", site.temp, run.exec),
+            "git rev-parse" if run.invocation.has(&["--show-toplevel"]) => site.root.clone(),
+            "pwd" => return self.variable("PWD").map_or(Stream::Unknown, Stream::Text),
+            _ => return Stream::Unknown,
+        };
+        Stream::Text(Word::known(text))
+    }
+
+    fn exec(&self, args: &[Word], exit: Exit) -> Effect {
+        let mut effect = self.target(EffectKind::Exec, &Word::known("."));
+        effect.args = args.iter().map(|word| word.text.clone()).collect();
+        Effect { exit, ..effect }
+    }
+
+    /// Marks the run as a check, narrowed by `operands` and by its filtering options.
+    pub(super) fn mark_check(&mut self, run: &Run, kind: CheckKind, name: String, operands: &[Word]) {
+        let filters = operands.iter().chain(run.invocation.values(&run.entry.narrowed_by));
+        let scope = filters.map(|word| word.text.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/'));
+        let scope = scope.filter(|filter| !matches!(*filter, "" | "." | "...") && !filter.starts_with('-'));
+        let scope = snaffle_event::text::distinct(scope, 16);
+        self.effects[run.exec].check = Some(Check { kind, name, scope, quiet: run.entry.quiet });
+    }
+
+    /// The program's name in the catalog: `/usr/bin/python3.12` is `python`, and `git-reset` is `git reset`.
+    fn identify(&self, command: &Word, args: &[Word]) -> (String, Vec<Word>) {
+        let catalog = self.analyzer.catalog;
+        let name = path::name(&command.text).trim_end_matches(".exe");
+        let mut args = args.to_vec();
+        if catalog.knows(name) {
+            return (name.to_owned(), args);
+        }
+        if let Some(subcommand) = name.strip_prefix("git-") {
+            args.insert(0, Word::known(subcommand));
+            return ("git".to_owned(), args);
+        }
+        let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        // A variable such as `$PYTHON` conventionally holds the program that it is named after.
+        let by_variable = name.strip_prefix('$').map(|name| name.trim_matches(['{', '}']).to_ascii_lowercase());
+        let known = [Some(unversioned), by_variable.as_deref()].into_iter().flatten().find(|name| catalog.knows(name));
+        (known.unwrap_or(name).to_owned(), args)
+    }
+
+    /// Whether `command` is one of the project's own programs, such as `bin/test`, and not a vendored tool.
+    fn project_script(&self, command: &Word, entry: Option<&Program>) -> bool {
+        let is_tool = entry.is_some_and(|entry| entry.operands != Operands::Words);
+        command.text.contains('/')
+            && !is_tool
+            && matches!(self.target(EffectKind::Exec, command).place, Place::Project | Place::Temp)
+    }
+
+    /// Commands that change the shell's own state.
+    fn builtin(&mut self, name: &str, args: &[Word], input: &Stream, exit: Exit) -> Option<Stream> {
+        let mut operands = args.iter().filter(|arg| arg.text == "-" || !arg.text.starts_with('-'));
+        match name {
+            "cd" | "pushd" => self.change_folder(&operands.next().cloned().unwrap_or_else(|| Word::known("~"))),
+            "popd" => self.change_folder(&Word::known("-")),
+            "set" => {
+                for arg in args.iter().map(|arg| arg.text.as_str()) {
+                    self.scope.pipefail |= arg == "pipefail";
+                    if arg == "errexit" || (arg.starts_with(['-', '+']) && arg.contains('e')) {
+                        self.scope.errexit = !arg.starts_with('+');
+                    }
+                }
+            }
+            "read" | "unset" => {
+                for variable in operands {
+                    let value = match input {
+                        Stream::Paths(patterns) if name == "read" => Word::join(patterns, " "),
+                        _ => Word::unknown(format!("${}", variable.text)),
+                    };
+                    self.scope.variables.insert(variable.text.clone(), value);
+                }
+            }
+            _ if declares_variables(name) => {}
+            _ => return None,
+        }
+        let effect = self.exec(args, exit);
+        self.emit(Effect { program: Some(name.to_owned()), understood: true, ..effect });
+        Some(Stream::Unknown)
+    }
+
+    pub(crate) fn change_folder(&mut self, folder: &Word) {
+        let previous = self.variable("PWD").unwrap_or_else(|| Word::unknown("$OLDPWD"));
+        let folder = if folder.text == "-" { self.variable("OLDPWD") } else { Some(folder.clone()) };
+        self.scope.cwd = folder.and_then(|folder| self.resolve(&folder));
+        self.scope.variables.insert("OLDPWD".to_owned(), previous);
+    }
+}
+
+/// What `echo` or `printf` prints.
+fn print(run: &Run) -> Stream {
+    let operands = &run.invocation.operands;
+    let mut text = match operands.split_first() {
+        Some((format, values)) if run.invocation.name == "printf" && format.text.starts_with("%s") => Word::join(values, "\n"),
+        _ => Word::join(operands, " "),
+    };
+    if text.is_known() && (run.invocation.name == "printf" || run.invocation.has(&["-e"])) {
+        text = Word::known(super::unescape(&text.text));
+    }
+    Stream::Text(text)
+}

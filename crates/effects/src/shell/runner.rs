@@ -1,0 +1,170 @@
+//! Programs that run something else: wrappers, interpreters and task runners.
+
+use snaffle_event::{CheckKind, EffectKind, FileKind, Place, path};
+
+use super::program::Run;
+use super::{MAX_UNROLLED, Shell, Stream, Word};
+use crate::check::{Purpose, purpose};
+use crate::{Language, Operands};
+
+impl Shell<'_> {
+    pub(super) fn delegate(&mut self, run: &Run) -> Stream {
+        let (_, operands) = run.invocation.split(run.entry);
+        match run.entry.operands {
+            Operands::Command => self.wrapped(run, operands),
+            Operands::Each => self.for_each_item(run, operands),
+            Operands::Shell => self.run_code(run, Language::Shell, &Word::join(operands, " ")),
+            Operands::Task => self.run_task(run, operands),
+            _ => self.interpret(run, operands),
+        }
+    }
+
+    fn wrapped(&mut self, run: &Run, mut words: &[Word]) -> Stream {
+        while let Some((first, rest)) = words.split_first()
+            && let Some((name, _)) = first.text.split_once('=')
+        {
+            self.scope.variables.insert(name.to_owned(), first.tail(name.len() + 1));
+            words = rest;
+        }
+        if let Some(code) = run.invocation.value(&run.entry.code) {
+            return self.run_code(run, Language::Shell, code);
+        }
+        self.run(words, run.input.clone(), run.exit)
+    }
+
+    fn for_each_item(&mut self, run: &Run, command: &[Word]) -> Stream {
+        let items = match &run.input {
+            Stream::Paths(patterns) => patterns.clone(),
+            Stream::Text(text) => text.clone().fields(),
+            Stream::Unknown => vec![Word::unknown("(input)")],
+        };
+        let marker = run.invocation.value(&["-I", "--replace"]).map_or("{}", |marker| &marker.text);
+        if marker.is_empty() || !command.iter().any(|word| word.text.contains(marker)) {
+            return self.run(&[command, &items].concat(), Stream::Unknown, run.exit);
+        }
+        self.run_on_each(command, marker, &items, run);
+        Stream::Unknown
+    }
+
+    /// Runs `command` once per item, with the item in place of `marker`.
+    pub(super) fn run_on_each(&mut self, command: &[Word], marker: &str, items: &[Word], run: &Run) {
+        let unknown = [Word::unknown(marker)];
+        for item in if items.len() > MAX_UNROLLED { &unknown } else { items } {
+            let words: Vec<_> = command.iter().map(|word| word.substitute(marker, item)).collect();
+            self.run(&words, Stream::Unknown, run.exit);
+        }
+    }
+
+    fn interpret(&mut self, run: &Run, operands: &[Word]) -> Stream {
+        let (entry, invocation) = (run.entry, run.invocation);
+        if let Some(module) = invocation.value(&entry.module) {
+            if !self.analyzer.catalog.knows(&module.text) {
+                self.effects[run.exec].understood = false;
+                self.mark_check(run, CheckKind::Run, module.text.clone(), &[]);
+                return Stream::Unknown;
+            }
+            return self.run(&[std::slice::from_ref(module), operands].concat(), run.input.clone(), run.exit);
+        }
+        let Some(language) = entry.language else {
+            return operands.split_first().map_or(Stream::Unknown, |(script, args)| self.run_script(run, script, args));
+        };
+        match operands.split_first() {
+            Some((code, args)) if language == Language::Shell && invocation.has(&entry.code) => {
+                self.set_arguments(args.get(1..).unwrap_or_default());
+                self.run_code(run, language, code)
+            }
+            _ if invocation.has(&entry.code) => self.run_code(run, language, &Word::join(invocation.values(&entry.code), "\n")),
+            Some((script, args)) if script.text != "-" && !invocation.has(&["-s"]) => self.run_script(run, script, args),
+            _ => match &run.input {
+                Stream::Text(code) => self.run_code(run, language, code),
+                _ => {
+                    self.effects[run.exec].understood = false;
+                    Stream::Unknown
+                }
+            },
+        }
+    }
+
+    fn set_arguments(&mut self, args: &[Word]) {
+        let numbered = args.iter().enumerate().map(|(index, arg)| ((index + 1).to_string(), arg.clone()));
+        self.scope.variables.extend(numbered.chain([("@".to_owned(), Word::join(args, " "))]));
+    }
+
+    /// Runs code that is part of the command.
+    fn run_code(&mut self, run: &Run, language: Language, code: &Word) -> Stream {
+        if language == Language::Shell {
+            self.effects[run.exec].understood &= code.is_known();
+            return self.run_source(&code.text, Stream::Unknown, run.exit);
+        }
+        self.effects[run.exec].understood = false;
+        self.effects[run.exec].text = Some(code.text.clone());
+        self.run_inline(language, &code.text);
+        if !self.edits_project(run) {
+            self.mark_check(run, CheckKind::Snippet, run.invocation.name.clone(), &[]);
+        }
+        Stream::Unknown
+    }
+
+    /// Runs a script file, and looks inside it where its text is known.
+    pub(super) fn run_script(&mut self, run: &Run, script: &Word, args: &[Word]) -> Stream {
+        self.effects[run.exec].understood = false;
+        if let Some(text) = self.contents(script) {
+            let language = run.entry.language.or(Language::of_file(&script.text));
+            self.set_arguments(args);
+            match language.or(text.starts_with("#!").then_some(Language::Shell)) {
+                Some(Language::Shell) => drop(self.run_source(&text, Stream::Unknown, run.exit)),
+                Some(language) => self.run_inline(language, &text),
+                None => {}
+            }
+        }
+        let file = self.target(EffectKind::Exec, script);
+        let is_sourced = matches!(&*run.invocation.name, "source" | ".");
+        if !matches!(file.place, Place::Project | Place::Temp) || is_sourced || self.edits_project(run) {
+            return Stream::Unknown;
+        }
+        let file = file.path.unwrap_or_else(|| script.text.clone());
+        // Django's `manage.py test` and the like name the task in their first argument.
+        let purposes = [path::stem(&file)].into_iter().chain(args.first().map(|arg| arg.text.as_str())).map(purpose);
+        let kind = match purposes.into_iter().find(|purpose| *purpose != Purpose::Unknown) {
+            Some(Purpose::Chore) => return Stream::Unknown,
+            // `check_cache.py` is someone's experiment, and `check.sh` is the project's test.
+            Some(Purpose::Check(kind)) if !path::stem(&file).contains('_') || path::stem(&file).ends_with("tests") => kind,
+            _ => CheckKind::Run,
+        };
+        self.mark_check(run, kind, path::display(&self.analyzer.site.root, &file).to_owned(), args);
+        Stream::Unknown
+    }
+
+    /// Whether the run changes the project's code, which makes it an edit and not a check.
+    fn edits_project(&self, run: &Run) -> bool {
+        let mut effects = self.effects[run.exec..].iter();
+        effects.any(|effect| effect.changes_contents() && effect.place == Place::Project && effect.file.is_code())
+    }
+
+    fn run_task(&mut self, run: &Run, operands: &[Word]) -> Stream {
+        self.effects[run.exec].understood = false;
+        let runner = run.invocation.name.split(' ').next().unwrap_or_default();
+        let tasks: Vec<_> = operands.iter().filter(|word| !word.text.contains('=')).cloned().collect();
+        let Some(first) = tasks.first() else {
+            if let Some(kind) = run.entry.check {
+                self.mark_check(run, kind, runner.to_owned(), &[]);
+            }
+            return Stream::Unknown;
+        };
+        if FileKind::of(path::name(&first.text)).is_code() {
+            return self.run_script(run, first, &tasks[1..]);
+        }
+        if self.analyzer.catalog.entries(&first.text).iter().any(|entry| entry.check.is_some()) {
+            let from = run.args.iter().position(|arg| arg == first).unwrap_or_default();
+            return self.run(&run.args[from..], run.input.clone(), run.exit);
+        }
+        let check = tasks.iter().enumerate().find_map(|(index, task)| match purpose(&task.text) {
+            Purpose::Check(kind) => Some((index, kind)),
+            _ => None,
+        });
+        if let Some((index, kind)) = check {
+            self.mark_check(run, kind, format!("{runner} {}", tasks[index].text), &tasks[index + 1..]);
+        }
+        Stream::Unknown
+    }
+}

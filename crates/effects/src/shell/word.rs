@@ -1,0 +1,260 @@
+//! Expands words: quotes, escapes, `~`, braces, variables and substitutions.
+
+use brush_parser::ParserOptions;
+use brush_parser::ast::{Assignment, AssignmentName, AssignmentValue};
+use brush_parser::word::{self, Parameter, ParameterExpr, TildeExpr, WordPiece, WordPieceWithSource};
+use snaffle_event::{Exit, Output};
+
+use super::{MAX_COMMAND_BYTES, MAX_UNROLLED, Shell, Stream};
+
+/// A word's value, as far as it can be known before the command runs.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Word {
+    /// The value, with each unknown part left as it was written.
+    pub(crate) text: String,
+    /// Where the first unknown part begins.
+    unknown_from: Option<usize>,
+}
+
+impl Word {
+    pub(crate) fn known(text: impl Into<String>) -> Self {
+        Self { text: text.into(), unknown_from: None }
+    }
+
+    pub(crate) fn unknown(written: impl Into<String>) -> Self {
+        Self { text: written.into(), unknown_from: Some(0) }
+    }
+
+    pub(crate) fn is_known(&self) -> bool {
+        self.unknown_from.is_none()
+    }
+
+    /// The part before anything unknown.
+    pub(crate) fn known_start(&self) -> &str {
+        &self.text[..self.unknown_from.unwrap_or(self.text.len())]
+    }
+
+    pub(crate) fn push(&mut self, other: &Self) {
+        // Variables that double themselves must not exhaust memory.
+        if self.text.len() + other.text.len() > MAX_COMMAND_BYTES {
+            self.unknown_from.get_or_insert(self.text.len());
+            return;
+        }
+        self.unknown_from = self.unknown_from.or(other.unknown_from.map(|at| at + self.text.len()));
+        self.text.push_str(&other.text);
+    }
+
+    /// The word without its first `bytes` bytes.
+    pub(crate) fn tail(&self, bytes: usize) -> Self {
+        Self { text: self.text[bytes..].to_owned(), unknown_from: self.unknown_from.map(|at| at.saturating_sub(bytes)) }
+    }
+
+    pub(crate) fn join<'a>(words: impl IntoIterator<Item = &'a Self>, separator: &str) -> Self {
+        let mut joined = Self::default();
+        for (index, word) in words.into_iter().enumerate() {
+            if index > 0 {
+                joined.push(&Self::known(separator));
+            }
+            joined.push(word);
+        }
+        joined
+    }
+
+    /// The word with `value` in place of each `marker`.
+    pub(crate) fn substitute(&self, marker: &str, value: &Self) -> Self {
+        let mut result = Self::default();
+        for (index, part) in self.text.split(marker).enumerate() {
+            if index > 0 {
+                result.push(value);
+            }
+            result.push(&if self.is_known() { Self::known(part) } else { Self::unknown(part) });
+        }
+        result
+    }
+
+    /// Splits a known word at white space, as the shell does with an unquoted expansion.
+    pub(crate) fn fields(self) -> Vec<Self> {
+        if self.is_known() { self.text.split_whitespace().map(Self::known).collect() } else { vec![self] }
+    }
+}
+
+impl Shell<'_> {
+    /// The arguments that one written word becomes.
+    pub(super) fn expand(&mut self, written: &str) -> Vec<Word> {
+        if !written.contains(['$', '`', '\'', '"', '\\', '~', '{']) {
+            return vec![Word::known(written)];
+        }
+        let mut words = Vec::new();
+        for written in braces(written) {
+            let Ok(pieces) = word::parse(&written, &ParserOptions::default()) else {
+                words.push(Word::unknown(written));
+                continue;
+            };
+            let value = self.pieces(&written, &pieces);
+            let splits = |piece: &WordPiece| {
+                use WordPiece::{BackquotedCommandSubstitution, CommandSubstitution, ParameterExpansion};
+                matches!(piece, ParameterExpansion(_) | CommandSubstitution(_) | BackquotedCommandSubstitution(_))
+            };
+            match &pieces[..] {
+                [only] if splits(&only.piece) => words.extend(value.fields()),
+                _ if written == "\"$@\"" => words.extend(value.fields()),
+                _ => words.push(value),
+            }
+        }
+        words
+    }
+
+    /// Expands a word that stays one word, such as an assigned value.
+    pub(super) fn expand_one(&mut self, written: &str) -> Word {
+        match word::parse(written, &ParserOptions::default()) {
+            Ok(pieces) => self.pieces(written, &pieces),
+            Err(_) => Word::unknown(written),
+        }
+    }
+
+    /// Expands text in which quotes mean nothing, such as a here-document.
+    pub(super) fn expand_text(&mut self, written: &str) -> Word {
+        if !written.contains(['$', '`', '\\']) {
+            return Word::known(written);
+        }
+        match word::parse_heredoc(written, &ParserOptions::default()) {
+            Ok(pieces) => self.pieces(written, &pieces),
+            Err(_) => Word::unknown(written),
+        }
+    }
+
+    pub(super) fn assignment(&mut self, assignment: &Assignment) -> (String, Word) {
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
+        let mut value = if assignment.append { self.variable(name).unwrap_or_default() } else { Word::default() };
+        value.push(&match &assignment.value {
+            AssignmentValue::Scalar(word) => self.expand_one(&word.value),
+            AssignmentValue::Array(items) => {
+                Word::join(&items.iter().map(|(_, word)| self.expand_one(&word.value)).collect::<Vec<_>>(), " ")
+            }
+        });
+        (name.clone(), value)
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<Word> {
+        let site = self.analyzer.site;
+        self.scope.variables.get(name).cloned().or_else(|| match name {
+            "HOME" => Some(Word::known(&site.home)),
+            "TMPDIR" => Some(Word::known(format!("{}/", site.temp))),
+            "PWD" => self.scope.cwd.clone().map(Word::known),
+            _ => None,
+        })
+    }
+
+    fn pieces(&mut self, written: &str, pieces: &[WordPieceWithSource]) -> Word {
+        let mut value = Word::default();
+        for piece in pieces {
+            let source = written.get(piece.start_index..piece.end_index).unwrap_or(written);
+            let known = match &piece.piece {
+                WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => Some(Word::known(text)),
+                WordPiece::AnsiCQuotedText(text) => Some(Word::known(unescape(text))),
+                WordPiece::EscapeSequence(text) => Some(Word::known(text.get(1..).unwrap_or_default().replace('\n', ""))),
+                WordPiece::DoubleQuotedSequence(inner) | WordPiece::GettextDoubleQuotedSequence(inner) => {
+                    Some(self.pieces(written, inner))
+                }
+                WordPiece::TildeExpansion(TildeExpr::Home) => self.variable("HOME"),
+                WordPiece::TildeExpansion(TildeExpr::WorkingDir) => self.variable("PWD"),
+                WordPiece::TildeExpansion(TildeExpr::UserHome(user)) => {
+                    Some(Word::known(if user == "root" { "/root".to_owned() } else { format!("/home/{user}") }))
+                }
+                WordPiece::TildeExpansion(_) => None,
+                WordPiece::ParameterExpansion(expression) => self.parameter(expression),
+                WordPiece::CommandSubstitution(code) | WordPiece::BackquotedCommandSubstitution(code) => {
+                    self.substitution(code)
+                }
+                WordPiece::ArithmeticExpression(sum) => {
+                    self.expand_text(&sum.value);
+                    None
+                }
+            };
+            value.push(&known.unwrap_or_else(|| Word::unknown(source)));
+        }
+        value
+    }
+
+    fn parameter(&mut self, expression: &ParameterExpr) -> Option<Word> {
+        let (parameter, default) = match expression {
+            ParameterExpr::Parameter { parameter, indirect: false }
+            | ParameterExpr::IndicateErrorIfNullOrUnset { parameter, indirect: false, .. } => (parameter, &None),
+            ParameterExpr::UseDefaultValues { parameter, default_value, .. }
+            | ParameterExpr::AssignDefaultValues { parameter, default_value, .. } => (parameter, default_value),
+            _ => return None,
+        };
+        let default = default.as_ref().map(|written| self.expand_one(written));
+        let value = match parameter {
+            Parameter::Named(name) | Parameter::NamedWithAllIndices { name, .. } => self.variable(name),
+            Parameter::Positional(number) => self.variable(&number.to_string()),
+            Parameter::Special(word::SpecialParameter::AllPositionalParameters { .. }) => self.variable("@"),
+            _ => None,
+        };
+        value.or(default)
+    }
+
+    fn substitution(&mut self, code: &str) -> Option<Word> {
+        let start = self.effects.len();
+        let stream = self.subshell(|shell| shell.run_source(code, Stream::Unknown, Exit::Masked));
+        self.limit_output(start, Output::Hidden);
+        match stream {
+            Stream::Text(word) if word.is_known() => Some(Word::known(word.text.trim_end_matches('\n'))),
+            Stream::Text(word) => Some(word),
+            Stream::Paths(patterns) => Some(Word::join(&patterns, " ")),
+            Stream::Unknown => None,
+        }
+    }
+}
+
+/// Expands `a{b,c}` to `ab` and `ac`.
+fn braces(written: &str) -> Vec<String> {
+    use word::{BraceExpressionMember as Member, BraceExpressionOrText as Part};
+
+    fn product(parts: &[Part]) -> Vec<String> {
+        parts.iter().fold(vec![String::new()], |heads, part| {
+            let tails = match part {
+                Part::Text(text) => vec![text.clone()],
+                Part::Expr(members) => members
+                    .iter()
+                    .flat_map(|member| match member {
+                        Member::Child(parts) => product(parts),
+                        _ => vec!["*".to_owned()],
+                    })
+                    .collect(),
+            };
+            let joined = heads.iter().flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
+            joined.take(MAX_UNROLLED * 8).collect()
+        })
+    }
+
+    // The brace grammar backtracks, so it gets only words that plainly are lists.
+    let plain = written.contains(',') && written.len() < 1024 && !written.contains(['(', '\'', '\n']);
+    if plain
+        && (1..=6).contains(&written.matches('{').count())
+        && let Ok(Some(parts)) = word::parse_brace_expansions(written, &ParserOptions::default())
+    {
+        return product(&parts);
+    }
+    vec![written.to_owned()]
+}
+
+/// Resolves the backslash escapes that shells, `printf` and most languages share.
+pub(crate) fn unescape(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        result.push_str(before);
+        let code = |digits: Option<&str>, radix| u8::from_str_radix(digits?, radix).ok().map(char::from);
+        let (character, length) = match after.chars().next() {
+            Some('n') => ('\n', 1),
+            Some('t') => ('\t', 1),
+            Some(quoted @ ('\\' | '\'' | '"')) => (quoted, 1),
+            Some('x') => code(after.get(1..3), 16).map_or(('\\', 0), |character| (character, 3)),
+            _ => code(after.get(..3), 8).map_or(('\\', 0), |character| (character, 3)),
+        };
+        result.push(character);
+        rest = &after[length..];
+    }
+    result + rest
+}
