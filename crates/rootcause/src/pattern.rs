@@ -1,0 +1,129 @@
+//! Level 5: classes of cause, each with its advice.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+use snaffle_data::{List, Regex};
+
+/// The class of a failure that no pattern matches.
+pub const UNCLASSIFIED: &str = "other";
+
+/// A class of cause, as a file in `patterns/` describes it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pattern {
+    /// The class's name.
+    pub id: String,
+    /// What such a failure means, and where to look.
+    pub cause: String,
+    /// Whether the same call may succeed later, with nothing changed.
+    #[serde(default)]
+    pub retry: bool,
+    /// Phrases that settle the class. Case is ignored, and `*` stands for any text.
+    #[serde(default)]
+    pub phrases: List<String>,
+    /// Regular expressions that settle the class.
+    #[serde(default)]
+    pub regex: List<Regex>,
+    /// Phrases that suggest the class, and count only if nothing settles it.
+    #[serde(default)]
+    pub hints: List<String>,
+    /// How to keep such a failure from coming back.
+    pub defenses: Defenses,
+    /// Outputs that must be given this class.
+    #[serde(default)]
+    pub examples: List<String>,
+}
+
+/// Advice for each of the four layers of defence.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Defenses {
+    /// Reject the bad input where it enters.
+    pub entry_validation: String,
+    /// Make the logic itself hold the invariant.
+    pub business_logic: String,
+    /// Make the surroundings catch or prevent it.
+    pub environment: String,
+    /// Make the next occurrence easy to see.
+    pub observability: String,
+}
+
+impl Defenses {
+    /// Each defence with its name, in order.
+    pub fn named(&self) -> [(&'static str, &str); 4] {
+        [
+            ("entry validation", &self.entry_validation),
+            ("business logic", &self.business_logic),
+            ("environment", &self.environment),
+            ("observability", &self.observability),
+        ]
+    }
+}
+
+/// All known patterns, by layer: a user's own come before the built-in ones, and are tried first.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Patterns(pub Vec<Vec<Pattern>>);
+
+impl Patterns {
+    /// Every pattern.
+    pub fn iter(&self) -> impl Iterator<Item = &Pattern> {
+        self.0.iter().flatten()
+    }
+
+    /// The pattern with this id.
+    pub fn get(&self, id: &str) -> Option<&Pattern> {
+        self.iter().find(|pattern| pattern.id == id)
+    }
+
+    /// The symptom decides if it can, and otherwise the lines near it.
+    pub(crate) fn classify(&self, symptom: &str, nearby: &[Cow<str>]) -> Option<&Pattern> {
+        let hinted = |line: &str| self.best(line, |pattern, lower| find_any(&pattern.hints, lower));
+        self.recognise(symptom)
+            .or_else(|| hinted(symptom))
+            .or_else(|| nearby.iter().find_map(|line| self.recognise(line)))
+    }
+
+    /// The pattern that one of its phrases or expressions settles for `line`.
+    pub(crate) fn recognise(&self, line: &str) -> Option<&Pattern> {
+        self.best(line, |pattern, lower| {
+            let by_regex = pattern.regex.iter().filter_map(|regex| regex.find(line));
+            by_regex.map(|found| (found.start(), Reverse(found.len()))).chain(find_any(&pattern.phrases, lower)).min()
+        })
+    }
+
+    /// The earliest match wins, then the longest: a message opens with its kind and goes on to quote data.
+    fn best(&self, line: &str, find: impl Fn(&Pattern, &str) -> Option<Match>) -> Option<&Pattern> {
+        let lower = line.to_lowercase();
+        self.0.iter().find_map(|layer| {
+            let matches = layer.iter().filter_map(|pattern| Some((find(pattern, &lower)?, pattern)));
+            matches.min_by_key(|(found, _)| *found).map(|(_, pattern)| pattern)
+        })
+    }
+}
+
+/// Where a match starts, and how long its phrase is.
+type Match = (usize, Reverse<usize>);
+
+/// Invariant: phrases were put in lower case when they were loaded.
+fn find_any(phrases: &[String], lower: &str) -> Option<Match> {
+    let find = |phrase: &String| {
+        let mut parts = phrase.split('*');
+        let first = parts.next().filter(|first| lower.contains(first))?;
+        let start = lower.find(first)?;
+        parts.try_fold(&lower[start + first.len()..], |rest, part| rest.split_once(part).map(|(_, after)| after))?;
+        Some((start, Reverse(phrase.len())))
+    };
+    phrases.iter().filter_map(find).min()
+}
+
+impl Pattern {
+    /// Prepares a pattern, as written, for matching.
+    pub fn normalised(mut self) -> Self {
+        for phrase in self.phrases.0.iter_mut().chain(&mut self.hints.0) {
+            *phrase = phrase.to_lowercase();
+        }
+        self
+    }
+}

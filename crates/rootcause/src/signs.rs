@@ -1,0 +1,106 @@
+//! Reads a check's output for signs of a pass or a failure, for when its exit status is hidden.
+
+use snaffle_data::Regex;
+
+use crate::{headline, lines};
+
+/// What a check's output shows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Signs {
+    /// A runner's summary says that something failed.
+    pub failed: bool,
+    /// There is a diagnostic, an exception or a failed test, which a passing run can also log.
+    pub errors: bool,
+    /// A runner's summary says that tests or lints passed.
+    pub passed: bool,
+    /// A build tool says that it finished.
+    pub built: bool,
+}
+
+const FAILURE_STARTS: [&str; 11] = [
+    "FAIL", "--- FAIL", "not ok ", "(fail)", "test result: FAILED", "error: could not compile", "error: script ",
+    "error: test failed", "npm ERR!", "npm error", "ERROR task failed",
+];
+const FAILURE_PARTS: [&str; 5] = ["BUILD FAIL", "] Error ", "ERROR  run failed", "ELIFECYCLE", "tests FAILED"];
+const PASS_STARTS: [&str; 11] = [
+    "ok  \t", "ok ", "PASS", "--- PASS", "OK (", "test result: ok", "Success", "All checks passed", "All tests passed",
+    "Passed!", "100% tests passed",
+];
+const PASS_PARTS: [&str; 4] = ["BUILD SUCCESS", "No fixes applied", "Failures: 0, Errors: 0", "no issues found"];
+const BUILT_PARTS: [&str; 6] = ["Finished ", "built in ", "ompiled successfully", "Complete!", "build succeeded", "Built target"];
+
+/// A tally such as `2 failed`, set off as in a summary line and not as in a sentence.
+static TALLY: Regex = Regex::literal(
+    r"(?:^|[,;:=|(✖] ?|Found) *(\d+) (?:tests? )?(fail(?:ed|ing|ures?)?|errors?|issues?|pass(?:ed|ing)?|successful)(?:$|[,.;:)]| in | [|(=])",
+);
+/// The other order: `# fail 2`, `Failures: 2`, and an exit status that the command echoed.
+static LABELLED: Regex = Regex::literal(r"(?i)(?:^[#ℹ] (fail|pass)|(failures|errors):|^(exit|rc)[ _]?(?:code|status)?[:=]?) ?(\d+)(?:$|,)");
+
+impl Signs {
+    /// Reads `output`. Lines that are among `echoed` came from the command itself, and prove nothing.
+    pub fn read(output: &str, echoed: &[String]) -> Self {
+        let lines: Vec<_> = lines::clean(output).filter(|line| !echoed.iter().any(|echo| echo == line)).collect();
+        let mut signs = Self { errors: headline::find(&lines).is_some_and(|report| report.is_structured()), ..Self::default() };
+        for line in lines.iter().map(|line| line.trim()) {
+            let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+            let holds = |parts: &[&str]| parts.iter().any(|part| line.contains(part));
+            signs.failed |= starts(&FAILURE_STARTS) || holds(&FAILURE_PARTS);
+            signs.passed |= line == "OK" || starts(&PASS_STARTS) || holds(&PASS_PARTS);
+            signs.built |= holds(&BUILT_PARTS);
+            if line.len() < 160 && line.contains(|c: char| c.is_ascii_digit()) {
+                signs.read_tallies(line);
+            }
+        }
+        signs
+    }
+
+    fn read_tallies(&mut self, line: &str) {
+        let lower = line.to_ascii_lowercase();
+        if !["fail", "error", "issue", "pass", "success", "exit", "rc="].iter().any(|word| lower.contains(word)) {
+            return;
+        }
+        let mut at = 0;
+        while let Some(tally) = TALLY.captures_at(line, at) {
+            let (is_zero, word) = (&tally[1] == "0", &tally[2]);
+            let is_good = word.starts_with("pass") || word == "successful";
+            self.failed |= !is_zero && !is_good;
+            self.passed |= if is_good { !is_zero } else { is_zero && word.starts_with("issue") };
+            // One comma can end a tally and begin the next.
+            at = tally.get(2).map_or(line.len(), |word| word.end());
+        }
+        for tally in LABELLED.captures_iter(line) {
+            let (is_zero, is_pass) = (&tally[4] == "0", tally.get(1).is_some_and(|word| word.as_str() == "pass"));
+            self.failed |= !is_zero && !is_pass;
+            self.passed |= if is_pass { !is_zero } else { is_zero && tally.get(3).is_some() };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn summaries_tell_passes_from_failures() {
+        for (output, failed, passed) in [
+            ("===== 1 failed, 3 passed in 0.1s =====", true, true),
+            ("3 passed, 1 xfailed in 0.1s", false, true),
+            ("test result: ok. 4 passed; 0 failed; 0 ignored", false, true),
+            ("web:test:  17 pass\nweb:test:  2 fail", true, true),
+            ("\x1b[31mTests:       1 failed, 1 total\x1b[0m", true, false),
+            ("# pass 2\n# fail 0", false, true),
+            ("[lint] $ golangci-lint run\n0 issues.", false, true),
+            ("Tests run: 5, Failures: 1, Errors: 0, Skipped: 0", true, false),
+            ("it retries after 3 failures of the network", false, false),
+            ("collected 4 items", false, false),
+        ] {
+            let signs = Signs::read(output, &[]);
+            assert_eq!((signs.failed, signs.passed), (failed, passed), "{output}");
+        }
+    }
+
+    #[test]
+    fn a_pass_that_the_command_echoed_is_no_sign() {
+        assert!(!Signs::read("5 passed\n", &["5 passed".into()]).passed);
+    }
+}

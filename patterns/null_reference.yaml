@@ -1,0 +1,30 @@
+id: null_reference
+cause: A value that is absent was used. Find where it should have been set, not only where it is read.
+phrases:
+  - "'NoneType' object"
+  - "TypeError: 'NoneType'"
+  - "TypeError: cannot unpack non-iterable NoneType"
+  - NullPointerException
+  - NullReferenceException
+  - nil pointer dereference
+  - assignment to entry in nil map
+  - "TypeError: Cannot read propert"
+  - "TypeError: Cannot set propert"
+  - "TypeError: Cannot destructure"
+  - "TypeError: undefined is not"
+  - "TypeError: null is not"
+  - "on a `None` value"
+  - Segmentation fault
+  - SIGSEGV
+  - SEGV on unknown address
+  - for nil
+  - is possibly 'undefined'
+  - is possibly 'null'
+defenses:
+  entry_validation: Reject a missing value where it enters.
+  business_logic: Make absence part of the type, and handle it once.
+  environment: Turn on strict null checks.
+  observability: Name the missing value and its source in the error.
+examples:
+  - "AttributeError: 'NoneType' object has no attribute 'name'"
+  - "TypeError: Cannot read properties of undefined (reading 'id')\n    at total (/app/cart.js:3:15)"

@@ -1,0 +1,44 @@
+id: syntax_error
+cause: The file does not parse. The real mistake is at the reported line or just before it.
+phrases:
+  - SyntaxError
+  - IndentationError
+  - TabError
+  - syntax error
+  - parse error
+  - ParseError
+  - unexpected token
+  - unexpected EOF
+  - unexpected end of
+  - unexpected closing delimiter
+  - unclosed delimiter
+  - mismatched closing delimiter
+  - unterminated
+  - "error: expected"
+  - expected one of
+  - expected declaration
+  - expected operand
+  - "' expected"
+  - illegal start of
+  - reached end of file while parsing
+  - missing terminating
+  - JSONDecodeError
+  - ScannerError
+  - ParserError
+  - re.error
+  - error TS1
+  - non-declaration statement
+  - unexpected end tag
+  - missing separator
+  - unmatched
+  - malformed HTML
+  - bad substitution
+hints: ["expected '*', found", unexpected, invalid character]
+defenses:
+  entry_validation: Parse or format the file right after each edit.
+  business_logic: Build structured text with a serialiser, not by joining strings.
+  environment: Run a syntax check before tests and commits.
+  observability: Report parse errors with file, line and the text found.
+examples:
+  - "  File \"app.py\", line 3\n    def f(\n         ^\nSyntaxError: '(' was never closed"
+  - "main.c:4:3: error: expected ';' before 'return'"

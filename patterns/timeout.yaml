@@ -1,0 +1,23 @@
+id: timeout
+cause: The work did not finish in time. Find out whether it hangs or is only slow.
+retry: true
+phrases:
+  - timed out
+  - TimeoutError
+  - TimeoutException
+  - TimeoutExpired
+  - ETIMEDOUT
+  - deadline exceeded
+  - Exceeded timeout
+  - Timeout of * exceeded
+  - i/o timeout
+  - Gateway Timeout
+  - "Failed: Timeout"
+hints: [timeout]
+defenses:
+  entry_validation: Bound the size of the work accepted.
+  business_logic: Give each wait its own deadline and a way to cancel.
+  environment: Run the slow part alone, with a limit that fits it.
+  observability: Log the duration of each step.
+examples:
+  - "panic: test timed out after 30s"
