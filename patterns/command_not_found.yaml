@@ -1,5 +1,6 @@
 id: command_not_found
 cause: The program or task does not exist here. Check its spelling, the PATH and the project's scripts.
+at_launch: true
 phrases:
   - command not found
   - ": not found"

@@ -1,5 +1,6 @@
 id: file_not_found
 cause: The path does not exist. Check the working directory and list the folder.
+at_launch: true
 phrases:
   - No such file or directory
   - FileNotFoundError

@@ -1,5 +1,6 @@
 id: missing_dependency
 cause: A package or library is not available. Check the manifest and which environment is active.
+at_launch: true
 phrases:
   - ModuleNotFoundError
   - No module named

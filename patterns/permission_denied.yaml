@@ -1,5 +1,6 @@
 id: permission_denied
 cause: This user may not do that. Check the owner, the mode and any sandbox before raising privileges.
+at_launch: true
 phrases:
   - Permission denied
   - PermissionError

@@ -1,6 +1,7 @@
 id: timeout
 cause: The work did not finish in time. Find out whether it hangs or is only slow.
 retry: true
+at_launch: true
 phrases:
   - timed out
   - TimeoutError

@@ -1,5 +1,6 @@
 id: vcs_error
 cause: Git refused because of the repository's state. Read `git status` before trying anything else.
+at_launch: true
 phrases:
   - not a git repository
   - "CONFLICT ("

@@ -116,7 +116,8 @@ impl Analyzer<'_> {
     pub(crate) fn on_path(&self, kind: EffectKind, target: String) -> Effect {
         let target = self.follow_links(kind, target);
         let mut effect = Effect::new(kind);
-        let root = self.project_root(&target);
+        // With no project to speak of, the root is `/`, and temporary files are still not part of it.
+        let root = self.project_root(&target).filter(|root| root != "/" || !self.site.is_temp(&target));
         effect.place = match root {
             Some(_) => Place::Project,
             None if self.site.is_writable(&target) => Place::Writable,

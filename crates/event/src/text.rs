@@ -40,6 +40,16 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| (3..=64).contains(&word.len()) && !word.starts_with(|c: char| c.is_ascii_digit()))
 }
 
+/// Where `phrase` starts in `text`. A `*` in it stands for any text.
+pub fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
+    let mut parts = phrase.split('*');
+    // `contains` is vectorised and `find` is not, and most phrases are absent.
+    let first = parts.next().filter(|first| text.contains(first))?;
+    let start = text.find(first)?;
+    let rest = &text[start + first.len()..];
+    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).map(|_| start)
+}
+
 /// The first `limit` distinct items.
 pub fn distinct<'a>(items: impl Iterator<Item = &'a str>, limit: usize) -> Vec<String> {
     let mut kept: Vec<String> = Vec::new();

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Regex};
+use snaffle_event::text::find_phrase;
 
 /// The class of a failure that no pattern matches.
 pub const UNCLASSIFIED: &str = "other";
@@ -20,6 +21,9 @@ pub struct Pattern {
     /// Whether the same call may succeed later, with nothing changed.
     #[serde(default)]
     pub retry: bool,
+    /// Whether a check can fail this way before it has run any of the project's code.
+    #[serde(default)]
+    pub at_launch: bool,
     /// Phrases that settle the class. Case is ignored, and `*` stands for any text.
     #[serde(default)]
     pub phrases: List<String>,
@@ -108,14 +112,7 @@ type Match = (usize, Reverse<usize>);
 
 /// Invariant: phrases were put in lower case when they were loaded.
 fn find_any(phrases: &[String], lower: &str) -> Option<Match> {
-    let find = |phrase: &String| {
-        let mut parts = phrase.split('*');
-        let first = parts.next().filter(|first| lower.contains(first))?;
-        let start = lower.find(first)?;
-        parts.try_fold(&lower[start + first.len()..], |rest, part| rest.split_once(part).map(|(_, after)| after))?;
-        Some((start, Reverse(phrase.len())))
-    };
-    phrases.iter().filter_map(find).min()
+    phrases.iter().filter_map(|phrase| Some((find_phrase(lower, phrase)?, Reverse(phrase.len())))).min()
 }
 
 impl Pattern {

@@ -45,7 +45,7 @@ pub struct Context {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trigger {
-    /// There is no record of a session.
+    /// There is no record of a session, or nothing ties the failure to a change.
     #[default]
     Unknown,
     /// The session had changed nothing yet.
@@ -117,7 +117,7 @@ impl Trace {
 
     fn trigger_text(&self, most: usize) -> String {
         match &self.trigger {
-            Trigger::Unknown => "unknown: there is no record of earlier changes".into(),
+            Trigger::Unknown => "unknown: nothing on record ties it to a change".into(),
             Trigger::BeforeAnyChange => "it failed before any change in this session".into(),
             Trigger::NothingSincePass => "no recorded change since this check passed".into(),
             Trigger::Suspects(suspects) => {

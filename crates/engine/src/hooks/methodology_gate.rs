@@ -1,0 +1,72 @@
+//! Wakes methodologies, and applies their rules to everything but tool use.
+
+use snaffle_event::HookPoint;
+use snaffle_policy::{Condition, Methodology};
+
+use super::{Hook, Turn};
+use crate::script::View;
+use crate::{Note, rules};
+
+/// Wakes each methodology when its condition holds, and gives its guidance once.
+#[derive(Debug, Clone, Copy)]
+pub struct MethodologyGate;
+
+impl Hook for MethodologyGate {
+    fn name(&self) -> &str {
+        "MethodologyGate"
+    }
+
+    fn run(&self, turn: &mut Turn) {
+        let engine = turn.engine;
+        for methodology in &engine.policy.methodologies {
+            wake(turn, methodology);
+        }
+        if turn.observation.call().is_none() {
+            rules::apply(turn);
+        }
+    }
+}
+
+fn wake(turn: &mut Turn, methodology: &Methodology) {
+    let id = &methodology.id;
+    let agent = turn.state.agent.get();
+    let (was_awake, was_told) = (agent.awake.contains(id), agent.told.contains(id));
+    if was_told || !(methodology.activate.is_empty() || methodology.activate.iter().any(|condition| holds(turn, condition, id))) {
+        return;
+    }
+    if !was_awake {
+        turn.state_mut().agent.edit().awake.insert(id.clone());
+        turn.note(Note::Woke { methodology: id.clone() });
+    }
+    // Nobody reads what is said as a session ends, so the guidance waits for the next chance.
+    if turn.observation.hook_point() != HookPoint::SessionEnd && turn.first_telling(id) && !methodology.guidance.is_empty() {
+        turn.add_context(&format!("Snaffle [{id}]: {}", *methodology.guidance));
+    }
+}
+
+fn holds(turn: &mut Turn, condition: &Condition, id: &str) -> bool {
+    let observation = turn.observation();
+    let tool = observation.call().map(|call| &call.tool);
+    let is_met = condition.always != Some(false)
+        && condition.hook.admits(|hook| *hook == observation.hook_point())
+        && condition.profile.admits(|profile| *profile == turn.engine.policy.profile)
+        && condition.tool.admits(|pattern| tool.is_some_and(|tool| fast_glob::glob_match(pattern, tool)))
+        && condition.effect.admits(|kind| observation.effects().iter().any(|effect| effect.kind == *kind))
+        && condition.role.admits(|role| observation.role.as_ref() == Some(role))
+        && condition.phase.admits(|phase| turn.state.session.get().phase.as_ref() == Some(phase))
+        && condition.incident.is_none_or(|open| open == turn.state.incidents.get().gating(turn.agent()).next().is_some());
+    let Some(script) = condition.when.as_deref().filter(|_| is_met) else { return is_met };
+    let view = View::of(turn);
+    let effects: Vec<_> = if script.contains("effect.") {
+        let wanted = |&at: &usize| condition.effect.admits(|kind| observation.effects()[at].kind == *kind);
+        (0..observation.effects().len()).filter(wanted).map(Some).collect()
+    } else {
+        vec![None]
+    };
+    let found = effects.into_iter().find_map(|effect| turn.engine.scripts.test(script, &view, effect).transpose());
+    // A guard that is silently off is worse than one that is awake too early.
+    if let Some(Err(error)) = &found {
+        turn.judgement.verdict.notices.push(format!("The methodology {id} woke because its condition failed: {error}"));
+    }
+    found.is_some()
+}

@@ -1,0 +1,67 @@
+//! What deciding produces: a verdict for the agent, and notes for the record.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use snaffle_event::Verdict;
+use snaffle_rootcause::Trace;
+
+use crate::Observation;
+
+/// One decided event, as the ledger keeps it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Record {
+    /// A hash of the policy that was in force.
+    pub policy: String,
+    /// The event.
+    pub observation: Arc<Observation>,
+    /// What was decided.
+    pub judgement: Judgement,
+}
+
+/// The result of [`Engine::decide`](crate::Engine::decide).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Judgement {
+    /// The answer to the event.
+    pub verdict: Verdict,
+    /// What else the event brought about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+    /// The tool's output must have its secrets removed. The output itself is not part of an observation.
+    #[serde(skip)]
+    pub redacts: bool,
+}
+
+/// Something worth recording that is not a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "note", rename_all = "snake_case")]
+pub enum Note {
+    /// A methodology woke.
+    Woke {
+        /// Its id.
+        methodology: String,
+    },
+    /// A failure opened an incident.
+    IncidentOpened {
+        /// The five levels.
+        trace: Box<Trace>,
+        /// Whether it was a check that failed, so that fixes are gated.
+        gates: bool,
+    },
+    /// What had failed has now succeeded.
+    IncidentClosed {
+        /// The class of the failure.
+        class: String,
+    },
+    /// An open incident was given up to make room for a newer one.
+    IncidentDropped {
+        /// The class of the failure.
+        class: String,
+    },
+    /// A stop was let through with this rule still objecting.
+    GateUnmet {
+        /// The rule's full id.
+        rule: String,
+    },
+}

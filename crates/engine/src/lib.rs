@@ -1,0 +1,55 @@
+//! Decides what to do about each event. This crate does no I/O and reads no clock.
+//!
+//! Start from [`Engine`]. [`Engine::observe`] turns an event into an [`Observation`], asking about the
+//! disk only through [`Facts`](snaffle_effects::Facts). [`Engine::decide`] then sees only that
+//! observation, the policy and the session's [`State`]. So a hook process, an embedded runtime, a rule's
+//! examples and a replay all take the same path, and a test is a list of events.
+//!
+//! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
+
+mod hooks;
+mod judgement;
+mod observation;
+mod observe;
+mod rules;
+mod script;
+pub mod secrets;
+mod state;
+
+use std::sync::Arc;
+
+pub use hooks::{Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn};
+pub use judgement::{Judgement, Note, Record};
+pub use observation::{Call, Diagnosis, Observation, Observed, Outcome, Status};
+pub use observe::Surroundings;
+pub use script::check_script;
+use snaffle_event::Verdict;
+use snaffle_policy::Policy;
+pub use state::State;
+
+/// A policy, ready to judge events.
+pub struct Engine {
+    policy: Policy,
+    scripts: script::Scripts,
+}
+
+impl Engine {
+    /// An engine for `policy`. Nothing is compiled until an event needs it.
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, scripts: script::Scripts::default() }
+    }
+
+    /// The policy in force.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Runs the hooks for one observation, and moves the session's state on.
+    ///
+    /// `opening` holds what the caller already has to say, such as a denial because a policy file is broken.
+    pub fn decide(&self, hooks: &HookManager, observation: &Arc<Observation>, state: &mut Arc<State>, opening: Verdict) -> Judgement {
+        Arc::make_mut(state).clock += 1;
+        let judgement = Judgement { verdict: opening, ..Judgement::default() };
+        hooks.dispatch(Turn { engine: self, observation, state, judgement })
+    }
+}

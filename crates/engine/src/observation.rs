@@ -1,0 +1,234 @@
+//! An event with everything worked out that deciding needs. This is what the ledger stores.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use snaffle_event::{Check, Effect, EffectKind, HookPoint, is_default, named_enum};
+use snaffle_rootcause::Failure;
+
+/// An event, analysed and with its secrets removed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Observation {
+    /// The session's id.
+    pub session: String,
+    /// The agent, unless it is the main one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: Option<String>,
+    /// The agent that started it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: Option<String>,
+    /// The agent's role, from this event or an earlier one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub role: Option<String>,
+    /// The id that joins a job's sessions.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trace: Option<String>,
+    /// Milliseconds since the Unix epoch.
+    pub time: i64,
+    /// The top folder of the project, in the worktree that the agent is in.
+    pub root: String,
+    /// The top folder of the repository's main checkout, where that is another.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repository: Option<String>,
+    /// The agent's working directory.
+    pub cwd: String,
+    /// The user's home folder.
+    pub home: String,
+    /// What happened.
+    pub what: Observed,
+}
+
+/// The part of an observation that depends on the event's type.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the variants mirror `HookPoint`")]
+pub enum Observed {
+    #[default]
+    SessionStart,
+    SessionEnd,
+    Compact,
+    Prompt { text: String, by_person: bool, mentions: Vec<String> },
+    Plan { text: String },
+    PhaseStart { phase: String },
+    PhaseEnd { phase: String },
+    ModelCall { tokens: u64 },
+    ToolCall(Box<Call>),
+    ToolResult(Box<Outcome>),
+    Error { message: String, failure: Box<Failure> },
+    Diagnosis(Diagnosis),
+    Stop { text: String, waiting: bool },
+    Custom { name: String, payload: Value },
+}
+
+/// A tool call.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Call {
+    /// The host's id for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub id: Option<String>,
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments.
+    pub input: Value,
+    /// What it does.
+    pub effects: Vec<Effect>,
+    /// For a `mutate` that a look-up can verify: which record it changes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub key: Option<String>,
+    /// The diagnosis that it states, through `snaffle diagnose`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub diagnosis: Option<Diagnosis>,
+}
+
+/// An agent's account of why something failed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    /// The cause.
+    pub cause: String,
+    /// Paths, `path:line` or call ids.
+    pub evidence: Vec<String>,
+}
+
+named_enum! {
+    /// How a call or a check ended.
+    #[derive(Default)]
+    pub enum Status {
+        /// It succeeded.
+        Passed = "passed",
+        /// It failed.
+        Failed = "failed",
+        /// Nothing shows which.
+        #[default]
+        Unknown = "unknown",
+    }
+}
+
+/// A tool's result, joined with its call.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    /// The call, with long text left out. It is empty if no call was seen.
+    pub call: Call,
+    /// The call's position in the session.
+    pub called_at: u64,
+    /// How the call ended.
+    pub status: Status,
+    /// Its exit status, if the host gave one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exit_code: Option<i64>,
+    /// The start and end of the output. The contents of files are not kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub output: String,
+    /// The whole output's size in bytes.
+    pub output_size: usize,
+    /// How each of the call's checks ended, in order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub checks: Vec<Status>,
+    /// The digest of the output, if the call or a check failed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failure: Option<Failure>,
+    /// Files in which a search found something.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hits: Vec<String>,
+    /// The kinds of secret in the output.
+    #[serde(skip_serializing_if = "is_default")]
+    pub secrets: Vec<String>,
+}
+
+impl Call {
+    /// The shell command, or else the tool's name.
+    pub fn summary(&self) -> &str {
+        self.input["command"].as_str().unwrap_or(&self.tool)
+    }
+
+    /// Whether all that it does is known to leave the world as it was.
+    pub fn is_read_only(&self) -> bool {
+        self.effects.iter().all(Effect::is_read_only)
+    }
+
+    /// Its checks, each with the position of its effect.
+    pub(crate) fn checks(&self) -> impl Iterator<Item = (usize, &Effect, &Check)> {
+        self.effects.iter().enumerate().filter_map(|(at, effect)| Some((at, effect, effect.check.as_ref()?)))
+    }
+}
+
+impl Outcome {
+    /// Whether the call's reads and writes happened. In a chain of commands, a failure may have come after them.
+    pub(crate) fn took_effect(&self) -> bool {
+        let programs = self.call.effects.iter().filter(|effect| effect.kind == EffectKind::Exec);
+        self.status != Status::Failed || programs.filter(|effect| effect.program.as_deref() != Some("cd")).count() > 1
+    }
+}
+
+impl Observation {
+    /// The hook point that it arrives at.
+    pub fn hook_point(&self) -> HookPoint {
+        match self.what {
+            Observed::SessionStart => HookPoint::SessionStart,
+            Observed::SessionEnd => HookPoint::SessionEnd,
+            Observed::Compact => HookPoint::Compact,
+            Observed::Prompt { .. } => HookPoint::Prompt,
+            Observed::Plan { .. } => HookPoint::Plan,
+            Observed::PhaseStart { .. } => HookPoint::PhaseStart,
+            Observed::PhaseEnd { .. } => HookPoint::PhaseEnd,
+            Observed::ModelCall { .. } => HookPoint::ModelCall,
+            Observed::ToolCall(_) => HookPoint::ToolCall,
+            Observed::ToolResult(_) => HookPoint::ToolResult,
+            Observed::Error { .. } => HookPoint::Error,
+            Observed::Diagnosis(_) => HookPoint::Diagnosis,
+            Observed::Stop { .. } => HookPoint::Stop,
+            Observed::Custom { .. } => HookPoint::Custom,
+        }
+    }
+
+    /// The project: the same for all of a repository's worktrees.
+    pub fn project(&self) -> &str {
+        self.repository.as_deref().unwrap_or(&self.root)
+    }
+
+    /// The call that is about to run, or whose result this is.
+    pub fn call(&self) -> Option<&Call> {
+        match &self.what {
+            Observed::ToolCall(call) => Some(call),
+            Observed::ToolResult(outcome) => Some(&outcome.call),
+            _ => None,
+        }
+    }
+
+    /// The result, if this is one.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        if let Observed::ToolResult(outcome) = &self.what { Some(outcome) } else { None }
+    }
+
+    /// The call's effects.
+    pub fn effects(&self) -> &[Effect] {
+        self.call().map_or(&[], |call| &call.effects)
+    }
+
+    /// The diagnosis that it states, as an event or through the shell.
+    pub fn diagnosis(&self) -> Option<&Diagnosis> {
+        match &self.what {
+            Observed::Diagnosis(diagnosis) => Some(diagnosis),
+            Observed::ToolCall(call) => call.diagnosis.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The event's main text: a prompt, plan, message, command or output.
+    pub fn text(&self) -> &str {
+        match &self.what {
+            Observed::Prompt { text, .. } | Observed::Plan { text } | Observed::Stop { text, .. } => text,
+            Observed::Error { message, .. } => message,
+            Observed::Diagnosis(diagnosis) => &diagnosis.cause,
+            Observed::ToolCall(call) => call.input["command"].as_str().unwrap_or_default(),
+            Observed::ToolResult(outcome) => &outcome.output,
+            _ => "",
+        }
+    }
+
+    /// The worktree that an effect's path lies in.
+    pub(crate) fn worktree_of<'a>(&'a self, effect: &'a Effect) -> &'a str {
+        effect.worktree.as_deref().unwrap_or(&self.root)
+    }
+}

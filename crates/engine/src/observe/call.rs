@@ -1,0 +1,77 @@
+//! Observes a tool call.
+
+use serde_json::Value;
+use snaffle_effects::{Analyzer, InputError};
+use snaffle_event::{Effect, EffectKind};
+
+use crate::secrets::{redact_in_place, redact_json, redact_labelled};
+use crate::{Call, Diagnosis};
+
+pub(super) fn observe(analyzer: Analyzer, id: Option<String>, tool: &str, input: &Value) -> Result<Call, InputError> {
+    // The command is parsed as written, so that a secret's removal cannot change what it means.
+    let mut effects = analyzer.effects(tool, input)?;
+    effects.iter_mut().for_each(redact_effect);
+    let mut input = input.clone();
+    redact_json(&mut input);
+    let verifiable = analyzer.catalog.tool(tool).filter(|tool| tool.verified_by.is_some());
+    let key = verifiable.map(|tool| tool.key.as_ref().map(|key| plain(&input[key])).unwrap_or_default());
+    Ok(Call { id, tool: tool.to_owned(), diagnosis: effects.iter().find_map(diagnosis), input, effects, key })
+}
+
+/// A JSON value as text, so that the order `7` and the order `"7"` are the same.
+pub(crate) fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn redact_effect(effect: &mut Effect) {
+    if let Some(text) = &mut effect.text {
+        let before = text.clone();
+        redact_in_place(text);
+        if *text != before {
+            effect.edit.symbols.retain(|symbol| text.contains(symbol) || !before.contains(symbol));
+        }
+    }
+    let mut label = format!("{} ", effect.program.as_deref().unwrap_or_default());
+    let program = label.len();
+    for arg in &mut effect.args {
+        let before = arg.clone();
+        redact_labelled(&label, arg);
+        if *arg != before {
+            let scope = effect.check.iter_mut().flat_map(|check| &mut check.scope);
+            effect.operands.iter_mut().chain(scope).filter(|copy| **copy == before).for_each(|copy| copy.clone_from(arg));
+            // `-phunter2` was taken for a cluster of switches, which spell the secret.
+            if before.starts_with('-') && !before.starts_with("--") {
+                effect.flags.retain(|flag| !before[2..].contains(&flag[1..]) && *flag != before);
+            }
+        }
+        label.truncate(program);
+        if before.starts_with('-') && before.len() < 24 && *arg == before {
+            label.extend([&before, " "]);
+        }
+    }
+}
+
+/// The diagnosis that `snaffle diagnose --cause TEXT --evidence PLACE...` states.
+fn diagnosis(effect: &Effect) -> Option<Diagnosis> {
+    let is_diagnose = effect.kind == EffectKind::Exec
+        && effect.program.as_deref() == Some("snaffle")
+        && effect.args.first().is_some_and(|command| command == "diagnose")
+        && !effect.flags.iter().any(|flag| flag == "--help" || flag == "-h");
+    if !is_diagnose {
+        return None;
+    }
+    let mut diagnosis = Diagnosis::default();
+    let mut option = "";
+    for arg in &effect.args[1..] {
+        let mut value = arg.as_str();
+        if arg.starts_with("--") {
+            (option, value) = arg.split_once('=').unwrap_or((arg, ""));
+        }
+        match option {
+            "--cause" => diagnosis.cause.push_str(value),
+            "--evidence" => diagnosis.evidence.extend(value.split(',').filter(|item| !item.is_empty()).map(|item| item.trim().to_owned())),
+            _ => {}
+        }
+    }
+    Some(diagnosis)
+}

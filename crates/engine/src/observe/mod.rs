@@ -1,0 +1,149 @@
+//! Turns an event into an observation: the only step that may ask about the disk.
+
+mod call;
+mod outcome;
+
+pub(crate) use call::plain;
+
+use snaffle_effects::{Analyzer, Facts, InputError, Site, Worktree};
+use snaffle_event::text::{clip, distinct};
+use snaffle_event::{Event, EventBody, FileKind, path};
+use snaffle_rootcause::{Failure, Location};
+
+use crate::secrets::{self, Scope};
+use crate::{Diagnosis, Engine, Observation, Observed, State};
+
+/// The most of a prompt, plan or final message that is kept.
+const MAX_TEXT_BYTES: usize = 32 << 10;
+const MAX_MENTIONS: usize = 64;
+/// How hosts begin the prompts that they make up. The last is our own reason for blocking a stop.
+const NOT_FROM_A_PERSON: [&str; 5] =
+    ["<task-notification>", "<system-reminder>", "<subagent_notification>", "Stop hook feedback", "Snaffle ["];
+
+/// What the caller knows about where and when an event happens.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// Where the agent works.
+    pub site: &'a Site,
+    /// What is on the disk.
+    pub facts: &'a dyn Facts,
+    /// The time, in milliseconds since the Unix epoch, for events that carry none.
+    pub now: i64,
+}
+
+impl Engine {
+    /// Analyses `event` and removes its secrets.
+    pub fn observe(&self, event: &Event, state: &State, around: Surroundings) -> Result<Observation, InputError> {
+        let Surroundings { site, facts, now } = around;
+        let what = match &event.body {
+            EventBody::SessionStart => Observed::SessionStart,
+            EventBody::SessionEnd => Observed::SessionEnd,
+            EventBody::Compact => Observed::Compact,
+            EventBody::Prompt { text } => {
+                let by_person = event.agent.is_none() || event.parent.is_none();
+                let by_person = by_person && !NOT_FROM_A_PERSON.iter().any(|start| text.trim_start().starts_with(start));
+                let text = kept(text);
+                Observed::Prompt { mentions: mentions(&text), text, by_person }
+            }
+            EventBody::Plan { text } => Observed::Plan { text: kept(text) },
+            EventBody::PhaseStart { phase } => Observed::PhaseStart { phase: phase.clone() },
+            EventBody::PhaseEnd { phase } => Observed::PhaseEnd { phase: phase.clone() },
+            EventBody::ModelCall { tokens } => Observed::ModelCall { tokens: *tokens },
+            EventBody::ToolCall { id, tool, input } => {
+                let facts = OwnScripts { facts, state };
+                let analyzer = Analyzer { catalog: &self.policy.catalog, site, facts: &facts };
+                Observed::ToolCall(call::observe(analyzer, id.clone(), tool, input)?.into())
+            }
+            EventBody::ToolResult { id, output, ok, exit_code } => {
+                let reply = outcome::Reply { output, ok: *ok, exit_code: *exit_code };
+                let pending = state.calls.get().find(id.as_deref());
+                Observed::ToolResult(outcome::observe(reply, pending, &self.policy, around).into())
+            }
+            EventBody::Error { message, location } => {
+                let message = kept(message);
+                let mut failure = Failure::examine(&message, &self.policy.patterns);
+                if let Some((file, line)) = location.as_deref().map(split_line) {
+                    failure.files.insert(0, file.to_owned());
+                    failure.location = line.map(|line| Location { file: file.to_owned(), line });
+                }
+                Observed::Error { message, failure: failure.into() }
+            }
+            EventBody::Diagnosis { cause, evidence } => Observed::Diagnosis(Diagnosis {
+                cause: kept(cause),
+                evidence: evidence.iter().take(MAX_MENTIONS).map(|item| kept(item)).collect(),
+            }),
+            EventBody::Stop { text, waiting } => Observed::Stop { text: kept(text), waiting: *waiting },
+            EventBody::Custom { name, payload } => {
+                let mut payload = payload.clone();
+                secrets::redact_json(&mut payload);
+                Observed::Custom { name: name.clone(), payload }
+            }
+        };
+        Ok(Observation {
+            session: event.session.clone(),
+            agent: event.agent.clone(),
+            parent: event.parent.clone(),
+            role: event.role.clone().or_else(|| state.agent.get().role.clone()),
+            trace: event.trace.clone(),
+            time: event.time.unwrap_or(now),
+            root: site.root.clone(),
+            repository: (site.repository != site.root).then(|| site.repository.clone()),
+            cwd: site.cwd.clone(),
+            home: site.home.clone(),
+            what,
+        })
+    }
+}
+
+/// Redacting comes first, because a cut could leave half a secret that no longer looks like one.
+fn kept(text: &str) -> String {
+    clip(&secrets::redact(text, Scope::Likely), MAX_TEXT_BYTES).into_owned()
+}
+
+/// The words of a prompt that name files.
+fn mentions(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"./_-~".contains(c));
+    let words = words.map(|word| word.trim_end_matches('.'));
+    distinct(words.filter(|word| word.contains('.') && FileKind::of(path::name(word)) != FileKind::Other), MAX_MENTIONS)
+}
+
+/// Splits `path:line`, `path:line:column` or `path:first-last`.
+pub(crate) fn split_line(place: &str) -> (&str, Option<u32>) {
+    let colon = place.match_indices(':').find(|(at, _)| place[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    let Some((at, _)) = colon else { return (place, None) };
+    let digits = place[at + 1..].split(|c: char| !c.is_ascii_digit()).next();
+    (&place[..at], digits.and_then(|digits| digits.parse().ok()))
+}
+
+/// Lets analysis look into a script only if the agent wrote it. The project's own scripts are the project's business.
+struct OwnScripts<'a> {
+    facts: &'a dyn Facts,
+    state: &'a State,
+}
+
+impl Facts for OwnScripts<'_> {
+    fn exists(&self, path: &str) -> Option<bool> {
+        self.facts.exists(path)
+    }
+
+    fn is_folder(&self, path: &str) -> Option<bool> {
+        self.facts.is_folder(path)
+    }
+
+    fn stamp(&self, path: &str) -> Option<u64> {
+        self.facts.stamp(path)
+    }
+
+    fn real_path(&self, path: &str) -> Option<String> {
+        self.facts.real_path(path)
+    }
+
+    fn worktree(&self, path: &str) -> Option<Worktree> {
+        self.facts.worktree(path)
+    }
+
+    fn text(&self, path: &str) -> Option<String> {
+        self.state.files.get(path).filter(|mark| mark.created)?;
+        self.facts.text(path).or_else(|| self.state.scripts.get().text(path))
+    }
+}

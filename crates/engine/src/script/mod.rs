@@ -1,0 +1,205 @@
+//! Runs the policy's Rhai within limits. Scripts reach no file, network or clock.
+
+mod effect;
+mod event;
+mod session;
+mod text;
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+use rhai::packages::{self, Package};
+use rhai::{AST, Dynamic, Engine, ImmutableString, OptimizationLevel, Scope, Token};
+use snaffle_data::did_you_mean;
+use snaffle_event::text::one_line;
+use snaffle_policy::{Part, Profile, ScriptError, Template};
+
+use crate::{Observation, State, Turn};
+
+const MAX_OPERATIONS: u64 = 200_000;
+const MAX_STRING_BYTES: usize = 4 << 20;
+const MAX_ITEMS: usize = 100_000;
+/// The most of one value that a message shows.
+const MAX_SHOWN_BYTES: usize = 400;
+
+/// A field that scripts can read: its name, and how to get it.
+type Field<T> = (&'static str, fn(&T) -> Dynamic);
+
+/// All that a script can see.
+#[derive(Clone)]
+pub(crate) struct View {
+    observation: Arc<Observation>,
+    state: Arc<State>,
+    profile: Profile,
+}
+
+impl View {
+    pub(crate) fn of(turn: &Turn) -> Self {
+        Self { observation: turn.observation.clone(), state: turn.state.clone(), profile: turn.engine.policy.profile }
+    }
+
+    fn agent(&self) -> Option<&str> {
+        self.observation.agent.as_deref()
+    }
+}
+
+/// Built on first use, from only the packages that rules need: the whole library takes four times as long.
+static RHAI: LazyLock<Engine> = LazyLock::new(|| {
+    let mut engine = Engine::new_raw();
+    packages::BasicArrayPackage::new().register_into_engine(&mut engine);
+    packages::BasicMapPackage::new().register_into_engine(&mut engine);
+    packages::BasicMathPackage::new().register_into_engine(&mut engine);
+    packages::BasicStringPackage::new().register_into_engine(&mut engine);
+    packages::MoreStringPackage::new().register_into_engine(&mut engine);
+    engine
+        .register_iterator::<std::ops::Range<i64>>()
+        .register_iterator::<std::ops::RangeInclusive<i64>>()
+        .register_fn("!", |value: bool| !value)
+        .register_fn("-", i64::wrapping_neg)
+        .register_fn("-", |value: f64| -value)
+        .register_fn("abs", i64::wrapping_abs)
+        .register_fn("abs", f64::abs)
+        .register_fn("min", <i64 as Ord>::min)
+        .register_fn("max", <i64 as Ord>::max)
+        .set_strict_variables(true)
+        .set_optimization_level(OptimizationLevel::None)
+        .set_max_operations(MAX_OPERATIONS)
+        .set_max_call_levels(16)
+        .set_max_expr_depths(64, 64)
+        .set_max_string_size(MAX_STRING_BYTES)
+        .set_max_array_size(MAX_ITEMS)
+        .set_max_map_size(MAX_ITEMS)
+        .disable_symbol("eval")
+        .disable_symbol("import");
+    event::register(&mut engine);
+    effect::register(&mut engine);
+    session::register(&mut engine);
+    text::register(&mut engine);
+    engine
+});
+
+/// One indexer serves all of a type's fields, which keeps the engine quick to build.
+fn register_fields<T: Clone + Send + Sync + 'static>(engine: &mut Engine, name: &'static str, fields: &'static [Field<T>]) {
+    engine.register_type_with_name::<T>(name);
+    engine.register_indexer_get(move |value: &mut T, key: &str| -> Result<Dynamic, Box<rhai::EvalAltResult>> {
+        let field = fields.iter().find(|(known, _)| *known == key);
+        field.map(|(_, get)| get(value)).ok_or_else(|| no_such_field(name, key, &names(fields)).into())
+    });
+}
+
+fn names<T>(fields: &[Field<T>]) -> Vec<&'static str> {
+    fields.iter().map(|(name, _)| *name).collect()
+}
+
+fn no_such_field(object: &str, field: &str, known: &[&str]) -> String {
+    format!("`{object}` has no field `{field}`{}", did_you_mean(field, known.iter().copied()))
+}
+
+/// Absent text is empty, so that a script can call string functions on any field.
+fn string(text: Option<impl AsRef<str>>) -> Dynamic {
+    ImmutableString::from(text.as_ref().map_or("", AsRef::as_ref)).into()
+}
+
+fn strings(items: impl IntoIterator<Item = impl AsRef<str>>) -> Dynamic {
+    Dynamic::from_array(items.into_iter().map(|item| string(Some(item))).collect())
+}
+
+fn number(value: impl TryInto<i64>) -> Dynamic {
+    value.try_into().unwrap_or(i64::MAX).into()
+}
+
+fn compile(source: &str) -> Result<AST, ScriptError> {
+    let mut scope = Scope::new();
+    for name in ["event", "effect", "session", "found"] {
+        scope.push(name, ());
+    }
+    RHAI.compile_with_scope(&scope, source).map_err(|error| located(format!("in Rhai: {}", error.0), error.1))
+}
+
+fn located(message: String, position: rhai::Position) -> ScriptError {
+    ScriptError { message, line: position.line().unwrap_or(1), column: position.position().unwrap_or(1) }
+}
+
+/// Checks that a script compiles, and that each field of `event`, `effect` and `session` that it names exists.
+pub fn check_script(source: &str) -> Result<(), ScriptError> {
+    compile(source)?;
+    let sources = [source];
+    let (tokens, _) = RHAI.lex(&sources);
+    // Outside the parser the lexer cannot resume an interpolated string, so the check ends at one.
+    let tokens: Vec<_> = tokens.take_while(|(token, _)| !matches!(token, Token::EOF | Token::InterpolatedString(_))).collect();
+    for (at, window) in tokens.windows(3).enumerate() {
+        let [(Token::Identifier(object), _), (Token::Period, _), (Token::Identifier(field), position)] = window else { continue };
+        let known = match object.as_str() {
+            _ if at > 0 && tokens[at - 1].0 == Token::Period => continue,
+            "event" => names(event::FIELDS),
+            "effect" => [names(effect::FIELDS), effect::METHODS.to_vec()].concat(),
+            "session" => [names(session::FIELDS), session::METHODS.to_vec()].concat(),
+            _ => continue,
+        };
+        if !known.contains(&field.as_str()) {
+            return Err(located(no_such_field(object, field, &known), *position));
+        }
+    }
+    Ok(())
+}
+
+/// A policy's scripts, each compiled when it is first needed.
+#[derive(Default)]
+pub(crate) struct Scripts(RwLock<HashMap<String, Arc<AST>>>);
+
+impl Scripts {
+    /// Runs a condition. It holds unless it gives `false`, nothing, or something empty, and its value is returned.
+    pub(crate) fn test(&self, source: &str, view: &View, effect: Option<usize>) -> Result<Option<Dynamic>, String> {
+        let value = self.evaluate(source, view, effect, &Dynamic::UNIT)?;
+        let holds = if let Ok(flag) = value.as_bool() {
+            flag
+        } else if let Ok(text) = value.as_immutable_string_ref() {
+            !text.is_empty()
+        } else if let Ok(items) = value.as_array_ref() {
+            !items.is_empty()
+        } else if value.is_int() || value.is_float() {
+            return Err("it gave a number, where true or false was expected".into());
+        } else {
+            !value.is_unit()
+        };
+        Ok(holds.then_some(value))
+    }
+
+    /// Fills a message's holes. What goes into them may be an agent's text, so it is kept to one short line.
+    pub(crate) fn fill(&self, template: &Template, view: &View, effect: Option<usize>, found: &Dynamic) -> Result<String, String> {
+        let fill = |part: &Part| match part {
+            Part::Text(text) => Ok(text.clone()),
+            Part::Expression(source) => Ok(one_line(&show(&self.evaluate(source, view, effect, found)?), MAX_SHOWN_BYTES)),
+        };
+        template.0.iter().map(fill).collect()
+    }
+
+    fn evaluate(&self, source: &str, view: &View, effect: Option<usize>, found: &Dynamic) -> Result<Dynamic, String> {
+        let cached = self.0.read().unwrap_or_else(PoisonError::into_inner).get(source).cloned();
+        let ast = match cached {
+            Some(ast) => ast,
+            None => {
+                let ast = Arc::new(compile(source).map_err(|error| error.message)?);
+                self.0.write().unwrap_or_else(PoisonError::into_inner).insert(source.to_owned(), ast.clone());
+                ast
+            }
+        };
+        let mut scope = Scope::new();
+        scope.push("event", event::Event(view.clone()));
+        scope.push_dynamic("effect", effect.map_or(Dynamic::UNIT, |at| Dynamic::from(effect::Effect::new(view, at))));
+        scope.push("session", session::Session(view.clone()));
+        scope.push_dynamic("found", found.clone());
+        RHAI.eval_ast_with_scope::<Dynamic>(&mut scope, &ast).map(Dynamic::flatten).map_err(|error| error.to_string())
+    }
+}
+
+/// A list shows its first few items.
+fn show(value: &Dynamic) -> String {
+    const SHOWN: usize = 3;
+    let Ok(items) = value.as_array_ref() else { return value.to_string() };
+    let first: Vec<_> = items.iter().take(SHOWN).map(Dynamic::to_string).collect();
+    match items.len().saturating_sub(SHOWN) {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}

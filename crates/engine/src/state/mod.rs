@@ -1,0 +1,169 @@
+//! What a session remembers: a bounded summary, in parts that are stored and decoded separately.
+//!
+//! Every collection has a cap, so an event costs the same however long the session has run. What was
+//! evicted is unknown, and the unknown never denies.
+
+mod calls;
+mod files;
+mod history;
+mod incident;
+mod part;
+mod queries;
+
+use std::collections::{BTreeSet, HashMap};
+use std::mem;
+
+pub(crate) use calls::{Calls, Pending, Scripts, Unsettled};
+pub(crate) use files::Files;
+pub(crate) use history::{CheckRun, History, Moment, Recorded, Unverified};
+pub(crate) use incident::{Incident, Incidents};
+use part::{Part, Stored};
+use serde::{Deserialize, Serialize};
+
+/// The state of one session, as one of its agents sees it.
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    /// The position in the session of the event being decided, from 1.
+    pub(crate) clock: u64,
+    pub(crate) session: Part<Session>,
+    pub(crate) history: Part<History>,
+    pub(crate) incidents: Part<Incidents>,
+    pub(crate) scripts: Part<Scripts>,
+    pub(crate) agent: Part<Agent>,
+    pub(crate) calls: Part<Calls>,
+    pub(crate) files: Files,
+    /// The scope that the last three parts belong to.
+    scope: String,
+    others: HashMap<String, (Part<Agent>, Part<Calls>, Files)>,
+}
+
+/// What all of a session's agents share.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Session {
+    /// The first project that the session was in, and its latest working directory.
+    pub(crate) place: Option<(String, String)>,
+    pub(crate) prompted_at: u64,
+    pub(crate) task: Option<String>,
+    pub(crate) phase: Option<String>,
+    /// Files that the person has named, as they spelled them.
+    pub(crate) mentions: Vec<String>,
+    /// Folders outside the workspace that a write has been let into.
+    pub(crate) folders: Vec<String>,
+    /// Fingerprints of the notices already given.
+    pub(crate) notices: Vec<u64>,
+    pub(crate) unsettled: Vec<Unsettled>,
+}
+
+/// What one agent has been told and has done.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Agent {
+    pub(crate) role: Option<String>,
+    pub(crate) awake: BTreeSet<String>,
+    /// Guidance, rule texts and defences that are in the agent's context.
+    pub(crate) told: BTreeSet<String>,
+    pub(crate) searched: bool,
+    /// Stops blocked since the person's last prompt.
+    pub(crate) stops_blocked: u32,
+    /// Stops blocked since the last edit or check.
+    pub(crate) stops_blocked_idle: u32,
+}
+
+impl State {
+    /// The scope under which the parts that all agents share are stored.
+    pub const SHARED: &str = "";
+
+    /// A session that has had `events` events, from its stored shared parts.
+    pub fn restore(events: u64, shared: Vec<(String, String)>) -> Self {
+        let mut state = Self { clock: events, ..Self::default() };
+        state.load(true, shared);
+        state
+    }
+
+    /// Turns to `agent`. If its parts are not in memory, `fetch` is asked for those stored under a scope.
+    pub fn enter<E>(
+        &mut self,
+        agent: Option<&str>,
+        fetch: impl FnOnce(&str) -> Result<Vec<(String, String)>, E>,
+    ) -> Result<(), E> {
+        if self.scope.strip_prefix('@') == Some(agent.unwrap_or_default()) {
+            return Ok(());
+        }
+        let scope = format!("@{}", agent.unwrap_or_default());
+        let parked = self.others.remove(&scope);
+        let stored = if parked.is_some() { Vec::new() } else { fetch(&scope)? };
+        let (agent, calls, files) = parked.unwrap_or_default();
+        let left = (mem::replace(&mut self.agent, agent), mem::replace(&mut self.calls, calls), mem::replace(&mut self.files, files));
+        self.others.insert(mem::replace(&mut self.scope, scope), left);
+        self.load(false, stored);
+        Ok(())
+    }
+
+    /// How many events the session has had.
+    pub fn events(&self) -> u64 {
+        self.clock
+    }
+
+    /// The first project that the session was in, and its latest working directory.
+    pub fn place(&self) -> Option<(&str, &str)> {
+        self.session.get().place.as_ref().map(|(project, cwd)| (&**project, &**cwd))
+    }
+
+    /// Whether `notice` is new to this session. From now on it is not.
+    pub fn first_notice(&mut self, notice: &str) -> bool {
+        let fingerprint = snaffle_event::text::fingerprint([notice]);
+        let is_new = !self.session.get().notices.contains(&fingerprint);
+        if is_new {
+            push_bounded(&mut self.session.edit().notices, fingerprint, 16);
+        }
+        is_new
+    }
+
+    /// The parts that changed since the last call, as scope, key and value.
+    pub fn take_changes(&mut self) -> Vec<(String, String, String)> {
+        let mut changes = Vec::new();
+        for (shared, scope) in [(true, Self::SHARED.to_owned()), (false, self.scope.clone())] {
+            for (key, part) in self.parts(shared) {
+                changes.extend(part.take_change().map(|value| (scope.clone(), key.to_owned(), value)));
+            }
+        }
+        changes
+    }
+
+    /// Whether a stored part could not be decoded, and so was started afresh.
+    pub fn is_damaged(&mut self) -> bool {
+        [true, false].into_iter().any(|shared| self.parts(shared).iter().any(|(_, part)| part.is_damaged()))
+    }
+
+    fn load(&mut self, shared: bool, stored: Vec<(String, String)>) {
+        let mut parts = self.parts(shared);
+        for (key, value) in stored {
+            if let Some((_, part)) = parts.iter_mut().find(|(known, _)| *known == key) {
+                part.load(value);
+            }
+        }
+    }
+
+    fn parts(&mut self, shared: bool) -> Vec<(&'static str, &mut dyn Stored)> {
+        if shared {
+            return vec![
+                ("session", &mut self.session),
+                ("history", &mut self.history),
+                ("incidents", &mut self.incidents),
+                ("scripts", &mut self.scripts),
+            ];
+        }
+        let mut parts: Vec<(_, &mut dyn Stored)> = vec![("agent", &mut self.agent), ("calls", &mut self.calls)];
+        parts.extend(self.files.parts());
+        parts
+    }
+}
+
+/// Appends `item`, and drops the oldest one if that makes more than `limit`.
+pub(crate) fn push_bounded<T>(items: &mut Vec<T>, item: T, limit: usize) {
+    if items.len() >= limit {
+        items.remove(0);
+    }
+    items.push(item);
+}

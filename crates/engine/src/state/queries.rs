@@ -1,0 +1,100 @@
+//! Questions about a session that both hooks and rules ask.
+
+use snaffle_event::{CheckKind, EditNature, Effect, FileKind, Place, WriteMode, path};
+
+use super::{State, Unverified};
+use crate::observe::split_line;
+use crate::{Call, Observation};
+
+/// How agents begin the names of their throw-away scripts.
+const SCRATCH_NAMES: [&str; 9] = ["repro", "debug", "scratch", "tmp", "temp_", "check_", "verify_", "try_", "demo_"];
+
+impl State {
+    /// Whether the agent has read or written `file`, a search has hit it, or the person has named it.
+    pub(crate) fn has_seen(&self, file: &str) -> bool {
+        self.files.any(file, |mark| mark.seen_at() > 0)
+            || self.files.may_have_forgotten(file)
+            || self.session.get().mentions.iter().any(|mention| path::ends_with(file, mention))
+    }
+
+    /// Whether the agent made `file`, or a folder above it.
+    pub(crate) fn has_created(&self, file: &str) -> bool {
+        let folders = std::iter::successors(Some(file), |file| Some(path::parent(file)).filter(|parent| parent.len() < file.len()));
+        folders.filter_map(|file| self.files.get(file)).next().is_some_and(|mark| mark.created)
+    }
+
+    /// Whether the effect's file is known to exist: from the disk, or else from what the session shows.
+    pub(crate) fn exists(&self, effect: &Effect) -> bool {
+        let Some(file) = effect.path.as_deref() else { return false };
+        effect.exists.unwrap_or_else(|| {
+            effect.mode == Some(WriteMode::Edit)
+                || self.files.get(file).is_some()
+                || self.incidents.get().0.iter().any(|incident| incident.failure.points_at(file))
+        })
+    }
+
+    /// Whether the effect's file has changed since the agent last saw it.
+    pub(crate) fn is_stale(&self, effect: &Effect, agent: Option<&str>) -> bool {
+        let Some((file, mark)) = effect.path.as_deref().and_then(|file| Some((file, self.files.get(file)?))) else { return false };
+        match (mark.stamp, effect.stamp) {
+            (Some(seen), Some(now)) => seen != now,
+            _ => {
+                let mut later = self.history.get().changes_since(Some((mark.seen_at(), 0)));
+                later.any(|recorded| recorded.change.subject == file && recorded.agent.as_deref() != agent)
+            }
+        }
+    }
+
+    /// Whether `file` is an experiment of the agent's own, and not part of its work.
+    pub(crate) fn is_scratch(&self, file: &str) -> bool {
+        let name = path::name(file).to_ascii_lowercase();
+        self.has_created(file) && SCRATCH_NAMES.iter().any(|start| name.trim_start_matches("test_").starts_with(start))
+    }
+
+    /// Whether the effect changes how existing project code behaves, which during an incident is a fix.
+    pub(crate) fn is_fix(&self, effect: &Effect) -> bool {
+        let Some(file) = effect.path.as_deref() else { return false };
+        let is_run_directly = || {
+            let mut checks = self.incidents.get().0.iter().flat_map(|incident| &incident.checks);
+            self.has_created(file) && checks.any(|check| check.kind == CheckKind::Run && path::ends_with(file, &check.name))
+        };
+        let is_undo = || {
+            let undone = effect.edit.swap.map(|(old, new)| (new, old));
+            let mut changes = self.history.get().changes.iter();
+            undone.is_some() && changes.any(|recorded| recorded.swap == undone && recorded.change.subject == file)
+        };
+        matches!(effect.mode, Some(WriteMode::Replace | WriteMode::Edit | WriteMode::Append))
+            && effect.place == Place::Project
+            && (effect.file.is_code() || effect.file == FileKind::Config || (effect.file == FileKind::Other && path::has_wildcard(file)))
+            && effect.edit.nature == EditNature::Code
+            && self.exists(effect)
+            && !(self.is_scratch(file) || is_run_directly() || is_undo())
+    }
+
+    /// The changes that `agent` answers for and no check has covered. The main agent answers for all.
+    pub(crate) fn unverified<'a>(&'a self, agent: Option<&'a str>) -> impl Iterator<Item = &'a Unverified> {
+        self.history.get().unverified.iter().filter(move |change| agent.is_none() || change.agent.as_deref() == agent)
+    }
+
+    /// Whether a check that the agent started is still running in the background.
+    pub(crate) fn awaits_check(&self) -> bool {
+        self.calls.get().pending.iter().any(|pending| pending.launched)
+    }
+
+    /// Whether `evidence` is a file that the agent has read, or a call whose result it has had.
+    pub(crate) fn has_read(&self, evidence: &str, observation: &Observation) -> bool {
+        let (file, _) = split_line(evidence.trim());
+        let resolved = path::resolve(&observation.cwd, file);
+        self.calls.get().finished.iter().any(|id| id == evidence)
+            || self.files.may_have_forgotten(&resolved)
+            || self.files.iter().any(|(known, mark)| mark.looked > 0 && (*known == resolved || path::ends_with(known, file)))
+    }
+
+    /// Whether an earlier call like this one may already have taken effect, and nothing has settled that.
+    pub(crate) fn is_unsettled(&self, call: &Call) -> bool {
+        let Some(key) = &call.key else { return false };
+        let mut unanswered = self.calls.get().pending.iter().filter(|pending| !pending.decision.blocks());
+        self.session.get().unsettled.iter().any(|earlier| earlier.tool == call.tool && earlier.key == *key)
+            || unanswered.any(|pending| pending.call.tool == call.tool && pending.call.key == call.key)
+    }
+}

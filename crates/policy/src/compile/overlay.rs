@@ -1,0 +1,193 @@
+//! Parses each layer's files and lays them over one another.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use serde::de::DeserializeOwned;
+use snaffle_data::{MapOr, Problem, SourceFile, Step};
+use snaffle_effects::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Program, Tool};
+use snaffle_rootcause::Pattern;
+
+use crate::constitution::ConstitutionFile;
+use crate::methodology::MethodologyFile;
+use crate::permissions::{self, Permission};
+use crate::rule::RuleFile;
+use crate::settings::{HOST_FOLDERS, SettingsFile};
+use crate::{Layer, Level, Principle, Profile};
+
+/// The layers merged, with each item still tied to the file that it came from.
+#[derive(Default)]
+pub(super) struct Draft<'a> {
+    pub(super) profile: Profile,
+    pub(super) writable: Vec<String>,
+    pub(super) principles: Vec<PrincipleEntry<'a>>,
+    pub(super) methodologies: Vec<MethodologyEntry<'a>>,
+    pub(super) levels: Vec<LevelEntry<'a>>,
+    pub(super) tools: Vec<(String, Tool)>,
+    pub(super) programs: Vec<Program>,
+    pub(super) patterns: Vec<Vec<Pattern>>,
+    pub(super) withheld: Vec<String>,
+    /// Trusted permissions form one table. An untrusted one stands apart, so that its `allow` lifts nothing.
+    permissions: [BTreeMap<String, Permission>; 2],
+}
+
+pub(super) struct PrincipleEntry<'a> {
+    pub(super) principle: Principle,
+    pub(super) source: &'a SourceFile,
+    pub(super) index: usize,
+}
+
+pub(super) struct MethodologyEntry<'a> {
+    pub(super) file: MethodologyFile,
+    pub(super) source: &'a SourceFile,
+    pub(super) rules: Vec<RuleEntry<'a>>,
+}
+
+pub(super) struct RuleEntry<'a> {
+    pub(super) file: RuleFile,
+    pub(super) source: &'a SourceFile,
+    pub(super) scripts: &'a [SourceFile],
+    /// `anti_patterns` or `red_flags`.
+    pub(super) section: &'static str,
+    pub(super) index: usize,
+}
+
+impl RuleEntry<'_> {
+    pub(super) fn path<'k>(&self, key: &'k str) -> [Step<'k>; 3] {
+        [Step::Key(self.section), Step::Item(self.index), Step::Key(key)]
+    }
+
+    pub(super) fn problem(&self, key: &str, message: impl Into<String>) -> Problem {
+        self.source.problem(&self.path(key), message)
+    }
+}
+
+pub(super) struct LevelEntry<'a> {
+    pub(super) id: String,
+    pub(super) level: Level,
+    pub(super) trusted: bool,
+    pub(super) source: &'a SourceFile,
+}
+
+fn parse<T: DeserializeOwned>(source: &SourceFile, problems: &mut Vec<Problem>) -> Option<T> {
+    source.parse().map_err(|problem| problems.push(problem)).ok().flatten()
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn overlay(layers: &'a [Layer], problems: &mut Vec<Problem>) -> Self {
+        let tools: Option<BTreeMap<_, _>> = parse(&SourceFile::new("tools.yaml", BUILT_IN_TOOLS), problems);
+        let mut draft = Self {
+            tools: tools.into_iter().flatten().collect(),
+            programs: parse(&SourceFile::new("programs.yaml", BUILT_IN_PROGRAMS), problems).unwrap_or_default(),
+            writable: HOST_FOLDERS.map(str::to_owned).into(),
+            ..Self::default()
+        };
+        for layer in layers {
+            draft.add_principles(layer, problems);
+            draft.add_methodologies(layer, problems);
+            draft.add_patterns(layer, problems);
+            for source in &layer.settings {
+                draft.add_settings(parse(source, problems).unwrap_or_default(), source, layer.trusted);
+            }
+        }
+        draft.add_permissions();
+        draft
+    }
+
+    fn add_principles(&mut self, layer: &'a Layer, problems: &mut Vec<Problem>) {
+        let mut own: Vec<String> = Vec::new();
+        for source in &layer.constitution {
+            let Some(ConstitutionFile { principles }) = parse(source, problems) else { continue };
+            for (index, principle) in principles.0.into_iter().enumerate() {
+                if own.contains(&principle.id) {
+                    let path = [Step::Key("principles"), Step::Item(index)];
+                    problems.push(source.problem(&path, format!("the principle `{}` is defined twice", principle.id)));
+                }
+                own.push(principle.id.clone());
+                let entry = PrincipleEntry { principle, source, index };
+                match self.principles.iter_mut().find(|known| known.principle.id == entry.principle.id) {
+                    None => self.principles.push(entry),
+                    Some(known) if layer.trusted => *known = entry,
+                    Some(_) => self.withheld.push(format!("replacing the principle {}", entry.principle.id)),
+                }
+            }
+        }
+    }
+
+    fn add_methodologies(&mut self, layer: &'a Layer, problems: &mut Vec<Problem>) {
+        let mut own = BTreeMap::new();
+        for source in &layer.methodologies {
+            let Some(mut file) = parse::<MethodologyFile>(source, problems) else { continue };
+            if let Some(other) = own.insert(file.id.clone(), &source.name) {
+                problems.push(source.problem(&[Step::Key("id")], format!("`{}` is also defined in {other}", file.id)));
+            }
+            let mut rules = Vec::new();
+            for (section, list) in [("anti_patterns", take(&mut file.anti_patterns)), ("red_flags", take(&mut file.red_flags))] {
+                let entry = |(index, file)| RuleEntry { file, source, scripts: &layer.scripts, section, index };
+                rules.extend(list.0.into_iter().enumerate().map(entry));
+            }
+            let entry = MethodologyEntry { file, source, rules };
+            match self.methodologies.iter_mut().find(|known| known.file.id == entry.file.id) {
+                None => self.methodologies.push(entry),
+                Some(known) if layer.trusted => *known = entry,
+                Some(known) => {
+                    self.withheld.push(format!("replacing the methodology {}", entry.file.id));
+                    let mut added = entry.rules;
+                    added.retain(|rule| known.rules.iter().all(|known| known.file.id != rule.file.id));
+                    known.rules.extend(added);
+                }
+            }
+        }
+    }
+
+    fn add_patterns(&mut self, layer: &Layer, problems: &mut Vec<Problem>) {
+        let patterns = layer.patterns.iter().filter_map(|source| parse(source, problems));
+        let mut patterns: Vec<Pattern> = patterns.map(Pattern::normalised).collect();
+        for lower in &mut self.patterns {
+            if layer.trusted {
+                lower.retain(|known| patterns.iter().all(|pattern| pattern.id != known.id));
+            } else {
+                let replacing = patterns.extract_if(.., |pattern| lower.iter().any(|known| known.id == pattern.id));
+                self.withheld.extend(replacing.map(|pattern| format!("replacing the pattern {}", pattern.id)));
+            }
+        }
+        self.patterns.insert(0, patterns);
+    }
+
+    fn add_settings(&mut self, settings: SettingsFile, source: &'a SourceFile, trusted: bool) {
+        match settings.profile {
+            Some(profile) if trusted || profile >= self.profile => self.profile = profile,
+            Some(profile) => self.withheld.push(format!("profile: {profile}")),
+            None => {}
+        }
+        let levels = settings.rules.into_iter().flatten();
+        self.levels.extend(levels.map(|(id, level)| LevelEntry { id, level, trusted, source }));
+        // In sorted order `*` comes first, so each later entry is the more specific and goes in front.
+        for (name, setting) in settings.tools.into_iter().flatten() {
+            match setting {
+                MapOr::Word(permission) => drop(self.permissions[usize::from(!trusted)].insert(name, permission)),
+                MapOr::Map(tool) if trusted => self.tools.insert(0, (name, tool)),
+                MapOr::Map(_) => self.withheld.push(format!("the description of the tool {name}")),
+            }
+        }
+        if trusted {
+            self.programs.splice(..0, settings.programs.0);
+            self.writable.extend(settings.writable.0);
+        } else {
+            let asked = [("programs", settings.programs.len()), ("writable", settings.writable.len())];
+            self.withheld.extend(asked.iter().filter(|(_, count)| *count > 0).map(|(key, _)| (*key).to_owned()));
+        }
+    }
+
+    fn add_permissions(&mut self) {
+        let Some(host) = self.methodologies.iter_mut().find(|entry| entry.file.id == permissions::METHODOLOGY) else { return };
+        for (table, suffix) in self.permissions.iter().zip(["", ":project"]) {
+            for mut file in permissions::rules(table) {
+                if host.rules.iter().any(|known| known.file.id == file.id) {
+                    file.id += suffix;
+                }
+                host.rules.push(RuleEntry { file, source: host.source, scripts: &[], section: "anti_patterns", index: 0 });
+            }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Turns policy files into the form that the engine evaluates.
+//!
+//! Start from [`compile`], which takes [`Layer`]s (built-in, the user's, the project's) and gives a
+//! [`Policy`] or every [`Problem`](snaffle_data::Problem) found, each with its file and line.
+//!
+//! A hook process starts cold, so all reading, checking and indexing happens here, once. The result
+//! is a binary value whose rules are decoded only when an event makes them candidates.
+
+mod bindings;
+mod compile;
+mod constitution;
+mod layer;
+mod methodology;
+mod permissions;
+mod policy;
+mod rule;
+mod settings;
+mod template;
+
+pub use compile::{Compiled, Example, ScriptCheck, ScriptError, compile};
+pub use constitution::{Dimension, Principle};
+pub use layer::{Layer, MAX_FILE_BYTES};
+pub use methodology::{Condition, Methodology};
+pub use policy::{Facet, Policy};
+pub use rule::{Filter, Level, Rule};
+pub use settings::Profile;
+pub use template::{Part, Template};

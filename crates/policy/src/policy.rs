@@ -1,0 +1,99 @@
+//! The compiled policy and its index of rules.
+
+use serde::{Deserialize, Serialize};
+use snaffle_data::Packed;
+use snaffle_effects::Catalog;
+use snaffle_event::text::fingerprint;
+use snaffle_event::{EffectKind, HookPoint};
+use snaffle_rootcause::Patterns;
+
+use crate::{Level, Methodology, Principle, Profile, Rule};
+
+/// Everything that decisions depend on, apart from the session.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Policy {
+    /// How demanding it is.
+    pub profile: Profile,
+    /// More folders that count as workspace.
+    pub writable: Vec<String>,
+    /// What an untrusted layer asked for and did not get.
+    pub withheld: Vec<String>,
+    /// The constitution, with every binding.
+    pub principles: Packed<Vec<Principle>>,
+    /// The methodologies that are not switched off.
+    pub methodologies: Vec<Methodology>,
+    /// What tools and programs do.
+    pub catalog: Catalog,
+    /// Classes of failure.
+    pub patterns: Packed<Patterns>,
+    pub(crate) rules: Vec<Packed<Rule>>,
+    /// Pairs of key and rule index, sorted.
+    pub(crate) index: Vec<(u64, usize)>,
+}
+
+/// One thing about an event that rules can be looked up by.
+#[derive(Debug, Clone, Copy)]
+pub enum Facet<'a> {
+    /// Every event has this.
+    Any,
+    /// The tool called.
+    Tool(&'a str),
+    /// The kind of one of its effects.
+    Effect(EffectKind),
+    /// A program that it runs, and optionally its first operand.
+    Program(&'a str, Option<&'a str>),
+}
+
+impl Facet<'_> {
+    /// Keys may collide: a candidate's filter is still checked in full.
+    fn key(self, hook: HookPoint) -> u64 {
+        let (facet, value, detail) = match self {
+            Self::Any => ("", "", None),
+            Self::Tool(name) => ("tool", name, None),
+            Self::Effect(kind) => ("effect", kind.name(), None),
+            Self::Program(name, operand) => ("program", name, operand),
+        };
+        fingerprint([hook.name(), facet, value, detail.unwrap_or_default()])
+    }
+}
+
+impl Policy {
+    /// The rules that an event with these facets could fire, in the order in which they were written.
+    pub fn candidates<'a>(&self, hook: HookPoint, facets: impl Iterator<Item = Facet<'a>>) -> impl Iterator<Item = &Rule> {
+        let mut found = Vec::new();
+        for key in facets.chain([Facet::Any]).map(|facet| facet.key(hook)) {
+            let from = self.index.partition_point(|&(known, _)| known < key);
+            found.extend(self.index[from..].iter().take_while(|(known, _)| *known == key).map(|&(_, rule)| rule));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().map(|index| &*self.rules[index])
+    }
+
+    /// Every rule that is not switched off.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().map(|rule| &**rule).filter(|rule| rule.level != Level::Off)
+    }
+}
+
+/// Files each rule under the most selective thing that its filter names.
+pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
+    let literal = |names: &[String]| !names.is_empty() && !names.iter().any(|name| name.contains(['*', '?', '[', '{']));
+    let mut index = Vec::new();
+    for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.level != Level::Off) {
+        let filter = &rule.filter;
+        let facets: Vec<_> = if literal(&filter.program) {
+            let words = filter.program.iter().map(|name| name.split(' '));
+            words.map(|mut words| Facet::Program(words.next().unwrap_or_default(), words.next())).collect()
+        } else if literal(&filter.tool) {
+            filter.tool.iter().map(|name| Facet::Tool(name)).collect()
+        } else if !filter.effect.is_empty() {
+            filter.effect.iter().map(|&kind| Facet::Effect(kind)).collect()
+        } else {
+            vec![Facet::Any]
+        };
+        index.extend(rule.hooks.iter().flat_map(|&hook| facets.iter().map(move |facet| (facet.key(hook), position))));
+    }
+    index.sort_unstable();
+    index
+}

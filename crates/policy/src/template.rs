@@ -1,0 +1,38 @@
+//! Messages with `{{ expression }}` holes.
+
+use serde::{Deserialize, Serialize};
+
+/// A message, split at its holes.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Template(pub Vec<Part>);
+
+/// A piece of a message.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Part {
+    /// Shown as it is.
+    Text(String),
+    /// Rhai, whose value is shown.
+    Expression(String),
+}
+
+impl Template {
+    pub(crate) fn parse(written: &str) -> Self {
+        let mut parts = Vec::new();
+        let mut rest = written.trim();
+        while let Some((text, hole)) = rest.split_once("{{")
+            && let Some((expression, after)) = hole.split_once("}}")
+        {
+            parts.extend([Part::Text(text.to_owned()), Part::Expression(expression.trim().to_owned())]);
+            rest = after;
+        }
+        parts.push(Part::Text(rest.to_owned()));
+        Self(parts)
+    }
+
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|part| match part {
+            Part::Expression(source) => Some(source.as_str()),
+            Part::Text(_) => None,
+        })
+    }
+}
