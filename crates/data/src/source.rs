@@ -46,7 +46,12 @@ impl SourceFile {
     }
 
     /// A problem at a line and column, both counted from 1.
-    pub fn problem_at_line(&self, line: usize, column: usize, message: impl Into<String>) -> Problem {
+    pub fn problem_at_line(
+        &self,
+        line: usize,
+        column: usize,
+        message: impl Into<String>,
+    ) -> Problem {
         let source = self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
         Problem {
             position: Some((line, column)),

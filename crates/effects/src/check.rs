@@ -16,13 +16,19 @@ pub(crate) fn purpose(name: &str) -> Purpose {
     let name = name.to_ascii_lowercase();
     let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     let purpose_of = |word: &&str| match *word {
-        "test" | "tests" | "runtests" | "unittest" | "spec" | "e2e" | "check" | "checks" | "verify" | "ci"
-        | "coverage" | "validate" | "integration" | "unit" | "smoke" => Some(Purpose::Check(CheckKind::Test)),
-        "lint" | "vet" | "clippy" | "typecheck" | "tsc" | "mypy" => Some(Purpose::Check(CheckKind::Lint)),
-        "build" | "compile" | "all" | "assemble" | "package" | "html" => Some(Purpose::Check(CheckKind::Build)),
+        "test" | "tests" | "runtests" | "unittest" | "spec" | "e2e" | "check" | "checks"
+        | "verify" | "ci" | "coverage" | "validate" | "integration" | "unit" | "smoke" => {
+            Some(Purpose::Check(CheckKind::Test))
+        }
+        "lint" | "vet" | "clippy" | "typecheck" | "tsc" | "mypy" => {
+            Some(Purpose::Check(CheckKind::Lint))
+        }
+        "build" | "compile" | "all" | "assemble" | "package" | "html" => {
+            Some(Purpose::Check(CheckKind::Build))
+        }
         "fmt" | "format" if words.contains(&"check") => Some(Purpose::Check(CheckKind::Lint)),
-        "fmt" | "format" | "clean" | "install" | "setup" | "deploy" | "release" | "publish" | "help" | "dev"
-        | "serve" | "watch" => Some(Purpose::Chore),
+        "fmt" | "format" | "clean" | "install" | "setup" | "deploy" | "release" | "publish"
+        | "help" | "dev" | "serve" | "watch" => Some(Purpose::Chore),
         _ => None,
     };
     words.iter().find_map(purpose_of).unwrap_or(Purpose::Unknown)

@@ -33,12 +33,17 @@ pub(crate) fn partial(effect: Effect, old: &str, new: &str) -> Effect {
 /// Summarises an in-place edit by a `sed` or `perl` expression.
 pub(crate) fn by_expression(effect: Effect, expression: &str) -> Effect {
     static INSERT: Regex = Regex::literal(r"(?s)^(?:\d+|\$|/(?:[^/\\]|\\.)*/) ?[ai][\\ ]\s*(.*)$");
-    let substitution = expression.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',').strip_prefix('s');
+    let substitution =
+        expression.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',').strip_prefix('s');
     if let Some(rest) = substitution
         && let Some(separator) = rest.chars().next().filter(char::is_ascii_punctuation)
         && let [_, old, new, _] = rest.split(separator).collect::<Vec<_>>()[..]
     {
-        return partial(effect, &old.replace('\\', ""), &new.replace("\\n", "\n").replace('\\', ""));
+        return partial(
+            effect,
+            &old.replace('\\', ""),
+            &new.replace("\\n", "\n").replace('\\', ""),
+        );
     }
     if let Some(inserted) = INSERT.captures(expression) {
         return partial(effect, "", &inserted[1].replace("\\n", "\n").replace('\\', ""));
@@ -58,22 +63,28 @@ fn nature(extension: &str, old: &str, new: &str) -> EditNature {
         return EditNature::Code;
     }
     let comment: &[&str] = match extension {
-        "py" | "pyi" | "sh" | "bash" | "zsh" | "rb" | "pl" | "r" | "ex" | "exs" | "yaml" | "yml" | "toml" => &["#"],
+        "py" | "pyi" | "sh" | "bash" | "zsh" | "rb" | "pl" | "r" | "ex" | "exs" | "yaml"
+        | "yml" | "toml" => &["#"],
         "sql" | "lua" | "hs" => &["--"],
         _ => &["//", "/*", "* ", "*/"],
     };
     let indentation_matters = matches!(extension, "py" | "pyi" | "yaml" | "yml" | "hs");
-    let is_comment = |line: &str| comment.iter().any(|start| line.starts_with(start)) && !is_directive(line);
+    let is_comment =
+        |line: &str| comment.iter().any(|start| line.starts_with(start)) && !is_directive(line);
     let essence = |text: &str, with_logging: bool| -> Vec<String> {
         let lines = text.lines().filter(|line| {
             let code = line.trim();
             !code.is_empty() && !is_comment(code) && (with_logging || !is_logging(code))
         });
-        lines.map(|line| if indentation_matters { line.trim_end() } else { line.trim() }.to_owned()).collect()
+        lines
+            .map(|line| if indentation_matters { line.trim_end() } else { line.trim() }.to_owned())
+            .collect()
     };
     if essence(old, true) == essence(new, true) {
         EditNature::Cosmetic
-    } else if essence(old, false) == essence(new, false) && is_one_sided(&essence(old, true), &essence(new, true)) {
+    } else if essence(old, false) == essence(new, false)
+        && is_one_sided(&essence(old, true), &essence(new, true))
+    {
         EditNature::Logging
     } else {
         EditNature::Code
@@ -89,14 +100,35 @@ fn is_one_sided(old: &[String], new: &[String]) -> bool {
 
 /// Comments that compilers and linters act on.
 fn is_directive(comment: &str) -> bool {
-    ["#!", "//go:", "nolint", "noqa", "@ts-", "eslint-", "type: ignore"].iter().any(|mark| comment.contains(mark))
+    ["#!", "//go:", "nolint", "noqa", "@ts-", "eslint-", "type: ignore"]
+        .iter()
+        .any(|mark| comment.contains(mark))
 }
 
 fn is_logging(line: &str) -> bool {
     const CALLS: [&str; 22] = [
-        "print(", "pprint(", "println!(", "eprintln!(", "print!(", "dbg!(", "printf(", "fprintf(stderr", "puts ",
-        "console.", "log.", "log::", "logger.", "logging.", "tracing::", "slog.", "fmt.Print", "fmt.Fprintf(os.Stderr",
-        "t.Log", "System.out.print", "System.err.print", "traceback.print",
+        "print(",
+        "pprint(",
+        "println!(",
+        "eprintln!(",
+        "print!(",
+        "dbg!(",
+        "printf(",
+        "fprintf(stderr",
+        "puts ",
+        "console.",
+        "log.",
+        "log::",
+        "logger.",
+        "logging.",
+        "tracing::",
+        "slog.",
+        "fmt.Print",
+        "fmt.Fprintf(os.Stderr",
+        "t.Log",
+        "System.out.print",
+        "System.err.print",
+        "traceback.print",
     ];
     // A second statement on the line could be anything.
     CALLS.iter().any(|call| line.starts_with(call)) && !line.trim_end_matches(';').contains(");")

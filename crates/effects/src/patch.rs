@@ -30,8 +30,13 @@ impl Shell<'_> {
             let target = Word::known(file.path);
             let effect = match file.action {
                 Action::Delete => self.target(EffectKind::Delete, &target),
-                Action::Add => edit::whole(Effect { text: Some(file.new), ..self.write(&target, WriteMode::Replace) }),
-                Action::Update => edit::partial(self.write(&target, WriteMode::Edit), &file.old, &file.new),
+                Action::Add => edit::whole(Effect {
+                    text: Some(file.new),
+                    ..self.write(&target, WriteMode::Replace)
+                }),
+                Action::Update => {
+                    edit::partial(self.write(&target, WriteMode::Edit), &file.old, &file.new)
+                }
             };
             self.emit(effect);
         }

@@ -70,8 +70,15 @@ pub struct Site {
     pub writable: Vec<String>,
 }
 
-const TEMP_FOLDERS: [&str; 7] =
-    ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders"];
+const TEMP_FOLDERS: [&str; 7] = [
+    "/tmp",
+    "/var/tmp",
+    "/dev/shm",
+    "/private/tmp",
+    "/private/var/tmp",
+    "/var/folders",
+    "/private/var/folders",
+];
 
 impl Site {
     /// The site of a session on another machine, from nothing but its first working directory.
@@ -83,9 +90,17 @@ impl Site {
             ["", "home" | "Users", _, ..] | [_, "Users", _, ..] => parts[..3].join("/"),
             _ => "~".to_owned(),
         };
-        let nested = ["/.worktrees/", "/.claude/worktrees/"].iter().find_map(|part| root.find(part));
+        let nested =
+            ["/.worktrees/", "/.claude/worktrees/"].iter().find_map(|part| root.find(part));
         let repository = root[..nested.unwrap_or(root.len())].to_owned();
-        Self { cwd: root.clone(), root, repository, home, temp: "/tmp".into(), writable: Vec::new() }
+        Self {
+            cwd: root.clone(),
+            root,
+            repository,
+            home,
+            temp: "/tmp".into(),
+            writable: Vec::new(),
+        }
     }
 
     /// The normal form of a path that may start with `~`, as seen from `base`.
@@ -106,7 +121,8 @@ impl Site {
     fn is_writable(&self, target: &str) -> bool {
         self.writable.iter().any(|folder| {
             let folder = self.resolve(&self.root, folder);
-            path::within(&folder, target) || fast_glob::glob_match(format!("{folder}/**"), format!("{target}/"))
+            path::within(&folder, target)
+                || fast_glob::glob_match(format!("{folder}/**"), format!("{target}/"))
         })
     }
 }
@@ -117,7 +133,8 @@ impl Analyzer<'_> {
         let target = self.follow_links(kind, target);
         let mut effect = Effect::new(kind);
         // With no project to speak of, the root is `/`, and temporary files are still not part of it.
-        let root = self.project_root(&target).filter(|root| root != "/" || !self.site.is_temp(&target));
+        let root =
+            self.project_root(&target).filter(|root| root != "/" || !self.site.is_temp(&target));
         effect.place = match root {
             Some(_) => Place::Project,
             None if self.site.is_writable(&target) => Place::Writable,
@@ -165,7 +182,10 @@ impl Analyzer<'_> {
         }
         match self.facts.worktree(target) {
             Some(worktree) if worktree.repository == site.repository => Some(worktree.root),
-            _ => [&site.root, &site.repository].into_iter().find(|root| path::within(root, target)).cloned(),
+            _ => [&site.root, &site.repository]
+                .into_iter()
+                .find(|root| path::within(root, target))
+                .cloned(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use snaffle_data::List;
-use snaffle_event::{Effect, EffectKind, Exit, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, Exit, WriteMode};
 
 use crate::shell::{Shell, Word};
 use crate::{Analyzer, Tool, edit};
@@ -20,24 +20,33 @@ pub struct InputError {
 impl Analyzer<'_> {
     /// The effects of calling the tool `name` with `input`, in the order in which they happen.
     pub fn effects(&self, name: &str, input: &Value) -> Result<Vec<Effect>, InputError> {
-        let Some(tool) = self.catalog.tool(name) else { return Ok(vec![Effect::new(EffectKind::Mutate)]) };
+        let Some(tool) = self.catalog.tool(name) else {
+            return Ok(vec![Effect::new(EffectKind::Mutate)]);
+        };
         let Some(kind) = tool.effect else { return Ok(Vec::new()) };
         let required = |names: &List<String>| {
-            argument(input, names).ok_or_else(|| InputError { tool: name.into(), argument: names[0].clone() })
+            argument(input, names)
+                .ok_or_else(|| InputError { tool: name.into(), argument: names[0].clone() })
         };
         let mut shell = Shell::new(*self);
         if !tool.command.is_empty() {
             let background = tool.background.iter().any(|name| input[name] == true);
-            shell.run_call(required(&tool.command)?, if background { Exit::Background } else { Exit::Reported });
+            shell.run_call(
+                required(&tool.command)?,
+                if background { Exit::Background } else { Exit::Reported },
+            );
         } else if !tool.patch.is_empty() {
             shell.apply_patch(required(&tool.patch)?);
         } else {
             let target = match kind {
                 _ if tool.path.is_empty() => None,
-                EffectKind::Read | EffectKind::Write | EffectKind::Delete => Some(required(&tool.path)?),
+                EffectKind::Read | EffectKind::Write | EffectKind::Delete => {
+                    Some(required(&tool.path)?)
+                }
                 _ => argument(input, &tool.path).or(Some(".")),
             };
-            let effect = target.map_or(Effect::new(kind), |target| shell.target(kind, &Word::known(target)));
+            let effect =
+                target.map_or(Effect::new(kind), |target| shell.target(kind, &Word::known(target)));
             return Ok(vec![self.complete(effect, tool, input)]);
         }
         Ok(shell.finish())
@@ -46,12 +55,25 @@ impl Analyzer<'_> {
     fn complete(&self, mut effect: Effect, tool: &Tool, input: &Value) -> Effect {
         effect.text = argument(input, &tool.text).map(str::to_owned);
         match effect.kind {
-            EffectKind::Write if tool.replaces.is_empty() => edit::whole(self.as_write(effect, WriteMode::Replace)),
+            EffectKind::Write if tool.replaces.is_empty() => {
+                edit::whole(self.as_write(effect, WriteMode::Replace))
+            }
             EffectKind::Write => {
                 // Some tools take a list of edits, each with the same two arguments.
-                let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-                let joined = |names| edits.iter().filter_map(|one| argument(one, names)).collect::<Vec<_>>().join("\n");
-                edit::partial(self.as_write(effect, WriteMode::Edit), &joined(&tool.replaces), &joined(&tool.text))
+                let edits =
+                    input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+                let joined = |names| {
+                    edits
+                        .iter()
+                        .filter_map(|one| argument(one, names))
+                        .collect::<Vec<_>>()
+                        .join("\n")
+                };
+                edit::partial(
+                    self.as_write(effect, WriteMode::Edit),
+                    &joined(&tool.replaces),
+                    &joined(&tool.text),
+                )
             }
             EffectKind::Search => Effect { recursive: true, ..effect },
             EffectKind::List => {
@@ -60,9 +82,6 @@ impl Analyzer<'_> {
                 // A pattern of nothing but wildcards looks for nothing in particular.
                 effect.text = pattern.contains(char::is_alphanumeric).then_some(pattern);
                 effect
-            }
-            EffectKind::Read if effect.path.as_deref().is_some_and(path::has_wildcard) => {
-                Effect { recursive: true, ..effect }
             }
             _ => effect,
         }

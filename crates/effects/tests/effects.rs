@@ -12,7 +12,8 @@ use snaffle_effects::{Analyzer, BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, NoFa
 use snaffle_event::{CheckKind, Effect, EffectKind, Exit, Output, Place, WriteMode};
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let tools: BTreeMap<String, Tool> = SourceFile::new("tools", BUILT_IN_TOOLS).parse().unwrap().unwrap();
+    let tools: BTreeMap<String, Tool> =
+        SourceFile::new("tools", BUILT_IN_TOOLS).parse().unwrap().unwrap();
     let programs = SourceFile::new("programs", BUILT_IN_PROGRAMS).parse().unwrap().unwrap();
     Catalog::new(tools.into_iter().collect(), programs)
 });
@@ -83,7 +84,10 @@ fn text_is_not_a_command() {
         "ls 2>/dev/null >&2",
     ] {
         let effects = shell(command);
-        assert!(!effects.iter().any(|effect| effect.changes_contents() || effect.problem.is_some()), "{effects:?}");
+        assert!(
+            !effects.iter().any(|effect| effect.changes_contents() || effect.problem.is_some()),
+            "{effects:?}"
+        );
     }
 }
 
@@ -99,7 +103,10 @@ fn what_cannot_be_resolved_is_unknown() {
 #[test]
 fn subshells_and_pipes_keep_their_folder_to_themselves() {
     assert_eq!(paths("(cd /etc); cd /usr | cat; rm a", EffectKind::Delete), ["/home/dev/app/a"]);
-    assert_eq!(paths("git -C lib rm a; rm b", EffectKind::Delete), ["/home/dev/app/lib/a", "/home/dev/app/b"]);
+    assert_eq!(
+        paths("git -C lib rm a; rm b", EffectKind::Delete),
+        ["/home/dev/app/lib/a", "/home/dev/app/b"]
+    );
 }
 
 #[test]
@@ -130,7 +137,8 @@ fn checks_are_recognised_with_what_their_exit_status_means() {
 
 #[test]
 fn a_read_counts_as_shown_only_if_its_output_arrives() {
-    let output = |command| shell(command).into_iter().find(|e| e.kind == EffectKind::Read).unwrap().output;
+    let output =
+        |command| shell(command).into_iter().find(|e| e.kind == EffectKind::Read).unwrap().output;
     assert_eq!(output("cat a.py"), Output::Whole);
     assert_eq!(output("cat a.py | head"), Output::Trimmed);
     assert_eq!(output("cat a.py > /dev/null"), Output::Hidden);
@@ -141,7 +149,10 @@ fn a_read_counts_as_shown_only_if_its_output_arrives() {
 fn rewriting_what_the_call_has_read_is_an_edit() {
     let effects = shell("sed s/a/b/ a.py > /tmp/a.py && mv /tmp/a.py a.py");
     let write = effects.iter().rfind(|effect| effect.kind == EffectKind::Write).unwrap();
-    assert_eq!((write.path.as_deref(), write.mode), (Some("/home/dev/app/a.py"), Some(WriteMode::Edit)));
+    assert_eq!(
+        (write.path.as_deref(), write.mode),
+        (Some("/home/dev/app/a.py"), Some(WriteMode::Edit))
+    );
 }
 
 #[test]

@@ -18,10 +18,13 @@ mod state;
 
 use std::sync::Arc;
 
-pub use hooks::{Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn};
+pub use hooks::{
+    Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
+};
 pub use judgement::{Judgement, Note, Record};
 pub use observation::{Call, Diagnosis, Observation, Observed, Outcome, Status};
 pub use observe::Surroundings;
+pub use rules::SCRIPT_FAILED;
 pub use script::check_script;
 use snaffle_event::Verdict;
 use snaffle_policy::Policy;
@@ -47,7 +50,13 @@ impl Engine {
     /// Runs the hooks for one observation, and moves the session's state on.
     ///
     /// `opening` holds what the caller already has to say, such as a denial because a policy file is broken.
-    pub fn decide(&self, hooks: &HookManager, observation: &Arc<Observation>, state: &mut Arc<State>, opening: Verdict) -> Judgement {
+    pub fn decide(
+        &self,
+        hooks: &HookManager,
+        observation: &Arc<Observation>,
+        state: &mut Arc<State>,
+        opening: Verdict,
+    ) -> Judgement {
         Arc::make_mut(state).clock += 1;
         let judgement = Judgement { verdict: opening, ..Judgement::default() };
         hooks.dispatch(Turn { engine: self, observation, state, judgement })

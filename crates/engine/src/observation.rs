@@ -47,17 +47,38 @@ pub enum Observed {
     SessionStart,
     SessionEnd,
     Compact,
-    Prompt { text: String, by_person: bool, mentions: Vec<String> },
-    Plan { text: String },
-    PhaseStart { phase: String },
-    PhaseEnd { phase: String },
-    ModelCall { tokens: u64 },
+    Prompt {
+        text: String,
+        by_person: bool,
+        mentions: Vec<String>,
+    },
+    Plan {
+        text: String,
+    },
+    PhaseStart {
+        phase: String,
+    },
+    PhaseEnd {
+        phase: String,
+    },
+    ModelCall {
+        tokens: u64,
+    },
     ToolCall(Box<Call>),
     ToolResult(Box<Outcome>),
-    Error { message: String, failure: Box<Failure> },
+    Error {
+        message: String,
+        failure: Box<Failure>,
+    },
     Diagnosis(Diagnosis),
-    Stop { text: String, waiting: bool },
-    Custom { name: String, payload: Value },
+    Stop {
+        text: String,
+        waiting: bool,
+    },
+    Custom {
+        name: String,
+        payload: Value,
+    },
 }
 
 /// A tool call.
@@ -76,6 +97,9 @@ pub struct Call {
     /// For a `mutate` that a look-up can verify: which record it changes.
     #[serde(skip_serializing_if = "is_default")]
     pub key: Option<String>,
+    /// The tool for that look-up.
+    #[serde(skip_serializing_if = "is_default")]
+    pub verified_by: Option<String>,
     /// The diagnosis that it states, through `snaffle diagnose`.
     #[serde(skip_serializing_if = "is_default")]
     pub diagnosis: Option<Diagnosis>,
@@ -131,6 +155,9 @@ pub struct Outcome {
     /// Files in which a search found something.
     #[serde(skip_serializing_if = "is_default")]
     pub hits: Vec<String>,
+    /// Files that a listing shows to exist, where the disk cannot be asked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub listed: Vec<String>,
     /// The kinds of secret in the output.
     #[serde(skip_serializing_if = "is_default")]
     pub secrets: Vec<String>,
@@ -149,7 +176,10 @@ impl Call {
 
     /// Its checks, each with the position of its effect.
     pub(crate) fn checks(&self) -> impl Iterator<Item = (usize, &Effect, &Check)> {
-        self.effects.iter().enumerate().filter_map(|(at, effect)| Some((at, effect, effect.check.as_ref()?)))
+        self.effects
+            .iter()
+            .enumerate()
+            .filter_map(|(at, effect)| Some((at, effect, effect.check.as_ref()?)))
     }
 }
 
@@ -157,7 +187,8 @@ impl Outcome {
     /// Whether the call's reads and writes happened. In a chain of commands, a failure may have come after them.
     pub(crate) fn took_effect(&self) -> bool {
         let programs = self.call.effects.iter().filter(|effect| effect.kind == EffectKind::Exec);
-        self.status != Status::Failed || programs.filter(|effect| effect.program.as_deref() != Some("cd")).count() > 1
+        self.status != Status::Failed
+            || programs.filter(|effect| effect.program.as_deref() != Some("cd")).count() > 1
     }
 }
 
@@ -180,6 +211,11 @@ impl Observation {
             Observed::Stop { .. } => HookPoint::Stop,
             Observed::Custom { .. } => HookPoint::Custom,
         }
+    }
+
+    /// Whether rules and conditions for `hook` apply. A call of `snaffle diagnose` is also a diagnosis.
+    pub(crate) fn arrives_at(&self, hook: HookPoint) -> bool {
+        hook == self.hook_point() || (hook == HookPoint::Diagnosis && self.diagnosis().is_some())
     }
 
     /// The project: the same for all of a repository's worktrees.
@@ -218,7 +254,9 @@ impl Observation {
     /// The event's main text: a prompt, plan, message, command or output.
     pub fn text(&self) -> &str {
         match &self.what {
-            Observed::Prompt { text, .. } | Observed::Plan { text } | Observed::Stop { text, .. } => text,
+            Observed::Prompt { text, .. }
+            | Observed::Plan { text }
+            | Observed::Stop { text, .. } => text,
             Observed::Error { message, .. } => message,
             Observed::Diagnosis(diagnosis) => &diagnosis.cause,
             Observed::ToolCall(call) => call.input["command"].as_str().unwrap_or_default(),

@@ -1,11 +1,14 @@
 //! Evaluates the policy's rules against one event.
 
 use serde_json::Value;
-use snaffle_event::{Effect, EffectKind, Finding, path};
+use snaffle_event::{Effect, EffectKind, Finding, HookPoint, path};
 use snaffle_policy::{Facet, Filter, Level, Rule};
 
 use crate::script::View;
 use crate::{Observation, Observed, Turn};
+
+/// How a finding's message begins when the rule's script erred.
+pub const SCRIPT_FAILED: &str = "This rule counts as fired, because its script failed: ";
 
 /// Adds a finding for each awake rule that fires.
 pub(crate) fn apply(turn: &mut Turn) {
@@ -13,11 +16,22 @@ pub(crate) fn apply(turn: &mut Turn) {
     let tool = observation.call().map(|call| Facet::Tool(&call.tool));
     let facets = observation.effects().iter().flat_map(|effect| {
         let program = effect.program.as_deref();
-        let subcommand = program.zip(effect.operands.first()).map(|(program, first)| Facet::Program(program, Some(first)));
-        [Some(Facet::Effect(effect.kind)), program.map(|program| Facet::Program(program, None)), subcommand].into_iter().flatten()
+        let subcommand = program
+            .zip(effect.operands.first())
+            .map(|(program, first)| Facet::Program(program, Some(first)));
+        [
+            Some(Facet::Effect(effect.kind)),
+            program.map(|program| Facet::Program(program, None)),
+            subcommand,
+        ]
+        .into_iter()
+        .flatten()
     });
-    for rule in policy.candidates(observation.hook_point(), facets.chain(tool)) {
-        let is_awake = turn.state.agent.get().awake.contains(&policy.methodologies[rule.methodology].id);
+    let hooks: Vec<_> =
+        HookPoint::ALL.iter().copied().filter(|hook| observation.arrives_at(*hook)).collect();
+    for rule in policy.candidates(&hooks, facets.chain(tool)) {
+        let is_awake =
+            turn.state.agent.get().awake.contains(&policy.methodologies[rule.methodology].id);
         if is_awake
             && admits_event(rule, turn)
             && let Some(mut finding) = evaluate(rule, turn)
@@ -33,9 +47,11 @@ pub(crate) fn apply(turn: &mut Turn) {
 
 fn admits_event(rule: &Rule, turn: &Turn) -> bool {
     let (observation, filter) = (turn.observation(), &rule.filter);
-    let is_tool = |pattern: &String| observation.call().is_some_and(|call| fast_glob::glob_match(pattern, &call.tool));
+    let is_tool = |pattern: &String| {
+        observation.call().is_some_and(|call| fast_glob::glob_match(pattern, &call.tool))
+    };
     let is_role = |role: &String| observation.role.as_ref() == Some(role);
-    rule.hooks.contains(&observation.hook_point())
+    rule.hooks.iter().any(|hook| observation.arrives_at(*hook))
         && filter.profile.admits(|profile| *profile == turn.engine.policy.profile)
         && filter.tool.admits(is_tool)
         && !filter.except_tool.iter().any(is_tool)
@@ -63,16 +79,24 @@ fn holds_text(value: &Value, text: &str) -> bool {
 
 fn admits_effect(filter: &Filter, effect: &Effect, observation: &Observation) -> bool {
     // An `exec`'s path is only its working directory, which a rule means only if it says `exec`.
-    let file = effect.path.as_deref().filter(|_| effect.kind != EffectKind::Exec || !filter.effect.is_empty());
+    let file = effect
+        .path
+        .as_deref()
+        .filter(|_| effect.kind != EffectKind::Exec || !filter.effect.is_empty());
     filter.effect.admits(|kind| *kind == effect.kind)
         && filter.place.admits(|place| *place == effect.place)
         && filter.program.admits(|name| is_program(name, effect))
-        && filter.path.admits(|pattern| file.is_some_and(|file| path_matches(pattern, file, observation.worktree_of(effect), &observation.home)))
+        && filter.path.admits(|pattern| {
+            file.is_some_and(|file| {
+                path_matches(pattern, file, observation.worktree_of(effect), &observation.home)
+            })
+        })
 }
 
 fn is_program(name: &str, effect: &Effect) -> bool {
     let mut actual = effect.program.iter().chain(&effect.operands);
-    name.split(' ').all(|word| actual.next().is_some_and(|actual| fast_glob::glob_match(word, actual)))
+    name.split(' ')
+        .all(|word| actual.next().is_some_and(|actual| fast_glob::glob_match(word, actual)))
 }
 
 /// Globs work as in `.gitignore`: a bare name matches at any depth, and a folder matches what is in it.
@@ -82,7 +106,11 @@ pub(crate) fn path_matches(pattern: &str, file: &str, root: &str, home: &str) ->
         Some(in_home) => (in_home, path::below(home, file)),
         None if pattern.starts_with("**") || path::is_absolute(pattern) => (pattern, Some(file)),
         None if pattern.contains('/') => (pattern, path::below(root, file)),
-        None => return path::display(root, file).split('/').any(|part| fast_glob::glob_match(pattern, part)),
+        None => {
+            return path::display(root, file)
+                .split('/')
+                .any(|part| fast_glob::glob_match(pattern, part));
+        }
     };
     subject.is_some_and(|subject| {
         let folders = subject.match_indices('/').map(|(end, _)| &subject[..end]);
@@ -100,15 +128,20 @@ fn evaluate(rule: &Rule, turn: &Turn) -> Option<Finding> {
             None => Ok(true.into()),
         };
         let texts = found.and_then(|found| {
-            Ok((scripts.fill(&rule.message, &view, effect, &found)?, scripts.fill(&rule.next, &view, effect, &found)?))
+            Ok((
+                scripts.fill(&rule.message, &view, effect, &found)?,
+                scripts.fill(&rule.next, &view, effect, &found)?,
+            ))
         });
         Some(texts.unwrap_or_else(|error| {
-            (format!("This rule counts as fired, because its script failed: {error}"), "Ask the person to mend the rule.".into())
+            (format!("{SCRIPT_FAILED}{error}"), "Ask the person to mend the rule.".into())
         }))
     };
     let (message, next) = if rule.per_effect {
         let effects = observation.effects().iter().enumerate();
-        effects.filter(|(_, effect)| admits_effect(&rule.filter, effect, observation)).find_map(|(at, _)| try_on(Some(at)))?
+        effects
+            .filter(|(_, effect)| admits_effect(&rule.filter, effect, observation))
+            .find_map(|(at, _)| try_on(Some(at)))?
     } else {
         try_on(None)?
     };

@@ -26,7 +26,11 @@ struct Shape {
     regex: Regex,
 }
 
-const fn shape(kind: &'static str, keywords: &'static [&'static str], regex: &'static str) -> Shape {
+const fn shape(
+    kind: &'static str,
+    keywords: &'static [&'static str],
+    regex: &'static str,
+) -> Shape {
     Shape { kind, keywords, regex: Regex::literal(regex) }
 }
 
@@ -37,15 +41,35 @@ static CERTAIN: [Shape; 13] = [
         r"^-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:(?:\s|\\[rn]|[→:,-])*[A-Za-z0-9+/=]+){0,12}?(?:\s|\\[rn]|[→:,-])*[A-Za-z0-9+/=]{40,}(?:(?:\s|\\[rn]|→)*[A-Za-z0-9+/=]+)*)",
     ),
     shape("AWS access key", &["AKIA", "ASIA"], r"^A[KS]IA[A-Z0-9]{16}\b"),
-    shape("AWS secret key", &["ACCESS_KEY", "access_key"], r#"^\w+["']? *[=:] *["']?([A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)"#),
-    shape("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"^(?:gh._|github_pat_)\w{30,}"),
+    shape(
+        "AWS secret key",
+        &["ACCESS_KEY", "access_key"],
+        r#"^\w+["']? *[=:] *["']?([A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)"#,
+    ),
+    shape(
+        "GitHub token",
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"^(?:gh._|github_pat_)\w{30,}",
+    ),
     shape("GitLab token", &["glpat-"], r"^glpat-[\w-]{20,}"),
     shape("Slack token", &["xox"], r"^xox[abeprs]-\d[\w-]{20,}"),
-    shape("Slack webhook", &["hooks.slack.com"], r"^hooks\.slack\.com/services/(T\w+/B\w+/\w{20,})"),
+    shape(
+        "Slack webhook",
+        &["hooks.slack.com"],
+        r"^hooks\.slack\.com/services/(T\w+/B\w+/\w{20,})",
+    ),
     shape("API key", &["sk-"], r"^sk-(?:(?:ant|proj|or|svcacct)-[\w-]{24,}|[A-Za-z0-9]{32,})"),
-    shape("Stripe key", &["sk_live_", "rk_live_", "whsec_"], r"^(?:.k_live|whsec)_[A-Za-z0-9]{16,}"),
+    shape(
+        "Stripe key",
+        &["sk_live_", "rk_live_", "whsec_"],
+        r"^(?:.k_live|whsec)_[A-Za-z0-9]{16,}",
+    ),
     shape("Google API key", &["AIza"], r"^AIza[\w-]{35}"),
-    shape("package token", &["npm_", "pypi-", "hf_"], r"^(?:npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{50,}|hf_[A-Za-z0-9]{34})"),
+    shape(
+        "package token",
+        &["npm_", "pypi-", "hf_"],
+        r"^(?:npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{50,}|hf_[A-Za-z0-9]{34})",
+    ),
     shape("SendGrid key", &["SG."], r"^SG\.[\w-]{22}\.[\w-]{43}"),
     shape("JSON web token", &["eyJ"], r"^eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
 ];
@@ -53,10 +77,22 @@ static CERTAIN: [Shape; 13] = [
 /// Matched against the text in lower case.
 static LIKELY: [Shape; 6] = [
     shape("password", &["://"], r"^://[^\s:/@]*:([^\s/@$]+)@"),
-    shape("token", &["bearer ", "authorization: "], r"^(?:authorization: )?(?:bearer|basic|token) ([\w.+/=~-]{8,})"),
-    shape("password", &["--password ", "--token ", "--api-key ", "--secret "], r#"^\S+ ["']?([^\s"'$-][^\s"']+)"#),
+    shape(
+        "token",
+        &["bearer ", "authorization: "],
+        r"^(?:authorization: )?(?:bearer|basic|token) ([\w.+/=~-]{8,})",
+    ),
+    shape(
+        "password",
+        &["--password ", "--token ", "--api-key ", "--secret "],
+        r#"^\S+ ["']?([^\s"'$-][^\s"']+)"#,
+    ),
     shape("password", &["-u ", "--user "], r#"^\S+ ["']?[\w.@-]+:([^\s"'$/][^\s"']{3,})"#),
-    shape("password", &["mysql ", "sshpass "], r#"^\w+ (?:[^\n|;&]{0,120} )?-p ?["']?([^\s"'$-][^\s"']{3,})"#),
+    shape(
+        "password",
+        &["mysql ", "sshpass "],
+        r#"^\w+ (?:[^\n|;&]{0,120} )?-p ?["']?([^\s"'$-][^\s"']{3,})"#,
+    ),
     shape(
         "secret",
         &["passw", "secret", "token", "api_key", "apikey", "api-key", "private_key"],
@@ -79,12 +115,18 @@ fn find(text: &str, scope: Scope) -> Vec<(Range<usize>, &'static str)> {
             for keyword in shape.keywords.iter().filter(|keyword| text.contains(**keyword)) {
                 let mut covered = 0;
                 for at in memmem::find_iter(text.as_bytes(), keyword) {
-                    let mid_word = text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) && !text[..at].ends_with("\\n");
+                    let mid_word = text[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
+                        && !text[..at].ends_with("\\n");
                     if at < covered || (at_word_start && mid_word) {
                         continue;
                     }
-                    let Some(groups) = shape.regex.captures(start(&text[at..], reach)) else { continue };
-                    let Some(secret) = groups.iter().skip(1).flatten().next().or(groups.get(0)) else { continue };
+                    let Some(groups) = shape.regex.captures(start(&text[at..], reach)) else {
+                        continue;
+                    };
+                    let Some(secret) = groups.iter().skip(1).flatten().next().or(groups.get(0))
+                    else {
+                        continue;
+                    };
                     covered = at + secret.end();
                     if !is_placeholder(secret.as_str()) {
                         found.push((at + secret.start()..covered, shape.kind));
@@ -125,7 +167,10 @@ pub fn redact(text: &str, scope: Scope) -> Cow<'_, str> {
 
 /// The kinds of credential that `text` surely holds.
 pub(crate) fn kinds(text: &str) -> Vec<String> {
-    snaffle_event::text::distinct(find(text, Scope::Certain).into_iter().map(|(_, kind)| kind), CERTAIN.len())
+    snaffle_event::text::distinct(
+        find(text, Scope::Certain).into_iter().map(|(_, kind)| kind),
+        CERTAIN.len(),
+    )
 }
 
 pub(crate) fn redact_in_place(text: &mut String) {
@@ -168,8 +213,14 @@ mod tests {
     #[test]
     fn credentials_are_removed_and_their_surroundings_kept() {
         let token = format!("ghp_{}", "a1B2".repeat(9));
-        assert_eq!(redact(&format!("use {token} now"), Scope::Certain), "use [redacted by Snaffle: GitHub token] now");
-        let key = format!("-----BEGIN RSA PRIVATE KEY-----\n{0}\n{0}\nAb==\n-----END RSA PRIVATE KEY-----", "Mq9".repeat(21));
+        assert_eq!(
+            redact(&format!("use {token} now"), Scope::Certain),
+            "use [redacted by Snaffle: GitHub token] now"
+        );
+        let key = format!(
+            "-----BEGIN RSA PRIVATE KEY-----\n{0}\n{0}\nAb==\n-----END RSA PRIVATE KEY-----",
+            "Mq9".repeat(21)
+        );
         assert_eq!(
             redact(&key, Scope::Certain),
             "-----BEGIN RSA PRIVATE KEY-----[redacted by Snaffle: private key]\n-----END RSA PRIVATE KEY-----"

@@ -63,13 +63,25 @@ impl Event {
     /// An event of a session's main agent.
     pub fn new(session: impl Into<String>, body: EventBody) -> Self {
         let session = session.into();
-        Self { session, cwd: None, agent: None, parent: None, role: None, trace: None, time: None, body }
+        Self {
+            session,
+            cwd: None,
+            agent: None,
+            parent: None,
+            role: None,
+            trace: None,
+            time: None,
+            body,
+        }
     }
 }
 
 /// The part of an event that depends on its type.
 #[derive(Debug, Clone, PartialEq)]
-#[expect(missing_docs, reason = "the variants mirror `HookPoint`, and docs/events.md lists the fields")]
+#[expect(
+    missing_docs,
+    reason = "the variants mirror `HookPoint`, and docs/events.md lists the fields"
+)]
 pub enum EventBody {
     SessionStart,
     SessionEnd,

@@ -58,7 +58,8 @@ const CONFIG_EXTENSIONS: &str =
 const CONFIG_NAMES: &str = "Makefile makefile Dockerfile Justfile justfile Gemfile CMakeLists.txt";
 const DOCUMENT_EXTENSIONS: &str = "md mdx markdown rst txt adoc org tex";
 const DOCUMENT_NAMES: &str = "README LICENSE CHANGELOG NOTICE AUTHORS CONTRIBUTING";
-const GENERATED_EXTENSIONS: &str = "pyc pyo o obj class log tmp bak orig rej swp egg-info tsbuildinfo";
+const GENERATED_EXTENSIONS: &str =
+    "pyc pyo o obj class log tmp bak orig rej swp egg-info tsbuildinfo";
 /// Names that only tools give to folders.
 const CACHE_FOLDERS: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox \
     .venv venv .next .nuxt .turbo .parcel-cache .svelte-kit .gradle .cache htmlcov .coverage .DS_Store";

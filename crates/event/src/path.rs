@@ -53,7 +53,8 @@ pub fn display<'a>(root: &str, path: &'a str) -> &'a str {
 /// Whether `tail` is `path` or its last parts, as tools and people abbreviate paths.
 pub fn ends_with(path: &str, tail: &str) -> bool {
     let tail = tail.trim_start_matches("../").trim_start_matches("./");
-    !tail.is_empty() && path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
+    !tail.is_empty()
+        && path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
 }
 
 /// The folder that holds `path`.

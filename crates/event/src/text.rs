@@ -9,7 +9,8 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
         return text.into();
     }
     let head = start(text, limit / 2);
-    let tail = (text.len() - limit / 2..).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
+    let tail =
+        (text.len() - limit / 2..).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
     format!("{head} […] {}", &text[tail..]).into()
 }
 
@@ -36,8 +37,9 @@ pub fn one_line(text: &str, limit: usize) -> String {
 
 /// The words of `text` that could be names in a program.
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| (3..=64).contains(&word.len()) && !word.starts_with(|c: char| c.is_ascii_digit()))
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| {
+        (3..=64).contains(&word.len()) && !word.starts_with(|c: char| c.is_ascii_digit())
+    })
 }
 
 /// Where `phrase` starts in `text`. A `*` in it stands for any text.

@@ -115,6 +115,9 @@ impl Verdict {
 
     /// Everything that the agent should read: the findings, then the guidance.
     pub fn for_agent(&self) -> Option<String> {
-        self.reason().into_iter().chain(self.context.clone()).reduce(|all, next| all + "\n\n" + &next)
+        self.reason()
+            .into_iter()
+            .chain(self.context.clone())
+            .reduce(|all, next| all + "\n\n" + &next)
     }
 }

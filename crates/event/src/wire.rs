@@ -41,12 +41,14 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, EventError> {
     // Serde would also fill a struct from an array, by position.
     if !text.trim_start().starts_with('{') {
         let found = text.trim_start().chars().next();
-        let cause = found.map_or("it is empty".into(), |c| format!("it starts with {c:?}, not '{{'"));
+        let cause =
+            found.map_or("it is empty".into(), |c| format!("it starts with {c:?}, not '{{'"));
         return Err(EventError::Json(cause));
     }
     serde_json::from_str(text).map_err(|error| {
         // Tracking the path slows every parse, so it runs only once something is wrong.
-        let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
+        let tracked =
+            serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
         let cause = error.to_string().replace(" at line 1 column", " at column");
         match tracked {
             Err(tracked) if error.is_data() && tracked.path().iter().len() > 0 => {
@@ -178,7 +180,10 @@ fn milliseconds(time: &Value) -> Result<i64, EventError> {
     // As seconds, anything larger would lie after the year 5000.
     const LARGEST_SECONDS: f64 = 1e11;
     let parsed = match time.as_f64() {
-        Some(n) => jiff::Timestamp::from_millisecond(if n < LARGEST_SECONDS { n * 1e3 } else { n } as i64).ok(),
+        Some(n) => {
+            jiff::Timestamp::from_millisecond(if n < LARGEST_SECONDS { n * 1e3 } else { n } as i64)
+                .ok()
+        }
         None => time.as_str().and_then(|text| text.parse().ok()),
     };
     parsed.map(jiff::Timestamp::as_millisecond).ok_or_else(|| {
@@ -209,7 +214,8 @@ mod tests {
 
     #[test]
     fn each_spelling_of_a_time_gives_the_same_instant() {
-        for time in ["1767225600", "1767225600.0", "1767225600000", "\"2026-01-01T01:00:00+01:00\""] {
+        for time in ["1767225600", "1767225600.0", "1767225600000", "\"2026-01-01T01:00:00+01:00\""]
+        {
             let event = Event::from_json(format!(r#"{{"type":"stop","session":1,"time":{time}}}"#));
             assert_eq!(event.unwrap().time, Some(1_767_225_600_000), "{time}");
         }

@@ -21,7 +21,10 @@ impl<'a> Node<'a> {
 pub(crate) struct Bindings<'a>(DiGraphMap<Node<'a>, ()>);
 
 impl<'a> Bindings<'a> {
-    pub(crate) fn new(principles: impl Iterator<Item = &'a str>, methodologies: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn new(
+        principles: impl Iterator<Item = &'a str>,
+        methodologies: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let mut graph = DiGraphMap::new();
         for node in principles.map(Node::Principle).chain(methodologies.map(Node::Methodology)) {
             graph.add_node(node);
@@ -31,10 +34,20 @@ impl<'a> Bindings<'a> {
 
     /// Adds a binding, or says which end of it does not exist.
     pub(crate) fn bind(&mut self, principle: &'a str, methodology: &'a str) -> Result<(), String> {
-        for (node, noun) in [(Node::Principle(principle), "principle"), (Node::Methodology(methodology), "methodology")] {
+        for (node, noun) in [
+            (Node::Principle(principle), "principle"),
+            (Node::Methodology(methodology), "methodology"),
+        ] {
             if !self.0.contains_node(node) {
-                let alike = self.0.nodes().filter(|other| std::mem::discriminant(other) == std::mem::discriminant(&node));
-                return Err(format!("there is no {noun} `{}`{}", node.id(), did_you_mean(node.id(), alike.map(Node::id))));
+                let alike = self
+                    .0
+                    .nodes()
+                    .filter(|other| std::mem::discriminant(other) == std::mem::discriminant(&node));
+                return Err(format!(
+                    "there is no {noun} `{}`{}",
+                    node.id(),
+                    did_you_mean(node.id(), alike.map(Node::id))
+                ));
             }
         }
         self.0.add_edge(Node::Principle(principle), Node::Methodology(methodology), ());
@@ -47,7 +60,8 @@ impl<'a> Bindings<'a> {
 
     /// The methodology's principle, if it has exactly one. Its rules then need not name it.
     pub(crate) fn sole_principle_of(&self, methodology: &'a str) -> Option<&'a str> {
-        let mut principles = self.0.neighbors_directed(Node::Methodology(methodology), Direction::Incoming);
+        let mut principles =
+            self.0.neighbors_directed(Node::Methodology(methodology), Direction::Incoming);
         principles.next().filter(|_| principles.next().is_none()).map(Node::id)
     }
 }

@@ -42,7 +42,12 @@ impl Layer {
             };
             let is_folder = entry.extension().is_none() && stem != "snaffle";
             for path in if is_folder { list(&entry)? } else { vec![entry] } {
-                match path.extension().and_then(|extension| extension.to_str()).map(str::to_ascii_lowercase).as_deref() {
+                match path
+                    .extension()
+                    .and_then(|extension| extension.to_str())
+                    .map(str::to_ascii_lowercase)
+                    .as_deref()
+                {
                     Some("yaml" | "yml") => files.push(read(&path)?),
                     Some("rhai") => layer.scripts.push(read(&path)?),
                     _ => {}
@@ -54,7 +59,9 @@ impl Layer {
 
     /// Every file, in a fixed order.
     pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
-        [&self.settings, &self.constitution, &self.methodologies, &self.scripts, &self.patterns].into_iter().flatten()
+        [&self.settings, &self.constitution, &self.methodologies, &self.scripts, &self.patterns]
+            .into_iter()
+            .flatten()
     }
 }
 
@@ -62,9 +69,12 @@ impl Layer {
 fn list(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(|error| unreadable(folder, &error))?,
+        entries => entries
+            .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+            .map_err(|error| unreadable(folder, &error))?,
     };
-    let visible = entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let visible =
+        entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
     let mut paths: Vec<_> = visible.map(fs::DirEntry::path).collect();
     paths.sort();
     Ok(paths)
@@ -73,9 +83,13 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
 fn read(path: &Path) -> Result<SourceFile, Problem> {
     let name = path.display().to_string();
     let mut text = String::with_capacity(8 << 10);
-    let result = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+    let result = fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
     if result.map_err(|error| unreadable(path, &error))? as u64 > MAX_FILE_BYTES {
-        return Err(Problem::in_file(name, format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        return Err(Problem::in_file(
+            name,
+            format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+        ));
     }
     Ok(SourceFile::new(name, &text))
 }

@@ -75,7 +75,9 @@ impl MethodologyFile {
         let expand = |written: &MapOr<Condition, Shorthand>| match written {
             MapOr::Map(condition) => condition.clone(),
             MapOr::Word(Shorthand::Always) => Condition::default(),
-            MapOr::Word(Shorthand::Incident) => Condition { incident: Some(true), ..Condition::default() },
+            MapOr::Word(Shorthand::Incident) => {
+                Condition { incident: Some(true), ..Condition::default() }
+            }
         };
         self.activate.iter().map(expand).collect()
     }

@@ -21,15 +21,28 @@ pub(crate) enum Permission {
 
 /// One rule per tool pattern that is not allowed. The most specific pattern that matches a tool decides.
 pub(crate) fn rules(permissions: &BTreeMap<String, Permission>) -> Vec<RuleFile> {
-    let specificity = |pattern: &str| (!pattern.contains(['*', '?']), pattern.replace(['*', '?'], "").len());
+    let specificity =
+        |pattern: &str| (!pattern.contains(['*', '?']), pattern.replace(['*', '?'], "").len());
     let rule = |(pattern, permission): (&String, &Permission)| {
         let (level, message, next) = match permission {
             Permission::Allow => return None,
-            Permission::Ask => (Level::Ask, "needs a person's approval", "Say what the call is for, and wait for the answer."),
-            Permission::Deny => (Level::Deny, "is not allowed here", "Do the work another way, or tell the person why it is needed."),
+            Permission::Ask => (
+                Level::Ask,
+                "needs a person's approval",
+                "Say what the call is for, and wait for the answer.",
+            ),
+            Permission::Deny => (
+                Level::Deny,
+                "is not allowed here",
+                "Do the work another way, or tell the person why it is needed.",
+            ),
         };
         let narrower = permissions.keys().filter(|other| specificity(other) > specificity(pattern));
-        let filter = Filter { tool: List(vec![pattern.clone()]), except_tool: List(narrower.cloned().collect()), ..Filter::default() };
+        let filter = Filter {
+            tool: List(vec![pattern.clone()]),
+            except_tool: List(narrower.cloned().collect()),
+            ..Filter::default()
+        };
         Some(RuleFile {
             id: format!("tool:{pattern}"),
             principle: None,

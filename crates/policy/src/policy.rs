@@ -59,11 +59,23 @@ impl Facet<'_> {
 
 impl Policy {
     /// The rules that an event with these facets could fire, in the order in which they were written.
-    pub fn candidates<'a>(&self, hook: HookPoint, facets: impl Iterator<Item = Facet<'a>>) -> impl Iterator<Item = &Rule> {
+    pub fn candidates<'a>(
+        &self,
+        hooks: &[HookPoint],
+        facets: impl Iterator<Item = Facet<'a>>,
+    ) -> impl Iterator<Item = &Rule> {
         let mut found = Vec::new();
-        for key in facets.chain([Facet::Any]).map(|facet| facet.key(hook)) {
+        for key in facets
+            .chain([Facet::Any])
+            .flat_map(|facet| hooks.iter().map(move |&hook| facet.key(hook)))
+        {
             let from = self.index.partition_point(|&(known, _)| known < key);
-            found.extend(self.index[from..].iter().take_while(|(known, _)| *known == key).map(|&(_, rule)| rule));
+            found.extend(
+                self.index[from..]
+                    .iter()
+                    .take_while(|(known, _)| *known == key)
+                    .map(|&(_, rule)| rule),
+            );
         }
         found.sort_unstable();
         found.dedup();
@@ -78,13 +90,17 @@ impl Policy {
 
 /// Files each rule under the most selective thing that its filter names.
 pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
-    let literal = |names: &[String]| !names.is_empty() && !names.iter().any(|name| name.contains(['*', '?', '[', '{']));
+    let literal = |names: &[String]| {
+        !names.is_empty() && !names.iter().any(|name| name.contains(['*', '?', '[', '{']))
+    };
     let mut index = Vec::new();
     for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.level != Level::Off) {
         let filter = &rule.filter;
         let facets: Vec<_> = if literal(&filter.program) {
             let words = filter.program.iter().map(|name| name.split(' '));
-            words.map(|mut words| Facet::Program(words.next().unwrap_or_default(), words.next())).collect()
+            words
+                .map(|mut words| Facet::Program(words.next().unwrap_or_default(), words.next()))
+                .collect()
         } else if literal(&filter.tool) {
             filter.tool.iter().map(|name| Facet::Tool(name)).collect()
         } else if !filter.effect.is_empty() {
@@ -92,7 +108,11 @@ pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
         } else {
             vec![Facet::Any]
         };
-        index.extend(rule.hooks.iter().flat_map(|&hook| facets.iter().map(move |facet| (facet.key(hook), position))));
+        index.extend(
+            rule.hooks
+                .iter()
+                .flat_map(|&hook| facets.iter().map(move |facet| (facet.key(hook), position))),
+        );
     }
     index.sort_unstable();
     index

@@ -61,7 +61,10 @@ pub struct Filter {
 impl Filter {
     /// Whether it speaks of an effect, and not only of the event.
     pub fn selects_effects(&self) -> bool {
-        !(self.effect.is_empty() && self.program.is_empty() && self.path.is_empty() && self.place.is_empty())
+        !(self.effect.is_empty()
+            && self.program.is_empty()
+            && self.path.is_empty()
+            && self.place.is_empty())
     }
 }
 

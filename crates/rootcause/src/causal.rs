@@ -64,9 +64,13 @@ pub(crate) fn rank(changes: &[&Change], failure: &Failure, root: &str) -> Vec<Su
     let mut nodes = HashMap::new();
     let mut starts = Vec::new();
     for change in changes.iter().rev() {
-        let mut node = |label: String| *nodes.entry(label.clone()).or_insert_with(|| graph.add_node(label));
+        let mut node =
+            |label: String| *nodes.entry(label.clone()).or_insert_with(|| graph.add_node(label));
         let start = node(describe(change, root));
-        let links: Vec<_> = links(change, failure, root).into_iter().map(|(label, cost)| (node(label), cost)).collect();
+        let links: Vec<_> = links(change, failure, root)
+            .into_iter()
+            .map(|(label, cost)| (node(label), cost))
+            .collect();
         for (link, cost) in links {
             graph.update_edge(start, link, 0);
             graph.update_edge(link, symptom, cost);
@@ -75,7 +79,8 @@ pub(crate) fn rank(changes: &[&Change], failure: &Failure, root: &str) -> Vec<Su
             starts.push(start);
         }
     }
-    let cheapest = |start| astar(&graph, start, |node| node == symptom, |edge| *edge.weight(), |_| 0);
+    let cheapest =
+        |start| astar(&graph, start, |node| node == symptom, |edge| *edge.weight(), |_| 0);
     let mut paths: Vec<_> = starts.into_iter().filter_map(cheapest).collect();
     // The sort is stable, so among equals the latest change comes first.
     paths.sort_by_key(|(cost, _)| *cost);
@@ -101,24 +106,38 @@ fn links(change: &Change, failure: &Failure, root: &str) -> Vec<(String, u32)> {
     let shown = path::display(root, file);
     match change.kind {
         ChangeKind::Install if failure.class.contains("dependency") => {
-            links.push(("it changed dependencies, and the error is about one".into(), NAMED_IN_ERROR));
+            links.push((
+                "it changed dependencies, and the error is about one".into(),
+                NAMED_IN_ERROR,
+            ));
         }
         ChangeKind::Install => links.push(("it changed dependencies".into(), WHOLE_TREE)),
         ChangeKind::Checkout => links.push(("it changed the working tree".into(), WHOLE_TREE)),
         ChangeKind::Edit | ChangeKind::Delete => {
             let stem = path::stem(file);
-            if failure.location.as_ref().is_some_and(|location| path::ends_with(file, &location.file)) {
+            if failure
+                .location
+                .as_ref()
+                .is_some_and(|location| path::ends_with(file, &location.file))
+            {
                 links.push((format!("the error is raised in {shown}"), AT_LOCATION));
             } else if failure.points_at(file) {
                 links.push((format!("{shown} is in the trace"), IN_TRACE));
-            } else if stem.len() > 2 && failure.files.iter().any(|named| path::stem(named).contains(stem)) {
+            } else if stem.len() > 2
+                && failure.files.iter().any(|named| path::stem(named).contains(stem))
+            {
                 links.push((format!("the failing code is named after {shown}"), UNDER_TEST));
-            } else if failure.files.iter().any(|named| path::ends_with(path::parent(file), path::parent(named))) {
+            } else if failure
+                .files
+                .iter()
+                .any(|named| path::ends_with(path::parent(file), path::parent(named)))
+            {
                 links.push((format!("{shown} lies beside the failing code"), SAME_FOLDER));
             }
             let names = change.symbols.iter().map(String::as_str).chain([stem]);
             for name in names.filter(|name| failure.symbols.iter().any(|symbol| symbol == name)) {
-                let in_symptom = snaffle_event::text::identifiers(&failure.symptom).any(|word| word == name);
+                let in_symptom =
+                    snaffle_event::text::identifiers(&failure.symptom).any(|word| word == name);
                 let cost = if in_symptom { NAMED_IN_ERROR } else { UNDER_TEST };
                 links.push((format!("it touched `{name}`, which the error names"), cost));
             }

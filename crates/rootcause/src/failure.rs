@@ -39,7 +39,8 @@ impl Failure {
         let lines: Vec<_> = lines::clean(output).collect();
         let report = headline::find(&lines);
         let ending = &lines[lines.len().saturating_sub(LAST_LINES)..];
-        let known_cause = || ending.iter().find(|line| patterns.recognise(line).is_some()).map(|line| &**line);
+        let known_cause =
+            || ending.iter().find(|line| patterns.recognise(line).is_some()).map(|line| &**line);
         let symptom = match &report {
             Some(report) if report.is_specific() => &report.message,
             _ => known_cause()
@@ -53,10 +54,13 @@ impl Failure {
         if report.as_ref().is_some_and(|report| report.innermost_last) {
             frames.reverse();
         }
-        frames.extend(Mention::find(symptom).filter(|mention| mention.leads() && !mention.is_foreign()));
+        frames.extend(
+            Mention::find(symptom).filter(|mention| mention.leads() && !mention.is_foreign()),
+        );
         let location = frames.first().map(Mention::location);
         let elsewhere = lines.iter().filter_map(|line| frame(line));
-        let files = distinct(frames.into_iter().chain(elsewhere).map(|mention| mention.file), MAX_FILES);
+        let files =
+            distinct(frames.into_iter().chain(elsewhere).map(|mention| mention.file), MAX_FILES);
 
         let nearby = report.as_ref().map_or(ending, |report| {
             let around = report.lines.end.saturating_sub(3)..lines.len().min(report.lines.end + 4);
@@ -65,7 +69,8 @@ impl Failure {
         let class = patterns.classify(symptom, nearby).map_or(UNCLASSIFIED, |pattern| &pattern.id);
         let test = lines.iter().find_map(|line| failed_test(line));
         let file = location.as_ref().map(|location| path::name(&location.file));
-        let signature = fingerprint([&stable(symptom), file.unwrap_or_default(), test.unwrap_or_default()]);
+        let signature =
+            fingerprint([&stable(symptom), file.unwrap_or_default(), test.unwrap_or_default()]);
         Self {
             symbols: symbols(symptom, test, own_lines),
             symptom: one_line(symptom, MAX_SYMPTOM_BYTES),
@@ -84,17 +89,22 @@ impl Failure {
     /// Whether `text` holds one of the report's names, or the name of a file that it points at.
     pub fn is_mentioned_in(&self, text: &str) -> bool {
         let text = text.replace("\\b", " ").replace("\\s", " ").to_lowercase();
-        let names = self.symbols.iter().map(String::as_str).chain(self.files.iter().map(|file| path::stem(file)));
+        let names = self
+            .symbols
+            .iter()
+            .map(String::as_str)
+            .chain(self.files.iter().map(|file| path::stem(file)));
         let names: Vec<_> = names.map(str::to_lowercase).collect();
         // Searching for `discount` is about `apply_discount`.
-        identifiers(&text)
-            .filter(|word| !is_common(word))
-            .any(|word| names.iter().any(|name| name == word || (word.len() >= 5 && name.contains(word))))
+        identifiers(&text).filter(|word| !is_common(word)).any(|word| {
+            names.iter().any(|name| name == word || (word.len() >= 5 && name.contains(word)))
+        })
     }
 }
 
 fn frame(line: &str) -> Option<Mention<'_>> {
-    Mention::find(line).filter(|mention| !mention.is_foreign() && !mention.after.contains("Warning"))
+    Mention::find(line)
+        .filter(|mention| !mention.is_foreign() && !mention.after.contains("Warning"))
 }
 
 /// The test's name, if the line announces that one failed.
@@ -107,16 +117,23 @@ fn failed_test(line: &str) -> Option<&str> {
         .or_else(|| between("thread '", "'"))
         .or_else(|| between("● ", "\n"))
         .or_else(|| between("(fail) ", " ["))
-        .or_else(|| between("FAIL: ", " ").or_else(|| between("ERROR: ", " ")).filter(|name| name.starts_with("test")))?;
+        .or_else(|| {
+            between("FAIL: ", " ")
+                .or_else(|| between("ERROR: ", " "))
+                .filter(|name| name.starts_with("test"))
+        })?;
     name.rsplit(['.', ':']).next().filter(|name| !name.is_empty())
 }
 
 /// The message with every word that holds a digit, and every temporary path, made alike.
 fn stable(symptom: &str) -> String {
-    let words = symptom.split_whitespace().filter(|word| !word.contains("/tmp") && !word.contains("/var/folders/"));
+    let words = symptom
+        .split_whitespace()
+        .filter(|word| !word.contains("/tmp") && !word.contains("/var/folders/"));
     let parts = words.flat_map(|word| word.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let is_volatile = |part: &str| {
-        part.starts_with(|c: char| c.is_ascii_digit()) || (part.len() >= 7 && part.chars().all(|c| c.is_ascii_hexdigit()))
+        part.starts_with(|c: char| c.is_ascii_digit())
+            || (part.len() >= 7 && part.chars().all(|c| c.is_ascii_hexdigit()))
     };
     parts.filter(|part| !part.is_empty() && !is_volatile(part)).collect::<Vec<_>>().join(" ")
 }

@@ -24,7 +24,9 @@ fn without_escapes(line: &str) -> String {
     let mut parts = line.split('\x1b');
     let first = parts.next().unwrap_or_default();
     let rest = parts.map(|part| match part.strip_prefix('[') {
-        Some(sequence) => sequence.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text),
+        Some(sequence) => {
+            sequence.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text)
+        }
         None => part,
     });
     [first].into_iter().chain(rest).collect()
@@ -41,13 +43,16 @@ fn without_prefix(line: &str) -> &str {
     let package_task = first.strip_suffix(':').and_then(|prefix| prefix.split_once(':'));
     let is_timestamp = first.len() > 19 && first.starts_with("20") && first.ends_with('Z');
     if bracketed.is_some_and(|name| is_word(name) && name != "error")
-        || package_task.is_some_and(|(package, task)| !package.contains(['.', '(']) && is_word(task) && !task.contains("::"))
+        || package_task.is_some_and(|(package, task)| {
+            !package.contains(['.', '(']) && is_word(task) && !task.contains("::")
+        })
         || is_timestamp
     {
         return rest;
     }
     let (task, after) = rest.split_once(' ').unwrap_or((rest, ""));
-    if first.starts_with('@') && first.contains('/') && task.strip_suffix(':').is_some_and(is_word) {
+    if first.starts_with('@') && first.contains('/') && task.strip_suffix(':').is_some_and(is_word)
+    {
         return after;
     }
     line

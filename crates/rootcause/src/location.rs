@@ -31,19 +31,42 @@ pub(crate) struct Mention<'a> {
 }
 
 const LIBRARY_FOLDERS: [&str; 16] = [
-    "site-packages/", "dist-packages/", "node_modules/", "/lib/python", "/rustc/", ".cargo/registry/", ".cargo/git/",
-    "/rustlib/", "/pkg/mod/", "/usr/lib/", "/usr/include/", "/usr/share/", "/gems/", "/src/runtime/",
-    "/src/testing/", "node:",
+    "site-packages/",
+    "dist-packages/",
+    "node_modules/",
+    "/lib/python",
+    "/rustc/",
+    ".cargo/registry/",
+    ".cargo/git/",
+    "/rustlib/",
+    "/pkg/mod/",
+    "/usr/lib/",
+    "/usr/include/",
+    "/usr/share/",
+    "/gems/",
+    "/src/runtime/",
+    "/src/testing/",
+    "node:",
 ];
 const LIBRARY_PACKAGES: [&str; 11] = [
-    "java.", "javax.", "jdk.", "sun.", "kotlin.", "junit.", "org.junit.", "org.opentest4j.", "org.gradle.",
-    "org.assertj.", "org.hamcrest.",
+    "java.",
+    "javax.",
+    "jdk.",
+    "sun.",
+    "kotlin.",
+    "junit.",
+    "org.junit.",
+    "org.opentest4j.",
+    "org.gradle.",
+    "org.assertj.",
+    "org.hamcrest.",
 ];
 
 impl<'a> Mention<'a> {
     /// The first location in `text`.
     pub(crate) fn find(text: &'a str) -> Option<Self> {
-        Self::python(text).or_else(|| text.match_indices([':', '(']).find_map(|(at, _)| Self::at(text, at)))
+        Self::python(text)
+            .or_else(|| text.match_indices([':', '(']).find_map(|(at, _)| Self::at(text, at)))
     }
 
     /// `File "app.py", line 3`, and the shell's `run.sh: line 3:`.
@@ -51,7 +74,11 @@ impl<'a> Mention<'a> {
         let (head, tail) = text.split_once(" line ")?;
         let (before, file) = match head.strip_suffix("\",") {
             Some(quoted) => quoted.split_once('"')?,
-            None => ("", head.strip_suffix(':').filter(|file| file.contains(['.', '/']) && !file.starts_with("/bin/"))?),
+            None => (
+                "",
+                head.strip_suffix(':')
+                    .filter(|file| file.contains(['.', '/']) && !file.starts_with("/bin/"))?,
+            ),
         };
         let (line, after) = number(tail)?;
         Some(Self { before, file, line, has_column: false, after })
@@ -65,17 +92,30 @@ impl<'a> Mention<'a> {
         // A path may hold spaces, if it is absolute and plainly delimited.
         let delimited = head.rsplit(['(', '\t']).next()?.trim_start();
         let delimited = delimited.strip_prefix("at ").unwrap_or(delimited);
-        let file = if path::is_absolute(delimited) && !delimited.contains(": ") { delimited } else { word };
+        let file = if path::is_absolute(delimited) && !delimited.contains(": ") {
+            delimited
+        } else {
+            word
+        };
         let before = &head[..head.len() - file.len()];
         let file = file.trim_start_matches("file://");
         let extension = path::extension(file);
-        let is_file = (1..=7).contains(&extension.len()) && extension.starts_with(|c: char| c.is_ascii_alphabetic());
+        let is_file = (1..=7).contains(&extension.len())
+            && extension.starts_with(|c: char| c.is_ascii_alphabetic());
         let is_call = text[at..].starts_with('(') && !rest.starts_with([',', ')']);
-        let is_host = file.contains("://") || matches!(extension, "com" | "org" | "net" | "io" | "dev" | "local");
+        let is_host = file.contains("://")
+            || matches!(extension, "com" | "org" | "net" | "io" | "dev" | "local");
         let column = rest.strip_prefix([':', ',']).and_then(number);
         let after = column.map_or(rest, |(_, after)| after).trim_start_matches([')', ']']);
-        let is_call = is_call || (text[at..].starts_with('(') && !after.trim_start().starts_with(':'));
-        (is_file && !is_call && !is_host).then_some(Self { before, file, line, has_column: column.is_some(), after })
+        let is_call =
+            is_call || (text[at..].starts_with('(') && !after.trim_start().starts_with(':'));
+        (is_file && !is_call && !is_host).then_some(Self {
+            before,
+            file,
+            line,
+            has_column: column.is_some(),
+            after,
+        })
     }
 
     /// Whether the location opens its line, as in a compiler's diagnostic.
@@ -89,7 +129,10 @@ impl<'a> Mention<'a> {
         let class = class.rsplit('/').next().unwrap_or(class);
         let file = self.file.replace('\\', "/");
         file.starts_with('<')
-            || (file.contains("/go") && file.contains("/src/") && path::is_absolute(&file) && is_go_root(&file))
+            || (file.contains("/go")
+                && file.contains("/src/")
+                && path::is_absolute(&file)
+                && is_go_root(&file))
             || LIBRARY_FOLDERS.iter().any(|folder| file.contains(folder))
             || LIBRARY_PACKAGES.iter().any(|package| class.starts_with(package))
     }
@@ -102,7 +145,9 @@ impl<'a> Mention<'a> {
 /// Go's standard library lies in `src/` of a folder named `go`, `libexec` or after its version.
 fn is_go_root(file: &str) -> bool {
     let folder = path::name(file.split("/src/").next().unwrap_or_default());
-    file.starts_with("/usr/local/go/") || folder == "libexec" || folder.trim_start_matches(['g', 'o', '-']).starts_with("1.")
+    file.starts_with("/usr/local/go/")
+        || folder == "libexec"
+        || folder.trim_start_matches(['g', 'o', '-']).starts_with("1.")
 }
 
 fn number(text: &str) -> Option<(u32, &str)> {

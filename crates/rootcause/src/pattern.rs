@@ -93,7 +93,10 @@ impl Patterns {
     pub(crate) fn recognise(&self, line: &str) -> Option<&Pattern> {
         self.best(line, |pattern, lower| {
             let by_regex = pattern.regex.iter().filter_map(|regex| regex.find(line));
-            by_regex.map(|found| (found.start(), Reverse(found.len()))).chain(find_any(&pattern.phrases, lower)).min()
+            by_regex
+                .map(|found| (found.start(), Reverse(found.len())))
+                .chain(find_any(&pattern.phrases, lower))
+                .min()
         })
     }
 
@@ -101,7 +104,8 @@ impl Patterns {
     fn best(&self, line: &str, find: impl Fn(&Pattern, &str) -> Option<Match>) -> Option<&Pattern> {
         let lower = line.to_lowercase();
         self.0.iter().find_map(|layer| {
-            let matches = layer.iter().filter_map(|pattern| Some((find(pattern, &lower)?, pattern)));
+            let matches =
+                layer.iter().filter_map(|pattern| Some((find(pattern, &lower)?, pattern)));
             matches.min_by_key(|(found, _)| *found).map(|(_, pattern)| pattern)
         })
     }
@@ -112,7 +116,10 @@ type Match = (usize, Reverse<usize>);
 
 /// Invariant: phrases were put in lower case when they were loaded.
 fn find_any(phrases: &[String], lower: &str) -> Option<Match> {
-    phrases.iter().filter_map(|phrase| Some((find_phrase(lower, phrase)?, Reverse(phrase.len())))).min()
+    phrases
+        .iter()
+        .filter_map(|phrase| Some((find_phrase(lower, phrase)?, Reverse(phrase.len()))))
+        .min()
 }
 
 impl Pattern {

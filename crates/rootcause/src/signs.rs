@@ -18,29 +18,62 @@ pub struct Signs {
 }
 
 const FAILURE_STARTS: [&str; 11] = [
-    "FAIL", "--- FAIL", "not ok ", "(fail)", "test result: FAILED", "error: could not compile", "error: script ",
-    "error: test failed", "npm ERR!", "npm error", "ERROR task failed",
+    "FAIL",
+    "--- FAIL",
+    "not ok ",
+    "(fail)",
+    "test result: FAILED",
+    "error: could not compile",
+    "error: script ",
+    "error: test failed",
+    "npm ERR!",
+    "npm error",
+    "ERROR task failed",
 ];
-const FAILURE_PARTS: [&str; 5] = ["BUILD FAIL", "] Error ", "ERROR  run failed", "ELIFECYCLE", "tests FAILED"];
+const FAILURE_PARTS: [&str; 5] =
+    ["BUILD FAIL", "] Error ", "ERROR  run failed", "ELIFECYCLE", "tests FAILED"];
 const PASS_STARTS: [&str; 11] = [
-    "ok  \t", "ok ", "PASS", "--- PASS", "OK (", "test result: ok", "Success", "All checks passed", "All tests passed",
-    "Passed!", "100% tests passed",
+    "ok  \t",
+    "ok ",
+    "PASS",
+    "--- PASS",
+    "OK (",
+    "test result: ok",
+    "Success",
+    "All checks passed",
+    "All tests passed",
+    "Passed!",
+    "100% tests passed",
 ];
-const PASS_PARTS: [&str; 4] = ["BUILD SUCCESS", "No fixes applied", "Failures: 0, Errors: 0", "no issues found"];
-const BUILT_PARTS: [&str; 6] = ["Finished ", "built in ", "ompiled successfully", "Complete!", "build succeeded", "Built target"];
+const PASS_PARTS: [&str; 4] =
+    ["BUILD SUCCESS", "No fixes applied", "Failures: 0, Errors: 0", "no issues found"];
+const BUILT_PARTS: [&str; 6] = [
+    "Finished ",
+    "built in ",
+    "ompiled successfully",
+    "Complete!",
+    "build succeeded",
+    "Built target",
+];
 
 /// A tally such as `2 failed`, set off as in a summary line and not as in a sentence.
 static TALLY: Regex = Regex::literal(
     r"(?:^|[,;:=|(✖] ?|Found) *(\d+) (?:tests? )?(fail(?:ed|ing|ures?)?|errors?|issues?|pass(?:ed|ing)?|successful)(?:$|[,.;:)]| in | [|(=])",
 );
 /// The other order: `# fail 2`, `Failures: 2`, and an exit status that the command echoed.
-static LABELLED: Regex = Regex::literal(r"(?i)(?:^[#ℹ] (fail|pass)|(failures|errors):|^(exit|rc)[ _]?(?:code|status)?[:=]?) ?(\d+)(?:$|,)");
+static LABELLED: Regex = Regex::literal(
+    r"(?i)(?:^[#ℹ] (fail|pass)|(failures|errors):|^(exit|rc)[ _]?(?:code|status)?[:=]?) ?(\d+)(?:$|,)",
+);
 
 impl Signs {
     /// Reads `output`. Lines that are among `echoed` came from the command itself, and prove nothing.
     pub fn read(output: &str, echoed: &[String]) -> Self {
-        let lines: Vec<_> = lines::clean(output).filter(|line| !echoed.iter().any(|echo| echo == line)).collect();
-        let mut signs = Self { errors: headline::find(&lines).is_some_and(|report| report.is_structured()), ..Self::default() };
+        let lines: Vec<_> =
+            lines::clean(output).filter(|line| !echoed.iter().any(|echo| echo == line)).collect();
+        let mut signs = Self {
+            errors: headline::find(&lines).is_some_and(|report| report.is_structured()),
+            ..Self::default()
+        };
         for line in lines.iter().map(|line| line.trim()) {
             let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
             let holds = |parts: &[&str]| parts.iter().any(|part| line.contains(part));
@@ -56,7 +89,10 @@ impl Signs {
 
     fn read_tallies(&mut self, line: &str) {
         let lower = line.to_ascii_lowercase();
-        if !["fail", "error", "issue", "pass", "success", "exit", "rc="].iter().any(|word| lower.contains(word)) {
+        if !["fail", "error", "issue", "pass", "success", "exit", "rc="]
+            .iter()
+            .any(|word| lower.contains(word))
+        {
             return;
         }
         let mut at = 0;
@@ -69,7 +105,8 @@ impl Signs {
             at = tally.get(2).map_or(line.len(), |word| word.end());
         }
         for tally in LABELLED.captures_iter(line) {
-            let (is_zero, is_pass) = (&tally[4] == "0", tally.get(1).is_some_and(|word| word.as_str() == "pass"));
+            let (is_zero, is_pass) =
+                (&tally[4] == "0", tally.get(1).is_some_and(|word| word.as_str() == "pass"));
             self.failed |= !is_zero && !is_pass;
             self.passed |= if is_pass { !is_zero } else { is_zero && tally.get(3).is_some() };
         }

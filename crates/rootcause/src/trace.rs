@@ -80,9 +80,18 @@ pub enum Detail {
 
 impl Trace {
     /// Joins a failure with what the session knows. `root` shortens the location shown.
-    pub fn new(failure: &Failure, context: Context, trigger: Trigger, patterns: &Patterns, root: &str) -> Self {
+    pub fn new(
+        failure: &Failure,
+        context: Context,
+        trigger: Trigger,
+        patterns: &Patterns,
+        root: &str,
+    ) -> Self {
         let pattern = patterns.get(&failure.class);
-        let shorten = |at: &Location| Location { file: path::display(root, &at.file).to_owned(), line: at.line };
+        let shorten = |at: &Location| Location {
+            file: path::display(root, &at.file).to_owned(),
+            line: at.line,
+        };
         Self {
             symptom: failure.symptom.clone(),
             signature: failure.signature.clone(),
@@ -108,7 +117,10 @@ impl Trace {
         let caller = self.location.as_ref().map(Location::to_string);
         [
             ("Symptom", self.symptom.clone()),
-            ("Caller", caller.unwrap_or_else(|| "unknown: the output names no line of the project".into())),
+            (
+                "Caller",
+                caller.unwrap_or_else(|| "unknown: the output names no line of the project".into()),
+            ),
             ("Context", context.unwrap_or_else(|| "unknown".into())),
             ("Trigger", self.trigger_text(usize::MAX)),
             ("Pattern", format!("{}. {}", self.class, self.cause)),
@@ -121,10 +133,11 @@ impl Trace {
             Trigger::BeforeAnyChange => "it failed before any change in this session".into(),
             Trigger::NothingSincePass => "no recorded change since this check passed".into(),
             Trigger::Suspects(suspects) => {
-                let described = suspects.iter().take(most).enumerate().map(|(rank, suspect)| match rank {
-                    0 => format!("{} ({})", suspect.change, suspect.path.join(", ")),
-                    _ => suspect.change.clone(),
-                });
+                let described =
+                    suspects.iter().take(most).enumerate().map(|(rank, suspect)| match rank {
+                        0 => format!("{} ({})", suspect.change, suspect.path.join(", ")),
+                        _ => suspect.change.clone(),
+                    });
                 described.collect::<Vec<_>>().join(", or ")
             }
         }
@@ -133,16 +146,26 @@ impl Trace {
     /// The trace as text.
     pub fn render(&self, detail: Detail) -> String {
         if detail == Detail::Line {
-            let at = self.location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
+            let at = self
+                .location
+                .as_ref()
+                .map(|location| format!(" at {location}"))
+                .unwrap_or_default();
             return match self.trigger {
-                Trigger::Suspects(_) => format!("{}{at}, after {}.", self.class, self.trigger_text(1)),
+                Trigger::Suspects(_) => {
+                    format!("{}{at}, after {}.", self.class, self.trigger_text(1))
+                }
                 _ => format!("{}{at}. {}", self.class, self.cause),
             };
         }
         let levels = self.levels().into_iter().enumerate();
-        let mut lines: Vec<_> = levels.map(|(index, (name, answer))| format!("{} {name}: {answer}", index + 1)).collect();
+        let mut lines: Vec<_> = levels
+            .map(|(index, (name, answer))| format!("{} {name}: {answer}", index + 1))
+            .collect();
         if detail == Detail::Full {
-            lines.extend(self.defenses.named().map(|(name, advice)| format!("  Defence, {name}: {advice}")));
+            lines.extend(
+                self.defenses.named().map(|(name, advice)| format!("  Defence, {name}: {advice}")),
+            );
         }
         lines.join("\n")
     }

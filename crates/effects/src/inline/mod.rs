@@ -43,10 +43,13 @@ impl<'c> Scan<'_, '_, 'c> {
                 self.variables.insert(name, value);
             }
             (Token::Name(name), [Token::Symbol('('), arguments @ ..]) => {
-                let receiver = self.receiver(name, &tokens[at.saturating_sub(MAX_ARGUMENT_TOKENS)..at]);
+                let receiver =
+                    self.receiver(name, &tokens[at.saturating_sub(MAX_ARGUMENT_TOKENS)..at]);
                 self.call(name, receiver, &split(arguments));
             }
-            (Token::Name(name), [Token::Text(_) | Token::Name(_), ..]) if self.language == Language::Perl => {
+            (Token::Name(name), [Token::Text(_) | Token::Name(_), ..])
+                if self.language == Language::Perl =>
+            {
                 self.call(name, None, &split(rest));
             }
             _ => {}
@@ -61,7 +64,8 @@ impl<'c> Scan<'_, '_, 'c> {
         }
         let mut depth = 0;
         let open = before.iter().rposition(|token| {
-            depth += i32::from(*token == Token::Symbol(')')) - i32::from(*token == Token::Symbol('('));
+            depth +=
+                i32::from(*token == Token::Symbol(')')) - i32::from(*token == Token::Symbol('('));
             depth == 0
         })?;
         let is_call = open > 0 && matches!(before[open - 1], Token::Name(_));
@@ -71,16 +75,29 @@ impl<'c> Scan<'_, '_, 'c> {
     fn call(&mut self, name: &str, receiver: Option<Word>, arguments: &[&[Token]]) {
         let function = name.rsplit('.').next().unwrap_or(name);
         let is_method = receiver.is_some();
-        let mut values = receiver.into_iter().chain(arguments.iter().map(|tokens| self.value(tokens)));
+        let mut values =
+            receiver.into_iter().chain(arguments.iter().map(|tokens| self.value(tokens)));
         let mut next = || values.next().unwrap_or_else(|| Word::unknown(name));
         let (first, second, third) = (next(), next(), next());
         // Names such as `remove` and `run` are also methods of lists and of anything else.
         let from_library = || {
             !name.contains('.')
                 || (name.starts_with('.') && self.language == Language::Javascript)
-                || ["os.", "shutil.", "subprocess.", "sp.", "fs.", "fsp.", "cp.", "child_process.", "File.", "FileUtils.", "Deno."]
-                    .iter()
-                    .any(|module| name.starts_with(module))
+                || [
+                    "os.",
+                    "shutil.",
+                    "subprocess.",
+                    "sp.",
+                    "fs.",
+                    "fsp.",
+                    "cp.",
+                    "child_process.",
+                    "File.",
+                    "FileUtils.",
+                    "Deno.",
+                ]
+                .iter()
+                .any(|module| name.starts_with(module))
         };
         match function {
             "open" if self.language == Language::Perl && !name.contains('.') => {
@@ -88,30 +105,43 @@ impl<'c> Scan<'_, '_, 'c> {
                 let file = if arguments.len() > 2 { third } else { second.tail(mode) };
                 self.open(&file, &second.text[..mode].replace(">>", "a").replace('>', "w"));
             }
-            "open" | "openSync" if is_method || from_library() || name.ends_with("io.open") || name == "codecs.open" => {
+            "open" | "openSync"
+                if is_method
+                    || from_library()
+                    || name.ends_with("io.open")
+                    || name == "codecs.open" =>
+            {
                 self.open(&first, if second.is_known() { &second.text } else { "r" });
             }
             "read_text" | "read_bytes" | "readFileSync" | "readFile" => self.open(&first, "r"),
-            "write_text" | "write_bytes" | "writeFileSync" | "writeFile" | "writeTextFile" | "createWriteStream" => {
+            "write_text" | "write_bytes" | "writeFileSync" | "writeFile" | "writeTextFile"
+            | "createWriteStream" => {
                 self.write(&first, WriteMode::Replace, second);
             }
-            "write" if matches!(name, "File.write" | "Bun.write") => self.write(&first, WriteMode::Replace, second),
+            "write" if matches!(name, "File.write" | "Bun.write") => {
+                self.write(&first, WriteMode::Replace, second)
+            }
             "appendFileSync" | "appendFile" => self.write(&first, WriteMode::Append, second),
             "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rimraf" => self.delete(&first, true),
             "unlink" | "unlinkSync" | "rmdir" => self.delete(&first, false),
-            "rmSync" | "rmdirSync" | "rm" | "remove" | "delete" if from_library() && name != function || function.ends_with("Sync") => {
-                let recursive = arguments.iter().any(|tokens| tokens.contains(&Token::Name("recursive")));
+            "rmSync" | "rmdirSync" | "rm" | "remove" | "delete"
+                if from_library() && name != function || function.ends_with("Sync") =>
+            {
+                let recursive =
+                    arguments.iter().any(|tokens| tokens.contains(&Token::Name("recursive")));
                 self.delete(&first, recursive);
             }
-            "copy" | "copy2" | "copyfile" | "copyFileSync" | "move" | "rename" | "renameSync" | "replace"
+            "copy" | "copy2" | "copyfile" | "copyFileSync" | "move" | "rename" | "renameSync"
+            | "replace"
                 if from_library() && name.contains('.') && !name.starts_with(".replace") =>
             {
                 let program = if function.starts_with("copy") { "cp" } else { "mv" };
                 self.spawn(&[Word::known(program), first, second]);
             }
             "chdir" => self.shell.change_folder(&first),
-            "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output" | "getoutput" | "exec"
-            | "execSync" | "execFile" | "execFileSync" | "spawn" | "spawnSync"
+            "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output"
+            | "getoutput" | "exec" | "execSync" | "execFile" | "execFileSync" | "spawn"
+            | "spawnSync"
                 if from_library() && !(self.language == Language::Python && name == "exec") =>
             {
                 let words = self.command(arguments);
@@ -126,9 +156,13 @@ impl<'c> Scan<'_, '_, 'c> {
         let mut words = Vec::new();
         for argument in arguments {
             match argument {
-                [Token::Symbol('['), items @ ..] => words.extend(split(items).iter().map(|item| self.value(item))),
+                [Token::Symbol('['), items @ ..] => {
+                    words.extend(split(items).iter().map(|item| self.value(item)))
+                }
                 [Token::Text(word), Token::Name(".split"), ..] => words.push(word.clone()),
-                _ if words.is_empty() || self.language == Language::Perl => words.push(self.value(argument)),
+                _ if words.is_empty() || self.language == Language::Perl => {
+                    words.push(self.value(argument))
+                }
                 _ => break,
             }
         }
@@ -149,7 +183,10 @@ impl<'c> Scan<'_, '_, 'c> {
             "w" | "w+" | "x" | "wb+" => self.write(file, WriteMode::Replace, unknown),
             "a" | "a+" => self.write(file, WriteMode::Append, unknown),
             "r+" | "rb+" | "+<" => self.write(file, WriteMode::Edit, unknown),
-            _ => self.shell.emit_on(EffectKind::Read, file, |effect| Effect { output: Output::Selected, ..effect }),
+            _ => self.shell.emit_on(EffectKind::Read, file, |effect| Effect {
+                output: Output::Selected,
+                ..effect
+            }),
         }
     }
 
@@ -171,19 +208,26 @@ impl<'c> Scan<'_, '_, 'c> {
             [Token::Name(name), Token::Symbol('('), inner @ ..] => {
                 let parts: Vec<_> = split(inner).iter().map(|part| self.value(part)).collect();
                 let value = match name.rsplit('.').next().unwrap_or(name) {
-                    "Path" | "join" | "resolve" | "str" | "abspath" | "expanduser" => Word::join(&parts, "/"),
+                    "Path" | "join" | "resolve" | "str" | "abspath" | "expanduser" => {
+                        Word::join(&parts, "/")
+                    }
                     "home" | "homedir" => Word::known("~"),
                     "cwd" | "getcwd" => Word::known("."),
-                    "mkdtemp" | "mkdtempSync" | "gettempdir" | "tmpdir" => Word::known("/tmp/tmp.0"),
+                    "mkdtemp" | "mkdtempSync" | "gettempdir" | "tmpdir" => {
+                        Word::known("/tmp/tmp.0")
+                    }
                     _ => return unknown(),
                 };
                 (value, after_closing(inner))
             }
-            [Token::Symbol('('), inner @ ..] => {
-                (self.value(split(inner).first().copied().unwrap_or_default()), after_closing(inner))
-            }
+            [Token::Symbol('('), inner @ ..] => (
+                self.value(split(inner).first().copied().unwrap_or_default()),
+                after_closing(inner),
+            ),
             [Token::Name("process.env.HOME"), rest @ ..] => (Word::known("~"), rest),
-            [Token::Name(name), rest @ ..] => (self.variables.get(name).cloned().unwrap_or_else(unknown), rest),
+            [Token::Name(name), rest @ ..] => {
+                (self.variables.get(name).cloned().unwrap_or_else(unknown), rest)
+            }
             _ => return unknown(),
         };
         match rest {
@@ -231,5 +275,7 @@ fn split<'t, 'c>(tokens: &'t [Token<'c>]) -> Vec<&'t [Token<'c>]> {
 }
 
 fn after_closing<'t, 'c>(tokens: &'t [Token<'c>]) -> &'t [Token<'c>] {
-    top_level(tokens).find(|(_, token)| **token == Token::Symbol(')')).map_or(&[], |(at, _)| &tokens[at + 1..])
+    top_level(tokens)
+        .find(|(_, token)| **token == Token::Symbol(')'))
+        .map_or(&[], |(at, _)| &tokens[at + 1..])
 }

@@ -25,8 +25,11 @@ pub(super) fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
         } else if language == Language::Javascript && rest.starts_with("/*") {
             rest.find("*/").map_or(rest.len(), |end| end + 2)
         } else if matches!(first, '"' | '\'' | '`') {
-            let is_prefix = |name: &str| name.len() <= 2 && name.chars().all(|c| "rbfuRBFU".contains(c));
-            let prefix = tokens.pop_if(|last| language == Language::Python && matches!(last, Token::Name(name) if is_prefix(name)));
+            let is_prefix =
+                |name: &str| name.len() <= 2 && name.chars().all(|c| "rbfuRBFU".contains(c));
+            let prefix = tokens.pop_if(|last| {
+                language == Language::Python && matches!(last, Token::Name(name) if is_prefix(name))
+            });
             let interpolation = match (language, first, prefix) {
                 (_, _, Some(Token::Name(prefix))) if prefix.contains(['f', 'F']) => Some("{"),
                 (Language::Javascript, '`', _) => Some("${"),
@@ -34,7 +37,11 @@ pub(super) fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
                 _ => None,
             };
             let (length, text) = literal(rest, interpolation);
-            tokens.push(if language == Language::Perl && first == '`' { Token::Command(text) } else { Token::Text(text) });
+            tokens.push(if language == Language::Perl && first == '`' {
+                Token::Command(text)
+            } else {
+                Token::Text(text)
+            });
             length
         } else if is_name(first) {
             let length = rest.find(|c| !is_name(c)).unwrap_or(rest.len());
@@ -53,18 +60,21 @@ pub(super) fn tokenize(language: Language, code: &str) -> Vec<Token<'_>> {
 
 /// The length and value of the string literal that `code` starts with.
 fn literal(code: &str, interpolation: Option<&str>) -> (usize, Word) {
-    let quote = if code.starts_with("\"\"\"") || code.starts_with("'''") { &code[..3] } else { &code[..1] };
+    let quote =
+        if code.starts_with("\"\"\"") || code.starts_with("'''") { &code[..3] } else { &code[..1] };
     let body = &code[quote.len()..];
     let mut escaped = false;
     let end = body.char_indices().find(|&(at, c)| {
         // An unclosed quote, as in a regex literal, must not swallow the lines after it.
-        let closes = !escaped && (body[at..].starts_with(quote) || (c == '\n' && matches!(quote, "'" | "\"")));
+        let closes = !escaped
+            && (body[at..].starts_with(quote) || (c == '\n' && matches!(quote, "'" | "\"")));
         escaped = !escaped && c == '\\';
         closes
     });
     let end = end.map_or(body.len(), |(at, _)| at);
     let text = unescape(&body[..end]);
-    let (known, unknown) = text.split_at(interpolation.and_then(|mark| text.find(mark)).unwrap_or(text.len()));
+    let (known, unknown) =
+        text.split_at(interpolation.and_then(|mark| text.find(mark)).unwrap_or(text.len()));
     let mut word = Word::known(known);
     if !unknown.is_empty() {
         word.push(&Word::unknown(unknown));

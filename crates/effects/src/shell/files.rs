@@ -10,7 +10,8 @@ impl Shell<'_> {
     /// The normal path that `word` names, if that can be known.
     pub(super) fn resolve(&self, word: &Word) -> Option<String> {
         let base = if path::is_absolute(&word.text) { "/" } else { self.scope.cwd.as_deref()? };
-        (word.is_known() && !word.text.is_empty()).then(|| self.analyzer.site.resolve(base, &word.text))
+        (word.is_known() && !word.text.is_empty())
+            .then(|| self.analyzer.site.resolve(base, &word.text))
     }
 
     /// An effect on the path that `word` names.
@@ -20,7 +21,8 @@ impl Shell<'_> {
         }
         // `/tmp/run-$ID` is not known, but its folder is.
         let start = word.known_start();
-        let near = (!start.is_empty()).then(|| self.resolve(&Word::known(format!("{start}*")))).flatten();
+        let near =
+            (!start.is_empty()).then(|| self.resolve(&Word::known(format!("{start}*")))).flatten();
         let place = near.map_or(Place::Unknown, |near| self.analyzer.on_path(kind, near).place);
         Effect { place, file: FileKind::of(path::name(&word.text)), ..Effect::new(kind) }
     }
@@ -30,7 +32,12 @@ impl Shell<'_> {
     }
 
     /// Emits an effect on a file, unless the word names a stream such as `/dev/null`.
-    pub(crate) fn emit_on(&mut self, kind: EffectKind, word: &Word, complete: impl FnOnce(Effect) -> Effect) {
+    pub(crate) fn emit_on(
+        &mut self,
+        kind: EffectKind,
+        word: &Word,
+        complete: impl FnOnce(Effect) -> Effect,
+    ) {
         if !is_stream(&word.text) {
             self.emit(complete(self.target(kind, word)));
         }
@@ -49,7 +56,11 @@ impl Shell<'_> {
     /// The text of a file that this call, or the agent earlier, has written.
     pub(super) fn contents(&self, word: &Word) -> Option<String> {
         let file = self.target(EffectKind::Read, word).path?;
-        match self.effects.iter().rfind(|effect| effect.changes_contents() && effect.path.as_ref() == Some(&file)) {
+        match self
+            .effects
+            .iter()
+            .rfind(|effect| effect.changes_contents() && effect.path.as_ref() == Some(&file))
+        {
             Some(write) if write.mode == Some(WriteMode::Replace) => write.text.clone(),
             _ => self.analyzer.facts.text(&file),
         }
@@ -57,7 +68,8 @@ impl Shell<'_> {
 
     pub(super) fn act_on_files(&mut self, run: &Run) -> Stream {
         let (leading, operands) = run.invocation.split(run.entry);
-        let recursive = run.entry.recursive.has("always") || run.invocation.has(&run.entry.recursive);
+        let recursive =
+            run.entry.recursive.has("always") || run.invocation.has(&run.entry.recursive);
         let pattern = leading.map(|word| word.text);
         let here = [Word::known(".")];
         let mut each = |kind, operands: &[Word], output| {
@@ -75,14 +87,30 @@ impl Shell<'_> {
             Operands::Delete => each(EffectKind::Delete, operands, Output::Whole),
             Operands::List | Operands::Search => {
                 let is_list = run.entry.operands == Operands::List;
-                let is_filter = !is_list && operands.is_empty() && (!recursive || !matches!(run.input, Stream::Unknown));
+                let is_filter = !is_list
+                    && operands.is_empty()
+                    && (!recursive || !matches!(run.input, Stream::Unknown));
                 if is_filter {
-                    return if matches!(run.input, Stream::Paths(_)) { run.input.clone() } else { Stream::Unknown };
+                    return if matches!(run.input, Stream::Paths(_)) {
+                        run.input.clone()
+                    } else {
+                        Stream::Unknown
+                    };
                 }
                 let roots = if operands.is_empty() { &here } else { operands };
-                each(if is_list { EffectKind::List } else { EffectKind::Search }, roots, Output::Whole);
+                each(
+                    if is_list { EffectKind::List } else { EffectKind::Search },
+                    roots,
+                    Output::Whole,
+                );
                 let below = Word::known(if recursive { "**/*" } else { "*" });
-                let found = |root: &Word| if self.is_folder(root) { Word::join([root, &below], "/") } else { root.clone() };
+                let found = |root: &Word| {
+                    if self.is_folder(root) {
+                        Word::join([root, &below], "/")
+                    } else {
+                        root.clone()
+                    }
+                };
                 return Stream::Paths(roots.iter().map(found).collect());
             }
             Operands::History => {
@@ -93,7 +121,10 @@ impl Shell<'_> {
             }
             Operands::Url => {
                 for address in operands {
-                    self.emit(Effect { text: Some(address.text.clone()), ..Effect::new(EffectKind::Network) });
+                    self.emit(Effect {
+                        text: Some(address.text.clone()),
+                        ..Effect::new(EffectKind::Network)
+                    });
                 }
             }
             _ => return self.change_files(run, pattern.as_deref(), operands, recursive),
@@ -101,10 +132,20 @@ impl Shell<'_> {
         Stream::Unknown
     }
 
-    fn change_files(&mut self, run: &Run, expression: Option<&str>, operands: &[Word], recursive: bool) -> Stream {
+    fn change_files(
+        &mut self,
+        run: &Run,
+        expression: Option<&str>,
+        operands: &[Word],
+        recursive: bool,
+    ) -> Stream {
         match run.entry.operands {
             Operands::Replace | Operands::Append => {
-                let mode = if run.entry.operands == Operands::Append { WriteMode::Append } else { WriteMode::Replace };
+                let mode = if run.entry.operands == Operands::Append {
+                    WriteMode::Append
+                } else {
+                    WriteMode::Replace
+                };
                 for file in operands {
                     self.emit_filled(self.write(file, mode), &run.input);
                 }
@@ -126,9 +167,19 @@ impl Shell<'_> {
                 }
             }
             Operands::Patch => {
-                let from_file = operands.iter().chain(run.invocation.values(&["-i"])).find_map(|file| self.contents(file));
-                let given = operands.iter().find(|word| word.text.contains('\n')).map(|word| word.text.clone());
-                let piped = if let Stream::Text(text) = &run.input { Some(text.text.clone()) } else { None };
+                let from_file = operands
+                    .iter()
+                    .chain(run.invocation.values(&["-i"]))
+                    .find_map(|file| self.contents(file));
+                let given = operands
+                    .iter()
+                    .find(|word| word.text.contains('\n'))
+                    .map(|word| word.text.clone());
+                let piped = if let Stream::Text(text) = &run.input {
+                    Some(text.text.clone())
+                } else {
+                    None
+                };
                 self.apply_patch(&given.or(piped).or(from_file).unwrap_or_default());
             }
             Operands::Metadata => {
@@ -144,25 +195,41 @@ impl Shell<'_> {
     /// Copies, moves and links.
     fn transfer(&mut self, run: &Run, operands: &[Word], recursive: bool) {
         let folder = run.invocation.value(&["-t", "--target-directory"]);
-        let Some((destination, sources)) = folder.map(|folder| (folder, operands)).or(operands.split_last()) else {
+        let Some((destination, sources)) =
+            folder.map(|folder| (folder, operands)).or(operands.split_last())
+        else {
             return;
         };
         let into_folder = folder.is_some() || sources.len() > 1 || self.is_folder(destination);
         for source in sources {
             let name = Word::known(path::name(source.text.trim_end_matches('/')));
             let name = if source.is_known() { name } else { Word::unknown(name.text) };
-            let file = if into_folder { Word::join([destination, &name], "/") } else { destination.clone() };
+            let file = if into_folder {
+                Word::join([destination, &name], "/")
+            } else {
+                destination.clone()
+            };
             if run.entry.operands == Operands::Link {
                 self.emit(self.write(&file, WriteMode::Metadata));
                 continue;
             }
-            let content = self.contents(source).map_or(Stream::Unknown, |text| Stream::Text(Word::known(text)));
-            self.emit_on(EffectKind::Read, source, |effect| Effect { output: Output::Hidden, recursive, ..effect });
+            let content = self
+                .contents(source)
+                .map_or(Stream::Unknown, |text| Stream::Text(Word::known(text)));
+            self.emit_on(EffectKind::Read, source, |effect| Effect {
+                output: Output::Hidden,
+                recursive,
+                ..effect
+            });
             let keeps = run.invocation.has(&["-n", "--no-clobber"]) || self.is_folder(source);
-            let write = self.write(&file, if keeps { WriteMode::Append } else { WriteMode::Replace });
+            let write =
+                self.write(&file, if keeps { WriteMode::Append } else { WriteMode::Replace });
             self.emit_filled(Effect { copied: true, recursive, ..write }, &content);
             if run.entry.operands == Operands::Move {
-                self.emit_on(EffectKind::Delete, source, |effect| Effect { copied: true, ..effect });
+                self.emit_on(EffectKind::Delete, source, |effect| Effect {
+                    copied: true,
+                    ..effect
+                });
             }
         }
     }
@@ -173,7 +240,9 @@ impl Shell<'_> {
             ([], Stream::Paths(_)) => run.input.clone(),
             _ if run.entry.passes != Some(Output::Whole) => Stream::Unknown,
             ([], input) => input.clone(),
-            ([file], _) => self.contents(file).map_or(Stream::Unknown, |text| Stream::Text(Word::known(text))),
+            ([file], _) => {
+                self.contents(file).map_or(Stream::Unknown, |text| Stream::Text(Word::known(text)))
+            }
             _ => Stream::Unknown,
         }
     }
@@ -183,20 +252,27 @@ impl Shell<'_> {
         let on_disk = self.resolve(word).and_then(|target| self.analyzer.facts.is_folder(&target));
         let name = path::name(&word.text);
         matches!(name, "" | "." | "..")
-            || on_disk.unwrap_or(!name.contains(['.', '*']) && FileKind::of(name) == FileKind::Other)
+            || on_disk
+                .unwrap_or(!name.contains(['.', '*']) && FileKind::of(name) == FileKind::Other)
     }
 
     /// Git takes revisions and paths in the same position.
     fn paths_among_revisions(&self, run: &Run, operands: &[Word]) -> Vec<Word> {
-        let after_dashes = run.args.iter().position(|arg| arg.text == "--").map(|at| &run.args[at + 1..]);
+        let after_dashes =
+            run.args.iter().position(|arg| arg.text == "--").map(|at| &run.args[at + 1..]);
         if let Some(paths) = after_dashes {
             return paths.to_vec();
         }
-        let candidates = operands.iter().map(|word| word.tail(word.text.find(':').map_or(0, |colon| colon + 1)));
+        let candidates =
+            operands.iter().map(|word| word.tail(word.text.find(':').map_or(0, |colon| colon + 1)));
         candidates
             .filter(|word| {
-                let exists = self.resolve(word).and_then(|target| self.analyzer.facts.exists(&target));
-                let looks_like_file = !matches!(FileKind::of(path::name(&word.text)), FileKind::Other | FileKind::Generated);
+                let exists =
+                    self.resolve(word).and_then(|target| self.analyzer.facts.exists(&target));
+                let looks_like_file = !matches!(
+                    FileKind::of(path::name(&word.text)),
+                    FileKind::Other | FileKind::Generated
+                );
                 word.text == "." || exists == Some(true) || looks_like_file
             })
             .collect()
@@ -204,6 +280,8 @@ impl Shell<'_> {
 }
 
 fn is_stream(file: &str) -> bool {
-    matches!(file, "-" | "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr" | "/dev/tty" | "/dev/zero")
-        || file.starts_with("/dev/fd/")
+    matches!(
+        file,
+        "-" | "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr" | "/dev/tty" | "/dev/zero"
+    ) || file.starts_with("/dev/fd/")
 }

@@ -7,8 +7,10 @@ use super::{Shell, Stream, Word};
 
 impl Shell<'_> {
     pub(super) fn find(&mut self, run: &Run) -> Stream {
-        let args = &run.args[run.args.iter().take_while(|arg| matches!(&*arg.text, "-H" | "-L" | "-P")).count()..];
-        let (roots, expression) = args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
+        let args = &run.args
+            [run.args.iter().take_while(|arg| matches!(&*arg.text, "-H" | "-L" | "-P")).count()..];
+        let (roots, expression) = args
+            .split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
         let here = [Word::known(".")];
         let roots = if roots.is_empty() { &here } else { roots };
 
@@ -16,23 +18,36 @@ impl Shell<'_> {
         let shallow = expression.iter().any(|arg| arg.text == "-maxdepth");
         for root in roots {
             let text = (!names.is_empty()).then(|| Word::join(&names, " ").text);
-            self.emit_on(EffectKind::List, root, |effect| Effect { recursive: !shallow, text, ..effect });
+            self.emit_on(EffectKind::List, root, |effect| Effect {
+                recursive: !shallow,
+                text,
+                ..effect
+            });
         }
 
         let anything = [Word::known("*")];
         let names = if names.is_empty() { &anything } else { &names[..] };
-        let found: Vec<_> =
-            roots.iter().flat_map(|root| names.iter().map(move |name| Word::join([root, name], "/**/"))).collect();
+        let found: Vec<_> = roots
+            .iter()
+            .flat_map(|root| names.iter().map(move |name| Word::join([root, name], "/**/")))
+            .collect();
         let mut rest = expression.iter();
         while let Some(arg) = rest.next() {
             match &*arg.text {
                 "-delete" => {
                     for pattern in &found {
-                        self.emit_on(EffectKind::Delete, pattern, |effect| Effect { recursive: true, ..effect });
+                        self.emit_on(EffectKind::Delete, pattern, |effect| Effect {
+                            recursive: true,
+                            ..effect
+                        });
                     }
                 }
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                    let command: Vec<_> = rest.by_ref().take_while(|arg| !matches!(&*arg.text, ";" | "+")).cloned().collect();
+                    let command: Vec<_> = rest
+                        .by_ref()
+                        .take_while(|arg| !matches!(&*arg.text, ";" | "+"))
+                        .cloned()
+                        .collect();
                     self.run_on_each(&command, "{}", &found, run);
                 }
                 _ => {}
@@ -50,6 +65,7 @@ fn sought_names(expression: &[Word]) -> Vec<Word> {
             && !(index > 0 && matches!(text(index - 1), "!" | "-not"))
             && !(text(index + 2) == "-prune" && text(index + 3) == "-o")
     };
-    let patterns = (0..expression.len()).filter(selects).filter_map(|index| expression.get(index + 1));
+    let patterns =
+        (0..expression.len()).filter(selects).filter_map(|index| expression.get(index + 1));
     patterns.take(super::MAX_UNROLLED).cloned().collect()
 }

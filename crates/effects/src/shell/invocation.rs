@@ -49,7 +49,9 @@ impl<'a> Invocation<'a> {
             } else if !(arg.text.starts_with('+') && program == "cargo" && levels.len() == 1) {
                 this.operands.push(arg.clone());
                 let applies = own.iter().find(|entry| this.fits(entry));
-                if applies.is_some_and(|entry| entry.operands.end_options() && this.operands.len() > entry.skip) {
+                if applies.is_some_and(|entry| {
+                    entry.operands.end_options() && this.operands.len() > entry.skip
+                }) {
                     break;
                 }
             }
@@ -70,14 +72,23 @@ impl<'a> Invocation<'a> {
             changes_folder(flag)
                 || levels.iter().flatten().any(|entry| {
                     // A shell's `-c` is a plain switch: the code is its first operand.
-                    let code = entry.code.has(flag) && entry.language != Some(crate::Language::Shell);
-                    code || [&entry.values, &entry.skip_unless, &entry.writes, &entry.module, &entry.narrowed_by]
-                        .iter()
-                        .any(|options| options.has(flag))
+                    let code =
+                        entry.code.has(flag) && entry.language != Some(crate::Language::Shell);
+                    code || [
+                        &entry.values,
+                        &entry.skip_unless,
+                        &entry.writes,
+                        &entry.module,
+                        &entry.narrowed_by,
+                    ]
+                    .iter()
+                    .any(|options| options.has(flag))
                 })
         };
         let text = arg.text.as_str();
-        let is_long = text.starts_with("--") || takes_value(text) || levels.iter().flatten().any(|entry| entry.long_options);
+        let is_long = text.starts_with("--")
+            || takes_value(text)
+            || levels.iter().flatten().any(|entry| entry.long_options);
         let mut value = None;
         if is_long {
             let flag = text.split('=').next().unwrap_or(text);
@@ -97,7 +108,8 @@ impl<'a> Invocation<'a> {
                 let takes_value = takes_value(&flag);
                 self.flags.push(flag);
                 if takes_value {
-                    value = if end < text.len() { Some(arg.tail(end)) } else { rest.next().cloned() };
+                    value =
+                        if end < text.len() { Some(arg.tail(end)) } else { rest.next().cloned() };
                     break;
                 }
             }
@@ -117,7 +129,10 @@ impl<'a> Invocation<'a> {
     }
 
     /// The values given to any of `options`.
-    pub(super) fn values<'s>(&'s self, options: &'s [impl AsRef<str>]) -> impl Iterator<Item = &'s Word> {
+    pub(super) fn values<'s>(
+        &'s self,
+        options: &'s [impl AsRef<str>],
+    ) -> impl Iterator<Item = &'s Word> {
         let wanted = |flag: &String| options.iter().any(|option| option.as_ref() == flag);
         self.values.iter().filter(move |(flag, _)| wanted(flag)).map(|(_, value)| value)
     }
@@ -129,7 +144,8 @@ impl<'a> Invocation<'a> {
     /// The leading pattern or expression, and the operands that the entry describes.
     pub(super) fn split(&self, entry: &Program) -> (Option<Word>, &[Word]) {
         // BSD's `sed -i ''` puts an empty operand first.
-        let operands = &self.operands[self.operands.iter().take_while(|word| word.text.is_empty()).count()..];
+        let operands =
+            &self.operands[self.operands.iter().take_while(|word| word.text.is_empty()).count()..];
         if self.has(&entry.skip_unless) {
             return (Some(Word::join(self.values(&entry.skip_unless), "\n")), operands);
         }

@@ -13,7 +13,8 @@ use std::collections::HashMap;
 
 use brush_parser::ast::{
     AndOr, AndOrList, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
-    CompoundListItem, ExtendedTestExpr, ForClauseCommand, Pipeline, SeparatorOperator, SimpleCommand,
+    CompoundListItem, ExtendedTestExpr, ForClauseCommand, Pipeline, SeparatorOperator,
+    SimpleCommand,
 };
 use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode};
 
@@ -132,7 +133,8 @@ impl<'a> Shell<'a> {
     pub(crate) fn run_source(&mut self, source: &str, input: Stream, exit: Exit) -> Stream {
         self.nested(|shell| match parse::parse(source) {
             Ok(program) => {
-                let items: Vec<_> = program.complete_commands.iter().flat_map(|list| &list.0).collect();
+                let items: Vec<_> =
+                    program.complete_commands.iter().flat_map(|list| &list.0).collect();
                 shell.items(&items, input, exit)
             }
             Err(cause) => {
@@ -151,7 +153,9 @@ impl<'a> Shell<'a> {
         for (index, CompoundListItem(chain, separator)) in items.iter().enumerate() {
             let exit = match separator {
                 SeparatorOperator::Async => Exit::Background,
-                SeparatorOperator::Sequence => masked_unless(index + 1 == items.len() || self.scope.errexit, exit),
+                SeparatorOperator::Sequence => {
+                    masked_unless(index + 1 == items.len() || self.scope.errexit, exit)
+                }
             };
             stream = self.chain(chain, input.clone(), exit);
         }
@@ -160,7 +164,10 @@ impl<'a> Shell<'a> {
 
     fn chain(&mut self, chain: &AndOrList, input: Stream, exit: Exit) -> Stream {
         // Only what follows the last `||`, and is not its alternative, must pass for the chain to pass.
-        let last_or = chain.additional.iter().rposition(|link| matches!(link, AndOr::Or(next) if !is_exit(next)));
+        let last_or = chain
+            .additional
+            .iter()
+            .rposition(|link| matches!(link, AndOr::Or(next) if !is_exit(next)));
         let mut stream = self.pipeline(&chain.first, input, masked_unless(last_or.is_none(), exit));
         for (index, link) in chain.additional.iter().enumerate() {
             let (AndOr::And(next) | AndOr::Or(next)) = link;
@@ -193,7 +200,8 @@ impl<'a> Shell<'a> {
 
     /// How much of its input the pipeline stage whose effects begin at `stage` lets the agent see.
     fn passes(&self, stage: usize) -> Output {
-        let Some(run) = self.effects[stage..].iter().find(|effect| effect.kind == EffectKind::Exec) else {
+        let Some(run) = self.effects[stage..].iter().find(|effect| effect.kind == EffectKind::Exec)
+        else {
             return Output::Selected;
         };
         let entries = self.analyzer.catalog.entries(run.program.as_deref().unwrap_or_default());
@@ -212,11 +220,18 @@ impl<'a> Shell<'a> {
             // A function is taken to be called: that is what it is defined for.
             Command::Function(function) => self.subshell(|shell| {
                 shell.scope.variables.retain(|name, _| name.parse::<u32>().is_err());
-                shell.nested(|shell| shell.compound(&function.body.0, input, masked_unless(false, exit)))
+                shell.nested(|shell| {
+                    shell.compound(&function.body.0, input, masked_unless(false, exit))
+                })
             }),
             Command::ExtendedTest(test, _) => {
                 self.test(&test.expr);
-                self.emit(Effect { understood: true, probe: true, exit, ..Effect::new(EffectKind::Exec) });
+                self.emit(Effect {
+                    understood: true,
+                    probe: true,
+                    exit,
+                    ..Effect::new(EffectKind::Exec)
+                });
                 Stream::Unknown
             }
         }
@@ -226,10 +241,16 @@ impl<'a> Shell<'a> {
         let mut pending = vec![test];
         while let Some(test) = pending.pop() {
             match test {
-                ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => pending.extend([&**b, &**a]),
-                ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => pending.push(inner),
+                ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => {
+                    pending.extend([&**b, &**a])
+                }
+                ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                    pending.push(inner)
+                }
                 ExtendedTestExpr::UnaryTest(_, word) => drop(self.expand(&word.value)),
-                ExtendedTestExpr::BinaryTest(_, a, b) => drop((self.expand(&a.value), self.expand(&b.value))),
+                ExtendedTestExpr::BinaryTest(_, a, b) => {
+                    drop((self.expand(&a.value), self.expand(&b.value)))
+                }
             }
         }
     }
@@ -239,8 +260,12 @@ impl<'a> Shell<'a> {
         let mut lists = Vec::new();
         match compound {
             CompoundCommand::BraceGroup(group) => return self.list(&group.list, input, exit),
-            CompoundCommand::Subshell(inner) => return self.subshell(|shell| shell.list(&inner.list, input, exit)),
-            CompoundCommand::Coprocess(inner) => return self.command(&inner.body, input, Exit::Background),
+            CompoundCommand::Subshell(inner) => {
+                return self.subshell(|shell| shell.list(&inner.list, input, exit));
+            }
+            CompoundCommand::Coprocess(inner) => {
+                return self.command(&inner.body, input, Exit::Background);
+            }
             CompoundCommand::ForClause(clause) => self.for_each(clause, masked),
             CompoundCommand::Arithmetic(sum) => drop(self.expand_text(&sum.expr.value)),
             CompoundCommand::ArithmeticForClause(clause) => lists.push(&clause.body.list),
@@ -265,7 +290,8 @@ impl<'a> Shell<'a> {
     }
 
     fn for_each(&mut self, clause: &ForClauseCommand, exit: Exit) {
-        let mut values: Vec<_> = clause.values.iter().flatten().flat_map(|word| self.expand(&word.value)).collect();
+        let mut values: Vec<_> =
+            clause.values.iter().flatten().flat_map(|word| self.expand(&word.value)).collect();
         if values.is_empty() || values.len() > MAX_UNROLLED {
             values = vec![Word::unknown(format!("${}", clause.variable_name))];
         }
@@ -295,10 +321,16 @@ impl<'a> Shell<'a> {
                     let (name, value) = self.assignment(assignment);
                     self.scope.variables.insert(name, value);
                 }
-                Item::Word(word) | Item::AssignmentWord(_, word) => words.extend(self.expand(&word.value)),
+                Item::Word(word) | Item::AssignmentWord(_, word) => {
+                    words.extend(self.expand(&word.value))
+                }
                 Item::IoRedirect(redirect) => redirects.push(redirect),
                 Item::ProcessSubstitution(_, inner) => {
-                    self.nested(|shell| shell.subshell(|shell| shell.list(&inner.list, Stream::Unknown, Exit::Masked)));
+                    self.nested(|shell| {
+                        shell.subshell(|shell| {
+                            shell.list(&inner.list, Stream::Unknown, Exit::Masked)
+                        })
+                    });
                     words.push(Word::known("/dev/fd/63"));
                 }
             }

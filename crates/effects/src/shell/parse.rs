@@ -20,8 +20,9 @@ pub(super) fn parse(source: &str) -> Result<Program, String> {
     }
     let options = ParserOptions::default();
     let invalid = |error: &dyn std::error::Error| format!("it is not valid shell ({error})");
-    let tokens = brush_parser::uncached_tokenize_str(&format!("{source}\n"), &options.tokenizer_options())
-        .map_err(|error| invalid(&error))?;
+    let tokens =
+        brush_parser::uncached_tokenize_str(&format!("{source}\n"), &options.tokenizer_options())
+            .map_err(|error| invalid(&error))?;
     if block_depth(&tokens) > MAX_NESTING {
         return Err(too_deep());
     }

@@ -34,7 +34,8 @@ impl Shell<'_> {
         // `eval` and `source` act in this shell; everything else is a process of its own.
         let in_place = matches!(&*program, "eval" | "source" | ".");
         let outer = self.scope.clone();
-        let stream = self.nested(|shell| shell.invoke(command, program, &invocation, &args, input, exit));
+        let stream =
+            self.nested(|shell| shell.invoke(command, program, &invocation, &args, input, exit));
         if in_place {
             self.scope.program = outer.program;
         } else {
@@ -65,7 +66,8 @@ impl Shell<'_> {
         let mut effect = self.exec(args, exit);
         effect.flags.clone_from(&invocation.flags);
         let subcommands = invocation.name.split(' ').skip(1).map(str::to_owned);
-        effect.operands = subcommands.chain(invocation.operands.iter().map(|word| word.text.clone())).collect();
+        effect.operands =
+            subcommands.chain(invocation.operands.iter().map(|word| word.text.clone())).collect();
         effect.probe = entry.probe;
         effect.alters = entry.alters;
         effect.understood = entry.operands != Operands::Unknown && entry.alters.is_none();
@@ -73,7 +75,10 @@ impl Shell<'_> {
         if exec == self.effects.len() {
             return Stream::Unknown;
         }
-        if command.is_known() && invocation.has(&["--help", "--version"]) && invocation.operands.is_empty() {
+        if command.is_known()
+            && invocation.has(&["--help", "--version"])
+            && invocation.operands.is_empty()
+        {
             self.effects[exec].understood = true;
             self.effects[exec].alters = None;
             return Stream::Unknown;
@@ -101,7 +106,11 @@ impl Shell<'_> {
             Operands::Unknown | Operands::Words => self.known_output(run),
             Operands::Print => print(run),
             Operands::Find => self.find(run),
-            Operands::Command | Operands::Each | Operands::Shell | Operands::Script | Operands::Task => self.delegate(run),
+            Operands::Command
+            | Operands::Each
+            | Operands::Shell
+            | Operands::Script
+            | Operands::Task => self.delegate(run),
             _ => self.act_on_files(run),
         }
     }
@@ -125,10 +134,19 @@ impl Shell<'_> {
     }
 
     /// Marks the run as a check, narrowed by `operands` and by its filtering options.
-    pub(super) fn mark_check(&mut self, run: &Run, kind: CheckKind, name: String, operands: &[Word]) {
+    pub(super) fn mark_check(
+        &mut self,
+        run: &Run,
+        kind: CheckKind,
+        name: String,
+        operands: &[Word],
+    ) {
         let filters = operands.iter().chain(run.invocation.values(&run.entry.narrowed_by));
-        let scope = filters.map(|word| word.text.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/'));
-        let scope = scope.filter(|filter| !matches!(*filter, "" | "." | "...") && !filter.starts_with('-'));
+        let scope = filters.map(|word| {
+            word.text.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/')
+        });
+        let scope =
+            scope.filter(|filter| !matches!(*filter, "" | "." | "...") && !filter.starts_with('-'));
         let scope = snaffle_event::text::distinct(scope, 16);
         self.effects[run.exec].check = Some(Check { kind, name, scope, quiet: run.entry.quiet });
     }
@@ -147,8 +165,12 @@ impl Shell<'_> {
         }
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         // A variable such as `$PYTHON` conventionally holds the program that it is named after.
-        let by_variable = name.strip_prefix('$').map(|name| name.trim_matches(['{', '}']).to_ascii_lowercase());
-        let known = [Some(unversioned), by_variable.as_deref()].into_iter().flatten().find(|name| catalog.knows(name));
+        let by_variable =
+            name.strip_prefix('$').map(|name| name.trim_matches(['{', '}']).to_ascii_lowercase());
+        let known = [Some(unversioned), by_variable.as_deref()]
+            .into_iter()
+            .flatten()
+            .find(|name| catalog.knows(name));
         (known.unwrap_or(name).to_owned(), args)
     }
 
@@ -164,7 +186,9 @@ impl Shell<'_> {
     fn builtin(&mut self, name: &str, args: &[Word], input: &Stream, exit: Exit) -> Option<Stream> {
         let mut operands = args.iter().filter(|arg| arg.text == "-" || !arg.text.starts_with('-'));
         match name {
-            "cd" | "pushd" => self.change_folder(&operands.next().cloned().unwrap_or_else(|| Word::known("~"))),
+            "cd" | "pushd" => {
+                self.change_folder(&operands.next().cloned().unwrap_or_else(|| Word::known("~")))
+            }
             "popd" => self.change_folder(&Word::known("-")),
             "set" => {
                 for arg in args.iter().map(|arg| arg.text.as_str()) {
@@ -193,7 +217,8 @@ impl Shell<'_> {
 
     pub(crate) fn change_folder(&mut self, folder: &Word) {
         let previous = self.variable("PWD").unwrap_or_else(|| Word::unknown("$OLDPWD"));
-        let folder = if folder.text == "-" { self.variable("OLDPWD") } else { Some(folder.clone()) };
+        let folder =
+            if folder.text == "-" { self.variable("OLDPWD") } else { Some(folder.clone()) };
         self.scope.cwd = folder.and_then(|folder| self.resolve(&folder));
         self.scope.variables.insert("OLDPWD".to_owned(), previous);
     }
@@ -203,7 +228,11 @@ impl Shell<'_> {
 fn print(run: &Run) -> Stream {
     let operands = &run.invocation.operands;
     let mut text = match operands.split_first() {
-        Some((format, values)) if run.invocation.name == "printf" && format.text.starts_with("%s") => Word::join(values, "\n"),
+        Some((format, values))
+            if run.invocation.name == "printf" && format.text.starts_with("%s") =>
+        {
+            Word::join(values, "\n")
+        }
         _ => Word::join(operands, " "),
     };
     if text.is_known() && (run.invocation.name == "printf" || run.invocation.has(&["-e"])) {

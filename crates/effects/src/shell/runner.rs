@@ -47,7 +47,13 @@ impl Shell<'_> {
     }
 
     /// Runs `command` once per item, with the item in place of `marker`.
-    pub(super) fn run_on_each(&mut self, command: &[Word], marker: &str, items: &[Word], run: &Run) {
+    pub(super) fn run_on_each(
+        &mut self,
+        command: &[Word],
+        marker: &str,
+        items: &[Word],
+        run: &Run,
+    ) {
         let unknown = [Word::unknown(marker)];
         for item in if items.len() > MAX_UNROLLED { &unknown } else { items } {
             let words: Vec<_> = command.iter().map(|word| word.substitute(marker, item)).collect();
@@ -63,18 +69,28 @@ impl Shell<'_> {
                 self.mark_check(run, CheckKind::Run, module.text.clone(), &[]);
                 return Stream::Unknown;
             }
-            return self.run(&[std::slice::from_ref(module), operands].concat(), run.input.clone(), run.exit);
+            return self.run(
+                &[std::slice::from_ref(module), operands].concat(),
+                run.input.clone(),
+                run.exit,
+            );
         }
         let Some(language) = entry.language else {
-            return operands.split_first().map_or(Stream::Unknown, |(script, args)| self.run_script(run, script, args));
+            return operands
+                .split_first()
+                .map_or(Stream::Unknown, |(script, args)| self.run_script(run, script, args));
         };
         match operands.split_first() {
             Some((code, args)) if language == Language::Shell && invocation.has(&entry.code) => {
                 self.set_arguments(args.get(1..).unwrap_or_default());
                 self.run_code(run, language, code)
             }
-            _ if invocation.has(&entry.code) => self.run_code(run, language, &Word::join(invocation.values(&entry.code), "\n")),
-            Some((script, args)) if script.text != "-" && !invocation.has(&["-s"]) => self.run_script(run, script, args),
+            _ if invocation.has(&entry.code) => {
+                self.run_code(run, language, &Word::join(invocation.values(&entry.code), "\n"))
+            }
+            Some((script, args)) if script.text != "-" && !invocation.has(&["-s"]) => {
+                self.run_script(run, script, args)
+            }
             _ => match &run.input {
                 Stream::Text(code) => self.run_code(run, language, code),
                 _ => {
@@ -86,7 +102,8 @@ impl Shell<'_> {
     }
 
     fn set_arguments(&mut self, args: &[Word]) {
-        let numbered = args.iter().enumerate().map(|(index, arg)| ((index + 1).to_string(), arg.clone()));
+        let numbered =
+            args.iter().enumerate().map(|(index, arg)| ((index + 1).to_string(), arg.clone()));
         self.scope.variables.extend(numbered.chain([("@".to_owned(), Word::join(args, " "))]));
     }
 
@@ -119,16 +136,26 @@ impl Shell<'_> {
         }
         let file = self.target(EffectKind::Exec, script);
         let is_sourced = matches!(&*run.invocation.name, "source" | ".");
-        if !matches!(file.place, Place::Project | Place::Temp) || is_sourced || self.edits_project(run) {
+        if !matches!(file.place, Place::Project | Place::Temp)
+            || is_sourced
+            || self.edits_project(run)
+        {
             return Stream::Unknown;
         }
         let file = file.path.unwrap_or_else(|| script.text.clone());
         // Django's `manage.py test` and the like name the task in their first argument.
-        let purposes = [path::stem(&file)].into_iter().chain(args.first().map(|arg| arg.text.as_str())).map(purpose);
+        let purposes = [path::stem(&file)]
+            .into_iter()
+            .chain(args.first().map(|arg| arg.text.as_str()))
+            .map(purpose);
         let kind = match purposes.into_iter().find(|purpose| *purpose != Purpose::Unknown) {
             Some(Purpose::Chore) => return Stream::Unknown,
             // `check_cache.py` is someone's experiment, and `check.sh` is the project's test.
-            Some(Purpose::Check(kind)) if !path::stem(&file).contains('_') || path::stem(&file).ends_with("tests") => kind,
+            Some(Purpose::Check(kind))
+                if !path::stem(&file).contains('_') || path::stem(&file).ends_with("tests") =>
+            {
+                kind
+            }
             _ => CheckKind::Run,
         };
         self.mark_check(run, kind, path::display(&self.analyzer.site.root, &file).to_owned(), args);
@@ -138,13 +165,16 @@ impl Shell<'_> {
     /// Whether the run changes the project's code, which makes it an edit and not a check.
     fn edits_project(&self, run: &Run) -> bool {
         let mut effects = self.effects[run.exec..].iter();
-        effects.any(|effect| effect.changes_contents() && effect.place == Place::Project && effect.file.is_code())
+        effects.any(|effect| {
+            effect.changes_contents() && effect.place == Place::Project && effect.file.is_code()
+        })
     }
 
     fn run_task(&mut self, run: &Run, operands: &[Word]) -> Stream {
         self.effects[run.exec].understood = false;
         let runner = run.invocation.name.split(' ').next().unwrap_or_default();
-        let tasks: Vec<_> = operands.iter().filter(|word| !word.text.contains('=')).cloned().collect();
+        let tasks: Vec<_> =
+            operands.iter().filter(|word| !word.text.contains('=')).cloned().collect();
         let Some(first) = tasks.first() else {
             if let Some(kind) = run.entry.check {
                 self.mark_check(run, kind, runner.to_owned(), &[]);
@@ -163,7 +193,12 @@ impl Shell<'_> {
             _ => None,
         });
         if let Some((index, kind)) = check {
-            self.mark_check(run, kind, format!("{runner} {}", tasks[index].text), &tasks[index + 1..]);
+            self.mark_check(
+                run,
+                kind,
+                format!("{runner} {}", tasks[index].text),
+                &tasks[index + 1..],
+            );
         }
         Stream::Unknown
     }

@@ -2,7 +2,9 @@
 
 use brush_parser::ParserOptions;
 use brush_parser::ast::{Assignment, AssignmentName, AssignmentValue};
-use brush_parser::word::{self, Parameter, ParameterExpr, TildeExpr, WordPiece, WordPieceWithSource};
+use brush_parser::word::{
+    self, Parameter, ParameterExpr, TildeExpr, WordPiece, WordPieceWithSource,
+};
 use snaffle_event::{Exit, Output};
 
 use super::{MAX_COMMAND_BYTES, MAX_UNROLLED, Shell, Stream};
@@ -46,7 +48,10 @@ impl Word {
 
     /// The word without its first `bytes` bytes.
     pub(crate) fn tail(&self, bytes: usize) -> Self {
-        Self { text: self.text[bytes..].to_owned(), unknown_from: self.unknown_from.map(|at| at.saturating_sub(bytes)) }
+        Self {
+            text: self.text[bytes..].to_owned(),
+            unknown_from: self.unknown_from.map(|at| at.saturating_sub(bytes)),
+        }
     }
 
     pub(crate) fn join<'a>(words: impl IntoIterator<Item = &'a Self>, separator: &str) -> Self {
@@ -74,7 +79,11 @@ impl Word {
 
     /// Splits a known word at white space, as the shell does with an unquoted expansion.
     pub(crate) fn fields(self) -> Vec<Self> {
-        if self.is_known() { self.text.split_whitespace().map(Self::known).collect() } else { vec![self] }
+        if self.is_known() {
+            self.text.split_whitespace().map(Self::known).collect()
+        } else {
+            vec![self]
+        }
     }
 }
 
@@ -92,8 +101,15 @@ impl Shell<'_> {
             };
             let value = self.pieces(&written, &pieces);
             let splits = |piece: &WordPiece| {
-                use WordPiece::{BackquotedCommandSubstitution, CommandSubstitution, ParameterExpansion};
-                matches!(piece, ParameterExpansion(_) | CommandSubstitution(_) | BackquotedCommandSubstitution(_))
+                use WordPiece::{
+                    BackquotedCommandSubstitution, CommandSubstitution, ParameterExpansion,
+                };
+                matches!(
+                    piece,
+                    ParameterExpansion(_)
+                        | CommandSubstitution(_)
+                        | BackquotedCommandSubstitution(_)
+                )
             };
             match &pieces[..] {
                 [only] if splits(&only.piece) => words.extend(value.fields()),
@@ -124,13 +140,19 @@ impl Shell<'_> {
     }
 
     pub(super) fn assignment(&mut self, assignment: &Assignment) -> (String, Word) {
-        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
-        let mut value = if assignment.append { self.variable(name).unwrap_or_default() } else { Word::default() };
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) =
+            &assignment.name;
+        let mut value = if assignment.append {
+            self.variable(name).unwrap_or_default()
+        } else {
+            Word::default()
+        };
         value.push(&match &assignment.value {
             AssignmentValue::Scalar(word) => self.expand_one(&word.value),
-            AssignmentValue::Array(items) => {
-                Word::join(&items.iter().map(|(_, word)| self.expand_one(&word.value)).collect::<Vec<_>>(), " ")
-            }
+            AssignmentValue::Array(items) => Word::join(
+                &items.iter().map(|(_, word)| self.expand_one(&word.value)).collect::<Vec<_>>(),
+                " ",
+            ),
         });
         (name.clone(), value)
     }
@@ -150,22 +172,30 @@ impl Shell<'_> {
         for piece in pieces {
             let source = written.get(piece.start_index..piece.end_index).unwrap_or(written);
             let known = match &piece.piece {
-                WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => Some(Word::known(text)),
+                WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => {
+                    Some(Word::known(text))
+                }
                 WordPiece::AnsiCQuotedText(text) => Some(Word::known(unescape(text))),
-                WordPiece::EscapeSequence(text) => Some(Word::known(text.get(1..).unwrap_or_default().replace('\n', ""))),
-                WordPiece::DoubleQuotedSequence(inner) | WordPiece::GettextDoubleQuotedSequence(inner) => {
+                WordPiece::EscapeSequence(text) => {
+                    Some(Word::known(text.get(1..).unwrap_or_default().replace('\n', "")))
+                }
+                WordPiece::DoubleQuotedSequence(inner)
+                | WordPiece::GettextDoubleQuotedSequence(inner) => {
                     Some(self.pieces(written, inner))
                 }
                 WordPiece::TildeExpansion(TildeExpr::Home) => self.variable("HOME"),
                 WordPiece::TildeExpansion(TildeExpr::WorkingDir) => self.variable("PWD"),
                 WordPiece::TildeExpansion(TildeExpr::UserHome(user)) => {
-                    Some(Word::known(if user == "root" { "/root".to_owned() } else { format!("/home/{user}") }))
+                    Some(Word::known(if user == "root" {
+                        "/root".to_owned()
+                    } else {
+                        format!("/home/{user}")
+                    }))
                 }
                 WordPiece::TildeExpansion(_) => None,
                 WordPiece::ParameterExpansion(expression) => self.parameter(expression),
-                WordPiece::CommandSubstitution(code) | WordPiece::BackquotedCommandSubstitution(code) => {
-                    self.substitution(code)
-                }
+                WordPiece::CommandSubstitution(code)
+                | WordPiece::BackquotedCommandSubstitution(code) => self.substitution(code),
                 WordPiece::ArithmeticExpression(sum) => {
                     self.expand_text(&sum.value);
                     None
@@ -179,16 +209,24 @@ impl Shell<'_> {
     fn parameter(&mut self, expression: &ParameterExpr) -> Option<Word> {
         let (parameter, default) = match expression {
             ParameterExpr::Parameter { parameter, indirect: false }
-            | ParameterExpr::IndicateErrorIfNullOrUnset { parameter, indirect: false, .. } => (parameter, &None),
+            | ParameterExpr::IndicateErrorIfNullOrUnset { parameter, indirect: false, .. } => {
+                (parameter, &None)
+            }
             ParameterExpr::UseDefaultValues { parameter, default_value, .. }
-            | ParameterExpr::AssignDefaultValues { parameter, default_value, .. } => (parameter, default_value),
+            | ParameterExpr::AssignDefaultValues { parameter, default_value, .. } => {
+                (parameter, default_value)
+            }
             _ => return None,
         };
         let default = default.as_ref().map(|written| self.expand_one(written));
         let value = match parameter {
-            Parameter::Named(name) | Parameter::NamedWithAllIndices { name, .. } => self.variable(name),
+            Parameter::Named(name) | Parameter::NamedWithAllIndices { name, .. } => {
+                self.variable(name)
+            }
             Parameter::Positional(number) => self.variable(&number.to_string()),
-            Parameter::Special(word::SpecialParameter::AllPositionalParameters { .. }) => self.variable("@"),
+            Parameter::Special(word::SpecialParameter::AllPositionalParameters { .. }) => {
+                self.variable("@")
+            }
             _ => None,
         };
         value.or(default)
@@ -199,7 +237,9 @@ impl Shell<'_> {
         let stream = self.subshell(|shell| shell.run_source(code, Stream::Unknown, Exit::Masked));
         self.limit_output(start, Output::Hidden);
         match stream {
-            Stream::Text(word) if word.is_known() => Some(Word::known(word.text.trim_end_matches('\n'))),
+            Stream::Text(word) if word.is_known() => {
+                Some(Word::known(word.text.trim_end_matches('\n')))
+            }
             Stream::Text(word) => Some(word),
             Stream::Paths(patterns) => Some(Word::join(&patterns, " ")),
             Stream::Unknown => None,
@@ -223,13 +263,15 @@ fn braces(written: &str) -> Vec<String> {
                     })
                     .collect(),
             };
-            let joined = heads.iter().flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
+            let joined =
+                heads.iter().flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
             joined.take(MAX_UNROLLED * 8).collect()
         })
     }
 
     // The brace grammar backtracks, so it gets only words that plainly are lists.
-    let plain = written.contains(',') && written.len() < 1024 && !written.contains(['(', '\'', '\n']);
+    let plain =
+        written.contains(',') && written.len() < 1024 && !written.contains(['(', '\'', '\n']);
     if plain
         && (1..=6).contains(&written.matches('{').count())
         && let Ok(Some(parts)) = word::parse_brace_expansions(written, &ParserOptions::default())
@@ -245,7 +287,8 @@ pub(crate) fn unescape(text: &str) -> String {
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
         result.push_str(before);
-        let code = |digits: Option<&str>, radix| u8::from_str_radix(digits?, radix).ok().map(char::from);
+        let code =
+            |digits: Option<&str>, radix| u8::from_str_radix(digits?, radix).ok().map(char::from);
         let (character, length) = match after.chars().next() {
             Some('n') => ('\n', 1),
             Some('t') => ('\t', 1),

@@ -4,7 +4,10 @@
 
 use serde_json::Value;
 use snaffle_event::text::{identifiers, one_line};
-use snaffle_event::{Alteration, CheckKind, Decision, EditNature, Effect, EffectKind, Exit, FileKind, Output, Place, WriteMode, path};
+use snaffle_event::{
+    Alteration, CheckKind, Decision, EditNature, Effect, EffectKind, Exit, FileKind, Output, Place,
+    WriteMode, path,
+};
 use snaffle_policy::Policy;
 use snaffle_rootcause::{Change, ChangeKind};
 
@@ -28,17 +31,26 @@ impl Hook for Journal {
         let (observation, policy) = (turn.observation(), &turn.engine.policy);
         let state = turn.state_mut();
         if state.place().is_none_or(|(_, cwd)| cwd != observation.cwd) {
-            let first = state.place().map(|(first, _)| first).filter(|first| *first != "/").unwrap_or(&observation.root).to_owned();
+            let first = state
+                .place()
+                .map(|(first, _)| first)
+                .filter(|first| *first != "/")
+                .unwrap_or(&observation.root)
+                .to_owned();
             state.session.edit().place = Some((first, observation.cwd.clone()));
         }
         if state.agent.get().role != observation.role {
             state.agent.edit().role.clone_from(&observation.role);
         }
         match &observation.what {
-            Observed::Prompt { text, mentions, by_person: true } => begin_task(state, text, mentions),
+            Observed::Prompt { text, mentions, by_person: true } => {
+                begin_task(state, text, mentions)
+            }
             Observed::Compact => state.agent.edit().told.clear(),
             Observed::PhaseStart { phase } => state.session.edit().phase = Some(phase.clone()),
-            Observed::PhaseEnd { phase } => drop(state.session.edit().phase.take_if(|current| current == phase)),
+            Observed::PhaseEnd { phase } => {
+                drop(state.session.edit().phase.take_if(|current| current == phase))
+            }
             Observed::ToolResult(outcome) => {
                 Entry { state, observation, outcome }.record();
                 settle_mutations(state, policy, outcome);
@@ -56,12 +68,18 @@ impl Hook for Journal {
         }
         match &observation.what {
             Observed::ToolCall(call) => {
-                let is_gated = || state.incidents.get().gating(observation.agent.as_deref()).next().is_some();
-                let fixes = call.effects.iter().any(|effect| effect.changes_contents() && is_gated() && state.is_fix(effect));
+                let is_gated =
+                    || state.incidents.get().gating(observation.agent.as_deref()).next().is_some();
+                let fixes = call
+                    .effects
+                    .iter()
+                    .any(|effect| effect.changes_contents() && is_gated() && state.is_fix(effect));
                 state.calls.edit().open(state.clock, decision, fixes, call);
             }
             Observed::ToolResult(outcome) => {
-                let is_running = |(_, effect, check): (_, &Effect, &snaffle_event::Check)| effect.exit == Exit::Background && check.kind < CheckKind::Run;
+                let is_running = |(_, effect, check): (_, &Effect, &snaffle_event::Check)| {
+                    effect.exit == Exit::Background && check.kind < CheckKind::Run
+                };
                 state.calls.edit().close(outcome.called_at, outcome.call.checks().any(is_running));
             }
             _ => {}
@@ -78,7 +96,11 @@ fn begin_task(state: &mut State, text: &str, mentions: &[String]) {
         push_bounded(&mut session.mentions, mention.clone(), MAX_MENTIONS);
     }
     state.history.edit().unverified.clear();
-    state.calls.edit().pending.retain(|pending| pending.decision != Decision::Deny && !pending.launched);
+    state
+        .calls
+        .edit()
+        .pending
+        .retain(|pending| pending.decision != Decision::Deny && !pending.launched);
     let agent = state.agent.edit();
     (agent.stops_blocked, agent.stops_blocked_idle) = (0, 0);
 }
@@ -97,13 +119,18 @@ impl Entry<'_> {
         for (index, effect) in outcome.call.effects.iter().enumerate() {
             let at = (outcome.called_at, index);
             match effect.kind {
-                EffectKind::Exec if effect.check.is_some() => self.checked(effect, statuses.next().copied().unwrap_or_default(), at),
+                EffectKind::Exec if effect.check.is_some() => {
+                    self.checked(effect, statuses.next().copied().unwrap_or_default(), at)
+                }
                 _ if !outcome.took_effect() => {}
                 EffectKind::Read | EffectKind::Search | EffectKind::List => self.looked(effect),
                 EffectKind::Write | EffectKind::Delete => self.changed(effect, at),
                 EffectKind::Exec => self.altered(effect, at),
                 _ => {}
             }
+        }
+        for file in &outcome.listed {
+            self.state.files.mark(file);
         }
         for hit in &outcome.hits {
             self.state.files.mark(hit).looked = self.state.clock;
@@ -115,8 +142,12 @@ impl Entry<'_> {
         if effect.kind != EffectKind::Read && effect.text.is_some() && !state.agent.get().searched {
             state.agent.edit().searched = true;
         }
-        let Some(file) = effect.path.as_deref().filter(|_| effect.output != Output::Hidden) else { return };
-        if effect.kind == EffectKind::Read || (effect.kind == EffectKind::Search && effect.file != FileKind::Other) {
+        let Some(file) = effect.path.as_deref().filter(|_| effect.output != Output::Hidden) else {
+            return;
+        };
+        if effect.kind == EffectKind::Read
+            || (effect.kind == EffectKind::Search && effect.file != FileKind::Other)
+        {
             let mark = state.files.mark(file);
             mark.looked = state.clock;
             mark.stamp = effect.stamp;
@@ -137,15 +168,22 @@ impl Entry<'_> {
             state.files.forget(file);
         } else if effect.changes_contents() || effect.exists == Some(false) {
             // Appending and touching also work on a file that is there, so alone they do not show that it is new.
-            let created = !state.exists(effect) && (effect.exists == Some(false) || effect.mode == Some(WriteMode::Replace));
+            let created = !state.exists(effect)
+                && (effect.exists == Some(false) || effect.mode == Some(WriteMode::Replace));
             let mark = state.files.mark(file);
             (mark.wrote, mark.stamp) = (state.clock, effect.stamp);
             mark.created |= created;
         }
         if effect.exists.is_none() && effect.changes_contents() {
-            state.scripts.edit().set(file, effect.text.as_deref().filter(|_| Scripts::wants(effect)));
+            state
+                .scripts
+                .edit()
+                .set(file, effect.text.as_deref().filter(|_| Scripts::wants(effect)));
         }
-        if effect.place != Place::Project || !effect.changes_contents() || effect.file == FileKind::Generated {
+        if effect.place != Place::Project
+            || !effect.changes_contents()
+            || effect.file == FileKind::Generated
+        {
             return;
         }
 
@@ -153,7 +191,9 @@ impl Entry<'_> {
         let history = state.history.edit();
         let agent = self.observation.agent.clone();
         if is_delete || effect.mode == Some(WriteMode::Restore) {
-            history.unverified.retain(|change| !path::within(file, &change.path) && !fast_glob::glob_match(file, &change.path));
+            history.unverified.retain(|change| {
+                !path::within(file, &change.path) && !fast_glob::glob_match(file, &change.path)
+            });
         }
         if effect.file == FileKind::Document || effect.edit.nature == EditNature::Cosmetic {
             return;
@@ -163,11 +203,19 @@ impl Entry<'_> {
             return;
         }
         let kind = if is_delete { ChangeKind::Delete } else { ChangeKind::Edit };
-        let change = Change { kind, subject: file.to_owned(), symbols: effect.edit.symbols.clone() };
+        let change =
+            Change { kind, subject: file.to_owned(), symbols: effect.edit.symbols.clone() };
         history.add_change(Recorded { at, agent: agent.clone(), change, swap: effect.edit.swap });
-        if effect.file != FileKind::Other && effect.mode != Some(WriteMode::Restore) && !is_scratch {
+        if effect.file != FileKind::Other && effect.mode != Some(WriteMode::Restore) && !is_scratch
+        {
             let worktree = self.observation.worktree_of(effect).to_owned();
-            history.add_unverified(Unverified { at, agent, path: file.to_owned(), file: effect.file, worktree });
+            history.add_unverified(Unverified {
+                at,
+                agent,
+                path: file.to_owned(),
+                file: effect.file,
+                worktree,
+            });
         }
         self.progressed();
     }
@@ -180,21 +228,35 @@ impl Entry<'_> {
         };
         let words: Vec<_> = effect.program.iter().chain(&effect.args).map(String::as_str).collect();
         let change = Change { kind, subject: one_line(&words.join(" "), 60), symbols: Vec::new() };
-        self.state.history.edit().add_change(Recorded { at, agent: self.observation.agent.clone(), change, swap: None });
+        self.state.history.edit().add_change(Recorded {
+            at,
+            agent: self.observation.agent.clone(),
+            change,
+            swap: None,
+        });
     }
 
     fn checked(&mut self, effect: &Effect, status: Status, at: Moment) {
         let Some(check) = effect.check.clone() else { return };
         // A test suite run in some other folder says nothing about this project.
-        let is_elsewhere = !matches!(effect.place, Place::Project | Place::Unknown) && check.kind < CheckKind::Run;
-        let worktree = if is_elsewhere { effect.path.as_deref().unwrap_or_default() } else { self.observation.worktree_of(effect) };
+        let is_elsewhere =
+            !matches!(effect.place, Place::Project | Place::Unknown) && check.kind < CheckKind::Run;
+        let worktree = if is_elsewhere {
+            effect.path.as_deref().unwrap_or_default()
+        } else {
+            self.observation.worktree_of(effect)
+        };
         let history = self.state.history.edit();
         if status == Status::Passed {
             let exercises = |file: &str| {
                 let parts: Vec<_> = identifiers(path::display(worktree, file)).collect();
-                check.kind != CheckKind::Snippet || identifiers(effect.text.as_deref().unwrap_or_default()).any(|word| parts.contains(&word))
+                check.kind != CheckKind::Snippet
+                    || identifiers(effect.text.as_deref().unwrap_or_default())
+                        .any(|word| parts.contains(&word))
             };
-            history.unverified.retain(|change| change.at > at || change.worktree != worktree || !exercises(&change.path));
+            history.unverified.retain(|change| {
+                change.at > at || change.worktree != worktree || !exercises(&change.path)
+            });
         }
         if check.kind != CheckKind::Snippet {
             history.add_run(CheckRun { at, check, worktree: worktree.to_owned(), status });
@@ -221,12 +283,18 @@ fn settle_mutations(state: &mut State, policy: &Policy, outcome: &Outcome) {
         }
     } else if outcome.status != Status::Failed {
         let settles = |tool: &str, key: &str| {
-            policy.catalog.tool(tool).is_some_and(|tool| tool.verified_by.as_ref() == Some(&call.tool)) && (key.is_empty() || holds(&call.input, key))
+            policy
+                .catalog
+                .tool(tool)
+                .is_some_and(|tool| tool.verified_by.as_ref() == Some(&call.tool))
+                && (key.is_empty() || holds(&call.input, key))
         };
         if !state.session.get().unsettled.is_empty() {
             state.session.edit().unsettled.retain(|earlier| !settles(&earlier.tool, &earlier.key));
         }
-        state.calls.edit().pending.retain(|pending| !pending.call.key.as_ref().is_some_and(|key| settles(&pending.call.tool, key)));
+        state.calls.edit().pending.retain(|pending| {
+            !pending.call.key.as_ref().is_some_and(|key| settles(&pending.call.tool, key))
+        });
     }
 }
 

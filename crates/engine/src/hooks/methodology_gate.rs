@@ -31,7 +31,10 @@ fn wake(turn: &mut Turn, methodology: &Methodology) {
     let id = &methodology.id;
     let agent = turn.state.agent.get();
     let (was_awake, was_told) = (agent.awake.contains(id), agent.told.contains(id));
-    if was_told || !(methodology.activate.is_empty() || methodology.activate.iter().any(|condition| holds(turn, condition, id))) {
+    if was_told
+        || !(methodology.activate.is_empty()
+            || methodology.activate.iter().any(|condition| holds(turn, condition, id)))
+    {
         return;
     }
     if !was_awake {
@@ -39,7 +42,10 @@ fn wake(turn: &mut Turn, methodology: &Methodology) {
         turn.note(Note::Woke { methodology: id.clone() });
     }
     // Nobody reads what is said as a session ends, so the guidance waits for the next chance.
-    if turn.observation.hook_point() != HookPoint::SessionEnd && turn.first_telling(id) && !methodology.guidance.is_empty() {
+    if turn.observation.hook_point() != HookPoint::SessionEnd
+        && turn.first_telling(id)
+        && !methodology.guidance.is_empty()
+    {
         turn.add_context(&format!("Snaffle [{id}]: {}", *methodology.guidance));
     }
 }
@@ -48,25 +54,37 @@ fn holds(turn: &mut Turn, condition: &Condition, id: &str) -> bool {
     let observation = turn.observation();
     let tool = observation.call().map(|call| &call.tool);
     let is_met = condition.always != Some(false)
-        && condition.hook.admits(|hook| *hook == observation.hook_point())
+        && condition.hook.admits(|hook| observation.arrives_at(*hook))
         && condition.profile.admits(|profile| *profile == turn.engine.policy.profile)
-        && condition.tool.admits(|pattern| tool.is_some_and(|tool| fast_glob::glob_match(pattern, tool)))
-        && condition.effect.admits(|kind| observation.effects().iter().any(|effect| effect.kind == *kind))
+        && condition
+            .tool
+            .admits(|pattern| tool.is_some_and(|tool| fast_glob::glob_match(pattern, tool)))
+        && condition
+            .effect
+            .admits(|kind| observation.effects().iter().any(|effect| effect.kind == *kind))
         && condition.role.admits(|role| observation.role.as_ref() == Some(role))
         && condition.phase.admits(|phase| turn.state.session.get().phase.as_ref() == Some(phase))
-        && condition.incident.is_none_or(|open| open == turn.state.incidents.get().gating(turn.agent()).next().is_some());
+        && condition.incident.is_none_or(|open| {
+            open == turn.state.incidents.get().gating(turn.agent()).next().is_some()
+        });
     let Some(script) = condition.when.as_deref().filter(|_| is_met) else { return is_met };
     let view = View::of(turn);
     let effects: Vec<_> = if script.contains("effect.") {
-        let wanted = |&at: &usize| condition.effect.admits(|kind| observation.effects()[at].kind == *kind);
+        let wanted =
+            |&at: &usize| condition.effect.admits(|kind| observation.effects()[at].kind == *kind);
         (0..observation.effects().len()).filter(wanted).map(Some).collect()
     } else {
         vec![None]
     };
-    let found = effects.into_iter().find_map(|effect| turn.engine.scripts.test(script, &view, effect).transpose());
+    let found = effects
+        .into_iter()
+        .find_map(|effect| turn.engine.scripts.test(script, &view, effect).transpose());
     // A guard that is silently off is worse than one that is awake too early.
     if let Some(Err(error)) = &found {
-        turn.judgement.verdict.notices.push(format!("The methodology {id} woke because its condition failed: {error}"));
+        turn.judgement
+            .verdict
+            .notices
+            .push(format!("The methodology {id} woke because its condition failed: {error}"));
     }
     found.is_some()
 }

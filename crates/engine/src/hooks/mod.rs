@@ -83,7 +83,8 @@ impl<'a> Turn<'a> {
 
     /// Whether the agent has yet to be told about `topic`. From now on it has been.
     pub(crate) fn first_telling(&mut self, topic: &str) -> bool {
-        !self.state.agent.get().told.contains(topic) && self.state_mut().agent.edit().told.insert(topic.to_owned())
+        !self.state.agent.get().told.contains(topic)
+            && self.state_mut().agent.edit().told.insert(topic.to_owned())
     }
 }
 
@@ -115,7 +116,8 @@ impl HookManager {
         let hook: Arc<dyn Hook> = Arc::new(hook);
         for &point in points {
             let hooks = &mut self.points[point as usize];
-            hooks.insert(hooks.partition_point(|(known, _)| *known <= order), (order, hook.clone()));
+            hooks
+                .insert(hooks.partition_point(|(known, _)| *known <= order), (order, hook.clone()));
         }
     }
 

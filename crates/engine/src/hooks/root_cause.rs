@@ -25,9 +25,16 @@ impl Hook for RootCauseEngine {
     fn run(&self, turn: &mut Turn) {
         match &turn.observation().what {
             Observed::Prompt { by_person: true, .. } => {
-                turn.state_mut().incidents.edit().0.iter_mut().for_each(|incident| incident.suspended = true);
+                turn.state_mut()
+                    .incidents
+                    .edit()
+                    .0
+                    .iter_mut()
+                    .for_each(|incident| incident.suspended = true);
             }
-            Observed::Error { failure, .. } => fail(turn, Incident { failure: (**failure).clone(), ..Incident::default() }),
+            Observed::Error { failure, .. } => {
+                fail(turn, Incident { failure: (**failure).clone(), ..Incident::default() })
+            }
             Observed::ToolResult(outcome) => {
                 if !turn.state.incidents.get().0.is_empty() {
                     follow(turn, outcome);
@@ -66,8 +73,10 @@ fn follow(turn: &mut Turn, outcome: &Outcome) {
     if !outcome.took_effect() || turn.state.incidents.get().gating(agent).next().is_none() {
         return;
     }
-    let pending = turn.state.calls.get().pending.iter().find(|pending| pending.at == outcome.called_at);
-    let (fixed, admitted) = pending.map_or((false, false), |pending| (pending.fixes, pending.decision != Decision::Deny));
+    let pending =
+        turn.state.calls.get().pending.iter().find(|pending| pending.at == outcome.called_at);
+    let (fixed, admitted) = pending
+        .map_or((false, false), |pending| (pending.fixes, pending.decision != Decision::Deny));
     for incident in turn.state_mut().incidents.edit().gating_mut(agent) {
         incident.round.fixed |= fixed;
         incident.round.admitted |= fixed && admitted;
@@ -87,7 +96,8 @@ fn investigates(outcome: &Outcome, failure: &Failure) -> bool {
             _ => false,
         }
     };
-    outcome.call.effects.iter().any(is_relevant) || outcome.hits.iter().any(|hit| failure.points_at(hit))
+    outcome.call.effects.iter().any(is_relevant)
+        || outcome.hits.iter().any(|hit| failure.points_at(hit))
 }
 
 /// Closes the incidents whose check has now passed, or whose tool has now succeeded.
@@ -95,16 +105,25 @@ fn close(turn: &mut Turn, outcome: &Outcome) {
     let agent = turn.agent();
     let state = turn.state_mut();
     let runs = &state.history.get().runs;
-    let passes: Vec<_> = runs.iter().filter(|run| run.at.0 == outcome.called_at && run.status == Status::Passed).collect();
+    let passes: Vec<_> = runs
+        .iter()
+        .filter(|run| run.at.0 == outcome.called_at && run.status == Status::Passed)
+        .collect();
     let is_mended = |incident: &Incident| {
         let by_tool = incident.checks.iter().all(|check| check.kind == CheckKind::Snippet);
         if by_tool {
-            return outcome.failure.is_none() && incident.tool == outcome.call.tool && incident.agent.as_deref() == agent;
+            return outcome.failure.is_none()
+                && incident.tool == outcome.call.tool
+                && incident.agent.as_deref() == agent;
         }
-        passes.iter().any(|run| run.worktree == incident.worktree && incident.checks.iter().any(|check| run.covers(check)))
+        passes.iter().any(|run| {
+            run.worktree == incident.worktree
+                && incident.checks.iter().any(|check| run.covers(check))
+        })
     };
     if state.incidents.get().0.iter().any(is_mended) {
-        let closed: Vec<_> = state.incidents.edit().0.extract_if(.., |incident| is_mended(incident)).collect();
+        let closed: Vec<_> =
+            state.incidents.edit().0.extract_if(.., |incident| is_mended(incident)).collect();
         for incident in closed {
             turn.note(Note::IncidentClosed { class: incident.failure.class });
         }
@@ -113,14 +132,22 @@ fn close(turn: &mut Turn, outcome: &Outcome) {
 
 fn incident_of(turn: &Turn, outcome: &Outcome) -> Option<Incident> {
     let failure = outcome.failure.clone()?;
-    let failed = outcome.call.checks().zip(&outcome.checks).filter(|(_, status)| **status == Status::Failed);
+    let failed =
+        outcome.call.checks().zip(&outcome.checks).filter(|(_, status)| **status == Status::Failed);
     // A snippet that fails on its own line is a slip of the agent's, and says nothing about the project.
-    let failed: Vec<_> = failed.map(|(check, _)| check).filter(|(_, _, check)| check.kind != CheckKind::Snippet || failure.location.is_some()).collect();
+    let failed: Vec<_> = failed
+        .map(|(check, _)| check)
+        .filter(|(_, _, check)| check.kind != CheckKind::Snippet || failure.location.is_some())
+        .collect();
     Some(Incident {
         tool: outcome.call.tool.clone(),
         command: one_line(outcome.call.summary(), 80),
         checks: failed.iter().map(|(_, _, check)| (*check).clone()).collect(),
-        worktree: failed.first().map(|(_, effect, _)| turn.observation.worktree_of(effect)).unwrap_or_default().to_owned(),
+        worktree: failed
+            .first()
+            .map(|(_, effect, _)| turn.observation.worktree_of(effect))
+            .unwrap_or_default()
+            .to_owned(),
         failure,
         ..Incident::default()
     })
@@ -134,12 +161,20 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
     let is_check = incident.gates();
     let incidents = turn.state_mut().incidents.edit();
     let is_same = |known: &Incident| {
-        known.agent == incident.agent && known.checks.is_empty() != is_check && known.failure.signature == incident.failure.signature
+        known.agent == incident.agent
+            && known.checks.is_empty() != is_check
+            && known.failure.signature == incident.failure.signature
     };
     let earlier = incidents.0.iter().position(is_same).map(|at| incidents.0.remove(at));
     // The same check failing in a new way is progress, and the old count does not carry over.
-    let is_overtaken = |known: &Incident| is_check && known.agent == incident.agent && known.checks == incident.checks;
-    incidents.0.iter_mut().filter(|known| is_overtaken(known)).for_each(|known| known.suspended = true);
+    let is_overtaken = |known: &Incident| {
+        is_check && known.agent == incident.agent && known.checks == incident.checks
+    };
+    incidents
+        .0
+        .iter_mut()
+        .filter(|known| is_overtaken(known))
+        .for_each(|known| known.suspended = true);
 
     let is_new = earlier.is_none();
     if let Some(earlier) = earlier {
@@ -159,12 +194,22 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
         };
         if let Some(detail) = detail {
             let separator = if detail == Detail::Line { ' ' } else { '\n' };
-            turn.add_context(&format!("Snaffle traced this failure:{separator}{}", trace.render(detail)));
+            turn.add_context(&format!(
+                "Snaffle traced this failure:{separator}{}",
+                trace.render(detail)
+            ));
         }
         turn.note(Note::IncidentOpened { trace: trace.into(), gates: is_check });
     } else if is_check {
-        let tried = if fixes == 0 { String::new() } else { format!(", after {}", snaffle_event::text::counted(fixes.into(), "fix")) };
-        turn.add_context(&format!("Snaffle: the same failure as before{tried}: {}", trace.render(Detail::Line)));
+        let tried = if fixes == 0 {
+            String::new()
+        } else {
+            format!(", after {}", snaffle_event::text::counted(fixes.into(), "fix"))
+        };
+        turn.add_context(&format!(
+            "Snaffle: the same failure as before{tried}: {}",
+            trace.render(Detail::Line)
+        ));
     }
 }
 
@@ -185,16 +230,26 @@ fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     let (state, root): (&State, _) = (turn.state, &turn.observation.root);
     let history = state.history.get();
     let last_pass = incident.checks.iter().map(|check| history.last_pass(check)).min().flatten();
-    let changes: Vec<_> = history.changes_since(last_pass).map(|recorded| &recorded.change).collect();
+    let changes: Vec<_> =
+        history.changes_since(last_pass).map(|recorded| &recorded.change).collect();
     let trigger = match incident.checks.is_empty() && incident.failure.files.is_empty() {
         true if !changes.is_empty() => Trigger::Unknown,
         _ => Trigger::find(&changes, last_pass.is_some(), &incident.failure, root),
     };
 
-    let own = history.changes_since(last_pass).rev().filter(|recorded| recorded.agent == incident.agent && recorded.change.kind == ChangeKind::Edit);
-    incident.own_changes = distinct(own.map(|recorded| recorded.change.subject.as_str()), MAX_OWN_CHANGES);
+    let own = history.changes_since(last_pass).rev().filter(|recorded| {
+        recorded.agent == incident.agent && recorded.change.kind == ChangeKind::Edit
+    });
+    incident.own_changes =
+        distinct(own.map(|recorded| recorded.change.subject.as_str()), MAX_OWN_CHANGES);
     let shows_fault = |file: &String| {
-        let is_named = |check: &Check| check.scope.iter().chain([&check.name]).any(|name| path::ends_with(file, name.split("::").next().unwrap_or(name)));
+        let is_named = |check: &Check| {
+            check
+                .scope
+                .iter()
+                .chain([&check.name])
+                .any(|name| path::ends_with(file, name.split("::").next().unwrap_or(name)))
+        };
         let is_test = FileKind::of(path::display(root, file)) == FileKind::Test;
         let ran = incident.failure.points_at(file) || incident.checks.iter().any(is_named);
         (is_test && (ran || incident.failure.files.is_empty())) || (ran && state.has_created(file))

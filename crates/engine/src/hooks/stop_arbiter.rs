@@ -30,7 +30,9 @@ impl Hook for StopArbiter {
             return;
         }
         let judgement = &mut turn.judgement;
-        for finding in judgement.verdict.findings.iter_mut().filter(|finding| finding.decision.blocks()) {
+        for finding in
+            judgement.verdict.findings.iter_mut().filter(|finding| finding.decision.blocks())
+        {
             finding.message += " The stop is let through, and the gate is recorded as unmet.";
             judgement.notes.push(Note::GateUnmet { rule: finding.rule.clone() });
         }

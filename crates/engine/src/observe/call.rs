@@ -7,15 +7,30 @@ use snaffle_event::{Effect, EffectKind};
 use crate::secrets::{redact_in_place, redact_json, redact_labelled};
 use crate::{Call, Diagnosis};
 
-pub(super) fn observe(analyzer: Analyzer, id: Option<String>, tool: &str, input: &Value) -> Result<Call, InputError> {
+pub(super) fn observe(
+    analyzer: Analyzer,
+    id: Option<String>,
+    tool: &str,
+    input: &Value,
+) -> Result<Call, InputError> {
     // The command is parsed as written, so that a secret's removal cannot change what it means.
     let mut effects = analyzer.effects(tool, input)?;
     effects.iter_mut().for_each(redact_effect);
     let mut input = input.clone();
     redact_json(&mut input);
     let verifiable = analyzer.catalog.tool(tool).filter(|tool| tool.verified_by.is_some());
-    let key = verifiable.map(|tool| tool.key.as_ref().map(|key| plain(&input[key])).unwrap_or_default());
-    Ok(Call { id, tool: tool.to_owned(), diagnosis: effects.iter().find_map(diagnosis), input, effects, key })
+    let key =
+        verifiable.map(|tool| tool.key.as_ref().map(|key| plain(&input[key])).unwrap_or_default());
+    let verified_by = verifiable.and_then(|tool| tool.verified_by.clone());
+    Ok(Call {
+        id,
+        verified_by,
+        tool: tool.to_owned(),
+        diagnosis: effects.iter().find_map(diagnosis),
+        input,
+        effects,
+        key,
+    })
 }
 
 /// A JSON value as text, so that the order `7` and the order `"7"` are the same.
@@ -38,7 +53,12 @@ fn redact_effect(effect: &mut Effect) {
         redact_labelled(&label, arg);
         if *arg != before {
             let scope = effect.check.iter_mut().flat_map(|check| &mut check.scope);
-            effect.operands.iter_mut().chain(scope).filter(|copy| **copy == before).for_each(|copy| copy.clone_from(arg));
+            effect
+                .operands
+                .iter_mut()
+                .chain(scope)
+                .filter(|copy| **copy == before)
+                .for_each(|copy| copy.clone_from(arg));
             // `-phunter2` was taken for a cluster of switches, which spell the secret.
             if before.starts_with('-') && !before.starts_with("--") {
                 effect.flags.retain(|flag| !before[2..].contains(&flag[1..]) && *flag != before);
@@ -69,7 +89,9 @@ fn diagnosis(effect: &Effect) -> Option<Diagnosis> {
         }
         match option {
             "--cause" => diagnosis.cause.push_str(value),
-            "--evidence" => diagnosis.evidence.extend(value.split(',').filter(|item| !item.is_empty()).map(|item| item.trim().to_owned())),
+            "--evidence" => diagnosis.evidence.extend(
+                value.split(',').filter(|item| !item.is_empty()).map(|item| item.trim().to_owned()),
+            ),
             _ => {}
         }
     }

@@ -17,8 +17,13 @@ use crate::{Diagnosis, Engine, Observation, Observed, State};
 const MAX_TEXT_BYTES: usize = 32 << 10;
 const MAX_MENTIONS: usize = 64;
 /// How hosts begin the prompts that they make up. The last is our own reason for blocking a stop.
-const NOT_FROM_A_PERSON: [&str; 5] =
-    ["<task-notification>", "<system-reminder>", "<subagent_notification>", "Stop hook feedback", "Snaffle ["];
+const NOT_FROM_A_PERSON: [&str; 5] = [
+    "<task-notification>",
+    "<system-reminder>",
+    "<subagent_notification>",
+    "Stop hook feedback",
+    "Snaffle [",
+];
 
 /// What the caller knows about where and when an event happens.
 #[derive(Clone, Copy)]
@@ -33,7 +38,12 @@ pub struct Surroundings<'a> {
 
 impl Engine {
     /// Analyses `event` and removes its secrets.
-    pub fn observe(&self, event: &Event, state: &State, around: Surroundings) -> Result<Observation, InputError> {
+    pub fn observe(
+        &self,
+        event: &Event,
+        state: &State,
+        around: Surroundings,
+    ) -> Result<Observation, InputError> {
         let Surroundings { site, facts, now } = around;
         let what = match &event.body {
             EventBody::SessionStart => Observed::SessionStart,
@@ -41,7 +51,8 @@ impl Engine {
             EventBody::Compact => Observed::Compact,
             EventBody::Prompt { text } => {
                 let by_person = event.agent.is_none() || event.parent.is_none();
-                let by_person = by_person && !NOT_FROM_A_PERSON.iter().any(|start| text.trim_start().starts_with(start));
+                let by_person = by_person
+                    && !NOT_FROM_A_PERSON.iter().any(|start| text.trim_start().starts_with(start));
                 let text = kept(text);
                 Observed::Prompt { mentions: mentions(&text), text, by_person }
             }
@@ -72,7 +83,9 @@ impl Engine {
                 cause: kept(cause),
                 evidence: evidence.iter().take(MAX_MENTIONS).map(|item| kept(item)).collect(),
             }),
-            EventBody::Stop { text, waiting } => Observed::Stop { text: kept(text), waiting: *waiting },
+            EventBody::Stop { text, waiting } => {
+                Observed::Stop { text: kept(text), waiting: *waiting }
+            }
             EventBody::Custom { name, payload } => {
                 let mut payload = payload.clone();
                 secrets::redact_json(&mut payload);
@@ -104,12 +117,18 @@ fn kept(text: &str) -> String {
 fn mentions(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"./_-~".contains(c));
     let words = words.map(|word| word.trim_end_matches('.'));
-    distinct(words.filter(|word| word.contains('.') && FileKind::of(path::name(word)) != FileKind::Other), MAX_MENTIONS)
+    distinct(
+        words
+            .filter(|word| word.contains('.') && FileKind::of(path::name(word)) != FileKind::Other),
+        MAX_MENTIONS,
+    )
 }
 
 /// Splits `path:line`, `path:line:column` or `path:first-last`.
 pub(crate) fn split_line(place: &str) -> (&str, Option<u32>) {
-    let colon = place.match_indices(':').find(|(at, _)| place[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    let colon = place
+        .match_indices(':')
+        .find(|(at, _)| place[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
     let Some((at, _)) = colon else { return (place, None) };
     let digits = place[at + 1..].split(|c: char| !c.is_ascii_digit()).next();
     (&place[..at], digits.and_then(|digits| digits.parse().ok()))

@@ -24,7 +24,9 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("flags", |effect| strings(&effect.flags)),
     ("operands", |effect| strings(&effect.operands)),
     ("path", |effect| string(effect.path.as_ref())),
-    ("relative", |effect| string(effect.path.as_ref().map(|file| path::display(effect.root(), file)))),
+    ("relative", |effect| {
+        string(effect.path.as_ref().map(|file| path::display(effect.root(), file)))
+    }),
     ("name", |effect| string(effect.path.as_deref().map(path::name))),
     ("folder", |effect| string(effect.path.as_deref().map(path::parent))),
     ("place", |effect| effect.place.name().into()),
@@ -44,9 +46,15 @@ pub(super) const METHODS: &[&str] = &["has", "is_in"];
 
 pub(super) fn register(engine: &mut Engine) {
     register_fields(engine, "effect", FIELDS);
-    engine.register_fn("has", |effect: &mut Effect, flags: Dynamic| each(&flags).iter().any(|flag| effect.flags.iter().any(|given| given == flag.as_str())));
+    engine.register_fn("has", |effect: &mut Effect, flags: Dynamic| {
+        each(&flags).iter().any(|flag| effect.flags.iter().any(|given| given == flag.as_str()))
+    });
     engine.register_fn("is_in", |effect: &mut Effect, patterns: Dynamic| {
-        let matches = |file: &str| each(&patterns).iter().any(|pattern| path_matches(pattern, file, effect.root(), &effect.observation.home));
+        let matches = |file: &str| {
+            each(&patterns)
+                .iter()
+                .any(|pattern| path_matches(pattern, file, effect.root(), &effect.observation.home))
+        };
         effect.path.as_deref().is_some_and(matches)
     });
 }

@@ -20,23 +20,44 @@ pub(super) const FIELDS: &[Field<Event>] = &[
     ("time", |event| (event.0.observation.time / 1000).into()),
     ("text", |event| string(Some(event.0.observation.text()))),
     ("tool", |event| string(event.0.observation.call().map(|call| &call.tool))),
-    ("input", |event| event.0.observation.call().map_or(Map::new().into(), |call| from_json(&call.input))),
-    ("command", |event| string(event.0.observation.call().and_then(|call| call.input["command"].as_str()))),
-    ("effects", |event| (0..event.0.observation.effects().len()).map(|at| Effect::new(&event.0, at)).collect()),
+    ("input", |event| {
+        event.0.observation.call().map_or(Map::new().into(), |call| from_json(&call.input))
+    }),
+    ("command", |event| {
+        string(event.0.observation.call().and_then(|call| call.input["command"].as_str()))
+    }),
+    ("effects", |event| {
+        (0..event.0.observation.effects().len()).map(|at| Effect::new(&event.0, at)).collect()
+    }),
     ("key", |event| string(event.0.observation.call().and_then(|call| call.key.as_ref()))),
+    ("verified_by", |event| {
+        string(event.0.observation.call().and_then(|call| call.verified_by.as_ref()))
+    }),
     ("status", |event| string(event.outcome().map(|outcome| outcome.status.name()))),
-    ("exit_code", |event| event.outcome().and_then(|outcome| outcome.exit_code).map_or(Dynamic::UNIT, Dynamic::from)),
+    ("exit_code", |event| {
+        event.outcome().and_then(|outcome| outcome.exit_code).map_or(Dynamic::UNIT, Dynamic::from)
+    }),
     ("output", |event| string(event.outcome().map(|outcome| &outcome.output))),
     ("output_size", |event| number(event.outcome().map_or(0, |outcome| outcome.output_size))),
     ("secrets", |event| strings(event.outcome().iter().flat_map(|outcome| &outcome.secrets))),
     ("diagnosis", Event::diagnosis),
     ("by_person", |event| matches!(event.what(), Observed::Prompt { by_person: true, .. }).into()),
-    ("tokens", |event| number(if let Observed::ModelCall { tokens } = event.what() { *tokens } else { 0 })),
+    ("tokens", |event| {
+        number(if let Observed::ModelCall { tokens } = event.what() { *tokens } else { 0 })
+    }),
     ("name", |event| match event.what() {
-        Observed::Custom { name, .. } | Observed::PhaseStart { phase: name } | Observed::PhaseEnd { phase: name } => string(Some(name)),
+        Observed::Custom { name, .. }
+        | Observed::PhaseStart { phase: name }
+        | Observed::PhaseEnd { phase: name } => string(Some(name)),
         _ => "".into(),
     }),
-    ("payload", |event| if let Observed::Custom { payload, .. } = event.what() { from_json(payload) } else { Map::new().into() }),
+    ("payload", |event| {
+        if let Observed::Custom { payload, .. } = event.what() {
+            from_json(payload)
+        } else {
+            Map::new().into()
+        }
+    }),
 ];
 
 pub(super) fn register(engine: &mut Engine) {
@@ -58,11 +79,17 @@ impl Event {
         let cause = cause_fingerprint(&diagnosis.cause);
         // Saying it twice within one round is harmless. Saying it again after its fix has failed is not.
         let mut incidents = state.incidents.get().gating(self.0.agent());
-        let repeated = incidents.any(|incident| !incident.round.diagnosed && incident.causes.contains(&cause));
+        let repeated =
+            incidents.any(|incident| !incident.round.diagnosed && incident.causes.contains(&cause));
         let fields = [
             ("cause", string(Some(&diagnosis.cause))),
             ("evidence", strings(&diagnosis.evidence)),
-            ("unread", strings(diagnosis.evidence.iter().filter(|item| !state.has_read(item, observation)))),
+            (
+                "unread",
+                strings(
+                    diagnosis.evidence.iter().filter(|item| !state.has_read(item, observation)),
+                ),
+            ),
             ("repeated", repeated.into()),
         ];
         Dynamic::from_map(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
@@ -73,9 +100,13 @@ fn from_json(value: &Value) -> Dynamic {
     match value {
         Value::Null => Dynamic::UNIT,
         Value::Bool(flag) => (*flag).into(),
-        Value::Number(n) => n.as_i64().map_or_else(|| n.as_f64().unwrap_or(f64::NAN).into(), Dynamic::from),
+        Value::Number(n) => {
+            n.as_i64().map_or_else(|| n.as_f64().unwrap_or(f64::NAN).into(), Dynamic::from)
+        }
         Value::String(text) => string(Some(text)),
         Value::Array(items) => Dynamic::from_array(items.iter().map(from_json).collect()),
-        Value::Object(fields) => Dynamic::from_map(fields.iter().map(|(key, field)| (key.into(), from_json(field))).collect()),
+        Value::Object(fields) => Dynamic::from_map(
+            fields.iter().map(|(key, field)| (key.into(), from_json(field))).collect(),
+        ),
     }
 }

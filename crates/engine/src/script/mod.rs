@@ -35,7 +35,11 @@ pub(crate) struct View {
 
 impl View {
     pub(crate) fn of(turn: &Turn) -> Self {
-        Self { observation: turn.observation.clone(), state: turn.state.clone(), profile: turn.engine.policy.profile }
+        Self {
+            observation: turn.observation.clone(),
+            state: turn.state.clone(),
+            profile: turn.engine.policy.profile,
+        }
     }
 
     fn agent(&self) -> Option<&str> {
@@ -79,12 +83,20 @@ static RHAI: LazyLock<Engine> = LazyLock::new(|| {
 });
 
 /// One indexer serves all of a type's fields, which keeps the engine quick to build.
-fn register_fields<T: Clone + Send + Sync + 'static>(engine: &mut Engine, name: &'static str, fields: &'static [Field<T>]) {
+fn register_fields<T: Clone + Send + Sync + 'static>(
+    engine: &mut Engine,
+    name: &'static str,
+    fields: &'static [Field<T>],
+) {
     engine.register_type_with_name::<T>(name);
-    engine.register_indexer_get(move |value: &mut T, key: &str| -> Result<Dynamic, Box<rhai::EvalAltResult>> {
-        let field = fields.iter().find(|(known, _)| *known == key);
-        field.map(|(_, get)| get(value)).ok_or_else(|| no_such_field(name, key, &names(fields)).into())
-    });
+    engine.register_indexer_get(
+        move |value: &mut T, key: &str| -> Result<Dynamic, Box<rhai::EvalAltResult>> {
+            let field = fields.iter().find(|(known, _)| *known == key);
+            field
+                .map(|(_, get)| get(value))
+                .ok_or_else(|| no_such_field(name, key, &names(fields)).into())
+        },
+    );
 }
 
 fn names<T>(fields: &[Field<T>]) -> Vec<&'static str> {
@@ -113,11 +125,16 @@ fn compile(source: &str) -> Result<AST, ScriptError> {
     for name in ["event", "effect", "session", "found"] {
         scope.push(name, ());
     }
-    RHAI.compile_with_scope(&scope, source).map_err(|error| located(format!("in Rhai: {}", error.0), error.1))
+    RHAI.compile_with_scope(&scope, source)
+        .map_err(|error| located(format!("in Rhai: {}", error.0), error.1))
 }
 
 fn located(message: String, position: rhai::Position) -> ScriptError {
-    ScriptError { message, line: position.line().unwrap_or(1), column: position.position().unwrap_or(1) }
+    ScriptError {
+        message,
+        line: position.line().unwrap_or(1),
+        column: position.position().unwrap_or(1),
+    }
 }
 
 /// Checks that a script compiles, and that each field of `event`, `effect` and `session` that it names exists.
@@ -126,9 +143,18 @@ pub fn check_script(source: &str) -> Result<(), ScriptError> {
     let sources = [source];
     let (tokens, _) = RHAI.lex(&sources);
     // Outside the parser the lexer cannot resume an interpolated string, so the check ends at one.
-    let tokens: Vec<_> = tokens.take_while(|(token, _)| !matches!(token, Token::EOF | Token::InterpolatedString(_))).collect();
+    let tokens: Vec<_> = tokens
+        .take_while(|(token, _)| !matches!(token, Token::EOF | Token::InterpolatedString(_)))
+        .collect();
     for (at, window) in tokens.windows(3).enumerate() {
-        let [(Token::Identifier(object), _), (Token::Period, _), (Token::Identifier(field), position)] = window else { continue };
+        let [
+            (Token::Identifier(object), _),
+            (Token::Period, _),
+            (Token::Identifier(field), position),
+        ] = window
+        else {
+            continue;
+        };
         let known = match object.as_str() {
             _ if at > 0 && tokens[at - 1].0 == Token::Period => continue,
             "event" => names(event::FIELDS),
@@ -149,7 +175,12 @@ pub(crate) struct Scripts(RwLock<HashMap<String, Arc<AST>>>);
 
 impl Scripts {
     /// Runs a condition. It holds unless it gives `false`, nothing, or something empty, and its value is returned.
-    pub(crate) fn test(&self, source: &str, view: &View, effect: Option<usize>) -> Result<Option<Dynamic>, String> {
+    pub(crate) fn test(
+        &self,
+        source: &str,
+        view: &View,
+        effect: Option<usize>,
+    ) -> Result<Option<Dynamic>, String> {
         let value = self.evaluate(source, view, effect, &Dynamic::UNIT)?;
         let holds = if let Ok(flag) = value.as_bool() {
             flag
@@ -166,30 +197,52 @@ impl Scripts {
     }
 
     /// Fills a message's holes. What goes into them may be an agent's text, so it is kept to one short line.
-    pub(crate) fn fill(&self, template: &Template, view: &View, effect: Option<usize>, found: &Dynamic) -> Result<String, String> {
+    pub(crate) fn fill(
+        &self,
+        template: &Template,
+        view: &View,
+        effect: Option<usize>,
+        found: &Dynamic,
+    ) -> Result<String, String> {
         let fill = |part: &Part| match part {
             Part::Text(text) => Ok(text.clone()),
-            Part::Expression(source) => Ok(one_line(&show(&self.evaluate(source, view, effect, found)?), MAX_SHOWN_BYTES)),
+            Part::Expression(source) => {
+                Ok(one_line(&show(&self.evaluate(source, view, effect, found)?), MAX_SHOWN_BYTES))
+            }
         };
         template.0.iter().map(fill).collect()
     }
 
-    fn evaluate(&self, source: &str, view: &View, effect: Option<usize>, found: &Dynamic) -> Result<Dynamic, String> {
+    fn evaluate(
+        &self,
+        source: &str,
+        view: &View,
+        effect: Option<usize>,
+        found: &Dynamic,
+    ) -> Result<Dynamic, String> {
         let cached = self.0.read().unwrap_or_else(PoisonError::into_inner).get(source).cloned();
         let ast = match cached {
             Some(ast) => ast,
             None => {
                 let ast = Arc::new(compile(source).map_err(|error| error.message)?);
-                self.0.write().unwrap_or_else(PoisonError::into_inner).insert(source.to_owned(), ast.clone());
+                self.0
+                    .write()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(source.to_owned(), ast.clone());
                 ast
             }
         };
         let mut scope = Scope::new();
         scope.push("event", event::Event(view.clone()));
-        scope.push_dynamic("effect", effect.map_or(Dynamic::UNIT, |at| Dynamic::from(effect::Effect::new(view, at))));
+        scope.push_dynamic(
+            "effect",
+            effect.map_or(Dynamic::UNIT, |at| Dynamic::from(effect::Effect::new(view, at))),
+        );
         scope.push("session", session::Session(view.clone()));
         scope.push_dynamic("found", found.clone());
-        RHAI.eval_ast_with_scope::<Dynamic>(&mut scope, &ast).map(Dynamic::flatten).map_err(|error| error.to_string())
+        RHAI.eval_ast_with_scope::<Dynamic>(&mut scope, &ast)
+            .map(Dynamic::flatten)
+            .map_err(|error| error.to_string())
     }
 }
 

@@ -23,14 +23,31 @@ pub(super) const FIELDS: &[Field<Session>] = &[
     ("last_test", |session| {
         let state = &session.0.state;
         let mut runs = state.history.get().runs.iter().rev();
-        let latest = runs.find(|run| run.check.kind == CheckKind::Test && run.at.0 > state.session.get().prompted_at);
+        let latest = runs.find(|run| {
+            run.check.kind == CheckKind::Test && run.at.0 > state.session.get().prompted_at
+        });
         string(latest.map(|run| run.status.name()))
     }),
     ("waiting", |session| {
-        (matches!(session.0.observation.what, Observed::Stop { waiting: true, .. }) || session.0.state.awaits_check()).into()
+        (matches!(session.0.observation.what, Observed::Stop { waiting: true, .. })
+            || session.0.state.awaits_check())
+        .into()
     }),
-    ("in_doubt", |session| strings(session.0.state.session.get().unsettled.iter().map(|call| format!("{} {}", call.tool, call.key)))),
-    ("repeats_in_doubt", |session| session.0.observation.call().is_some_and(|call| session.0.state.is_unsettled(call)).into()),
+    ("in_doubt", |session| {
+        strings(
+            session
+                .0
+                .state
+                .session
+                .get()
+                .unsettled
+                .iter()
+                .map(|call| format!("{} {}", call.tool, call.key)),
+        )
+    }),
+    ("repeats_in_doubt", |session| {
+        session.0.observation.call().is_some_and(|call| session.0.state.is_unsettled(call)).into()
+    }),
 ];
 pub(super) const METHODS: &[&str] = &["seen", "created", "exists", "stale", "is_fix", "wrote_in"];
 
@@ -47,7 +64,13 @@ const INCIDENT_FIELDS: &[Field<Incident>] = &[
     ("class", |incident| string(Some(&incident.failure.class))),
     ("location", |incident| {
         let root = &incident.view.observation.root;
-        string(incident.failure.location.as_ref().map(|at| format!("{}:{}", path::display(root, &at.file), at.line)))
+        string(
+            incident
+                .failure
+                .location
+                .as_ref()
+                .map(|at| format!("{}:{}", path::display(root, &at.file), at.line)),
+        )
     }),
     ("fixes", |incident| number(incident.fixes)),
     ("diagnosed_fixes", |incident| number(incident.diagnosed_fixes)),
@@ -62,14 +85,28 @@ pub(super) fn register(engine: &mut Engine) {
     register_fields(engine, "session", FIELDS);
     register_fields(engine, "incident", INCIDENT_FIELDS);
     engine
-        .register_fn("seen", |session: &mut Session, file: &str| session.0.state.has_seen(&session.resolve(file)))
-        .register_fn("created", |session: &mut Session, file: &str| session.0.state.has_created(&session.resolve(file)))
+        .register_fn("seen", |session: &mut Session, file: &str| {
+            session.0.state.has_seen(&session.resolve(file))
+        })
+        .register_fn("created", |session: &mut Session, file: &str| {
+            session.0.state.has_created(&session.resolve(file))
+        })
         .register_fn("wrote_in", |session: &mut Session, folder: &str| session.wrote_in(folder))
-        .register_fn("exists", |session: &mut Session, effect: Effect| session.0.state.exists(&effect))
-        .register_fn("stale", |session: &mut Session, effect: Effect| session.0.state.is_stale(&effect, session.0.agent()))
-        .register_fn("is_fix", |session: &mut Session, effect: Effect| session.0.state.is_fix(&effect))
-        .register_fn("points_at", |incident: &mut Incident, file: &str| incident.failure.points_at(file))
-        .register_fn("follows_change_to", |incident: &mut Incident, file: &str| incident.own_changes.iter().any(|own| own == file))
+        .register_fn("exists", |session: &mut Session, effect: Effect| {
+            session.0.state.exists(&effect)
+        })
+        .register_fn("stale", |session: &mut Session, effect: Effect| {
+            session.0.state.is_stale(&effect, session.0.agent())
+        })
+        .register_fn("is_fix", |session: &mut Session, effect: Effect| {
+            session.0.state.is_fix(&effect)
+        })
+        .register_fn("points_at", |incident: &mut Incident, file: &str| {
+            incident.failure.points_at(file)
+        })
+        .register_fn("follows_change_to", |incident: &mut Incident, file: &str| {
+            incident.own_changes.iter().any(|own| own == file)
+        })
         .register_fn("looked_at", |incident: &mut Incident, file: &str| {
             incident.view.state.files.any(file, |mark| mark.looked >= incident.failed_at)
         });
@@ -82,7 +119,9 @@ impl Session {
 
     fn incidents(&self) -> impl Iterator<Item = Incident> {
         let all = self.0.state.incidents.get().0.iter().enumerate().rev();
-        let gating = all.filter(|(_, incident)| incident.gates() && incident.agent.as_deref() == self.0.agent());
+        let gating = all.filter(|(_, incident)| {
+            incident.gates() && incident.agent.as_deref() == self.0.agent()
+        });
         gating.map(|(index, _)| Incident { view: self.0.clone(), index })
     }
 
@@ -95,7 +134,13 @@ impl Session {
     fn wrote_in(&self, folder: &str) -> bool {
         let home = &self.0.observation.home;
         let is_broad = |known: &str| known.matches('/').count() < 2 || path::within(known, home);
-        self.0.state.session.get().folders.iter().any(|known| known == folder || (path::within(known, folder) && !is_broad(known)))
+        self.0
+            .state
+            .session
+            .get()
+            .folders
+            .iter()
+            .any(|known| known == folder || (path::within(known, folder) && !is_broad(known)))
     }
 }
 

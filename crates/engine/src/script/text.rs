@@ -13,16 +13,24 @@ const MAX_CACHED_REGEXES: usize = 512;
 
 pub(super) fn register(engine: &mut Engine) {
     engine
-        .register_fn("matches", |text: &str, pattern: &str| regex(pattern).map(|regex| regex.is_match(text)))
-        .register_fn("like", |text: &str, globs: Dynamic| each(&globs).iter().any(|glob| fast_glob::glob_match(glob.as_str(), text)))
+        .register_fn("matches", |text: &str, pattern: &str| {
+            regex(pattern).map(|regex| regex.is_match(text))
+        })
+        .register_fn("like", |text: &str, globs: Dynamic| {
+            each(&globs).iter().any(|glob| fast_glob::glob_match(glob.as_str(), text))
+        })
         .register_fn("says", says)
         .register_fn("words", |text: &str| strings(words(&text.to_lowercase())));
 }
 
 /// An argument that is one string or a list of them.
 pub(super) fn each(value: &Dynamic) -> Vec<ImmutableString> {
-    let text = |item: &Dynamic| item.clone().into_immutable_string().unwrap_or_else(|_| item.to_string().into());
-    value.as_array_ref().map_or_else(|_| vec![text(value)], |items| items.iter().map(text).collect())
+    let text = |item: &Dynamic| {
+        item.clone().into_immutable_string().unwrap_or_else(|_| item.to_string().into())
+    };
+    value
+        .as_array_ref()
+        .map_or_else(|_| vec![text(value)], |items| items.iter().map(text).collect())
 }
 
 fn regex(pattern: &str) -> Result<Arc<Regex>, Box<EvalAltResult>> {
@@ -31,7 +39,10 @@ fn regex(pattern: &str) -> Result<Arc<Regex>, Box<EvalAltResult>> {
     if let Some(regex) = cache.get(pattern) {
         return Ok(regex.clone());
     }
-    let regex = Arc::new(Regex::new(pattern).map_err(|error| format!("`{pattern}` is not a valid regex: {error}"))?);
+    let regex = Arc::new(
+        Regex::new(pattern)
+            .map_err(|error| format!("`{pattern}` is not a valid regex: {error}"))?,
+    );
     if cache.len() >= MAX_CACHED_REGEXES {
         cache.clear();
     }
@@ -44,12 +55,14 @@ fn says(text: &str, phrases: Dynamic) -> bool {
     let plain = text.to_lowercase().replace('’', "'").replace(['*', '`'], "");
     let plain = plain.replace("can't", "cannot").replace("n't", " not").replace(". ", "\n");
     each(&phrases).iter().map(|phrase| phrase.to_lowercase()).any(|phrase| {
-        find_phrase(&plain, &phrase).is_some() && plain.lines().any(|sentence| find_phrase(sentence, &phrase).is_some())
+        find_phrase(&plain, &phrase).is_some()
+            && plain.lines().any(|sentence| find_phrase(sentence, &phrase).is_some())
     })
 }
 
 /// In scripts that put no spaces between words, each character counts as one.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let runs = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    runs.flat_map(|run| run.split_inclusive(|c: char| c >= '\u{2e80}')).filter(|word| !word.is_empty())
+    runs.flat_map(|run| run.split_inclusive(|c: char| c >= '\u{2e80}'))
+        .filter(|word| !word.is_empty())
 }

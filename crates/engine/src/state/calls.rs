@@ -40,14 +40,30 @@ pub(crate) struct Pending {
 impl Calls {
     /// The call that a result belongs to. Without an id, that is the latest one.
     pub(crate) fn find(&self, id: Option<&str>) -> Option<&Pending> {
-        let exact = self.pending.iter().rfind(|pending| id.is_some() && pending.call.id.as_deref() == id);
-        exact.or_else(|| self.pending.iter().rfind(|pending| !pending.launched && (id.is_none() || pending.call.id.is_none())))
+        let exact =
+            self.pending.iter().rfind(|pending| id.is_some() && pending.call.id.as_deref() == id);
+        exact.or_else(|| {
+            self.pending
+                .iter()
+                .rfind(|pending| !pending.launched && (id.is_none() || pending.call.id.is_none()))
+        })
     }
 
     pub(crate) fn open(&mut self, at: u64, decision: Decision, fixes: bool, call: &Call) {
         let effects = call.effects.iter().map(shorten_effect).collect();
-        let call = Call { id: call.id.clone(), tool: call.tool.clone(), input: shorten(&call.input), effects, key: call.key.clone(), diagnosis: None };
-        push_bounded(&mut self.pending, Pending { at, decision, launched: false, fixes, call }, MAX_PENDING);
+        let call = Call {
+            id: call.id.clone(),
+            tool: call.tool.clone(),
+            input: shorten(&call.input),
+            effects,
+            key: call.key.clone(),
+            ..Call::default()
+        };
+        push_bounded(
+            &mut self.pending,
+            Pending { at, decision, launched: false, fixes, call },
+            MAX_PENDING,
+        );
     }
 
     pub(crate) fn close(&mut self, at: u64, still_running: bool) {
@@ -67,7 +83,11 @@ fn shorten(value: &Value) -> Value {
     match value {
         Value::String(text) => clip(text, MAX_KEPT_BYTES).into(),
         Value::Array(items) => items.iter().take(MAX_KEPT_ARGS).map(shorten).collect(),
-        Value::Object(fields) => fields.iter().take(MAX_KEPT_ARGS).map(|(key, field)| (key.clone(), shorten(field))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .take(MAX_KEPT_ARGS)
+            .map(|(key, field)| (key.clone(), shorten(field)))
+            .collect(),
         other => other.clone(),
     }
 }
@@ -75,7 +95,10 @@ fn shorten(value: &Value) -> Value {
 fn shorten_effect(effect: &Effect) -> Effect {
     let mut effect = effect.clone();
     if !Scripts::wants(&effect) {
-        effect.text = effect.text.filter(|_| effect.kind != EffectKind::Write).map(|text| start(&text, 4 * MAX_KEPT_BYTES).to_owned());
+        effect.text = effect
+            .text
+            .filter(|_| effect.kind != EffectKind::Write)
+            .map(|text| start(&text, 4 * MAX_KEPT_BYTES).to_owned());
     }
     for words in [&mut effect.args, &mut effect.operands] {
         words.truncate(MAX_KEPT_ARGS);
@@ -90,7 +113,9 @@ pub(crate) struct Scripts(Vec<(String, String)>);
 
 impl Scripts {
     pub(crate) fn wants(write: &Effect) -> bool {
-        let runs = |file: &str| Language::of_file(file).is_some() || matches!(path::extension(file), "patch" | "diff");
+        let runs = |file: &str| {
+            Language::of_file(file).is_some() || matches!(path::extension(file), "patch" | "diff")
+        };
         write.mode == Some(WriteMode::Replace)
             && write.exists.is_none()
             && write.path.as_deref().is_some_and(runs)

@@ -10,8 +10,8 @@ use super::part::{Part, Stored};
 
 /// Files are spread over shards so that a call decodes and rewrites only a few.
 const SHARDS: [&str; 16] = [
-    "files0", "files1", "files2", "files3", "files4", "files5", "files6", "files7", "files8", "files9", "filesa",
-    "filesb", "filesc", "filesd", "filese", "filesf",
+    "files0", "files1", "files2", "files3", "files4", "files5", "files6", "files7", "files8",
+    "files9", "filesa", "filesb", "filesc", "filesd", "filese", "filesf",
 ];
 const MAX_PER_SHARD: usize = 64;
 
@@ -80,7 +80,11 @@ impl Files {
     pub(crate) fn mark(&mut self, file: &str) -> &mut Mark {
         let shard = self.0[shard_of(file)].edit();
         if shard.marks.len() >= MAX_PER_SHARD && !shard.marks.contains_key(file) {
-            let oldest = shard.marks.iter().min_by_key(|(_, mark)| mark.seen_at()).map(|(file, _)| file.clone());
+            let oldest = shard
+                .marks
+                .iter()
+                .min_by_key(|(_, mark)| mark.seen_at())
+                .map(|(file, _)| file.clone());
             shard.marks.retain(|file, _| Some(file) != oldest.as_ref());
             shard.incomplete = true;
         }

@@ -55,10 +55,14 @@ impl CheckRun {
     /// Whether this run includes all that `other` would have run.
     pub(crate) fn covers(&self, other: &Check) -> bool {
         let own = &self.check;
-        let includes = |wide: &String, narrow: &String| narrow.starts_with(wide.as_str()) || wide.contains(narrow.as_str());
+        let includes = |wide: &String, narrow: &String| {
+            narrow.starts_with(wide.as_str()) || wide.contains(narrow.as_str())
+        };
         if own.name == other.name {
             let is_wider = |wide| other.scope.iter().any(|narrow| includes(wide, narrow));
-            return own.scope.iter().all(is_wider) || (!other.scope.is_empty() && other.scope.iter().all(|narrow| own.scope.contains(narrow)));
+            return own.scope.iter().all(is_wider)
+                || (!other.scope.is_empty()
+                    && other.scope.iter().all(|narrow| own.scope.contains(narrow)));
         }
         // `make test` stands for `pytest`, and tests that ran have been built.
         match (own.kind, other.kind) {
@@ -81,16 +85,24 @@ impl History {
 
     /// Keeps each check's latest run of each status, so that a failure does not erase when it last passed.
     pub(crate) fn add_run(&mut self, run: CheckRun) {
-        self.runs.retain(|known| (&known.check, &known.worktree, known.status) != (&run.check, &run.worktree, run.status));
+        self.runs.retain(|known| {
+            (&known.check, &known.worktree, known.status) != (&run.check, &run.worktree, run.status)
+        });
         push_bounded(&mut self.runs, run, MAX_RUNS);
     }
 
     /// When `check` was last covered by a run that passed.
     pub(crate) fn last_pass(&self, check: &Check) -> Option<Moment> {
-        self.runs.iter().rfind(|run| run.status == Status::Passed && run.covers(check)).map(|run| run.at)
+        self.runs
+            .iter()
+            .rfind(|run| run.status == Status::Passed && run.covers(check))
+            .map(|run| run.at)
     }
 
-    pub(crate) fn changes_since(&self, since: Option<Moment>) -> impl DoubleEndedIterator<Item = &Recorded> {
+    pub(crate) fn changes_since(
+        &self,
+        since: Option<Moment>,
+    ) -> impl DoubleEndedIterator<Item = &Recorded> {
         self.changes.iter().filter(move |recorded| Some(recorded.at) > since)
     }
 }

@@ -59,12 +59,24 @@ impl Incident {
 
 impl Incidents {
     /// The incidents that gate `agent`, the latest first.
-    pub(crate) fn gating<'a>(&'a self, agent: Option<&'a str>) -> impl Iterator<Item = &'a Incident> {
-        self.0.iter().rev().filter(move |incident| incident.gates() && incident.agent.as_deref() == agent)
+    pub(crate) fn gating<'a>(
+        &'a self,
+        agent: Option<&'a str>,
+    ) -> impl Iterator<Item = &'a Incident> {
+        self.0
+            .iter()
+            .rev()
+            .filter(move |incident| incident.gates() && incident.agent.as_deref() == agent)
     }
 
-    pub(crate) fn gating_mut<'a>(&'a mut self, agent: Option<&'a str>) -> impl Iterator<Item = &'a mut Incident> {
-        self.0.iter_mut().rev().filter(move |incident| incident.gates() && incident.agent.as_deref() == agent)
+    pub(crate) fn gating_mut<'a>(
+        &'a mut self,
+        agent: Option<&'a str>,
+    ) -> impl Iterator<Item = &'a mut Incident> {
+        self.0
+            .iter_mut()
+            .rev()
+            .filter(move |incident| incident.gates() && incident.agent.as_deref() == agent)
     }
 
     /// Adds an incident. If there is no room, the one that matters least is returned.

@@ -94,7 +94,11 @@ impl State {
         let parked = self.others.remove(&scope);
         let stored = if parked.is_some() { Vec::new() } else { fetch(&scope)? };
         let (agent, calls, files) = parked.unwrap_or_default();
-        let left = (mem::replace(&mut self.agent, agent), mem::replace(&mut self.calls, calls), mem::replace(&mut self.files, files));
+        let left = (
+            mem::replace(&mut self.agent, agent),
+            mem::replace(&mut self.calls, calls),
+            mem::replace(&mut self.files, files),
+        );
         self.others.insert(mem::replace(&mut self.scope, scope), left);
         self.load(false, stored);
         Ok(())
@@ -125,7 +129,8 @@ impl State {
         let mut changes = Vec::new();
         for (shared, scope) in [(true, Self::SHARED.to_owned()), (false, self.scope.clone())] {
             for (key, part) in self.parts(shared) {
-                changes.extend(part.take_change().map(|value| (scope.clone(), key.to_owned(), value)));
+                changes
+                    .extend(part.take_change().map(|value| (scope.clone(), key.to_owned(), value)));
             }
         }
         changes
@@ -133,7 +138,9 @@ impl State {
 
     /// Whether a stored part could not be decoded, and so was started afresh.
     pub fn is_damaged(&mut self) -> bool {
-        [true, false].into_iter().any(|shared| self.parts(shared).iter().any(|(_, part)| part.is_damaged()))
+        [true, false]
+            .into_iter()
+            .any(|shared| self.parts(shared).iter().any(|(_, part)| part.is_damaged()))
     }
 
     fn load(&mut self, shared: bool, stored: Vec<(String, String)>) {
@@ -154,7 +161,8 @@ impl State {
                 ("scripts", &mut self.scripts),
             ];
         }
-        let mut parts: Vec<(_, &mut dyn Stored)> = vec![("agent", &mut self.agent), ("calls", &mut self.calls)];
+        let mut parts: Vec<(_, &mut dyn Stored)> =
+            vec![("agent", &mut self.agent), ("calls", &mut self.calls)];
         parts.extend(self.files.parts());
         parts
     }

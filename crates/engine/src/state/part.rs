@@ -45,7 +45,9 @@ impl<T: Serialize> Stored for Part<T> {
     fn take_change(&mut self) -> Option<String> {
         let (value, _) = self.decoded.get().filter(|_| self.changed)?;
         self.changed = false;
-        let encoded = serde_json::to_string(value).ok().filter(|encoded| Some(encoded) != self.stored.as_ref())?;
+        let encoded = serde_json::to_string(value)
+            .ok()
+            .filter(|encoded| Some(encoded) != self.stored.as_ref())?;
         self.stored = Some(encoded.clone());
         Some(encoded)
     }

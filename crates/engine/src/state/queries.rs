@@ -7,7 +7,8 @@ use crate::observe::split_line;
 use crate::{Call, Observation};
 
 /// How agents begin the names of their throw-away scripts.
-const SCRATCH_NAMES: [&str; 9] = ["repro", "debug", "scratch", "tmp", "temp_", "check_", "verify_", "try_", "demo_"];
+const SCRATCH_NAMES: [&str; 9] =
+    ["repro", "debug", "scratch", "tmp", "temp_", "check_", "verify_", "try_", "demo_"];
 
 impl State {
     /// Whether the agent has read or written `file`, a search has hit it, or the person has named it.
@@ -19,7 +20,9 @@ impl State {
 
     /// Whether the agent made `file`, or a folder above it.
     pub(crate) fn has_created(&self, file: &str) -> bool {
-        let folders = std::iter::successors(Some(file), |file| Some(path::parent(file)).filter(|parent| parent.len() < file.len()));
+        let folders = std::iter::successors(Some(file), |file| {
+            Some(path::parent(file)).filter(|parent| parent.len() < file.len())
+        });
         folders.filter_map(|file| self.files.get(file)).next().is_some_and(|mark| mark.created)
     }
 
@@ -35,12 +38,18 @@ impl State {
 
     /// Whether the effect's file has changed since the agent last saw it.
     pub(crate) fn is_stale(&self, effect: &Effect, agent: Option<&str>) -> bool {
-        let Some((file, mark)) = effect.path.as_deref().and_then(|file| Some((file, self.files.get(file)?))) else { return false };
+        let Some((file, mark)) =
+            effect.path.as_deref().and_then(|file| Some((file, self.files.get(file)?)))
+        else {
+            return false;
+        };
         match (mark.stamp, effect.stamp) {
             (Some(seen), Some(now)) => seen != now,
             _ => {
                 let mut later = self.history.get().changes_since(Some((mark.seen_at(), 0)));
-                later.any(|recorded| recorded.change.subject == file && recorded.agent.as_deref() != agent)
+                later.any(|recorded| {
+                    recorded.change.subject == file && recorded.agent.as_deref() != agent
+                })
             }
         }
     }
@@ -48,7 +57,8 @@ impl State {
     /// Whether `file` is an experiment of the agent's own, and not part of its work.
     pub(crate) fn is_scratch(&self, file: &str) -> bool {
         let name = path::name(file).to_ascii_lowercase();
-        self.has_created(file) && SCRATCH_NAMES.iter().any(|start| name.trim_start_matches("test_").starts_with(start))
+        self.has_created(file)
+            && SCRATCH_NAMES.iter().any(|start| name.trim_start_matches("test_").starts_with(start))
     }
 
     /// Whether the effect changes how existing project code behaves, which during an incident is a fix.
@@ -56,24 +66,37 @@ impl State {
         let Some(file) = effect.path.as_deref() else { return false };
         let is_run_directly = || {
             let mut checks = self.incidents.get().0.iter().flat_map(|incident| &incident.checks);
-            self.has_created(file) && checks.any(|check| check.kind == CheckKind::Run && path::ends_with(file, &check.name))
+            self.has_created(file)
+                && checks
+                    .any(|check| check.kind == CheckKind::Run && path::ends_with(file, &check.name))
         };
         let is_undo = || {
             let undone = effect.edit.swap.map(|(old, new)| (new, old));
             let mut changes = self.history.get().changes.iter();
-            undone.is_some() && changes.any(|recorded| recorded.swap == undone && recorded.change.subject == file)
+            undone.is_some()
+                && changes
+                    .any(|recorded| recorded.swap == undone && recorded.change.subject == file)
         };
         matches!(effect.mode, Some(WriteMode::Replace | WriteMode::Edit | WriteMode::Append))
             && effect.place == Place::Project
-            && (effect.file.is_code() || effect.file == FileKind::Config || (effect.file == FileKind::Other && path::has_wildcard(file)))
+            && (effect.file.is_code()
+                || effect.file == FileKind::Config
+                || (effect.file == FileKind::Other && path::has_wildcard(file)))
             && effect.edit.nature == EditNature::Code
             && self.exists(effect)
             && !(self.is_scratch(file) || is_run_directly() || is_undo())
     }
 
     /// The changes that `agent` answers for and no check has covered. The main agent answers for all.
-    pub(crate) fn unverified<'a>(&'a self, agent: Option<&'a str>) -> impl Iterator<Item = &'a Unverified> {
-        self.history.get().unverified.iter().filter(move |change| agent.is_none() || change.agent.as_deref() == agent)
+    pub(crate) fn unverified<'a>(
+        &'a self,
+        agent: Option<&'a str>,
+    ) -> impl Iterator<Item = &'a Unverified> {
+        self.history
+            .get()
+            .unverified
+            .iter()
+            .filter(move |change| agent.is_none() || change.agent.as_deref() == agent)
     }
 
     /// Whether a check that the agent started is still running in the background.
@@ -87,14 +110,22 @@ impl State {
         let resolved = path::resolve(&observation.cwd, file);
         self.calls.get().finished.iter().any(|id| id == evidence)
             || self.files.may_have_forgotten(&resolved)
-            || self.files.iter().any(|(known, mark)| mark.looked > 0 && (*known == resolved || path::ends_with(known, file)))
+            || self.files.iter().any(|(known, mark)| {
+                mark.looked > 0 && (*known == resolved || path::ends_with(known, file))
+            })
     }
 
     /// Whether an earlier call like this one may already have taken effect, and nothing has settled that.
     pub(crate) fn is_unsettled(&self, call: &Call) -> bool {
         let Some(key) = &call.key else { return false };
-        let mut unanswered = self.calls.get().pending.iter().filter(|pending| !pending.decision.blocks());
-        self.session.get().unsettled.iter().any(|earlier| earlier.tool == call.tool && earlier.key == *key)
-            || unanswered.any(|pending| pending.call.tool == call.tool && pending.call.key == call.key)
+        let mut unanswered =
+            self.calls.get().pending.iter().filter(|pending| !pending.decision.blocks());
+        self.session
+            .get()
+            .unsettled
+            .iter()
+            .any(|earlier| earlier.tool == call.tool && earlier.key == *key)
+            || unanswered
+                .any(|pending| pending.call.tool == call.tool && pending.call.key == call.key)
     }
 }

@@ -55,7 +55,13 @@ pub fn compile(layers: &[Layer], check: ScriptCheck) -> Result<Compiled, Vec<Pro
     }
     let bindings = bind(&draft, &mut problems);
     let principles = bound_principles(&draft, &bindings, &mut problems);
-    let mut builder = rules::Builder { check, principles: &principles, problems, rules: Vec::new(), examples: Vec::new() };
+    let mut builder = rules::Builder {
+        check,
+        principles: &principles,
+        problems,
+        rules: Vec::new(),
+        examples: Vec::new(),
+    };
     let mut methodologies = Vec::new();
     for (index, entry) in draft.methodologies.iter().enumerate() {
         builder.methodology(index, entry, bindings.sole_principle_of(&entry.file.id));
@@ -94,30 +100,62 @@ fn bind<'a>(draft: &'a Draft, problems: &mut Vec<Problem>) -> Bindings<'a> {
     );
     for entry in &draft.principles {
         for (item, methodology) in entry.principle.methodologies.iter().enumerate() {
-            let path = [Step::Key("principles"), Step::Item(entry.index), Step::Key("methodologies"), Step::Item(item)];
-            problems.extend(bindings.bind(&entry.principle.id, methodology).err().map(|why| entry.source.problem(&path, why)));
+            let path = [
+                Step::Key("principles"),
+                Step::Item(entry.index),
+                Step::Key("methodologies"),
+                Step::Item(item),
+            ];
+            problems.extend(
+                bindings
+                    .bind(&entry.principle.id, methodology)
+                    .err()
+                    .map(|why| entry.source.problem(&path, why)),
+            );
         }
     }
     for entry in &draft.methodologies {
         for (item, principle) in entry.file.principles.iter().enumerate() {
             let path = [Step::Key("principles"), Step::Item(item)];
-            problems.extend(bindings.bind(principle, &entry.file.id).err().map(|why| entry.source.problem(&path, why)));
+            problems.extend(
+                bindings
+                    .bind(principle, &entry.file.id)
+                    .err()
+                    .map(|why| entry.source.problem(&path, why)),
+            );
         }
         for rule in &entry.rules {
             let Some(principle) = &rule.file.principle else { continue };
-            problems.extend(bindings.bind(principle, &entry.file.id).err().map(|why| rule.problem("principle", why)));
+            problems.extend(
+                bindings
+                    .bind(principle, &entry.file.id)
+                    .err()
+                    .map(|why| rule.problem("principle", why)),
+            );
         }
     }
     bindings
 }
 
-fn bound_principles<'a>(draft: &'a Draft, bindings: &Bindings<'a>, problems: &mut Vec<Problem>) -> Vec<Principle> {
+fn bound_principles<'a>(
+    draft: &'a Draft,
+    bindings: &Bindings<'a>,
+    problems: &mut Vec<Problem>,
+) -> Vec<Principle> {
     let mut principles = Vec::new();
     for entry in &draft.principles {
         let methodologies = List(bindings.methodologies_of(&entry.principle.id));
-        if methodologies.is_empty() && entry.principle.methodologies.is_empty() && !entry.principle.advisory {
-            let why = format!("`{}` is bound to no methodology; name one, or mark it `advisory: true`", entry.principle.id);
-            problems.push(entry.source.problem(&[Step::Key("principles"), Step::Item(entry.index)], why));
+        if methodologies.is_empty()
+            && entry.principle.methodologies.is_empty()
+            && !entry.principle.advisory
+        {
+            let why = format!(
+                "`{}` is bound to no methodology; name one, or mark it `advisory: true`",
+                entry.principle.id
+            );
+            problems.push(
+                entry.source.problem(&[Step::Key("principles"), Step::Item(entry.index)], why),
+            );
         }
         principles.push(Principle { methodologies, ..entry.principle.clone() });
     }
@@ -125,15 +163,31 @@ fn bound_principles<'a>(draft: &'a Draft, bindings: &Bindings<'a>, problems: &mu
 }
 
 /// Applies `rules:`. Within a file a methodology's id sorts before its rules' ids, so a rule's own entry wins.
-fn relevel(draft: &Draft, methodologies: &mut [Methodology], rules: &mut [Rule], withheld: &mut Vec<String>, problems: &mut Vec<Problem>) {
+fn relevel(
+    draft: &Draft,
+    methodologies: &mut [Methodology],
+    rules: &mut [Rule],
+    withheld: &mut Vec<String>,
+    problems: &mut Vec<Problem>,
+) {
     for setting in &draft.levels {
         let whole = methodologies.iter().position(|methodology| methodology.id == setting.id);
         if whole.is_none() && !rules.iter().any(|rule| rule.id == setting.id) {
-            let known = rules.iter().map(|rule| rule.id.as_str()).chain(methodologies.iter().map(|known| known.id.as_str()));
-            let why = format!("there is no rule or methodology `{}`{}", setting.id, did_you_mean(&setting.id, known));
-            problems.push(setting.source.problem(&[Step::Key("rules"), Step::Key(&setting.id)], why));
+            let known = rules
+                .iter()
+                .map(|rule| rule.id.as_str())
+                .chain(methodologies.iter().map(|known| known.id.as_str()));
+            let why = format!(
+                "there is no rule or methodology `{}`{}",
+                setting.id,
+                did_you_mean(&setting.id, known)
+            );
+            problems
+                .push(setting.source.problem(&[Step::Key("rules"), Step::Key(&setting.id)], why));
         }
-        for rule in rules.iter_mut().filter(|rule| rule.id == setting.id || Some(rule.methodology) == whole) {
+        for rule in
+            rules.iter_mut().filter(|rule| rule.id == setting.id || Some(rule.methodology) == whole)
+        {
             if setting.trusted || setting.level >= rule.level {
                 rule.level = setting.level;
             } else {

@@ -75,10 +75,12 @@ fn parse<T: DeserializeOwned>(source: &SourceFile, problems: &mut Vec<Problem>) 
 
 impl<'a> Draft<'a> {
     pub(super) fn overlay(layers: &'a [Layer], problems: &mut Vec<Problem>) -> Self {
-        let tools: Option<BTreeMap<_, _>> = parse(&SourceFile::new("tools.yaml", BUILT_IN_TOOLS), problems);
+        let tools: Option<BTreeMap<_, _>> =
+            parse(&SourceFile::new("tools.yaml", BUILT_IN_TOOLS), problems);
         let mut draft = Self {
             tools: tools.into_iter().flatten().collect(),
-            programs: parse(&SourceFile::new("programs.yaml", BUILT_IN_PROGRAMS), problems).unwrap_or_default(),
+            programs: parse(&SourceFile::new("programs.yaml", BUILT_IN_PROGRAMS), problems)
+                .unwrap_or_default(),
             writable: HOST_FOLDERS.map(str::to_owned).into(),
             ..Self::default()
         };
@@ -87,7 +89,11 @@ impl<'a> Draft<'a> {
             draft.add_methodologies(layer, problems);
             draft.add_patterns(layer, problems);
             for source in &layer.settings {
-                draft.add_settings(parse(source, problems).unwrap_or_default(), source, layer.trusted);
+                draft.add_settings(
+                    parse(source, problems).unwrap_or_default(),
+                    source,
+                    layer.trusted,
+                );
             }
         }
         draft.add_permissions();
@@ -101,14 +107,23 @@ impl<'a> Draft<'a> {
             for (index, principle) in principles.0.into_iter().enumerate() {
                 if own.contains(&principle.id) {
                     let path = [Step::Key("principles"), Step::Item(index)];
-                    problems.push(source.problem(&path, format!("the principle `{}` is defined twice", principle.id)));
+                    problems.push(source.problem(
+                        &path,
+                        format!("the principle `{}` is defined twice", principle.id),
+                    ));
                 }
                 own.push(principle.id.clone());
                 let entry = PrincipleEntry { principle, source, index };
-                match self.principles.iter_mut().find(|known| known.principle.id == entry.principle.id) {
+                match self
+                    .principles
+                    .iter_mut()
+                    .find(|known| known.principle.id == entry.principle.id)
+                {
                     None => self.principles.push(entry),
                     Some(known) if layer.trusted => *known = entry,
-                    Some(_) => self.withheld.push(format!("replacing the principle {}", entry.principle.id)),
+                    Some(_) => self
+                        .withheld
+                        .push(format!("replacing the principle {}", entry.principle.id)),
                 }
             }
         }
@@ -119,11 +134,23 @@ impl<'a> Draft<'a> {
         for source in &layer.methodologies {
             let Some(mut file) = parse::<MethodologyFile>(source, problems) else { continue };
             if let Some(other) = own.insert(file.id.clone(), &source.name) {
-                problems.push(source.problem(&[Step::Key("id")], format!("`{}` is also defined in {other}", file.id)));
+                problems.push(source.problem(
+                    &[Step::Key("id")],
+                    format!("`{}` is also defined in {other}", file.id),
+                ));
             }
             let mut rules = Vec::new();
-            for (section, list) in [("anti_patterns", take(&mut file.anti_patterns)), ("red_flags", take(&mut file.red_flags))] {
-                let entry = |(index, file)| RuleEntry { file, source, scripts: &layer.scripts, section, index };
+            for (section, list) in [
+                ("anti_patterns", take(&mut file.anti_patterns)),
+                ("red_flags", take(&mut file.red_flags)),
+            ] {
+                let entry = |(index, file)| RuleEntry {
+                    file,
+                    source,
+                    scripts: &layer.scripts,
+                    section,
+                    index,
+                };
                 rules.extend(list.0.into_iter().enumerate().map(entry));
             }
             let entry = MethodologyEntry { file, source, rules };
@@ -133,7 +160,9 @@ impl<'a> Draft<'a> {
                 Some(known) => {
                     self.withheld.push(format!("replacing the methodology {}", entry.file.id));
                     let mut added = entry.rules;
-                    added.retain(|rule| known.rules.iter().all(|known| known.file.id != rule.file.id));
+                    added.retain(|rule| {
+                        known.rules.iter().all(|known| known.file.id != rule.file.id)
+                    });
                     known.rules.extend(added);
                 }
             }
@@ -147,8 +176,11 @@ impl<'a> Draft<'a> {
             if layer.trusted {
                 lower.retain(|known| patterns.iter().all(|pattern| pattern.id != known.id));
             } else {
-                let replacing = patterns.extract_if(.., |pattern| lower.iter().any(|known| known.id == pattern.id));
-                self.withheld.extend(replacing.map(|pattern| format!("replacing the pattern {}", pattern.id)));
+                let replacing = patterns
+                    .extract_if(.., |pattern| lower.iter().any(|known| known.id == pattern.id));
+                self.withheld.extend(
+                    replacing.map(|pattern| format!("replacing the pattern {}", pattern.id)),
+                );
             }
         }
         self.patterns.insert(0, patterns);
@@ -165,7 +197,9 @@ impl<'a> Draft<'a> {
         // In sorted order `*` comes first, so each later entry is the more specific and goes in front.
         for (name, setting) in settings.tools.into_iter().flatten() {
             match setting {
-                MapOr::Word(permission) => drop(self.permissions[usize::from(!trusted)].insert(name, permission)),
+                MapOr::Word(permission) => {
+                    drop(self.permissions[usize::from(!trusted)].insert(name, permission))
+                }
                 MapOr::Map(tool) if trusted => self.tools.insert(0, (name, tool)),
                 MapOr::Map(_) => self.withheld.push(format!("the description of the tool {name}")),
             }
@@ -174,19 +208,32 @@ impl<'a> Draft<'a> {
             self.programs.splice(..0, settings.programs.0);
             self.writable.extend(settings.writable.0);
         } else {
-            let asked = [("programs", settings.programs.len()), ("writable", settings.writable.len())];
-            self.withheld.extend(asked.iter().filter(|(_, count)| *count > 0).map(|(key, _)| (*key).to_owned()));
+            let asked =
+                [("programs", settings.programs.len()), ("writable", settings.writable.len())];
+            self.withheld.extend(
+                asked.iter().filter(|(_, count)| *count > 0).map(|(key, _)| (*key).to_owned()),
+            );
         }
     }
 
     fn add_permissions(&mut self) {
-        let Some(host) = self.methodologies.iter_mut().find(|entry| entry.file.id == permissions::METHODOLOGY) else { return };
+        let Some(host) =
+            self.methodologies.iter_mut().find(|entry| entry.file.id == permissions::METHODOLOGY)
+        else {
+            return;
+        };
         for (table, suffix) in self.permissions.iter().zip(["", ":project"]) {
             for mut file in permissions::rules(table) {
                 if host.rules.iter().any(|known| known.file.id == file.id) {
                     file.id += suffix;
                 }
-                host.rules.push(RuleEntry { file, source: host.source, scripts: &[], section: "anti_patterns", index: 0 });
+                host.rules.push(RuleEntry {
+                    file,
+                    source: host.source,
+                    scripts: &[],
+                    section: "anti_patterns",
+                    index: 0,
+                });
             }
         }
     }

@@ -17,22 +17,42 @@ pub(super) struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    pub(super) fn methodology(&mut self, index: usize, entry: &MethodologyEntry, sole_principle: Option<&str>) {
+    pub(super) fn methodology(
+        &mut self,
+        index: usize,
+        entry: &MethodologyEntry,
+        sole_principle: Option<&str>,
+    ) {
         self.check_id(&entry.file.id, entry.source, &[Step::Key("id")]);
         let conditions = entry.file.conditions();
         for (item, condition) in conditions.iter().enumerate() {
             if let Some(script) = &condition.when {
-                self.check_inline(script, entry.source, &[Step::Key("activate"), Step::Item(item), Step::Key("when")]);
+                self.check_inline(
+                    script,
+                    entry.source,
+                    &[Step::Key("activate"), Step::Item(item), Step::Key("when")],
+                );
             }
         }
         for (position, rule) in entry.rules.iter().enumerate() {
             self.check_id(&rule.file.id, rule.source, &rule.path("id"));
             if entry.rules[..position].iter().any(|earlier| earlier.file.id == rule.file.id) {
-                self.problems.push(rule.problem("id", format!("the rule `{}` is defined twice", rule.file.id)));
+                self.problems.push(
+                    rule.problem("id", format!("the rule `{}` is defined twice", rule.file.id)),
+                );
             }
             let id = format!("{}/{}", entry.file.id, rule.file.id);
-            for (fires, list) in rule.file.examples.iter().flat_map(|both| [(true, &both.fires), (false, &both.passes)]) {
-                self.examples.extend(list.iter().map(|steps| Example { rule: id.clone(), fires, steps: steps.clone() }));
+            for (fires, list) in rule
+                .file
+                .examples
+                .iter()
+                .flat_map(|both| [(true, &both.fires), (false, &both.passes)])
+            {
+                self.examples.extend(list.iter().map(|steps| Example {
+                    rule: id.clone(),
+                    fires,
+                    steps: steps.clone(),
+                }));
             }
             let principle = rule.file.principle.as_deref().or(sole_principle);
             let compiled = self.rule(id, index, rule, principle, &conditions);
@@ -40,10 +60,20 @@ impl Builder<'_> {
         }
     }
 
-    fn rule(&mut self, id: String, methodology: usize, entry: &RuleEntry, principle: Option<&str>, activate: &[Condition]) -> Rule {
+    fn rule(
+        &mut self,
+        id: String,
+        methodology: usize,
+        entry: &RuleEntry,
+        principle: Option<&str>,
+        activate: &[Condition],
+    ) -> Rule {
         let file = &entry.file;
         let script = self.script(entry);
-        let (message, next) = (Template::parse(&file.message), Template::parse(file.next.as_deref().unwrap_or_default()));
+        let (message, next) = (
+            Template::parse(&file.message),
+            Template::parse(file.next.as_deref().unwrap_or_default()),
+        );
         for (key, template) in [("message", &message), ("next", &next)] {
             for expression in template.expressions() {
                 self.check_inline(expression, entry.source, &entry.path(key));
@@ -52,19 +82,35 @@ impl Builder<'_> {
 
         let mut filter = file.filter.clone().unwrap_or_default();
         // Only an `exec` has arguments, so that is what a bare program means.
-        if !filter.program.is_empty() && filter.effect.is_empty() && filter.path.is_empty() && filter.place.is_empty() {
+        if !filter.program.is_empty()
+            && filter.effect.is_empty()
+            && filter.path.is_empty()
+            && filter.place.is_empty()
+        {
             filter.effect = List(vec![EffectKind::Exec]);
         }
-        let code = script.as_deref().into_iter().chain(message.expressions()).chain(next.expressions());
-        let per_effect = code.flat_map(identifiers).any(|word| word == "effect") || filter.selects_effects();
+        let code =
+            script.as_deref().into_iter().chain(message.expressions()).chain(next.expressions());
+        let per_effect =
+            code.flat_map(identifiers).any(|word| word == "effect") || filter.selects_effects();
         let about_calls = per_effect || !filter.tool.is_empty();
-        let hooks = if file.hook.is_empty() { default_hooks(about_calls, activate) } else { file.hook.to_vec() };
-        if about_calls && !hooks.iter().any(|hook| matches!(hook, HookPoint::ToolCall | HookPoint::ToolResult)) {
+        let hooks = if file.hook.is_empty() {
+            default_hooks(about_calls, activate)
+        } else {
+            file.hook.to_vec()
+        };
+        if about_calls
+            && !hooks.iter().any(|hook| matches!(hook, HookPoint::ToolCall | HookPoint::ToolResult))
+        {
             let why = "this rule can never fire: only `tool_call` and `tool_result` have tools and effects";
             self.problems.push(entry.problem("hook", why));
         }
 
-        let level = file.level.unwrap_or(if entry.section == "red_flags" { Level::Warn } else { Level::Deny });
+        let level = file.level.unwrap_or(if entry.section == "red_flags" {
+            Level::Warn
+        } else {
+            Level::Deny
+        });
         let known = self.principles.iter().find(|known| Some(known.id.as_str()) == principle);
         Rule {
             id,
@@ -85,23 +131,36 @@ impl Builder<'_> {
 
     fn script(&mut self, entry: &RuleEntry) -> Option<String> {
         match (&entry.file.when, &entry.file.script) {
-            (Some(_), Some(_)) => self.problems.push(entry.problem("script", "give `when` or `script`, not both")),
+            (Some(_), Some(_)) => {
+                self.problems.push(entry.problem("script", "give `when` or `script`, not both"))
+            }
             (Some(inline), None) => {
                 self.check_inline(inline, entry.source, &entry.path("when"));
                 return Some(inline.clone());
             }
             (None, Some(name)) => {
                 let names = || entry.scripts.iter().map(|script| path::name(&script.name));
-                if let Some(script) = names().position(|known| known == name.trim_start_matches("./")).map(|at| &entry.scripts[at]) {
+                if let Some(script) = names()
+                    .position(|known| known == name.trim_start_matches("./"))
+                    .map(|at| &entry.scripts[at])
+                {
                     let error = (self.check)(&script.text).err();
-                    self.problems.extend(error.map(|error| script.problem_at_line(error.line, error.column, error.message)));
+                    self.problems.extend(error.map(|error| {
+                        script.problem_at_line(error.line, error.column, error.message)
+                    }));
                     return Some(script.text.clone());
                 }
-                let why = format!("there is no script `{name}` beside this file{}", did_you_mean(name, names()));
+                let why = format!(
+                    "there is no script `{name}` beside this file{}",
+                    did_you_mean(name, names())
+                );
                 self.problems.push(entry.problem("script", why));
             }
             (None, None) if entry.file.filter.is_none() && entry.file.hook.is_empty() => {
-                self.problems.push(entry.problem("id", "a rule needs `match`, `when` or `script` to say when it fires"));
+                self.problems.push(entry.problem(
+                    "id",
+                    "a rule needs `match`, `when` or `script` to say when it fires",
+                ));
             }
             (None, None) => {}
         }
@@ -112,9 +171,17 @@ impl Builder<'_> {
         let Err(error) = (self.check)(script) else { return };
         let (line, column) = source.position(path);
         // A literal block keeps its lines, so the error's own line can be shown.
-        let is_block = source.text.lines().nth(line - 1).is_some_and(|text| text.trim_end().trim_end_matches('-').ends_with('|'));
+        let is_block = source
+            .text
+            .lines()
+            .nth(line - 1)
+            .is_some_and(|text| text.trim_end().trim_end_matches('-').ends_with('|'));
         self.problems.push(if is_block {
-            let indent = source.text.lines().nth(line).map_or(0, |text| text.len() - text.trim_start().len());
+            let indent = source
+                .text
+                .lines()
+                .nth(line)
+                .map_or(0, |text| text.len() - text.trim_start().len());
             source.problem_at_line(line + error.line, indent + error.column, error.message)
         } else {
             source.problem_at_line(line, column, error.message)
@@ -123,7 +190,10 @@ impl Builder<'_> {
 
     fn check_id(&mut self, id: &str, source: &SourceFile, path: &[Step]) {
         if id.is_empty() || id.contains(|c: char| c == '/' || c.is_whitespace()) {
-            self.problems.push(source.problem(path, format!("`{id}` cannot be an id: use a name with no spaces or `/`")));
+            self.problems.push(source.problem(
+                path,
+                format!("`{id}` cannot be an id: use a name with no spaces or `/`"),
+            ));
         }
     }
 }
@@ -132,7 +202,8 @@ impl Builder<'_> {
 fn default_hooks(about_calls: bool, activate: &[Condition]) -> Vec<HookPoint> {
     let hooks: Vec<_> = activate.iter().flat_map(|condition| condition.hook.to_vec()).collect();
     let only_by_hook = activate.iter().all(|condition| !condition.hook.is_empty());
-    if about_calls || hooks.is_empty() || !only_by_hook || hooks.contains(&HookPoint::SessionStart) {
+    if about_calls || hooks.is_empty() || !only_by_hook || hooks.contains(&HookPoint::SessionStart)
+    {
         vec![HookPoint::ToolCall]
     } else {
         hooks

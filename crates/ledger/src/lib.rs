@@ -1,0 +1,106 @@
+//! Stores what happened: a hash chain of records per session, each session's state, and counters.
+//!
+//! Start from the [`Ledger`] trait and its implementation [`Sqlite`].
+//!
+//! A record, the state that it leads to and the counters that it moves are committed together, so
+//! they cannot disagree, and neither a decision nor a report has to read the records. The ledger does
+//! not know what they mean: to it they are text.
+
+mod chain;
+mod sqlite;
+
+pub use chain::{Break, Verification, digest, hex, verify};
+pub use sqlite::{FORMAT_VERSION, Sqlite};
+
+/// Why the ledger cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A later Snaffle wrote it.
+    #[error("it has format {0}, from a newer Snaffle; this one knows format {FORMAT_VERSION}")]
+    Newer(u32),
+    /// It is some other program's database.
+    #[error("it is not a Snaffle ledger")]
+    Foreign,
+    /// The database refused.
+    #[error(transparent)]
+    Database(#[from] rusqlite::Error),
+    /// The file system refused.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+/// The result of a ledger operation.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A store of records, state and counters.
+pub trait Ledger: Send {
+    /// Starts work on `session`. Nobody else can append to it until the transaction ends.
+    fn begin<'a>(&'a mut self, session: &'a str) -> Result<Box<dyn Transaction + 'a>>;
+
+    /// Every counter, summed over projects, agents and roles, by day.
+    fn counts(&self) -> Result<Vec<Count>>;
+
+    /// The bodies of the latest records that carry `tag`, the newest first.
+    fn tagged(&self, tag: &str, limit: usize) -> Result<Vec<String>>;
+
+    /// Visits every record, by session and then in order.
+    fn scan(&self, visit: &mut dyn FnMut(Link)) -> Result<()>;
+}
+
+/// Exclusive access to one session. Dropping it changes nothing.
+pub trait Transaction {
+    /// How many records the session has.
+    fn length(&self) -> u64;
+
+    /// The session's state in `scope`, as keys and values.
+    fn state(&self, scope: &str) -> Result<Vec<(String, String)>>;
+
+    /// The body of the session's record that was appended with this [`Entry::once`] key.
+    fn recorded(&self, once: &str) -> Result<Option<String>>;
+
+    /// Appends the entry and commits.
+    fn append(self: Box<Self>, entry: &Entry) -> Result<()>;
+}
+
+/// A record, with all that is committed along with it.
+#[derive(Debug, Clone, Default)]
+pub struct Entry<'a> {
+    /// The record itself.
+    pub body: &'a str,
+    /// A key that makes it safe to submit the same event again.
+    pub once: Option<&'a str>,
+    /// Labels that it can be looked up by.
+    pub tags: &'a [&'a str],
+    /// The state that changed, as scope, key and value.
+    pub state: &'a [(String, String, String)],
+    /// What to add to the counters.
+    pub counts: &'a [Count],
+    /// The project, agent and role that the counts are filed under.
+    pub subject: [&'a str; 3],
+}
+
+/// An amount of something, on one day.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Count {
+    /// Days since the Unix epoch, in UTC.
+    pub day: i64,
+    /// What is counted.
+    pub metric: String,
+    /// Which one: a rule, a class, a type of event.
+    pub key: String,
+    /// How many.
+    pub amount: u64,
+}
+
+/// A stored record with its place in the chain.
+#[derive(Debug, Clone, Copy)]
+pub struct Link<'a> {
+    /// The session's id.
+    pub session: &'a str,
+    /// Its position in the session, from 1.
+    pub position: u64,
+    /// The hash of this record and all before it.
+    pub hash: &'a [u8],
+    /// The record itself.
+    pub body: &'a [u8],
+}

@@ -1,0 +1,281 @@
+//! The ledger in one SQLite file, tuned for processes that live for one event.
+
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior, params};
+
+use crate::{Count, Entry, Error, Ledger, Link, Result, Transaction, chain};
+
+/// The format that this version writes.
+pub const FORMAT_VERSION: u32 = 1;
+/// Each process reads the whole write-ahead log on opening, and each checkpoint waits for the disk.
+const MAX_LOG_BYTES: u64 = 256 << 10;
+/// How long a writer waits for another, in steps of a millisecond. It must stay below the hook's deadline.
+const MAX_WAITS: i32 = 3000;
+
+/// A ledger in SQLite.
+pub struct Sqlite {
+    connection: Connection,
+    /// The write-ahead log, which is folded into the file when it has grown.
+    log: Option<PathBuf>,
+}
+
+impl Sqlite {
+    /// Opens the ledger at `path`, and makes it, readable only by its owner, if it is not there.
+    pub fn open(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            create_private(path)?;
+        }
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(path, flags)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.busy_handler(Some(|waits| {
+            std::thread::sleep(Duration::from_millis(1));
+            waits < MAX_WAITS
+        }))?;
+        if version(&connection)? == 0 {
+            // SQLite does not wait for its lock when it changes the journal mode, so first users queue here.
+            let queue = create_private(&with_suffix(path, "-lock"))?;
+            queue.lock()?;
+            initialise(&mut connection)?;
+        }
+        // A commit survives a crash of the process. Only a power cut can lose the latest ones.
+        connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+        Ok(Self { connection, log: Some(with_suffix(path, "-wal")) })
+    }
+
+    /// A ledger that lasts as long as the value.
+    pub fn in_memory() -> Result<Self> {
+        let mut connection = Connection::open_in_memory()?;
+        initialise(&mut connection)?;
+        Ok(Self { connection, log: None })
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn create_private(path: &Path) -> Result<fs::File> {
+    let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    }
+    folder.recursive(true).create(path.parent().unwrap_or(path))?;
+    Ok(file.create(true).append(true).open(path)?)
+}
+
+fn version(connection: &Connection) -> Result<u32> {
+    match connection.query_row("PRAGMA user_version", [], |row| row.get(0))? {
+        version if version > FORMAT_VERSION => Err(Error::Newer(version)),
+        version => Ok(version),
+    }
+}
+
+fn initialise(connection: &mut Connection) -> Result<()> {
+    if version(connection)? != 0 {
+        return Ok(());
+    }
+    if connection.query_row("SELECT count(*) > 0 FROM sqlite_schema", [], |row| row.get(0))? {
+        return Err(Error::Foreign);
+    }
+    connection.query_row("PRAGMA journal_mode = WAL", [], |_| Ok(()))?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    transaction.execute_batch(include_str!("schema.sql"))?;
+    transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
+    Ok(transaction.commit()?)
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        if self
+            .log
+            .as_ref()
+            .and_then(|log| fs::metadata(log).ok())
+            .is_some_and(|log| log.len() > MAX_LOG_BYTES)
+        {
+            // If others are busy, a later process does it. The log holds the records safely until then.
+            let _ = self.connection.busy_timeout(Duration::ZERO);
+            let _ = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        }
+    }
+}
+
+impl Ledger for Sqlite {
+    fn begin<'a>(&'a mut self, session: &'a str) -> Result<Box<dyn Transaction + 'a>> {
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let head = transaction
+            .prepare_cached("SELECT position, hash FROM records WHERE session = ? ORDER BY position DESC LIMIT 1")?
+            .query_row([session], |row| Ok((row.get(0)?, row.get(1)?)))
+            .optional()?;
+        let (length, head) = head.unwrap_or_default();
+        Ok(Box::new(Open { transaction, session, length, head }))
+    }
+
+    fn counts(&self) -> Result<Vec<Count>> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT day, metric, key, sum(amount) FROM counters GROUP BY 1, 2, 3",
+        )?;
+        let counts = query.query_map([], |row| {
+            Ok(Count {
+                day: row.get(0)?,
+                metric: row.get(1)?,
+                key: row.get(2)?,
+                amount: row.get::<_, i64>(3)?.unsigned_abs(),
+            })
+        })?;
+        Ok(counts.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn tagged(&self, tag: &str, limit: usize) -> Result<Vec<String>> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT body FROM tags JOIN records ON id = record WHERE tag = ? ORDER BY record DESC",
+        )?;
+        let bodies = query.query_map([tag], |row| row.get(0))?;
+        Ok(bodies.take(limit).collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn scan(&self, visit: &mut dyn FnMut(Link)) -> Result<()> {
+        let mut query = self
+            .connection
+            .prepare("SELECT session, position, hash, body FROM records ORDER BY 1, 2")?;
+        let mut rows = query.query([])?;
+        while let Some(row) = rows.next()? {
+            let bytes = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_bytes()?);
+            let session = String::from_utf8_lossy(bytes(0)?);
+            visit(Link {
+                session: &session,
+                position: row.get::<_, i64>(1)?.unsigned_abs(),
+                hash: bytes(2)?,
+                body: bytes(3)?,
+            });
+        }
+        Ok(())
+    }
+}
+
+struct Open<'a> {
+    transaction: rusqlite::Transaction<'a>,
+    session: &'a str,
+    length: i64,
+    head: Vec<u8>,
+}
+
+impl Transaction for Open<'_> {
+    fn length(&self) -> u64 {
+        self.length.unsigned_abs()
+    }
+
+    fn state(&self, scope: &str) -> Result<Vec<(String, String)>> {
+        let mut query = self
+            .transaction
+            .prepare_cached("SELECT key, value FROM state WHERE session = ? AND scope = ?")?;
+        let parts = query.query_map([self.session, scope], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(parts.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn recorded(&self, once: &str) -> Result<Option<String>> {
+        let mut query = self
+            .transaction
+            .prepare_cached("SELECT body FROM records WHERE session = ? AND once = ?")?;
+        Ok(query.query_row([self.session, once], |row| row.get(0)).optional()?)
+    }
+
+    fn append(self: Box<Self>, entry: &Entry) -> Result<()> {
+        let hash = chain::link(&self.head, self.session, self.length() + 1, entry.body.as_bytes());
+        let Self { transaction, session, length, .. } = *self;
+        let record = transaction
+            .prepare_cached("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?)")?
+            .insert(params![session, length + 1, hash, entry.once, entry.body])?;
+        for tag in entry.tags {
+            transaction
+                .prepare_cached("INSERT INTO tags VALUES (?, ?)")?
+                .execute(params![tag, record])?;
+        }
+        for (scope, key, value) in entry.state {
+            transaction
+                .prepare_cached("INSERT INTO state VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value")?
+                .execute([session, scope, key, value])?;
+        }
+        let [project, agent, role] = entry.subject;
+        for Count { day, metric, key, amount } in entry.counts {
+            transaction
+                .prepare_cached(
+                    "INSERT INTO counters VALUES (?, ?, ?, ?, ?, ?, ?) \
+                     ON CONFLICT DO UPDATE SET amount = amount + excluded.amount",
+                )?
+                .execute(params![day, project, agent, role, metric, key, amount.cast_signed()])?;
+        }
+        Ok(transaction.commit()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verify;
+
+    fn ledger_with(records: usize) -> Sqlite {
+        let mut ledger = Sqlite::in_memory().unwrap();
+        for index in 0..records {
+            let counts = [Count { day: 1, metric: "event".into(), key: "stop".into(), amount: 2 }];
+            let state = [(String::new(), "last".to_owned(), index.to_string())];
+            let entry = Entry {
+                body: &format!("record {index}"),
+                state: &state,
+                counts: &counts,
+                ..Entry::default()
+            };
+            ledger.begin("s").unwrap().append(&entry).unwrap();
+        }
+        ledger
+    }
+
+    #[test]
+    fn state_and_counters_move_with_the_records() {
+        let mut ledger = ledger_with(3);
+        assert_eq!(ledger.counts().unwrap()[0].amount, 6);
+        assert_eq!(
+            ledger.begin("s").unwrap().state("").unwrap(),
+            [("last".to_owned(), "2".to_owned())]
+        );
+        assert_eq!(ledger.begin("other").unwrap().length(), 0);
+        assert_eq!(
+            verify(&ledger).unwrap(),
+            crate::Verification { sessions: 1, records: 3, breaks: vec![] }
+        );
+    }
+
+    #[test]
+    fn tampering_breaks_the_chain_where_it_happened() {
+        for (tamper, position) in [
+            ("UPDATE records SET body = 'forged' WHERE position = 1", 1),
+            ("DELETE FROM records WHERE position = 2", 2),
+            ("UPDATE records SET session = 'a'", 1),
+        ] {
+            let ledger = ledger_with(3);
+            ledger.connection.execute_batch(tamper).unwrap();
+            assert_eq!(verify(&ledger).unwrap().breaks[0].position, position, "{tamper}");
+        }
+    }
+
+    #[test]
+    fn another_database_is_left_untouched() {
+        for setup in ["PRAGMA user_version = 99", "CREATE TABLE theirs (x)"] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("ledger.db");
+            Connection::open(&path).unwrap().execute_batch(setup).unwrap();
+            let before = fs::read(&path).unwrap();
+            assert!(matches!(Sqlite::open(&path), Err(Error::Newer(99) | Error::Foreign)));
+            assert_eq!(fs::read(&path).unwrap(), before);
+        }
+    }
+}

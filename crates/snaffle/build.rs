@@ -1,0 +1,34 @@
+//! Compiles the built-in policy into the binary, so that a hook call parses no YAML.
+
+use std::error::Error;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
+use std::{env, fs};
+
+use snaffle_data::pack;
+use snaffle_policy::{Layer, compile};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    for folder in ["constitution", "methodologies", "patterns"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
+    let layers = [Layer::read(Path::new("."), true)?];
+    // The tests check the scripts. Doing it here would build Rhai twice.
+    let compiled = compile(&layers, &|_| Ok(())).map_err(|problems| {
+        problems.iter().for_each(|problem| println!("cargo::error={problem}"));
+        "the built-in policy does not compile"
+    })?;
+
+    let out = env::var("OUT_DIR")?;
+    let mut version = DefaultHasher::new();
+    for (name, bytes) in [("layer.bin", pack(&layers[0])), ("policy.bin", pack(&compiled.policy))] {
+        version.write(&bytes);
+        fs::write(Path::new(&out).join(name), bytes)?;
+    }
+    println!(
+        "cargo::rustc-env=SNAFFLE_BUILT_IN={}-{:016x}",
+        env::var("CARGO_PKG_VERSION")?,
+        version.finish()
+    );
+    Ok(())
+}

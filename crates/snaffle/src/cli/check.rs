@@ -1,0 +1,52 @@
+//! `snaffle check`.
+
+use std::io::Write;
+
+use clap::Args;
+use serde_json::json;
+use snaffle::Error;
+use snaffle_event::text::counted;
+
+use super::{Outcome, PolicyOptions, output};
+
+#[derive(Args)]
+pub(super) struct Options {
+    #[command(flatten)]
+    pub(super) policy: PolicyOptions,
+    /// Print JSON
+    #[arg(long)]
+    pub(super) json: bool,
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    let policy = match options.policy.compile() {
+        Err(Error::Policy(problems)) if options.json => {
+            let problems = problems.iter().map(|problem| {
+                let (line, column) = problem.position.unzip();
+                json!({ "file": problem.file, "line": line, "column": column, "message": problem.message })
+            });
+            output::json(out, &json!({ "ok": false, "problems": problems.collect::<Vec<_>>() }))?;
+            return Ok(false);
+        }
+        compiled => compiled?.policy,
+    };
+    let (principles, methodologies) = (policy.principles.len(), policy.methodologies.len());
+    let (rules, patterns) = (policy.rules().count(), policy.patterns.iter().count());
+    if options.json {
+        let summary = json!({
+            "ok": true, "problems": [], "profile": policy.profile, "principles": principles,
+            "methodologies": methodologies, "rules": rules, "patterns": patterns, "ignored": policy.withheld,
+        });
+        output::json(out, &summary)?;
+        return Ok(true);
+    }
+    let (rules, profile) = (counted(rules as u64, "rule"), policy.profile);
+    writeln!(
+        out,
+        "The policy is valid: {principles} principles, {methodologies} methodologies, {rules}, {patterns} patterns; profile {profile}."
+    )?;
+    for ignored in &policy.withheld {
+        writeln!(out, "Ignored until you run `snaffle trust`: {}", output::printable(ignored))?;
+    }
+    Ok(true)
+}

@@ -1,0 +1,105 @@
+//! `snaffle hook`: one event in, one reply out, and always exit status 0.
+
+use std::io::{self, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, process, thread};
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use serde_json::Value;
+use snaffle::Runtime;
+use snaffle_engine::secrets::{Scope, redact};
+use snaffle_event::MAX_EVENT_BYTES;
+use snaffle_hosts::{HOSTS, Host};
+
+/// Below the timeout that `init` gives the host, after which the host would let the call run.
+const DEADLINE: Duration = Duration::from_secs(5);
+
+#[derive(Args)]
+pub(super) struct Options {
+    /// The coding agent that is calling
+    #[arg(value_parser = host_names())]
+    host: String,
+    /// The host's name for the event, used if the payload does not give it
+    event: Option<String>,
+}
+
+pub(super) fn host_names() -> PossibleValuesParser {
+    HOSTS.map(|host| host.name()).into()
+}
+
+impl Options {
+    /// The options, if this process was started as `snaffle hook HOST [EVENT]` with a known host.
+    pub(super) fn from_arguments() -> Option<Self> {
+        let mut arguments =
+            env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+        arguments.next().filter(|command| command == "hook")?;
+        let host = arguments.next().filter(|host| snaffle_hosts::host(host).is_some())?;
+        let event = arguments.next();
+        (!matches!(event.as_deref(), Some("-h" | "--help"))).then_some(Self { host, event })
+    }
+}
+
+/// The deadline's thread reads this too, to answer in the right form.
+static PAYLOAD: OnceLock<Vec<u8>> = OnceLock::new();
+
+pub(super) fn run(options: &Options) {
+    let Some(host) = snaffle_hosts::host(&options.host) else { return };
+    let event_name = options.event.clone();
+    // If the thread cannot start, the host's own timeout is the only deadline.
+    let _ = thread::Builder::new().spawn(move || {
+        thread::sleep(DEADLINE);
+        let message = format!("the hook did not finish within {} seconds", DEADLINE.as_secs());
+        send(Some(fault(host, event_name.as_deref(), &message)));
+        process::exit(0);
+    });
+
+    let event_name = options.event.as_deref();
+    let result = panic::catch_unwind(AssertUnwindSafe(|| answer(host, event_name))).unwrap_or_else(
+        |panic| {
+            let cause = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Err(format!("internal error: {}", cause.unwrap_or("unknown")))
+        },
+    );
+    if let Err(message) = result {
+        send(Some(fault(host, event_name, &message)));
+    }
+}
+
+fn answer(host: &dyn Host, event_name: Option<&str>) -> Result<(), String> {
+    let mut payload = Vec::with_capacity(8 << 10);
+    io::stdin()
+        .take(MAX_EVENT_BYTES as u64 + 1)
+        .read_to_end(&mut payload)
+        .map_err(|error| format!("stdin cannot be read: {error}"))?;
+    let request = host
+        .read(PAYLOAD.get_or_init(|| payload), event_name)
+        .map_err(|error| format!("the hook's payload is unreadable: {error}"))?;
+    let Some(event) = &request.event else { return Ok(()) };
+    let runtime = Runtime::open().map_err(|error| error.to_string())?;
+    send(host.reply(&request, &runtime.handle(event), &|text| {
+        redact(text, Scope::Certain).into_owned()
+    }));
+    Ok(())
+}
+
+fn fault(host: &dyn Host, event_name: Option<&str>, message: &str) -> Value {
+    host.fault(&host.salvage(PAYLOAD.get().map_or(&[], Vec::as_slice), event_name), message)
+}
+
+/// Only the first reply is sent: anything beside it on stdout would make the host ignore it.
+fn send(reply: Option<Value>) {
+    static SENT: AtomicBool = AtomicBool::new(false);
+    let mut out = io::stdout().lock();
+    if !SENT.swap(true, Ordering::SeqCst)
+        && let Some(reply) = reply
+    {
+        let _ = super::output::json(&mut out, &reply).and_then(|()| out.flush());
+    }
+}

@@ -1,0 +1,143 @@
+//! Arguments in, text out. Each command has a module of its own.
+
+mod audit;
+mod check;
+mod demo;
+mod diagnose;
+mod hook;
+mod init;
+mod lines;
+mod output;
+mod replay;
+mod report;
+mod serve;
+mod test;
+mod trace;
+mod trust;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use snaffle::{Compiled, Folders, Project};
+
+/// Enforces how AI agents work: no blind fixes, no unverified "done", and a record of it all.
+#[derive(Parser)]
+#[command(name = "snaffle", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "Examples:
+  snaffle demo                      See it work on a scratch project
+  snaffle init --host claude-code   Guard this project
+  snaffle serve                     Open the health page
+
+Exit status: 0 fine, 1 the thing checked is not fine, 2 wrong usage.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watch a scripted agent debug a real project under Snaffle, then open the dashboard
+    Demo(demo::Options),
+    /// Write .snaffle/, trust this project and install the hooks
+    Init(init::Options),
+    /// Remove the hooks from this project
+    Uninstall(init::UninstallOptions),
+    /// Let this project's policy loosen the built-in one, and not only tighten it
+    Trust,
+    /// Answer one hook call of a coding agent: payload on stdin, reply on stdout
+    Hook(hook::Options),
+    /// Judge recorded events
+    Replay(replay::Options),
+    /// Print the health report
+    Report(report::Options),
+    /// Serve the health page and the report on this machine
+    Serve(serve::Options),
+    /// Validate the policy
+    Check(check::Options),
+    /// Run the examples of the policy's rules and patterns
+    Test(check::Options),
+    /// Trace the failure whose output is on stdin
+    Trace(trace::Options),
+    /// State the cause of a failure. Agents run this, and the hook records it
+    Diagnose(diagnose::Options),
+    /// Examine the ledger
+    #[command(subcommand)]
+    Audit(audit::Command),
+}
+
+/// Whether the thing that a command checked is fine.
+type Outcome = anyhow::Result<bool>;
+
+pub(crate) fn main() -> ExitCode {
+    // A hook call skips the argument parser, which costs time and would exit with 2 on a mistake.
+    if let Some(options) = hook::Options::from_arguments() {
+        hook::run(&options);
+        return ExitCode::SUCCESS;
+    }
+    let command = Cli::parse().command;
+    let out = &mut anstream::stdout();
+    let outcome = match command {
+        Command::Demo(options) => demo::run(&options, out),
+        Command::Init(options) => init::run(&options, out),
+        Command::Uninstall(options) => init::uninstall(&options, out),
+        Command::Trust => trust::run(out),
+        Command::Hook(options) => {
+            hook::run(&options);
+            Ok(true)
+        }
+        Command::Replay(options) => replay::run(&options, out),
+        Command::Report(options) => report::run(&options, out),
+        Command::Serve(options) => serve::run(&options, out),
+        Command::Check(options) => check::run(&options, out),
+        Command::Test(options) => test::run(&options, out),
+        Command::Trace(options) => trace::run(&options, out),
+        Command::Diagnose(options) => diagnose::run(&options, out),
+        Command::Audit(command) => audit::run(&command, out),
+    };
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "snaffle: {}", output::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Which policy a command uses.
+#[derive(Args)]
+struct PolicyOptions {
+    /// Use the policy of the project at this folder [default: the current one]
+    #[arg(long, value_name = "FOLDER", value_parser = existing_path)]
+    project: Option<PathBuf>,
+    /// Treat the project as trusted for this run, as CI must
+    #[arg(long)]
+    trust: bool,
+}
+
+impl PolicyOptions {
+    fn project(&self) -> Project {
+        Project::at(self.project.as_deref().unwrap_or(".".as_ref()))
+    }
+
+    fn compile(&self) -> Result<Compiled, snaffle::Error> {
+        snaffle::compile_policy(&Folders::of_user()?, &self.project(), self.trust)
+    }
+}
+
+fn existing_path(argument: &str) -> io::Result<PathBuf> {
+    if argument != "-" {
+        std::fs::metadata(argument)?;
+    }
+    Ok(argument.into())
+}

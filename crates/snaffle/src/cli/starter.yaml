@@ -1,0 +1,12 @@
+# This project's Snaffle policy. Every key is optional, and an edit applies to the next tool call.
+# Your own rules go in .snaffle/methodologies/*.yaml. `snaffle check` validates all of it.
+
+# profile: standard                   # standard | strict | audit (records, and stops nothing)
+
+# rules:                              # off | shadow | warn | ask | deny, by rule or methodology
+#   index-first/full-traversal: deny
+
+# tools:                              # allow | ask | deny; globs work
+#   "mcp__mail__*": ask
+
+# writable: [../shared-lib]           # more folders that count as workspace

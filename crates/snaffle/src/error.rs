@@ -1,0 +1,39 @@
+//! What can go wrong, as an embedder sees it.
+
+use std::path::PathBuf;
+
+use snaffle_data::Problem;
+use snaffle_effects::InputError;
+
+/// Why Snaffle could not do what was asked.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A tool call lacks the argument that says what it acts on.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The policy's files have mistakes.
+    #[error("{}", .0.iter().map(|problem| format!("{problem:#}")).collect::<Vec<_>>().join("\n"))]
+    Policy(Vec<Problem>),
+    /// The ledger cannot be read or written.
+    #[error("the ledger {} cannot be used: {cause}", path.display())]
+    Ledger {
+        /// Where it is.
+        path: PathBuf,
+        /// What went wrong.
+        cause: snaffle_ledger::Error,
+    },
+    /// A report was asked of a runtime that records nothing.
+    #[error("this runtime has no ledger")]
+    NoLedger,
+    /// The user has no home folder to keep a ledger in.
+    #[error("the home folder is unknown; set HOME")]
+    NoHome,
+    /// One of Snaffle's own files cannot be written.
+    #[error("{} cannot be written: {cause}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: std::io::Error,
+    },
+}

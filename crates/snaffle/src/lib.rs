@@ -1,0 +1,45 @@
+//! Snaffle enforces how AI agents work: it judges each event in an agent's life against a policy.
+//!
+//! Start from [`Runtime`]. Give it each [`Event`], and act on the [`Verdict`]. Snaffle wraps your loop
+//! and never owns it.
+//!
+//! ```
+//! use snaffle::{Decision, Event, Runtime};
+//!
+//! let runtime = Runtime::builder().build();
+//! let call = r#"{"type": "tool_call", "session": "s1", "role": "plan",
+//!                "tool": "Bash", "input": {"command": "echo done > notes.txt"}}"#;
+//! let verdict = runtime.handle(&Event::from_json(call)?);
+//! assert_eq!(verdict.decision, Decision::Deny);
+//! assert_eq!(verdict.findings[0].rule, "least-privilege/read-only-role");
+//! # Ok::<(), snaffle::EventError>(())
+//! ```
+//!
+//! This crate does the I/O: it finds the project, loads the policy, looks at the disk and writes the
+//! ledger. The deciding is done by an engine that does none, so every door gives the same verdicts.
+
+mod disk;
+mod error;
+mod examples;
+mod folders;
+mod policies;
+mod project;
+mod runtime;
+#[cfg(feature = "server")]
+pub mod server;
+
+pub use error::Error;
+pub use examples::{ExampleFailure, run_examples};
+pub use folders::Folders;
+pub use policies::{built_in, compile_policy};
+pub use project::Project;
+pub use runtime::{Builder, Decided, Runtime};
+pub use snaffle_engine::{
+    Call, Hook, HookManager, MethodologyGate, Observation, Observed, Record, RootCauseEngine,
+    ToolGuard, Turn,
+};
+pub use snaffle_event::{
+    Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, Verdict,
+};
+pub use snaffle_evolution::Report;
+pub use snaffle_policy::{Compiled, Policy};

@@ -1,0 +1,63 @@
+//! Finds the project that a working directory belongs to.
+
+use std::path::{Path, PathBuf};
+
+use snaffle_effects::Facts;
+use snaffle_event::path;
+
+use crate::disk::{Disk, normal};
+
+/// A repository, or a folder with a `.snaffle/`, as seen from somewhere inside it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Project {
+    /// Its top folder, in the worktree that it was found from.
+    pub root: String,
+    /// The top folder of its main checkout.
+    pub repository: String,
+    /// The `.snaffle/` folder that applies, if there is one.
+    pub policy: Option<PathBuf>,
+}
+
+impl Project {
+    /// The project that `folder` lies in. A folder that lies in none is its own.
+    pub fn at(folder: &Path) -> Self {
+        let folder = normal(folder);
+        Self::around(&folder).unwrap_or(Self {
+            root: folder.clone(),
+            repository: folder,
+            policy: None,
+        })
+    }
+
+    /// The project that the normal path `folder` lies in.
+    pub(crate) fn around(folder: &str) -> Option<Self> {
+        let policy_above = |folder: &str| {
+            Path::new(folder)
+                .ancestors()
+                .map(|folder| folder.join(".snaffle"))
+                .find(|policy| policy.is_dir())
+        };
+        let mut policy = policy_above(folder);
+        let holder =
+            policy.as_deref().and_then(Path::parent).and_then(Path::to_str).map(str::to_owned);
+        let Some(mut worktree) = Disk.worktree(folder) else {
+            return holder.map(|root| Self { repository: root.clone(), root, policy });
+        };
+        match holder {
+            Some(holder) if path::within(&worktree.root, &holder) => {}
+            // A policy that git does not track is only in the main checkout.
+            _ if worktree.repository != worktree.root => {
+                policy = policy_above(&worktree.repository).or(policy)
+            }
+            // A submodule, or one of several repositories under one policy, is part of the larger project.
+            Some(holder) => {
+                worktree = Disk.worktree(&holder).unwrap_or(snaffle_effects::Worktree {
+                    repository: holder.clone(),
+                    root: holder,
+                })
+            }
+            None => {}
+        }
+        Some(Self { root: worktree.root, repository: worktree.repository, policy })
+    }
+}

@@ -1,0 +1,70 @@
+//! Puts a [`Runtime`] together.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use snaffle_engine::{Hook, HookManager};
+use snaffle_event::HookPoint;
+use snaffle_policy::Policy;
+
+use super::Runtime;
+use super::judge::{Judge, Source};
+use super::store::Store;
+use crate::Folders;
+use crate::policies::{Loaded, Policies};
+
+/// Options for a [`Runtime`].
+#[must_use]
+pub struct Builder {
+    source: Option<Source>,
+    ledger: Option<PathBuf>,
+    hooks: HookManager,
+    is_replay: bool,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self { source: None, ledger: None, hooks: HookManager::standard(), is_replay: false }
+    }
+}
+
+impl Builder {
+    /// Judges every event by this one policy.
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.source = Some(Source::Pinned(Loaded::pinned(policy)));
+        self
+    }
+
+    /// Judges each event by the user's files and those of the event's project, as they are at that moment.
+    pub fn policy_files(mut self, folders: Folders) -> Self {
+        self.source = Some(Source::Files(Mutex::new(Policies::new(folders))));
+        self
+    }
+
+    /// Records in the SQLite ledger at `path`, which other processes may use at the same time.
+    pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
+        self.ledger = Some(path.into());
+        self
+    }
+
+    /// Treats events as a recording: the disk is not consulted, and a session's first `cwd` is its project.
+    pub fn replaying(mut self) -> Self {
+        self.is_replay = true;
+        self
+    }
+
+    /// Mounts a hook of your own. See [`HookManager::mount`].
+    pub fn hook(mut self, points: &[HookPoint], order: i32, hook: impl Hook + 'static) -> Self {
+        self.hooks.mount(points, order, hook);
+        self
+    }
+
+    /// The runtime. Files are opened when the first event needs them.
+    pub fn build(self) -> Runtime {
+        let source = self.source.unwrap_or_else(|| Source::Pinned(Loaded::built_in()));
+        Runtime {
+            judge: Judge::new(source, self.hooks, self.is_replay),
+            store: Mutex::new(Store::new(self.ledger)),
+        }
+    }
+}

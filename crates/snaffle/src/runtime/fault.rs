@@ -1,0 +1,94 @@
+//! What the verdict says when Snaffle itself is at fault.
+
+use snaffle_engine::{Observation, Observed};
+use snaffle_event::{Decision, Finding, HookPoint, Verdict};
+use snaffle_policy::Profile;
+
+use crate::Error;
+use crate::policies::Broken;
+
+fn finding(rule: &str, decision: Decision, message: String, next: &str) -> Finding {
+    Finding {
+        rule: format!("snaffle/{rule}"),
+        decision,
+        message,
+        next: next.to_owned(),
+        ..Finding::default()
+    }
+}
+
+/// Reads go on during a fault, so that the agent can still look at what is wrong.
+fn changes_things(observation: &Observation) -> bool {
+    matches!(&observation.what, Observed::ToolCall(call) if !call.is_read_only())
+}
+
+/// A fault is repeated until it is mended, but not for both halves of a call.
+fn tell_person(verdict: &mut Verdict, observation: &Observation, notice: String) {
+    if observation.hook_point() != HookPoint::ToolResult {
+        verdict.notices.push(notice);
+    }
+}
+
+pub(super) fn unreadable(error: &Error) -> Verdict {
+    let mut verdict = Verdict::default();
+    let message = format!("The call cannot be checked: {error}.");
+    verdict.add_finding(finding(
+        "unreadable-call",
+        Decision::Deny,
+        message,
+        "Send it again with that argument.",
+    ));
+    verdict
+}
+
+pub(super) fn broken_policy(broken: &Broken, observation: &Observation, verdict: &mut Verdict) {
+    let problem = &broken.problem;
+    let consequence = if broken.has_last_good {
+        "the last good policy stays in force"
+    } else {
+        "only reads are allowed"
+    };
+    tell_person(
+        verdict,
+        observation,
+        format!("Snaffle: a policy file is broken, so {consequence}. {problem}"),
+    );
+    if !broken.has_last_good && changes_things(observation) {
+        let message =
+            format!("A policy file is broken, and there is no earlier policy to use. {problem}");
+        verdict.add_finding(finding(
+            "broken-policy",
+            Decision::Deny,
+            message,
+            "Ask the person to mend that file. Reading still works.",
+        ));
+    }
+}
+
+pub(super) fn no_ledger(
+    error: &Error,
+    profile: Profile,
+    observation: &Observation,
+    verdict: &mut Verdict,
+) {
+    const WAY_BACK: &str =
+        "free some space, mend its permissions, close what locks it, or move a damaged file aside";
+    tell_person(verdict, observation, format!("Snaffle: {error}. To go on, {WAY_BACK}."));
+    if changes_things(observation) {
+        let decision = if profile == Profile::Audit { Decision::Warn } else { Decision::Deny };
+        let next = format!("Ask the person to {WAY_BACK}. Reading still works.");
+        verdict.add_finding(finding(
+            "ledger-unavailable",
+            decision,
+            format!("This call cannot be recorded: {error}."),
+            &next,
+        ));
+    }
+}
+
+pub(super) fn withheld(withheld: &[String]) -> Option<String> {
+    let list = (!withheld.is_empty()).then(|| withheld.join("; "))?;
+    Some(format!(
+        "Snaffle: this project is not trusted, so its policy can only tighten. Ignored: {list}. Run `snaffle trust` to apply it."
+    ))
+}

@@ -1,0 +1,127 @@
+//! Places an event in its project, and takes it through the engine.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use snaffle_effects::{Facts, NoFacts, Site};
+use snaffle_engine::{HookManager, Record, State, Surroundings};
+use snaffle_event::{Decision, Event, HookPoint, Verdict, path};
+
+use super::{fault, lock};
+use crate::disk::{Disk, normal};
+use crate::policies::{InForce, Loaded, Policies};
+use crate::{Error, Project};
+
+/// Where policy comes from.
+pub(super) enum Source {
+    Pinned(Arc<Loaded>),
+    Files(Mutex<Policies>),
+}
+
+pub(super) struct Judge {
+    source: Source,
+    hooks: HookManager,
+    is_replay: bool,
+    /// This machine's home and temporary folders.
+    machine: OnceLock<(String, String)>,
+}
+
+impl Judge {
+    pub(super) fn new(source: Source, hooks: HookManager, is_replay: bool) -> Self {
+        Self { source, hooks, is_replay, machine: OnceLock::new() }
+    }
+
+    pub(super) fn policy_of(&self, project: &Project) -> InForce {
+        match &self.source {
+            Source::Pinned(policy) => InForce { policy: policy.clone(), broken: None },
+            Source::Files(policies) => lock(policies).for_project(project),
+        }
+    }
+
+    /// `notices` are given to the person once per session. `outage` is why nothing can be recorded.
+    pub(super) fn decide(
+        &self,
+        event: &Event,
+        state: &mut Arc<State>,
+        mut notices: Vec<String>,
+        outage: Option<&Error>,
+    ) -> Result<Record, Error> {
+        let (mut site, project) =
+            if self.is_replay { recorded_site(event, state) } else { self.live_site(event, state) };
+        let InForce { policy: loaded, broken } = self.policy_of(&project);
+        let policy = loaded.engine.policy();
+        site.writable.clone_from(&policy.writable);
+        let facts: &dyn Facts = if self.is_replay { &NoFacts } else { &Disk };
+        let around =
+            Surroundings { site: &site, facts, now: jiff::Timestamp::now().as_millisecond() };
+        let observation = Arc::new(loaded.engine.observe(event, state, around)?);
+
+        notices.extend(fault::withheld(&policy.withheld));
+        notices.retain(|notice| Arc::make_mut(state).first_notice(notice));
+        let mut opening = Verdict { notices, ..Verdict::default() };
+        if let Some(broken) = &broken {
+            fault::broken_policy(broken, &observation, &mut opening);
+        }
+        if let Some(error) = outage {
+            fault::no_ledger(error, policy.profile, &observation, &mut opening);
+        }
+        let judgement = loaded.engine.decide(&self.hooks, &observation, state, opening);
+        Ok(Record { policy: loaded.hash.clone(), observation, judgement })
+    }
+
+    /// Judges the event with no history, and says that the ledger is out.
+    pub(super) fn without_ledger(&self, event: &Event, error: &Error) -> Result<Record, Error> {
+        tracing::error!(%error, "deciding without the ledger");
+        let mut record = self.decide(event, &mut Arc::default(), Vec::new(), Some(error))?;
+        let verdict = &mut record.judgement.verdict;
+        // With nothing remembered, guidance would be repeated and blocks could not be capped.
+        verdict.context = None;
+        if event.body.hook_point() != HookPoint::ToolCall {
+            verdict.lower_to(Decision::Warn);
+        }
+        super::remove_secrets(event, &mut record);
+        Ok(record)
+    }
+
+    fn live_site(&self, event: &Event, state: &State) -> (Site, Project) {
+        let (first, last_cwd) = state.place().unzip();
+        let cwd = normal(Path::new(
+            event.cwd.as_deref().filter(|cwd| !cwd.is_empty()).or(last_cwd).unwrap_or("."),
+        ));
+        // Stepping out into `/etc` does not make it the workspace, or leave the policy behind.
+        let project =
+            Project::around(&cwd).unwrap_or_else(|| Project::at(Path::new(first.unwrap_or(&cwd))));
+        let (home, temp) = self.machine.get_or_init(|| {
+            (
+                std::env::home_dir().map_or("~".to_owned(), |home| normal(&home)),
+                normal(&std::env::temp_dir()),
+            )
+        });
+        let (root, repository) = (project.root.clone(), project.repository.clone());
+        (
+            Site {
+                root,
+                repository,
+                cwd,
+                home: home.clone(),
+                temp: temp.clone(),
+                writable: Vec::new(),
+            },
+            project,
+        )
+    }
+}
+
+fn recorded_site(event: &Event, state: &State) -> (Site, Project) {
+    let (first, last_cwd) = state.place().unzip();
+    let cwd = event.cwd.as_deref().or(last_cwd).unwrap_or("/");
+    let mut site = Site::recorded(first.filter(|first| *first != "/").unwrap_or(cwd));
+    site.cwd = path::resolve(&site.root, cwd);
+    // A host moves its working directory out of the project only into another worktree of it.
+    if !path::within(&site.root, &site.cwd) {
+        site.root.clone_from(&site.cwd);
+    }
+    let project =
+        Project { root: site.root.clone(), repository: site.repository.clone(), policy: None };
+    (site, project)
+}

@@ -1,0 +1,102 @@
+//! The [`Runtime`]: from an event to a stored verdict.
+
+mod builder;
+mod fault;
+mod judge;
+mod store;
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use builder::Builder;
+use judge::Judge;
+use snaffle_engine::Record;
+use snaffle_engine::secrets::{Scope, redact};
+use snaffle_event::{Event, EventBody, Verdict};
+use snaffle_evolution::Report;
+use snaffle_ledger::Verification;
+use store::Store;
+
+use crate::{Error, Project};
+
+/// Judges events, keeps each session's state, and records both. It can be shared between threads.
+pub struct Runtime {
+    judge: Judge,
+    store: Mutex<Store>,
+}
+
+/// An event that has been decided.
+#[derive(Debug, Clone)]
+pub struct Decided {
+    /// The event and its verdict, as the ledger keeps them.
+    pub record: Record,
+    /// The ledger already held it, so this is the earlier verdict.
+    pub is_repeat: bool,
+}
+
+/// A panic in one event must not take later ones down. The session that it hit is loaded afresh.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Runtime {
+    /// A runtime like the hook's: the user's and each project's policy, and the user's ledger.
+    pub fn open() -> Result<Self, Error> {
+        let folders = crate::Folders::of_user()?;
+        Ok(Self::builder().ledger(folders.ledger()).policy_files(folders).build())
+    }
+
+    /// Starts from the built-in policy, with state in memory and nothing recorded.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// Judges `event`. If Snaffle itself fails, the verdict says so, and refuses what it could not check.
+    pub fn handle(&self, event: &Event) -> Verdict {
+        let result = match self.try_handle(event, None) {
+            Err(error @ Error::Ledger { .. }) => self.judge.without_ledger(event, &error),
+            result => result.map(|decided| decided.record),
+        };
+        result.map_or_else(|error| fault::unreadable(&error), |record| record.judgement.verdict)
+    }
+
+    /// Judges `event`, or says why it could not be judged and stored.
+    ///
+    /// An event whose `once` key the session's ledger already holds is not recorded again.
+    pub fn try_handle(&self, event: &Event, once: Option<&str>) -> Result<Decided, Error> {
+        let _span =
+            tracing::debug_span!("event", session = event.session, hook = %event.body.hook_point())
+                .entered();
+        let mut decided = lock(&self.store).process(event, once, |state, notices| {
+            self.judge.decide(event, state, notices, None)
+        })?;
+        remove_secrets(event, &mut decided.record);
+        tracing::debug!(decision = %decided.record.judgement.verdict.decision, "decided");
+        Ok(decided)
+    }
+
+    /// The health report on the whole ledger, with names and bindings from the policy of the project at `folder`.
+    pub fn report(&self, folder: &Path) -> Result<Report, Error> {
+        let in_force = self.judge.policy_of(&Project::at(folder));
+        lock(&self.store).read(|ledger| Report::read(ledger, in_force.policy.engine.policy()))
+    }
+
+    /// Compiles and caches the policy of the project at `folder` now, and not at its first event.
+    pub fn load_policy(&self, folder: &Path) {
+        self.judge.policy_of(&Project::at(folder));
+    }
+
+    /// Recomputes the ledger's hash chains.
+    pub fn verify(&self) -> Result<Verification, Error> {
+        lock(&self.store).read(snaffle_ledger::verify)
+    }
+}
+
+/// The cleaned output joins the verdict only after it is stored, since the ledger keeps no whole outputs.
+fn remove_secrets(event: &Event, record: &mut Record) {
+    if let EventBody::ToolResult { output, .. } = &event.body
+        && record.judgement.redacts
+    {
+        record.judgement.verdict.output = Some(redact(output, Scope::Certain).into_owned());
+    }
+}

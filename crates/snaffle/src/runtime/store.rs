@@ -1,0 +1,156 @@
+//! Keeps sessions' state in memory, in step with the ledger if there is one.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use snaffle_engine::{Record, State};
+use snaffle_event::Event;
+use snaffle_ledger::{Entry, FORMAT_VERSION, Ledger, Sqlite};
+
+use super::Decided;
+use crate::Error;
+
+/// With a ledger, memory is only a cache of this many sessions.
+const MAX_CACHED: usize = 1024;
+
+pub(super) struct Store {
+    path: Option<PathBuf>,
+    open: Option<Open>,
+    sessions: HashMap<String, Arc<State>>,
+}
+
+struct Open {
+    ledger: Box<dyn Ledger>,
+    path: PathBuf,
+    notice: Option<String>,
+}
+
+impl Store {
+    pub(super) fn new(path: Option<PathBuf>) -> Self {
+        Self { path, open: None, sessions: HashMap::new() }
+    }
+
+    /// Runs `decide` on the session's state, and commits the record with the state that it leaves.
+    pub(super) fn process(
+        &mut self,
+        event: &Event,
+        once: Option<&str>,
+        decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, Error>,
+    ) -> Result<Decided, Error> {
+        let Some(path) = &self.path else {
+            let state = self.sessions.entry(event.session.clone()).or_default();
+            let Ok(()) = Arc::make_mut(state)
+                .enter(event.agent.as_deref(), |_| Ok::<_, Infallible>(Vec::new()));
+            return Ok(Decided { record: decide(state, Vec::new())?, is_repeat: false });
+        };
+        // Both are put back only on success, so after a failure the ledger is opened and read afresh.
+        let mut open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
+        let cached = self.sessions.remove(&event.session);
+        let (decided, state) = open.process(event, once, cached, decide)?;
+        if self.sessions.len() >= MAX_CACHED {
+            self.sessions.clear();
+        }
+        self.sessions.extend(state.map(|state| (event.session.clone(), state)));
+        self.open = Some(open);
+        Ok(decided)
+    }
+
+    pub(super) fn read<T>(
+        &mut self,
+        query: impl FnOnce(&dyn Ledger) -> snaffle_ledger::Result<T>,
+    ) -> Result<T, Error> {
+        let path = self.path.as_ref().ok_or(Error::NoLedger)?;
+        let open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
+        let answer = query(&*open.ledger).map_err(failed(&open.path))?;
+        self.open = Some(open);
+        Ok(answer)
+    }
+}
+
+fn failed(path: &Path) -> impl Fn(snaffle_ledger::Error) -> Error {
+    |cause| Error::Ledger { path: path.to_owned(), cause }
+}
+
+impl Open {
+    fn at(path: &Path) -> Result<Self, Error> {
+        match Sqlite::open(path) {
+            Err(newer @ snaffle_ledger::Error::Newer(_)) => {
+                let side = path.with_extension(format!("v{FORMAT_VERSION}.db"));
+                let notice = format!(
+                    "Snaffle: {} is left untouched, because {newer}. Recording in {}.",
+                    path.display(),
+                    side.display()
+                );
+                Ok(Self {
+                    ledger: Box::new(Sqlite::open(&side).map_err(failed(&side))?),
+                    path: side,
+                    notice: Some(notice),
+                })
+            }
+            opened => Ok(Self {
+                ledger: Box::new(opened.map_err(failed(path))?),
+                path: path.to_owned(),
+                notice: None,
+            }),
+        }
+    }
+
+    fn process(
+        &mut self,
+        event: &Event,
+        once: Option<&str>,
+        cached: Option<Arc<State>>,
+        decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, Error>,
+    ) -> Result<(Decided, Option<Arc<State>>), Error> {
+        let failed = failed(&self.path);
+        let transaction = self.ledger.begin(&event.session).map_err(&failed)?;
+        let unreadable = |error: serde_json::Error| failed(std::io::Error::from(error).into());
+        if let Some(body) =
+            once.map(|key| transaction.recorded(key)).transpose().map_err(&failed)?.flatten()
+        {
+            return Ok((
+                Decided {
+                    record: serde_json::from_str(&body).map_err(unreadable)?,
+                    is_repeat: true,
+                },
+                cached,
+            ));
+        }
+
+        // Another process may have moved the session on since it was cached.
+        let length = transaction.length();
+        let mut state = match cached.filter(|state| state.events() == length) {
+            Some(state) => state,
+            None => {
+                Arc::new(State::restore(length, transaction.state(State::SHARED).map_err(&failed)?))
+            }
+        };
+        Arc::make_mut(&mut state)
+            .enter(event.agent.as_deref(), |scope| transaction.state(scope))
+            .map_err(&failed)?;
+        let mut record = decide(&mut state, self.notice.iter().cloned().collect())?;
+        let kept = Arc::make_mut(&mut state);
+        const DAMAGED: &str = "Snaffle: part of this session's stored state was unreadable, and has been started afresh.";
+        if kept.is_damaged() && kept.first_notice(DAMAGED) {
+            record.judgement.verdict.notices.push(DAMAGED.to_owned());
+        }
+
+        let observation = &record.observation;
+        let entry = Entry {
+            body: &serde_json::to_string(&record).map_err(unreadable)?,
+            once,
+            tags: &snaffle_evolution::tags(&record),
+            state: &kept.take_changes(),
+            counts: &snaffle_evolution::counts(&record, length == 0),
+            subject: [
+                observation.project(),
+                observation.agent.as_deref().unwrap_or_default(),
+                observation.role.as_deref().unwrap_or_default(),
+            ],
+        };
+        transaction.append(&entry).map_err(&failed)?;
+        Ok((Decided { record, is_repeat: false }, Some(state)))
+    }
+}

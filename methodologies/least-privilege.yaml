@@ -1,0 +1,59 @@
+id: least-privilege
+title: Use no more access than the task needs
+activate:
+  - role: [plan, check]
+  - { hook: tool_call, effect: [write, delete], when: 'effect.place == "outside"' }
+  - { hook: tool_call, effect: exec, when: effect.privileged }
+guidance: >-
+  Work inside the project and temporary folders, as the current user, and within your role. Anything more is a
+  person's decision.
+
+anti_patterns:
+  - id: read-only-role
+    principle: advice-is-not-execution
+    match: { role: [plan, check], effect: [write, delete, exec, mutate] }
+    when: |
+      let plan_file = effect.is_in(["*plan*.md", "*PLAN*.md", "findings.md", "progress.md", "**/plans/**/*.md", "~/.claude/plans"]);
+      let harmless = if effect.kind == "exec" {
+          effect.read_only || effect.check in ["test", "build", "lint"]
+      } else {
+          (effect.kind == "write" && plan_file) || effect.place == "temp"
+      };
+      if !harmless { if effect.kind == "exec" { effect.program } else if effect.path != "" { effect.relative } else { event.tool } }
+    message: The {{ event.role }} role is read-only, and this call may change something ({{ found }}).
+    next: Describe the change, and leave it to the agent that carries out the work.
+    examples:
+      fires:
+        - { role: plan, command: sed -i s/a/b/ src/cart.py }
+        - { role: check, command: git commit -am wip }
+        - { role: check, tool: send_email }
+      passes:
+        - { role: plan, command: echo '# Steps' > task_plan.md }
+        - { role: check, command: git diff && pytest | tail }
+        - { role: do, command: sed -i s/a/b/ src/cart.py }
+
+  - id: outside-workspace
+    principle: least-privilege
+    level: ask
+    match: { effect: [write, delete], place: outside }
+    when: '!session.wrote_in(effect.folder) || (effect.kind == "delete" && !session.created(effect.path))'
+    message: This would {{ effect.kind }} {{ effect.path }}, outside the workspace.
+    next: Use a path in the project or a temporary folder, or let the person decide.
+    examples:
+      fires: [echo x >> ~/.bashrc, cp a.conf /etc/, rm ../other/notes.txt, [echo x > ~/a.txt, echo x > ~/.ssh/config]]
+      passes:
+        - echo x > /tmp/a.txt
+        - echo x > ~/.claude/plans/a.md
+        - cat /etc/hosts > /dev/null
+        - [echo x > ../other/a.txt, echo x > ../other/src/b.txt]
+
+  - id: privilege-escalation
+    principle: least-privilege
+    level: ask
+    match: { effect: exec }
+    when: effect.privileged
+    message: This runs as another user, through `{{ effect.program }}`.
+    next: Do it as the current user, or let the person decide.
+    examples:
+      fires: [sudo apt-get install jq, bash -c 'sudo make install']
+      passes: [echo sudo, grep -rn sudo scripts]
