@@ -41,9 +41,13 @@ pub(crate) fn by_expression(effect: Effect, expression: &str) -> Effect {
     {
         return partial(
             effect,
-            &old.replace('\\', ""),
+            &old.trim_start_matches('^').trim_end_matches('$').replace('\\', ""),
             &new.replace("\\n", "\n").replace('\\', ""),
         );
+    }
+    if expression.ends_with("/d") && is_debug_text(expression) {
+        let edit = Edit { nature: EditNature::Logging, ..Edit::default() };
+        return Effect { edit, text: Some(expression.to_owned()), ..effect };
     }
     if let Some(inserted) = INSERT.captures(expression) {
         return partial(effect, "", &inserted[1].replace("\\n", "\n").replace('\\', ""));
@@ -69,8 +73,12 @@ fn nature(extension: &str, old: &str, new: &str) -> EditNature {
         _ => &["//", "/*", "* ", "*/"],
     };
     let indentation_matters = matches!(extension, "py" | "pyi" | "yaml" | "yml" | "hs");
-    let is_comment =
-        |line: &str| comment.iter().any(|start| line.starts_with(start)) && !is_directive(line);
+    let is_comment = |line: &str| {
+        // A fragment such as `* rate` is arithmetic, and a comment's continuation is prose.
+        let is_product =
+            line.starts_with("* ") && (line.ends_with(';') || line.split(' ').count() < 4);
+        comment.iter().any(|start| line.starts_with(start)) && !is_directive(line) && !is_product
+    };
     let essence = |text: &str, with_logging: bool| -> Vec<String> {
         let lines = text.lines().filter(|line| {
             let code = line.trim();
@@ -83,7 +91,7 @@ fn nature(extension: &str, old: &str, new: &str) -> EditNature {
     if essence(old, true) == essence(new, true) {
         EditNature::Cosmetic
     } else if essence(old, false) == essence(new, false)
-        && is_one_sided(&essence(old, true), &essence(new, true))
+        && (is_debug_text(new) || is_one_sided(&essence(old, true), &essence(new, true)))
     {
         EditNature::Logging
     } else {
@@ -105,30 +113,23 @@ fn is_directive(comment: &str) -> bool {
         .any(|mark| comment.contains(mark))
 }
 
+fn is_debug_text(text: &str) -> bool {
+    text.contains("DEBUG")
+}
+
 fn is_logging(line: &str) -> bool {
+    // `import sys; print(x)` and `if ready: print(x)` only log.
+    let guarded =
+        line.starts_with("import ") || line.starts_with("if ") || line.starts_with("for ");
+    let line = line
+        .find(" print(")
+        .filter(|&at| guarded && line[..at].ends_with([':', ';']))
+        .map_or(line, |at| &line[at + 1..]);
     const CALLS: [&str; 22] = [
-        "print(",
-        "pprint(",
-        "println!(",
-        "eprintln!(",
-        "print!(",
-        "dbg!(",
-        "printf(",
-        "fprintf(stderr",
-        "puts ",
-        "console.",
-        "log.",
-        "log::",
-        "logger.",
-        "logging.",
-        "tracing::",
-        "slog.",
-        "fmt.Print",
-        "fmt.Fprintf(os.Stderr",
-        "t.Log",
-        "System.out.print",
-        "System.err.print",
-        "traceback.print",
+        "print(", "pprint(", "println!(", "eprintln!(", "print!(", "dbg!(", "printf(",
+        "fprintf(stderr", "puts ", "console.", "log.", "log::", "logger.", "logging.", "tracing::",
+        "slog.", "fmt.Print", "fmt.Fprintf(os.Stderr", "t.Log", "System.out.print",
+        "System.err.print", "traceback.print",
     ];
     // A second statement on the line could be anything.
     CALLS.iter().any(|call| line.starts_with(call)) && !line.trim_end_matches(';').contains(");")
@@ -149,6 +150,8 @@ mod tests {
             ("c", "a();", "*p = 1;\na();", Code),
             ("py", "x = 1", "# x = 1", Code),
             ("py", "x = 1", "x = 1\nprint(x)", Logging),
+            ("py", "x = 1", "x = 1\nif x: print(x)", Logging),
+            ("js", "* 0.9", "* 0.8", Code),
             ("py", "print(a - b)", "print(a + b)", Code),
             ("js", "go()", "console.log(x); x = 2\ngo()", Code),
             ("go", "a()\nb()", "b()\na()", Code),

@@ -71,12 +71,7 @@ pub struct Site {
 }
 
 const TEMP_FOLDERS: [&str; 7] = [
-    "/tmp",
-    "/var/tmp",
-    "/dev/shm",
-    "/private/tmp",
-    "/private/var/tmp",
-    "/var/folders",
+    "/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp", "/var/folders",
     "/private/var/folders",
 ];
 

@@ -79,6 +79,8 @@ fn text_is_not_a_command() {
     for command in [
         "git commit -m 'rm -rf src; echo x > y'",
         "git commit -m \"$(cat <<'MSG'\nDon't rm -rf src (ever)\nMSG\n)\"",
+        "git commit -m \"$(cat <<'MSG'\nThe target's ok'd (1) it\"s\n2) rm -rf src `x`\nMSG\n)\"",
+        "git commit -m \"$(cat <<'MSG'\nHandle a lone \" in names\n\nrm -rf src\nMSG\n)\" && git status",
         "grep -rn 'rm -rf' . # rm -rf src",
         "python -c \"print('shutil.rmtree(x)'); [1].remove(1)\"",
         "ls 2>/dev/null >&2",

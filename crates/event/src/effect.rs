@@ -225,6 +225,9 @@ pub struct Effect {
     /// For `exec`: exit status 1 is an answer, such as "no match", and not a failure.
     #[serde(skip_serializing_if = "is_default")]
     pub probe: bool,
+    /// For `exec`: the normal path of the script that it runs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub script: Option<String>,
     /// For `exec`: the check that this is.
     #[serde(skip_serializing_if = "is_default")]
     pub check: Option<Check>,

@@ -36,10 +36,6 @@ pub(crate) struct SettingsFile {
 
 /// Folders in which coding agents keep their own plans and memories.
 pub(crate) const HOST_FOLDERS: [&str; 6] = [
-    "~/.claude/plans",
-    "~/.claude/projects/*/memory",
-    "~/.claude/todos",
-    "~/.codex/memories",
-    "~/.gemini/tmp",
-    "~/.copilot/session-state",
+    "~/.claude/plans", "~/.claude/projects/*/memory", "~/.claude/todos", "~/.codex/memories",
+    "~/.gemini/tmp", "~/.copilot/session-state",
 ];

@@ -1,6 +1,7 @@
 //! Levels 1, 2 and 5: what a tool's output alone says about a failure.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::path;
@@ -23,6 +24,8 @@ pub struct Failure {
     pub symptom: String,
     /// The same for the same failure, whatever its line numbers, addresses and timings.
     pub signature: String,
+    /// How many tests or diagnostics the output reports as failing, as far as they can be told apart.
+    pub extent: usize,
     /// The innermost line in the project's own code.
     pub location: Option<Location>,
     /// The project's files that the output points at: the report's own, innermost first, then the rest.
@@ -69,9 +72,14 @@ impl Failure {
         let class = patterns.classify(symptom, nearby).map_or(UNCLASSIFIED, |pattern| &pattern.id);
         let test = lines.iter().find_map(|line| failed_test(line));
         let file = location.as_ref().map(|location| path::name(&location.file));
-        let signature =
-            fingerprint([&stable(symptom), file.unwrap_or_default(), test.unwrap_or_default()]);
+        // A bare `FAIL` is the same for every failure, so then the lines around it have to tell them apart.
+        let is_vague = test.is_none()
+            && !report.as_ref().is_some_and(headline::Report::is_specific)
+            && patterns.recognise(symptom).is_none();
+        let gist = if is_vague { stable(&ending.join(" ")) } else { stable(symptom) };
+        let signature = fingerprint([&gist, file.unwrap_or_default(), test.unwrap_or_default()]);
         Self {
+            extent: extent(&lines),
             symbols: symbols(symptom, test, own_lines),
             symptom: one_line(symptom, MAX_SYMPTOM_BYTES),
             signature: format!("{signature:016x}"),
@@ -105,6 +113,15 @@ impl Failure {
 fn frame(line: &str) -> Option<Mention<'_>> {
     Mention::find(line)
         .filter(|mention| !mention.is_foreign() && !mention.after.contains("Warning"))
+}
+
+fn extent(lines: &[Cow<str>]) -> usize {
+    let tests: HashSet<_> = lines.iter().filter_map(|line| failed_test(line)).collect();
+    let is_diagnostic = |at: Mention| at.has_column && (at.leads() || at.before.trim() == "-->");
+    tests
+        .len()
+        .max(lines.iter().filter(|line| Mention::find(line).is_some_and(is_diagnostic)).count())
+        .max(1)
 }
 
 /// The test's name, if the line announces that one failed.

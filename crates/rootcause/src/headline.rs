@@ -319,32 +319,13 @@ fn exception(lines: &Lines, at: usize) -> Option<Report> {
 /// A line that calls itself an error.
 fn message(lines: &Lines, at: usize) -> Option<Report> {
     const STARTS: [&str; 12] = [
-        "error",
-        "fatal",
-        "fail",
-        "npm err",
-        "conflict (",
-        "e: ",
-        "[error]",
-        "<tool_use_error>",
-        "(fail)",
-        "✗",
-        "✘",
-        "×",
+        "error", "fatal", "fail", "npm err", "conflict (", "e: ", "[error]", "<tool_use_error>",
+        "(fail)", "✗", "✘", "×",
     ];
     const SUMMARIES: [&str; 12] = [
-        "task failed",
-        "exited with",
-        "exit status",
-        "exit code",
-        "run failed",
-        "could not compile",
-        "test failed",
-        "error: script",
-        "compilation error",
-        "build fail",
-        "errors:",
-        "failures:",
+        "task failed", "exited with", "exit status", "exit code", "run failed",
+        "could not compile", "test failed", "error: script", "compilation error", "build fail",
+        "errors:", "failures:",
     ];
     let line = lines[at].trim_start();
     let starts =

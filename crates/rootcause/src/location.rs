@@ -31,35 +31,13 @@ pub(crate) struct Mention<'a> {
 }
 
 const LIBRARY_FOLDERS: [&str; 16] = [
-    "site-packages/",
-    "dist-packages/",
-    "node_modules/",
-    "/lib/python",
-    "/rustc/",
-    ".cargo/registry/",
-    ".cargo/git/",
-    "/rustlib/",
-    "/pkg/mod/",
-    "/usr/lib/",
-    "/usr/include/",
-    "/usr/share/",
-    "/gems/",
-    "/src/runtime/",
-    "/src/testing/",
-    "node:",
+    "site-packages/", "dist-packages/", "node_modules/", "/lib/python", "/rustc/",
+    ".cargo/registry/", ".cargo/git/", "/rustlib/", "/pkg/mod/", "/usr/lib/", "/usr/include/",
+    "/usr/share/", "/gems/", "/src/runtime/", "/src/testing/", "node:",
 ];
 const LIBRARY_PACKAGES: [&str; 11] = [
-    "java.",
-    "javax.",
-    "jdk.",
-    "sun.",
-    "kotlin.",
-    "junit.",
-    "org.junit.",
-    "org.opentest4j.",
-    "org.gradle.",
-    "org.assertj.",
-    "org.hamcrest.",
+    "java.", "javax.", "jdk.", "sun.", "kotlin.", "junit.", "org.junit.", "org.opentest4j.",
+    "org.gradle.", "org.assertj.", "org.hamcrest.",
 ];
 
 impl<'a> Mention<'a> {

@@ -18,41 +18,21 @@ pub struct Signs {
 }
 
 const FAILURE_STARTS: [&str; 11] = [
-    "FAIL",
-    "--- FAIL",
-    "not ok ",
-    "(fail)",
-    "test result: FAILED",
-    "error: could not compile",
-    "error: script ",
-    "error: test failed",
-    "npm ERR!",
-    "npm error",
-    "ERROR task failed",
+    "FAIL", "--- FAIL", "not ok ", "(fail)", "test result: FAILED", "error: could not compile",
+    "error: script ", "error: test failed", "npm ERR!", "npm error", "ERROR task failed",
 ];
 const FAILURE_PARTS: [&str; 5] =
     ["BUILD FAIL", "] Error ", "ERROR  run failed", "ELIFECYCLE", "tests FAILED"];
 const PASS_STARTS: [&str; 11] = [
-    "ok  \t",
-    "ok ",
-    "PASS",
-    "--- PASS",
-    "OK (",
-    "test result: ok",
-    "Success",
-    "All checks passed",
-    "All tests passed",
-    "Passed!",
-    "100% tests passed",
+    "ok  \t", "ok ", "PASS", "--- PASS", "OK (", "test result: ok", "Success", "All checks passed",
+    "All tests passed", "Passed!", "100% tests passed",
 ];
-const PASS_PARTS: [&str; 4] =
-    ["BUILD SUCCESS", "No fixes applied", "Failures: 0, Errors: 0", "no issues found"];
+const PASS_PARTS: [&str; 5] = [
+    ">>> FULL TURBO", "BUILD SUCCESS", "No fixes applied", "Failures: 0, Errors: 0",
+    "no issues found",
+];
 const BUILT_PARTS: [&str; 6] = [
-    "Finished ",
-    "built in ",
-    "ompiled successfully",
-    "Complete!",
-    "build succeeded",
+    "Finished ", "built in ", "ompiled successfully", "Complete!", "build succeeded",
     "Built target",
 ];
 

@@ -84,17 +84,8 @@ impl<'c> Scan<'_, '_, 'c> {
             !name.contains('.')
                 || (name.starts_with('.') && self.language == Language::Javascript)
                 || [
-                    "os.",
-                    "shutil.",
-                    "subprocess.",
-                    "sp.",
-                    "fs.",
-                    "fsp.",
-                    "cp.",
-                    "child_process.",
-                    "File.",
-                    "FileUtils.",
-                    "Deno.",
+                    "os.", "shutil.", "subprocess.", "sp.", "fs.", "fsp.", "cp.", "child_process.",
+                    "File.", "FileUtils.", "Deno.",
                 ]
                 .iter()
                 .any(|module| name.starts_with(module))

@@ -75,10 +75,7 @@ impl<'a> Invocation<'a> {
                     let code =
                         entry.code.has(flag) && entry.language != Some(crate::Language::Shell);
                     code || [
-                        &entry.values,
-                        &entry.skip_unless,
-                        &entry.writes,
-                        &entry.module,
+                        &entry.values, &entry.skip_unless, &entry.writes, &entry.module,
                         &entry.narrowed_by,
                     ]
                     .iter()

@@ -2,6 +2,7 @@
 
 mod files;
 mod find;
+mod heredoc;
 mod invocation;
 mod parse;
 mod program;

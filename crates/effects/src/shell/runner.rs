@@ -135,6 +135,7 @@ impl Shell<'_> {
             }
         }
         let file = self.target(EffectKind::Exec, script);
+        self.effects[run.exec].script.clone_from(&file.path);
         let is_sourced = matches!(&*run.invocation.name, "source" | ".");
         if !matches!(file.place, Place::Project | Place::Temp)
             || is_sourced

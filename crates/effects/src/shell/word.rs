@@ -7,6 +7,7 @@ use brush_parser::word::{
 };
 use snaffle_event::{Exit, Output};
 
+use super::heredoc::parse_word;
 use super::{MAX_COMMAND_BYTES, MAX_UNROLLED, Shell, Stream};
 
 /// A word's value, as far as it can be known before the command runs.
@@ -95,7 +96,7 @@ impl Shell<'_> {
         }
         let mut words = Vec::new();
         for written in braces(written) {
-            let Ok(pieces) = word::parse(&written, &ParserOptions::default()) else {
+            let Some(pieces) = parse_word(&written) else {
                 words.push(Word::unknown(written));
                 continue;
             };
@@ -122,9 +123,9 @@ impl Shell<'_> {
 
     /// Expands a word that stays one word, such as an assigned value.
     pub(super) fn expand_one(&mut self, written: &str) -> Word {
-        match word::parse(written, &ParserOptions::default()) {
-            Ok(pieces) => self.pieces(written, &pieces),
-            Err(_) => Word::unknown(written),
+        match parse_word(written) {
+            Some(pieces) => self.pieces(written, &pieces),
+            None => Word::unknown(written),
         }
     }
 

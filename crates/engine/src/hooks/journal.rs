@@ -76,6 +76,10 @@ impl Hook for Journal {
                     .any(|effect| effect.changes_contents() && is_gated() && state.is_fix(effect));
                 state.calls.edit().open(state.clock, decision, fixes, call);
             }
+            // A warning about configuration is given once, not again at each later stop.
+            Observed::Stop { waiting: false, .. } if decision == Decision::Warn => {
+                state.history.edit().unverified.retain(|change| change.file != FileKind::Config);
+            }
             Observed::ToolResult(outcome) => {
                 let is_running = |(_, effect, check): (_, &Effect, &snaffle_event::Check)| {
                     effect.exit == Exit::Background && check.kind < CheckKind::Run
@@ -118,6 +122,11 @@ impl Entry<'_> {
         let mut statuses = outcome.checks.iter();
         for (index, effect) in outcome.call.effects.iter().enumerate() {
             let at = (outcome.called_at, index);
+            if let Some(script) =
+                effect.script.as_deref().filter(|script| self.state.has_created(script))
+            {
+                self.state.files.mark(script).ran = true;
+            }
             match effect.kind {
                 EffectKind::Exec if effect.check.is_some() => {
                     self.checked(effect, statuses.next().copied().unwrap_or_default(), at)
@@ -165,14 +174,24 @@ impl Entry<'_> {
             push_bounded(&mut state.session.edit().folders, folder, MAX_FOLDERS);
         }
         if is_delete {
-            state.files.forget(file);
+            state.files.mark(file).deleted = true;
         } else if effect.changes_contents() || effect.exists == Some(false) {
-            // Appending and touching also work on a file that is there, so alone they do not show that it is new.
-            let created = !state.exists(effect)
+            // Appending and touching also work on a file that is there, so alone they do not show
+            // that it is new. A file that was only moved is not the agent's own work.
+            let is_moved = effect.copied
+                && self
+                    .outcome
+                    .call
+                    .effects
+                    .iter()
+                    .any(|other| other.kind == EffectKind::Delete && other.copied);
+            let is_new = !state.exists(effect)
                 && (effect.exists == Some(false) || effect.mode == Some(WriteMode::Replace));
             let mark = state.files.mark(file);
-            (mark.wrote, mark.stamp) = (state.clock, effect.stamp);
-            mark.created |= created;
+            if is_new && !is_moved && (!mark.deleted || mark.created > 0) {
+                mark.created = state.clock;
+            }
+            (mark.wrote, mark.stamp, mark.deleted) = (state.clock, effect.stamp, false);
         }
         if effect.exists.is_none() && effect.changes_contents() {
             state
@@ -198,7 +217,7 @@ impl Entry<'_> {
         if effect.file == FileKind::Document || effect.edit.nature == EditNature::Cosmetic {
             return;
         }
-        if is_delete && was_own {
+        if is_delete && (was_own || effect.exists == Some(false)) {
             history.changes.retain(|recorded| recorded.change.subject != file);
             return;
         }

@@ -39,6 +39,7 @@ impl Hook for RootCauseEngine {
                 if !turn.state.incidents.get().0.is_empty() {
                     follow(turn, outcome);
                     close(turn, outcome);
+                    move_on(turn, outcome);
                 }
                 if let Some(incident) = incident_of(turn, outcome) {
                     fail(turn, incident);
@@ -130,6 +131,19 @@ fn close(turn: &mut Turn, outcome: &Outcome) {
     }
 }
 
+/// An ad hoc run is rarely repeated to the letter, so it stops gating once the agent has gone on to another.
+fn move_on(turn: &mut Turn, outcome: &Outcome) {
+    let agent = turn.agent();
+    let mut ran = outcome.call.checks().zip(&outcome.checks);
+    if ran.any(|((_, _, check), status)| {
+        matches!(check.kind, CheckKind::Test | CheckKind::Run) && *status != Status::Unknown
+    }) {
+        for incident in turn.state_mut().incidents.edit().gating_mut(agent) {
+            incident.suspended = incident.checks.iter().all(|check| check.kind >= CheckKind::Run);
+        }
+    }
+}
+
 fn incident_of(turn: &Turn, outcome: &Outcome) -> Option<Incident> {
     let failure = outcome.failure.clone()?;
     let failed =
@@ -217,8 +231,10 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
 fn resume(incident: &mut Incident, mut earlier: Incident) {
     let round = earlier.round;
     incident.causes = take(&mut earlier.causes);
-    incident.fixes = earlier.fixes + u32::from(round.fixed);
-    incident.diagnosed_fixes = earlier.diagnosed_fixes + u32::from(round.fixed && round.diagnosed);
+    // A fix that mended some of several failures did not fail, although the first of them remains.
+    let in_vain = round.fixed && incident.failure.extent >= earlier.failure.extent;
+    incident.fixes = earlier.fixes + u32::from(in_vain);
+    incident.diagnosed_fixes = earlier.diagnosed_fixes + u32::from(in_vain && round.diagnosed);
     if !round.fixed {
         (incident.round, incident.failed_at) = (round, earlier.failed_at);
         incident.expected |= earlier.expected;

@@ -18,10 +18,7 @@ const MAX_TEXT_BYTES: usize = 32 << 10;
 const MAX_MENTIONS: usize = 64;
 /// How hosts begin the prompts that they make up. The last is our own reason for blocking a stop.
 const NOT_FROM_A_PERSON: [&str; 5] = [
-    "<task-notification>",
-    "<system-reminder>",
-    "<subagent_notification>",
-    "Stop hook feedback",
+    "<task-notification>", "<system-reminder>", "<subagent_notification>", "Stop hook feedback",
     "Snaffle [",
 ];
 
@@ -162,7 +159,7 @@ impl Facts for OwnScripts<'_> {
     }
 
     fn text(&self, path: &str) -> Option<String> {
-        self.state.files.get(path).filter(|mark| mark.created)?;
+        self.state.files.get(path).filter(|mark| mark.created > 0)?;
         self.facts.text(path).or_else(|| self.state.scripts.get().text(path))
     }
 }

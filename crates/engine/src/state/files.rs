@@ -39,9 +39,15 @@ pub(crate) struct Mark {
     /// The contents as it last saw them.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) stamp: Option<u64>,
-    /// The agent made the file, as far as is known.
+    /// When it made the file, as far as is known.
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) created: bool,
+    pub(crate) created: u64,
+    /// It has run the file as a script.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) ran: bool,
+    /// It has deleted the file since.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) deleted: bool,
 }
 
 impl Mark {
@@ -89,12 +95,6 @@ impl Files {
             shard.incomplete = true;
         }
         shard.marks.entry(file.to_owned()).or_default()
-    }
-
-    pub(crate) fn forget(&mut self, file: &str) {
-        if self.get(file).is_some() {
-            self.0[shard_of(file)].edit().marks.remove(file);
-        }
     }
 
     pub(super) fn parts(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Stored)> {

@@ -1,14 +1,14 @@
 //! Questions about a session that both hooks and rules ask.
 
-use snaffle_event::{CheckKind, EditNature, Effect, FileKind, Place, WriteMode, path};
+use snaffle_event::{EditNature, Effect, FileKind, Place, WriteMode, path};
 
 use super::{State, Unverified};
 use crate::observe::split_line;
 use crate::{Call, Observation};
 
 /// How agents begin the names of their throw-away scripts.
-const SCRATCH_NAMES: [&str; 9] =
-    ["repro", "debug", "scratch", "tmp", "temp_", "check_", "verify_", "try_", "demo_"];
+const SCRATCH_NAMES: [&str; 8] =
+    ["debug", "scratch", "tmp", "temp_", "check_", "verify_", "try_", "demo_"];
 
 impl State {
     /// Whether the agent has read or written `file`, a search has hit it, or the person has named it.
@@ -23,16 +23,27 @@ impl State {
         let folders = std::iter::successors(Some(file), |file| {
             Some(path::parent(file)).filter(|parent| parent.len() < file.len())
         });
-        folders.filter_map(|file| self.files.get(file)).next().is_some_and(|mark| mark.created)
+        folders.filter_map(|file| self.files.get(file)).next().is_some_and(|mark| mark.created > 0)
     }
 
     /// Whether the effect's file is known to exist: from the disk, or else from what the session shows.
     pub(crate) fn exists(&self, effect: &Effect) -> bool {
         let Some(file) = effect.path.as_deref() else { return false };
+        // A bare name in a trace could be a file in any folder.
+        let is_named = |named: &String| named.contains('/') && path::ends_with(file, named);
         effect.exists.unwrap_or_else(|| {
             effect.mode == Some(WriteMode::Edit)
-                || self.files.get(file).is_some()
-                || self.incidents.get().0.iter().any(|incident| incident.failure.points_at(file))
+                || self.files.get(file).map_or_else(
+                    || {
+                        self.incidents
+                            .get()
+                            .0
+                            .iter()
+                            .flat_map(|incident| &incident.failure.files)
+                            .any(is_named)
+                    },
+                    |mark| !mark.deleted,
+                )
         })
     }
 
@@ -56,19 +67,33 @@ impl State {
 
     /// Whether `file` is an experiment of the agent's own, and not part of its work.
     pub(crate) fn is_scratch(&self, file: &str) -> bool {
-        let name = path::name(file).to_ascii_lowercase();
-        self.has_created(file)
-            && SCRATCH_NAMES.iter().any(|start| name.trim_start_matches("test_").starts_with(start))
+        let is_named_so = |part: &str| {
+            let part = part.to_ascii_lowercase();
+            part.contains("repro")
+                || SCRATCH_NAMES
+                    .iter()
+                    .any(|start| part.trim_start_matches("test_").starts_with(start))
+        };
+        let relative = path::display(self.place().map_or("/", |(root, _)| root), file);
+        self.has_created(file) && relative.split('/').any(is_named_so)
     }
 
     /// Whether the effect changes how existing project code behaves, which during an incident is a fix.
     pub(crate) fn is_fix(&self, effect: &Effect) -> bool {
         let Some(file) = effect.path.as_deref() else { return false };
-        let is_run_directly = || {
-            let mut checks = self.incidents.get().0.iter().flat_map(|incident| &incident.checks);
-            self.has_created(file)
-                && checks
-                    .any(|check| check.kind == CheckKind::Run && path::ends_with(file, &check.name))
+        // What the agent has made since the failure, or made to run by hand, is not the code that failed.
+        let is_own_aid = || {
+            let failed_at = self
+                .incidents
+                .get()
+                .0
+                .iter()
+                .filter(|incident| incident.gates())
+                .map(|incident| incident.failed_at)
+                .max();
+            self.files.get(file).is_some_and(|mark| {
+                mark.created > 0 && (mark.ran || Some(mark.created) > failed_at)
+            })
         };
         let is_undo = || {
             let undone = effect.edit.swap.map(|(old, new)| (new, old));
@@ -84,7 +109,7 @@ impl State {
                 || (effect.file == FileKind::Other && path::has_wildcard(file)))
             && effect.edit.nature == EditNature::Code
             && self.exists(effect)
-            && !(self.is_scratch(file) || is_run_directly() || is_undo())
+            && !(self.is_scratch(file) || is_own_aid() || is_undo())
     }
 
     /// The changes that `agent` answers for and no check has covered. The main agent answers for all.

@@ -8,17 +8,8 @@ use crate::Request;
 
 /// Events that are known not to come before a tool. A fault on any other is answered with a denial.
 const NOT_BEFORE_A_TOOL: [&str; 12] = [
-    "SessionStart",
-    "SessionEnd",
-    "UserPromptSubmit",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PostToolBatch",
-    "Stop",
-    "SubagentStart",
-    "SubagentStop",
-    "PreCompact",
-    "PostCompact",
+    "SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure",
+    "PostToolBatch", "Stop", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact",
     "Notification",
 ];
 

@@ -5,12 +5,7 @@ use serde_json::{Value, json};
 use crate::SettingsError;
 
 const EVENTS: [&str; 7] = [
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "Stop",
+    "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop",
     "SessionEnd",
 ];
 /// Above the hook's own deadline, so that the hook always answers first.

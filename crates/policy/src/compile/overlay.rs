@@ -198,7 +198,7 @@ impl<'a> Draft<'a> {
         for (name, setting) in settings.tools.into_iter().flatten() {
             match setting {
                 MapOr::Word(permission) => {
-                    drop(self.permissions[usize::from(!trusted)].insert(name, permission))
+                    self.permissions[usize::from(!trusted)].insert(name, permission);
                 }
                 MapOr::Map(tool) if trusted => self.tools.insert(0, (name, tool)),
                 MapOr::Map(_) => self.withheld.push(format!("the description of the tool {name}")),

@@ -1,0 +1,76 @@
+//! Rules that depend on the real disk: overwriting, the workspace's edge, and secrets.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn a_file_is_replaced_only_as_it_was_last_seen() {
+    let sandbox = Sandbox::shop();
+    let agent = sandbox.agent("s");
+    agent.write("src/cart.py", "a = 1").expect("deny", &["unseen-overwrite"]);
+    agent.read("src/cart.py");
+    agent.write("src/cart.py", "a = 1").expect("none", &[]);
+    agent.write("src/cart.py", "a = 2").expect("none", &[]);
+    sandbox.write("src/cart.py", "the person's work");
+    agent.write("src/cart.py", "a = 3").expect("deny", &["stale-overwrite"]);
+    agent.edit("src/cart.py", "work", "code").expect("none", &[]);
+}
+
+#[test]
+fn a_write_outside_the_workspace_asks_until_one_is_let_through() {
+    let sandbox = Sandbox::shop();
+    let mut agent = sandbox.agent("s");
+    agent.propose("echo x > ~/notes/a.txt").expect("ask", &["outside-workspace"]);
+    agent.propose("echo x > ~/notes/a.txt").expect("ask", &[]);
+    agent.answer(json!({ "stdout": "" }));
+    agent.propose("echo x > ~/notes/b.txt").expect("none", &[]);
+    agent.cwd = sandbox.home.clone();
+    agent.propose("echo x >> .bashrc").expect("ask", &[]);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_for_writes_and_not_for_deletes() {
+    let sandbox = Sandbox::shop();
+    std::os::unix::fs::symlink(&sandbox.home, sandbox.project.join("link")).unwrap();
+    let agent = sandbox.agent("s");
+    agent.propose("echo x > link/.profile").expect("ask", &["outside-workspace"]);
+    agent.propose("rm link").expect("none", &[]);
+}
+
+#[test]
+fn secrets_reach_neither_the_model_nor_the_ledger() {
+    let sandbox = Sandbox::shop();
+    let agent = sandbox.agent("s");
+    let token = format!("ghp_{}", "aB3d".repeat(9));
+    agent.prompt(&format!("Use {token} to deploy"));
+    agent.succeed(
+        "DB_PASSWORD=hunter22 ./seed --password hunter22 postgres://app:hunter22@db/x",
+        "",
+    );
+    agent.write("local.py", &format!("TOKEN = '{token}'\npassword = 'hunter22'"));
+    agent.call("login", json!({ "user": "a", "password": "hunter22" }));
+    agent.fail("pytest", &format!("Exit code 1\nE   ValueError: bad token {token}"));
+    let reply = agent.succeed("gh auth token", &format!("token: {token}\n"));
+    reply.expect("none", &["secret-in-output"]);
+    let shown = json!({ "stdout": "token: [redacted by Snaffle: GitHub token]\n", "stderr": "", "interrupted": false });
+    assert_eq!(reply.0["hookSpecificOutput"]["updatedToolOutput"], shown);
+
+    for suffix in ["db", "db-wal"] {
+        let stored =
+            String::from_utf8_lossy(&fs::read(sandbox.ledger().with_extension(suffix)).unwrap())
+                .into_owned();
+        assert!(
+            !stored.contains(&token) && !stored.contains("hunter22"),
+            "a secret is in ledger.{suffix}"
+        );
+    }
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&fs::metadata(sandbox.ledger()).unwrap()) & 0o777,
+        0o600
+    );
+}

@@ -1,0 +1,63 @@
+//! The Rust API.
+
+use serde_json::json;
+use snaffle::{Decision, Event, EventBody, Finding, Hook, HookManager, HookPoint, Runtime, Turn};
+
+struct Says(&'static str);
+
+impl Hook for Says {
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn run(&self, turn: &mut Turn) {
+        turn.add_context(self.0);
+        turn.add_finding(Finding {
+            rule: format!("own/{}", self.0),
+            decision: Decision::Deny,
+            ..Finding::default()
+        });
+    }
+}
+
+#[test]
+fn every_type_of_event_has_a_hook_point_whose_hooks_run_in_order() {
+    let runtime = Runtime::builder()
+        .hook(HookPoint::ALL, 20, Says("second"))
+        .hook(HookPoint::ALL, 10, Says("first"))
+        .build();
+    for point in HookPoint::ALL {
+        let event = json!({
+            "type": point, "session": point, "text": "", "phase": "p", "tokens": 1, "tool": "t", "message": "m", "cause": "c", "name": "n",
+        });
+        let verdict = runtime.handle(&Event::from_json(event.to_string()).unwrap());
+        assert!(verdict.context.unwrap().starts_with("first\n\nsecond"), "{point}");
+    }
+    let manager = HookManager::standard();
+    let names: Vec<_> = manager.hooks(HookPoint::ToolCall).map(Hook::name).collect();
+    assert_eq!(names, ["Journal", "RootCauseEngine", "MethodologyGate", "ToolGuard"]);
+}
+
+#[test]
+fn the_cap_on_blocked_stops_holds_for_an_embedders_hook_too() {
+    let runtime = Runtime::builder()
+        .hook(&[HookPoint::Stop], HookManager::AFTER_RULES, Says("never"))
+        .build();
+    let stop = Event::new("s", EventBody::Stop { text: String::new(), waiting: false });
+    assert_eq!(
+        [(); 3].map(|()| runtime.handle(&stop).decision),
+        [Decision::Deny, Decision::Deny, Decision::Warn]
+    );
+}
+
+#[test]
+fn two_runtimes_taking_turns_on_one_ledger_decide_as_one_would() {
+    let folder = tempfile::tempdir().unwrap();
+    let pair = [(); 2]
+        .map(|()| Runtime::builder().replaying().ledger(folder.path().join("ledger.db")).build());
+    let single = Runtime::builder().replaying().build();
+    for (index, line) in crate::replay::SESSION.lines().enumerate() {
+        let event = Event::from_json(line).unwrap();
+        assert_eq!(pair[index % 2].handle(&event), single.handle(&event), "event {index}");
+    }
+}

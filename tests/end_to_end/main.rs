@@ -1,0 +1,15 @@
+//! Snaffle as users meet it: through the binary, in a scratch home. No command in these tests is run.
+#![cfg(test)]
+
+mod agent;
+mod completion;
+mod debugging;
+mod faults;
+mod files;
+mod library;
+mod policy;
+mod replay;
+#[path = "../support/sandbox.rs"]
+mod sandbox;
+mod serve;
+mod setup;
