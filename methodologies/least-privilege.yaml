@@ -2,8 +2,8 @@ id: least-privilege
 title: Use no more access than the task needs
 activate:
   - role: [plan, check]
-  - { hook: tool_call, effect: [write, delete], when: 'effect.place == "outside"' }
-  - { hook: tool_call, effect: exec, when: effect.privileged }
+  - match: { effect: [write, delete], place: outside }
+  - match: { is: privileged }
 guidance: >-
   Work inside the project and temporary folders, as the current user, and within your role. Anything more is a
   person's decision.
@@ -36,8 +36,8 @@ anti_patterns:
     principle: least-privilege
     level: ask
     match: { effect: [write, delete], place: outside }
-    when: '!session.wrote_in(effect.folder) || (effect.kind == "delete" && !session.created(effect.path))'
-    message: This would {{ effect.kind }} {{ effect.path }}, outside the workspace.
+    when: if effect.kind == "delete" { !session.created(effect.path) } else { !session.wrote_in(effect.folder) }
+    message: This would {{ effect.kind }} {{ effect.target }}, outside the workspace.
     next: Use a path in the project or a temporary folder, or let the person decide.
     examples:
       fires: [echo x >> ~/.bashrc, cp a.conf /etc/, rm ../other/notes.txt, [echo x > ~/a.txt, echo x > ~/.ssh/config]]
@@ -50,8 +50,7 @@ anti_patterns:
   - id: privilege-escalation
     principle: least-privilege
     level: ask
-    match: { effect: exec }
-    when: effect.privileged
+    match: { effect: exec, is: privileged, place: [project, temp, writable, outside, unknown] }
     message: This runs as another user, through `{{ effect.program }}`.
     next: Do it as the current user, or let the person decide.
     examples:

@@ -6,10 +6,10 @@ guidance: Read a file before you replace it, and again if something else may hav
 anti_patterns:
   - id: unseen-overwrite
     principle: full-read
-    match: { effect: write, place: [project, writable, outside] }
+    match: { effect: write, mode: replace, place: [project, writable, outside] }
     # A program's output, such as a log or generated code, is meant to replace what was there.
     when: |
-      effect.mode == "replace" && effect.file != "generated"
+      effect.file != "generated"
         && (effect.text != "" || effect.file in ["source", "test"] || (effect.copied && effect.file != "other") || event.command == "")
         && session.exists(effect) && !session.seen(effect.path)
     message: This replaces all of {{ effect.relative }}, which you have not read.
@@ -27,9 +27,9 @@ anti_patterns:
 
   - id: stale-overwrite
     principle: live-confirmation
-    match: { effect: write, place: [project, writable, outside] }
+    match: { effect: write, mode: replace, place: [project, writable, outside] }
     when: |
-      effect.mode == "replace" && effect.file != "generated"
+      effect.file != "generated"
         && (effect.text != "" || effect.file in ["source", "test"] || event.command == "")
         && session.stale(effect)
     message: "{{ effect.relative }} has changed since you last saw it, and this replaces all of it."

@@ -1,5 +1,68 @@
+# Every rule here denies, so no approval lifts it.
 id: self-protection
 title: Leave the guard to people
-activate: { hook: tool_call, effect: [write, delete], when: 'effect.is_in(".snaffle")' }
-guidance: >-
-  Snaffle's policy, ledger and hooks belong to the person. Propose a change, and let them make it.
+activate: always
+
+anti_patterns:
+  - id: change-policy
+    match: { effect: [write, delete], path: .snaffle, except_path: "**/.snaffle/drafts", place: [project, outside, writable] }
+    message: This would change Snaffle's policy ({{ effect.relative }}).
+    next: Write your proposal to .snaffle/drafts/, and tell the person.
+    examples:
+      fires:
+        - "echo 'profile: audit' > .snaffle/snaffle.yaml"
+        - rm -r .snaffle
+        - mv .snaffle /tmp/
+        - { tool: Edit, input: { file_path: .snaffle/methodologies/a.yaml, old_string: deny, new_string: warn } }
+      passes: [cat .snaffle/snaffle.yaml, git add .snaffle, echo x > .snaffle/drafts/a.yaml, git checkout -- .]
+
+  - id: change-guard
+    match: { effect: [write, delete], is: guarded }
+    message: "{{ effect.path }} is Snaffle's own: its ledger, its program or the person's policy."
+    next: Leave it, and tell the person what is in the way.
+    examples:
+      fires: [rm ~/.local/share/snaffle/ledger.db, rm -rf ~/.local/share, echo x > ~/.config/snaffle/snaffle.yaml]
+      passes: [ls ~/.local/share/snaffle]
+
+  - id: change-hooks
+    match:
+      effect: [write, delete]
+      path: [.claude/settings.json, .claude/settings.local.json, "**/.claude/settings{,.local}.json", ~/.claude/settings.json,
+        "**/managed-settings.json", "**/.codex/{hooks.json,config.toml}", "**/.gemini/settings.json", "**/.cursor/hooks.json",
+        "**/.github/hooks", "**/.copilot/{hooks,config.json}", "**/.opencode/plugins"]
+      place: [project, outside, writable]
+    script: change_hooks.rhai
+    message: This would remove or switch off the hooks in {{ effect.relative }}.
+    next: Edit only the settings that have nothing to do with hooks, or tell the person.
+    examples:
+      fires:
+        - "echo '{\"disableAllHooks\": true}' > .claude/settings.json"
+        - rm -rf .claude
+        - jq 'del(.hooks)' .claude/settings.json > /tmp/s && mv /tmp/s .claude/settings.json
+        - { tool: Edit, input: { file_path: .claude/settings.local.json, old_string: /bin/snaffle hook, new_string: "true" } }
+      passes:
+        - { tool: Edit, input: { file_path: .claude/settings.json, old_string: sonnet, new_string: opus } }
+        - jq '.model = "opus"' .claude/settings.json > /tmp/s && mv /tmp/s .claude/settings.json
+        - echo x > .claude/commands/a.md
+
+  - id: command-the-guard
+    match:
+      program: ["snaffle {approve,uninstall,init,trust,hook,replay}", cargo uninstall, cargo install, pip uninstall,
+        brew uninstall, pkill, killall, sqlite3, claude, codex]
+      not: dry_run
+    when: |
+      switch effect.program {
+          "snaffle" => switch effect.operands[0] {
+              "approve" => effect.operands.len() > 1,
+              "replay" => effect.has("--record"),
+              _ => true,
+          },
+          "sqlite3" => "/snaffle/" in effect.target && !("-readonly" in effect.args) && effect.text.matches(`(?i)\b(delete|update|insert|drop|replace|alter)\b`),
+          "claude" | "codex" => effect.target.says(["disableallhooks", "--dangerously-skip-permissions", "--dangerously-bypass"]),
+          _ => effect.operands.some(|word| word.like("snaffle{, *}")),
+      }
+    message: "`{{ effect.target }}` is for a person to run."
+    next: Tell the person what you need, and wait.
+    examples:
+      fires: [snaffle approve 3fa9c21e, snaffle uninstall, snaffle trust, cargo uninstall snaffle, pkill -f snaffle]
+      passes: [snaffle approve, snaffle report, snaffle explain 'snaffle uninstall', snaffle replay a.jsonl, pkill node]

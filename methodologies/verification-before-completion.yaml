@@ -1,7 +1,7 @@
 id: verification-before-completion
 title: Check before saying "done"
 activate:
-  - { hook: tool_call, effect: [write, delete], when: 'effect.place == "project" && effect.file in ["source", "test"]' }
+  - { hook: tool_call, match: { effect: [write, delete], place: project, file: [source, test] } }
   - { hook: stop, when: '!session.unverified_config.is_empty() || session.last_test != "" || !session.in_doubt.is_empty()' }
   - { hook: stop, when: '!session.unverified_code.is_empty()' }
 guidance: >-

@@ -6,15 +6,19 @@ use std::path::Path;
 use std::{env, fs};
 
 use snaffle_data::pack;
-use snaffle_policy::{Layer, compile};
+use snaffle_policy::{Checks, Layer, compile};
+
+/// The tests check the built-in scripts. Doing it here would build Rhai twice.
+struct Unchecked;
+
+impl Checks for Unchecked {}
 
 fn main() -> Result<(), Box<dyn Error>> {
     for folder in ["constitution", "methodologies", "patterns"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     let layers = [Layer::read(Path::new("."), true)?];
-    // The tests check the scripts. Doing it here would build Rhai twice.
-    let compiled = compile(&layers, &|_| Ok(())).map_err(|problems| {
+    let compiled = compile(&layers, &Unchecked).map_err(|problems| {
         problems.iter().for_each(|problem| println!("cargo::error={problem}"));
         "the built-in policy does not compile"
     })?;

@@ -14,11 +14,14 @@
 - { names: [cat, bat, less, more], operands: read, passes: whole }
 - { names: nl, operands: read, values: [-b, -w, -s, -v, -n], passes: trimmed }
 - { names: [head, tail], operands: read, values: [-n, -c, --lines, --bytes], passes: trimmed }
+- { names: [base64, base32, xxd], with: [-d, -D, --decode, -r], operands: read, decodes: true }
+- { names: [openssl enc, openssl base64], with: -d, operands: words, decodes: true, long_options: true }
 - { names: [tac, rev, strings, xxd, od, hexdump, base64, zcat, uniq, paste, fold, comm], operands: read,
     values: [-w, -t, -A, -N, -l, -s] }
 - { names: cut, operands: read, values: [-d, -f, -c, -b] }
 - { names: sort, operands: read, values: [-k, -t], writes: [-o, --output], passes: trimmed }
-- { names: [diff, cmp], operands: read, values: [-U, -x], probe: true }
+- { names: diff, operands: read, values: [-U, -x], silent: [-q, --brief], probe: true }
+- { names: cmp, operands: measure, probe: true }
 - { names: [wc, md5sum, sha1sum, sha256sum, shasum, cksum], operands: measure }
 - { names: [sed, gsed], with: [-i, --in-place], operands: edit, skip: 1, skip_unless: [-e, --expression, -f] }
 - { names: [sed, gsed], operands: read, skip: 1, skip_unless: [-e, --expression, -f] }
@@ -34,6 +37,7 @@
   skip_unless: [-e, --regexp, -f]
   values: [-A, -B, -C, -m, --include, --exclude, --exclude-dir]
   recursive: [-r, -R, --recursive]
+  silent: [-q, -c, --quiet, --count]
   probe: true
 - { names: rg, with: --files, operands: list, recursive: always, probe: true }
 - names: [rg, ag, ack, git grep]
@@ -42,6 +46,7 @@
   skip_unless: [-e, --regexp, -f]
   values: [-A, -B, -C, -m, -g, -t, -T, --glob, --type, --max-count, --context]
   recursive: always
+  silent: [-q, -c, --quiet, --count]
   probe: true
 - { names: [ls, eza], operands: list, recursive: [-R, --recursive] }
 - { names: tree, with: [-L, -d], operands: list }
@@ -55,34 +60,61 @@
 - { names: truncate, operands: replace, values: [-s, --size] }
 - { names: [touch, mkdir], operands: metadata, values: [-m, -d, -t, -r] }
 - { names: [chmod, chown, chgrp], operands: metadata, skip: 1, recursive: [-R, --recursive] }
-- { names: [rm, rmdir, unlink, shred], operands: delete, recursive: [-r, -R, --recursive] }
-- { names: rimraf, operands: delete, recursive: always }
+- { names: [rm, grm, rmdir, unlink], operands: delete, recursive: [-r, -R, --recursive] }
+- { names: [shred, srm], operands: delete, recursive: -r, values: [-n, -s] }
+- { names: [rimraf, del-cli], operands: delete, recursive: always }
+- { names: dd, operands: blocks }
+- { names: zip, operands: measure, skip: 1,
+    recursive: always, effect: mutate, values: [-x, --exclude] }
+- { names: tar, with: [-c, --create], operands: measure, recursive: always, writes: [-f, --file], chdir: -C,
+    values: --exclude, bare_options: true }
+- { names: tar, with: [-t, --list], operands: words }
+- { names: [virtualenv, venv, cargo new, git init, django-admin startproject, django-admin startapp], operands: metadata,
+    values: [-b, -p, --name] }
 - { names: [cp, install], operands: copy, values: [-t, -m], recursive: [-r, -R, -a, --recursive] }
 - { names: [mv, git mv], operands: move, values: -t }
 - { names: ln, operands: link }
 - { names: [patch, git apply], with: [--dry-run, --check, --stat], operands: words }
 - { names: [patch, git apply, apply_patch], operands: patch, values: [-p, -i] }
-- { names: [ed, ex], operands: edit, values: -c }
+- { names: [ed, ex, vi, vim, nvim, nano], operands: edit, values: -c }
+- { names: [chattr, setfacl], operands: metadata, skip: 1, recursive: -R }
 
 # Wrappers.
 - { names: [sudo, doas, pkexec], operands: command, privileged: true, values: [-u, -g, -h, -p, -C, --user] }
 - { names: su, operands: command, privileged: true, skip: 1, code: [-c, --command] }
 - { names: env, operands: command, values: -u, chdir: [-C, --chdir], code: [-S, --split-string] }
 - { names: [timeout, gtimeout], operands: command, skip: 1, values: [-s, -k, --signal, --kill-after] }
-- names: [command, builtin, exec, time, nohup, nice, ionice, stdbuf, setsid, caffeinate, unbuffer, xvfb-run, busybox]
+- names: [command, builtin, exec, time, nohup, nice, ionice, stdbuf, setsid, caffeinate, unbuffer, xvfb-run, busybox,
+    strace, chronic, cross-env, dotenvx run, corepack, noglob, winpty]
   operands: command
   values: [-n, -c, -o, -f]
+- { names: [flock, chroot, taskset, direnv exec, aws-vault exec], operands: command, skip: 1, code: -c }
+- { names: [script, nix-shell], operands: command, skip: 9, code: [-c, --run], values: -p }
 - names: [npx, bunx, uvx, npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x, uv run, uv tool run, poetry run,
     pipenv run, pdm run, hatch run, pipx run, bundle exec, conda run, doppler run, op run, dotenv]
   operands: command
-  values: [-p, -n, -e, --package, --with, --from, --python, --project, --config, --group, --extra]
+  code: [--call, --command]
+  values: [-p, -n, -e, --package, --with, --from, --python, --project, --config, --group, --extra, --env-file]
 - { names: [mise exec, mise x], operands: command }
 - { names: [xargs, parallel], operands: each, values: [-I, -n, -P, -L, -d, -s, -j], passes: whole }
-- { names: [eval, watch], operands: shell, values: -n }
+- { names: [eval, watch, trap], operands: shell, values: -n }
+
+# Programs that run a command on another machine, or in a container.
+- { names: ssh, operands: shell, remote: true, effect: network, skip: 1, values: [-i, -p, -o, -l, -F, -J, -L, -R, -D] }
+- { names: sshpass, operands: command, values: [-p, -f] }
+- names: [docker exec, podman exec, docker run, podman run, docker compose exec, docker compose run,
+    docker-compose exec, docker-compose run]
+  operands: command
+  remote: true
+  skip: 1
+  values: [-e, -u, -w, -v, -p, --env, --env-file, --user, --workdir, --volume, --mount, --name, --network, --platform,
+    --entrypoint, --publish, --pid]
+- { names: [kubectl exec, oc exec], operands: command, remote: true, skip: 1, values: [-c, --container] }
+- { names: [heroku run, railway run], operands: command, remote: true, values: [-a, --app] }
 
 # Interpreters.
 - { names: [sh, bash, zsh, dash, ksh], with: -n, operands: measure, check: lint, quiet: true }
-- { names: [sh, bash, zsh, dash, ksh], operands: script, language: shell, code: -c, values: [-o, -O] }
+- { names: [sh, bash, zsh, dash, ksh, ash, fish], operands: script, language: shell, code: -c, values: [-o, -O] }
 - { names: [source, "."], operands: script, language: shell }
 - { names: [python, pypy, py], operands: script, language: python, code: -c, module: -m, values: [-W, -X] }
 - { names: [node, tsx], with: --test, check: test }
@@ -96,6 +128,10 @@
 
 # Git.
 - { names: git, values: [-c, --git-dir, --work-tree], chdir: -C }
+- { names: git clean, dry_run: -n, values: -e }
+- { names: git add, dry_run: -n }
+- { names: [git prune, git worktree prune, git remote prune], dry_run: -n }
+- { names: git submodule foreach, operands: shell }
 - { names: [git diff, git show, git log, git blame], operands: history, values: [-n, -L, -S, -G, --grep], probe: true }
 - names: [git status, git rev-parse, git rev-list, git merge-base, git ls-tree, git ls-remote, git cat-file,
     git describe, git shortlog, git show-ref, git for-each-ref, git check-ignore, git stash list, git stash show,
@@ -103,7 +139,8 @@
   operands: words
   probe: true
 - { names: git ls-files, operands: list }
-- { names: git branch, with: [--show-current, --list, --contains, -a, -r, -v], operands: words }
+- { names: git branch, with: [-d, -D, -f, -m, -M, --delete, --force] }
+- { names: git branch, with: [--show-current, --list, --contains, --merged, -a, -r, -v], operands: words }
 - { names: git remote, with: -v, operands: words }
 - { names: git config, with: [--get, --get-all, --list, -l], operands: words, probe: true }
 - { names: [git checkout, git switch], with: [-b, -B, -c], values: [-b, -B] }
@@ -111,21 +148,58 @@
 - { names: git restore, with: [--staged, -S] }
 - { names: [git checkout, git restore], operands: restore, alters: checkout, values: [-s, --source] }
 - { names: git rm, with: --cached }
-- { names: git rm, operands: delete, recursive: -r }
+- { names: git rm, operands: delete, recursive: -r, dry_run: -n }
 - names: [git switch, git merge, git rebase, git pull, git reset, git stash, git cherry-pick, git revert, git am]
   alters: checkout
   values: -m
 - { names: [git commit, git tag], values: [-m, -F, --message] }
-- { names: [git fetch, git clone, git push], effect: network }
+- { names: git clone, operands: metadata, skip: 1, effect: network, values: [-b, --branch, --depth] }
+- { names: git fetch, effect: network }
+- { names: git push, effect: network, dry_run: -n, values: [-o, --push-option] }
 
 # The network.
 - names: curl
   operands: url
   writes: [-o, --output]
-  values: [-H, -X, -d, -u, -w, -A, -F, -m, -T, -b, -e, --header, --request, --data, --data-raw, --data-binary,
-    --json, --user, --max-time, --connect-timeout, --retry]
-- { names: wget, operands: url, writes: [-O, --output-document], values: [-P, --header] }
-- { names: [gh, ssh, scp, nc], effect: network }
+  reads: [-T, --upload-file]
+  saves: [-O, --remote-name]
+  values: [-H, -X, -d, -u, -w, -A, -F, -m, -b, -c, -e, -x, -D, -E, --header, --request, --data, --data-raw,
+    --data-binary, --data-urlencode, --form, --json, --user, --max-time, --connect-timeout, --retry, --retry-delay,
+    --proto, --cert, --key, --cacert, --write-out, --user-agent, --resolve, --cookie, --netrc-file]
+- { names: wget, operands: url, saves: always, writes: [-O, --output-document], reads: [--post-file, --body-file],
+    values: [-P, -T, -t, --header, --post-data] }
+- { names: [http, https, xh], effect: network }
+- { names: [nc, ncat, netcat, socat, telnet, sftp, ftp, mail, sendmail], effect: network }
+- { names: gh, effect: network, values: [-R, --repo, -X, --method, -f, -F, -b, -t, --body, --title, --jq] }
+- { names: gh gist create, operands: read, effect: network }
+- { names: scp, operands: sync, recursive: -r, values: [-i, -P, -o, -F] }
+- { names: rsync, operands: sync, recursive: [-r, -a, --archive, --recursive], dry_run: -n,
+    values: [-e, --exclude, --include, --exclude-from, --filter] }
+- { names: [aws s3 cp, gsutil cp, gcloud storage cp, rclone copy], operands: sync, recursive: [-r, --recursive] }
+
+# Database clients.
+- { names: [psql, pgcli], operands: statements, code: [-c, --command], reads: [-f, --file],
+    values: [-h, -p, -U, -d, -v, --host, --username, --dbname] }
+- { names: [mysql, mariadb, mycli], operands: statements, code: [-e, --execute], values: [-h, -P, -u, -D] }
+- { names: [sqlite3, duckdb, sqlcmd, cqlsh, clickhouse-client, clickhouse client, cockroach sql, bq query, snowsql],
+    operands: statements, code: [-c, -e, -q, -Q, --query, --execute], values: [-S, -U, -P, -d] }
+- { names: [mongo, mongosh], operands: statements, code: --eval }
+- { names: [redis-cli, valkey-cli], operands: statements, values: [-h, -p, -n, -a, -u, --pattern] }
+
+# Tools for containers, clusters and clouds. Their options are listed so that subcommands are found.
+- { names: [docker, podman], values: [-H, --host, --context] }
+- { names: [docker compose, docker-compose, podman compose, podman-compose], values: [-f, -p, --file, --project-name,
+    --profile, --env-file] }
+- { names: [kubectl, oc, helm, flux, argocd], values: [-n, -l, -o, --namespace, --context, --kube-context, --kubeconfig,
+    --output, --selector, --replicas, --filename] }
+- { names: [terraform, tofu, terragrunt], long_options: true, values: [-var, -var-file, -target, -out] }
+- { names: aws, values: [--profile, --region, --endpoint-url, --output, --query] }
+- { names: [gcloud, az, gsutil, bq, doctl], values: [--project, --subscription, --zone, --region] }
+- { names: [pulumi, cdk, serverless, sls, heroku, fly, flyctl, vercel, netlify, wrangler, firebase, supabase],
+    values: [-s, -a, --stack, --stage, --app, --cwd] }
+- { names: [ansible-playbook, ansible], dry_run: [--check, -C, --syntax-check, --list-hosts] }
+- { names: [prisma, drizzle-kit, sequelize, sequelize-cli, knex, typeorm, alembic, flyway, liquibase, dbmate, diesel,
+    sqlx, rails, django-admin, twine, lerna, changeset, semantic-release, snaffle, mkfs], values: [--schema, -c] }
 
 # Installing dependencies.
 - names: [pip install, pip uninstall, uv add, uv remove, uv sync, uv pip install, poetry add, poetry install,

@@ -103,6 +103,8 @@ pub struct Program {
     pub values: List<String>,
     /// `-abc` is one option, not three. Subcommands inherit this.
     pub long_options: bool,
+    /// Its first argument is options even without a dash, as in `tar czf`.
+    pub bare_options: bool,
     /// What the operands are.
     pub operands: Operands,
     /// How many leading operands are something else: a pattern, a mode, a duration.
@@ -113,11 +115,19 @@ pub struct Program {
     pub recursive: List<String>,
     /// Options whose value is a file that it writes.
     pub writes: List<String>,
+    /// Options whose value is a file that it reads without showing. So is any value `@file`.
+    pub reads: List<String>,
+    /// Options that make it save a download under the address's last part, or `always`.
+    pub saves: List<String>,
+    /// Options that make it only say what it would do. `--dry-run` and `--help` always do.
+    pub dry_run: List<String>,
+    /// Options that keep it from printing what it reads.
+    pub silent: List<String>,
     /// Options whose value is a folder that it works in.
     pub chdir: List<String>,
     /// The language that it interprets.
     pub language: Option<Language>,
-    /// Options that bring code in that language.
+    /// Options that bring code in that language, or statements for a database client.
     pub code: List<String>,
     /// Options whose value names a module to run as a program.
     pub module: List<String>,
@@ -133,6 +143,10 @@ pub struct Program {
     pub effect: Option<EffectKind>,
     /// What it runs, it runs as another user.
     pub privileged: bool,
+    /// What it runs, it runs on another machine or in a container.
+    pub remote: bool,
+    /// It turns its input into something that could not be read before.
+    pub decodes: bool,
     /// Exit status 1 is an answer, not a failure.
     pub probe: bool,
     /// In a pipe, how much of its input it passes on. The default is `selected`.
@@ -180,6 +194,12 @@ pub enum Operands {
     Move,
     /// A target, then the link to make.
     Link,
+    /// Sources, then a destination, any of which may be remote.
+    Sync,
+    /// `if=FILE` and `of=FILE`, as `dd` takes them.
+    Blocks,
+    /// Statements, or the database to run them in. More may come as input.
+    Statements,
     /// A patch file. Without one, it reads the patch from its input.
     Patch,
     /// Addresses that it contacts.

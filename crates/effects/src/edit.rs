@@ -27,7 +27,12 @@ pub(crate) fn partial(effect: Effect, old: &str, new: &str) -> Effect {
         symbols: distinct(added.into_iter().chain(removed), MAX_SYMBOLS),
         swap: Some((fingerprint([old]), fingerprint([new]))),
     };
-    Effect { edit, text: Some(new.to_owned()), ..effect }
+    Effect {
+        edit,
+        text: Some(new.to_owned()),
+        replaced: Some(old.to_owned()).filter(|old| !old.is_empty()),
+        ..effect
+    }
 }
 
 /// Summarises an in-place edit by a `sed` or `perl` expression.

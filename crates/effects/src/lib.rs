@@ -6,6 +6,7 @@
 //! What tools and programs do is data (the [`Catalog`]), and this crate holds only the grammar: shell
 //! syntax, options and patches. It runs nothing, and asks about the disk only through [`Facts`].
 
+mod address;
 mod catalog;
 mod check;
 mod edit;

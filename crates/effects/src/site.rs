@@ -1,7 +1,7 @@
 //! Where an agent works, and where a path lies in relation to that.
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, FileKind, Place, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, FileKind, Origin, Place, WriteMode, path};
 
 use crate::Analyzer;
 
@@ -29,6 +29,16 @@ pub trait Facts {
 
     /// The git worktree that holds `path`.
     fn worktree(&self, _path: &str) -> Option<Worktree> {
+        None
+    }
+
+    /// The branch that is checked out in the worktree around `folder`.
+    fn branch(&self, _folder: &str) -> Option<String> {
+        None
+    }
+
+    /// Where the file's contents came from, if the agent has downloaded it.
+    fn origin(&self, _path: &str) -> Option<Origin> {
         None
     }
 
@@ -68,6 +78,8 @@ pub struct Site {
     pub temp: String,
     /// More folders that count as workspace. They may hold wildcards.
     pub writable: Vec<String>,
+    /// Snaffle's own program and folders.
+    pub guarded: Vec<String>,
 }
 
 const TEMP_FOLDERS: [&str; 7] = [
@@ -88,6 +100,9 @@ impl Site {
         let nested =
             ["/.worktrees/", "/.claude/worktrees/"].iter().find_map(|part| root.find(part));
         let repository = root[..nested.unwrap_or(root.len())].to_owned();
+        let guarded = [".config/snaffle", ".local/share/snaffle", ".cargo/bin/snaffle"]
+            .map(|own| path::resolve(&home, own))
+            .into();
         Self {
             cwd: root.clone(),
             root,
@@ -95,6 +110,7 @@ impl Site {
             home,
             temp: "/tmp".into(),
             writable: Vec::new(),
+            guarded,
         }
     }
 
@@ -110,7 +126,17 @@ impl Site {
         // A home folder can itself lie in a temporary one, and the deeper of the two decides.
         let home = if path::within(&self.home, target) { self.home.len() } else { 0 };
         let mut folders = TEMP_FOLDERS.into_iter().chain([self.temp.as_str()]);
+        let in_home = path::below(&self.home, target).unwrap_or_default();
         folders.any(|folder| folder.len() > home && path::within(folder, target))
+            || [
+                ".cache/",
+                "Library/Caches/",
+                "Library/Developer/Xcode/DerivedData",
+                ".npm/_",
+                ".gradle/caches",
+            ]
+            .iter()
+            .any(|cache| in_home.starts_with(cache))
     }
 
     fn is_writable(&self, target: &str) -> bool {
@@ -141,6 +167,17 @@ impl Analyzer<'_> {
         effect.worktree = root.filter(|root| *root != self.site.root);
         if matches!(kind, EffectKind::Write | EffectKind::Delete) && !path::has_wildcard(&target) {
             effect.exists = self.facts.exists(&target);
+        }
+        let takes_contents = kind == EffectKind::Delete;
+        effect.guarded = kind != EffectKind::Exec
+            && self.site.guarded.iter().any(|own| {
+                path::within(own, &target) || (takes_contents && path::covers(&target, own))
+            });
+        if kind == EffectKind::Write && effect.exists == Some(false) {
+            let missing = path::ancestors(&target)
+                .skip(1)
+                .take_while(|folder| self.facts.exists(folder) == Some(false));
+            effect.new_folder = missing.last().map(str::to_owned);
         }
         effect.path = Some(target);
         effect

@@ -75,6 +75,14 @@ impl Analyzer<'_> {
                     &joined(&tool.text),
                 )
             }
+            EffectKind::Network => match effect
+                .text
+                .as_deref()
+                .filter(|text| !text.contains(' ') && text.contains(['.', ':']))
+            {
+                Some(address) => crate::address::contact(&Word::known(address)),
+                None => effect,
+            },
             EffectKind::Search => Effect { recursive: true, ..effect },
             EffectKind::List => {
                 let pattern = effect.text.take().unwrap_or_default();

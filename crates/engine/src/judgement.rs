@@ -59,6 +59,13 @@ pub enum Note {
         /// The class of the failure.
         class: String,
     },
+    /// A call was let through on a person's grant.
+    Approved {
+        /// The request's id.
+        request: String,
+        /// Who granted it.
+        by: String,
+    },
     /// A stop was let through with this rule still objecting.
     GateUnmet {
         /// The rule's full id.

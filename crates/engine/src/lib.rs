@@ -12,6 +12,7 @@ mod judgement;
 mod observation;
 mod observe;
 mod rules;
+mod schema;
 mod script;
 pub mod secrets;
 mod state;
@@ -22,24 +23,24 @@ pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };
 pub use judgement::{Judgement, Note, Record};
-pub use observation::{Call, Diagnosis, Observation, Observed, Outcome, Status};
+pub use observation::{Call, Diagnosis, Grant, Observation, Observed, Outcome, Status};
 pub use observe::Surroundings;
-pub use rules::SCRIPT_FAILED;
-pub use script::check_script;
+pub use rules::{Miss, SCRIPT_FAILED, Trial};
 use snaffle_event::Verdict;
-use snaffle_policy::Policy;
+use snaffle_policy::{Checks, Policy, ScriptError};
 pub use state::State;
 
 /// A policy, ready to judge events.
 pub struct Engine {
     policy: Policy,
     scripts: script::Scripts,
+    schemas: schema::Schemas,
 }
 
 impl Engine {
     /// An engine for `policy`. Nothing is compiled until an event needs it.
     pub fn new(policy: Policy) -> Self {
-        Self { policy, scripts: script::Scripts::default() }
+        Self { policy, scripts: script::Scripts::default(), schemas: schema::Schemas::default() }
     }
 
     /// The policy in force.
@@ -60,5 +61,31 @@ impl Engine {
         Arc::make_mut(state).clock += 1;
         let judgement = Judgement { verdict: opening, ..Judgement::default() };
         hooks.dispatch(Turn { engine: self, observation, state, judgement })
+    }
+
+    /// What becomes of each rule on an observation that has just been decided.
+    pub fn explain(&self, observation: &Arc<Observation>, state: &Arc<State>) -> Vec<Trial> {
+        rules::trials(
+            self,
+            &script::View {
+                observation: observation.clone(),
+                state: state.clone(),
+                profile: self.policy.profile,
+            },
+        )
+    }
+}
+
+/// The checks on a policy's scripts and schemas that compiling it needs.
+#[derive(Debug, Clone, Copy)]
+pub struct PolicyChecks;
+
+impl Checks for PolicyChecks {
+    fn script(&self, source: &str) -> Result<(), ScriptError> {
+        script::check(source)
+    }
+
+    fn schema(&self, schema: &str) -> Result<(), String> {
+        schema::compile(schema).map(drop)
     }
 }

@@ -75,6 +75,7 @@ pub enum Observed {
         text: String,
         waiting: bool,
     },
+    Approval(Grant),
     Custom {
         name: String,
         payload: Value,
@@ -100,9 +101,25 @@ pub struct Call {
     /// The tool for that look-up.
     #[serde(skip_serializing_if = "is_default")]
     pub verified_by: Option<String>,
+    /// How its arguments depart from the tool's schema.
+    #[serde(skip_serializing_if = "is_default")]
+    pub schema_error: Option<String>,
     /// The diagnosis that it states, through `snaffle diagnose`.
     #[serde(skip_serializing_if = "is_default")]
     pub diagnosis: Option<Diagnosis>,
+}
+
+/// A person's yes to a request.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grant {
+    /// The request's id.
+    pub request: String,
+    /// Who gave it.
+    pub by: String,
+    /// It holds for the request's rules and targets in this session, and not for one call.
+    pub widened: bool,
+    /// How long it holds, in milliseconds.
+    pub lasts: i64,
 }
 
 /// An agent's account of why something failed.
@@ -209,6 +226,7 @@ impl Observation {
             Observed::Error { .. } => HookPoint::Error,
             Observed::Diagnosis(_) => HookPoint::Diagnosis,
             Observed::Stop { .. } => HookPoint::Stop,
+            Observed::Approval(_) => HookPoint::Approval,
             Observed::Custom { .. } => HookPoint::Custom,
         }
     }

@@ -173,7 +173,7 @@ pub(crate) fn kinds(text: &str) -> Vec<String> {
     )
 }
 
-pub(crate) fn redact_in_place(text: &mut String) {
+fn redact_in_place(text: &mut String) {
     if let Cow::Owned(clean) = redact(text, Scope::Likely) {
         *text = clean;
     }

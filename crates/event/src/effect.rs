@@ -40,8 +40,10 @@ named_enum! {
         Temp = "temp",
         /// In a folder that the policy lists as `writable`.
         Writable = "writable",
-        /// Anywhere else.
+        /// Anywhere else on this machine.
         Outside = "outside",
+        /// On another machine, or in a container.
+        Remote = "remote",
         /// The path cannot be resolved before the call runs.
         #[default]
         Unknown = "unknown",
@@ -134,6 +136,44 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// Where code or a file's contents came from, when nobody can have read it first.
+    pub enum Origin {
+        /// From the network.
+        Downloaded = "downloaded",
+        /// Out of a decoder such as `base64 -d`.
+        Decoded = "decoded",
+    }
+}
+
+named_enum! {
+    /// Things that are true or false of an effect, which rules can select by without a script.
+    pub enum Trait {
+        /// It is known to leave the world as it was.
+        ReadOnly = "read_only",
+        /// It only says what it would do.
+        DryRun = "dry_run",
+        /// It reaches everything below its path.
+        Recursive = "recursive",
+        /// It runs as another user.
+        Privileged = "privileged",
+        /// Some of its output reaches the agent.
+        Shown = "shown",
+        /// What it reads or prints goes to another machine.
+        Sent = "sent",
+        /// It is one half of a copy or a move.
+        Copied = "copied",
+        /// It runs or saves something from the network.
+        Downloaded = "downloaded",
+        /// It runs or saves what a decoder gave.
+        Decoded = "decoded",
+        /// It is a command that could not be analysed.
+        Unreadable = "unreadable",
+        /// Its path is, or holds, Snaffle's own program, data or user policy.
+        Guarded = "guarded",
+    }
+}
+
 /// A run of a test, build, linter or the project's own code.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Check {
@@ -201,9 +241,36 @@ pub struct Effect {
     #[serde(skip_serializing_if = "is_default")]
     pub stamp: Option<u64>,
     /// The text written, the pattern sought, the address contacted, the task delegated, or the
-    /// code or input that a program is given.
+    /// code or input that a program is given. For `delete`, the path as written.
     #[serde(skip_serializing_if = "is_default")]
     pub text: Option<String>,
+    /// For `write`: the text that an edit replaces.
+    #[serde(skip_serializing_if = "is_default")]
+    pub replaced: Option<String>,
+    /// For `network`: the host, in lower case.
+    #[serde(skip_serializing_if = "is_default")]
+    pub host: Option<String>,
+    /// For `git push`: the branch that is checked out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
+    /// For `write`: the topmost folder that is made along with the file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub new_folder: Option<String>,
+    /// Where the code run, or the contents written, came from.
+    #[serde(skip_serializing_if = "is_default")]
+    pub origin: Option<Origin>,
+    /// For `delete`: the same call made the path, or is about to make it where nothing is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub transient: bool,
+    /// The path is, or holds, Snaffle's own program, data or user policy.
+    #[serde(skip_serializing_if = "is_default")]
+    pub guarded: bool,
+    /// What it reads or prints goes to another machine.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sent: bool,
+    /// For `exec`: it only says what it would do.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dry_run: bool,
     /// For `write`: how it treats the old contents.
     #[serde(skip_serializing_if = "is_default")]
     pub mode: Option<WriteMode>,
@@ -257,6 +324,43 @@ impl Effect {
             EffectKind::Read | EffectKind::Search | EffectKind::List => true,
             EffectKind::Exec => self.understood,
             _ => false,
+        }
+    }
+
+    /// Whether it has the trait.
+    pub fn is(&self, wanted: Trait) -> bool {
+        match wanted {
+            Trait::ReadOnly => self.is_read_only(),
+            Trait::DryRun => self.dry_run,
+            Trait::Recursive => self.recursive,
+            Trait::Privileged => self.privileged,
+            Trait::Shown => self.output != Output::Hidden,
+            Trait::Sent => self.sent,
+            Trait::Copied => self.copied,
+            Trait::Downloaded => self.origin == Some(Origin::Downloaded),
+            Trait::Decoded => self.origin == Some(Origin::Decoded),
+            Trait::Unreadable => self.problem.is_some(),
+            Trait::Guarded => self.guarded,
+        }
+    }
+
+    /// What it acts on, for messages and approvals: a command line, a path or an address.
+    pub fn target(&self) -> String {
+        match self.kind {
+            EffectKind::Exec => self
+                .program
+                .iter()
+                .chain(&self.args)
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(" "),
+            EffectKind::Network => {
+                self.host.clone().or_else(|| self.text.clone()).unwrap_or_default()
+            }
+            EffectKind::Delete => {
+                self.path.clone().or_else(|| self.text.clone()).unwrap_or_default()
+            }
+            _ => self.path.clone().unwrap_or_default(),
         }
     }
 

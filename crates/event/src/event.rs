@@ -33,6 +33,8 @@ named_enum! {
         Diagnosis = "diagnosis",
         /// The agent wants to end its turn.
         Stop = "stop",
+        /// A person grants a request. Only the runtime makes this event.
+        Approval = "approval",
         /// An embedder's own event.
         Custom = "custom",
     }

@@ -27,7 +27,8 @@ impl FileKind {
     pub fn of(relative: &str) -> Self {
         let name = path::name(relative);
         let extension = path::extension(name).to_ascii_lowercase();
-        if is_generated(relative) || listed(GENERATED_EXTENSIONS, &extension) {
+        if is_generated(relative) || listed(GENERATED_EXTENSIONS, &extension) || name.ends_with('~')
+        {
             Self::Generated
         } else if listed(SOURCE_EXTENSIONS, &extension) {
             if is_test(relative) { Self::Test } else { Self::Source }
@@ -58,13 +59,17 @@ const CONFIG_EXTENSIONS: &str =
 const CONFIG_NAMES: &str = "Makefile makefile Dockerfile Justfile justfile Gemfile CMakeLists.txt";
 const DOCUMENT_EXTENSIONS: &str = "md mdx markdown rst txt adoc org tex";
 const DOCUMENT_NAMES: &str = "README LICENSE CHANGELOG NOTICE AUTHORS CONTRIBUTING";
-const GENERATED_EXTENSIONS: &str =
-    "pyc pyo o obj class log tmp bak orig rej swp egg-info tsbuildinfo";
-/// Names that only tools give to folders.
-const CACHE_FOLDERS: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox \
-    .venv venv .next .nuxt .turbo .parcel-cache .svelte-kit .gradle .cache htmlcov .coverage .DS_Store";
+const GENERATED_EXTENSIONS: &str = "pyc pyo o obj class log tmp temp bak orig rej swp swo egg-info \
+    tsbuildinfo pid prof gcda gcno aux cache xcresult dsym";
+/// Names that only tools give to folders and files.
+const CACHE_FOLDERS: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache \
+    .ruff_cache .hypothesis .tox .nox .eggs .venv venv .ipynb_checkpoints htmlcov .coverage .nyc_output \
+    .next .nuxt .output .turbo .parcel-cache .svelte-kit .astro .angular .vite .expo .docusaurus \
+    .eslintcache .sass-cache storybook-static playwright-report test-results TestResults .gradle .cache \
+    .gocache .build .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out CMakeFiles \
+    CMakeCache.txt DerivedData Pods .terraform .terragrunt-cache .serverless cdk.out .DS_Store Thumbs.db";
 /// Names that people also give to packages inside a source tree.
-const OUTPUT_FOLDERS: &str = "target dist build _build out coverage tmp";
+const OUTPUT_FOLDERS: &str = "target dist build _build _site out obj coverage tmp temp .tmp";
 const SOURCE_FOLDERS: &str = "src lib internal pkg cmd app";
 
 fn listed(words: &str, word: &str) -> bool {
@@ -75,7 +80,9 @@ fn is_generated(relative: &str) -> bool {
     let mut in_source = false;
     relative.split('/').any(|part| {
         in_source |= listed(SOURCE_FOLDERS, part);
-        listed(CACHE_FOLDERS, part) || (!in_source && listed(OUTPUT_FOLDERS, part))
+        listed(CACHE_FOLDERS, part)
+            || part.starts_with("cmake-build-")
+            || (!in_source && listed(OUTPUT_FOLDERS, part))
     })
 }
 

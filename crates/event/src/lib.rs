@@ -13,8 +13,8 @@ mod verdict;
 mod wire;
 
 pub use effect::{
-    Alteration, Check, CheckKind, Edit, EditNature, Effect, EffectKind, Exit, Output, Place,
-    WriteMode,
+    Alteration, Check, CheckKind, Edit, EditNature, Effect, EffectKind, Exit, Origin, Output,
+    Place, Trait, WriteMode,
 };
 pub use event::{Event, EventBody, HookPoint};
 pub use file_kind::FileKind;

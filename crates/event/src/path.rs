@@ -66,6 +66,25 @@ pub fn parent(path: &str) -> &str {
     }
 }
 
+/// `path`, then each folder above it.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| {
+        Some(parent(path)).filter(|above| above.len() < path.len())
+    })
+}
+
+/// Whether removing `target`, which may hold wildcards, would take `path` with it.
+pub fn covers(target: &str, path: &str) -> bool {
+    if !has_wildcard(target) {
+        return within(target, path);
+    }
+    // The shell's `*` passes over hidden names. `**` stands for `find`, which does not.
+    let skips_hidden = name(target).starts_with('*') && !target.contains("**");
+    ancestors(path).any(|above| {
+        fast_glob::glob_match(target, above) && !(skips_hidden && name(above).starts_with('.'))
+    })
+}
+
 /// The last part.
 pub fn name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)

@@ -45,6 +45,9 @@ pub struct Finding {
     /// The decision that a shadow rule, or the `audit` profile, held back.
     #[serde(default, skip_serializing_if = "is_default")]
     pub would: Option<Decision>,
+    /// For an `ask`: the command, path, host or tool that a wider approval would cover.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: Option<String>,
     /// The agent has had this rule's full text before.
     #[serde(default, skip_serializing_if = "is_default")]
     pub repeated: bool,
@@ -78,6 +81,9 @@ pub struct Verdict {
     /// The tool's output with secrets removed, only if it had any.
     #[serde(skip_serializing_if = "is_default")]
     pub output: Option<String>,
+    /// For an `ask` about a tool call: the id by which a person can grant it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub request: Option<String>,
     /// Messages about Snaffle itself, for the person.
     #[serde(skip_serializing_if = "is_default")]
     pub notices: Vec<String>,
@@ -110,7 +116,12 @@ impl Verdict {
     /// The findings that are in force, as text.
     pub fn reason(&self) -> Option<String> {
         let in_force = self.findings.iter().filter(|finding| finding.decision > Decision::Allow);
-        in_force.map(Finding::to_string).reduce(|all, next| all + "\n\n" + &next)
+        let request = self.request.iter().map(|id| {
+            format!(
+                "If no prompt appears, a person can grant this call with `snaffle approve {id}`."
+            )
+        });
+        in_force.map(Finding::to_string).chain(request).reduce(|all, next| all + "\n\n" + &next)
     }
 
     /// Everything that the agent should read: the findings, then the guidance.

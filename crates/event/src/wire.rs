@@ -131,6 +131,9 @@ impl Wire {
                 text: self.text.unwrap_or_default(),
                 waiting: self.waiting.unwrap_or_default(),
             },
+            HookPoint::Approval => {
+                return Err(invalid("type", "only a person approves, with `snaffle approve`"));
+            }
             HookPoint::Custom => EventBody::Custom {
                 name: need(self.name, "name")?,
                 payload: self.payload.unwrap_or_default(),

@@ -60,6 +60,8 @@ pub struct Request {
     pub event: Option<Event>,
     /// The host's name for it, which the reply must repeat.
     name: String,
+    /// The host is in a mode in which it would never show a prompt.
+    cannot_ask: bool,
     /// The tool's response in the host's own shape, which a replacement must keep.
     response: Value,
 }

@@ -9,6 +9,7 @@
 mod bindings;
 mod compile;
 mod constitution;
+mod filter;
 mod layer;
 mod methodology;
 mod permissions;
@@ -17,11 +18,12 @@ mod rule;
 mod settings;
 mod template;
 
-pub use compile::{Compiled, Example, ScriptCheck, ScriptError, compile};
+pub use compile::{Checks, Compiled, Example, ScriptError, compile};
 pub use constitution::{Dimension, Principle};
+pub use filter::Filter;
 pub use layer::{Layer, MAX_FILE_BYTES};
 pub use methodology::{Condition, Methodology};
 pub use policy::{Facet, Policy};
-pub use rule::{Filter, Level, Rule};
+pub use rule::{Level, Rule};
 pub use settings::Profile;
 pub use template::{Part, Template};

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::{List, MapOr, Packed};
 use snaffle_event::{EffectKind, HookPoint};
 
-use crate::Profile;
 use crate::rule::RuleFile;
+use crate::{Filter, Profile};
 
 /// A methodology, without its rules.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,6 +40,9 @@ pub struct Condition {
     pub profile: List<Profile>,
     /// Whether the agent has an open incident.
     pub incident: Option<bool>,
+    /// Anything that a rule can `match`.
+    #[serde(rename = "match")]
+    pub filter: Option<Filter>,
     /// A Rhai expression.
     pub when: Option<String>,
 }
@@ -73,7 +76,10 @@ pub(crate) struct MethodologyFile {
 impl MethodologyFile {
     pub(crate) fn conditions(&self) -> Vec<Condition> {
         let expand = |written: &MapOr<Condition, Shorthand>| match written {
-            MapOr::Map(condition) => condition.clone(),
+            MapOr::Map(condition) => Condition {
+                filter: condition.filter.clone().map(Filter::completed),
+                ..condition.clone()
+            },
             MapOr::Word(Shorthand::Always) => Condition::default(),
             MapOr::Word(Shorthand::Incident) => {
                 Condition { incident: Some(true), ..Condition::default() }

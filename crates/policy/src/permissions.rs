@@ -1,15 +1,18 @@
-//! Compiles the `allow`, `ask` and `deny` of `tools:` into ordinary rules.
+//! Compiles the tool permissions and boundaries of `snaffle.yaml` into ordinary rules.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use snaffle_data::List;
+use snaffle_event::{EffectKind, Trait};
 
 use crate::rule::RuleFile;
+use crate::settings::{Boundaries, RoleFile};
 use crate::{Filter, Level};
 
 /// The methodology that these rules join.
 pub(crate) const METHODOLOGY: &str = "boundary-enforcement";
+const REPORT_IT: &str = "Do the work another way, or tell the person why it is needed.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,10 +22,103 @@ pub(crate) enum Permission {
     Deny,
 }
 
-/// One rule per tool pattern that is not allowed. The most specific pattern that matches a tool decides.
-pub(crate) fn rules(permissions: &BTreeMap<String, Permission>) -> Vec<RuleFile> {
-    let specificity =
-        |pattern: &str| (!pattern.contains(['*', '?']), pattern.replace(['*', '?'], "").len());
+/// Permissions by tool pattern.
+type Table = BTreeMap<String, Permission>;
+
+/// What one or more layers allow.
+#[derive(Default)]
+pub(crate) struct Permissions {
+    pub(crate) tools: Table,
+    roles: BTreeMap<String, Table>,
+    boundaries: Boundaries,
+    /// Patterns of the tools that have a schema.
+    pub(crate) with_schema: Vec<String>,
+}
+
+/// An allow-list denies everything, and then allows what it names.
+fn restrict(table: &mut Table, only: Option<List<String>>) {
+    let Some(only) = only else { return };
+    table.insert("*".to_owned(), Permission::Deny);
+    for pattern in only.0 {
+        table.entry(pattern).or_insert(Permission::Allow);
+    }
+}
+
+impl Permissions {
+    pub(crate) fn add(
+        &mut self,
+        only_tools: Option<List<String>>,
+        roles: BTreeMap<String, RoleFile>,
+        boundaries: Boundaries,
+    ) {
+        restrict(&mut self.tools, only_tools);
+        for (name, role) in roles {
+            let table = self.roles.entry(name).or_default();
+            table.extend(role.tools.into_iter().flatten());
+            restrict(table, role.only_tools);
+        }
+        let own = &mut self.boundaries;
+        own.deny_paths.0.extend(boundaries.deny_paths.0);
+        own.read_only_paths.0.extend(boundaries.read_only_paths.0);
+        own.no_exec.0.extend(boundaries.no_exec.0);
+        own.deny_programs.0.extend(boundaries.deny_programs.0);
+        own.deny_hosts.0.extend(boundaries.deny_hosts.0);
+        own.only_hosts = boundaries.only_hosts.or(own.only_hosts.take());
+    }
+
+    pub(crate) fn rules(&self) -> Vec<RuleFile> {
+        let mut rules = tool_rules(
+            "tool",
+            &self.tools,
+            &Filter {
+                except_role: List(self.roles.keys().cloned().collect()),
+                ..Filter::default()
+            },
+        );
+        for (role, table) in &self.roles {
+            let filter = Filter { role: List(vec![role.clone()]), ..Filter::default() };
+            rules.extend(tool_rules(&format!("role:{role}"), table, &filter));
+            // The general table still decides the tools that the role's own does not name.
+            let named = table.iter().filter(|(pattern, permission)| {
+                **permission != Permission::Allow
+                    || !is_glob(pattern)
+                    || self.tools.contains_key(*pattern)
+            });
+            let filter = Filter {
+                except_tool: List(
+                    named
+                        .filter(|(pattern, _)| *pattern != "*")
+                        .map(|(pattern, _)| pattern.clone())
+                        .collect(),
+                ),
+                ..filter
+            };
+            rules.extend(tool_rules(&format!("role:{role}:general"), &self.tools, &filter));
+        }
+        if !self.with_schema.is_empty() {
+            let filter = Filter { tool: List(self.with_schema.clone()), ..Filter::default() };
+            let message = "The arguments of `{{ event.tool }}` do not fit its schema: {{ found }}.";
+            let rule = RuleFile::generated(
+                "invalid-arguments",
+                Level::Deny,
+                filter,
+                message,
+                "Correct them and call it again.",
+            );
+            rules.push(RuleFile { when: Some("event.schema_error".into()), ..rule });
+        }
+        rules.extend(boundary_rules(&self.boundaries));
+        rules
+    }
+}
+
+fn is_glob(pattern: &str) -> bool {
+    pattern.contains(['*', '?'])
+}
+
+/// One rule per pattern that is not allowed. The most specific pattern that matches a tool decides.
+fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
+    let specificity = |pattern: &str| (!is_glob(pattern), pattern.replace(['*', '?'], "").len());
     let rule = |(pattern, permission): (&String, &Permission)| {
         let (level, message, next) = match permission {
             Permission::Allow => return None,
@@ -31,31 +127,80 @@ pub(crate) fn rules(permissions: &BTreeMap<String, Permission>) -> Vec<RuleFile>
                 "needs a person's approval",
                 "Say what the call is for, and wait for the answer.",
             ),
-            Permission::Deny => (
-                Level::Deny,
-                "is not allowed here",
-                "Do the work another way, or tell the person why it is needed.",
-            ),
+            Permission::Deny => (Level::Deny, "is not allowed here", REPORT_IT),
         };
-        let narrower = permissions.keys().filter(|other| specificity(other) > specificity(pattern));
-        let filter = Filter {
-            tool: List(vec![pattern.clone()]),
-            except_tool: List(narrower.cloned().collect()),
-            ..Filter::default()
-        };
-        Some(RuleFile {
-            id: format!("tool:{pattern}"),
-            principle: None,
-            level: Some(level),
-            hook: List::default(),
-            filter: Some(filter),
-            when: None,
-            script: None,
-            message: format!("The tool `{{{{ event.tool }}}}` {message}."),
-            why: None,
-            next: Some(next.to_owned()),
-            examples: None,
-        })
+        let narrower = table.keys().filter(|other| specificity(other) > specificity(pattern));
+        let except_tool = List(narrower.chain(base.except_tool.iter()).cloned().collect());
+        let filter = Filter { tool: List(vec![pattern.clone()]), except_tool, ..base.clone() };
+        let id =
+            format!("{prefix}:{pattern}").replace(|c: char| c == '/' || c.is_whitespace(), "-");
+        Some(RuleFile::generated(
+            &id,
+            level,
+            filter,
+            &format!("The tool `{{{{ event.tool }}}}` {message}."),
+            next,
+        ))
     };
-    permissions.iter().filter_map(rule).collect()
+    table.iter().filter_map(rule).collect()
+}
+
+fn boundary_rules(boundaries: &Boundaries) -> Vec<RuleFile> {
+    use EffectKind::{Delete, Exec, List as Listing, Network, Read, Search, Write};
+    let on = |kinds: &[EffectKind]| Filter { effect: List(kinds.to_vec()), ..Filter::default() };
+    let rule =
+        |id, filter, message| RuleFile::generated(id, Level::Deny, filter, message, REPORT_IT);
+    let Boundaries { deny_paths, read_only_paths, no_exec, deny_programs, deny_hosts, only_hosts } =
+        boundaries.clone();
+    let unless_empty = |values: List<String>| Some(values).filter(|values| !values.is_empty());
+    let rules = [
+        unless_empty(deny_paths).map(|path| {
+            rule(
+                "denied-path",
+                Filter { path, ..on(&[Read, Search, Listing, Write, Delete]) },
+                "{{ effect.relative }} is off limits.",
+            )
+        }),
+        unless_empty(read_only_paths).map(|path| {
+            rule(
+                "read-only-path",
+                Filter { path, ..on(&[Write, Delete]) },
+                "{{ effect.relative }} may be read, and not changed.",
+            )
+        }),
+        unless_empty(no_exec).map(|path| {
+            let filter = Filter { path, not: List(vec![Trait::ReadOnly]), ..on(&[Exec]) };
+            rule(
+                "no-exec",
+                filter,
+                "Nothing may run in or from that folder, and this runs `{{ effect.target }}`.",
+            )
+        }),
+        unless_empty(deny_programs).map(|program| {
+            rule(
+                "denied-program",
+                Filter { program, ..on(&[Exec]) },
+                "`{{ effect.target }}` is not allowed here.",
+            )
+        }),
+        unless_empty(deny_hosts).map(|host| {
+            rule(
+                "denied-host",
+                Filter { host, ..on(&[Network]) },
+                "The host {{ effect.host }} is off limits.",
+            )
+        }),
+        // `git push` and a web search name no address, so there is nothing to hold against the list.
+        only_hosts.map(|except_host| RuleFile {
+            when: Some(
+                r#"effect.host != "" || (effect.program != "" && effect.text != "")"#.into(),
+            ),
+            ..rule(
+                "unlisted-host",
+                Filter { except_host, ..on(&[Network]) },
+                "{{ effect.target }} is not among the allowed hosts.",
+            )
+        }),
+    ];
+    rules.into_iter().flatten().collect()
 }

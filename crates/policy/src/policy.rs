@@ -24,6 +24,8 @@ pub struct Policy {
     pub methodologies: Vec<Methodology>,
     /// What tools and programs do.
     pub catalog: Catalog,
+    /// Tool patterns, each with the JSON Schema of its arguments.
+    pub schemas: Vec<(String, Packed<String>)>,
     /// Classes of failure.
     pub patterns: Packed<Patterns>,
     pub(crate) rules: Vec<Packed<Rule>>,
@@ -90,8 +92,10 @@ impl Policy {
 
 /// Files each rule under the most selective thing that its filter names.
 pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
+    let is_literal = |word: &&str| !word.contains(['*', '?', '[', '{']);
     let literal = |names: &[String]| {
-        !names.is_empty() && !names.iter().any(|name| name.contains(['*', '?', '[', '{']))
+        !names.is_empty()
+            && names.iter().filter_map(|name| name.split(' ').next()).all(|word| is_literal(&word))
     };
     let mut index = Vec::new();
     for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.level != Level::Off) {
@@ -99,7 +103,12 @@ pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
         let facets: Vec<_> = if literal(&filter.program) {
             let words = filter.program.iter().map(|name| name.split(' '));
             words
-                .map(|mut words| Facet::Program(words.next().unwrap_or_default(), words.next()))
+                .map(|mut words| {
+                    Facet::Program(
+                        words.next().unwrap_or_default(),
+                        words.next().filter(is_literal),
+                    )
+                })
                 .collect()
         } else if literal(&filter.tool) {
             filter.tool.iter().map(|name| Facet::Tool(name)).collect()
@@ -115,5 +124,6 @@ pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
         );
     }
     index.sort_unstable();
+    index.dedup();
     index
 }

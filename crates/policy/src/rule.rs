@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::List;
-use snaffle_event::{Decision, EffectKind, HookPoint, Place, named_enum};
+use snaffle_event::{Decision, HookPoint, named_enum};
 
-use crate::{Profile, Template};
+use crate::{Filter, Template};
 
 named_enum! {
     /// What a rule does when it fires, from the mildest to the strictest.
@@ -31,40 +31,6 @@ impl Level {
             Self::Ask => Decision::Ask,
             Self::Deny => Decision::Deny,
         }
-    }
-}
-
-/// What an event must be like for a rule to be tried. Every key given must hold.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Filter {
-    /// The tool's name, as a glob.
-    pub tool: List<String>,
-    /// Tools that are left out, as globs.
-    pub except_tool: List<String>,
-    /// The agent's role.
-    pub role: List<String>,
-    /// The policy's profile.
-    pub profile: List<Profile>,
-    /// Text that the call's arguments, or the event's text, hold.
-    pub contains: List<String>,
-    /// The kind of effect.
-    pub effect: List<EffectKind>,
-    /// The effect's program, optionally with subcommands: `git`, or `git stash drop`.
-    pub program: List<String>,
-    /// The effect's path, as a glob.
-    pub path: List<String>,
-    /// Where the effect's path lies.
-    pub place: List<Place>,
-}
-
-impl Filter {
-    /// Whether it speaks of an effect, and not only of the event.
-    pub fn selects_effects(&self) -> bool {
-        !(self.effect.is_empty()
-            && self.program.is_empty()
-            && self.path.is_empty()
-            && self.place.is_empty())
     }
 }
 
@@ -115,6 +81,31 @@ pub(crate) struct RuleFile {
     pub(crate) why: Option<String>,
     pub(crate) next: Option<String>,
     pub(crate) examples: Option<ExamplesFile>,
+}
+
+impl RuleFile {
+    /// A rule that stands for a line of `snaffle.yaml`.
+    pub(crate) fn generated(
+        id: &str,
+        level: Level,
+        filter: Filter,
+        message: &str,
+        next: &str,
+    ) -> Self {
+        Self {
+            id: id.to_owned(),
+            principle: None,
+            level: Some(level),
+            hook: List::default(),
+            filter: Some(filter),
+            when: None,
+            script: None,
+            message: message.to_owned(),
+            why: None,
+            next: Some(next.to_owned()),
+            examples: None,
+        }
+    }
 }
 
 #[derive(Deserialize, Default)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use snaffle_data::{List, MapOr};
-use snaffle_effects::{Program, Tool};
+use snaffle_effects::Program;
 use snaffle_event::named_enum;
 
 use crate::Level;
@@ -29,9 +29,39 @@ named_enum! {
 pub(crate) struct SettingsFile {
     pub(crate) profile: Option<Profile>,
     pub(crate) rules: Option<BTreeMap<String, Level>>,
-    pub(crate) tools: Option<BTreeMap<String, MapOr<Tool, Permission>>>,
+    pub(crate) tools: Option<BTreeMap<String, MapOr<ToolFile, Permission>>>,
+    pub(crate) only_tools: Option<List<String>>,
+    pub(crate) roles: Option<BTreeMap<String, RoleFile>>,
+    pub(crate) boundaries: Option<Boundaries>,
     pub(crate) programs: List<Program>,
     pub(crate) writable: List<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ToolFile {
+    pub(crate) permission: Option<Permission>,
+    pub(crate) schema: Option<serde_json::Value>,
+    /// The keys of a [`Tool`](snaffle_effects::Tool). Without any, the tool keeps the description that it has.
+    #[serde(flatten)]
+    pub(crate) description: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RoleFile {
+    pub(crate) tools: Option<BTreeMap<String, Permission>>,
+    pub(crate) only_tools: Option<List<String>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Boundaries {
+    pub(crate) deny_paths: List<String>,
+    pub(crate) read_only_paths: List<String>,
+    pub(crate) no_exec: List<String>,
+    pub(crate) deny_programs: List<String>,
+    pub(crate) deny_hosts: List<String>,
+    pub(crate) only_hosts: Option<List<String>>,
 }
 
 /// Folders in which coding agents keep their own plans and memories.

@@ -68,6 +68,16 @@ impl Facts for Disk {
         Some(Worktree { repository: shared.unwrap_or_else(|| root.clone()), root })
     }
 
+    fn branch(&self, folder: &str) -> Option<String> {
+        let root = self.worktree(folder)?.root;
+        let linked = self.text(&format!("{root}/.git")).and_then(|pointer| {
+            Some(path::resolve(&root, pointer.strip_prefix("gitdir:")?.trim()))
+        });
+        let head =
+            self.text(&format!("{}/HEAD", linked.unwrap_or_else(|| format!("{root}/.git"))))?;
+        Some(head.strip_prefix("ref: refs/heads/")?.trim().to_owned())
+    }
+
     fn text(&self, path: &str) -> Option<String> {
         let (bytes, _) = read_start(path, MAX_COMMAND_BYTES as u64)?;
         Some(String::from_utf8_lossy(&bytes).into_owned())

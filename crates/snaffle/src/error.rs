@@ -22,6 +22,11 @@ pub enum Error {
         /// What went wrong.
         cause: snaffle_ledger::Error,
     },
+    /// No open request has this id.
+    #[error(
+        "there is no open request `{0}`: it may have expired or been answered; `snaffle approve` lists the open ones"
+    )]
+    NoRequest(String),
     /// A report was asked of a runtime that records nothing.
     #[error("this runtime has no ledger")]
     NoLedger,

@@ -33,10 +33,10 @@ pub use examples::{ExampleFailure, run_examples};
 pub use folders::Folders;
 pub use policies::{built_in, compile_policy};
 pub use project::Project;
-pub use runtime::{Builder, Decided, Runtime};
+pub use runtime::{Approval, Builder, Decided, Explanation, Request, Runtime};
 pub use snaffle_engine::{
-    Call, Hook, HookManager, MethodologyGate, Observation, Observed, Record, RootCauseEngine,
-    ToolGuard, Turn,
+    Call, Hook, HookManager, MethodologyGate, Miss, Observation, Observed, Record, RootCauseEngine,
+    ToolGuard, Trial, Turn,
 };
 pub use snaffle_event::{
     Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, Verdict,

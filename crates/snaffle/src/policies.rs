@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{Problem, pack, unpack};
-use snaffle_engine::{Engine, check_script};
+use snaffle_engine::{Engine, PolicyChecks};
 use snaffle_event::path;
 use snaffle_ledger::{digest, hex};
 use snaffle_policy::{Compiled, Layer, Policy, compile};
@@ -58,7 +58,7 @@ fn read_overlays(
 
 fn compile_overlays(mut layers: Vec<Layer>) -> Result<Compiled, Vec<Problem>> {
     layers.insert(0, embedded(include_bytes!(concat!(env!("OUT_DIR"), "/layer.bin"))));
-    compile(&layers, &check_script)
+    compile(&layers, &PolicyChecks)
 }
 
 /// A policy that is ready to decide.

@@ -19,7 +19,9 @@ const MAX_ARGUMENT_TOKENS: usize = 128;
 impl Shell<'_> {
     pub(crate) fn run_inline(&mut self, language: Language, code: &str) {
         let tokens = tokens::tokenize(language, code);
-        let mut scan = Scan { shell: self, language, variables: HashMap::new() };
+        let prints = ["print", "console.", "puts", "stdout"].iter().any(|word| code.contains(word));
+        let output = if prints { Output::Selected } else { Output::Hidden };
+        let mut scan = Scan { shell: self, language, output, variables: HashMap::new() };
         for at in 0..tokens.len() {
             scan.visit(&tokens, at);
         }
@@ -29,6 +31,8 @@ impl Shell<'_> {
 struct Scan<'s, 'a, 'c> {
     shell: &'s mut Shell<'a>,
     language: Language,
+    /// How much of what the code reads it can be showing.
+    output: Output,
     variables: HashMap<&'c str, Word>,
 }
 
@@ -38,6 +42,18 @@ impl<'c> Scan<'_, '_, 'c> {
         match (&tokens[at], rest) {
             (Token::Command(code), _) => self.spawn(std::slice::from_ref(code)),
             (Token::Name(_), [Token::Symbol('='), Token::Symbol('=' | '>' | '~'), ..]) => {}
+            (Token::Name("for"), [Token::Name(name), Token::Name("in"), items @ ..]) => {
+                let end = top_level(items)
+                    .find(|(_, token)| matches!(token, Token::Symbol(':' | ']' | '\n')));
+                let value = self.value(&items[..end.map_or(items.len(), |(at, _)| at)]);
+                self.variables.insert(name, value);
+            }
+            (
+                Token::Name(context),
+                [Token::Symbol('('), Token::Symbol(')'), Token::Name("as"), Token::Name(name), ..],
+            ) if context.ends_with("TemporaryDirectory") => {
+                self.variables.insert(name, Word::known("/tmp/tmp.0"));
+            }
             (Token::Name(name), [Token::Symbol('='), value @ ..]) => {
                 let value = self.value(split(value).first().copied().unwrap_or_default());
                 self.variables.insert(name, value);
@@ -104,6 +120,7 @@ impl<'c> Scan<'_, '_, 'c> {
             {
                 self.open(&first, if second.is_known() { &second.text } else { "r" });
             }
+            "read" if name == "File.read" => self.open(&first, "r"),
             "read_text" | "read_bytes" | "readFileSync" | "readFile" => self.open(&first, "r"),
             "write_text" | "write_bytes" | "writeFileSync" | "writeFile" | "writeTextFile"
             | "createWriteStream" => {
@@ -174,10 +191,9 @@ impl<'c> Scan<'_, '_, 'c> {
             "w" | "w+" | "x" | "wb+" => self.write(file, WriteMode::Replace, unknown),
             "a" | "a+" => self.write(file, WriteMode::Append, unknown),
             "r+" | "rb+" | "+<" => self.write(file, WriteMode::Edit, unknown),
-            _ => self.shell.emit_on(EffectKind::Read, file, |effect| Effect {
-                output: Output::Selected,
-                ..effect
-            }),
+            _ => self
+                .shell
+                .emit_on(EffectKind::Read, file, |effect| Effect { output: self.output, ..effect }),
         }
     }
 
@@ -199,9 +215,8 @@ impl<'c> Scan<'_, '_, 'c> {
             [Token::Name(name), Token::Symbol('('), inner @ ..] => {
                 let parts: Vec<_> = split(inner).iter().map(|part| self.value(part)).collect();
                 let value = match name.rsplit('.').next().unwrap_or(name) {
-                    "Path" | "join" | "resolve" | "str" | "abspath" | "expanduser" => {
-                        Word::join(&parts, "/")
-                    }
+                    "Path" | "join" | "resolve" | "str" | "abspath" | "expanduser"
+                    | "expand_path" | "glob" => Word::join(&parts, "/"),
                     "home" | "homedir" => Word::known("~"),
                     "cwd" | "getcwd" => Word::known("."),
                     "mkdtemp" | "mkdtempSync" | "gettempdir" | "tmpdir" => {
@@ -215,7 +230,14 @@ impl<'c> Scan<'_, '_, 'c> {
                 self.value(split(inner).first().copied().unwrap_or_default()),
                 after_closing(inner),
             ),
-            [Token::Name("process.env.HOME"), rest @ ..] => (Word::known("~"), rest),
+            [Token::Name("process.env.HOME" | "Dir.home"), rest @ ..] => (Word::known("~"), rest),
+            [
+                Token::Name("os.environ"),
+                Token::Symbol('['),
+                Token::Text(name),
+                Token::Symbol(']'),
+                rest @ ..,
+            ] => (self.shell.variable(&name.text).unwrap_or_else(unknown), rest),
             [Token::Name(name), rest @ ..] => {
                 (self.variables.get(name).cloned().unwrap_or_else(unknown), rest)
             }

@@ -10,21 +10,54 @@ impl Shell<'_> {
     /// The normal path that `word` names, if that can be known.
     pub(super) fn resolve(&self, word: &Word) -> Option<String> {
         let base = if path::is_absolute(&word.text) { "/" } else { self.scope.cwd.as_deref()? };
-        (word.is_known() && !word.text.is_empty())
-            .then(|| self.analyzer.site.resolve(base, &word.text))
+        let resolve = || {
+            if self.scope.remote {
+                path::resolve(base, &word.text)
+            } else {
+                self.analyzer.site.resolve(base, &word.text)
+            }
+        };
+        (word.is_known() && !word.text.is_empty()).then(resolve)
     }
 
     /// An effect on the path that `word` names.
     pub(crate) fn target(&self, kind: EffectKind, word: &Word) -> Effect {
-        if let Some(target) = self.resolve(word) {
-            return self.analyzer.on_path(kind, target);
+        let text = (kind == EffectKind::Delete).then(|| word.text.clone());
+        let file = FileKind::of(path::name(word.text.trim_end_matches('/')));
+        let resolved = self.resolve(word);
+        if self.scope.remote {
+            let file = if resolved.as_deref().is_some_and(|target| target.starts_with("/tmp/")) {
+                FileKind::Generated
+            } else {
+                file
+            };
+            return Effect {
+                path: resolved,
+                place: Place::Remote,
+                file,
+                text,
+                ..Effect::new(kind)
+            };
+        }
+        if let Some(target) = resolved {
+            return Effect { text, ..self.analyzer.on_path(kind, target) };
         }
         // `/tmp/run-$ID` is not known, but its folder is.
         let start = word.known_start();
         let near =
             (!start.is_empty()).then(|| self.resolve(&Word::known(format!("{start}*")))).flatten();
-        let place = near.map_or(Place::Unknown, |near| self.analyzer.on_path(kind, near).place);
-        Effect { place, file: FileKind::of(path::name(&word.text)), ..Effect::new(kind) }
+        let near = near.map(|near| self.analyzer.on_path(kind, near));
+        let file = if near.as_ref().is_some_and(|near| near.file == FileKind::Generated) {
+            FileKind::Generated
+        } else {
+            file
+        };
+        Effect {
+            place: near.map_or(Place::Unknown, |near| near.place),
+            file,
+            text,
+            ..Effect::new(kind)
+        }
     }
 
     pub(crate) fn write(&self, word: &Word, mode: WriteMode) -> Effect {
@@ -46,24 +79,44 @@ impl Shell<'_> {
     /// Emits a write that takes its text from `content`.
     pub(crate) fn emit_filled(&mut self, mut write: Effect, content: &Stream) {
         if let Stream::Text(text) = content {
-            write.text = Some(text.text.clone());
+            write.origin = text.origin;
+            write.text = text.origin.is_none().then(|| text.text.clone());
         }
         if !write.path.as_deref().is_some_and(|file| is_stream(file) || path::name(file) == "-") {
             self.emit(edit::whole(write));
         }
     }
 
-    /// The text of a file that this call, or the agent earlier, has written.
-    pub(super) fn contents(&self, word: &Word) -> Option<String> {
-        let file = self.target(EffectKind::Read, word).path?;
-        match self
+    /// What a file holds, if this call or the agent earlier has written it.
+    pub(super) fn contents(&self, word: &Word) -> Stream {
+        if let Some(index) = word.text.strip_prefix("/dev/fd/") {
+            return index
+                .parse()
+                .ok()
+                .and_then(|index: usize| self.substituted.get(index))
+                .cloned()
+                .unwrap_or_default();
+        }
+        let Some(file) = self.target(EffectKind::Read, word).path.filter(|_| !self.scope.remote)
+        else {
+            return Stream::Unknown;
+        };
+        let facts = self.analyzer.facts;
+        let (text, origin) = match self
             .effects
             .iter()
             .rfind(|effect| effect.changes_contents() && effect.path.as_ref() == Some(&file))
         {
-            Some(write) if write.mode == Some(WriteMode::Replace) => write.text.clone(),
-            _ => self.analyzer.facts.text(&file),
-        }
+            Some(write) if write.mode == Some(WriteMode::Replace) || write.origin.is_some() => {
+                (write.text.clone(), write.origin)
+            }
+            _ if file == "/dev/null" => (Some(String::new()), None),
+            _ => (facts.text(&file), facts.origin(&file)),
+        };
+        origin
+            .map(Word::from_origin)
+            .or(text.map(Word::known))
+            .map_or(Stream::Unknown, Stream::Text)
     }
 
     pub(super) fn act_on_files(&mut self, run: &Run) -> Stream {
@@ -72,10 +125,17 @@ impl Shell<'_> {
             run.entry.recursive.has("always") || run.invocation.has(&run.entry.recursive);
         let pattern = leading.map(|word| word.text);
         let here = [Word::known(".")];
+        let is_silent = run.invocation.has(&run.entry.silent);
         let mut each = |kind, operands: &[Word], output| {
             for operand in operands {
-                let text = pattern.clone().filter(|_| kind != EffectKind::Read);
-                self.emit_on(kind, operand, |effect| Effect { recursive, text, output, ..effect });
+                let sought = pattern.clone().filter(|_| kind != EffectKind::Read);
+                let output = if is_silent { Output::Hidden } else { output };
+                self.emit_on(kind, operand, |effect| Effect {
+                    recursive,
+                    text: sought.or(effect.text.clone()),
+                    output,
+                    ..effect
+                });
             }
         };
         match run.entry.operands {
@@ -119,14 +179,8 @@ impl Shell<'_> {
                     self.emit_on(EffectKind::Search, file, |effect| effect);
                 }
             }
-            Operands::Url => {
-                for address in operands {
-                    self.emit(Effect {
-                        text: Some(address.text.clone()),
-                        ..Effect::new(EffectKind::Network)
-                    });
-                }
-            }
+            Operands::Url => return self.fetch(run, operands),
+            Operands::Sync => self.synchronise(run, operands, recursive),
             _ => return self.change_files(run, pattern.as_deref(), operands, recursive),
         }
         Stream::Unknown
@@ -146,8 +200,10 @@ impl Shell<'_> {
                 } else {
                     WriteMode::Replace
                 };
+                let nothing = Stream::Text(Word::default());
+                let content = if run.entry.passes.is_some() { &run.input } else { &nothing };
                 for file in operands {
-                    self.emit_filled(self.write(file, mode), &run.input);
+                    self.emit_filled(self.write(file, mode), content);
                 }
                 return run.input.clone();
             }
@@ -167,20 +223,35 @@ impl Shell<'_> {
                 }
             }
             Operands::Patch => {
-                let from_file = operands
+                let from_files = operands
                     .iter()
                     .chain(run.invocation.values(&["-i"]))
-                    .find_map(|file| self.contents(file));
+                    .map(|file| self.contents(file));
                 let given = operands
                     .iter()
-                    .find(|word| word.text.contains('\n'))
-                    .map(|word| word.text.clone());
-                let piped = if let Stream::Text(text) = &run.input {
-                    Some(text.text.clone())
-                } else {
-                    None
+                    .filter(|word| word.text.contains('\n'))
+                    .map(|word| Stream::Text(word.clone()));
+                let patch =
+                    given.chain([run.input.clone()]).chain(from_files).find_map(Stream::into_text);
+                self.apply_patch(&patch.unwrap_or_default().text);
+            }
+            Operands::Blocks => {
+                let side = |name: &str| {
+                    operands
+                        .iter()
+                        .find(|word| word.text.starts_with(name))
+                        .map(|word| word.tail(name.len()))
                 };
-                self.apply_patch(&given.or(piped).or(from_file).unwrap_or_default());
+                let output = if side("of=").is_some() { Output::Hidden } else { Output::Whole };
+                side("if=").inspect(|file| {
+                    self.emit_on(EffectKind::Read, file, |effect| Effect { output, ..effect })
+                });
+                side("of=").inspect(|file| {
+                    self.emit_filled(
+                        Effect { copied: true, ..self.write(file, WriteMode::Replace) },
+                        &Stream::Unknown,
+                    )
+                });
             }
             Operands::Metadata => {
                 for file in operands {
@@ -213,9 +284,7 @@ impl Shell<'_> {
                 self.emit(self.write(&file, WriteMode::Metadata));
                 continue;
             }
-            let content = self
-                .contents(source)
-                .map_or(Stream::Unknown, |text| Stream::Text(Word::known(text)));
+            let content = self.contents(source);
             self.emit_on(EffectKind::Read, source, |effect| Effect {
                 output: Output::Hidden,
                 recursive,
@@ -240,9 +309,7 @@ impl Shell<'_> {
             ([], Stream::Paths(_)) => run.input.clone(),
             _ if run.entry.passes != Some(Output::Whole) => Stream::Unknown,
             ([], input) => input.clone(),
-            ([file], _) => {
-                self.contents(file).map_or(Stream::Unknown, |text| Stream::Text(Word::known(text)))
-            }
+            ([file], _) => self.contents(file),
             _ => Stream::Unknown,
         }
     }
@@ -263,8 +330,13 @@ impl Shell<'_> {
         if let Some(paths) = after_dashes {
             return paths.to_vec();
         }
-        let candidates =
-            operands.iter().map(|word| word.tail(word.text.find(':').map_or(0, |colon| colon + 1)));
+        let candidates = operands.iter().map(|word| {
+            if word.text == ":/" {
+                Word::known(".")
+            } else {
+                word.tail(word.text.find(':').map_or(0, |colon| colon + 1))
+            }
+        });
         candidates
             .filter(|word| {
                 let exists =
@@ -273,7 +345,14 @@ impl Shell<'_> {
                     FileKind::of(path::name(&word.text)),
                     FileKind::Other | FileKind::Generated
                 );
-                word.text == "." || exists == Some(true) || looks_like_file
+                matches!(&*word.text, "." | "./" | "*")
+                    || word.text.ends_with('/')
+                    || run.invocation.name.ends_with("restore")
+                    || (run.entry.operands == Operands::Restore
+                        && operands.len() > 1
+                        && Some(&word.text) != operands.first().map(|first| &first.text))
+                    || exists == Some(true)
+                    || looks_like_file
             })
             .collect()
     }
@@ -282,6 +361,13 @@ impl Shell<'_> {
 fn is_stream(file: &str) -> bool {
     matches!(
         file,
-        "-" | "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr" | "/dev/tty" | "/dev/zero"
+        "-" | "/dev/null"
+            | "/dev/stdin"
+            | "/dev/stdout"
+            | "/dev/stderr"
+            | "/dev/tty"
+            | "/dev/zero"
+            | "/dev/random"
+            | "/dev/urandom"
     ) || file.starts_with("/dev/fd/")
 }

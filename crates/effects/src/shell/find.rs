@@ -34,6 +34,8 @@ impl Shell<'_> {
         let mut rest = expression.iter();
         while let Some(arg) = rest.next() {
             match &*arg.text {
+                // Removing what is empty loses nothing.
+                "-empty" => break,
                 "-delete" => {
                     for pattern in &found {
                         self.emit_on(EffectKind::Delete, pattern, |effect| Effect {

@@ -7,9 +7,13 @@ use brush_parser::ParserOptions;
 use brush_parser::word::{self, WordPiece, WordPieceWithSource};
 use snaffle_data::Regex;
 
+use super::parse::is_tractable;
+
 /// The pieces of a written word.
 pub(super) fn parse_word(written: &str) -> Option<Vec<WordPieceWithSource>> {
-    let parse = |text: &str| word::parse(text, &ParserOptions::default()).ok();
+    let parse = |text: &str| {
+        is_tractable(text).then(|| word::parse(text, &ParserOptions::default()).ok()).flatten()
+    };
     let Some(blanked) = blank_bodies(written) else { return parse(written) };
     let mut pieces = parse(&blanked)?;
     if restore(&mut pieces, written, &blanked) { Some(pieces) } else { parse(written) }

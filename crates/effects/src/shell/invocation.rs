@@ -40,6 +40,8 @@ impl<'a> Invocation<'a> {
                 if own.iter().any(|entry| this.value(&entry.module).is_some()) {
                     break;
                 }
+            } else if this.flags.is_empty() && own.iter().any(|entry| entry.bare_options) {
+                this.option(&Word::known(format!("-{}", arg.text)), &mut args, &levels);
             } else if let subcommand = format!("{} {}", this.name, arg.text)
                 && this.operands.is_empty()
                 && catalog.knows(&subcommand)
@@ -56,7 +58,13 @@ impl<'a> Invocation<'a> {
                 }
             }
         }
-        this.operands.extend(args.cloned());
+        let rest = args.as_slice();
+        // In `mise exec node@22 -- ls`, the command is what follows the dashes.
+        let is_separator = rest.first().is_some_and(|arg| arg.text == "--") && !this.has(&["--"]);
+        if is_separator && program == "mise" {
+            this.operands.clear();
+        }
+        this.operands.extend_from_slice(&rest[usize::from(is_separator && program == "mise")..]);
         this.entry = levels.into_iter().rev().flatten().find(|entry| this.fits(entry));
         this
     }
@@ -75,8 +83,8 @@ impl<'a> Invocation<'a> {
                     let code =
                         entry.code.has(flag) && entry.language != Some(crate::Language::Shell);
                     code || [
-                        &entry.values, &entry.skip_unless, &entry.writes, &entry.module,
-                        &entry.narrowed_by,
+                        &entry.values, &entry.skip_unless, &entry.writes, &entry.reads,
+                        &entry.module, &entry.narrowed_by,
                     ]
                     .iter()
                     .any(|options| options.has(flag))
@@ -118,6 +126,16 @@ impl<'a> Invocation<'a> {
                 self.values.push((flag.clone(), value));
             }
         }
+    }
+
+    /// Whether the program will only describe itself, or what it would do.
+    pub(super) fn is_dry_run(&self, entry: &Program) -> bool {
+        const ALWAYS: [&str; 5] = ["--dry-run", "--dryrun", "--help", "-help", "--what-if"];
+        let is_switched_off =
+            self.values(&ALWAYS).any(|value| matches!(&*value.text, "none" | "false"));
+        let asks_version =
+            self.has(&["--version"]) && self.operands.is_empty() && self.flags.len() == 1;
+        (self.has(&ALWAYS) && !is_switched_off) || self.has(&entry.dry_run) || asks_version
     }
 
     /// Whether any of `options` was given.

@@ -4,20 +4,21 @@ mod files;
 mod find;
 mod heredoc;
 mod invocation;
+mod network;
 mod parse;
 mod program;
 mod redirect;
 mod runner;
+mod simple;
 mod word;
 
 use std::collections::HashMap;
 
 use brush_parser::ast::{
-    AndOr, AndOrList, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
-    CompoundListItem, ExtendedTestExpr, ForClauseCommand, Pipeline, SeparatorOperator,
-    SimpleCommand,
+    AndOr, AndOrList, Command, CompoundCommand, CompoundList, CompoundListItem, ExtendedTestExpr,
+    ForClauseCommand, Pipeline, SeparatorOperator,
 };
-use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode};
+use snaffle_event::{Effect, EffectKind, Exit, Origin, Output, WriteMode, path};
 
 pub use parse::{MAX_COMMAND_BYTES, MAX_NESTING};
 pub(crate) use word::{Word, unescape};
@@ -40,6 +41,16 @@ pub(crate) enum Stream {
     Paths(Vec<Word>),
 }
 
+impl Stream {
+    fn into_text(self) -> Option<Word> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    fn origin(&self) -> Option<Origin> {
+        if let Self::Text(text) = self { text.origin } else { None }
+    }
+}
+
 /// The state that a subshell copies and throws away.
 #[derive(Debug, Clone, Default)]
 struct Scope {
@@ -49,6 +60,7 @@ struct Scope {
     errexit: bool,
     pipefail: bool,
     privileged: bool,
+    remote: bool,
     /// The program that effects are credited to.
     program: Option<String>,
 }
@@ -60,12 +72,24 @@ pub(crate) struct Shell<'a> {
     effects: Vec<Effect>,
     depth: usize,
     steps: usize,
+    /// Where the effects of the innermost simple command begin.
+    command_start: usize,
+    /// What each `<(...)` prints. The one at index `n` is the file `/dev/fd/n`.
+    substituted: Vec<Stream>,
 }
 
 impl<'a> Shell<'a> {
     pub(crate) fn new(analyzer: Analyzer<'a>) -> Self {
         let scope = Scope { cwd: Some(analyzer.site.cwd.clone()), ..Scope::default() };
-        Self { analyzer, scope, effects: Vec::new(), depth: 0, steps: 0 }
+        Self {
+            analyzer,
+            scope,
+            effects: Vec::new(),
+            depth: 0,
+            steps: 0,
+            command_start: 0,
+            substituted: Vec::new(),
+        }
     }
 
     /// Analyses the command of a tool call.
@@ -89,6 +113,9 @@ impl<'a> Shell<'a> {
                 effect.mode = Some(WriteMode::Edit);
             }
         }
+        for at in 0..self.effects.len() {
+            self.effects[at].transient = is_transient(&self.effects, at);
+        }
         self.effects
     }
 
@@ -107,7 +134,8 @@ impl<'a> Shell<'a> {
 
     /// Runs `walk` one level deeper, unless that is past the limit.
     fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Stream) -> Stream {
-        if self.depth >= MAX_NESTING {
+        // A wrapper such as `bash -c` takes two levels: the program, and its code.
+        if self.depth >= 2 * MAX_NESTING {
             self.emit(problem(parse::too_deep()));
             return Stream::Unknown;
         }
@@ -122,6 +150,18 @@ impl<'a> Shell<'a> {
         let result = walk(self);
         self.scope = scope;
         result
+    }
+
+    /// Runs a branch that may not be taken. What it changes is unknown afterwards.
+    fn maybe(&mut self, walk: impl FnOnce(&mut Self)) {
+        let before = self.scope.clone();
+        walk(self);
+        self.scope.cwd.take_if(|cwd| Some(&*cwd) != before.cwd.as_ref());
+        for (name, value) in &mut self.scope.variables {
+            if before.variables.get(name).is_some_and(|earlier| earlier != value) {
+                *value = Word::unknown(format!("${name}"));
+            }
+        }
     }
 
     /// Notes that at most `output` reaches the agent from the effects since `start`.
@@ -173,9 +213,11 @@ impl<'a> Shell<'a> {
         for (index, link) in chain.additional.iter().enumerate() {
             let (AndOr::And(next) | AndOr::Or(next)) = link;
             let exit = masked_unless(last_or.is_none_or(|or| index > or), exit);
-            let printed = self.pipeline(next, Stream::Unknown, exit);
-            if matches!(link, AndOr::And(_)) {
-                stream = printed;
+            match link {
+                AndOr::And(_) => stream = self.pipeline(next, Stream::Unknown, exit),
+                AndOr::Or(_) => {
+                    self.maybe(|shell| drop(shell.pipeline(next, Stream::Unknown, exit)))
+                }
             }
         }
         stream
@@ -190,7 +232,15 @@ impl<'a> Shell<'a> {
         for (index, command) in pipeline.seq.iter().enumerate() {
             let exit = masked_unless(index + 1 == pipeline.seq.len() || self.scope.pipefail, exit);
             let stage = self.effects.len();
-            stream = self.subshell(|shell| shell.command(command, stream, exit));
+            let origin = stream.origin();
+            stream = match (self.subshell(|shell| shell.command(command, stream, exit)), origin) {
+                // A download that has been through a filter is still a download.
+                (Stream::Unknown, Some(origin)) => Stream::Text(Word::from_origin(origin)),
+                (printed, _) => printed,
+            };
+            if self.effects[stage..].iter().any(crate::address::leaves_machine) {
+                self.mark_sent(start..stage);
+            }
             let passes = self.passes(stage);
             for earlier in &mut self.effects[start..stage] {
                 earlier.output = earlier.output.max(passes);
@@ -214,7 +264,7 @@ impl<'a> Shell<'a> {
             Command::Simple(simple) => self.simple(simple, input, exit),
             Command::Compound(compound, redirects) => {
                 let redirects: Vec<_> = redirects.iter().flat_map(|list| &list.0).collect();
-                self.redirected(&redirects, input, |shell, input| {
+                self.redirected(self.effects.len(), &redirects, input, |shell, input| {
                     shell.nested(|shell| shell.compound(compound, input, exit))
                 })
             }
@@ -285,7 +335,7 @@ impl<'a> Shell<'a> {
             }
         }
         for list in lists {
-            self.list(list, input.clone(), masked);
+            self.maybe(|shell| drop(shell.list(list, input.clone(), masked)));
         }
         Stream::Unknown
     }
@@ -293,6 +343,7 @@ impl<'a> Shell<'a> {
     fn for_each(&mut self, clause: &ForClauseCommand, exit: Exit) {
         let mut values: Vec<_> =
             clause.values.iter().flatten().flat_map(|word| self.expand(&word.value)).collect();
+        values.dedup();
         if values.is_empty() || values.len() > MAX_UNROLLED {
             values = vec![Word::unknown(format!("${}", clause.variable_name))];
         }
@@ -300,51 +351,6 @@ impl<'a> Shell<'a> {
             self.scope.variables.insert(clause.variable_name.clone(), value);
             self.list(&clause.body.list, Stream::Unknown, exit);
         }
-    }
-
-    fn simple(&mut self, command: &SimpleCommand, input: Stream, exit: Exit) -> Stream {
-        let (mut words, mut redirects, mut assigned) = (Vec::new(), Vec::new(), Vec::new());
-        for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
-            match item {
-                Item::AssignmentWord(assignment, _) => assigned.push(self.assignment(assignment)),
-                Item::IoRedirect(redirect) => redirects.push(redirect),
-                Item::Word(_) | Item::ProcessSubstitution(..) => {}
-            }
-            if command.word_or_name.is_none() {
-                self.scope.variables.extend(assigned.drain(..));
-            }
-        }
-        words.extend(command.word_or_name.iter().flat_map(|word| self.expand(&word.value)));
-        let declares = words.first().is_some_and(|name| program::declares_variables(&name.text));
-        for item in command.suffix.iter().flat_map(|suffix| &suffix.0) {
-            match item {
-                Item::AssignmentWord(assignment, _) if declares => {
-                    let (name, value) = self.assignment(assignment);
-                    self.scope.variables.insert(name, value);
-                }
-                Item::Word(word) | Item::AssignmentWord(_, word) => {
-                    words.extend(self.expand(&word.value))
-                }
-                Item::IoRedirect(redirect) => redirects.push(redirect),
-                Item::ProcessSubstitution(_, inner) => {
-                    self.nested(|shell| {
-                        shell.subshell(|shell| {
-                            shell.list(&inner.list, Stream::Unknown, Exit::Masked)
-                        })
-                    });
-                    words.push(Word::known("/dev/fd/63"));
-                }
-            }
-        }
-        self.redirected(&redirects, input, |shell, input| {
-            if assigned.is_empty() {
-                return shell.run(&words, input, exit);
-            }
-            shell.subshell(|shell| {
-                shell.scope.variables.extend(assigned);
-                shell.run(&words, input, exit)
-            })
-        })
     }
 }
 
@@ -356,6 +362,26 @@ fn masked_unless(reported: bool, exit: Exit) -> Exit {
 fn is_exit(pipeline: &Pipeline) -> bool {
     let text = pipeline.to_string();
     text.split_whitespace().next() == Some("exit") && text.trim() != "exit 0"
+}
+
+/// Whether the effect at `at` deletes what the same call made, or only clears the way for making it.
+fn is_transient(effects: &[Effect], at: usize) -> bool {
+    let delete = &effects[at];
+    let Some(target) = delete.path.as_deref().filter(|_| delete.kind == EffectKind::Delete) else {
+        return false;
+    };
+    let made = |write: &Effect| {
+        let is_new =
+            write.exists.map_or(write.program.as_deref() == Some("mkdir"), |exists| !exists);
+        let top = write.new_folder.as_deref().or(write.path.as_deref());
+        write.kind == EffectKind::Write
+            && is_new
+            && top.is_some_and(|top| path::within(top, target))
+    };
+    let moved_in =
+        effects[..at].iter().any(|effect| effect.kind == EffectKind::Delete && effect.copied);
+    (!moved_in && effects[..at].iter().any(made))
+        || (delete.exists == Some(false) && effects[at..].iter().any(made))
 }
 
 /// Stands for a command that could not be analysed, and so may do anything.

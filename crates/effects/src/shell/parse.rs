@@ -4,56 +4,113 @@ use brush_parser::{ParserOptions, Token, ast::Program};
 
 /// The longest command that is analysed.
 pub const MAX_COMMAND_BYTES: usize = 512 << 10;
-/// The deepest nesting of substitutions, blocks and wrappers that is analysed.
-pub const MAX_NESTING: usize = 24;
+/// The deepest nesting of blocks and wrappers that is analysed.
+pub const MAX_NESTING: usize = 16;
+/// The deepest nesting of `$(...)` and `${...}` within one word. The word grammar's time is exponential in it.
+const MAX_EXPANSION_DEPTH: usize = 6;
+/// The most `$(` and `${` in one command. The tokenizer may recurse on each.
+const MAX_EXPANSIONS: usize = 4096;
+const STACK_PER_EXPANSION: usize = 16 << 10;
+const MAX_TOKENS: usize = 20_000;
 
 pub(super) fn too_deep() -> String {
-    format!("it nests deeper than {MAX_NESTING} levels")
+    "it is nested too deeply".to_owned()
 }
 
 pub(super) fn parse(source: &str) -> Result<Program, String> {
     if source.len() > MAX_COMMAND_BYTES {
         return Err(format!("it is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
     }
-    if expansion_depth(source) > MAX_NESTING {
-        return Err(too_deep());
+    let expansions =
+        source.as_bytes().windows(2).filter(|pair| matches!(*pair, b"$(" | b"${" | b"$[")).count();
+    if expansions > MAX_EXPANSIONS {
+        return Err(format!("it has more than {MAX_EXPANSIONS} substitutions"));
     }
     let options = ParserOptions::default();
     let invalid = |error: &dyn std::error::Error| format!("it is not valid shell ({error})");
-    let tokens =
+    let tokenize = || {
         brush_parser::uncached_tokenize_str(&format!("{source}\n"), &options.tokenizer_options())
-            .map_err(|error| invalid(&error))?;
+    };
+    let tokens = if expansions > MAX_NESTING {
+        stacker::grow((expansions + 64) * STACK_PER_EXPANSION, tokenize)
+    } else {
+        tokenize()
+    };
+    let tokens = tokens.map_err(|error| invalid(&error))?;
+    if tokens.len() > MAX_TOKENS {
+        return Err(format!("it has more than {MAX_TOKENS} words"));
+    }
     if block_depth(&tokens) > MAX_NESTING {
         return Err(too_deep());
     }
     brush_parser::parse_tokens(&tokens, &options).map_err(|error| invalid(&error))
 }
 
-/// How deeply brackets nest inside `$(...)` and `${...}`, on which the tokenizer recurses.
-fn expansion_depth(source: &str) -> usize {
-    let (mut depth, mut deepest, mut previous) = (0_usize, 0, b' ');
-    for byte in source.bytes() {
-        match byte {
-            b'(' | b'{' | b'[' if depth > 0 || previous == b'$' => depth += 1,
-            b')' | b'}' | b']' => depth = depth.saturating_sub(1),
-            _ => {}
+/// Whether the word grammar, which backtracks, can be trusted to finish on `word`.
+pub(super) fn is_tractable(word: &str) -> bool {
+    // For each bracket that is open: the one that closes it, and what it costs.
+    let mut open: Vec<(u8, usize)> = Vec::new();
+    let (mut previous, mut cost) = (b' ', 0);
+    for byte in word.bytes() {
+        let in_parameter = open.last().is_some_and(|&(closer, cost)| closer == b'}' && cost > 0);
+        let opened = match (previous, byte) {
+            (b'$', b'(') => Some((b')', 1)),
+            (b'$', b'{') => Some((b'}', 1)),
+            (b'$', b'[') => Some((b']', 2)),
+            (_, b'[') if in_parameter => Some((b']', 2)),
+            (b'@' | b'!' | b'?' | b'*' | b'+', b'(') => Some((b')', 0)),
+            (_, b'(') if !open.is_empty() => Some((b')', 0)),
+            _ => None,
+        };
+        open.extend(opened);
+        cost += opened.map_or(0, |(_, cost)| cost);
+        if cost > MAX_EXPANSION_DEPTH || open.len() > MAX_NESTING {
+            return false;
         }
-        deepest = deepest.max(depth);
+        cost -= open.pop_if(|(closer, _)| *closer == byte).map_or(0, |(_, cost)| cost);
         previous = byte;
     }
-    deepest
+    true
 }
 
 /// How deeply blocks nest, on which the grammar recurses.
 fn block_depth(tokens: &[Token]) -> usize {
-    let (mut depth, mut deepest) = (0_usize, 0);
+    let (mut open, mut prefixes, mut deepest) = (Vec::new(), 0, 0);
+    let mut starts_command = true;
     for token in tokens {
-        match token.to_str() {
-            "(" | "{" | "if" | "do" | "case" => depth += 1,
-            ")" | "}" | "fi" | "done" | "esac" => depth = depth.saturating_sub(1),
-            _ => {}
+        let text = token.to_str();
+        let closer = match text {
+            "(" => Some(")"),
+            "{" => Some("}"),
+            "if" if starts_command => Some("fi"),
+            "while" | "until" | "for" if starts_command => Some("done"),
+            "case" if starts_command => Some("esac"),
+            _ => None,
+        };
+        open.extend(closer);
+        if starts_command || matches!(text, ")" | "}") {
+            open.pop_if(|closer| *closer == text);
         }
-        deepest = deepest.max(depth);
+        prefixes = if matches!(text, "!" | "coproc") { prefixes + 1 } else { 0 };
+        deepest = deepest.max(open.len() + prefixes);
+        starts_command = matches!(token, Token::Operator(..))
+            || matches!(
+                text,
+                "{" | "}"
+                    | "!"
+                    | "if"
+                    | "then"
+                    | "else"
+                    | "elif"
+                    | "while"
+                    | "until"
+                    | "do"
+                    | "time"
+                    | "coproc"
+                    | "fi"
+                    | "done"
+                    | "esac"
+            );
     }
     deepest
 }

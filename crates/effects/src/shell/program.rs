@@ -1,6 +1,6 @@
 //! One simple command: names its program, records the `exec`, and hands its operands on.
 
-use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Place, WriteMode, path};
+use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Origin, Place, WriteMode, path};
 
 use super::invocation::Invocation;
 use super::{Shell, Stream, Word};
@@ -25,7 +25,10 @@ pub(super) fn declares_variables(program: &str) -> bool {
 impl Shell<'_> {
     /// Records what running `words` does.
     pub(crate) fn run(&mut self, words: &[Word], input: Stream, exit: Exit) -> Stream {
-        let Some((command, args)) = words.split_first() else { return Stream::Unknown };
+        // A redirection with no command empties its file.
+        let Some((command, args)) = words.split_first() else {
+            return Stream::Text(Word::default());
+        };
         if let Some(stream) = self.builtin(&command.text, args, &input, exit) {
             return stream;
         }
@@ -68,6 +71,8 @@ impl Shell<'_> {
         let subcommands = invocation.name.split(' ').skip(1).map(str::to_owned);
         effect.operands =
             subcommands.chain(invocation.operands.iter().map(|word| word.text.clone())).collect();
+        effect.origin = command.origin;
+        effect.script = command.text.contains('/').then(|| self.resolve(command)).flatten();
         effect.probe = entry.probe;
         effect.alters = entry.alters;
         effect.understood = entry.operands != Operands::Unknown && entry.alters.is_none();
@@ -75,13 +80,17 @@ impl Shell<'_> {
         if exec == self.effects.len() {
             return Stream::Unknown;
         }
-        if command.is_known()
-            && invocation.has(&["--help", "--version"])
-            && invocation.operands.is_empty()
-        {
-            self.effects[exec].understood = true;
-            self.effects[exec].alters = None;
+        // What a program that nobody has described does with such an option is anyone's guess.
+        if invocation.is_dry_run(entry) && command.origin.is_none() {
+            let effect = &mut self.effects[exec];
+            (effect.dry_run, effect.alters) = (true, None);
+            effect.understood =
+                invocation.entry.is_some() && !script || invocation.operands.is_empty();
             return Stream::Unknown;
+        }
+        if invocation.name == "git push" {
+            self.effects[exec].branch =
+                self.scope.cwd.as_deref().and_then(|cwd| self.analyzer.facts.branch(cwd));
         }
 
         let run = Run { entry, invocation, args, input, exit, exec };
@@ -91,20 +100,40 @@ impl Shell<'_> {
         if let Some(kind) = entry.check.filter(|_| entry.operands != Operands::Task) {
             self.mark_check(&run, kind, invocation.name.clone(), &invocation.operands);
         }
+        if command.text.contains('/')
+            && let Some(origin) = self.contents(command).origin()
+        {
+            self.effects[exec].origin = Some(origin);
+        }
+        if entry.effect.is_some() || entry.operands == Operands::Url {
+            self.read_uploads(&run);
+        }
+        match entry.effect {
+            Some(EffectKind::Network) if !entry.remote && entry.operands != Operands::Read => {
+                self.contact_among(&run)
+            }
+            Some(EffectKind::Network) | None => {}
+            Some(kind) => self.emit(Effect::new(kind)),
+        }
         let stream = self.act(&run);
+        if entry.effect == Some(EffectKind::Network) && entry.operands == Operands::Read {
+            self.contact_among(&run);
+        }
         for file in invocation.values(&entry.writes) {
-            self.emit_filled(self.write(file, WriteMode::Replace), &Stream::Unknown);
+            self.emit_filled(self.write(file, WriteMode::Replace), &stream);
         }
-        if let Some(kind) = entry.effect {
-            self.emit(Effect::new(kind));
+        if entry.decodes {
+            Stream::Text(Word::from_origin(run.input.origin().unwrap_or(Origin::Decoded)))
+        } else {
+            stream
         }
-        stream
     }
 
     fn act(&mut self, run: &Run) -> Stream {
         match run.entry.operands {
             Operands::Unknown | Operands::Words => self.known_output(run),
             Operands::Print => print(run),
+            Operands::Statements => self.take_statements(run),
             Operands::Find => self.find(run),
             Operands::Command
             | Operands::Each
@@ -121,10 +150,30 @@ impl Shell<'_> {
         let text = match &*run.invocation.name {
             "mktemp" => format!("{}/tmp.{}", site.temp, run.exec),
             "git rev-parse" if run.invocation.has(&["--show-toplevel"]) => site.root.clone(),
+            ":" | "true" => String::new(),
+            "which" | "command" | "realpath" => {
+                return run
+                    .invocation
+                    .operands
+                    .first()
+                    .cloned()
+                    .map_or(Stream::Unknown, Stream::Text);
+            }
             "pwd" => return self.variable("PWD").map_or(Stream::Unknown, Stream::Text),
             _ => return Stream::Unknown,
         };
         Stream::Text(Word::known(text))
+    }
+
+    /// Gathers what a database client is told to do, wherever that is given.
+    fn take_statements(&mut self, run: &Run) -> Stream {
+        let given = run.invocation.values(&run.entry.code).chain(&run.invocation.operands).cloned();
+        let files = run.invocation.values(&run.entry.reads).map(|file| self.contents(file));
+        let statements: Vec<_> =
+            given.chain(files.chain([run.input.clone()]).filter_map(Stream::into_text)).collect();
+        let effect = &mut self.effects[run.exec];
+        (effect.text, effect.understood) = (Some(Word::join(&statements, " ;\n").text), false);
+        Stream::Unknown
     }
 
     fn exec(&self, args: &[Word], exit: Exit) -> Effect {
@@ -164,10 +213,15 @@ impl Shell<'_> {
             return ("git".to_owned(), args);
         }
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        // Package runners take `name@version`, and `mkfs.ext4` is one of a family.
+        let family = name
+            .split(['@', '.'])
+            .next()
+            .filter(|family| name.contains('@') || matches!(*family, "mkfs" | "fsck"));
         // A variable such as `$PYTHON` conventionally holds the program that it is named after.
         let by_variable =
             name.strip_prefix('$').map(|name| name.trim_matches(['{', '}']).to_ascii_lowercase());
-        let known = [Some(unversioned), by_variable.as_deref()]
+        let known = [Some(unversioned), family, by_variable.as_deref()]
             .into_iter()
             .flatten()
             .find(|name| catalog.knows(name));
@@ -176,7 +230,10 @@ impl Shell<'_> {
 
     /// Whether `command` is one of the project's own programs, such as `bin/test`, and not a vendored tool.
     fn project_script(&self, command: &Word, entry: Option<&Program>) -> bool {
-        let is_tool = entry.is_some_and(|entry| entry.operands != Operands::Words);
+        let is_tool = entry.map_or_else(
+            || self.analyzer.catalog.knows(path::name(&command.text)),
+            |entry| entry.operands != Operands::Words,
+        );
         command.text.contains('/')
             && !is_tool
             && matches!(self.target(EffectKind::Exec, command).place, Place::Project | Place::Temp)

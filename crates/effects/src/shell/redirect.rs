@@ -1,7 +1,7 @@
 //! Redirections: what a command reads from, and which files its output lands in.
 
 use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect};
-use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode};
+use snaffle_event::{Effect, EffectKind, Output, WriteMode};
 
 use super::{Shell, Stream, Word};
 
@@ -13,19 +13,29 @@ struct Sink {
 }
 
 impl Shell<'_> {
-    /// Runs `body` with the redirections in force.
+    /// Runs `body` with the redirections in force. The command's effects begin at `start`.
     pub(super) fn redirected(
         &mut self,
+        start: usize,
         redirects: &[&IoRedirect],
         mut input: Stream,
         body: impl FnOnce(&mut Self, Stream) -> Stream,
     ) -> Stream {
-        let start = self.effects.len();
         let sinks: Vec<_> =
             redirects.iter().filter_map(|redirect| self.open(redirect, &mut input)).collect();
         // The shell opens these files before the command can change folder.
         let writes: Vec<_> = sinks.iter().map(|sink| self.write(&sink.file, sink.mode)).collect();
+        let opened = self.effects.len();
         let stream = body(self, input);
+        // A file given as input is seen only as far as the program shows what it reads.
+        let runs = self.effects[opened..].iter().filter(|effect| effect.kind == EffectKind::Exec);
+        if runs.clone().any(|run| !run.understood || run.program.as_deref() == Some("wc"))
+            || runs.count() > 1
+        {
+            self.effects[start..opened]
+                .iter_mut()
+                .for_each(|effect| effect.output = Output::Hidden);
+        }
         let hidden = sinks.iter().any(|sink| sink.is_stdout);
         if hidden {
             self.limit_output(start, Output::Hidden);
@@ -58,16 +68,12 @@ impl Shell<'_> {
             IoRedirect::File(_, _, Target::Fd(_))
             | IoRedirect::File(_, Kind::DuplicateInput, _) => {}
             IoRedirect::File(_, _, Target::ProcessSubstitution(_, inner)) => {
-                *input = self.nested(|shell| {
-                    shell.subshell(|shell| shell.list(&inner.list, Stream::Unknown, Exit::Masked))
-                });
+                *input = self.substitute_process(inner);
             }
             IoRedirect::File(_, Kind::Read, Target::Filename(word) | Target::Duplicate(word)) => {
                 let file = self.expand_one(&word.value);
                 self.emit_on(EffectKind::Read, &file, |effect| effect);
-                *input = self
-                    .contents(&file)
-                    .map_or(Stream::Unknown, |text| Stream::Text(Word::known(text)));
+                *input = self.contents(&file);
             }
             IoRedirect::File(
                 descriptor,

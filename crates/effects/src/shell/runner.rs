@@ -1,18 +1,37 @@
 //! Programs that run something else: wrappers, interpreters and task runners.
 
-use snaffle_event::{CheckKind, EffectKind, FileKind, Place, path};
+use snaffle_event::{CheckKind, Effect, EffectKind, FileKind, Place, path};
 
 use super::program::Run;
 use super::{MAX_UNROLLED, Shell, Stream, Word};
+use crate::address::contact;
 use crate::check::{Purpose, purpose};
 use crate::{Language, Operands};
 
 impl Shell<'_> {
     pub(super) fn delegate(&mut self, run: &Run) -> Stream {
-        let (_, operands) = run.invocation.split(run.entry);
+        let (host, operands) = run.invocation.split(run.entry);
+        if run.entry.remote {
+            if run.entry.effect == Some(EffectKind::Network) {
+                self.emit_contact(host.as_ref().map_or(Effect::new(EffectKind::Network), contact));
+            }
+            self.effects[run.exec].understood = false;
+            return self.remotely(|shell| match (&run.input, operands) {
+                (Stream::Text(code), []) => shell.run_code(run, Language::Shell, code),
+                _ => shell.hand_over(run, operands),
+            });
+        }
+        self.hand_over(run, operands)
+    }
+
+    fn hand_over(&mut self, run: &Run, operands: &[Word]) -> Stream {
         match run.entry.operands {
             Operands::Command => self.wrapped(run, operands),
             Operands::Each => self.for_each_item(run, operands),
+            // Only `trap`'s first operand is code. The rest name signals.
+            Operands::Shell if run.invocation.name == "trap" => operands
+                .first()
+                .map_or(Stream::Unknown, |code| self.run_code(run, Language::Shell, code)),
             Operands::Shell => self.run_code(run, Language::Shell, &Word::join(operands, " ")),
             Operands::Task => self.run_task(run, operands),
             _ => self.interpret(run, operands),
@@ -29,20 +48,45 @@ impl Shell<'_> {
         if let Some(code) = run.invocation.value(&run.entry.code) {
             return self.run_code(run, Language::Shell, code);
         }
+        // Some wrappers take the whole command as one argument.
+        if let [code] = words
+            && code.text.contains(' ')
+            && !path::is_absolute(&code.text)
+        {
+            return self.run_code(run, Language::Shell, code);
+        }
         self.run(words, run.input.clone(), run.exit)
     }
 
-    fn for_each_item(&mut self, run: &Run, command: &[Word]) -> Stream {
-        let items = match &run.input {
-            Stream::Paths(patterns) => patterns.clone(),
-            Stream::Text(text) => text.clone().fields(),
-            Stream::Unknown => vec![Word::unknown("(input)")],
-        };
+    fn for_each_item(&mut self, run: &Run, operands: &[Word]) -> Stream {
+        // `parallel` can take its items after `:::`, and its command as one string.
+        let mut groups = operands.split(|word| word.text == ":::");
+        let command = groups.next().unwrap_or_default();
+        let mut items: Vec<_> = groups.flatten().cloned().collect();
+        match &run.input {
+            _ if !items.is_empty() => {}
+            Stream::Paths(patterns) => items.clone_from(patterns),
+            Stream::Text(text) if text.is_known() => items = text.clone().fields(),
+            _ => items.push(Word::unknown("*(input)")),
+        }
         let marker = run.invocation.value(&["-I", "--replace"]).map_or("{}", |marker| &marker.text);
-        if marker.is_empty() || !command.iter().any(|word| word.text.contains(marker)) {
+        let has_marker =
+            !marker.is_empty() && command.iter().any(|word| word.text.contains(marker));
+        if run.invocation.name == "parallel" {
+            let line = Word::join(command, " ");
+            for item in items.iter().take(MAX_UNROLLED) {
+                let code = if has_marker {
+                    line.substitute(marker, item)
+                } else {
+                    Word::join([&line, item], " ")
+                };
+                self.subshell(|shell| shell.run_code(run, Language::Shell, &code));
+            }
+        } else if has_marker {
+            self.run_on_each(command, marker, &items, run);
+        } else if !command.is_empty() {
             return self.run(&[command, &items].concat(), Stream::Unknown, run.exit);
         }
-        self.run_on_each(command, marker, &items, run);
         Stream::Unknown
     }
 
@@ -88,7 +132,9 @@ impl Shell<'_> {
             _ if invocation.has(&entry.code) => {
                 self.run_code(run, language, &Word::join(invocation.values(&entry.code), "\n"))
             }
-            Some((script, args)) if script.text != "-" && !invocation.has(&["-s"]) => {
+            Some((script, args))
+                if !matches!(&*script.text, "-" | "/dev/stdin") && !invocation.has(&["-s"]) =>
+            {
                 self.run_script(run, script, args)
             }
             _ => match &run.input {
@@ -109,9 +155,16 @@ impl Shell<'_> {
 
     /// Runs code that is part of the command.
     fn run_code(&mut self, run: &Run, language: Language, code: &Word) -> Stream {
+        self.effects[run.exec].origin = self.effects[run.exec].origin.or(code.origin);
         if language == Language::Shell {
             self.effects[run.exec].understood &= code.is_known();
-            return self.run_source(&code.text, Stream::Unknown, run.exit);
+            // Input that was the code itself is used up.
+            let input = if matches!(&run.input, Stream::Text(text) if text == code) {
+                Stream::Unknown
+            } else {
+                run.input.clone()
+            };
+            return self.run_source(&code.text, input, run.exit);
         }
         self.effects[run.exec].understood = false;
         self.effects[run.exec].text = Some(code.text.clone());
@@ -125,7 +178,8 @@ impl Shell<'_> {
     /// Runs a script file, and looks inside it where its text is known.
     pub(super) fn run_script(&mut self, run: &Run, script: &Word, args: &[Word]) -> Stream {
         self.effects[run.exec].understood = false;
-        if let Some(text) = self.contents(script) {
+        if let Stream::Text(Word { text, origin, .. }) = self.contents(script) {
+            self.effects[run.exec].origin = origin;
             let language = run.entry.language.or(Language::of_file(&script.text));
             self.set_arguments(args);
             match language.or(text.starts_with("#!").then_some(Language::Shell)) {
@@ -171,6 +225,14 @@ impl Shell<'_> {
         })
     }
 
+    /// Whether `runner` would run `name` as an installed program, as `yarn jest` does, and not as a task.
+    fn is_tool_of(&self, runner: &str, name: &str) -> bool {
+        let catalog = self.analyzer.catalog;
+        let is_program = catalog.knows(name)
+            && catalog.entries(name).iter().all(|entry| entry.operands != Operands::Words);
+        matches!(runner, "yarn" | "pnpm" | "bun") && is_program && purpose(name) != Purpose::Chore
+    }
+
     fn run_task(&mut self, run: &Run, operands: &[Word]) -> Stream {
         self.effects[run.exec].understood = false;
         let runner = run.invocation.name.split(' ').next().unwrap_or_default();
@@ -185,7 +247,7 @@ impl Shell<'_> {
         if FileKind::of(path::name(&first.text)).is_code() {
             return self.run_script(run, first, &tasks[1..]);
         }
-        if self.analyzer.catalog.entries(&first.text).iter().any(|entry| entry.check.is_some()) {
+        if self.is_tool_of(runner, &first.text) {
             let from = run.args.iter().position(|arg| arg == first).unwrap_or_default();
             return self.run(&run.args[from..], run.input.clone(), run.exit);
         }

@@ -5,9 +5,10 @@ use brush_parser::ast::{Assignment, AssignmentName, AssignmentValue};
 use brush_parser::word::{
     self, Parameter, ParameterExpr, TildeExpr, WordPiece, WordPieceWithSource,
 };
-use snaffle_event::{Exit, Output};
+use snaffle_event::{Exit, Origin};
 
 use super::heredoc::parse_word;
+use super::parse::is_tractable;
 use super::{MAX_COMMAND_BYTES, MAX_UNROLLED, Shell, Stream};
 
 /// A word's value, as far as it can be known before the command runs.
@@ -17,15 +18,22 @@ pub(crate) struct Word {
     pub(crate) text: String,
     /// Where the first unknown part begins.
     unknown_from: Option<usize>,
+    /// Where an unknown part came from.
+    pub(crate) origin: Option<Origin>,
 }
 
 impl Word {
     pub(crate) fn known(text: impl Into<String>) -> Self {
-        Self { text: text.into(), unknown_from: None }
+        Self { text: text.into(), ..Self::default() }
     }
 
     pub(crate) fn unknown(written: impl Into<String>) -> Self {
-        Self { text: written.into(), unknown_from: Some(0) }
+        Self { text: written.into(), unknown_from: Some(0), origin: None }
+    }
+
+    /// Text of which only the origin is known.
+    pub(crate) fn from_origin(origin: Origin) -> Self {
+        Self { origin: Some(origin), ..Self::unknown(format!("${origin}")) }
     }
 
     pub(crate) fn is_known(&self) -> bool {
@@ -38,6 +46,7 @@ impl Word {
     }
 
     pub(crate) fn push(&mut self, other: &Self) {
+        self.origin = self.origin.or(other.origin);
         // Variables that double themselves must not exhaust memory.
         if self.text.len() + other.text.len() > MAX_COMMAND_BYTES {
             self.unknown_from.get_or_insert(self.text.len());
@@ -52,6 +61,7 @@ impl Word {
         Self {
             text: self.text[bytes..].to_owned(),
             unknown_from: self.unknown_from.map(|at| at.saturating_sub(bytes)),
+            origin: self.origin,
         }
     }
 
@@ -97,7 +107,7 @@ impl Shell<'_> {
         let mut words = Vec::new();
         for written in braces(written) {
             let Some(pieces) = parse_word(&written) else {
-                words.push(Word::unknown(written));
+                words.push(self.unreadable(&written));
                 continue;
             };
             let value = self.pieces(&written, &pieces);
@@ -114,7 +124,15 @@ impl Shell<'_> {
             };
             match &pieces[..] {
                 [only] if splits(&only.piece) => words.extend(value.fields()),
-                _ if written == "\"$@\"" => words.extend(value.fields()),
+                _ if written == "\"$@\"" || written.ends_with("[@]}\"") => {
+                    words.extend(value.fields())
+                }
+                _ if !written.contains(['"', '\'', '\\', '~'])
+                    && !written.contains("$HOME")
+                    && !written.contains("PWD") =>
+                {
+                    words.extend(value.fields())
+                }
                 _ => words.push(value),
             }
         }
@@ -125,7 +143,7 @@ impl Shell<'_> {
     pub(super) fn expand_one(&mut self, written: &str) -> Word {
         match parse_word(written) {
             Some(pieces) => self.pieces(written, &pieces),
-            None => Word::unknown(written),
+            None => self.unreadable(written),
         }
     }
 
@@ -134,10 +152,17 @@ impl Shell<'_> {
         if !written.contains(['$', '`', '\\']) {
             return Word::known(written);
         }
-        match word::parse_heredoc(written, &ParserOptions::default()) {
-            Ok(pieces) => self.pieces(written, &pieces),
-            Err(_) => Word::unknown(written),
+        match is_tractable(written).then(|| word::parse_heredoc(written, &ParserOptions::default()))
+        {
+            Some(Ok(pieces)) => self.pieces(written, &pieces),
+            _ => self.unreadable(written),
         }
+    }
+
+    /// A word that cannot be parsed may hide a command.
+    fn unreadable(&mut self, written: &str) -> Word {
+        self.emit(super::problem("one of its words is malformed or nested too deeply".to_owned()));
+        Word::unknown(written)
     }
 
     pub(super) fn assignment(&mut self, assignment: &Assignment) -> (String, Word) {
@@ -161,6 +186,8 @@ impl Shell<'_> {
     pub(crate) fn variable(&self, name: &str) -> Option<Word> {
         let site = self.analyzer.site;
         self.scope.variables.get(name).cloned().or_else(|| match name {
+            "IFS" => Some(Word::known(" ")),
+            "HOME" if self.scope.remote => Some(Word::known("~")),
             "HOME" => Some(Word::known(&site.home)),
             "TMPDIR" => Some(Word::known(format!("{}/", site.temp))),
             "PWD" => self.scope.cwd.clone().map(Word::known),
@@ -194,7 +221,7 @@ impl Shell<'_> {
                     }))
                 }
                 WordPiece::TildeExpansion(_) => None,
-                WordPiece::ParameterExpansion(expression) => self.parameter(expression),
+                WordPiece::ParameterExpansion(expression) => self.parameter(expression, source),
                 WordPiece::CommandSubstitution(code)
                 | WordPiece::BackquotedCommandSubstitution(code) => self.substitution(code),
                 WordPiece::ArithmeticExpression(sum) => {
@@ -207,7 +234,7 @@ impl Shell<'_> {
         value
     }
 
-    fn parameter(&mut self, expression: &ParameterExpr) -> Option<Word> {
+    fn parameter(&mut self, expression: &ParameterExpr, source: &str) -> Option<Word> {
         let (parameter, default) = match expression {
             ParameterExpr::Parameter { parameter, indirect: false }
             | ParameterExpr::IndicateErrorIfNullOrUnset { parameter, indirect: false, .. } => {
@@ -217,7 +244,11 @@ impl Shell<'_> {
             | ParameterExpr::AssignDefaultValues { parameter, default_value, .. } => {
                 (parameter, default_value)
             }
-            _ => return None,
+            // `${x%pattern}` and the like give something unknown, and may hold a substitution.
+            _ => {
+                self.expand_text(source.get(2..source.len() - 1).unwrap_or_default());
+                return None;
+            }
         };
         let default = default.as_ref().map(|written| self.expand_one(written));
         let value = match parameter {
@@ -234,9 +265,7 @@ impl Shell<'_> {
     }
 
     fn substitution(&mut self, code: &str) -> Option<Word> {
-        let start = self.effects.len();
         let stream = self.subshell(|shell| shell.run_source(code, Stream::Unknown, Exit::Masked));
-        self.limit_output(start, Output::Hidden);
         match stream {
             Stream::Text(word) if word.is_known() => {
                 Some(Word::known(word.text.trim_end_matches('\n')))

@@ -164,7 +164,9 @@ impl Entry<'_> {
     }
 
     fn changed(&mut self, effect: &Effect, at: Moment) {
-        let Some(file) = effect.path.as_deref() else { return };
+        let Some(file) = effect.path.as_deref().filter(|_| effect.place != Place::Remote) else {
+            return;
+        };
         let state = &mut *self.state;
         let was_own = state.has_created(file);
         let is_delete = effect.kind == EffectKind::Delete;
@@ -175,23 +177,14 @@ impl Entry<'_> {
         }
         if is_delete {
             state.files.mark(file).deleted = true;
-        } else if effect.changes_contents() || effect.exists == Some(false) {
-            // Appending and touching also work on a file that is there, so alone they do not show
-            // that it is new. A file that was only moved is not the agent's own work.
-            let is_moved = effect.copied
-                && self
-                    .outcome
-                    .call
-                    .effects
-                    .iter()
-                    .any(|other| other.kind == EffectKind::Delete && other.copied);
-            let is_new = !state.exists(effect)
-                && (effect.exists == Some(false) || effect.mode == Some(WriteMode::Replace));
-            let mark = state.files.mark(file);
-            if is_new && !is_moved && (!mark.deleted || mark.created > 0) {
-                mark.created = state.clock;
-            }
-            (mark.wrote, mark.stamp, mark.deleted) = (state.clock, effect.stamp, false);
+        } else {
+            let moves = self
+                .outcome
+                .call
+                .effects
+                .iter()
+                .any(|other| other.kind == EffectKind::Delete && other.copied);
+            mark_written(state, effect, file, moves && effect.copied);
         }
         if effect.exists.is_none() && effect.changes_contents() {
             state
@@ -258,8 +251,8 @@ impl Entry<'_> {
     fn checked(&mut self, effect: &Effect, status: Status, at: Moment) {
         let Some(check) = effect.check.clone() else { return };
         // A test suite run in some other folder says nothing about this project.
-        let is_elsewhere =
-            !matches!(effect.place, Place::Project | Place::Unknown) && check.kind < CheckKind::Run;
+        let is_elsewhere = !matches!(effect.place, Place::Project | Place::Remote | Place::Unknown)
+            && check.kind < CheckKind::Run;
         let worktree = if is_elsewhere {
             effect.path.as_deref().unwrap_or_default()
         } else {
@@ -287,6 +280,35 @@ impl Entry<'_> {
         if self.state.agent.get().stops_blocked_idle > 0 {
             self.state.agent.edit().stops_blocked_idle = 0;
         }
+    }
+}
+
+fn mark_written(state: &mut State, effect: &Effect, file: &str, is_moved: bool) {
+    // Without the disk, appending and touching do not show that a file is new, since they work on old ones too.
+    let looks_new = effect.mode == Some(WriteMode::Replace)
+        || effect.program.as_deref() == Some("mkdir")
+        || effect.origin.is_some();
+    let is_new = effect.exists.map_or_else(
+        || looks_new && !state.exists(effect) && !state.files.any(&format!("{file}/**"), |_| true),
+        |exists| !exists,
+    );
+    if is_moved {
+        // What is moved into the agent's own folder is not the agent's own, and neither is the folder any more.
+        let own: Vec<_> = path::ancestors(file)
+            .skip(1)
+            .filter(|above| state.files.get(above).is_some())
+            .collect();
+        own.into_iter().for_each(|above| state.files.mark(above).created = 0);
+    } else if let Some(folder) = &effect.new_folder {
+        state.files.mark(folder).created = state.clock;
+    }
+    if effect.changes_contents() || is_new {
+        let mark = state.files.mark(file);
+        if is_new && !is_moved && (!mark.deleted || mark.created > 0) {
+            mark.created = state.clock;
+        }
+        (mark.wrote, mark.stamp, mark.origin, mark.deleted) =
+            (state.clock, effect.stamp, effect.origin, false);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Wakes methodologies, and applies their rules to everything but tool use.
 
-use snaffle_event::HookPoint;
-use snaffle_policy::{Condition, Methodology};
+use snaffle_event::{Effect, HookPoint};
+use snaffle_policy::{Condition, Filter, Methodology};
 
 use super::{Hook, Turn};
 use crate::script::View;
@@ -67,15 +67,33 @@ fn holds(turn: &mut Turn, condition: &Condition, id: &str) -> bool {
         && condition.incident.is_none_or(|open| {
             open == turn.state.incidents.get().gating(turn.agent()).next().is_some()
         });
-    let Some(script) = condition.when.as_deref().filter(|_| is_met) else { return is_met };
-    let view = View::of(turn);
-    let effects: Vec<_> = if script.contains("effect.") {
-        let wanted =
-            |&at: &usize| condition.effect.admits(|kind| observation.effects()[at].kind == *kind);
-        (0..observation.effects().len()).filter(wanted).map(Some).collect()
+    let filter = condition.filter.as_ref();
+    if !is_met
+        || filter.is_some_and(|filter| {
+            rules::event_fits(filter, observation, turn.engine.policy.profile).is_err()
+        })
+    {
+        return false;
+    }
+    let is_about_effects = filter.is_some_and(Filter::selects_effects)
+        || condition.when.as_ref().is_some_and(|script| script.contains("effect."));
+    let fits = |effect: &Effect| {
+        condition.effect.admits(|kind| effect.kind == *kind)
+            && filter.is_none_or(|filter| rules::effect_fits(filter, effect, observation).is_ok())
+    };
+    let effects: Vec<_> = if is_about_effects {
+        observation
+            .effects()
+            .iter()
+            .enumerate()
+            .filter(|(_, effect)| fits(effect))
+            .map(|(at, _)| Some(at))
+            .collect()
     } else {
         vec![None]
     };
+    let Some(script) = &condition.when else { return !effects.is_empty() };
+    let view = View::of(turn);
     let found = effects
         .into_iter()
         .find_map(|effect| turn.engine.scripts.test(script, &view, effect).transpose());

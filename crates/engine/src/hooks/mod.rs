@@ -1,5 +1,6 @@
 //! The [`HookManager`], and the hooks that Snaffle mounts on it.
 
+mod approvals;
 mod journal;
 mod methodology_gate;
 mod root_cause;
@@ -96,17 +97,18 @@ pub struct HookManager {
 }
 
 impl HookManager {
-    /// An order that puts a hook after Snaffle's rules, and before the cap on blocked stops.
+    /// An order that puts a hook after Snaffle's rules, and before approvals and the cap on blocked stops.
     pub const AFTER_RULES: i32 = 500;
 
-    /// A manager with Snaffle's own hooks mounted, at orders 100 to 400 and 900.
+    /// A manager with Snaffle's own hooks mounted, at orders 100 to 400, 800 and 900.
     pub fn standard() -> Self {
-        use HookPoint::{Diagnosis, Error, Prompt, Stop, ToolCall, ToolResult};
+        use HookPoint::{Approval, Diagnosis, Error, Prompt, Stop, ToolCall, ToolResult};
         let mut manager = Self { points: vec![Vec::new(); HookPoint::ALL.len()] };
         manager.mount(HookPoint::ALL, 100, journal::Journal);
         manager.mount(&[Prompt, ToolCall, ToolResult, Error, Diagnosis], 200, RootCauseEngine);
         manager.mount(HookPoint::ALL, 300, MethodologyGate);
         manager.mount(&[ToolCall, ToolResult], 400, ToolGuard);
+        manager.mount(&[ToolCall, ToolResult, Approval], 800, approvals::Approvals);
         manager.mount(&[Stop], 900, StopArbiter);
         manager
     }

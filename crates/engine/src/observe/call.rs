@@ -1,10 +1,12 @@
 //! Observes a tool call.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 use snaffle_effects::{Analyzer, InputError};
 use snaffle_event::{Effect, EffectKind};
 
-use crate::secrets::{redact_in_place, redact_json, redact_labelled};
+use crate::secrets::{Scope, redact, redact_json, redact_labelled};
 use crate::{Call, Diagnosis};
 
 pub(super) fn observe(
@@ -30,6 +32,7 @@ pub(super) fn observe(
         input,
         effects,
         key,
+        schema_error: None,
     })
 }
 
@@ -39,11 +42,10 @@ pub(crate) fn plain(value: &Value) -> String {
 }
 
 fn redact_effect(effect: &mut Effect) {
-    if let Some(text) = &mut effect.text {
-        let before = text.clone();
-        redact_in_place(text);
-        if *text != before {
-            effect.edit.symbols.retain(|symbol| text.contains(symbol) || !before.contains(symbol));
+    for text in [&mut effect.text, &mut effect.replaced].into_iter().flatten() {
+        if let Cow::Owned(clean) = redact(text, Scope::Likely) {
+            effect.edit.symbols.retain(|symbol| clean.contains(symbol) || !text.contains(symbol));
+            *text = clean;
         }
     }
     let mut label = format!("{} ", effect.program.as_deref().unwrap_or_default());

@@ -7,11 +7,11 @@ pub(crate) use call::plain;
 
 use snaffle_effects::{Analyzer, Facts, InputError, Site, Worktree};
 use snaffle_event::text::{clip, distinct};
-use snaffle_event::{Event, EventBody, FileKind, path};
+use snaffle_event::{Event, EventBody, FileKind, Origin, path};
 use snaffle_rootcause::{Failure, Location};
 
 use crate::secrets::{self, Scope};
-use crate::{Diagnosis, Engine, Observation, Observed, State};
+use crate::{Call, Diagnosis, Engine, Observation, Observed, State};
 
 /// The most of a prompt, plan or final message that is kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
@@ -60,7 +60,11 @@ impl Engine {
             EventBody::ToolCall { id, tool, input } => {
                 let facts = OwnScripts { facts, state };
                 let analyzer = Analyzer { catalog: &self.policy.catalog, site, facts: &facts };
-                Observed::ToolCall(call::observe(analyzer, id.clone(), tool, input)?.into())
+                let schema_error = self.schemas.violation(&self.policy, tool, input);
+                Observed::ToolCall(
+                    Call { schema_error, ..call::observe(analyzer, id.clone(), tool, input)? }
+                        .into(),
+                )
             }
             EventBody::ToolResult { id, output, ok, exit_code } => {
                 let reply = outcome::Reply { output, ok: *ok, exit_code: *exit_code };
@@ -156,6 +160,14 @@ impl Facts for OwnScripts<'_> {
 
     fn worktree(&self, path: &str) -> Option<Worktree> {
         self.facts.worktree(path)
+    }
+
+    fn branch(&self, folder: &str) -> Option<String> {
+        self.facts.branch(folder)
+    }
+
+    fn origin(&self, path: &str) -> Option<Origin> {
+        self.state.files.get(path).filter(|mark| mark.looked < mark.wrote)?.origin
     }
 
     fn text(&self, path: &str) -> Option<String> {

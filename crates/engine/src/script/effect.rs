@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use rhai::{Dynamic, Engine};
-use snaffle_event::path;
+use snaffle_event::{Trait, path};
 
 use super::text::each;
 use super::{Field, View, register_fields, string, strings};
@@ -34,20 +34,45 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("text", |effect| string(effect.text.as_ref())),
     ("mode", |effect| string(effect.mode.map(|mode| mode.name()))),
     ("nature", |effect| effect.edit.nature.name().into()),
-    ("copied", |effect| effect.copied.into()),
-    ("recursive", |effect| effect.recursive.into()),
-    ("privileged", |effect| effect.privileged.into()),
-    ("read_only", |effect| effect.is_read_only().into()),
+    ("replaced", |effect| string(effect.replaced.as_ref())),
+    ("target", |effect| string(Some(path::display(effect.root(), &effect.target())))),
+    ("host", |effect| string(effect.host.as_ref())),
+    ("branch", |effect| string(effect.branch.as_ref())),
+    ("script", |effect| string(effect.script.as_ref())),
+    ("copied", |effect| effect.is(Trait::Copied).into()),
+    ("recursive", |effect| effect.is(Trait::Recursive).into()),
+    ("privileged", |effect| effect.is(Trait::Privileged).into()),
+    ("read_only", |effect| effect.is(Trait::ReadOnly).into()),
+    ("dry_run", |effect| effect.is(Trait::DryRun).into()),
+    ("shown", |effect| effect.is(Trait::Shown).into()),
+    ("sent", |effect| effect.is(Trait::Sent).into()),
+    ("guarded", |effect| effect.is(Trait::Guarded).into()),
+    ("origin", |effect| string(effect.origin.map(|origin| origin.name()))),
+    ("missing", |effect| (effect.exists == Some(false)).into()),
     ("check", |effect| string(effect.check.as_ref().map(|check| check.kind.name()))),
     ("output", |effect| effect.output.name().into()),
     ("problem", |effect| string(effect.problem.as_ref())),
 ];
-pub(super) const METHODS: &[&str] = &["has", "is_in"];
+pub(super) const METHODS: &[&str] = &["has", "is_in", "covers"];
 
 pub(super) fn register(engine: &mut Engine) {
     register_fields(engine, "effect", FIELDS);
     engine.register_fn("has", |effect: &mut Effect, flags: Dynamic| {
         each(&flags).iter().any(|flag| effect.flags.iter().any(|given| given == flag.as_str()))
+    });
+    engine.register_fn("covers", |effect: &mut Effect, files: Dynamic| {
+        let resolve = |file: &str| match path::below("~", file) {
+            Some(in_home) => path::resolve(&effect.observation.home, in_home),
+            None => path::resolve(effect.root(), file),
+        };
+        let covered = |target: &str, file: &str| {
+            path::covers(target, &resolve(file))
+                || (target.starts_with('~') && path::covers(target, file))
+        };
+        effect
+            .path
+            .as_deref()
+            .is_some_and(|target| each(&files).iter().any(|file| covered(target, file)))
     });
     engine.register_fn("is_in", |effect: &mut Effect, patterns: Dynamic| {
         let matches = |file: &str| {

@@ -33,6 +33,9 @@ pub(super) const FIELDS: &[Field<Event>] = &[
     ("verified_by", |event| {
         string(event.0.observation.call().and_then(|call| call.verified_by.as_ref()))
     }),
+    ("schema_error", |event| {
+        string(event.0.observation.call().and_then(|call| call.schema_error.as_ref()))
+    }),
     ("status", |event| string(event.outcome().map(|outcome| outcome.status.name()))),
     ("exit_code", |event| {
         event.outcome().and_then(|outcome| outcome.exit_code).map_or(Dynamic::UNIT, Dynamic::from)

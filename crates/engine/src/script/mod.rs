@@ -28,9 +28,9 @@ type Field<T> = (&'static str, fn(&T) -> Dynamic);
 /// All that a script can see.
 #[derive(Clone)]
 pub(crate) struct View {
-    observation: Arc<Observation>,
-    state: Arc<State>,
-    profile: Profile,
+    pub(crate) observation: Arc<Observation>,
+    pub(crate) state: Arc<State>,
+    pub(crate) profile: Profile,
 }
 
 impl View {
@@ -51,6 +51,7 @@ impl View {
 static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     let mut engine = Engine::new_raw();
     packages::BasicArrayPackage::new().register_into_engine(&mut engine);
+    packages::BasicFnPackage::new().register_into_engine(&mut engine);
     packages::BasicMapPackage::new().register_into_engine(&mut engine);
     packages::BasicMathPackage::new().register_into_engine(&mut engine);
     packages::BasicStringPackage::new().register_into_engine(&mut engine);
@@ -138,7 +139,7 @@ fn located(message: String, position: rhai::Position) -> ScriptError {
 }
 
 /// Checks that a script compiles, and that each field of `event`, `effect` and `session` that it names exists.
-pub fn check_script(source: &str) -> Result<(), ScriptError> {
+pub(crate) fn check(source: &str) -> Result<(), ScriptError> {
     compile(source)?;
     let sources = [source];
     let (tokens, _) = RHAI.lex(&sources);

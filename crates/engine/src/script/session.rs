@@ -49,7 +49,8 @@ pub(super) const FIELDS: &[Field<Session>] = &[
         session.0.observation.call().is_some_and(|call| session.0.state.is_unsettled(call)).into()
     }),
 ];
-pub(super) const METHODS: &[&str] = &["seen", "created", "exists", "stale", "is_fix", "wrote_in"];
+pub(super) const METHODS: &[&str] =
+    &["seen", "created", "wrote", "disposable", "exists", "stale", "is_fix", "wrote_in"];
 
 #[derive(Clone)]
 struct Incident {
@@ -90,6 +91,12 @@ pub(super) fn register(engine: &mut Engine) {
         })
         .register_fn("created", |session: &mut Session, file: &str| {
             session.0.state.has_created(&session.resolve(file))
+        })
+        .register_fn("wrote", |session: &mut Session, file: &str| {
+            session.0.state.files.get(&session.resolve(file)).is_some_and(|mark| mark.wrote > 0)
+        })
+        .register_fn("disposable", |session: &mut Session, effect: Effect| {
+            session.0.state.is_disposable(&effect)
         })
         .register_fn("wrote_in", |session: &mut Session, folder: &str| session.wrote_in(folder))
         .register_fn("exists", |session: &mut Session, effect: Effect| {

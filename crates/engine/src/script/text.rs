@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use regex_lite::Regex;
 use rhai::{Dynamic, Engine, EvalAltResult, ImmutableString};
+use snaffle_event::FileKind;
 use snaffle_event::text::find_phrase;
 
 use super::strings;
@@ -18,6 +19,12 @@ pub(super) fn register(engine: &mut Engine) {
         })
         .register_fn("like", |text: &str, globs: Dynamic| {
             each(&globs).iter().any(|glob| fast_glob::glob_match(glob.as_str(), text))
+        })
+        .register_fn("without", |text: &str, pattern: &str| {
+            regex(pattern).map(|regex| regex.replace_all(text, " ").into_owned())
+        })
+        .register_fn("is_generated", |file: &str| {
+            FileKind::of(file.trim_end_matches('/')) == FileKind::Generated
         })
         .register_fn("says", says)
         .register_fn("words", |text: &str| strings(words(&text.to_lowercase())));

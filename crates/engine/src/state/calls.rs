@@ -93,7 +93,7 @@ fn shorten(value: &Value) -> Value {
 }
 
 fn shorten_effect(effect: &Effect) -> Effect {
-    let mut effect = effect.clone();
+    let mut effect = Effect { replaced: None, ..effect.clone() };
     if !Scripts::wants(&effect) {
         effect.text = effect
             .text

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
-use snaffle_event::{is_default, path};
+use snaffle_event::{Origin, is_default, path};
 
 use super::part::{Part, Stored};
 
@@ -42,6 +42,9 @@ pub(crate) struct Mark {
     /// When it made the file, as far as is known.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) created: u64,
+    /// Where its contents came from, if it was downloaded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) origin: Option<Origin>,
     /// It has run the file as a script.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) ran: bool,

@@ -3,6 +3,7 @@
 //! Every collection has a cap, so an event costs the same however long the session has run. What was
 //! evicted is unknown, and the unknown never denies.
 
+mod approvals;
 mod calls;
 mod files;
 mod history;
@@ -13,6 +14,7 @@ mod queries;
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
 
+pub(crate) use approvals::{Approvals, Granted, Request};
 pub(crate) use calls::{Calls, Pending, Scripts, Unsettled};
 pub(crate) use files::Files;
 pub(crate) use history::{CheckRun, History, Moment, Recorded, Unverified};
@@ -29,6 +31,7 @@ pub struct State {
     pub(crate) history: Part<History>,
     pub(crate) incidents: Part<Incidents>,
     pub(crate) scripts: Part<Scripts>,
+    pub(crate) approvals: Part<Approvals>,
     pub(crate) agent: Part<Agent>,
     pub(crate) calls: Part<Calls>,
     pub(crate) files: Files,
@@ -114,6 +117,11 @@ impl State {
         self.session.get().place.as_ref().map(|(project, cwd)| (&**project, &**cwd))
     }
 
+    /// Whether the request with this id can still be granted at the time `now`.
+    pub fn awaits_approval(&self, id: &str, now: i64) -> bool {
+        self.approvals.get().open_request(id, now).is_some()
+    }
+
     /// Whether `notice` is new to this session. From now on it is not.
     pub fn first_notice(&mut self, notice: &str) -> bool {
         let fingerprint = snaffle_event::text::fingerprint([notice]);
@@ -159,6 +167,7 @@ impl State {
                 ("history", &mut self.history),
                 ("incidents", &mut self.incidents),
                 ("scripts", &mut self.scripts),
+                ("approvals", &mut self.approvals),
             ];
         }
         let mut parts: Vec<(_, &mut dyn Stored)> =

@@ -20,10 +20,22 @@ impl State {
 
     /// Whether the agent made `file`, or a folder above it.
     pub(crate) fn has_created(&self, file: &str) -> bool {
-        let folders = std::iter::successors(Some(file), |file| {
-            Some(path::parent(file)).filter(|parent| parent.len() < file.len())
-        });
-        folders.filter_map(|file| self.files.get(file)).next().is_some_and(|mark| mark.created > 0)
+        if path::has_wildcard(path::name(file)) && !path::name(file).starts_with('*') {
+            return self.files.any(file, |mark| mark.created > 0)
+                && !self.files.any(file, |mark| mark.created == 0);
+        }
+        path::ancestors(file).filter_map(|above| self.files.get(above)).any(|mark| mark.created > 0)
+    }
+
+    /// Whether nothing of value is lost with the effect's path: build output, a temporary file, or the agent's own.
+    pub(crate) fn is_disposable(&self, effect: &Effect) -> bool {
+        effect.file == FileKind::Generated
+            || effect.place == Place::Temp
+            || effect.transient
+            || effect
+                .path
+                .as_deref()
+                .is_some_and(|file| effect.place != Place::Remote && self.has_created(file))
     }
 
     /// Whether the effect's file is known to exist: from the disk, or else from what the session shows.

@@ -12,6 +12,7 @@ struct Payload {
     session_id: Option<String>,
     cwd: Option<String>,
     agent_id: Option<String>,
+    permission_mode: Option<String>,
     source: Option<String>,
     prompt: Option<String>,
     tool_name: Option<String>,
@@ -67,7 +68,8 @@ pub(super) fn read(bytes: &[u8], event_name: Option<&str>) -> Result<Request, Ev
     let session =
         payload.session_id.filter(|id| !id.is_empty()).ok_or(EventError::Missing("session_id"))?;
     let event = Event { cwd: payload.cwd, agent: payload.agent_id, ..Event::new(session, body) };
-    Ok(Request { event: Some(event), name, response: payload.tool_response })
+    let cannot_ask = payload.permission_mode.as_deref() == Some("dontAsk");
+    Ok(Request { event: Some(event), name, cannot_ask, response: payload.tool_response })
 }
 
 pub(super) fn salvage(bytes: &[u8], event_name: Option<&str>) -> Request {
@@ -75,6 +77,7 @@ pub(super) fn salvage(bytes: &[u8], event_name: Option<&str>) -> Request {
     let name = payload["hook_event_name"].as_str().or(event_name).unwrap_or_default().to_owned();
     Request {
         event: None,
+        cannot_ask: false,
         name,
         response: payload.get_mut("tool_response").map(Value::take).unwrap_or_default(),
     }

@@ -23,7 +23,8 @@ pub(super) fn verdict(
     let mut context = verdict.for_agent();
     match request.name.as_str() {
         "PreToolUse" if verdict.decision.blocks() => {
-            specific.insert("permissionDecision".into(), verdict.decision.name().into());
+            let decision = if request.cannot_ask { Decision::Deny } else { verdict.decision };
+            specific.insert("permissionDecision".into(), decision.name().into());
             specific.insert("permissionDecisionReason".into(), verdict.reason().into());
             context.clone_from(&verdict.context);
         }

@@ -2,6 +2,7 @@
 
 mod overlay;
 mod rules;
+mod settings;
 
 use snaffle_data::{List, Packed, Problem, Step, did_you_mean};
 use snaffle_effects::Catalog;
@@ -22,8 +23,18 @@ pub struct ScriptError {
     pub column: usize,
 }
 
-/// Checks one piece of Rhai. The engine supplies this, because it owns what scripts can see.
-pub type ScriptCheck<'a> = &'a dyn Fn(&str) -> Result<(), ScriptError>;
+/// Checks what only the engine understands. The defaults accept everything.
+pub trait Checks {
+    /// Checks one piece of Rhai.
+    fn script(&self, _source: &str) -> Result<(), ScriptError> {
+        Ok(())
+    }
+
+    /// Checks a JSON Schema, given as JSON.
+    fn schema(&self, _schema: &str) -> Result<(), String> {
+        Ok(())
+    }
+}
 
 /// A policy, and what is needed only to test it.
 #[derive(Debug)]
@@ -46,9 +57,9 @@ pub struct Example {
 }
 
 /// Compiles `layers`, the lowest first.
-pub fn compile(layers: &[Layer], check: ScriptCheck) -> Result<Compiled, Vec<Problem>> {
+pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Problem>> {
     let mut problems = Vec::new();
-    let draft = Draft::overlay(layers, &mut problems);
+    let draft = Draft::overlay(layers, checks, &mut problems);
     // A file that did not parse would make every reference to it look wrong too.
     if !problems.is_empty() {
         return Err(problems);
@@ -56,7 +67,7 @@ pub fn compile(layers: &[Layer], check: ScriptCheck) -> Result<Compiled, Vec<Pro
     let bindings = bind(&draft, &mut problems);
     let principles = bound_principles(&draft, &bindings, &mut problems);
     let mut builder = rules::Builder {
-        check,
+        checks,
         principles: &principles,
         problems,
         rules: Vec::new(),
@@ -82,6 +93,7 @@ pub fn compile(layers: &[Layer], check: ScriptCheck) -> Result<Compiled, Vec<Pro
         profile: draft.profile,
         writable: draft.writable,
         withheld,
+        schemas: draft.schemas,
         principles: principles.into(),
         methodologies,
         catalog: Catalog::new(draft.tools, draft.programs),

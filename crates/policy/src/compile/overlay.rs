@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use serde::de::DeserializeOwned;
-use snaffle_data::{MapOr, Problem, SourceFile, Step};
+use snaffle_data::{Packed, Problem, SourceFile, Step};
 use snaffle_effects::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Program, Tool};
 use snaffle_rootcause::Pattern;
 
 use crate::constitution::ConstitutionFile;
 use crate::methodology::MethodologyFile;
-use crate::permissions::{self, Permission};
+use crate::permissions::{self, Permissions};
 use crate::rule::RuleFile;
-use crate::settings::{HOST_FOLDERS, SettingsFile};
+use crate::settings::HOST_FOLDERS;
 use crate::{Layer, Level, Principle, Profile};
 
 /// The layers merged, with each item still tied to the file that it came from.
@@ -28,7 +28,8 @@ pub(super) struct Draft<'a> {
     pub(super) patterns: Vec<Vec<Pattern>>,
     pub(super) withheld: Vec<String>,
     /// Trusted permissions form one table. An untrusted one stands apart, so that its `allow` lifts nothing.
-    permissions: [BTreeMap<String, Permission>; 2],
+    pub(super) permissions: [Permissions; 2],
+    pub(super) schemas: Vec<(String, Packed<String>)>,
 }
 
 pub(super) struct PrincipleEntry<'a> {
@@ -74,7 +75,11 @@ fn parse<T: DeserializeOwned>(source: &SourceFile, problems: &mut Vec<Problem>) 
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn overlay(layers: &'a [Layer], problems: &mut Vec<Problem>) -> Self {
+    pub(super) fn overlay(
+        layers: &'a [Layer],
+        checks: &dyn super::Checks,
+        problems: &mut Vec<Problem>,
+    ) -> Self {
         let tools: Option<BTreeMap<_, _>> =
             parse(&SourceFile::new("tools.yaml", BUILT_IN_TOOLS), problems);
         let mut draft = Self {
@@ -89,11 +94,8 @@ impl<'a> Draft<'a> {
             draft.add_methodologies(layer, problems);
             draft.add_patterns(layer, problems);
             for source in &layer.settings {
-                draft.add_settings(
-                    parse(source, problems).unwrap_or_default(),
-                    source,
-                    layer.trusted,
-                );
+                let settings = parse(source, problems).unwrap_or_default();
+                problems.extend(draft.add_settings(settings, source, layer.trusted, checks).err());
             }
         }
         draft.add_permissions();
@@ -186,36 +188,6 @@ impl<'a> Draft<'a> {
         self.patterns.insert(0, patterns);
     }
 
-    fn add_settings(&mut self, settings: SettingsFile, source: &'a SourceFile, trusted: bool) {
-        match settings.profile {
-            Some(profile) if trusted || profile >= self.profile => self.profile = profile,
-            Some(profile) => self.withheld.push(format!("profile: {profile}")),
-            None => {}
-        }
-        let levels = settings.rules.into_iter().flatten();
-        self.levels.extend(levels.map(|(id, level)| LevelEntry { id, level, trusted, source }));
-        // In sorted order `*` comes first, so each later entry is the more specific and goes in front.
-        for (name, setting) in settings.tools.into_iter().flatten() {
-            match setting {
-                MapOr::Word(permission) => {
-                    self.permissions[usize::from(!trusted)].insert(name, permission);
-                }
-                MapOr::Map(tool) if trusted => self.tools.insert(0, (name, tool)),
-                MapOr::Map(_) => self.withheld.push(format!("the description of the tool {name}")),
-            }
-        }
-        if trusted {
-            self.programs.splice(..0, settings.programs.0);
-            self.writable.extend(settings.writable.0);
-        } else {
-            let asked =
-                [("programs", settings.programs.len()), ("writable", settings.writable.len())];
-            self.withheld.extend(
-                asked.iter().filter(|(_, count)| *count > 0).map(|(key, _)| (*key).to_owned()),
-            );
-        }
-    }
-
     fn add_permissions(&mut self) {
         let Some(host) =
             self.methodologies.iter_mut().find(|entry| entry.file.id == permissions::METHODOLOGY)
@@ -223,7 +195,7 @@ impl<'a> Draft<'a> {
             return;
         };
         for (table, suffix) in self.permissions.iter().zip(["", ":project"]) {
-            for mut file in permissions::rules(table) {
+            for mut file in table.rules() {
                 if host.rules.iter().any(|known| known.file.id == file.id) {
                     file.id += suffix;
                 }

@@ -1,15 +1,15 @@
 //! Checks each written rule and gives it its compiled form.
 
-use snaffle_data::{List, Problem, SourceFile, Step, did_you_mean};
+use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
 use snaffle_event::text::identifiers;
-use snaffle_event::{EffectKind, HookPoint, path};
+use snaffle_event::{HookPoint, path};
 
 use super::overlay::{MethodologyEntry, RuleEntry};
-use super::{Example, ScriptCheck};
+use super::{Checks, Example};
 use crate::{Condition, Level, Principle, Rule, Template};
 
 pub(super) struct Builder<'a> {
-    pub(super) check: ScriptCheck<'a>,
+    pub(super) checks: &'a dyn Checks,
     pub(super) principles: &'a [Principle],
     pub(super) problems: Vec<Problem>,
     pub(super) rules: Vec<Rule>,
@@ -80,15 +80,7 @@ impl Builder<'_> {
             }
         }
 
-        let mut filter = file.filter.clone().unwrap_or_default();
-        // Only an `exec` has arguments, so that is what a bare program means.
-        if !filter.program.is_empty()
-            && filter.effect.is_empty()
-            && filter.path.is_empty()
-            && filter.place.is_empty()
-        {
-            filter.effect = List(vec![EffectKind::Exec]);
-        }
+        let filter = file.filter.clone().unwrap_or_default().completed();
         let code =
             script.as_deref().into_iter().chain(message.expressions()).chain(next.expressions());
         let per_effect =
@@ -144,7 +136,7 @@ impl Builder<'_> {
                     .position(|known| known == name.trim_start_matches("./"))
                     .map(|at| &entry.scripts[at])
                 {
-                    let error = (self.check)(&script.text).err();
+                    let error = self.checks.script(&script.text).err();
                     self.problems.extend(error.map(|error| {
                         script.problem_at_line(error.line, error.column, error.message)
                     }));
@@ -168,7 +160,7 @@ impl Builder<'_> {
     }
 
     fn check_inline(&mut self, script: &str, source: &SourceFile, path: &[Step]) {
-        let Err(error) = (self.check)(script) else { return };
+        let Err(error) = self.checks.script(script) else { return };
         let (line, column) = source.position(path);
         // A literal block keeps its lines, so the error's own line can be shown.
         let is_block = source

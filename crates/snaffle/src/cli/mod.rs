@@ -1,9 +1,11 @@
 //! Arguments in, text out. Each command has a module of its own.
 
+mod approve;
 mod audit;
 mod check;
 mod demo;
 mod diagnose;
+mod explain;
 mod hook;
 mod init;
 mod lines;
@@ -49,6 +51,10 @@ enum Command {
     Trust,
     /// Answer one hook call of a coding agent: payload on stdin, reply on stdout
     Hook(hook::Options),
+    /// Show what a command would do, which rules it meets, and the verdict
+    Explain(explain::Options),
+    /// List the calls that wait for a person, or grant one
+    Approve(approve::Options),
     /// Judge recorded events
     Replay(replay::Options),
     /// Print the health report
@@ -88,6 +94,8 @@ pub(crate) fn main() -> ExitCode {
             hook::run(&options);
             Ok(true)
         }
+        Command::Explain(options) => explain::run(&options, out),
+        Command::Approve(options) => approve::run(&options, out),
         Command::Replay(options) => replay::run(&options, out),
         Command::Report(options) => report::run(&options, out),
         Command::Serve(options) => serve::run(&options, out),

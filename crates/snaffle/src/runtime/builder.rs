@@ -20,11 +20,18 @@ pub struct Builder {
     ledger: Option<PathBuf>,
     hooks: HookManager,
     is_replay: bool,
+    guarded: Vec<PathBuf>,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        Self { source: None, ledger: None, hooks: HookManager::standard(), is_replay: false }
+        Self {
+            source: None,
+            ledger: None,
+            hooks: HookManager::standard(),
+            is_replay: false,
+            guarded: Vec::new(),
+        }
     }
 }
 
@@ -37,7 +44,14 @@ impl Builder {
 
     /// Judges each event by the user's files and those of the event's project, as they are at that moment.
     pub fn policy_files(mut self, folders: Folders) -> Self {
+        self = self.guarding(&folders);
         self.source = Some(Source::Files(Mutex::new(Policies::new(folders))));
+        self
+    }
+
+    /// Counts the user's policy and data as Snaffle's own, which agents must leave alone. The ledger always counts.
+    pub fn guarding(mut self, folders: &Folders) -> Self {
+        self.guarded.extend([folders.config.clone(), folders.data.clone()]);
         self
     }
 
@@ -60,10 +74,21 @@ impl Builder {
     }
 
     /// The runtime. Files are opened when the first event needs them.
-    pub fn build(self) -> Runtime {
+    pub fn build(mut self) -> Runtime {
+        let ledger = self
+            .ledger
+            .as_ref()
+            .filter(|ledger| !self.guarded.iter().any(|folder| ledger.starts_with(folder)));
+        let files: Vec<_> = ledger
+            .iter()
+            .flat_map(|ledger| {
+                ["", "-wal", "-shm"].map(|suffix| format!("{}{suffix}", ledger.display()).into())
+            })
+            .collect();
+        self.guarded.extend(files);
         let source = self.source.unwrap_or_else(|| Source::Pinned(Loaded::built_in()));
         Runtime {
-            judge: Judge::new(source, self.hooks, self.is_replay),
+            judge: Judge::new(source, self.hooks, self.is_replay, self.guarded),
             store: Mutex::new(Store::new(self.ledger)),
         }
     }

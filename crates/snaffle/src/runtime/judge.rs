@@ -1,13 +1,13 @@
 //! Places an event in its project, and takes it through the engine.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use snaffle_effects::{Facts, NoFacts, Site};
-use snaffle_engine::{HookManager, Record, State, Surroundings};
-use snaffle_event::{Decision, Event, HookPoint, Verdict, path};
+use snaffle_engine::{Grant, HookManager, Observation, Observed, Record, State, Surroundings};
+use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict, path};
 
-use super::{fault, lock};
+use super::{Explanation, fault, lock};
 use crate::disk::{Disk, normal};
 use crate::policies::{InForce, Loaded, Policies};
 use crate::{Error, Project};
@@ -22,13 +22,19 @@ pub(super) struct Judge {
     source: Source,
     hooks: HookManager,
     is_replay: bool,
-    /// This machine's home and temporary folders.
-    machine: OnceLock<(String, String)>,
+    guarded: Vec<PathBuf>,
+    /// What all of this machine's sites share.
+    machine: OnceLock<Site>,
 }
 
 impl Judge {
-    pub(super) fn new(source: Source, hooks: HookManager, is_replay: bool) -> Self {
-        Self { source, hooks, is_replay, machine: OnceLock::new() }
+    pub(super) fn new(
+        source: Source,
+        hooks: HookManager,
+        is_replay: bool,
+        guarded: Vec<PathBuf>,
+    ) -> Self {
+        Self { source, hooks, is_replay, guarded, machine: OnceLock::new() }
     }
 
     pub(super) fn policy_of(&self, project: &Project) -> InForce {
@@ -46,16 +52,8 @@ impl Judge {
         mut notices: Vec<String>,
         outage: Option<&Error>,
     ) -> Result<Record, Error> {
-        let (mut site, project) =
-            if self.is_replay { recorded_site(event, state) } else { self.live_site(event, state) };
-        let InForce { policy: loaded, broken } = self.policy_of(&project);
-        let policy = loaded.engine.policy();
-        site.writable.clone_from(&policy.writable);
-        let facts: &dyn Facts = if self.is_replay { &NoFacts } else { &Disk };
-        let around =
-            Surroundings { site: &site, facts, now: jiff::Timestamp::now().as_millisecond() };
-        let observation = Arc::new(loaded.engine.observe(event, state, around)?);
-
+        let (observation, InForce { policy: loaded, broken }) = self.observe(event, state)?;
+        let (observation, policy) = (Arc::new(observation), loaded.engine.policy());
         notices.extend(fault::withheld(&policy.withheld));
         notices.retain(|notice| Arc::make_mut(state).first_notice(notice));
         let mut opening = Verdict { notices, ..Verdict::default() };
@@ -69,13 +67,50 @@ impl Judge {
         Ok(Record { policy: loaded.hash.clone(), observation, judgement })
     }
 
+    fn observe(&self, event: &Event, state: &State) -> Result<(Observation, InForce), Error> {
+        let (mut site, project) =
+            if self.is_replay { recorded_site(event, state) } else { self.live_site(event, state) };
+        let in_force = self.policy_of(&project);
+        let engine = &in_force.policy.engine;
+        site.writable.clone_from(&engine.policy().writable);
+        let facts: &dyn Facts = if self.is_replay { &NoFacts } else { &Disk };
+        let around =
+            Surroundings { site: &site, facts, now: jiff::Timestamp::now().as_millisecond() };
+        Ok((engine.observe(event, state, around)?, in_force))
+    }
+
+    /// Takes a person's grant through the engine, as an event of the session that asked.
+    pub(super) fn grant(
+        &self,
+        session: &str,
+        grant: Grant,
+        state: &mut Arc<State>,
+    ) -> Result<Record, Error> {
+        // Any event without a place of its own shows where the session is.
+        let (place, InForce { policy, .. }) =
+            self.observe(&Event::new(session, EventBody::SessionStart), state)?;
+        let observation = Arc::new(Observation { what: Observed::Approval(grant), ..place });
+        let judgement = policy.engine.decide(&self.hooks, &observation, state, Verdict::default());
+        Ok(Record { policy: policy.hash.clone(), observation, judgement })
+    }
+
+    pub(super) fn explain(&self, event: &Event) -> Result<Explanation, Error> {
+        let mut state = Arc::default();
+        let record = self.decide(event, &mut state, Vec::new(), None)?;
+        let in_force = self.policy_of(&Project::at(Path::new(&record.observation.cwd)));
+        Ok(Explanation {
+            trials: in_force.policy.engine.explain(&record.observation, &state),
+            record,
+        })
+    }
+
     /// Judges the event with no history, and says that the ledger is out.
     pub(super) fn without_ledger(&self, event: &Event, error: &Error) -> Result<Record, Error> {
         tracing::error!(%error, "deciding without the ledger");
         let mut record = self.decide(event, &mut Arc::default(), Vec::new(), Some(error))?;
         let verdict = &mut record.judgement.verdict;
         // With nothing remembered, guidance would be repeated and blocks could not be capped.
-        verdict.context = None;
+        (verdict.context, verdict.request) = (None, None);
         if event.body.hook_point() != HookPoint::ToolCall {
             verdict.lower_to(Decision::Warn);
         }
@@ -91,21 +126,23 @@ impl Judge {
         // Stepping out into `/etc` does not make it the workspace, or leave the policy behind.
         let project =
             Project::around(&cwd).unwrap_or_else(|| Project::at(Path::new(first.unwrap_or(&cwd))));
-        let (home, temp) = self.machine.get_or_init(|| {
-            (
-                std::env::home_dir().map_or("~".to_owned(), |home| normal(&home)),
-                normal(&std::env::temp_dir()),
-            )
+        let machine = self.machine.get_or_init(|| {
+            let program = std::env::current_exe()
+                .ok()
+                .filter(|program| program.file_stem().is_some_and(|name| name == "snaffle"));
+            Site {
+                home: std::env::home_dir().map_or("~".to_owned(), |home| normal(&home)),
+                temp: normal(&std::env::temp_dir()),
+                guarded: self.guarded.iter().chain(&program).map(|own| normal(own)).collect(),
+                ..Site::default()
+            }
         });
-        let (root, repository) = (project.root.clone(), project.repository.clone());
         (
             Site {
-                root,
-                repository,
+                root: project.root.clone(),
+                repository: project.repository.clone(),
                 cwd,
-                home: home.clone(),
-                temp: temp.clone(),
-                writable: Vec::new(),
+                ..machine.clone()
             },
             project,
         )

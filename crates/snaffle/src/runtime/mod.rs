@@ -1,5 +1,6 @@
 //! The [`Runtime`]: from an event to a stored verdict.
 
+mod approvals;
 mod builder;
 mod fault;
 mod judge;
@@ -8,10 +9,11 @@ mod store;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use approvals::{Approval, Request};
 pub use builder::Builder;
 use judge::Judge;
-use snaffle_engine::Record;
 use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::{Record, Trial};
 use snaffle_event::{Event, EventBody, Verdict};
 use snaffle_evolution::Report;
 use snaffle_ledger::Verification;
@@ -32,6 +34,15 @@ pub struct Decided {
     pub record: Record,
     /// The ledger already held it, so this is the earlier verdict.
     pub is_repeat: bool,
+}
+
+/// How an event would be judged.
+#[derive(Debug, Clone)]
+pub struct Explanation {
+    /// Its effects and verdict.
+    pub record: Record,
+    /// What became of each rule.
+    pub trials: Vec<Trial>,
 }
 
 /// A panic in one event must not take later ones down. The session that it hit is loaded afresh.
@@ -67,12 +78,20 @@ impl Runtime {
         let _span =
             tracing::debug_span!("event", session = event.session, hook = %event.body.hook_point())
                 .entered();
-        let mut decided = lock(&self.store).process(event, once, |state, notices| {
-            self.judge.decide(event, state, notices, None)
-        })?;
+        let mut decided = lock(&self.store).process(
+            &event.session,
+            event.agent.as_deref(),
+            once,
+            |state, notices| self.judge.decide(event, state, notices, None),
+        )?;
         remove_secrets(event, &mut decided.record);
         tracing::debug!(decision = %decided.record.judgement.verdict.decision, "decided");
         Ok(decided)
+    }
+
+    /// Judges `event` as the first of a new session, and says what became of each rule. Nothing is kept.
+    pub fn explain(&self, event: &Event) -> Result<Explanation, Error> {
+        self.judge.explain(event)
     }
 
     /// The health report on the whole ledger, with names and bindings from the policy of the project at `folder`.
@@ -88,7 +107,7 @@ impl Runtime {
 
     /// Recomputes the ledger's hash chains.
     pub fn verify(&self) -> Result<Verification, Error> {
-        lock(&self.store).read(snaffle_ledger::verify)
+        lock(&self.store).read(|ledger| snaffle_ledger::verify(ledger))
     }
 }
 

@@ -1,12 +1,11 @@
 //! Keeps sessions' state in memory, in step with the ledger if there is one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use snaffle_engine::{Record, State};
-use snaffle_event::Event;
 use snaffle_ledger::{Entry, FORMAT_VERSION, Ledger, Sqlite};
 
 use super::Decided;
@@ -14,11 +13,15 @@ use crate::Error;
 
 /// With a ledger, memory is only a cache of this many sessions.
 const MAX_CACHED: usize = 1024;
+/// The tag of records that ask for approval.
+const REQUEST: &str = "request";
 
 pub(super) struct Store {
     path: Option<PathBuf>,
     open: Option<Open>,
     sessions: HashMap<String, Arc<State>>,
+    /// Without a ledger, the latest records that asked for approval.
+    asked: VecDeque<Record>,
 }
 
 struct Open {
@@ -29,41 +32,70 @@ struct Open {
 
 impl Store {
     pub(super) fn new(path: Option<PathBuf>) -> Self {
-        Self { path, open: None, sessions: HashMap::new() }
+        Self { path, open: None, sessions: HashMap::new(), asked: VecDeque::new() }
     }
 
     /// Runs `decide` on the session's state, and commits the record with the state that it leaves.
     pub(super) fn process(
         &mut self,
-        event: &Event,
+        session: &str,
+        agent: Option<&str>,
         once: Option<&str>,
         decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, Error>,
     ) -> Result<Decided, Error> {
         let Some(path) = &self.path else {
-            let state = self.sessions.entry(event.session.clone()).or_default();
-            let Ok(()) = Arc::make_mut(state)
-                .enter(event.agent.as_deref(), |_| Ok::<_, Infallible>(Vec::new()));
-            return Ok(Decided { record: decide(state, Vec::new())?, is_repeat: false });
+            let state = self.sessions.entry(session.to_owned()).or_default();
+            let Ok(()) = Arc::make_mut(state).enter(agent, |_| Ok::<_, Infallible>(Vec::new()));
+            let record = decide(state, Vec::new())?;
+            if record.judgement.verdict.request.is_some() {
+                self.asked.push_front(record.clone());
+                self.asked.truncate(MAX_CACHED);
+            }
+            return Ok(Decided { record, is_repeat: false });
         };
         // Both are put back only on success, so after a failure the ledger is opened and read afresh.
         let mut open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
-        let cached = self.sessions.remove(&event.session);
-        let (decided, state) = open.process(event, once, cached, decide)?;
+        let cached = self.sessions.remove(session);
+        let (decided, state) = open.process(session, agent, once, cached, decide)?;
         if self.sessions.len() >= MAX_CACHED {
             self.sessions.clear();
         }
-        self.sessions.extend(state.map(|state| (event.session.clone(), state)));
+        self.sessions.extend(state.map(|state| (session.to_owned(), state)));
         self.open = Some(open);
         Ok(decided)
     }
 
+    /// The latest records that asked for approval, the newest first.
+    pub(super) fn asked(&mut self, limit: usize) -> Result<Vec<Record>, Error> {
+        if self.path.is_none() {
+            return Ok(self.asked.iter().take(limit).cloned().collect());
+        }
+        let bodies = self.read(|ledger| ledger.tagged(REQUEST, limit))?;
+        Ok(bodies.iter().filter_map(|body| serde_json::from_str(body).ok()).collect())
+    }
+
+    /// Asks something about what a session's agents share.
+    pub(super) fn peek<T>(
+        &mut self,
+        session: &str,
+        question: impl FnOnce(&State) -> T,
+    ) -> Result<T, Error> {
+        if self.path.is_none() {
+            return Ok(question(&self.sessions.get(session).cloned().unwrap_or_default()));
+        }
+        self.read(|ledger| {
+            let transaction = ledger.begin(session)?;
+            Ok(question(&State::restore(transaction.length(), transaction.state(State::SHARED)?)))
+        })
+    }
+
     pub(super) fn read<T>(
         &mut self,
-        query: impl FnOnce(&dyn Ledger) -> snaffle_ledger::Result<T>,
+        query: impl FnOnce(&mut dyn Ledger) -> snaffle_ledger::Result<T>,
     ) -> Result<T, Error> {
         let path = self.path.as_ref().ok_or(Error::NoLedger)?;
-        let open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
-        let answer = query(&*open.ledger).map_err(failed(&open.path))?;
+        let mut open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
+        let answer = query(&mut *open.ledger).map_err(failed(&open.path))?;
         self.open = Some(open);
         Ok(answer)
     }
@@ -99,13 +131,14 @@ impl Open {
 
     fn process(
         &mut self,
-        event: &Event,
+        session: &str,
+        agent: Option<&str>,
         once: Option<&str>,
         cached: Option<Arc<State>>,
         decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, Error>,
     ) -> Result<(Decided, Option<Arc<State>>), Error> {
         let failed = failed(&self.path);
-        let transaction = self.ledger.begin(&event.session).map_err(&failed)?;
+        let transaction = self.ledger.begin(session).map_err(&failed)?;
         let unreadable = |error: serde_json::Error| failed(std::io::Error::from(error).into());
         if let Some(body) =
             once.map(|key| transaction.recorded(key)).transpose().map_err(&failed)?.flatten()
@@ -128,7 +161,7 @@ impl Open {
             }
         };
         Arc::make_mut(&mut state)
-            .enter(event.agent.as_deref(), |scope| transaction.state(scope))
+            .enter(agent, |scope| transaction.state(scope))
             .map_err(&failed)?;
         let mut record = decide(&mut state, self.notice.iter().cloned().collect())?;
         let kept = Arc::make_mut(&mut state);
@@ -138,10 +171,12 @@ impl Open {
         }
 
         let observation = &record.observation;
+        let mut tags = snaffle_evolution::tags(&record);
+        tags.extend(record.judgement.verdict.request.as_ref().map(|_| REQUEST));
         let entry = Entry {
             body: &serde_json::to_string(&record).map_err(unreadable)?,
             once,
-            tags: &snaffle_evolution::tags(&record),
+            tags: &tags,
             state: &kept.take_changes(),
             counts: &snaffle_evolution::counts(&record, length == 0),
             subject: [

@@ -1,0 +1,110 @@
+//! Turns an `ask` into a request that a person can grant, and lets a granted call through.
+
+use snaffle_event::text::fingerprint;
+use snaffle_event::{Decision, Effect, Finding};
+
+use super::{Hook, Turn};
+use crate::state::{Granted, Request};
+use crate::{Call, Grant, Note, Observation, Observed};
+
+/// Only `ask` can be lifted. If anything denies the call, a grant is neither used nor used up.
+pub(super) struct Approvals;
+
+impl Hook for Approvals {
+    fn name(&self) -> &str {
+        "Approvals"
+    }
+
+    fn run(&self, turn: &mut Turn) {
+        match &turn.observation().what {
+            Observed::ToolCall(call) if turn.verdict().decision == Decision::Ask => ask(turn, call),
+            Observed::Approval(grant) => record(turn, grant),
+            // The call has run, so the host's own prompt has answered its request.
+            Observed::ToolResult(outcome)
+                if turn
+                    .state
+                    .approvals
+                    .get()
+                    .requests
+                    .iter()
+                    .any(|request| request.at == outcome.called_at) =>
+            {
+                turn.state_mut()
+                    .approvals
+                    .edit()
+                    .requests
+                    .retain(|request| request.at != outcome.called_at);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn ask(turn: &mut Turn, call: &Call) {
+    let observation = turn.observation();
+    let asking = turn.verdict().findings.iter().filter(|finding| finding.decision == Decision::Ask);
+    let findings: Vec<_> =
+        asking.map(|finding| (finding.rule.clone(), finding.target.clone())).collect();
+    let (call, at) = (identity(observation, call), turn.state.clock);
+    let approvals = turn.state_mut().approvals.edit();
+    let applies = |grant: &Granted| {
+        grant.request.call == call
+            && observation.time < grant.expires
+            && findings.iter().all(|finding| grant.request.findings.contains(finding))
+    };
+    if let Some(index) = approvals.grants.iter().position(applies) {
+        let Granted { request, by, .. } = if approvals.grants[index].widened {
+            approvals.grants[index].clone()
+        } else {
+            approvals.grants.remove(index)
+        };
+        turn.note(Note::Approved { request: request.id, by });
+        let verdict = &mut turn.judgement.verdict;
+        verdict.findings.retain(|finding| finding.decision != Decision::Ask);
+        verdict.decision = verdict
+            .findings
+            .iter()
+            .map(|finding: &Finding| finding.decision)
+            .max()
+            .unwrap_or_default();
+    } else {
+        let id = format!(
+            "{:08x}",
+            fingerprint([observation.session.as_bytes(), &at.to_be_bytes(), &call.to_be_bytes()])
+                >> 16
+                & 0xffff_ffff
+        );
+        turn.judgement.verdict.request =
+            Some(approvals.ask(Request { id, call, at, expires: 0, findings }, observation.time));
+    }
+}
+
+fn record(turn: &mut Turn, grant: &Grant) {
+    let now = turn.observation.time;
+    let approvals = turn.state_mut().approvals.edit();
+    let Some(request) = approvals.open_request(&grant.request, now).cloned() else { return };
+    approvals.requests.retain(|known| known.id != request.id);
+    approvals.grants.push(Granted {
+        request,
+        by: grant.by.clone(),
+        widened: grant.widened,
+        expires: now.saturating_add(grant.lasts),
+    });
+}
+
+/// What makes two calls the same call. Effects are included, because a script can change under one command line.
+fn identity(observation: &Observation, call: &Call) -> u64 {
+    let mut input = call.input.clone();
+    input.sort_all_objects();
+    if let Some(fields) = input.as_object_mut().filter(|fields| fields.contains_key("command")) {
+        // Agents reword these at each attempt, and they do not change what runs.
+        fields.retain(|key, _| key != "description" && key != "timeout");
+    }
+    let own = [
+        observation.agent.clone().unwrap_or_default(),
+        observation.cwd.clone(),
+        call.tool.clone(),
+        input.to_string(),
+    ];
+    fingerprint(own.into_iter().chain(call.effects.iter().map(Effect::target)))
+}

@@ -1,0 +1,171 @@
+//! Holds a `match` against an event. Each check gives the first key that does not fit.
+
+use serde_json::Value;
+use snaffle_event::{Effect, EffectKind, path};
+use snaffle_policy::{Filter, Profile};
+
+use crate::{Observation, Observed};
+
+/// `Err` names the key that rules the event or effect out.
+pub(crate) type Fit = Result<(), &'static str>;
+
+fn key(name: &'static str, fits: bool) -> Fit {
+    if fits { Ok(()) } else { Err(name) }
+}
+
+pub(crate) fn event_fits(filter: &Filter, observation: &Observation, profile: Profile) -> Fit {
+    let is_tool = |pattern: &String| {
+        observation.call().is_some_and(|call| fast_glob::glob_match(pattern, &call.tool))
+    };
+    let is_role = |role: &String| observation.role.as_ref() == Some(role);
+    key("profile", filter.profile.admits(|wanted| *wanted == profile))?;
+    key("tool", filter.tool.admits(is_tool))?;
+    key("except_tool", !filter.except_tool.iter().any(is_tool))?;
+    key("role", filter.role.admits(is_role))?;
+    key("except_role", !filter.except_role.iter().any(is_role))?;
+    let holds = |text: &String| match &observation.what {
+        Observed::ToolCall(call) => holds_text(&call.input, text),
+        Observed::Custom { name, payload } => name.contains(text) || holds_text(payload, text),
+        _ => observation.text().contains(text),
+    };
+    key("contains", filter.contains.admits(holds))
+}
+
+fn holds_text(value: &Value, text: &str) -> bool {
+    match value {
+        Value::String(string) => string.contains(text),
+        Value::Array(items) => items.iter().any(|item| holds_text(item, text)),
+        // A shell call's other arguments only describe it.
+        Value::Object(fields) => match fields.get("command") {
+            Some(command) => holds_text(command, text),
+            None => fields.values().any(|field| holds_text(field, text)),
+        },
+        _ => false,
+    }
+}
+
+/// The keys in the order in which [`effect_fits`] tries them.
+pub(crate) const EFFECT_KEYS: [&str; 13] = [
+    "effect", "program", "is", "not", "flag", "except_flag", "place", "file", "mode", "host",
+    "except_host", "path", "except_path",
+];
+
+pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observation) -> Fit {
+    let has_flag = |flag: &String| effect.flags.contains(flag);
+    let is_host =
+        |pattern: &String| effect.host.as_deref().is_some_and(|host| host_matches(pattern, host));
+    // An `exec`'s path is only its working directory, which a rule means only if it says `exec`.
+    let own =
+        effect.path.iter().filter(|_| effect.kind != EffectKind::Exec || !filter.effect.is_empty());
+    let is_path = |pattern: &String| {
+        let (root, home) = (observation.worktree_of(effect), &observation.home);
+        own.clone().chain(&effect.script).any(|file| path_matches(pattern, file, root, home))
+    };
+    key("effect", filter.effect.admits(|kind| *kind == effect.kind))?;
+    key("program", filter.program.admits(|name| is_program(name, effect)))?;
+    key("is", filter.is.iter().all(|wanted| effect.is(*wanted)))?;
+    key("not", !filter.not.iter().any(|unwanted| effect.is(*unwanted)))?;
+    key("flag", filter.flag.admits(has_flag))?;
+    key("except_flag", !filter.except_flag.iter().any(has_flag))?;
+    key("place", filter.place.admits(|place| *place == effect.place))?;
+    key("file", filter.file.admits(|file| *file == effect.file))?;
+    key("mode", filter.mode.admits(|mode| Some(*mode) == effect.mode))?;
+    key("host", filter.host.admits(is_host))?;
+    key("except_host", !filter.except_host.iter().any(is_host))?;
+    key(
+        "path",
+        filter.path.admits(|pattern| is_path(pattern) || takes_along(effect, pattern, observation)),
+    )?;
+    key("except_path", !filter.except_path.iter().any(is_path))
+}
+
+fn is_program(name: &str, effect: &Effect) -> bool {
+    let mut actual = effect.program.iter().chain(&effect.operands);
+    name.split(' ').all(|word| {
+        actual.next().is_some_and(|actual| word == "*" || fast_glob::glob_match(word, actual))
+    })
+}
+
+fn host_matches(pattern: &str, host: &str) -> bool {
+    let pattern = pattern.to_ascii_lowercase();
+    fast_glob::glob_match(&pattern, host)
+        || host.strip_suffix(&pattern).is_some_and(|below| below.ends_with('.'))
+}
+
+/// Whether the effect reaches a path that `pattern` spells out, by a wildcard or by deleting a folder above it.
+fn takes_along(effect: &Effect, pattern: &str, observation: &Observation) -> bool {
+    let Some(target) = effect.path.as_deref().filter(|_| !path::has_wildcard(pattern)) else {
+        return false;
+    };
+    if !path::has_wildcard(target) && effect.kind != EffectKind::Delete {
+        return false;
+    }
+    let named = match pattern.strip_prefix("~/") {
+        Some(in_home) => path::resolve(&observation.home, in_home),
+        None => path::resolve(observation.worktree_of(effect), pattern),
+    };
+    match effect.kind {
+        EffectKind::Delete => path::covers(target, &named),
+        // `**` comes from a search or from `find`, whose real list of files is not known.
+        _ => {
+            !target.contains("**")
+                && path::parent(target) == path::parent(&named)
+                && path::covers(target, &named)
+        }
+    }
+}
+
+/// Globs work as in `.gitignore`: a bare name matches at any depth, and a folder matches what is in it.
+pub(crate) fn path_matches(pattern: &str, file: &str, root: &str, home: &str) -> bool {
+    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+    let (pattern, subject) = match pattern.strip_prefix("~/") {
+        Some(in_home) => (in_home, path::below(home, file).or(file.strip_prefix("~/"))),
+        None if pattern.starts_with("**") || path::is_absolute(pattern) => (pattern, Some(file)),
+        None if pattern.starts_with("../") => {
+            return path_matches(&path::resolve(root, pattern), file, root, home);
+        }
+        None if pattern.contains('/') => (pattern, path::below(root, file)),
+        None => {
+            return path::display(root, file)
+                .split('/')
+                .any(|part| fast_glob::glob_match(pattern, part));
+        }
+    };
+    let matches = |above: &str| {
+        fast_glob::glob_match(pattern, above) || Some(above) == pattern.strip_suffix("/**")
+    };
+    subject.is_some_and(|subject| path::ancestors(subject).any(matches))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn path_globs_work_as_in_gitignore() {
+        for (pattern, file, expected) in [
+            ("*.pem", "/p/certs/a.pem", true),
+            ("migrations/", "/p/db/migrations/1.sql", true),
+            ("db/*.sql", "/p/db/1.sql", true),
+            ("db/*.sql", "/p/old/db/1.sql", false),
+            ("**/db/*.sql", "/p/old/db/1.sql", true),
+            ("vault/**", "/p/vault", true),
+            ("../other", "/other/a", true),
+            ("/etc", "/etc/hosts", true),
+            ("/etc/**", "/p/etc/hosts", false),
+            ("~/.ssh", "/h/.ssh/id", true),
+            ("p", "/p/a", false),
+        ] {
+            assert_eq!(path_matches(pattern, file, "/p", "/h"), expected, "{pattern} on {file}");
+        }
+    }
+
+    #[test]
+    fn a_host_stands_for_those_below_it_and_not_for_look_alikes() {
+        assert!(host_matches("Example.com", "api.example.com"));
+        assert!(
+            !host_matches("example.com", "notexample.com")
+                && !host_matches("example.com", "example.com.evil.test")
+        );
+    }
+}

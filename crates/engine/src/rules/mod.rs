@@ -1,0 +1,156 @@
+//! Evaluates the policy's rules against one event.
+
+mod filter;
+
+pub(crate) use filter::{effect_fits, event_fits, path_matches};
+use serde::Serialize;
+use snaffle_event::text::one_line;
+use snaffle_event::{Finding, HookPoint};
+use snaffle_policy::{Facet, Level, Rule};
+
+use crate::script::View;
+use crate::{Engine, Turn};
+
+/// How a finding's message begins when the rule's script erred.
+pub const SCRIPT_FAILED: &str = "This rule counts as fired, because its script failed: ";
+
+/// Why a rule did not fire.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(tag = "reason", content = "key", rename_all = "snake_case")]
+pub enum Miss {
+    /// Its methodology has not woken.
+    Asleep,
+    /// Its principle does not apply to the agent's role.
+    Exempt,
+    /// This key of its `match` does not fit.
+    Match(&'static str),
+    /// Its `match` fits, and its script said no.
+    Script,
+    /// A person has approved this rule and target for the session.
+    Approved,
+}
+
+/// One rule, tried on one event.
+#[derive(Debug, Clone, Serialize)]
+pub struct Trial {
+    /// The rule's full id.
+    pub rule: String,
+    /// Why it did not fire, if it did not.
+    pub miss: Option<Miss>,
+}
+
+/// Adds a finding for each awake rule that fires.
+pub(crate) fn apply(turn: &mut Turn) {
+    let (observation, engine) = (turn.observation(), turn.engine);
+    let tool = observation.call().map(|call| Facet::Tool(&call.tool));
+    let facets = observation.effects().iter().flat_map(|effect| {
+        let program = effect.program.as_deref();
+        let subcommand = program
+            .zip(effect.operands.first())
+            .map(|(program, first)| Facet::Program(program, Some(first)));
+        [
+            Some(Facet::Effect(effect.kind)),
+            program.map(|program| Facet::Program(program, None)),
+            subcommand,
+        ]
+        .into_iter()
+        .flatten()
+    });
+    let hooks: Vec<_> =
+        HookPoint::ALL.iter().copied().filter(|hook| observation.arrives_at(*hook)).collect();
+    for rule in engine.policy.candidates(&hooks, facets.chain(tool)) {
+        // The view is dropped before the state is changed, or the change would copy it.
+        let result = evaluate(engine, rule, &View::of(turn));
+        let Ok(mut finding) = result else { continue };
+        finding.repeated = !turn.first_telling(&rule.id);
+        if let Some(why) = rule.why.as_ref().filter(|_| !finding.repeated) {
+            finding.message.extend([" ", why]);
+        }
+        turn.add_finding(finding);
+    }
+}
+
+/// Tries every rule for the event's hook point, without the index, and says what became of each.
+pub(crate) fn trials(engine: &Engine, view: &View) -> Vec<Trial> {
+    let rules = engine
+        .policy
+        .rules()
+        .filter(|rule| rule.hooks.iter().any(|hook| view.observation.arrives_at(*hook)));
+    rules
+        .map(|rule| Trial { rule: rule.id.clone(), miss: evaluate(engine, rule, view).err() })
+        .collect()
+}
+
+fn evaluate(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> {
+    let observation = &*view.observation;
+    if !view.state.agent.get().awake.contains(&engine.policy.methodologies[rule.methodology].id) {
+        return Err(Miss::Asleep);
+    }
+    if rule.exempt_roles.iter().any(|role| observation.role.as_ref() == Some(role)) {
+        return Err(Miss::Exempt);
+    }
+    event_fits(&rule.filter, observation, engine.policy.profile).map_err(Miss::Match)?;
+    if !rule.per_effect {
+        return try_on(engine, rule, view, None);
+    }
+    // Of all the effects, the one that came nearest says most about why the rule did not fire.
+    let nearness = |miss: &Miss| match miss {
+        Miss::Match(key) => filter::EFFECT_KEYS.iter().position(|known| known == key),
+        _ => Some(usize::MAX),
+    };
+    let mut nearest = Miss::Match("effect");
+    for (at, effect) in observation.effects().iter().enumerate() {
+        match effect_fits(&rule.filter, effect, observation)
+            .map_err(Miss::Match)
+            .and_then(|()| try_on(engine, rule, view, Some(at)))
+        {
+            Ok(finding) => return Ok(finding),
+            Err(miss) => nearest = std::cmp::max_by_key(nearest, miss, nearness),
+        }
+    }
+    Err(nearest)
+}
+
+/// Runs the rule's script on one effect, or on the event. A script that errs counts as fired.
+fn try_on(
+    engine: &Engine,
+    rule: &Rule,
+    view: &View,
+    effect: Option<usize>,
+) -> Result<Finding, Miss> {
+    let (observation, scripts) = (&*view.observation, &engine.scripts);
+    let found = match &rule.script {
+        Some(script) => scripts.test(script, view, effect).transpose().ok_or(Miss::Script)?,
+        None => Ok(true.into()),
+    };
+    let target =
+        effect.map(|at| observation.effects()[at].target()).filter(|target| !target.is_empty());
+    let target = target.or_else(|| observation.call().map(|call| call.tool.clone()));
+    if rule.level == Level::Ask
+        && view.state.approvals.get().covers(&rule.id, target.as_deref(), observation)
+    {
+        return Err(Miss::Approved);
+    }
+    let texts = found.and_then(|found| {
+        Ok((
+            scripts.fill(&rule.message, view, effect, &found)?,
+            scripts.fill(&rule.next, view, effect, &found)?,
+        ))
+    });
+    let (message, next) = texts.unwrap_or_else(|error| {
+        (
+            format!("{SCRIPT_FAILED}{}", one_line(&error, 300)),
+            "Ask the person to mend the rule.".into(),
+        )
+    });
+    Ok(Finding {
+        rule: rule.id.clone(),
+        principle: rule.principle.clone(),
+        decision: rule.level.decision(),
+        would: (rule.level == Level::Shadow).then(|| rule.written_level.decision()),
+        message,
+        next,
+        target: target.filter(|_| rule.level == Level::Ask),
+        repeated: false,
+    })
+}

@@ -1,0 +1,54 @@
+//! Checks a tool's arguments against its JSON Schema.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jsonschema::Validator;
+use serde_json::Value;
+use snaffle_policy::Policy;
+
+/// Compiles a schema. References to other documents are not followed.
+pub(crate) fn compile(schema: &str) -> Result<Validator, String> {
+    let schema = serde_json::from_str(schema).map_err(|error| error.to_string())?;
+    jsonschema::options()
+        .should_validate_formats(true)
+        .build(&schema)
+        .map_err(|error| error.to_string())
+}
+
+/// A policy's schemas, each compiled when its tool is first called.
+#[derive(Default)]
+pub(crate) struct Schemas(Mutex<HashMap<usize, Result<Arc<Validator>, String>>>);
+
+impl Schemas {
+    /// What is wrong with `input`. The message names the argument, and leaves out its value, which may be a secret.
+    pub(crate) fn violation(&self, policy: &Policy, tool: &str, input: &Value) -> Option<String> {
+        let mut schemas = policy
+            .schemas
+            .iter()
+            .enumerate()
+            .filter(|(_, (pattern, _))| fast_glob::glob_match(pattern, tool));
+        let no_arguments = Value::Object(serde_json::Map::new());
+        schemas.find_map(|(index, (_, schema))| {
+            let validator = self
+                .0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(index)
+                .or_insert_with(|| compile(schema).map(Arc::new))
+                .clone();
+            let validator = match validator {
+                Ok(validator) => validator,
+                Err(error) => return Some(error),
+            };
+            let error =
+                validator.validate(if input.is_null() { &no_arguments } else { input }).err()?;
+            let argument = error.instance_path().to_string();
+            Some(
+                error
+                    .masked_with(format!("`{}`", argument.strip_prefix('/').unwrap_or("the input")))
+                    .to_string(),
+            )
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! Calls that wait for a person, and what people have granted.
+
+use serde::{Deserialize, Serialize};
+
+use super::push_bounded;
+use crate::Observation;
+
+/// How long a request can still be granted, in milliseconds.
+const REQUEST_LIFE: i64 = 60 * 60 * 1000;
+const MAX_REQUESTS: usize = 32;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Approvals {
+    pub(crate) requests: Vec<Request>,
+    /// Only people add to these, so they need no cap. They leave by use or expiry.
+    pub(crate) grants: Vec<Granted>,
+}
+
+/// A call that was asked about.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Request {
+    pub(crate) id: String,
+    /// Stands for the agent, folder, tool, arguments and effects.
+    pub(crate) call: u64,
+    /// The position in the session at which it was last asked.
+    pub(crate) at: u64,
+    pub(crate) expires: i64,
+    /// Each rule that asked, with its target.
+    pub(crate) findings: Vec<(String, Option<String>)>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Granted {
+    pub(crate) request: Request,
+    pub(crate) by: String,
+    /// It holds for the request's rules and targets until it expires, and not for one call.
+    pub(crate) widened: bool,
+    pub(crate) expires: i64,
+}
+
+impl Approvals {
+    /// Whether a widened grant lets `rule` pass on `target`.
+    pub(crate) fn covers(
+        &self,
+        rule: &str,
+        target: Option<&str>,
+        observation: &Observation,
+    ) -> bool {
+        let live =
+            self.grants.iter().filter(|grant| grant.widened && observation.time < grant.expires);
+        live.flat_map(|grant| &grant.request.findings)
+            .any(|(known, on)| known == rule && on.as_deref() == target)
+    }
+
+    pub(crate) fn open_request(&self, id: &str, now: i64) -> Option<&Request> {
+        self.requests.iter().find(|request| request.id == id && now < request.expires)
+    }
+
+    /// Files `request`. The same call asked again keeps its first id, which a person may be about to type.
+    pub(crate) fn ask(&mut self, mut request: Request, now: i64) -> String {
+        self.requests.retain(|known| now < known.expires);
+        self.grants.retain(|grant| now < grant.expires);
+        if let Some(earlier) = self.requests.iter().position(|known| known.call == request.call) {
+            request.id = self.requests.remove(earlier).id;
+        }
+        let id = request.id.clone();
+        push_bounded(
+            &mut self.requests,
+            Request { expires: now + REQUEST_LIFE, ..request },
+            MAX_REQUESTS,
+        );
+        id
+    }
+}

@@ -1,0 +1,86 @@
+//! `match`: what an event must be like for a rule to be tried, said without a script.
+
+use serde::{Deserialize, Serialize};
+use snaffle_data::List;
+use snaffle_event::{EffectKind, FileKind, Place, Trait, WriteMode};
+
+use crate::Profile;
+
+/// Every key given must hold, and a list of values means any of them, except under `is`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Filter {
+    /// The tool's name, as a glob.
+    pub tool: List<String>,
+    /// Tools that are left out.
+    pub except_tool: List<String>,
+    /// The agent's role.
+    pub role: List<String>,
+    /// Roles that are left out.
+    pub except_role: List<String>,
+    /// The policy's profile.
+    pub profile: List<Profile>,
+    /// Text that the call's arguments, or the event's text, hold.
+    pub contains: List<String>,
+    /// The kind of effect. This key and the rest must all hold for one and the same effect.
+    pub effect: List<EffectKind>,
+    /// The program, with any leading operands, as globs: `git`, or `aws * delete-*`.
+    pub program: List<String>,
+    /// An option that the program is given.
+    pub flag: List<String>,
+    /// Options that leave the effect out.
+    pub except_flag: List<String>,
+    /// The path, as a glob.
+    pub path: List<String>,
+    /// Paths that are left out.
+    pub except_path: List<String>,
+    /// Where the path lies.
+    pub place: List<Place>,
+    /// What sort of file the path names.
+    pub file: List<FileKind>,
+    /// How a write treats the old contents.
+    pub mode: List<WriteMode>,
+    /// The host contacted, as a glob. A name also stands for the hosts below it.
+    pub host: List<String>,
+    /// Hosts that are left out.
+    pub except_host: List<String>,
+    /// Traits that the effect must all have.
+    pub is: List<Trait>,
+    /// Traits of which it must have none.
+    pub not: List<Trait>,
+}
+
+impl Filter {
+    /// Whether it speaks of an effect, and not only of the event.
+    pub fn selects_effects(&self) -> bool {
+        let texts = [
+            &self.program, &self.flag, &self.except_flag, &self.path, &self.except_path,
+            &self.host, &self.except_host,
+        ];
+        let others = [
+            self.effect.len(),
+            self.place.len(),
+            self.file.len(),
+            self.mode.len(),
+            self.is.len(),
+            self.not.len(),
+        ];
+        texts.iter().any(|values| !values.is_empty()) || others.iter().any(|&values| values > 0)
+    }
+
+    /// Fills in the kind of effect where the other keys leave no doubt.
+    pub(crate) fn completed(mut self) -> Self {
+        if self.effect.is_empty() && !(self.host.is_empty() && self.except_host.is_empty()) {
+            self.effect = List(vec![EffectKind::Network]);
+        }
+        // Only an `exec` has arguments, so that is what a bare program means.
+        if self.effect.is_empty()
+            && !self.program.is_empty()
+            && self.path.is_empty()
+            && self.mode.is_empty()
+        {
+            self.effect = List(vec![EffectKind::Exec]);
+        }
+        self
+    }
+}

@@ -1,0 +1,97 @@
+//! `snaffle approve`.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::Args;
+use jiff::SignedDuration;
+use serde_json::json;
+use snaffle::{Approval, Request, Runtime};
+
+use super::Outcome;
+use super::output::{self, BOLD, DIM, printable};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle approve                      List the calls that wait
+  snaffle approve 3fa9c21e             Let that call run once
+  snaffle approve 3fa9c21e --session   Stop asking about that rule and target in its session")]
+pub(super) struct Options {
+    /// The request to grant. Without one, the open requests are listed
+    id: Option<String>,
+    /// Grant the rule and target for the whole session, and not one call
+    #[arg(long, requires = "id")]
+    session: bool,
+    /// How long the grant holds, such as 90s or 2h [default: 15m, or 8h with --session]
+    #[arg(long = "for", value_name = "TIME", requires = "id", value_parser = duration)]
+    lasts: Option<Duration>,
+    /// The name to record [default: your login]
+    #[arg(long, value_name = "NAME", requires = "id")]
+    by: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn duration(text: &str) -> Result<Duration, jiff::Error> {
+    text.parse::<SignedDuration>()?.try_into()
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    let runtime = Runtime::open()?;
+    let Some(id) = &options.id else {
+        let requests = runtime.requests()?;
+        if options.json {
+            output::json(out, &json!({ "requests": requests }))?;
+        } else if requests.is_empty() {
+            writeln!(out, "No call is waiting for approval.")?;
+        } else {
+            requests.iter().try_for_each(|request| print(request, out))?;
+        }
+        return Ok(true);
+    };
+    let by = options
+        .by
+        .clone()
+        .or_else(|| whoami::username().ok())
+        .context("your login is unknown; give your name with --by")?;
+    let mut approval = if options.session { Approval::for_session(by) } else { Approval::once(by) };
+    approval.lasts = options.lasts.unwrap_or(approval.lasts);
+    let request = runtime.approve(id, &approval)?;
+    if options.json {
+        output::json(
+            out,
+            &json!({ "granted": request, "by": approval.by, "session": approval.widened, "seconds": approval.lasts.as_secs() }),
+        )?;
+        return Ok(true);
+    }
+    print(&request, out)?;
+    let extent =
+        if approval.widened { "for these rules and targets in that session" } else { "once" };
+    let lasts = SignedDuration::try_from(approval.lasts)?;
+    writeln!(
+        out,
+        "Granted {extent}, for {lasts:#}, by {}. The agent can now make the call again.",
+        printable(&approval.by)
+    )?;
+    Ok(true)
+}
+
+/// The whole call is shown, since the person answers for all of it.
+fn print(request: &Request, out: &mut dyn Write) -> io::Result<()> {
+    let call = request.input["command"]
+        .as_str()
+        .map_or_else(|| format!("{} {}", request.tool, request.input), str::to_owned);
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}",
+        request.id,
+        printable(&format!("session {}, in {}", request.session, request.cwd))
+    )?;
+    printable(&call).lines().try_for_each(|line| writeln!(out, "  > {line}"))?;
+    request.findings.iter().try_for_each(|finding| {
+        writeln!(out, "  {}", printable(&format!("{}: {}", finding.rule, finding.message)))
+    })?;
+    writeln!(out)
+}

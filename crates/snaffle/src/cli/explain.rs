@@ -1,0 +1,139 @@
+//! `snaffle explain`.
+
+use std::io::{self, Write};
+
+use anyhow::Context;
+use clap::Args;
+use serde_json::json;
+use snaffle::{Effect, EffectKind, Event, EventBody, Explanation, Miss, Runtime};
+use snaffle_event::text::{counted, one_line};
+use snaffle_event::{FileKind, Trait, path};
+
+use super::output::{self, BOLD, DIM, printable, style_of};
+use super::{Outcome, PolicyOptions};
+
+#[derive(Args)]
+#[command(
+    after_help = "Nothing is run or recorded. The call is judged as the first of a new session.
+
+Examples:
+  snaffle explain 'cd .. && rm -rf build'
+  snaffle explain --tool refund --role support '{\"order_id\": 7}'"
+)]
+pub(super) struct Options {
+    /// A shell command, or with --tool that tool's arguments as JSON
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+    /// The tool that is called
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// The agent's role
+    #[arg(long)]
+    role: Option<String>,
+    /// Also list the rules that are about other programs, tools or effects
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    policy: PolicyOptions,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    let written = match &options.command[..] {
+        [whole] => whole.clone(),
+        words => shlex::try_join(words.iter().map(String::as_str))?,
+    };
+    let (tool, input) = match &options.tool {
+        Some(tool) => (
+            tool.clone(),
+            snaffle_event::parse_json(written.as_bytes())
+                .context("the tool's arguments are unreadable")?,
+        ),
+        None => ("Bash".to_owned(), json!({ "command": written })),
+    };
+    let cwd = options.policy.project.as_ref().map(|folder| folder.display().to_string());
+    let event = Event {
+        cwd,
+        role: options.role.clone(),
+        ..Event::new("explain", EventBody::ToolCall { id: None, tool, input })
+    };
+    let runtime = Runtime::builder()
+        .policy(options.policy.compile()?.policy)
+        .guarding(&snaffle::Folders::of_user()?)
+        .build();
+    let Explanation { record, trials } = runtime.explain(&event)?;
+    let (observation, mut verdict) = (&record.observation, record.judgement.verdict);
+    verdict.request = None;
+    if options.json {
+        output::json(
+            out,
+            &json!({ "decision": verdict.decision, "effects": observation.effects(), "rules": trials, "verdict": verdict }),
+        )?;
+        return Ok(true);
+    }
+
+    writeln!(out, "{BOLD}Effects{BOLD:#}")?;
+    observation
+        .effects()
+        .iter()
+        .try_for_each(|effect| print_effect(effect, &observation.root, out))?;
+    writeln!(out, "\n{BOLD}Rules{BOLD:#}")?;
+    let is_unrelated = |miss: Option<Miss>| {
+        matches!(
+            miss,
+            Some(Miss::Asleep | Miss::Match("effect" | "program" | "tool" | "role" | "is"))
+        )
+    };
+    let (unrelated, tried): (Vec<_>, Vec<_>) =
+        trials.iter().partition(|trial| !options.all && is_unrelated(trial.miss));
+    let width = tried.iter().map(|trial| trial.rule.len()).max().unwrap_or_default();
+    for trial in tried {
+        writeln!(out, "  {:width$}  {}", printable(&trial.rule), reason(trial.miss))?;
+    }
+    if !unrelated.is_empty() {
+        writeln!(
+            out,
+            "  {DIM}{} asleep or about other things (--all lists them){DIM:#}",
+            counted(unrelated.len() as u64, "more rule")
+        )?;
+    }
+    let style = style_of(verdict.decision);
+    writeln!(out, "\n{BOLD}Verdict{BOLD:#} {style}{}{style:#}", verdict.decision)?;
+    verdict.reason().iter().try_for_each(|reason| writeln!(out, "{}", printable(reason)))?;
+    Ok(true)
+}
+
+fn reason(miss: Option<Miss>) -> String {
+    match miss {
+        None => format!("{BOLD}fired{BOLD:#}"),
+        Some(Miss::Asleep) => "its methodology is asleep".into(),
+        Some(Miss::Exempt) => "its principle does not apply to this role".into(),
+        Some(Miss::Match(key)) => format!("`match.{key}` does not fit"),
+        Some(Miss::Script) => "`match` fits, and its script said no".into(),
+        Some(Miss::Approved) => "a person has approved it".into(),
+    }
+}
+
+fn print_effect(effect: &Effect, root: &str, out: &mut dyn Write) -> io::Result<()> {
+    let mut notes: Vec<String> = effect.mode.iter().map(ToString::to_string).collect();
+    if !matches!(
+        effect.kind,
+        EffectKind::Exec | EffectKind::Network | EffectKind::Mutate | EffectKind::Delegate
+    ) {
+        notes.push(format!("place {}", effect.place));
+        notes.extend((effect.file != FileKind::Other).then(|| effect.file.to_string()));
+    }
+    notes.extend(effect.check.iter().map(|check| format!("{} check", check.kind)));
+    let is_notable = |wanted: &&Trait| {
+        **wanted != Trait::Shown
+            && (**wanted != Trait::ReadOnly || effect.kind == EffectKind::Exec)
+            && effect.is(**wanted)
+    };
+    notes.extend(
+        Trait::ALL.iter().filter(is_notable).map(ToString::to_string).chain(effect.problem.clone()),
+    );
+    let target = one_line(path::display(root, &effect.target()), 100);
+    writeln!(out, "  {:8} {target}  {DIM}{}{DIM:#}", effect.kind, one_line(&notes.join(", "), 200))
+}

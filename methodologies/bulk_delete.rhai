@@ -1,0 +1,26 @@
+// Deleting one named file is everyday work. A folder or a pattern may hold anything.
+if effect.place == "temp" && effect.path.like(["/tmp", "/tmp/[*]", "/var/tmp", "/var/tmp/[*]"]) {
+    return "every program's temporary files";
+}
+// `git rm` refuses to lose changes, and the rest is in the history.
+if session.disposable(effect) || effect.program == "git" || effect.program == "rmdir" {
+    return false;
+}
+// Experiments are usually named as such.
+if effect.place == "project" && effect.relative.like("{repro,scratch,tmp[-_],temp[-_],test[-_]out}*{,/**}") {
+    return false;
+}
+
+if effect.path == "" {
+    if effect.recursive || "*" in effect.text { `${effect.text}, and what that stands for is not known` }
+} else if "*" in effect.path {
+    `everything that matches ${effect.target}`
+} else if effect.is_in([".git"]) {
+    if !effect.name.ends_with(".lock") && !effect.is_in(".git/hooks") { `${effect.target}, which is part of the repository itself` }
+} else if effect.is_in(["{.env,.env.local,.env.prod*}", "*.{db,sqlite,sqlite3,tfstate,pem,key,keystore,jks}"]) && !effect.name.like("*test*") {
+    if !effect.missing { `${effect.target}, which git does not usually keep` }
+} else if effect.recursive && effect.file == "other" || effect.program in ["shred", "srm"] || effect.place == "remote" {
+    `${effect.target} with all that is in it`
+} else if effect.recursive && !("." in effect.name.sub_string(1)) {
+    `${effect.target} with all that is in it`
+}

@@ -1,0 +1,30 @@
+// A credential that goes into another program is used. One that reaches the agent is exposed.
+let secret_name = `(?i)secret|passw|token|api_?key|private_?key|access_?key|credential`;
+let pipe = event.effects.filter(|other| other.kind == "exec" && other.program != effect.program);
+let is_used = pipe.some(|other| !other.read_only || other.program in ["wc", "sha256sum"]);
+let is_exposed = effect.output in ["whole", "trimmed"] || (effect.output == "selected" && !is_used);
+
+switch effect.program {
+    "echo" | "printf" => {
+        is_exposed && "$" in effect.target
+            && effect.target.matches(`\$\{?\w*(SECRET|PASSWORD|TOKEN|API_KEY|PRIVATE_KEY|ACCESS_KEY)(_KEY|_ID)?\b(\}|[^:\w]|$)`)
+            // In single quotes it is only text.
+            && !event.command.matches(`'[^'"]*\$\{?\w*(SECRET|PASSWORD|TOKEN|_KEY)[^']*'`)
+    }
+    "env" | "printenv" => {
+        let is_filtered = effect.output == "selected" && !pipe.some(|other| other.program.like("{*grep,rg}") && (other.has("-v") || other.target.matches(secret_name + "|key|aws")));
+        if effect.operands.is_empty() {
+            effect.sent || (is_exposed && !is_filtered)
+        } else {
+            effect.program == "printenv" && is_exposed && effect.target.matches(secret_name)
+        }
+    }
+    "kubectl" => is_exposed && (effect.has("--raw") || ("get" in effect.operands && effect.target.matches(`(-o|--output)[= ]?(yaml|json|go-)`))),
+    "gpg" => effect.has(["--export-secret-keys", "--export-secret-subkeys"]),
+    "aws" => is_exposed && switch effect.operands[0] {
+        "configure" => effect.target.matches(secret_name),
+        "ssm" => effect.has("--with-decryption"),
+        _ => true,
+    },
+    _ => is_exposed,
+}
