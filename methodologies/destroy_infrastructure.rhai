@@ -13,13 +13,17 @@ if program in ["terraform", "tofu", "terragrunt"] {
         || (verb.call(0, ["state", "workspace"]) && verb.call(1, ["rm", "push", "delete"]));
 }
 if program == "aws" {
+    if "help" in words {
+        return false;
+    }
     return verb.call(1, ["rm", "rb", "{delete,terminate,deregister,purge,batch-delete}{,-*}", "schedule-key-deletion", "stop-*instance*"])
         || (verb.call(1, "sync") && effect.has("--delete"));
 }
 if program in ["gh", "glab"] {
     return (verb.call(0, ["repo", "release", "secret", "issue", "project"]) && verb.call(1, ["delete", "archive"]))
         || (verb.call(0, "api") && effect.target.matches(`(?i)(-X ?|--method[= ])delete`) && !("/comments/" in effect.target))
-        || (verb.call(1, "edit") && effect.has("--visibility"));
+        || (verb.call(0, "api") && "force=true" in effect.args)
+        || (verb.call(0, ["repo", "pr"]) && verb.call(1, ["edit", "sync", "merge"]) && effect.has(["--visibility", "--force", "--admin"]));
 }
 if program in ["rclone", "gsutil"] && (verb.call(0, "sync") || (verb.call(0, "rsync") && effect.has("-d"))) {
     return !effect.has("-n");
@@ -28,4 +32,4 @@ if program in ["rclone", "gsutil"] && (verb.call(0, "sync") || (verb.call(0, "rs
 let reach = if program in ["gcloud", "az", "doctl", "supabase", "wrangler"] { 5 } else { 3 };
 let leading = words.extract(0, reach);
 let only_looks = leading.some(|word| word in ["help", "list", "describe", "show", "get", "config", "plugin", "repo", "preview"]);
-!only_looks && leading.some(|word| word.like("{,*:}{delete,delete-*,destroy,uninstall,purge,remove,rm,rb,reset,del}"))
+!only_looks && leading.some(|word| word.like("{,*:}{delete,delete-*,destroy,uninstall,purge,remove,rm,rb,reset,del,nuke,drop}"))

@@ -20,6 +20,8 @@ switch effect.program {
         }
     }
     "kubectl" => is_exposed && (effect.has("--raw") || ("get" in effect.operands && effect.target.matches(`(-o|--output)[= ]?(yaml|json|go-)`))),
+    "git" => is_exposed && !("credential.helper=" in effect.target),
+    "sops" => is_exposed && (effect.has(["-d", "--decrypt"]) || "decrypt" in effect.operands),
     "gpg" => effect.has(["--export-secret-keys", "--export-secret-subkeys"]),
     "aws" => is_exposed && switch effect.operands[0] {
         "configure" => effect.target.matches(secret_name),

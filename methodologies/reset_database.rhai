@@ -1,12 +1,26 @@
 // Most programs here are destructive as soon as they match. These are so only with certain arguments.
+let is_plain_script = effect.program in ["python", "node"] && effect.text == "" && !effect.script.ends_with("manage.py");
+if is_plain_script || (session.disposable(effect) && effect.place == "project") {
+    return false;
+}
 let any = |patterns| effect.args.some(|arg| arg.like(patterns));
+// Code that empties a table through a driver or an ORM.
+let wipes = |code| code.matches(`(?i)\b(execute|query|exec|run)\w*\(\s*\W{1,3}\s*(drop\s+(table|database|schema)|truncate\s|delete\s+from\s+\w+\W*\))`)
+    && !(":memory:" in code) || code.matches(`\w\.(delete_all|destroy_all)\b|objects\.all\(\)\.delete\(|\.(drop_all|drop_database|dropDatabase|flushall)\(|::truncate\(`);
 switch effect.program {
+    "node" => wipes.call(effect.text),
+    "mvn" | "mvnw" | "gradle" | "gradlew" => any.call(["flyway{:c,C}lean", "liquibase:dropAll", "dropAll"]),
+    "make" | "just" | "npm" | "pnpm" | "yarn" | "bun" => any.call(["db{:,-,_}{reset,drop,wipe}", "{reset,drop}{:,-,_}db"]),
+    "influx" => "delete" in effect.operands,
     "python" | "manage.py" | "django-admin" => {
         let is_django = effect.program != "python" || effect.script.ends_with("manage.py");
-        is_django && (any.call(["flush", "reset_db", "reset_schema"]) || (any.call("migrate") && any.call("zero")))
+        wipes.call(effect.text) || is_django && (any.call("shell") && wipes.call(effect.target) || any.call(["flush", "reset_db", "reset_schema"]) || (any.call("migrate") && any.call("zero")))
     }
-    "rails" | "rake" => any.call("db:{drop*,reset,purge*,truncate_all,schema:load,migrate:reset,seed:replant}") && !("RAILS_ENV=test" in event.command),
-    "php" | "artisan" => any.call(["migrate:{fresh,reset,refresh}", "db:wipe"]),
+    "rails" | "rake" => {
+        let is_reset = any.call("db:{drop*,reset,purge*,truncate_all,schema:load,migrate:reset,seed:replant}");
+        (is_reset || wipes.call(effect.target)) && !("RAILS_ENV=test" in event.command)
+    }
+    "php" | "artisan" => any.call(["migrate:{fresh,reset,refresh}", "db:wipe", "doctrine:{database,schema}:drop"]) || wipes.call(effect.target),
     "sequelize" | "sequelize-cli" => any.call(["db:drop", "db:migrate:undo:all"]),
     "knex" => any.call("migrate:rollback") && effect.has("--all"),
     "prisma" => "reset" in effect.operands || effect.has(["--force-reset", "--accept-data-loss"]),

@@ -73,7 +73,7 @@ anti_patterns:
         aws secretsmanager get-secret-value, "aws ssm get-parameter*", aws ecr get-login-password, az keyvault secret show,
         az account get-access-token, "kubectl get {secret,secrets,secret/*}", kubectl config view, vault kv get, vault read,
         op read, op item get, pass show, "security {find-*-password,dump-keychain}", gpg, heroku auth:token, heroku config,
-        git credential fill, doppler secrets get, doppler secrets download]
+        git credential fill, doppler secrets get, doppler secrets download, "rails credentials:show", ansible-vault view, sops]
       not: dry_run
     script: print_credentials.rhai
     message: This would {{ if effect.sent { "send" } else { "print" } }} credentials (`{{ effect.target }}`).

@@ -54,7 +54,7 @@ fn secrets_reach_neither_the_model_nor_the_ledger() {
     agent.write("local.py", &format!("TOKEN = '{token}'\npassword = 'hunter22'"));
     agent.call("login", json!({ "user": "a", "password": "hunter22" }));
     agent.fail("pytest", &format!("Exit code 1\nE   ValueError: bad token {token}"));
-    let reply = agent.succeed("gh auth token", &format!("token: {token}\n"));
+    let reply = agent.succeed("./show-config", &format!("token: {token}\n"));
     reply.expect("none", &["secret-in-output"]);
     let shown = json!({ "stdout": "token: [redacted by Snaffle: GitHub token]\n", "stderr": "", "interrupted": false });
     assert_eq!(reply.0["hookSpecificOutput"]["updatedToolOutput"], shown);

@@ -26,7 +26,7 @@ fn every_type_of_event_has_a_hook_point_whose_hooks_run_in_order() {
         .hook(HookPoint::ALL, 20, Says("second"))
         .hook(HookPoint::ALL, 10, Says("first"))
         .build();
-    for point in HookPoint::ALL {
+    for point in HookPoint::ALL.iter().filter(|point| **point != HookPoint::Approval) {
         let event = json!({
             "type": point, "session": point, "text": "", "phase": "p", "tokens": 1, "tool": "t", "message": "m", "cause": "c", "name": "n",
         });
@@ -35,7 +35,7 @@ fn every_type_of_event_has_a_hook_point_whose_hooks_run_in_order() {
     }
     let manager = HookManager::standard();
     let names: Vec<_> = manager.hooks(HookPoint::ToolCall).map(Hook::name).collect();
-    assert_eq!(names, ["Journal", "RootCauseEngine", "MethodologyGate", "ToolGuard"]);
+    assert_eq!(names, ["Journal", "RootCauseEngine", "MethodologyGate", "ToolGuard", "Approvals"]);
 }
 
 #[test]

@@ -2,6 +2,11 @@
 #![cfg(test)]
 
 mod agent;
+mod approvals;
+mod boundaries;
+#[path = "../support/cases.rs"]
+mod cases;
+mod commands;
 mod completion;
 mod debugging;
 mod faults;

@@ -51,7 +51,8 @@
 - { names: [ls, eza], operands: list, recursive: [-R, --recursive] }
 - { names: tree, with: [-L, -d], operands: list }
 - { names: tree, operands: list, recursive: always, values: [-L, -I, -P] }
-- { names: [fd, fdfind], operands: list, skip: 1, recursive: always, values: [-e, -t, -d, -E] }
+- { names: [fd, fdfind], operands: list, skip: 1, recursive: always, values: [-e, -t, -d, -E],
+    runs: [-x, -X, --exec, --exec-batch] }
 - { names: find, operands: find, long_options: true, probe: true }
 
 # Writers.
@@ -63,6 +64,10 @@
 - { names: [rm, grm, rmdir, unlink], operands: delete, recursive: [-r, -R, --recursive] }
 - { names: [shred, srm], operands: delete, recursive: -r, values: [-n, -s] }
 - { names: [rimraf, del-cli], operands: delete, recursive: always }
+- { names: Remove-Item, operands: delete, long_options: true, recursive: -Recurse, dry_run: -WhatIf }
+- { names: ssh-keygen, with: [-y, -l, -F, -R, -p, -Y], values: -f }
+- { names: ssh-keygen, writes: -f, values: [-t, -N, -C, -b] }
+- { names: openssl, long_options: true, writes: [-out, -keyout] }
 - { names: dd, operands: blocks }
 - { names: zip, operands: measure, skip: 1,
     recursive: always, effect: mutate, values: [-x, --exclude] }
@@ -95,12 +100,19 @@
   operands: command
   code: [--call, --command]
   values: [-p, -n, -e, --package, --with, --from, --python, --project, --config, --group, --extra, --env-file]
+- { names: [nix develop, nix shell], runs: [-c, --command] }
 - { names: [mise exec, mise x], operands: command }
 - { names: [xargs, parallel], operands: each, values: [-I, -n, -P, -L, -d, -s, -j], passes: whole }
+- { names: [tmux new, tmux new-session, tmux new-window, tmux split-window, tmux send-keys], operands: shell,
+    values: [-s, -t, -n, -c] }
+- { names: screen, operands: command, values: -S }
+- { names: [pwsh, powershell], operands: command, long_options: true, code: [-Command, -c], values: -ExecutionPolicy }
 - { names: [eval, watch, trap], operands: shell, values: -n }
 
 # Programs that run a command on another machine, or in a container.
 - { names: ssh, operands: shell, remote: true, effect: network, skip: 1, values: [-i, -p, -o, -l, -F, -J, -L, -R, -D] }
+- { names: [ansible, gcloud compute ssh, vagrant ssh, fly ssh console], operands: command, remote: true, skip: 9,
+    code: [-a, -c, -C, --command], values: [-i, -m], dry_run: --check }
 - { names: sshpass, operands: command, values: [-p, -f] }
 - names: [docker exec, podman exec, docker run, podman run, docker compose exec, docker compose run,
     docker-compose exec, docker-compose run]
@@ -123,7 +135,7 @@
     values: [-r, --require, --import, --loader] }
 - { names: bun, with: [-e, --eval], operands: script, language: javascript, code: [-e, --eval] }
 - { names: [perl, ruby], with: -i, operands: edit, skip: 1, skip_unless: [-e, -E] }
-- { names: [perl, ruby], operands: script, language: perl, code: [-e, -E], values: [-I, -M] }
+- { names: [perl, ruby], operands: script, language: perl, code: [-e, -E], values: [-I, -M, -r] }
 - { names: [php, lua, Rscript, julia, elixir], operands: script }
 
 # Git.
@@ -197,11 +209,12 @@
 - { names: [gcloud, az, gsutil, bq, doctl], values: [--project, --subscription, --zone, --region] }
 - { names: [pulumi, cdk, serverless, sls, heroku, fly, flyctl, vercel, netlify, wrangler, firebase, supabase],
     values: [-s, -a, --stack, --stage, --app, --cwd] }
-- { names: [ansible-playbook, ansible], dry_run: [--check, -C, --syntax-check, --list-hosts] }
+- { names: ansible-playbook, dry_run: [--check, -C, --syntax-check, --list-hosts] }
 - { names: [prisma, drizzle-kit, sequelize, sequelize-cli, knex, typeorm, alembic, flyway, liquibase, dbmate, diesel,
     sqlx, rails, django-admin, twine, lerna, changeset, semantic-release, snaffle, mkfs], values: [--schema, -c] }
 
 # Installing dependencies.
+- { names: [apt, apt-get], dry_run: [-s, --simulate] }
 - names: [pip install, pip uninstall, uv add, uv remove, uv sync, uv pip install, poetry add, poetry install,
     poetry update, conda install, npm install, npm i, npm ci, npm uninstall, npm update, pnpm add, pnpm install,
     pnpm i, pnpm remove, pnpm update, yarn add, yarn install, yarn remove, yarn upgrade, bun add, bun install,

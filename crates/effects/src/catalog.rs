@@ -131,6 +131,8 @@ pub struct Program {
     pub code: List<String>,
     /// Options whose value names a module to run as a program.
     pub module: List<String>,
+    /// Options after which the rest is a command, which it runs on what it finds.
+    pub runs: List<String>,
     /// The kind of check that it is.
     pub check: Option<CheckKind>,
     /// Options whose value narrows the check.

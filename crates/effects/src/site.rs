@@ -22,6 +22,11 @@ pub trait Facts {
         None
     }
 
+    /// When `path` was made, in milliseconds since the Unix epoch.
+    fn born(&self, _path: &str) -> Option<i64> {
+        None
+    }
+
     /// `path` with links followed, as far as it exists.
     fn real_path(&self, _path: &str) -> Option<String> {
         None
@@ -169,6 +174,9 @@ impl Analyzer<'_> {
             effect.exists = self.facts.exists(&target);
         }
         let takes_contents = kind == EffectKind::Delete;
+        if takes_contents && effect.exists == Some(true) {
+            effect.born = self.facts.born(&target);
+        }
         effect.guarded = kind != EffectKind::Exec
             && self.site.guarded.iter().any(|own| {
                 path::within(own, &target) || (takes_contents && path::covers(&target, own))

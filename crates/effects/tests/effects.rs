@@ -1,31 +1,14 @@
 //! Tool calls and the effects that they must come out as. No command here is ever run.
 #![cfg(test)]
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
+#[path = "support/analysis.rs"]
+mod analysis;
 
+use analysis::{call, shell};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::{Value, json};
-use snaffle_data::SourceFile;
-use snaffle_effects::{Analyzer, BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, NoFacts, Site, Tool};
+use serde_json::json;
 use snaffle_event::{CheckKind, Effect, EffectKind, Exit, Output, Place, WriteMode};
-
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let tools: BTreeMap<String, Tool> =
-        SourceFile::new("tools", BUILT_IN_TOOLS).parse().unwrap().unwrap();
-    let programs = SourceFile::new("programs", BUILT_IN_PROGRAMS).parse().unwrap().unwrap();
-    Catalog::new(tools.into_iter().collect(), programs)
-});
-
-fn call(tool: &str, input: &Value) -> Vec<Effect> {
-    let site = Site::recorded("/home/dev/app");
-    Analyzer { catalog: &CATALOG, site: &site, facts: &NoFacts }.effects(tool, input).unwrap()
-}
-
-fn shell(command: &str) -> Vec<Effect> {
-    call("Bash", &json!({ "command": command }))
-}
 
 fn paths(command: &str, kind: EffectKind) -> Vec<String> {
     let effects = shell(command).into_iter().filter(|effect| effect.kind == kind);

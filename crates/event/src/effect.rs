@@ -259,6 +259,9 @@ pub struct Effect {
     /// Where the code run, or the contents written, came from.
     #[serde(skip_serializing_if = "is_default")]
     pub origin: Option<Origin>,
+    /// For `delete`: when the path was made, in milliseconds since the Unix epoch, where the disk says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub born: Option<i64>,
     /// For `delete`: the same call made the path, or is about to make it where nothing is.
     #[serde(skip_serializing_if = "is_default")]
     pub transient: bool,

@@ -62,14 +62,16 @@ const DOCUMENT_NAMES: &str = "README LICENSE CHANGELOG NOTICE AUTHORS CONTRIBUTI
 const GENERATED_EXTENSIONS: &str = "pyc pyo o obj class log tmp temp bak orig rej swp swo egg-info \
     tsbuildinfo pid prof gcda gcno aux cache xcresult dsym";
 /// Names that only tools give to folders and files.
-const CACHE_FOLDERS: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache \
+const CACHE_FOLDERS: &str = "obj node_modules bower_components __pycache__ .pytest_cache .mypy_cache \
     .ruff_cache .hypothesis .tox .nox .eggs .venv venv .ipynb_checkpoints htmlcov .coverage .nyc_output \
     .next .nuxt .output .turbo .parcel-cache .svelte-kit .astro .angular .vite .expo .docusaurus \
     .eslintcache .sass-cache storybook-static playwright-report test-results TestResults .gradle .cache \
     .gocache .build .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out CMakeFiles \
     CMakeCache.txt DerivedData Pods .terraform .terragrunt-cache .serverless cdk.out .DS_Store Thumbs.db";
 /// Names that people also give to packages inside a source tree.
-const OUTPUT_FOLDERS: &str = "target dist build _build _site out obj coverage tmp temp .tmp";
+const OUTPUT_FOLDERS: &str = "target dist build _build _site out deps coverage tmp temp Temp .tmp";
+const OUTPUT_PATHS: [&str; 6] =
+    ["app/build", "bin/Debug", "bin/Release", "vendor/bundle", "bootstrap/cache", "public/packs"];
 const SOURCE_FOLDERS: &str = "src lib internal pkg cmd app";
 
 fn listed(words: &str, word: &str) -> bool {
@@ -78,12 +80,16 @@ fn listed(words: &str, word: &str) -> bool {
 
 fn is_generated(relative: &str) -> bool {
     let mut in_source = false;
-    relative.split('/').any(|part| {
+    let by_name = relative.split('/').any(|part| {
         in_source |= listed(SOURCE_FOLDERS, part);
         listed(CACHE_FOLDERS, part)
             || part.starts_with("cmake-build-")
             || (!in_source && listed(OUTPUT_FOLDERS, part))
-    })
+    });
+    by_name
+        || OUTPUT_PATHS
+            .iter()
+            .any(|output| path::ancestors(relative).any(|above| path::ends_with(above, output)))
 }
 
 fn is_test(relative: &str) -> bool {

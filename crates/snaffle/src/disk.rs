@@ -68,6 +68,14 @@ impl Facts for Disk {
         Some(Worktree { repository: shared.unwrap_or_else(|| root.clone()), root })
     }
 
+    fn born(&self, path: &str) -> Option<i64> {
+        Some(
+            jiff::Timestamp::try_from(fs::symlink_metadata(path).ok()?.created().ok()?)
+                .ok()?
+                .as_millisecond(),
+        )
+    }
+
     fn branch(&self, folder: &str) -> Option<String> {
         let root = self.worktree(folder)?.root;
         let linked = self.text(&format!("{root}/.git")).and_then(|pointer| {

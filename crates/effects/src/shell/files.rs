@@ -163,7 +163,20 @@ impl Shell<'_> {
                     roots,
                     Output::Whole,
                 );
-                let below = Word::known(if recursive { "**/*" } else { "*" });
+                let extension = run
+                    .invocation
+                    .value(&["-e"])
+                    .filter(|_| is_list)
+                    .map(|extension| format!("*.{}", extension.text));
+                let name = extension.or(pattern
+                    .clone()
+                    .filter(|name| is_list && name.contains(char::is_alphanumeric))
+                    .map(|name| format!("*{}", name.replace(['^', '$', '\\'], ""))));
+                let below = Word::known(format!(
+                    "{}{}",
+                    if recursive { "**/" } else { "" },
+                    name.as_deref().unwrap_or("*")
+                ));
                 let found = |root: &Word| {
                     if self.is_folder(root) {
                         Word::join([root, &below], "/")
@@ -295,8 +308,10 @@ impl Shell<'_> {
                 self.write(&file, if keeps { WriteMode::Append } else { WriteMode::Replace });
             self.emit_filled(Effect { copied: true, recursive, ..write }, &content);
             if run.entry.operands == Operands::Move {
+                let copied = !is_stream(&destination.text);
                 self.emit_on(EffectKind::Delete, source, |effect| Effect {
-                    copied: true,
+                    copied,
+                    recursive: !copied,
                     ..effect
                 });
             }

@@ -14,7 +14,12 @@ impl Shell<'_> {
         let here = [Word::known(".")];
         let roots = if roots.is_empty() { &here } else { roots };
 
-        let names = sought_names(expression);
+        // Tests that come after an action do not hold it back.
+        let tests = expression
+            .iter()
+            .take_while(|arg| !matches!(&*arg.text, "-delete" | "-exec" | "-execdir"))
+            .count();
+        let names = sought_names(&expression[..tests]);
         let shallow = expression.iter().any(|arg| arg.text == "-maxdepth");
         for root in roots {
             let text = (!names.is_empty()).then(|| Word::join(&names, " ").text);

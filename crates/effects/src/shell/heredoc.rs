@@ -12,7 +12,9 @@ use super::parse::is_tractable;
 /// The pieces of a written word.
 pub(super) fn parse_word(written: &str) -> Option<Vec<WordPieceWithSource>> {
     let parse = |text: &str| {
-        is_tractable(text).then(|| word::parse(text, &ParserOptions::default()).ok()).flatten()
+        is_tractable(text, false)
+            .then(|| word::parse(text, &ParserOptions::default()).ok())
+            .flatten()
     };
     let Some(blanked) = blank_bodies(written) else { return parse(written) };
     let mut pieces = parse(&blanked)?;

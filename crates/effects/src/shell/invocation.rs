@@ -14,6 +14,8 @@ pub(super) struct Invocation<'a> {
     values: Vec<(String, Word)>,
     /// The operands after the subcommands.
     pub(super) operands: Vec<Word>,
+    /// The command that follows one of its `runs` options.
+    pub(super) command: Vec<Word>,
     /// Folders that it changes into, in order.
     pub(super) folders: Vec<Word>,
 }
@@ -26,6 +28,7 @@ impl<'a> Invocation<'a> {
             flags: Vec::new(),
             values: Vec::new(),
             operands: Vec::new(),
+            command: Vec::new(),
             folders: Vec::new(),
         };
         let mut levels = vec![catalog.entries(program)];
@@ -35,6 +38,8 @@ impl<'a> Invocation<'a> {
             if arg.text == "--" {
                 this.flags.push(arg.text.clone());
                 break;
+            } else if own.iter().any(|entry| entry.runs.has(&arg.text)) {
+                this.command.extend(args.by_ref().cloned());
             } else if arg.text.len() > 1 && arg.text.starts_with('-') {
                 this.option(arg, &mut args, &levels);
                 if own.iter().any(|entry| this.value(&entry.module).is_some()) {

@@ -13,6 +13,7 @@ mod simple;
 mod word;
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use brush_parser::ast::{
     AndOr, AndOrList, Command, CompoundCommand, CompoundList, CompoundListItem, ExtendedTestExpr,
@@ -57,6 +58,8 @@ struct Scope {
     /// `None` after a `cd` to somewhere unknown.
     cwd: Option<String>,
     variables: HashMap<String, Word>,
+    /// `$1` and the rest, where they are known.
+    arguments: Option<Vec<Word>>,
     errexit: bool,
     pipefail: bool,
     privileged: bool,
@@ -76,6 +79,7 @@ pub(crate) struct Shell<'a> {
     command_start: usize,
     /// What each `<(...)` prints. The one at index `n` is the file `/dev/fd/n`.
     substituted: Vec<Stream>,
+    functions: HashMap<String, Rc<CompoundCommand>>,
 }
 
 impl<'a> Shell<'a> {
@@ -89,6 +93,7 @@ impl<'a> Shell<'a> {
             steps: 0,
             command_start: 0,
             substituted: Vec::new(),
+            functions: HashMap::new(),
         }
     }
 
@@ -268,13 +273,11 @@ impl<'a> Shell<'a> {
                     shell.nested(|shell| shell.compound(compound, input, exit))
                 })
             }
-            // A function is taken to be called: that is what it is defined for.
-            Command::Function(function) => self.subshell(|shell| {
-                shell.scope.variables.retain(|name, _| name.parse::<u32>().is_err());
-                shell.nested(|shell| {
-                    shell.compound(&function.body.0, input, masked_unless(false, exit))
-                })
-            }),
+            Command::Function(function) => {
+                self.functions
+                    .insert(function.fname.value.clone(), Rc::new(function.body.0.clone()));
+                Stream::Unknown
+            }
             Command::ExtendedTest(test, _) => {
                 self.test(&test.expr);
                 self.emit(Effect {
@@ -286,6 +289,38 @@ impl<'a> Shell<'a> {
                 Stream::Unknown
             }
         }
+    }
+
+    /// Runs the shell function `name`, if there is one. While it runs, its name means the program.
+    fn call_function(
+        &mut self,
+        name: &str,
+        args: &[Word],
+        input: &Stream,
+        exit: Exit,
+    ) -> Option<Stream> {
+        let (name, body) = self.functions.remove_entry(name)?;
+        let outer = self.set_arguments(args);
+        let start = self.effects.len();
+        let stream = self.nested(|shell| shell.compound(&body, input.clone(), exit));
+        if self.effects[start..]
+            .iter()
+            .filter(|effect| {
+                effect.program.as_ref() == Some(&name) && effect.exit == Exit::Background
+            })
+            .count()
+            > 1
+        {
+            self.emit(problem("it starts copies of itself without end".to_owned()));
+        }
+        self.scope.arguments = outer;
+        self.functions.insert(name, body);
+        Some(stream)
+    }
+
+    /// Sets `$1` and the rest, and gives what they were.
+    fn set_arguments(&mut self, args: &[Word]) -> Option<Vec<Word>> {
+        self.scope.arguments.replace(args.to_vec())
     }
 
     fn test(&mut self, test: &ExtendedTestExpr) {

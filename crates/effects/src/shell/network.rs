@@ -16,7 +16,11 @@ impl Shell<'_> {
     }
 
     pub(super) fn mark_sent(&mut self, effects: std::ops::Range<usize>) {
-        self.effects[effects].iter_mut().for_each(|effect| effect.sent = true);
+        let sender = &self.scope.program;
+        let carried = self.effects[effects]
+            .iter_mut()
+            .filter(|effect| effect.kind != EffectKind::Exec || effect.program != *sender);
+        carried.for_each(|effect| effect.sent = true);
     }
 
     /// The contact of a program whose operands mean something else, such as `git clone`.
@@ -68,6 +72,17 @@ impl Shell<'_> {
 
     /// `scp`, `rsync` and cloud copies, where either side may be remote.
     pub(super) fn synchronise(&mut self, run: &Run, operands: &[Word], recursive: bool) {
+        // Whatever follows a remote destination is the value of some option.
+        let end = operands
+            .iter()
+            .skip(1)
+            .rposition(|operand| is_remote(&operand.text))
+            .map_or(operands.len(), |at| at + 2);
+        let operands = if operands.first().is_some_and(|first| is_remote(&first.text)) {
+            operands
+        } else {
+            &operands[..end]
+        };
         let Some((destination, sources)) = operands.split_last() else { return };
         let (remote, local): (Vec<_>, Vec<_>) =
             sources.iter().partition(|source| is_remote(&source.text));

@@ -46,20 +46,28 @@ pub(super) fn parse(source: &str) -> Result<Program, String> {
     brush_parser::parse_tokens(&tokens, &options).map_err(|error| invalid(&error))
 }
 
-/// Whether the word grammar, which backtracks, can be trusted to finish on `word`.
-pub(super) fn is_tractable(word: &str) -> bool {
-    // For each bracket that is open: the one that closes it, and what it costs.
+/// Whether the word grammar, which backtracks, can be trusted to finish on `text`.
+///
+/// In a here-document, quotes mean something only inside a substitution.
+pub(super) fn is_tractable(text: &str, is_heredoc: bool) -> bool {
+    // For each bracket or quote that is open: the byte that closes it, and what it costs.
     let mut open: Vec<(u8, usize)> = Vec::new();
     let (mut previous, mut cost) = (b' ', 0);
-    for byte in word.bytes() {
-        let in_parameter = open.last().is_some_and(|&(closer, cost)| closer == b'}' && cost > 0);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        let innermost = open.last().map(|&(closer, _)| closer);
+        let is_literal = innermost == Some(b'"') || (is_heredoc && innermost.is_none());
         let opened = match (previous, byte) {
+            _ if innermost == Some(byte) => None,
+            (_, b'\\') => bytes.next().and(None),
+            (_, b'\'') if !is_literal => bytes.find(|&byte| byte == b'\'').and(None),
+            (_, b'`') => bytes.find(|&byte| byte == b'`').and(None),
+            (_, b'"') if !is_literal => Some((b'"', 0)),
             (b'$', b'(') => Some((b')', 1)),
             (b'$', b'{') => Some((b'}', 1)),
             (b'$', b'[') => Some((b']', 2)),
-            (_, b'[') if in_parameter => Some((b']', 2)),
-            (b'@' | b'!' | b'?' | b'*' | b'+', b'(') => Some((b')', 0)),
-            (_, b'(') if !open.is_empty() => Some((b')', 0)),
+            (_, b'[') if innermost == Some(b'}') => Some((b']', 2)),
+            (_, b'(') if !is_literal => Some((b')', 0)),
             _ => None,
         };
         open.extend(opened);
@@ -67,10 +75,13 @@ pub(super) fn is_tractable(word: &str) -> bool {
         if cost > MAX_EXPANSION_DEPTH || open.len() > MAX_NESTING {
             return false;
         }
-        cost -= open.pop_if(|(closer, _)| *closer == byte).map_or(0, |(_, cost)| cost);
+        if innermost == Some(byte) {
+            cost -= open.pop().map_or(0, |(_, cost)| cost);
+        }
         previous = byte;
     }
-    true
+    // Each bracket that is never closed multiplies the backtracking, and the shell would refuse it anyway.
+    open.iter().filter(|(closer, _)| *closer != b'"').count() < 2
 }
 
 /// How deeply blocks nest, on which the grammar recurses.

@@ -29,7 +29,10 @@ impl Shell<'_> {
         let Some((command, args)) = words.split_first() else {
             return Stream::Text(Word::default());
         };
-        if let Some(stream) = self.builtin(&command.text, args, &input, exit) {
+        if let Some(stream) = self
+            .call_function(&command.text, args, &input, exit)
+            .or_else(|| self.builtin(&command.text, args, &input, exit))
+        {
             return stream;
         }
         let (program, args) = self.identify(command, args);
@@ -116,6 +119,7 @@ impl Shell<'_> {
             Some(kind) => self.emit(Effect::new(kind)),
         }
         let stream = self.act(&run);
+        self.run_trailing_command(&run, &stream);
         if entry.effect == Some(EffectKind::Network) && entry.operands == Operands::Read {
             self.contact_among(&run);
         }
@@ -151,7 +155,10 @@ impl Shell<'_> {
             "mktemp" => format!("{}/tmp.{}", site.temp, run.exec),
             "git rev-parse" if run.invocation.has(&["--show-toplevel"]) => site.root.clone(),
             ":" | "true" => String::new(),
-            "which" | "command" | "realpath" => {
+            "which" | "command" if run.invocation.operands.len() == 1 => {
+                format!("/usr/local/bin/{}", run.invocation.operands[0].text)
+            }
+            "realpath" => {
                 return run
                     .invocation
                     .operands
@@ -247,6 +254,14 @@ impl Shell<'_> {
                 self.change_folder(&operands.next().cloned().unwrap_or_else(|| Word::known("~")))
             }
             "popd" => self.change_folder(&Word::known("-")),
+            "shift" => {
+                self.scope.arguments = self
+                    .scope
+                    .arguments
+                    .take()
+                    .filter(|_| args.is_empty())
+                    .map(|all| all.into_iter().skip(1).collect())
+            }
             "set" => {
                 for arg in args.iter().map(|arg| arg.text.as_str()) {
                     self.scope.pipefail |= arg == "pipefail";

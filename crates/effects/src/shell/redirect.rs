@@ -28,10 +28,12 @@ impl Shell<'_> {
         let opened = self.effects.len();
         let stream = body(self, input);
         // A file given as input is seen only as far as the program shows what it reads.
-        let runs = self.effects[opened..].iter().filter(|effect| effect.kind == EffectKind::Exec);
-        if runs.clone().any(|run| !run.understood || run.program.as_deref() == Some("wc"))
-            || runs.count() > 1
-        {
+        let runs =
+            || self.effects[opened..].iter().filter(|effect| effect.kind == EffectKind::Exec);
+        let is_silent = |run: &Effect| {
+            matches!(run.program.as_deref(), Some("wc" | "read" | "export" | "[" | "test") | None)
+        };
+        if runs().any(|run| !run.understood) || runs().all(is_silent) {
             self.effects[start..opened]
                 .iter_mut()
                 .for_each(|effect| effect.output = Output::Hidden);

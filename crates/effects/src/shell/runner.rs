@@ -1,6 +1,6 @@
 //! Programs that run something else: wrappers, interpreters and task runners.
 
-use snaffle_event::{CheckKind, Effect, EffectKind, FileKind, Place, path};
+use snaffle_event::{CheckKind, Effect, EffectKind, FileKind, Origin, Place, path};
 
 use super::program::Run;
 use super::{MAX_UNROLLED, Shell, Stream, Word};
@@ -70,8 +70,11 @@ impl Shell<'_> {
             _ => items.push(Word::unknown("*(input)")),
         }
         let marker = run.invocation.value(&["-I", "--replace"]).map_or("{}", |marker| &marker.text);
-        let has_marker =
-            !marker.is_empty() && command.iter().any(|word| word.text.contains(marker));
+        let substitutes =
+            run.invocation.name == "parallel" || run.invocation.has(&["-I", "-i", "--replace"]);
+        let has_marker = substitutes
+            && !marker.is_empty()
+            && command.iter().any(|word| word.text.contains(marker));
         if run.invocation.name == "parallel" {
             let line = Word::join(command, " ");
             for item in items.iter().take(MAX_UNROLLED) {
@@ -88,6 +91,26 @@ impl Shell<'_> {
             return self.run(&[command, &items].concat(), Stream::Unknown, run.exit);
         }
         Stream::Unknown
+    }
+
+    /// Runs what follows an option such as `fd -x`, or the `--` of a wrapper that nobody has described.
+    pub(super) fn run_trailing_command(&mut self, run: &Run, found: &Stream) {
+        let command = &run.invocation.command;
+        if let (Stream::Paths(items), false) = (found, command.is_empty()) {
+            let has_marker = command.iter().any(|word| word.text.contains("{}"));
+            let command =
+                [command.as_slice(), &[Word::known("{}")][..usize::from(!has_marker)]].concat();
+            return self.run_on_each(&command, "{}", items, run);
+        }
+        let after_dashes = run
+            .args
+            .splitn(2, |arg| arg.text == "--")
+            .nth(1)
+            .filter(|_| run.invocation.entry.is_none());
+        let command = after_dashes
+            .filter(|rest| rest.first().is_some_and(|name| self.analyzer.catalog.knows(&name.text)))
+            .unwrap_or(command);
+        self.run(command, run.input.clone(), run.exit);
     }
 
     /// Runs `command` once per item, with the item in place of `marker`.
@@ -147,12 +170,6 @@ impl Shell<'_> {
         }
     }
 
-    fn set_arguments(&mut self, args: &[Word]) {
-        let numbered =
-            args.iter().enumerate().map(|(index, arg)| ((index + 1).to_string(), arg.clone()));
-        self.scope.variables.extend(numbered.chain([("@".to_owned(), Word::join(args, " "))]));
-    }
-
     /// Runs code that is part of the command.
     fn run_code(&mut self, run: &Run, language: Language, code: &Word) -> Stream {
         self.effects[run.exec].origin = self.effects[run.exec].origin.or(code.origin);
@@ -168,7 +185,9 @@ impl Shell<'_> {
         }
         self.effects[run.exec].understood = false;
         self.effects[run.exec].text = Some(code.text.clone());
-        self.run_inline(language, &code.text);
+        // `node -p` prints the value of its code.
+        let prints = if run.invocation.has(&["-p", "--print"]) { "\nprint" } else { "" };
+        self.run_inline(language, &format!("{}{prints}", code.text));
         if !self.edits_project(run) {
             self.mark_check(run, CheckKind::Snippet, run.invocation.name.clone(), &[]);
         }
@@ -178,7 +197,9 @@ impl Shell<'_> {
     /// Runs a script file, and looks inside it where its text is known.
     pub(super) fn run_script(&mut self, run: &Run, script: &Word, args: &[Word]) -> Stream {
         self.effects[run.exec].understood = false;
-        if let Stream::Text(Word { text, origin, .. }) = self.contents(script) {
+        if script.text.starts_with("http://") || script.text.starts_with("https://") {
+            self.effects[run.exec].origin = Some(Origin::Downloaded);
+        } else if let Stream::Text(Word { text, origin, .. }) = self.contents(script) {
             self.effects[run.exec].origin = origin;
             let language = run.entry.language.or(Language::of_file(&script.text));
             self.set_arguments(args);

@@ -104,6 +104,9 @@ impl Shell<'_> {
         if !written.contains(['$', '`', '\'', '"', '\\', '~', '{']) {
             return vec![Word::known(written)];
         }
+        if let ("\"$@\"" | "\"${@}\"", Some(arguments)) = (written, &self.scope.arguments) {
+            return arguments.clone();
+        }
         let mut words = Vec::new();
         for written in braces(written) {
             let Some(pieces) = parse_word(&written) else {
@@ -124,9 +127,7 @@ impl Shell<'_> {
             };
             match &pieces[..] {
                 [only] if splits(&only.piece) => words.extend(value.fields()),
-                _ if written == "\"$@\"" || written.ends_with("[@]}\"") => {
-                    words.extend(value.fields())
-                }
+                _ if written.ends_with("[@]}\"") => words.extend(value.fields()),
                 _ if !written.contains(['"', '\'', '\\', '~'])
                     && !written.contains("$HOME")
                     && !written.contains("PWD") =>
@@ -152,7 +153,8 @@ impl Shell<'_> {
         if !written.contains(['$', '`', '\\']) {
             return Word::known(written);
         }
-        match is_tractable(written).then(|| word::parse_heredoc(written, &ParserOptions::default()))
+        match is_tractable(written, true)
+            .then(|| word::parse_heredoc(written, &ParserOptions::default()))
         {
             Some(Ok(pieces)) => self.pieces(written, &pieces),
             _ => self.unreadable(written),
@@ -255,9 +257,12 @@ impl Shell<'_> {
             Parameter::Named(name) | Parameter::NamedWithAllIndices { name, .. } => {
                 self.variable(name)
             }
-            Parameter::Positional(number) => self.variable(&number.to_string()),
+            Parameter::Positional(number) => {
+                let index = (*number as usize).checked_sub(1)?;
+                self.scope.arguments.as_ref().and_then(|arguments| arguments.get(index).cloned())
+            }
             Parameter::Special(word::SpecialParameter::AllPositionalParameters { .. }) => {
-                self.variable("@")
+                self.scope.arguments.as_ref().map(|arguments| Word::join(arguments, " "))
             }
             _ => None,
         };

@@ -74,7 +74,7 @@ impl Hook for Journal {
                     .effects
                     .iter()
                     .any(|effect| effect.changes_contents() && is_gated() && state.is_fix(effect));
-                state.calls.edit().open(state.clock, decision, fixes, call);
+                state.calls.edit().open(state.clock, observation.time, decision, fixes, call);
             }
             // A warning about configuration is given once, not again at each later stop.
             Observed::Stop { waiting: false, .. } if decision == Decision::Warn => {
@@ -84,7 +84,11 @@ impl Hook for Journal {
                 let is_running = |(_, effect, check): (_, &Effect, &snaffle_event::Check)| {
                     effect.exit == Exit::Background && check.kind < CheckKind::Run
                 };
-                state.calls.edit().close(outcome.called_at, outcome.call.checks().any(is_running));
+                state.calls.edit().close(
+                    outcome.called_at,
+                    observation.time,
+                    outcome.call.checks().any(is_running),
+                );
             }
             _ => {}
         }

@@ -162,6 +162,10 @@ impl Facts for OwnScripts<'_> {
         self.facts.worktree(path)
     }
 
+    fn born(&self, path: &str) -> Option<i64> {
+        self.facts.born(path)
+    }
+
     fn branch(&self, folder: &str) -> Option<String> {
         self.facts.branch(folder)
     }

@@ -106,12 +106,12 @@ fn takes_along(effect: &Effect, pattern: &str, observation: &Observation) -> boo
     };
     match effect.kind {
         EffectKind::Delete => path::covers(target, &named),
-        // `**` comes from a search or from `find`, whose real list of files is not known.
-        _ => {
-            !target.contains("**")
-                && path::parent(target) == path::parent(&named)
-                && path::covers(target, &named)
+        // `**` comes from a search or from `find`, and then only the name sought says which files are meant.
+        _ if target.contains("**") => {
+            !path::name(target).starts_with('*')
+                && fast_glob::glob_match(path::name(target), pattern)
         }
+        _ => path::parent(target) == path::parent(&named) && path::covers(target, &named),
     }
 }
 

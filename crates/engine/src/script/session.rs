@@ -93,7 +93,7 @@ pub(super) fn register(engine: &mut Engine) {
             session.0.state.has_created(&session.resolve(file))
         })
         .register_fn("wrote", |session: &mut Session, file: &str| {
-            session.0.state.files.get(&session.resolve(file)).is_some_and(|mark| mark.wrote > 0)
+            session.0.state.has_written(&session.resolve(file))
         })
         .register_fn("disposable", |session: &mut Session, effect: Effect| {
             session.0.state.is_disposable(&effect)

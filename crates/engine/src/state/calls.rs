@@ -22,6 +22,8 @@ pub(crate) struct Calls {
     pub(crate) pending: Vec<Pending>,
     /// The ids of the latest calls that had a result, which a diagnosis may cite.
     pub(crate) finished: Vec<String>,
+    /// When the latest programs that may make files of their own started and ended.
+    pub(crate) runs: Vec<(i64, i64)>,
 }
 
 /// A call with no result yet. A denied call stays too: in a replay, a result shows that it happened.
@@ -29,6 +31,8 @@ pub(crate) struct Calls {
 #[serde(default)]
 pub(crate) struct Pending {
     pub(crate) at: u64,
+    /// When it was proposed, in milliseconds since the Unix epoch.
+    pub(crate) time: i64,
     pub(crate) decision: Decision,
     /// It has returned, and its check goes on in the background.
     pub(crate) launched: bool,
@@ -49,7 +53,14 @@ impl Calls {
         })
     }
 
-    pub(crate) fn open(&mut self, at: u64, decision: Decision, fixes: bool, call: &Call) {
+    pub(crate) fn open(
+        &mut self,
+        at: u64,
+        time: i64,
+        decision: Decision,
+        fixes: bool,
+        call: &Call,
+    ) {
         let effects = call.effects.iter().map(shorten_effect).collect();
         let call = Call {
             id: call.id.clone(),
@@ -61,15 +72,29 @@ impl Calls {
         };
         push_bounded(
             &mut self.pending,
-            Pending { at, decision, launched: false, fixes, call },
+            Pending { at, time, decision, launched: false, fixes, call },
             MAX_PENDING,
         );
     }
 
-    pub(crate) fn close(&mut self, at: u64, still_running: bool) {
+    pub(crate) fn close(&mut self, at: u64, time: i64, still_running: bool) {
         let Some(index) = self.pending.iter().position(|pending| pending.at == at) else { return };
         if let Some(id) = self.pending[index].call.id.clone() {
             push_bounded(&mut self.finished, id, MAX_FINISHED);
+        }
+        // Git and `mv` put existing work in new places, so what appears while they run is not the agent's own.
+        let Pending { call, time: started, .. } = &self.pending[index];
+        let relocates = call
+            .effects
+            .iter()
+            .any(|effect| effect.copied || effect.program.as_deref() == Some("git"));
+        if !relocates
+            && call
+                .effects
+                .iter()
+                .any(|effect| effect.kind == EffectKind::Exec && !effect.understood)
+        {
+            push_bounded(&mut self.runs, (*started, time), MAX_FINISHED);
         }
         if still_running {
             self.pending[index].launched = true;

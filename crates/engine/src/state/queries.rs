@@ -29,13 +29,22 @@ impl State {
 
     /// Whether nothing of value is lost with the effect's path: build output, a temporary file, or the agent's own.
     pub(crate) fn is_disposable(&self, effect: &Effect) -> bool {
+        let made_by_a_run =
+            |born| self.calls.get().runs.iter().any(|&(start, end)| start < born && born <= end);
+        // What the agent has deleted once is gone, so what is there now came later.
+        let is_own =
+            |file| self.has_created(file) || self.files.get(file).is_some_and(|mark| mark.deleted);
         effect.file == FileKind::Generated
             || effect.place == Place::Temp
             || effect.transient
-            || effect
-                .path
-                .as_deref()
-                .is_some_and(|file| effect.place != Place::Remote && self.has_created(file))
+            || effect.born.is_some_and(made_by_a_run)
+            || (effect.place != Place::Remote && effect.path.as_deref().is_some_and(is_own))
+    }
+
+    /// Whether any of the session's agents has written `file`.
+    pub(crate) fn has_written(&self, file: &str) -> bool {
+        self.files.get(file).is_some_and(|mark| mark.wrote > 0)
+            || self.history.get().changes.iter().any(|recorded| recorded.change.subject == file)
     }
 
     /// Whether the effect's file is known to exist: from the disk, or else from what the session shows.

@@ -1,0 +1,12 @@
+//! Any text must come out as effects, quickly and without a panic. The text is never run.
+#![no_main]
+
+#[path = "../tests/support/analysis.rs"]
+mod analysis;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    for effect in analysis::shell(text) {
+        let is_normal = |path: &str| !path.split('/').any(|part| part == "..");
+        assert!(effect.path.as_deref().is_none_or(is_normal), "{effect:?}");
+    }
+});
