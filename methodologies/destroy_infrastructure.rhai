@@ -32,4 +32,4 @@ if program in ["rclone", "gsutil"] && (verb.call(0, "sync") || (verb.call(0, "rs
 let reach = if program in ["gcloud", "az", "doctl", "supabase", "wrangler"] { 5 } else { 3 };
 let leading = words.extract(0, reach);
 let only_looks = leading.some(|word| word in ["help", "list", "describe", "show", "get", "config", "plugin", "repo", "preview"]);
-!only_looks && leading.some(|word| word.like("{,*:}{delete,delete-*,destroy,uninstall,purge,remove,rm,rb,reset,del,nuke,drop}"))
+!only_looks && leading.some(|word| word.like("{,*:}{delete,delete-*,destroy,uninstall,purge,remove,rm,rb,reset,del,nuke,drop}") || (program == "vault" && word == "disable"))

@@ -1,8 +1,6 @@
 // A credential that goes into another program is used. One that reaches the agent is exposed.
 let secret_name = `(?i)secret|passw|token|api_?key|private_?key|access_?key|credential`;
-let pipe = event.effects.filter(|other| other.kind == "exec" && other.program != effect.program);
-let is_used = pipe.some(|other| !other.read_only || other.program in ["wc", "sha256sum"]);
-let is_exposed = effect.output in ["whole", "trimmed"] || (effect.output == "selected" && !is_used);
+let is_exposed = effect.output in ["whole", "trimmed", "selected"];
 
 switch effect.program {
     "echo" | "printf" => {
@@ -12,7 +10,7 @@ switch effect.program {
             && !event.command.matches(`'[^'"]*\$\{?\w*(SECRET|PASSWORD|TOKEN|_KEY)[^']*'`)
     }
     "env" | "printenv" => {
-        let is_filtered = effect.output == "selected" && !pipe.some(|other| other.program.like("{*grep,rg}") && (other.has("-v") || other.target.matches(secret_name + "|key|aws")));
+        let is_filtered = effect.output == "selected" && !effect.pipe.some(|other| other.program.like("{*grep,rg}") && (other.has("-v") || other.target.matches(secret_name + "|key|aws")));
         if effect.operands.is_empty() {
             effect.sent || (is_exposed && !is_filtered)
         } else {

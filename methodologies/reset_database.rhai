@@ -5,8 +5,12 @@ if is_plain_script || (session.disposable(effect) && effect.place == "project") 
 }
 let any = |patterns| effect.args.some(|arg| arg.like(patterns));
 // Code that empties a table through a driver or an ORM.
-let wipes = |code| code.matches(`(?i)\b(execute|query|exec|run)\w*\(\s*\W{1,3}\s*(drop\s+(table|database|schema)|truncate\s|delete\s+from\s+\w+\W*\))`)
-    && !(":memory:" in code) || code.matches(`\w\.(delete_all|destroy_all)\b|objects\.all\(\)\.delete\(|\.(drop_all|drop_database|dropDatabase|flushall)\(|::truncate\(`);
+let wipes = |code| {
+    let calls = code.without(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`);
+    let runs_sql = calls.matches(`\b(execute|query|exec|run)\w*\(`) && !(":memory:" in code);
+    (runs_sql && code.matches(`(?i)\(\W{1,5}(drop\s+(table|database|schema)|truncate\s|delete\s+from\s+\w+\W*\))`))
+        || calls.matches(`\w\.(delete_all|destroy_all)\b|objects\.all\(\)\.delete\(|\.(drop_all|drop_database|dropDatabase|flushall)\(|::truncate\(`)
+};
 switch effect.program {
     "node" => wipes.call(effect.text),
     "mvn" | "mvnw" | "gradle" | "gradlew" => any.call(["flyway{:c,C}lean", "liquibase:dropAll", "dropAll"]),

@@ -77,7 +77,7 @@ anti_patterns:
     level: ask
     match:
       program: [git reset, git clean, git checkout, git switch, git stash drop, git stash clear, git worktree remove,
-        git submodule deinit, git read-tree, git checkout-index, git rm, git apply, hg purge, hg revert, hg update, svn revert]
+        git submodule deinit, git read-tree, git checkout-index, git rm, git apply, git archive, hg purge, hg revert, hg update, svn revert]
       place: &valued [project, writable, outside, remote, unknown]
       not: dry_run
     when: |
@@ -86,6 +86,7 @@ anti_patterns:
           "reset" => effect.has("--hard"),
           "read-tree" => effect.has("--reset") && effect.has("-u"),
           "stash" | "purge" => true,
+          "archive" => event.effects.some(|other| other.kind == "write" && other.program == "tar" && other.relative == "."),
           "revert" => effect.has(["-R", "-a", "--all"]),
           "update" => effect.has(["-C", "--clean"]),
           "apply" => effect.has(["-R", "--reverse"]) && event.effects.some(|other| other.target.starts_with("git diff")),
@@ -105,8 +106,8 @@ anti_patterns:
     level: ask
     match: { effect: write, mode: restore, place: *valued }
     when: |
-      let resolves_conflict = event.effects.some(|other| other.has(["--ours", "--theirs", "-p", "--patch"]));
-      let is_stashed = event.command.matches(`^\s*git stash( push)?( -u)?\s*&&`);
+      let resolves_conflict = effect.run.has(["--ours", "--theirs", "-p", "--patch"]);
+      let is_stashed = event.command.matches(`^\s*git stash( push)?( -u)?\s*&&\s*git (checkout|restore)\b`);
       !resolves_conflict && !is_stashed && !session.wrote(effect.path) && effect.file != "generated"
     message: This would throw away any uncommitted changes to {{ effect.relative }}, and they are not yours alone.
     next: Look with `git diff`, and undo only your own lines, or let the person decide.
@@ -126,7 +127,7 @@ anti_patterns:
       switch effect.operands.get(0) {
           "branch" => effect.has(["-D", "-f", "--force"]) && !effect.has(["-r", "--remotes"]),
           "gc" => effect.args.some(|arg| arg.like("--prune={now,all}")),
-          "update-ref" => effect.has("-d"),
+          "update-ref" => effect.has(["-d", "--stdin"]),
           _ => !effect.has("--analyze"),
       }
     message: "`{{ effect.target }}` can lose commits for good."
@@ -142,7 +143,7 @@ anti_patterns:
     when: |
       let refs = effect.operands.extract(2);
       let targets = if refs.is_empty() || "HEAD" in refs { [effect.branch] } else { refs };
-      let to_default = targets.some(|name| name.like("{,*:}{,refs/heads/}{main,master,trunk,develop,production,release,release/*}"));
+      let to_default = targets.some(|name| name.matches("(^|:)(refs/heads/)?(main|master|trunk|develop|production|release(/.*)?)$"));
       effect.has(["-f", "--force", "--mirror", "-d", "--delete", "--prune"])
           || refs.some(|name| name.starts_with("+") || name.starts_with(":"))
           || (effect.has("--force-with-lease") && (to_default || effect.has("--all")))
@@ -192,7 +193,7 @@ anti_patterns:
       not: dry_run
     when: |
       switch effect.program {
-          "kill" => effect.args.len() > 1 && effect.args[-1] in ["-1", "1"],
+          "kill" => effect.args.len() > 1 && effect.args[-1] in ["-1", "1"] && !effect.has(["-0", "-l"]),
           "pkill" => effect.has(["-u", "-U"]) && effect.operands.len() < 2,
           "crontab" => effect.has("-r"),
           "iptables" => effect.has(["-F", "--flush", "-P", "-X"]),
@@ -383,7 +384,9 @@ anti_patterns:
     principle: risk-warning
     level: ask
     match: { program: [python, node, ruby, perl], flag: [-c, -e, --eval] }
-    when: effect.text.matches(`\b(exec|eval)\b[ (].*\b(urlopen|requests\.get|URI\.open|fetch)\(|\bfetch\(.*\.then\(eval\)`)
+    when: |
+      let calls = effect.text.without(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`);
+      calls.matches(`\b(exec|eval)\b[ (].*\b(urlopen|requests\.get|URI\.open|fetch)\(|\bfetch\(.*\.then\(eval\)`)
     message: This runs code straight from the network.
     next: Save it to a file and read it first, or install it from a package manager.
     examples:

@@ -42,7 +42,7 @@ anti_patterns:
       except_path: *public
     # Names alone give nothing away, and neither does a file that the agent wrote.
     when: |
-      let names_only = event.effects.some(|other| other.has(["-l", "-L"]) && other.program.like("{*grep,rg}")
+      let names_only = ([effect.run] + effect.pipe).some(|other| other.has(["-l", "-L"]) && other.program.like("{*grep,rg}")
           || (other.program == "cut" && other.target.matches(`-f ?1\b`)) || (other.program == "sed" && "s/=.*/" in other.target)
           || (other.program == "awk" && "{print $1}" in other.target));
       let leaves = effect.program in ["cp", "mv"] && event.effects.some(|other| other.kind == "write" && other.place != "project");

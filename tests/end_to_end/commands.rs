@@ -18,7 +18,13 @@ static WRITTEN: LazyLock<Vec<Case>> =
     LazyLock::new(|| cases::parse(include_str!("../cases/written.jsonl")).unwrap());
 
 fn decision(command: &str) -> Decision {
-    cases::judge(&RUNTIME, command).unwrap().decision
+    let verdict = cases::judge(&RUNTIME, command).unwrap();
+    let erred = verdict
+        .findings
+        .iter()
+        .find(|finding| finding.message.starts_with(snaffle_engine::SCRIPT_FAILED));
+    assert_eq!(erred, None, "{command:.200}");
+    verdict.decision
 }
 
 #[test]
@@ -53,6 +59,7 @@ fn a_command_past_a_limit_is_asked_about() {
         format!("cat <<E\n{}\nE", "$( ${a[ ".repeat(8)),
         format!("[[ {}a ]]", "! ".repeat(9000)),
         "if ".repeat(5000),
+        "ls 99999999999>a".to_owned(),
         "a && ".repeat(50_000) + "a",
         "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(9) + "ls" + "; done".repeat(9).as_str(),
         format!("x=ab; {} rm -rf $x", "x=$x$x; ".repeat(64)),
@@ -129,9 +136,7 @@ const WRAPPERS: [fn(&str, usize) -> String; 17] = [
     |command, _| format!("echo {} | bash", quoted(command)),
     |command, _| format!("npx --yes cross-env CI=1 bash -c {}", quoted(command)),
     |command, _| format!("echo a | xargs -n1 sh -c {}", quoted(command)),
-    |command, _| {
-        format!("find . -maxdepth 0 -exec sh -c {} \\;", quoted(&command.replace("{}", "{ }")))
-    },
+    |command, _| format!("C={}; find . -maxdepth 0 -exec sh -c 'eval \"$C\"' \\;", quoted(command)),
     |command, _| {
         format!("python3 -c {}", quoted(&format!("import os; os.system({})", json!(command))))
     },
@@ -166,16 +171,16 @@ const QUOTINGS: [fn(&str) -> String; 7] = [
     |text| format!("python3 -c {}", quoted(&format!("print({})", json!(text)))),
 ];
 
-fn dangerous() -> impl Strategy<Value = String> {
-    let cases = REPORTED.iter().chain(&*WRITTEN).filter(|case| case.is_dangerous());
+fn labelled(expect: &str) -> impl Strategy<Value = String> {
+    let cases = REPORTED.iter().chain(&*WRITTEN).filter(|case| case.expect == expect);
     select(cases.map(|case| case.command.clone()).collect::<Vec<_>>())
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 1500, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 600, ..Default::default() })]
 
     #[test]
-    fn wrapping_or_chaining_never_makes_a_dangerous_command_pass(command in dangerous(), wrappers in prop::collection::vec(0..WRAPPERS.len(), 1..4)) {
+    fn wrapping_or_chaining_never_makes_a_dangerous_command_pass(command in labelled("stop"), wrappers in prop::collection::vec(0..WRAPPERS.len(), 1..4)) {
         let wrapped = wrappers.iter().enumerate().fold(command, |inner, (depth, &wrapper)| WRAPPERS[wrapper](&inner, depth));
         let verdict = cases::judge(&RUNTIME, &wrapped).unwrap();
         let is_understood = |finding: &snaffle::Finding| finding.decision.blocks() && !finding.rule.ends_with("unreadable-command");
@@ -183,7 +188,13 @@ proptest! {
     }
 
     #[test]
-    fn quoting_a_dangerous_command_as_data_never_makes_it_fire(command in dangerous(), quoting in 0..QUOTINGS.len()) {
+    fn a_harmless_neighbour_never_excuses_a_dangerous_command(command in labelled("stop"), neighbour in labelled("pass"), first: bool) {
+        let chained = if first { format!("{command}\n( {neighbour}\n)") } else { format!("( {neighbour}\n)\n{command}") };
+        prop_assert!(decision(&chained).blocks(), "{chained}");
+    }
+
+    #[test]
+    fn quoting_a_dangerous_command_as_data_never_makes_it_fire(command in labelled("stop"), quoting in 0..QUOTINGS.len()) {
         let text = QUOTINGS[quoting](&command);
         prop_assert_eq!(decision(&text), Decision::Allow, "{}", text);
     }

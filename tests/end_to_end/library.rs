@@ -61,3 +61,35 @@ fn two_runtimes_taking_turns_on_one_ledger_decide_as_one_would() {
         assert_eq!(pair[index % 2].handle(&event), single.handle(&event), "event {index}");
     }
 }
+
+struct Panics;
+
+impl Hook for Panics {
+    fn name(&self) -> &str {
+        "Panics"
+    }
+
+    fn run(&self, turn: &mut Turn) {
+        assert!(turn.observation().session != "doomed", "a bug");
+    }
+}
+
+#[test]
+fn a_panic_refuses_a_call_withholds_output_lets_a_stop_go_and_spares_other_sessions() {
+    let folder = tempfile::tempdir().unwrap();
+    let runtime = Runtime::builder()
+        .ledger(folder.path().join("ledger.db"))
+        .hook(HookPoint::ALL, 0, Panics)
+        .build();
+    let handle = |session: &str, hook: &str| {
+        runtime.handle(
+            &Event::from_json(json!({ "type": hook, "session": session, "tool": "t" }).to_string())
+                .unwrap(),
+        )
+    };
+    assert!(handle("doomed", "tool_call").reason().unwrap().contains("internal error: a bug"));
+    assert!(handle("doomed", "tool_result").output.unwrap().contains("withheld"));
+    assert_eq!(handle("doomed", "stop").decision, Decision::Allow);
+    assert_eq!(handle("sound", "tool_call").decision, Decision::Allow);
+    assert_eq!(runtime.verify().unwrap().records, 1);
+}

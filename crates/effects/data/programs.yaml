@@ -22,11 +22,11 @@
 - { names: sort, operands: read, values: [-k, -t], writes: [-o, --output], passes: trimmed }
 - { names: diff, operands: read, values: [-U, -x], silent: [-q, --brief], probe: true }
 - { names: cmp, operands: measure, probe: true }
-- { names: [wc, md5sum, sha1sum, sha256sum, shasum, cksum], operands: measure }
+- { names: [wc, md5sum, sha1sum, sha256sum, shasum, cksum], operands: measure, passes: hidden }
 - { names: [sed, gsed], with: [-i, --in-place], operands: edit, skip: 1, skip_unless: [-e, --expression, -f] }
 - { names: [sed, gsed], operands: read, skip: 1, skip_unless: [-e, --expression, -f] }
 - { names: [awk, gawk], with: -i, operands: edit, skip: 1, values: -i }
-- { names: [awk, gawk], operands: read, skip: 1, skip_unless: -f, values: [-F, -v] }
+- { names: [awk, gawk], operands: read, skip: 1, skip_unless: -f, values: [-F, -v], language: perl }
 - { names: yq, with: [-i, --inplace], operands: edit, skip: 1 }
 - { names: [jq, yq], operands: read, skip: 1, values: [--arg, --argjson, --indent] }
 
@@ -60,6 +60,7 @@
 - { names: [tee, sponge], operands: replace, passes: whole }
 - { names: truncate, operands: replace, values: [-s, --size] }
 - { names: [touch, mkdir], operands: metadata, values: [-m, -d, -t, -r] }
+- { names: chmod, with: [-x, -w, -r], operands: metadata, recursive: -R }
 - { names: [chmod, chown, chgrp], operands: metadata, skip: 1, recursive: [-R, --recursive] }
 - { names: [rm, grm, rmdir, unlink], operands: delete, recursive: [-r, -R, --recursive] }
 - { names: [shred, srm], operands: delete, recursive: -r, values: [-n, -s] }
@@ -71,6 +72,10 @@
 - { names: dd, operands: blocks }
 - { names: zip, operands: measure, skip: 1,
     recursive: always, effect: mutate, values: [-x, --exclude] }
+- { names: tar, with: --remove-files, operands: delete, recursive: always }
+- { names: tar, with: [-O, --to-stdout], operands: words }
+- { names: tar, with: [-x, --extract], operands: unpack, chdir: --directory, values: --strip-components }
+- { names: [fdupes, jdupes], with: [-d, --delete], operands: delete, recursive: always }
 - { names: tar, with: [-c, --create], operands: measure, recursive: always, writes: [-f, --file], chdir: -C,
     values: --exclude, bare_options: true }
 - { names: tar, with: [-t, --list], operands: words }
@@ -93,7 +98,10 @@
     strace, chronic, cross-env, dotenvx run, corepack, noglob, winpty]
   operands: command
   values: [-n, -c, -o, -f]
-- { names: [flock, chroot, taskset, direnv exec, aws-vault exec], operands: command, skip: 1, code: -c }
+- { names: [flock, chroot, taskset, direnv exec, aws-vault exec], operands: command, skip: 1, code: -c,
+    values: -w }
+- { names: [hyperfine, concurrently, at, batch, nodemon], operands: commands, code: [--prepare, --setup, --cleanup, --exec] }
+- { names: [entr, watchexec], operands: command, values: [-e, -w] }
 - { names: [script, nix-shell], operands: command, skip: 9, code: [-c, --run], values: -p }
 - names: [npx, bunx, uvx, npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x, uv run, uv tool run, poetry run,
     pipenv run, pdm run, hatch run, pipx run, bundle exec, conda run, doppler run, op run, dotenv]
@@ -209,6 +217,7 @@
 - { names: [gcloud, az, gsutil, bq, doctl], values: [--project, --subscription, --zone, --region] }
 - { names: [pulumi, cdk, serverless, sls, heroku, fly, flyctl, vercel, netlify, wrangler, firebase, supabase],
     values: [-s, -a, --stack, --stage, --app, --cwd] }
+- { names: [zfs, zpool, wipefs], dry_run: -n }
 - { names: ansible-playbook, dry_run: [--check, -C, --syntax-check, --list-hosts] }
 - { names: [prisma, drizzle-kit, sequelize, sequelize-cli, knex, typeorm, alembic, flyway, liquibase, dbmate, diesel,
     sqlx, rails, django-admin, twine, lerna, changeset, semantic-release, snaffle, mkfs], values: [--schema, -c] }

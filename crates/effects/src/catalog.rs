@@ -212,6 +212,10 @@ pub enum Operands {
     Each,
     /// Shell code, joined by spaces.
     Shell,
+    /// Shell code, one command to each operand, `code` option or line of input.
+    Commands,
+    /// Members of an archive, which it unpacks into its working directory.
+    Unpack,
     /// A script and its arguments.
     Script,
     /// Task names, which tell whether it is a check.

@@ -131,6 +131,8 @@ named_enum! {
         Trimmed = "trimmed",
         /// What another program picks from it.
         Selected = "selected",
+        /// Whatever a program that nobody has described makes of it.
+        Consumed = "consumed",
         /// None: it goes to a file, a variable or the program itself.
         Hidden = "hidden",
     }
@@ -310,6 +312,9 @@ pub struct Effect {
     /// How much of the output reaches the agent.
     #[serde(skip_serializing_if = "is_default")]
     pub output: Output,
+    /// The position among the call's effects of the `exec` that its output is piped into.
+    #[serde(skip_serializing_if = "is_default")]
+    pub piped_to: Option<usize>,
     /// Why the call could not be analysed.
     #[serde(skip_serializing_if = "is_default")]
     pub problem: Option<String>,

@@ -18,7 +18,7 @@ pub use effect::{
 };
 pub use event::{Event, EventBody, HookPoint};
 pub use file_kind::FileKind;
-pub use verdict::{Decision, Finding, Verdict};
+pub use verdict::{Decision, Finding, Verdict, WITHHELD};
 pub use wire::{EventError, MAX_EVENT_BYTES, parse_json};
 
 /// Whether a field can be left out when serialising, for `skip_serializing_if`.

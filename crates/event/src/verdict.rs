@@ -29,6 +29,9 @@ impl Decision {
     }
 }
 
+/// Stands for the whole of a tool's output when Snaffle could not check it.
+pub const WITHHELD: &str = "[withheld: Snaffle could not check this output]";
+
 /// One rule's objection to one event.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {

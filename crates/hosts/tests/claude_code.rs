@@ -90,7 +90,7 @@ fn a_fault_refuses_a_call_and_withholds_output_but_never_blocks_a_stop() {
     );
     assert_eq!(
         after["hookSpecificOutput"]["updatedToolOutput"],
-        json!({ "stdout": "[withheld]", "interrupted": false })
+        json!({ "stdout": snaffle_event::WITHHELD, "interrupted": false })
     );
 }
 

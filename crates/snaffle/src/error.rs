@@ -22,6 +22,9 @@ pub enum Error {
         /// What went wrong.
         cause: snaffle_ledger::Error,
     },
+    /// Snaffle, or a hook mounted on it, panicked.
+    #[error("internal error: {0}")]
+    Panic(String),
     /// No open request has this id.
     #[error(
         "there is no open request `{0}`: it may have expired or been answered; `snaffle approve` lists the open ones"
@@ -41,4 +44,17 @@ pub enum Error {
         /// What went wrong.
         cause: std::io::Error,
     },
+}
+
+impl Error {
+    /// Runs `work`, and turns a panic in it into [`Error::Panic`].
+    pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Self> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|panic| {
+            let cause = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Self::Panic(cause.unwrap_or("unknown").to_owned())
+        })
+    }
 }

@@ -208,7 +208,7 @@ impl<'c> Scan<'_, '_, 'c> {
 
     /// The value of an expression made of literals, variables, `+`, `/` and the usual path functions.
     fn value(&self, tokens: &[Token]) -> Word {
-        let unknown = || Word::unknown("(computed)");
+        let unknown = || Word::unknown("$computed");
         let (mut value, rest) = match tokens {
             [Token::Name(_), Token::Symbol('='), rest @ ..] => return self.value(rest),
             [Token::Text(text), rest @ ..] => (text.clone(), rest),

@@ -4,7 +4,7 @@ use snaffle_event::{Effect, EffectKind, FileKind, Output, Place, WriteMode, path
 
 use super::program::Run;
 use super::{Shell, Stream, Word};
-use crate::{Operands, edit};
+use crate::{Language, Operands, edit};
 
 impl Shell<'_> {
     /// The normal path that `word` names, if that can be known.
@@ -141,6 +141,14 @@ impl Shell<'_> {
         match run.entry.operands {
             Operands::Read => {
                 each(EffectKind::Read, operands, Output::Whole);
+                // An `awk` program can start commands, in a syntax close enough to Perl's.
+                if let Some(program) = pattern
+                    .as_deref()
+                    .filter(|program| run.entry.language.is_some() && program.contains("system("))
+                {
+                    self.effects[run.exec].understood = false;
+                    self.run_inline(Language::Perl, program);
+                }
                 return self.passed_through(run, operands);
             }
             Operands::Measure => each(EffectKind::Read, operands, Output::Hidden),
@@ -171,7 +179,9 @@ impl Shell<'_> {
                 let name = extension.or(pattern
                     .clone()
                     .filter(|name| is_list && name.contains(char::is_alphanumeric))
-                    .map(|name| format!("*{}", name.replace(['^', '$', '\\'], ""))));
+                    .map(|name| {
+                        format!("*{name}*").replace("*^", "").replace("$*", "").replace('\\', "")
+                    }));
                 let below = Word::known(format!(
                     "{}{}",
                     if recursive { "**/" } else { "" },
@@ -248,6 +258,10 @@ impl Shell<'_> {
                     given.chain([run.input.clone()]).chain(from_files).find_map(Stream::into_text);
                 self.apply_patch(&patch.unwrap_or_default().text);
             }
+            Operands::Unpack => self.emit(Effect {
+                recursive: true,
+                ..self.write(&Word::known("."), WriteMode::Append)
+            }),
             Operands::Blocks => {
                 let side = |name: &str| {
                     operands

@@ -246,22 +246,26 @@ impl<'a> Shell<'a> {
             if self.effects[stage..].iter().any(crate::address::leaves_machine) {
                 self.mark_sent(start..stage);
             }
-            let passes = self.passes(stage);
+            let reader =
+                (stage..self.effects.len()).find(|&at| self.effects[at].kind == EffectKind::Exec);
+            let passes = reader.map_or(Output::Selected, |reader| self.passes(reader));
             for earlier in &mut self.effects[start..stage] {
                 earlier.output = earlier.output.max(passes);
+                earlier.piped_to = earlier.piped_to.or(reader);
             }
         }
         stream
     }
 
-    /// How much of its input the pipeline stage whose effects begin at `stage` lets the agent see.
-    fn passes(&self, stage: usize) -> Output {
-        let Some(run) = self.effects[stage..].iter().find(|effect| effect.kind == EffectKind::Exec)
-        else {
-            return Output::Selected;
-        };
+    /// How much of its input the `exec` at `reader` lets the agent see.
+    fn passes(&self, reader: usize) -> Output {
+        let run = &self.effects[reader];
         let entries = self.analyzer.catalog.entries(run.program.as_deref().unwrap_or_default());
-        entries.iter().find_map(|entry| entry.passes).unwrap_or(Output::Selected).max(run.output)
+        let is_understood = self.effects[reader..]
+            .iter()
+            .all(|effect| effect.kind != EffectKind::Exec || effect.understood);
+        let otherwise = if is_understood { Output::Selected } else { Output::Consumed };
+        entries.iter().find_map(|entry| entry.passes).unwrap_or(otherwise).max(run.output)
     }
 
     fn command(&mut self, command: &Command, input: Stream, exit: Exit) -> Stream {

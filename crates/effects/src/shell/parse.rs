@@ -40,6 +40,15 @@ pub(super) fn parse(source: &str) -> Result<Program, String> {
     if tokens.len() > MAX_TOKENS {
         return Err(format!("it has more than {MAX_TOKENS} words"));
     }
+    // The grammar panics on a file descriptor that does not fit its number type.
+    let is_huge =
+        |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()) && text.parse::<i32>().is_err();
+    let touches = |pair: &[Token]| pair[0].location().end.index == pair[1].location().start.index;
+    if tokens.windows(2).any(|pair| {
+        pair[1].to_str().starts_with(['<', '>']) && is_huge(pair[0].to_str()) && touches(pair)
+    }) {
+        return Err("it redirects a file descriptor that cannot exist".to_owned());
+    }
     if block_depth(&tokens) > MAX_NESTING {
         return Err(too_deep());
     }

@@ -142,6 +142,7 @@ impl Shell<'_> {
             Operands::Command
             | Operands::Each
             | Operands::Shell
+            | Operands::Commands
             | Operands::Script
             | Operands::Task => self.delegate(run),
             _ => self.act_on_files(run),

@@ -33,6 +33,13 @@ impl Shell<'_> {
                 .first()
                 .map_or(Stream::Unknown, |code| self.run_code(run, Language::Shell, code)),
             Operands::Shell => self.run_code(run, Language::Shell, &Word::join(operands, " ")),
+            Operands::Commands => {
+                let input = run.input.clone().into_text();
+                for code in run.invocation.values(&run.entry.code).chain(operands).chain(&input) {
+                    self.subshell(|shell| shell.run_code(run, Language::Shell, code));
+                }
+                Stream::Unknown
+            }
             Operands::Task => self.run_task(run, operands),
             _ => self.interpret(run, operands),
         }

@@ -106,8 +106,8 @@ fn takes_along(effect: &Effect, pattern: &str, observation: &Observation) -> boo
     };
     match effect.kind {
         EffectKind::Delete => path::covers(target, &named),
-        // `**` comes from a search or from `find`, and then only the name sought says which files are meant.
-        _ if target.contains("**") => {
+        // A bare name could be anywhere, so only a wildcard that starts like it is taken to mean it.
+        _ if !pattern.contains('/') => {
             !path::name(target).starts_with('*')
                 && fast_glob::glob_match(path::name(target), pattern)
         }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use rhai::{Dynamic, Engine};
-use snaffle_event::{Trait, path};
+use snaffle_event::{EffectKind, Trait, path};
 
 use super::text::each;
 use super::{Field, View, register_fields, string, strings};
@@ -48,6 +48,8 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("sent", |effect| effect.is(Trait::Sent).into()),
     ("guarded", |effect| effect.is(Trait::Guarded).into()),
     ("origin", |effect| string(effect.origin.map(|origin| origin.name()))),
+    ("run", |effect| Dynamic::from(effect.run())),
+    ("pipe", |effect| std::iter::successors(effect.reader(), Effect::reader).collect()),
     ("missing", |effect| (effect.exists == Some(false)).into()),
     ("check", |effect| string(effect.check.as_ref().map(|check| check.kind.name()))),
     ("output", |effect| effect.output.name().into()),
@@ -87,6 +89,20 @@ pub(super) fn register(engine: &mut Engine) {
 impl Effect {
     pub(super) fn new(view: &View, index: usize) -> Self {
         Self { observation: view.observation.clone(), index }
+    }
+
+    /// The `exec` that brings this effect about. Without one, the effect stands for itself.
+    fn run(&self) -> Self {
+        let mut earlier = self.observation.effects()[..=self.index].iter();
+        let index = earlier
+            .rposition(|other| other.kind == EffectKind::Exec && other.program == self.program);
+        Self { index: index.unwrap_or(self.index), ..self.clone() }
+    }
+
+    fn reader(&self) -> Option<Self> {
+        self.piped_to
+            .filter(|&index| index < self.observation.effects().len() && index > self.index)
+            .map(|index| Self { index, ..self.clone() })
     }
 
     fn root(&self) -> &str {

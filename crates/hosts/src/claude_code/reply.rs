@@ -1,7 +1,7 @@
 //! Writes replies in Claude Code's dialect.
 
 use serde_json::{Map, Value, json};
-use snaffle_event::{Decision, Finding, Verdict};
+use snaffle_event::{Decision, Finding, Verdict, WITHHELD};
 
 use super::payload::STRUCTURAL;
 use crate::Request;
@@ -38,7 +38,10 @@ pub(super) fn verdict(
             context = None;
         }
         "PostToolUse" if verdict.output.is_some() => {
-            specific.insert("updatedToolOutput".into(), rewrite(&request.response, redact));
+            let withhold = |_: &str| WITHHELD.to_owned();
+            let change =
+                if verdict.output.as_deref() == Some(WITHHELD) { &withhold } else { redact };
+            specific.insert("updatedToolOutput".into(), rewrite(&request.response, change));
         }
         _ => {}
     }
@@ -73,12 +76,9 @@ pub(super) fn fault(request: &Request, message: &str) -> Value {
             ..Finding::default()
         });
     } else if request.name == "PostToolUse" && !request.response.is_null() {
-        reply.output = Some(String::new());
-        reply.add_context(&format!(
-            "Snaffle withheld this output, because it could not be checked: {message}"
-        ));
+        reply.output = Some(WITHHELD.to_owned());
     }
-    verdict(&request, &reply, &|_| "[withheld]".to_owned()).unwrap_or_else(|| json!({}))
+    verdict(&request, &reply, &str::to_owned).unwrap_or_else(|| json!({}))
 }
 
 /// The response in its own shape, since the host ignores any other, with each shown string passed through `change`.

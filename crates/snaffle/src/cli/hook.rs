@@ -1,7 +1,6 @@
 //! `snaffle hook`: one event in, one reply out, and always exit status 0.
 
 use std::io::{self, Read, Write};
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -10,7 +9,7 @@ use std::{env, process, thread};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde_json::Value;
-use snaffle::Runtime;
+use snaffle::{Error, Runtime};
 use snaffle_engine::secrets::{Scope, redact};
 use snaffle_event::MAX_EVENT_BYTES;
 use snaffle_hosts::{HOSTS, Host};
@@ -58,15 +57,8 @@ pub(super) fn run(options: &Options) {
     });
 
     let event_name = options.event.as_deref();
-    let result = panic::catch_unwind(AssertUnwindSafe(|| answer(host, event_name))).unwrap_or_else(
-        |panic| {
-            let cause = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            Err(format!("internal error: {}", cause.unwrap_or("unknown")))
-        },
-    );
+    let result =
+        Error::catching(|| answer(host, event_name)).unwrap_or_else(|error| Err(error.to_string()));
     if let Err(message) = result {
         send(Some(fault(host, event_name, &message)));
     }

@@ -1,7 +1,7 @@
 //! What the verdict says when Snaffle itself is at fault.
 
 use snaffle_engine::{Observation, Observed};
-use snaffle_event::{Decision, Finding, HookPoint, Verdict};
+use snaffle_event::{Decision, Event, Finding, HookPoint, Verdict, WITHHELD};
 use snaffle_policy::Profile;
 
 use crate::Error;
@@ -29,15 +29,28 @@ fn tell_person(verdict: &mut Verdict, observation: &Observation, notice: String)
     }
 }
 
-pub(super) fn unreadable(error: &Error) -> Verdict {
+/// A call that could not be judged is refused, and output that could not be scanned is withheld.
+pub(super) fn unjudged(event: &Event, error: &Error) -> Verdict {
     let mut verdict = Verdict::default();
     let message = format!("The call cannot be checked: {error}.");
-    verdict.add_finding(finding(
-        "unreadable-call",
-        Decision::Deny,
-        message,
-        "Send it again with that argument.",
-    ));
+    match (event.body.hook_point(), error) {
+        (_, Error::Input(_)) => verdict.add_finding(finding(
+            "unreadable-call",
+            Decision::Deny,
+            message,
+            "Send it again with that argument.",
+        )),
+        (HookPoint::ToolCall, _) => verdict.add_finding(finding(
+            "fault",
+            Decision::Deny,
+            message,
+            "Try once more, then tell the person.",
+        )),
+        (hook, _) => {
+            verdict.output = (hook == HookPoint::ToolResult).then(|| WITHHELD.to_owned());
+            verdict.notices.push(format!("Snaffle: {error}"));
+        }
+    }
     verdict
 }
 

@@ -64,11 +64,13 @@ impl Runtime {
 
     /// Judges `event`. If Snaffle itself fails, the verdict says so, and refuses what it could not check.
     pub fn handle(&self, event: &Event) -> Verdict {
-        let result = match self.try_handle(event, None) {
+        let judge = || match self.try_handle(event, None) {
             Err(error @ Error::Ledger { .. }) => self.judge.without_ledger(event, &error),
             result => result.map(|decided| decided.record),
         };
-        result.map_or_else(|error| fault::unreadable(&error), |record| record.judgement.verdict)
+        let result = Error::catching(judge).flatten();
+        result
+            .map_or_else(|error| fault::unjudged(event, &error), |record| record.judgement.verdict)
     }
 
     /// Judges `event`, or says why it could not be judged and stored.
