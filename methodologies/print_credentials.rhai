@@ -3,12 +3,7 @@ let secret_name = `(?i)secret|passw|token|api_?key|private_?key|access_?key|cred
 let is_exposed = effect.output in ["whole", "trimmed", "selected"];
 
 switch effect.program {
-    "echo" | "printf" => {
-        is_exposed && "$" in effect.target
-            && effect.target.matches(`\$\{?\w*(SECRET|PASSWORD|TOKEN|API_KEY|PRIVATE_KEY|ACCESS_KEY)(_KEY|_ID)?\b(\}|[^:\w]|$)`)
-            // In single quotes it is only text.
-            && !event.command.matches(`'[^'"]*\$\{?\w*(SECRET|PASSWORD|TOKEN|_KEY)[^']*'`)
-    }
+    "echo" | "printf" => is_exposed && effect.variables.some(|name| name.matches(`(SECRET|PASSWORD|TOKEN|(API|PRIVATE|ACCESS|SECRET)_KEY)$`)),
     "env" | "printenv" => {
         let is_filtered = effect.output == "selected" && !effect.pipe.some(|other| other.program.like("{*grep,rg}") && (other.has("-v") || other.target.matches(secret_name + "|key|aws")));
         if effect.operands.is_empty() {

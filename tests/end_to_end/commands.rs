@@ -60,6 +60,8 @@ fn a_command_past_a_limit_is_asked_about() {
         format!("[[ {}a ]]", "! ".repeat(9000)),
         "if ".repeat(5000),
         "ls 99999999999>a".to_owned(),
+        "ls ~+99999999999999999999 {1..99999999999999999999,a}".to_owned(),
+        format!("cat <<E\n$( ` {}\nE", "(".repeat(40)),
         "a && ".repeat(50_000) + "a",
         "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(9) + "ls" + "; done".repeat(9).as_str(),
         format!("x=ab; {} rm -rf $x", "x=$x$x; ".repeat(64)),

@@ -224,6 +224,9 @@ pub struct Effect {
     /// For `exec`: the arguments that are not options, subcommands first.
     #[serde(skip_serializing_if = "is_default")]
     pub operands: Vec<String>,
+    /// For `exec`: the environment variables that its arguments take their values from.
+    #[serde(skip_serializing_if = "is_default")]
+    pub variables: Vec<String>,
     /// The absolute path acted on, which may hold wildcards. For `exec`, the working directory.
     #[serde(skip_serializing_if = "is_default")]
     pub path: Option<String>,

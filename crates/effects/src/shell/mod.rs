@@ -79,6 +79,8 @@ pub(crate) struct Shell<'a> {
     command_start: usize,
     /// What each `<(...)` prints. The one at index `n` is the file `/dev/fd/n`.
     substituted: Vec<Stream>,
+    /// Variables from the environment that have been expanded since the last `exec`.
+    expanded: Vec<String>,
     functions: HashMap<String, Rc<CompoundCommand>>,
 }
 
@@ -93,6 +95,7 @@ impl<'a> Shell<'a> {
             steps: 0,
             command_start: 0,
             substituted: Vec::new(),
+            expanded: Vec::new(),
             functions: HashMap::new(),
         }
     }

@@ -40,9 +40,9 @@ pub(super) fn parse(source: &str) -> Result<Program, String> {
     if tokens.len() > MAX_TOKENS {
         return Err(format!("it has more than {MAX_TOKENS} words"));
     }
-    // The grammar panics on a file descriptor that does not fit its number type.
-    let is_huge =
-        |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()) && text.parse::<i32>().is_err();
+    let is_huge = |text: &str| {
+        text.bytes().all(|byte| byte.is_ascii_digit()) && starts_with_huge_number(text)
+    };
     let touches = |pair: &[Token]| pair[0].location().end.index == pair[1].location().start.index;
     if tokens.windows(2).any(|pair| {
         pair[1].to_str().starts_with(['<', '>']) && is_huge(pair[0].to_str()) && touches(pair)
@@ -69,8 +69,9 @@ pub(super) fn is_tractable(text: &str, is_heredoc: bool) -> bool {
         let opened = match (previous, byte) {
             _ if innermost == Some(byte) => None,
             (_, b'\\') => bytes.next().and(None),
-            (_, b'\'') if !is_literal => bytes.find(|&byte| byte == b'\'').and(None),
-            (_, b'`') => bytes.find(|&byte| byte == b'`').and(None),
+            (_, b'\'') if is_literal => None,
+            (_, b'\'' | b'`') if bytes.any(|later| later == byte) => None,
+            (_, b'\'' | b'`') => return false,
             (_, b'"') if !is_literal => Some((b'"', 0)),
             (b'$', b'(') => Some((b')', 1)),
             (b'$', b'{') => Some((b'}', 1)),
@@ -90,7 +91,16 @@ pub(super) fn is_tractable(text: &str, is_heredoc: bool) -> bool {
         previous = byte;
     }
     // Each bracket that is never closed multiplies the backtracking, and the shell would refuse it anyway.
-    open.iter().filter(|(closer, _)| *closer != b'"').count() < 2
+    cost == 0
+        && !text
+            .split('~')
+            .skip(1)
+            .any(|after| starts_with_huge_number(after.trim_start_matches(['+', '-'])))
+}
+
+/// The grammars panic on a number that does not fit their integer types.
+pub(super) fn starts_with_huge_number(text: &str) -> bool {
+    text.bytes().take_while(u8::is_ascii_digit).count() > 9
 }
 
 /// How deeply blocks nest, on which the grammar recurses.

@@ -184,10 +184,10 @@ impl Shell<'_> {
         Stream::Unknown
     }
 
-    fn exec(&self, args: &[Word], exit: Exit) -> Effect {
+    fn exec(&mut self, args: &[Word], exit: Exit) -> Effect {
         let mut effect = self.target(EffectKind::Exec, &Word::known("."));
         effect.args = args.iter().map(|word| word.text.clone()).collect();
-        Effect { exit, ..effect }
+        Effect { exit, variables: std::mem::take(&mut self.expanded), ..effect }
     }
 
     /// Marks the run as a check, narrowed by `operands` and by its filtering options.

@@ -8,7 +8,7 @@ use brush_parser::word::{
 use snaffle_event::{Exit, Origin};
 
 use super::heredoc::parse_word;
-use super::parse::is_tractable;
+use super::parse::{is_tractable, starts_with_huge_number};
 use super::{MAX_COMMAND_BYTES, MAX_UNROLLED, Shell, Stream};
 
 /// A word's value, as far as it can be known before the command runs.
@@ -266,6 +266,9 @@ impl Shell<'_> {
             }
             _ => None,
         };
+        if let (None, Parameter::Named(name)) = (&value, parameter) {
+            self.expanded.push(name.clone());
+        }
         value.or(default)
     }
 
@@ -308,6 +311,7 @@ fn braces(written: &str) -> Vec<String> {
     let plain =
         written.contains(',') && written.len() < 1024 && !written.contains(['(', '\'', '\n']);
     if plain
+        && !written.split(|c: char| !c.is_ascii_digit()).any(starts_with_huge_number)
         && (1..=6).contains(&written.matches('{').count())
         && let Ok(Some(parts)) = word::parse_brace_expansions(written, &ParserOptions::default())
     {

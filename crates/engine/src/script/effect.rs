@@ -23,6 +23,7 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("args", |effect| strings(&effect.args)),
     ("flags", |effect| strings(&effect.flags)),
     ("operands", |effect| strings(&effect.operands)),
+    ("variables", |effect| strings(&effect.variables)),
     ("path", |effect| string(effect.path.as_ref())),
     ("relative", |effect| {
         string(effect.path.as_ref().map(|file| path::display(effect.root(), file)))
