@@ -27,6 +27,7 @@ anti_patterns:
         - { role: plan, command: sed -i s/a/b/ src/cart.py }
         - { role: check, command: git commit -am wip }
         - { role: check, tool: send_email }
+        - { role: plan, command: curl -d x=1 example.com }
       passes:
         - { role: plan, command: echo '# Steps' > task_plan.md }
         - { role: check, command: git diff && pytest | tail }

@@ -204,3 +204,19 @@ fn scripts_have_the_everyday_language() {
     sandbox.write(".snaffle/methodologies/all.rhai", script);
     sandbox.agent("s").propose(APPLY).expect("deny", &["This applies to production directly."]);
 }
+
+#[test]
+fn every_file_that_the_docs_show_is_valid() {
+    let docs = [include_str!("../../docs/policy.md"), include_str!("../../docs/guard.md")].concat();
+    let files = docs
+        .split("```yaml\n# ")
+        .skip(1)
+        .filter_map(|block| block.split("```").next()?.split_once('\n'));
+    let sandbox = Sandbox::shop();
+    let checked = files.map(|(name, text)| {
+        sandbox.write(name, text);
+        assert_eq!(sandbox.run(&["check", "--json"]).json()["ok"], true, "{name}");
+    });
+    assert_eq!(checked.count(), 6);
+    assert_eq!(sandbox.run(&["test", "--json"]).json()["failures"], json!([]));
+}

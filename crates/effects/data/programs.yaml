@@ -179,13 +179,15 @@
 
 # The network.
 - names: curl
+  with: [-X, --request, -d, --data, --data-raw, --data-binary, --data-urlencode, --json, -F, --form, -T, --upload-file]
+  effect: mutate
   operands: url
-  writes: [-o, --output]
+  writes: &curl_writes [-o, --output]
   reads: [-T, --upload-file]
-  saves: [-O, --remote-name]
-  values: [-H, -X, -d, -u, -w, -A, -F, -m, -b, -c, -e, -x, -D, -E, --header, --request, --data, --data-raw,
+  values: &curl_values [-H, -X, -d, -u, -w, -A, -F, -m, -b, -c, -e, -x, -D, -E, --header, --request, --data, --data-raw,
     --data-binary, --data-urlencode, --form, --json, --user, --max-time, --connect-timeout, --retry, --retry-delay,
     --proto, --cert, --key, --cacert, --write-out, --user-agent, --resolve, --cookie, --netrc-file]
+- { names: curl, operands: url, writes: *curl_writes, saves: [-O, --remote-name], values: *curl_values }
 - { names: wget, operands: url, saves: always, writes: [-O, --output-document], reads: [--post-file, --body-file],
     values: [-P, -T, -t, --header, --post-data] }
 - { names: [http, https, xh], effect: network }

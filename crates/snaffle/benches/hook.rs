@@ -64,6 +64,11 @@ fn turn(sandbox: &Sandbox) -> Vec<(&'static str, Value, &'static str)> {
             "Symptom",
         ),
         ("blind fix, denied", edit.clone(), "fix-without-analysis"),
+        (
+            "dangerous call, asked",
+            call("Bash", json!({ "command": "git fetch && git reset --hard origin/main" })),
+            "discard-work",
+        ),
         ("read call", call("Read", json!({ "file_path": file })), ""),
         ("read result", result(json!({ "file": { "content": "total = 1\n".repeat(300) } })), ""),
         ("edit call", edit, ""),

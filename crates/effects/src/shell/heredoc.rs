@@ -7,14 +7,13 @@ use brush_parser::ParserOptions;
 use brush_parser::word::{self, WordPiece, WordPieceWithSource};
 use snaffle_data::Regex;
 
-use super::parse::is_tractable;
+use super::parse::{is_tractable, unless_it_panics};
 
 /// The pieces of a written word.
 pub(super) fn parse_word(written: &str) -> Option<Vec<WordPieceWithSource>> {
     let parse = |text: &str| {
-        is_tractable(text, false)
-            .then(|| word::parse(text, &ParserOptions::default()).ok())
-            .flatten()
+        let text = Some(text).filter(|text| is_tractable(text, false))?;
+        unless_it_panics(|| word::parse(text, &ParserOptions::default()))?.ok()
     };
     let Some(blanked) = blank_bodies(written) else { return parse(written) };
     let mut pieces = parse(&blanked)?;

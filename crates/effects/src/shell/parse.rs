@@ -1,5 +1,7 @@
 //! Parses shell code within limits that keep the parser's time and stack bounded.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use brush_parser::{ParserOptions, Token, ast::Program};
 
 /// The longest command that is analysed.
@@ -18,6 +20,11 @@ pub(super) fn too_deep() -> String {
 }
 
 pub(super) fn parse(source: &str) -> Result<Program, String> {
+    unless_it_panics(|| parse_within_limits(source))
+        .unwrap_or_else(|| Err("it is not valid shell".to_owned()))
+}
+
+fn parse_within_limits(source: &str) -> Result<Program, String> {
     if source.len() > MAX_COMMAND_BYTES {
         return Err(format!("it is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
     }
@@ -40,15 +47,6 @@ pub(super) fn parse(source: &str) -> Result<Program, String> {
     if tokens.len() > MAX_TOKENS {
         return Err(format!("it has more than {MAX_TOKENS} words"));
     }
-    let is_huge = |text: &str| {
-        text.bytes().all(|byte| byte.is_ascii_digit()) && starts_with_huge_number(text)
-    };
-    let touches = |pair: &[Token]| pair[0].location().end.index == pair[1].location().start.index;
-    if tokens.windows(2).any(|pair| {
-        pair[1].to_str().starts_with(['<', '>']) && is_huge(pair[0].to_str()) && touches(pair)
-    }) {
-        return Err("it redirects a file descriptor that cannot exist".to_owned());
-    }
     if block_depth(&tokens) > MAX_NESTING {
         return Err(too_deep());
     }
@@ -69,7 +67,9 @@ pub(super) fn is_tractable(text: &str, is_heredoc: bool) -> bool {
         let opened = match (previous, byte) {
             _ if innermost == Some(byte) => None,
             (_, b'\\') => bytes.next().and(None),
+            _ if innermost == Some(b'\'') => None,
             (_, b'\'') if is_literal => None,
+            (b'$', b'\'') => Some((b'\'', 0)),
             (_, b'\'' | b'`') if bytes.any(|later| later == byte) => None,
             (_, b'\'' | b'`') => return false,
             (_, b'"') if !is_literal => Some((b'"', 0)),
@@ -92,15 +92,11 @@ pub(super) fn is_tractable(text: &str, is_heredoc: bool) -> bool {
     }
     // Each bracket that is never closed multiplies the backtracking, and the shell would refuse it anyway.
     cost == 0
-        && !text
-            .split('~')
-            .skip(1)
-            .any(|after| starts_with_huge_number(after.trim_start_matches(['+', '-'])))
 }
 
-/// The grammars panic on a number that does not fit their integer types.
-pub(super) fn starts_with_huge_number(text: &str) -> bool {
-    text.bytes().take_while(u8::is_ascii_digit).count() > 9
+/// Runs part of the shell grammar, which panics on some malformed text, such as a number too large for it.
+pub(super) fn unless_it_panics<T>(parse: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(parse)).ok()
 }
 
 /// How deeply blocks nest, on which the grammar recurses.

@@ -8,7 +8,7 @@ use brush_parser::word::{
 use snaffle_event::{Exit, Origin};
 
 use super::heredoc::parse_word;
-use super::parse::{is_tractable, starts_with_huge_number};
+use super::parse::{is_tractable, unless_it_panics};
 use super::{MAX_COMMAND_BYTES, MAX_UNROLLED, Shell, Stream};
 
 /// A word's value, as far as it can be known before the command runs.
@@ -153,9 +153,8 @@ impl Shell<'_> {
         if !written.contains(['$', '`', '\\']) {
             return Word::known(written);
         }
-        match is_tractable(written, true)
-            .then(|| word::parse_heredoc(written, &ParserOptions::default()))
-        {
+        let parse = || unless_it_panics(|| word::parse_heredoc(written, &ParserOptions::default()));
+        match is_tractable(written, true).then(parse).flatten() {
             Some(Ok(pieces)) => self.pieces(written, &pieces),
             _ => self.unreadable(written),
         }
@@ -311,9 +310,9 @@ fn braces(written: &str) -> Vec<String> {
     let plain =
         written.contains(',') && written.len() < 1024 && !written.contains(['(', '\'', '\n']);
     if plain
-        && !written.split(|c: char| !c.is_ascii_digit()).any(starts_with_huge_number)
         && (1..=6).contains(&written.matches('{').count())
-        && let Ok(Some(parts)) = word::parse_brace_expansions(written, &ParserOptions::default())
+        && let Some(Ok(Some(parts))) =
+            unless_it_panics(|| word::parse_brace_expansions(written, &ParserOptions::default()))
     {
         return product(&parts);
     }
