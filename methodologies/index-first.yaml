@@ -2,16 +2,16 @@ id: index-first
 title: Search before you browse
 activate:
   hook: tool_call
-  effect: [list, read]
-  when: (effect.recursive || "**" in effect.path) && effect.text == "" && effect.output == "whole" && !session.searched
+  match: { effect: [list, read], is: recursive }
+  when: effect.text == "" && effect.output == "whole" && !session.searched
 guidance: Search for a name or a file pattern first, then read only what it finds.
 
 red_flags:
   - id: full-traversal
     principle: index-first
-    match: { effect: [list, read], place: project }
+    match: { effect: [list, read], place: project, is: recursive }
     when: |
-      let whole_tree = if effect.kind == "list" { effect.recursive && effect.relative == "." } else { effect.relative.starts_with("**") };
+      let whole_tree = if effect.kind == "list" { effect.relative == "." } else { effect.relative.starts_with("**") };
       whole_tree && effect.text == "" && effect.output == "whole" && !session.searched
     message: This walks the whole tree before any search.
     why: Most of what it prints will be irrelevant, and it crowds out what matters.

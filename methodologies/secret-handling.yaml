@@ -112,8 +112,8 @@ anti_patterns:
 red_flags:
   - id: secret-in-output
     hook: tool_result
-    when: event.secrets
-    message: This output held a credential ({{ found }}).
+    match: { secrets: true }
+    message: This output held a credential ({{ event.secrets }}).
     next: Do not repeat or store it, and tell the person if it is a live one.
     examples:
       fires: [*leak]

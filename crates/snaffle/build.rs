@@ -23,6 +23,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         "the built-in policy does not compile"
     })?;
 
+    // Relocating the binary at each start costs a tenth of a hook call, so it is linked to a fixed address.
+    let is_static =
+        env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if env::var("TARGET")?.ends_with("linux-gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+
     let out = env::var("OUT_DIR")?;
     let mut version = DefaultHasher::new();
     for (name, bytes) in [("layer.bin", pack(&layers[0])), ("policy.bin", pack(&compiled.policy))] {

@@ -22,6 +22,10 @@ pub struct Filter {
     pub profile: List<Profile>,
     /// Text that the call's arguments, or the event's text, hold.
     pub contains: List<String>,
+    /// Whether a result's output holds a credential.
+    pub secrets: Option<bool>,
+    /// A size in bytes that a result's output is over.
+    pub output_over: Option<usize>,
     /// The kind of effect. This key and the rest must all hold for one and the same effect.
     pub effect: List<EffectKind>,
     /// The program, with any leading operands, as globs: `git`, or `aws * delete-*`.

@@ -42,7 +42,7 @@ pub struct Condition {
     pub incident: Option<bool>,
     /// Anything that a rule can `match`.
     #[serde(rename = "match")]
-    pub filter: Option<Filter>,
+    pub filter: Option<Box<Filter>>,
     /// A Rhai expression.
     pub when: Option<String>,
 }
@@ -77,7 +77,7 @@ impl MethodologyFile {
     pub(crate) fn conditions(&self) -> Vec<Condition> {
         let expand = |written: &MapOr<Condition, Shorthand>| match written {
             MapOr::Map(condition) => Condition {
-                filter: condition.filter.clone().map(Filter::completed),
+                filter: condition.filter.clone().map(|filter| filter.completed().into()),
                 ..condition.clone()
             },
             MapOr::Word(Shorthand::Always) => Condition::default(),

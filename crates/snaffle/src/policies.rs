@@ -19,16 +19,17 @@ use crate::{Error, Folders, Project};
 
 /// Names the built-in policy, and with it the binary form that this build reads.
 const BUILD: &str = env!("SNAFFLE_BUILT_IN");
+static BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/policy.bin"));
 const MAX_IN_MEMORY: usize = 64;
 
 #[expect(clippy::expect_used, reason = "the build script packed these bytes from the same types")]
-fn embedded<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
+fn embedded<T: serde::de::DeserializeOwned>(bytes: &'static [u8]) -> T {
     unpack(bytes).expect("the built-in policy decodes")
 }
 
 /// The policy that applies when there are no files.
 pub fn built_in() -> Policy {
-    embedded(include_bytes!(concat!(env!("OUT_DIR"), "/policy.bin")))
+    embedded(BUILT_IN)
 }
 
 /// Compiles the built-in policy, the user's and the project's, afresh.
@@ -94,7 +95,8 @@ pub(crate) struct Broken {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     hash: String,
-    policy: Policy,
+    /// Left out when the files change nothing, as those that `init` writes do not.
+    policy: Option<Policy>,
 }
 
 /// Policies that follow their files.
@@ -144,10 +146,12 @@ impl Policies {
         if let Some(stored) = self.stored(key).filter(|stored| stored.hash == hash) {
             return Ok(stored);
         }
-        let stored = Stored { hash, policy: compile_overlays(layers)?.policy };
+        let policy =
+            Some(compile_overlays(layers)?.policy).filter(|policy| pack(policy) != BUILT_IN);
+        let stored = Stored { hash, policy };
         if let Err(error) = write_private(
             &self.folders.compiled_policy(key),
-            &[BUILD.as_bytes(), &pack(&stored)].concat(),
+            &[&pack(&stored), BUILD.as_bytes()].concat(),
         ) {
             tracing::warn!(%error, "the compiled policy is not cached");
         }
@@ -156,13 +160,17 @@ impl Policies {
 
     fn stored(&self, key: &str) -> Option<Arc<Loaded>> {
         let bytes = fs::read(self.folders.compiled_policy(key)).ok()?;
-        unpack::<Stored>(bytes.strip_prefix(BUILD.as_bytes())?).map(Into::into)
+        unpack::<Stored>(Some(bytes).filter(|bytes| bytes.ends_with(BUILD.as_bytes()))?)
+            .map(Into::into)
     }
 }
 
 impl From<Stored> for Arc<Loaded> {
     fn from(stored: Stored) -> Self {
-        Self::new(Loaded { engine: Engine::new(stored.policy), hash: stored.hash })
+        Self::new(Loaded {
+            engine: Engine::new(stored.policy.unwrap_or_else(built_in)),
+            hash: stored.hash,
+        })
     }
 }
 

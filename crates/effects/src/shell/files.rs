@@ -131,7 +131,8 @@ impl Shell<'_> {
                 let sought = pattern.clone().filter(|_| kind != EffectKind::Read);
                 let output = if is_silent { Output::Hidden } else { output };
                 self.emit_on(kind, operand, |effect| Effect {
-                    recursive,
+                    recursive: recursive
+                        || (kind == EffectKind::Read && operand.text.contains("**")),
                     text: sought.or(effect.text.clone()),
                     output,
                     ..effect

@@ -67,7 +67,7 @@ fn holds(turn: &mut Turn, condition: &Condition, id: &str) -> bool {
         && condition.incident.is_none_or(|open| {
             open == turn.state.incidents.get().gating(turn.agent()).next().is_some()
         });
-    let filter = condition.filter.as_ref();
+    let filter = condition.filter.as_deref();
     if !is_met
         || filter.is_some_and(|filter| {
             rules::event_fits(filter, observation, turn.engine.policy.profile).is_err()

@@ -23,6 +23,19 @@ pub(crate) fn event_fits(filter: &Filter, observation: &Observation, profile: Pr
     key("except_tool", !filter.except_tool.iter().any(is_tool))?;
     key("role", filter.role.admits(is_role))?;
     key("except_role", !filter.except_role.iter().any(is_role))?;
+    let outcome = observation.outcome();
+    key(
+        "secrets",
+        filter.secrets.is_none_or(|wanted| {
+            wanted == outcome.is_some_and(|outcome| !outcome.secrets.is_empty())
+        }),
+    )?;
+    key(
+        "output_over",
+        filter
+            .output_over
+            .is_none_or(|size| outcome.is_some_and(|outcome| outcome.output_size > size)),
+    )?;
     let holds = |text: &String| match &observation.what {
         Observed::ToolCall(call) => holds_text(&call.input, text),
         Observed::Custom { name, payload } => name.contains(text) || holds_text(payload, text),
