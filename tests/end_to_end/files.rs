@@ -74,3 +74,9 @@ fn secrets_reach_neither_the_model_nor_the_ledger() {
         0o600
     );
 }
+
+#[test]
+fn a_large_new_file_is_no_reason_to_block() {
+    let sandbox = Sandbox::shop();
+    sandbox.agent("s").write("src/table.py", &"x = 1\n".repeat(800_000)).expect("none", &[]);
+}

@@ -220,3 +220,25 @@ fn every_file_that_the_docs_show_is_valid() {
     assert_eq!(checked.count(), 6);
     assert_eq!(sandbox.run(&["test", "--json"]).json()["failures"], json!([]));
 }
+
+#[test]
+fn an_edited_copy_of_a_built_in_methodology_replaces_it() {
+    let sandbox = Sandbox::shop();
+    let copy = include_str!("../../methodologies/systematic-debugging.yaml")
+        .replace("This changes {{", "Hands off {{");
+    sandbox.write(".snaffle/methodologies/mine.yaml", &copy);
+    let agent = sandbox.agent("s");
+    agent.fail("pytest", crate::agent::FAILURE);
+    agent.edit("src/cart.py", "0.9", "0.81").expect("deny", &["Hands off src/cart.py"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_untrusted_policy_cannot_quote_a_private_file_through_a_link() {
+    let sandbox = Sandbox::new();
+    let private = sandbox.write(sandbox.home.join("private"), "hunter22");
+    let link = sandbox.write(".snaffle/other", "").with_file_name("snaffle.yaml");
+    std::os::unix::fs::symlink(private, link).unwrap();
+    let reply = sandbox.agent("s").propose("touch a");
+    assert!(reply.decision() == "deny" && !reply.0.to_string().contains("hunter22"), "{reply:?}");
+}

@@ -42,6 +42,13 @@ impl Layer {
             };
             let is_folder = entry.extension().is_none() && stem != "snaffle";
             for path in if is_folder { list(&entry)? } else { vec![entry] } {
+                // An error quotes the file, so a stranger's link must not lead to a private one.
+                if !trusted && path.is_symlink() {
+                    return Err(Problem::in_file(
+                        path.display().to_string(),
+                        "it is a link, and the project is not trusted; see `snaffle trust`",
+                    ));
+                }
                 match path
                     .extension()
                     .and_then(|extension| extension.to_str())

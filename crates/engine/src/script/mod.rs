@@ -11,13 +11,15 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use rhai::packages::{self, Package};
 use rhai::{AST, Dynamic, Engine, ImmutableString, OptimizationLevel, Scope, Token};
 use snaffle_data::did_you_mean;
-use snaffle_event::text::one_line;
+use snaffle_event::text::{clip, one_line};
 use snaffle_policy::{Part, Profile, ScriptError, Template};
 
 use crate::{Observation, State, Turn};
 
 const MAX_OPERATIONS: u64 = 200_000;
 const MAX_STRING_BYTES: usize = 4 << 20;
+/// Fields are cut well below that, so that a large file never makes a sound script fail.
+const MAX_FIELD_BYTES: usize = 1 << 20;
 const MAX_ITEMS: usize = 100_000;
 /// The most of one value that a message shows.
 const MAX_SHOWN_BYTES: usize = 400;
@@ -110,7 +112,7 @@ fn no_such_field(object: &str, field: &str, known: &[&str]) -> String {
 
 /// Absent text is empty, so that a script can call string functions on any field.
 fn string(text: Option<impl AsRef<str>>) -> Dynamic {
-    ImmutableString::from(text.as_ref().map_or("", AsRef::as_ref)).into()
+    ImmutableString::from(&*clip(text.as_ref().map_or("", AsRef::as_ref), MAX_FIELD_BYTES)).into()
 }
 
 fn strings(items: impl IntoIterator<Item = impl AsRef<str>>) -> Dynamic {

@@ -50,8 +50,10 @@ impl State {
     /// Whether the effect's file is known to exist: from the disk, or else from what the session shows.
     pub(crate) fn exists(&self, effect: &Effect) -> bool {
         let Some(file) = effect.path.as_deref() else { return false };
-        // A bare name in a trace could be a file in any folder.
-        let is_named = |named: &String| named.contains('/') && path::ends_with(file, named);
+        // A bare name in a trace could be a file in any folder, so it vouches only for the top one.
+        let is_at_top = self.place().is_some_and(|(root, _)| root == path::parent(file));
+        let is_named =
+            |named: &String| (is_at_top || named.contains('/')) && path::ends_with(file, named);
         effect.exists.unwrap_or_else(|| {
             effect.mode == Some(WriteMode::Edit)
                 || self.files.get(file).map_or_else(

@@ -47,7 +47,8 @@ pub(super) struct MethodologyEntry<'a> {
 pub(super) struct RuleEntry<'a> {
     pub(super) file: RuleFile,
     pub(super) source: &'a SourceFile,
-    pub(super) scripts: &'a [SourceFile],
+    /// Its own layer and those below, any of which may hold its script.
+    pub(super) layers: &'a [Layer],
     /// `anti_patterns` or `red_flags`.
     pub(super) section: &'static str,
     pub(super) index: usize,
@@ -89,9 +90,9 @@ impl<'a> Draft<'a> {
             writable: HOST_FOLDERS.map(str::to_owned).into(),
             ..Self::default()
         };
-        for layer in layers {
+        for (depth, layer) in layers.iter().enumerate() {
             draft.add_principles(layer, problems);
-            draft.add_methodologies(layer, problems);
+            draft.add_methodologies(layer, &layers[..=depth], problems);
             draft.add_patterns(layer, problems);
             for source in &layer.settings {
                 let settings = parse(source, problems).unwrap_or_default();
@@ -131,7 +132,12 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn add_methodologies(&mut self, layer: &'a Layer, problems: &mut Vec<Problem>) {
+    fn add_methodologies(
+        &mut self,
+        layer: &'a Layer,
+        layers: &'a [Layer],
+        problems: &mut Vec<Problem>,
+    ) {
         let mut own = BTreeMap::new();
         for source in &layer.methodologies {
             let Some(mut file) = parse::<MethodologyFile>(source, problems) else { continue };
@@ -146,13 +152,7 @@ impl<'a> Draft<'a> {
                 ("anti_patterns", take(&mut file.anti_patterns)),
                 ("red_flags", take(&mut file.red_flags)),
             ] {
-                let entry = |(index, file)| RuleEntry {
-                    file,
-                    source,
-                    scripts: &layer.scripts,
-                    section,
-                    index,
-                };
+                let entry = |(index, file)| RuleEntry { file, source, layers, section, index };
                 rules.extend(list.0.into_iter().enumerate().map(entry));
             }
             let entry = MethodologyEntry { file, source, rules };
@@ -174,6 +174,8 @@ impl<'a> Draft<'a> {
     fn add_patterns(&mut self, layer: &Layer, problems: &mut Vec<Problem>) {
         let patterns = layer.patterns.iter().filter_map(|source| parse(source, problems));
         let mut patterns: Vec<Pattern> = patterns.map(Pattern::normalised).collect();
+        // Such a pattern would keep a failure from gating fixes.
+        patterns.iter_mut().for_each(|pattern| pattern.at_launch &= layer.trusted);
         for lower in &mut self.patterns {
             if layer.trusted {
                 lower.retain(|known| patterns.iter().all(|pattern| pattern.id != known.id));
@@ -202,7 +204,7 @@ impl<'a> Draft<'a> {
                 host.rules.push(RuleEntry {
                     file,
                     source: host.source,
-                    scripts: &[],
+                    layers: &[],
                     section: "anti_patterns",
                     index: 0,
                 });

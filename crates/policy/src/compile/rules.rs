@@ -131,10 +131,10 @@ impl Builder<'_> {
                 return Some(inline.clone());
             }
             (None, Some(name)) => {
-                let names = || entry.scripts.iter().map(|script| path::name(&script.name));
-                if let Some(script) = names()
-                    .position(|known| known == name.trim_start_matches("./"))
-                    .map(|at| &entry.scripts[at])
+                let scripts = || entry.layers.iter().rev().flat_map(|layer| &layer.scripts);
+                let names = || scripts().map(|script| path::name(&script.name));
+                if let Some(script) = scripts()
+                    .find(|script| path::name(&script.name) == name.trim_start_matches("./"))
                 {
                     let error = self.checks.script(&script.text).err();
                     self.problems.extend(error.map(|error| {
