@@ -11,6 +11,14 @@ fn a_file_is_replaced_only_as_it_was_last_seen() {
     let sandbox = Sandbox::shop();
     let agent = sandbox.agent("s");
     agent.write("src/cart.py", "a = 1").expect("deny", &["unseen-overwrite"]);
+    for (command, decision) in [
+        ("[ -f README.md ] || echo x > README.md", "none"),
+        ("test ! -e README.md && echo x > README.md", "none"),
+        ("if [[ ! -f README.md ]]; then cp a.md README.md; fi", "none"),
+        ("[ -f README.md ] && echo x > README.md", "deny"),
+    ] {
+        agent.propose(command).expect(decision, &[]);
+    }
     agent.read("src/cart.py");
     agent.write("src/cart.py", "a = 1").expect("none", &[]);
     agent.write("src/cart.py", "a = 2").expect("none", &[]);

@@ -291,6 +291,26 @@ impl Shell<'_> {
         Stream::Unknown
     }
 
+    /// `[ -f a ] || cp b a` replaces nothing. The test is the effect at `start`, and what it guards
+    /// follows it and runs if the test gives `runs_if`.
+    pub(super) fn spare_existing(&mut self, start: usize, runs_if: bool) {
+        let Some(test) = self.effects.get(start).filter(|test| test.probe) else { return };
+        let args: Vec<_> = test.args.iter().map(String::as_str).filter(|arg| *arg != "]").collect();
+        let file = match (&args[..], runs_if) {
+            (["-f" | "-e", file], false) | (["!", "-f" | "-e", file], true) => {
+                self.target(EffectKind::Read, &Word::known(*file)).path
+            }
+            _ => return,
+        };
+        for write in
+            self.effects[start..].iter_mut().filter(|effect| file.is_some() && effect.path == file)
+        {
+            write.mode = write
+                .mode
+                .map(|mode| if mode == WriteMode::Replace { WriteMode::Append } else { mode });
+        }
+    }
+
     /// Copies, moves and links.
     fn transfer(&mut self, run: &Run, operands: &[Word], recursive: bool) {
         let folder = run.invocation.value(&["-t", "--target-directory"]);

@@ -217,6 +217,7 @@ impl<'a> Shell<'a> {
             .additional
             .iter()
             .rposition(|link| matches!(link, AndOr::Or(next) if !is_exit(next)));
+        let start = self.effects.len();
         let mut stream = self.pipeline(&chain.first, input, masked_unless(last_or.is_none(), exit));
         for (index, link) in chain.additional.iter().enumerate() {
             let (AndOr::And(next) | AndOr::Or(next)) = link;
@@ -227,6 +228,9 @@ impl<'a> Shell<'a> {
                     self.maybe(|shell| drop(shell.pipeline(next, Stream::Unknown, exit)))
                 }
             }
+        }
+        if let Some(link) = chain.additional.first() {
+            self.spare_existing(start, matches!(link, AndOr::And(_)));
         }
         stream
     }
@@ -287,7 +291,14 @@ impl<'a> Shell<'a> {
             }
             Command::ExtendedTest(test, _) => {
                 self.test(&test.expr);
+                let args = test
+                    .expr
+                    .to_string()
+                    .split(' ')
+                    .map(|word| word.trim_matches(['"', '\'']).to_owned())
+                    .collect();
                 self.emit(Effect {
+                    args,
                     understood: true,
                     probe: true,
                     exit,
@@ -376,8 +387,12 @@ impl<'a> Shell<'a> {
                 }
             }
         }
+        let start = self.effects.len();
         for list in lists {
             self.maybe(|shell| drop(shell.list(list, input.clone(), masked)));
+        }
+        if matches!(compound, CompoundCommand::IfClause(clause) if clause.elses.is_none()) {
+            self.spare_existing(start, true);
         }
         Stream::Unknown
     }

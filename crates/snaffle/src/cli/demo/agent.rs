@@ -43,6 +43,7 @@ impl<'a> Agent<'a> {
         let run = Command::new("cargo")
             .args(["test", "--quiet", "--offline"])
             .current_dir(self.project)
+            .env("CARGO_HOME", self.project.with_file_name("cargo"))
             .envs([
                 ("PATH", path),
                 ("CARGO_TARGET_DIR", "target".into()),
