@@ -60,6 +60,7 @@ fn a_command_past_a_limit_is_asked_about() {
         format!("[[ {}a ]]", "! ".repeat(9000)),
         "if ".repeat(5000),
         "ls 99999999999>a".to_owned(),
+        format!("ls a,{}", "${a[}".repeat(6)),
         "ls ~+99999999999999999999 {1..99999999999999999999,a}".to_owned(),
         format!("cat <<E\n$( ` {}\nE", "(".repeat(40)),
         "a && ".repeat(50_000) + "a",

@@ -1,124 +1,13 @@
-//! Programs whose operands are files, and the making of effects on paths.
+//! Programs whose operands are files.
 
-use snaffle_event::{Effect, EffectKind, FileKind, Output, Place, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, FileKind, Output, WriteMode, path};
 
 use super::program::Run;
+use super::targets::is_stream;
 use super::{Shell, Stream, Word};
 use crate::{Language, Operands, edit};
 
 impl Shell<'_> {
-    /// The normal path that `word` names, if that can be known.
-    pub(super) fn resolve(&self, word: &Word) -> Option<String> {
-        let base = if path::is_absolute(&word.text) { "/" } else { self.scope.cwd.as_deref()? };
-        let resolve = || {
-            if self.scope.remote {
-                path::resolve(base, &word.text)
-            } else {
-                self.analyzer.site.resolve(base, &word.text)
-            }
-        };
-        (word.is_known() && !word.text.is_empty()).then(resolve)
-    }
-
-    /// An effect on the path that `word` names.
-    pub(crate) fn target(&self, kind: EffectKind, word: &Word) -> Effect {
-        let text = (kind == EffectKind::Delete).then(|| word.text.clone());
-        let file = FileKind::of(path::name(word.text.trim_end_matches('/')));
-        let resolved = self.resolve(word);
-        if self.scope.remote {
-            let file = if resolved.as_deref().is_some_and(|target| target.starts_with("/tmp/")) {
-                FileKind::Generated
-            } else {
-                file
-            };
-            return Effect {
-                path: resolved,
-                place: Place::Remote,
-                file,
-                text,
-                ..Effect::new(kind)
-            };
-        }
-        if let Some(target) = resolved {
-            return Effect { text, ..self.analyzer.on_path(kind, target) };
-        }
-        // `/tmp/run-$ID` is not known, but its folder is.
-        let start = word.known_start();
-        let near =
-            (!start.is_empty()).then(|| self.resolve(&Word::known(format!("{start}*")))).flatten();
-        let near = near.map(|near| self.analyzer.on_path(kind, near));
-        let file = if near.as_ref().is_some_and(|near| near.file == FileKind::Generated) {
-            FileKind::Generated
-        } else {
-            file
-        };
-        Effect {
-            place: near.map_or(Place::Unknown, |near| near.place),
-            file,
-            text,
-            ..Effect::new(kind)
-        }
-    }
-
-    pub(crate) fn write(&self, word: &Word, mode: WriteMode) -> Effect {
-        self.analyzer.as_write(self.target(EffectKind::Write, word), mode)
-    }
-
-    /// Emits an effect on a file, unless the word names a stream such as `/dev/null`.
-    pub(crate) fn emit_on(
-        &mut self,
-        kind: EffectKind,
-        word: &Word,
-        complete: impl FnOnce(Effect) -> Effect,
-    ) {
-        if !is_stream(&word.text) {
-            self.emit(complete(self.target(kind, word)));
-        }
-    }
-
-    /// Emits a write that takes its text from `content`.
-    pub(crate) fn emit_filled(&mut self, mut write: Effect, content: &Stream) {
-        if let Stream::Text(text) = content {
-            write.origin = text.origin;
-            write.text = text.origin.is_none().then(|| text.text.clone());
-        }
-        if !write.path.as_deref().is_some_and(|file| is_stream(file) || path::name(file) == "-") {
-            self.emit(edit::whole(write));
-        }
-    }
-
-    /// What a file holds, if this call or the agent earlier has written it.
-    pub(super) fn contents(&self, word: &Word) -> Stream {
-        if let Some(index) = word.text.strip_prefix("/dev/fd/") {
-            return index
-                .parse()
-                .ok()
-                .and_then(|index: usize| self.substituted.get(index))
-                .cloned()
-                .unwrap_or_default();
-        }
-        let Some(file) = self.target(EffectKind::Read, word).path.filter(|_| !self.scope.remote)
-        else {
-            return Stream::Unknown;
-        };
-        let facts = self.analyzer.facts;
-        let (text, origin) = match self
-            .effects
-            .iter()
-            .rfind(|effect| effect.changes_contents() && effect.path.as_ref() == Some(&file))
-        {
-            Some(write) if write.mode == Some(WriteMode::Replace) || write.origin.is_some() => {
-                (write.text.clone(), write.origin)
-            }
-            _ if file == "/dev/null" => (Some(String::new()), None),
-            _ => (facts.text(&file), facts.origin(&file)),
-        };
-        origin
-            .map(Word::from_origin)
-            .or(text.map(Word::known))
-            .map_or(Stream::Unknown, Stream::Text)
-    }
-
     pub(super) fn act_on_files(&mut self, run: &Run) -> Stream {
         let (leading, operands) = run.invocation.split(run.entry);
         let recursive =
@@ -406,18 +295,4 @@ impl Shell<'_> {
             })
             .collect()
     }
-}
-
-fn is_stream(file: &str) -> bool {
-    matches!(
-        file,
-        "-" | "/dev/null"
-            | "/dev/stdin"
-            | "/dev/stdout"
-            | "/dev/stderr"
-            | "/dev/tty"
-            | "/dev/zero"
-            | "/dev/random"
-            | "/dev/urandom"
-    ) || file.starts_with("/dev/fd/")
 }

@@ -310,6 +310,7 @@ fn braces(written: &str) -> Vec<String> {
     let plain =
         written.contains(',') && written.len() < 1024 && !written.contains(['(', '\'', '\n']);
     if plain
+        && is_tractable(written, false)
         && (1..=6).contains(&written.matches('{').count())
         && let Some(Ok(Some(parts))) =
             unless_it_panics(|| word::parse_brace_expansions(written, &ParserOptions::default()))
