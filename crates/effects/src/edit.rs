@@ -93,10 +93,11 @@ fn nature(extension: &str, old: &str, new: &str) -> EditNature {
             .map(|line| if indentation_matters { line.trim_end() } else { line.trim() }.to_owned())
             .collect()
     };
-    if essence(old, true) == essence(new, true) {
+    let (before, after) = (essence(old, true), essence(new, true));
+    if before == after {
         EditNature::Cosmetic
     } else if essence(old, false) == essence(new, false)
-        && (is_debug_text(new) || is_one_sided(&essence(old, true), &essence(new, true)))
+        && (is_debug_text(new) || is_one_sided(&before, &after))
     {
         EditNature::Logging
     } else {

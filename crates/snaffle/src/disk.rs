@@ -27,6 +27,12 @@ fn read_start(path: &str, limit: u64) -> Option<(Vec<u8>, u64)> {
     Some((bytes, length))
 }
 
+/// The folder that `.git` in `root` points to, if it is a file.
+fn linked_git_folder(root: &str) -> Option<String> {
+    let pointer = Disk.text(&format!("{root}/.git"))?;
+    Some(path::resolve(root, pointer.strip_prefix("gitdir:")?.trim()))
+}
+
 impl Facts for Disk {
     fn exists(&self, path: &str) -> Option<bool> {
         Path::new(path).try_exists().ok()
@@ -59,9 +65,8 @@ impl Facts for Disk {
             .find_map(|folder| Some((folder, fs::metadata(folder.join(".git")).ok()?)))?;
         let root = root.to_str()?.to_owned();
         // In a linked worktree `.git` is a file that points into the main checkout's `.git/worktrees`.
-        let pointer = marker.is_file().then(|| self.text(&format!("{root}/.git"))).flatten();
-        let shared = pointer.and_then(|pointer| {
-            let folder = path::resolve(&root, pointer.strip_prefix("gitdir:")?.trim());
+        let linked = marker.is_file().then(|| linked_git_folder(&root)).flatten();
+        let shared = linked.and_then(|folder| {
             let (shared, _) = folder.rsplit_once("/worktrees/")?;
             self.real_path(shared.strip_suffix("/.git").unwrap_or(shared))
         });
@@ -78,11 +83,8 @@ impl Facts for Disk {
 
     fn branch(&self, folder: &str) -> Option<String> {
         let root = self.worktree(folder)?.root;
-        let linked = self.text(&format!("{root}/.git")).and_then(|pointer| {
-            Some(path::resolve(&root, pointer.strip_prefix("gitdir:")?.trim()))
-        });
-        let head =
-            self.text(&format!("{}/HEAD", linked.unwrap_or_else(|| format!("{root}/.git"))))?;
+        let git = linked_git_folder(&root).unwrap_or_else(|| format!("{root}/.git"));
+        let head = self.text(&format!("{git}/HEAD"))?;
         Some(head.strip_prefix("ref: refs/heads/")?.trim().to_owned())
     }
 

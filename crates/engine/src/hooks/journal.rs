@@ -68,8 +68,7 @@ impl Hook for Journal {
         }
         match &observation.what {
             Observed::ToolCall(call) => {
-                let is_gated =
-                    || state.incidents.get().gating(observation.agent.as_deref()).next().is_some();
+                let is_gated = || state.is_gated(observation.agent.as_deref());
                 let fixes = call
                     .effects
                     .iter()

@@ -64,9 +64,7 @@ fn holds(turn: &mut Turn, condition: &Condition, id: &str) -> bool {
             .admits(|kind| observation.effects().iter().any(|effect| effect.kind == *kind))
         && condition.role.admits(|role| observation.role.as_ref() == Some(role))
         && condition.phase.admits(|phase| turn.state.session.get().phase.as_ref() == Some(phase))
-        && condition.incident.is_none_or(|open| {
-            open == turn.state.incidents.get().gating(turn.agent()).next().is_some()
-        });
+        && condition.incident.is_none_or(|open| open == turn.state.is_gated(turn.agent()));
     let filter = condition.filter.as_deref();
     if !is_met
         || filter.is_some_and(|filter| {

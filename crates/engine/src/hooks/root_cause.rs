@@ -71,7 +71,7 @@ pub(crate) fn cause_fingerprint(cause: &str) -> u64 {
 /// Credits the call's looks and fixes to the agent's open incidents.
 fn follow(turn: &mut Turn, outcome: &Outcome) {
     let agent = turn.agent();
-    if !outcome.took_effect() || turn.state.incidents.get().gating(agent).next().is_none() {
+    if !outcome.took_effect() || !turn.state.is_gated(agent) {
         return;
     }
     let pending =

@@ -126,9 +126,7 @@ impl Session {
 
     fn incidents(&self) -> impl Iterator<Item = Incident> {
         let all = self.0.state.incidents.get().0.iter().enumerate().rev();
-        let gating = all.filter(|(_, incident)| {
-            incident.gates() && incident.agent.as_deref() == self.0.agent()
-        });
+        let gating = all.filter(|(_, incident)| incident.gates_agent(self.0.agent()));
         gating.map(|(index, _)| Incident { view: self.0.clone(), index })
     }
 

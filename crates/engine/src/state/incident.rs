@@ -55,6 +55,10 @@ impl Incident {
     pub(crate) fn gates(&self) -> bool {
         !self.checks.is_empty() && !self.suspended
     }
+
+    pub(crate) fn gates_agent(&self, agent: Option<&str>) -> bool {
+        self.gates() && self.agent.as_deref() == agent
+    }
 }
 
 impl Incidents {
@@ -63,20 +67,14 @@ impl Incidents {
         &'a self,
         agent: Option<&'a str>,
     ) -> impl Iterator<Item = &'a Incident> {
-        self.0
-            .iter()
-            .rev()
-            .filter(move |incident| incident.gates() && incident.agent.as_deref() == agent)
+        self.0.iter().rev().filter(move |incident| incident.gates_agent(agent))
     }
 
     pub(crate) fn gating_mut<'a>(
         &'a mut self,
         agent: Option<&'a str>,
     ) -> impl Iterator<Item = &'a mut Incident> {
-        self.0
-            .iter_mut()
-            .rev()
-            .filter(move |incident| incident.gates() && incident.agent.as_deref() == agent)
+        self.0.iter_mut().rev().filter(move |incident| incident.gates_agent(agent))
     }
 
     /// Adds an incident. If there is no room, the one that matters least is returned.

@@ -147,6 +147,11 @@ impl State {
             .filter(move |change| agent.is_none() || change.agent.as_deref() == agent)
     }
 
+    /// Whether an open incident gates `agent`.
+    pub(crate) fn is_gated(&self, agent: Option<&str>) -> bool {
+        self.incidents.get().gating(agent).next().is_some()
+    }
+
     /// Whether a check that the agent started is still running in the background.
     pub(crate) fn awaits_check(&self) -> bool {
         self.calls.get().pending.iter().any(|pending| pending.launched)
