@@ -73,6 +73,27 @@ fn a_command_past_a_limit_is_asked_about() {
 }
 
 #[test]
+fn a_long_list_cannot_hide_its_last_item() {
+    let seven = "{a,b,c,d,e,f,g}";
+    for command in [
+        format!("parallel rm -rf ::: {}/etc", "build/a ".repeat(40)),
+        format!("find . {}-name '*.rs' -delete", "-name '*.pyc' -o ".repeat(40)),
+        format!("rm -rf {{/tmp/{},/etc}}", seven.repeat(3)),
+        format!("rm -rf /tmp/{{{}../etc}}", "{a,b},".repeat(7)),
+        format!("rm -rf /tmp/{{{}../etc}}", "a,".repeat(600)),
+    ] {
+        assert!(decision(&command).blocks(), "{command:.40}");
+    }
+    for command in [
+        format!("parallel wc -l ::: {}", "src/a.rs ".repeat(40)),
+        format!("mkdir -p build/{}", seven.repeat(2)),
+        format!("echo \"{}\"", "{a: 1, b: 2},".repeat(9)),
+    ] {
+        assert_eq!(decision(&command), Decision::Allow, "{command:.40}");
+    }
+}
+
+#[test]
 fn what_the_agent_made_is_its_own_to_delete() {
     let sandbox = Sandbox::shop();
     let agent = sandbox.agent("s");

@@ -65,6 +65,7 @@ impl Shell<'_> {
 }
 
 /// The name patterns that the expression selects by. Negated and pruned ones select everything else.
+/// Too many to follow count as none, which selects everything.
 fn sought_names(expression: &[Word]) -> Vec<Word> {
     let text = |index: usize| expression.get(index).map_or("", |word| word.text.as_str());
     let selects = |&index: &usize| {
@@ -74,5 +75,6 @@ fn sought_names(expression: &[Word]) -> Vec<Word> {
     };
     let patterns =
         (0..expression.len()).filter(selects).filter_map(|index| expression.get(index + 1));
-    patterns.take(super::MAX_UNROLLED).cloned().collect()
+    let names: Vec<_> = patterns.cloned().collect();
+    if names.len() > super::MAX_UNROLLED { Vec::new() } else { names }
 }

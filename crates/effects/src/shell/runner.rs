@@ -84,7 +84,7 @@ impl Shell<'_> {
             && command.iter().any(|word| word.text.contains(marker));
         if run.invocation.name == "parallel" {
             let line = Word::join(command, " ");
-            for item in items.iter().take(MAX_UNROLLED) {
+            for item in &unrolled(&items, marker) {
                 let code = if has_marker {
                     line.substitute(marker, item)
                 } else {
@@ -128,8 +128,7 @@ impl Shell<'_> {
         items: &[Word],
         run: &Run,
     ) {
-        let unknown = [Word::unknown(marker)];
-        for item in if items.len() > MAX_UNROLLED { &unknown } else { items } {
+        for item in &unrolled(items, marker) {
             let words: Vec<_> = command.iter().map(|word| word.substitute(marker, item)).collect();
             self.run(&words, Stream::Unknown, run.exit);
         }
@@ -293,4 +292,9 @@ impl Shell<'_> {
         }
         Stream::Unknown
     }
+}
+
+/// The items to follow one by one. Too many count as one unknown item, since any of them may matter.
+fn unrolled(items: &[Word], marker: &str) -> Vec<Word> {
+    if items.len() > MAX_UNROLLED { vec![Word::unknown(marker)] } else { items.to_vec() }
 }

@@ -107,8 +107,9 @@ impl Shell<'_> {
         if let ("\"$@\"" | "\"${@}\"", Some(arguments)) = (written, &self.scope.arguments) {
             return arguments.clone();
         }
+        let Some(alternatives) = braces(written) else { return vec![self.unreadable(written)] };
         let mut words = Vec::new();
-        for written in braces(written) {
+        for written in alternatives {
             let Some(pieces) = parse_word(&written) else {
                 words.push(self.unreadable(&written));
                 continue;
@@ -284,8 +285,9 @@ impl Shell<'_> {
     }
 }
 
-/// Expands `a{b,c}` to `ab` and `ac`.
-fn braces(written: &str) -> Vec<String> {
+/// Expands `a{b,c}` to `ab` and `ac`. A list that is too large to expand whole gives nothing.
+fn braces(written: &str) -> Option<Vec<String>> {
+    const MAX_WORDS: usize = MAX_UNROLLED * 8;
     use word::{BraceExpressionMember as Member, BraceExpressionOrText as Part};
 
     fn product(parts: &[Part]) -> Vec<String> {
@@ -302,22 +304,27 @@ fn braces(written: &str) -> Vec<String> {
             };
             let joined =
                 heads.iter().flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
-            joined.take(MAX_UNROLLED * 8).collect()
+            joined.take(MAX_WORDS + 1).collect()
         })
     }
 
     // The brace grammar backtracks, so it gets only words that plainly are lists.
-    let plain =
-        written.contains(',') && written.len() < 1024 && !written.contains(['(', '\'', '\n']);
+    let lists = written.matches('{').count();
+    let plain = lists > 0 && written.contains(',') && !written.contains(['(', '\'', '\n']);
+    if plain && (written.len() >= 1024 || lists > 6) {
+        // Within double quotes, as in JSON, braces are text.
+        let is_list =
+            written.split('"').step_by(2).any(|bare| bare.replace("${", "").contains('{'));
+        return (!is_list || written.contains("\\\"")).then(|| vec![written.to_owned()]);
+    }
     if plain
         && is_tractable(written, false)
-        && (1..=6).contains(&written.matches('{').count())
         && let Some(Ok(Some(parts))) =
             unless_it_panics(|| word::parse_brace_expansions(written, &ParserOptions::default()))
     {
-        return product(&parts);
+        return Some(product(&parts)).filter(|words| words.len() <= MAX_WORDS);
     }
-    vec![written.to_owned()]
+    Some(vec![written.to_owned()])
 }
 
 /// Resolves the backslash escapes that shells, `printf` and most languages share.
