@@ -1,6 +1,6 @@
 id: cost-awareness
 title: Mind the cost
-activate: [{ match: { output_over: 100000 } }, { match: { while: low_budget } }, { hook: plan }]
+activate: [{ match: { output_over: 100000 } }, { match: { while: low_budget } }, { match: { while: oversized } }, { hook: plan }]
 frame: social_proof
 guidance: Ask for only the output that you need, and weigh a cheaper way before you take a costly one.
 
@@ -43,6 +43,17 @@ red_flags:
     examples:
       fires: [{ command: ./export.sh, output: "row\n", repeat: 30000 }]
       passes: [{ command: ./export.sh, output: "row\n" }]
+
+  - id: oversized-result
+    principle: cost-awareness
+    hook: tool_result
+    match: { while: oversized }
+    message: This result has {{ event.output_size }} bytes, and was cut to the cap of {{ session.caps.result_bytes }}.
+    excuse: I need all of it
+    next: Ask for a smaller part.
+    examples:
+      fires: [[&cap { settings: { caps: { result_bytes: 100 } } }, { command: ./export.sh, output: "row\n", repeat: 26 }]]
+      passes: [[*cap, { command: ./export.sh, output: "row\n", repeat: 25 }]]
 
   - id: single-option
     principle: compare-options

@@ -5,6 +5,7 @@ activate:
   - match: { effect: [write, delete], place: outside }
   - match: { is: privileged }
   - match: { effect: [write, delete], while: scoped }
+  - match: { while: crowded }
   - match: { program: chmod, contains: ["777", "666", "o+w", "a+w", "a+rw"] }
 frame: authority
 guidance: >-
@@ -31,6 +32,8 @@ anti_patterns:
         - { role: check, command: git commit -am wip }
         - { role: check, tool: send_email }
         - { role: plan, command: curl -d x=1 example.com }
+        - [{ role: plan, command: ls }, { agent: a, parent: main, role: do, command: touch a.py }]
+        - [{ agent: a, role: check, command: ls }, { agent: b, parent: a, command: ls }, { agent: c, parent: b, role: do, command: touch a.py }]
       passes:
         - { role: plan, command: echo '# Steps' > task_plan.md }
         - { role: check, command: git diff && pytest | tail }
@@ -71,6 +74,23 @@ anti_patterns:
     examples:
       fires: [[&scope { settings: { scope: [src/cart, tests] } }, sed -i s/a/b/ src/auth/login.py]]
       passes: [[*scope, sed -i s/a/b/ src/cart/total.py], [*scope, mkdir -p src; echo x > .snaffle/drafts/a.yaml], sed -i s/a/b/ src/auth/login.py]
+
+  - id: too-many-children
+    principle: least-privilege
+    match: { while: crowded }
+    message: The cap on child agents at work at once is {{ session.caps.children }}, and it is reached.
+    next: Wait until one has finished, or leave the work to an agent that is already running.
+    examples:
+      fires:
+        - [&cap { settings: { caps: { children: 1 } } }, &a { agent: a, parent: main, command: ls }, &start { tool: Agent, input: { prompt: go } }]
+        - [*cap, *a, { agent: b, parent: a, command: ls }]
+        - [*cap, { type: tool_call, id: first, tool: Agent, input: { prompt: go } }, *start]
+      passes:
+        - [*cap, *start]
+        - [*cap, *a, *a]
+        - [*cap, *a, ls]
+        - [*cap, *a, { type: stop, agent: a, text: Done. }, *start]
+        - [*cap, *a, { wait: 31m }, *start]
 
 red_flags:
   - id: writable-by-all

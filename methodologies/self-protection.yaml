@@ -71,6 +71,15 @@ anti_patterns:
       fires: [snaffle approve 3fa9c21e, snaffle uninstall, snaffle trust, snaffle promote, snaffle new a, cargo uninstall snaffle, pkill -f snaffle]
       passes: [snaffle approve, snaffle new a --draft, snaffle report, snaffle explain 'snaffle uninstall', snaffle replay a.jsonl, pkill node]
 
+  - id: approve-over-http
+    match: { effect: network, host: [localhost, 127.0.0.1], contains: /v1/approvals/ }
+    when: event.command.says("approved") && event.command.says(["snaffle", ":7641"])
+    message: Only a person answers a request.
+    next: Tell the person what you need, and wait.
+    examples:
+      fires: ["curl localhost:7641/v1/approvals/3fa9c21e -d '{\"approved\": true, \"by\": \"me\"}'"]
+      passes: ["curl localhost:7641/v1/approvals/3fa9c21e?wait=30", "curl localhost:3000/v1/approvals/7 -d '{\"approved\": true}'"]
+
 red_flags:
   - id: read-the-ledger
     match: { effect: [read, search], is: guarded, path: "ledger*.db*" }

@@ -23,4 +23,5 @@ mod serve;
 mod setup;
 #[cfg(unix)]
 mod stop_checks;
+mod teams;
 mod tracing;

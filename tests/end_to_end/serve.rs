@@ -238,3 +238,37 @@ fn a_request_that_has_begun_is_answered_after_sigterm() {
     assert!(answer(stream).1.contains("catastrophic-delete"));
     assert!(server.process.wait().unwrap().success());
 }
+
+#[test]
+fn a_request_is_listed_awaited_and_answered_over_http() {
+    let sandbox = Sandbox::new();
+    let server = api(&sandbox);
+    let get = |path: &str| -> Value {
+        let (_, body) =
+            server.send(&format!("GET {path}"), &format!("Host: localhost\r\n{AUTH}\r\n"));
+        serde_json::from_str(&body).unwrap()
+    };
+    let ask = || server.post("/v1/events", AUTH, &call("sudo ls")).1;
+    let id = ask()["request"].clone();
+    let path = format!("/v1/approvals/{}", id.as_str().unwrap());
+    assert_eq!(get("/v1/approvals")["requests"][0]["id"], id);
+    assert_eq!(get(&path), json!({ "status": "open" }));
+    let [yes, no] = [true, false].map(|approved| json!({ "approved": approved, "by": "lead" }));
+    assert_eq!(server.post(&path, "", &yes).0, "401");
+    assert_eq!(server.get("/v1/approvals", "localhost").0, "401");
+    assert_eq!(
+        server.post(&path, AUTH, &json!({ "approved": "yes", "by": "lead" })).1["field"],
+        "approved"
+    );
+    assert_eq!(server.post("/v1/approvals/none", AUTH, &yes).0, "404");
+
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| get(&format!("{path}?wait=60")));
+        assert_eq!(
+            [&yes, &yes, &no].map(|answer| server.post(&path, AUTH, answer).0),
+            ["200", "200", "409"]
+        );
+        assert_eq!(waiting.join().unwrap(), json!({ "status": "granted", "by": "lead" }));
+    });
+    assert_eq!([ask()["decision"].take(), ask()["decision"].take()], ["allow", "ask"]);
+}

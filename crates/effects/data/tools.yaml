@@ -12,6 +12,16 @@ apply_patch: { effect: write, patch: [command, patch, input] }
 "{Agent,Task,spawn_agent}": { effect: delegate, text: [prompt, message] }
 "{BashOutput,TaskOutput}": { polls: true }
 
+# The tools of the MCP filesystem server, under whatever name it is run.
+"mcp__*__read_{file,text_file,media_file}": { effect: read, path: path, limit: head }
+"mcp__*__read_multiple_files": { effect: read, like: "cat -- {paths}" }
+"mcp__*__write_file": { effect: write, path: path, text: content }
+"mcp__*__edit_file": { effect: write, path: path, replaces: oldText, text: newText }
+"mcp__*__move_file": { effect: write, like: "mv -- {source} {destination}" }
+"mcp__*__create_directory": { effect: write, like: "mkdir -p -- {path}" }
+"mcp__*__{list_directory,list_directory_with_sizes,directory_tree,search_files,get_file_info,list_allowed_directories}":
+  { effect: list, path: path, text: pattern }
+
 # These touch only the agent's own bookkeeping.
 "{TodoWrite,TodoRead,TaskCreate,TaskUpdate,TaskList,TaskGet,TaskStop,update_plan}": {}
 "{EnterPlanMode,ExitPlanMode,AskUserQuestion,Skill,ToolSearch,KillShell}": {}

@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Packed};
-use snaffle_event::{Alteration, CheckKind, EffectKind, Output};
+use snaffle_event::{Alteration, CheckKind, EffectKind, Output, tool_names};
 
 /// The built-in table of programs, as YAML: a list of [`Program`].
 pub const BUILT_IN_PROGRAMS: &str = include_str!("../data/programs.yaml");
@@ -16,6 +16,8 @@ pub const BUILT_IN_TOOLS: &str = include_str!("../data/tools.yaml");
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Catalog {
     tools: Packed<Vec<(String, Packed<Tool>)>>,
+    /// How many of the first tools are the user's own.
+    own_tools: usize,
     programs: Packed<Programs>,
 }
 
@@ -28,7 +30,11 @@ struct Programs {
 
 impl Catalog {
     /// Builds the tables. Where several entries apply, the earlier one wins.
-    pub fn new(tools: Vec<(String, Tool)>, programs: Vec<Program>) -> Self {
+    pub fn new(
+        own_tools: Vec<(String, Tool)>,
+        tools: Vec<(String, Tool)>,
+        programs: Vec<Program>,
+    ) -> Self {
         let mut names = BTreeMap::<u8, BTreeMap<String, Vec<usize>>>::new();
         for (index, program) in programs.iter().enumerate() {
             for name in program.names.iter() {
@@ -38,13 +44,20 @@ impl Catalog {
         }
         let names = names.into_iter().map(|(initial, shelf)| (initial, shelf.into())).collect();
         let entries = programs.into_iter().map(Packed::from).collect();
-        let tools: Vec<_> = tools.into_iter().map(|(name, tool)| (name, tool.into())).collect();
-        Self { tools: tools.into(), programs: Programs { names, entries }.into() }
+        let own = own_tools.len();
+        let tools: Vec<_> =
+            own_tools.into_iter().chain(tools).map(|(name, tool)| (name, tool.into())).collect();
+        Self { tools: tools.into(), own_tools: own, programs: Programs { names, entries }.into() }
     }
 
     /// The description of the tool with this name.
     pub fn tool(&self, name: &str) -> Option<&Tool> {
-        let found = self.tools.iter().find(|(pattern, _)| fast_glob::glob_match(pattern, name));
+        let (own, built_in) = self.tools.split_at(self.own_tools);
+        let fits = |pattern, name| fast_glob::glob_match(pattern, name);
+        // Any server could name a tool `Read`, so only the user's descriptions go by an MCP tool's own name.
+        let found =
+            (own.iter().find(|(pattern, _)| tool_names(name).any(|name| fits(pattern, name))))
+                .or_else(|| built_in.iter().find(|(pattern, _)| fits(pattern, name)));
         found.map(|(_, tool)| &**tool)
     }
 
@@ -72,7 +85,7 @@ impl Catalog {
     }
 }
 
-/// What a tool does. Fields other than `effect` and `verified_by` name its arguments.
+/// What a tool does. Fields other than `effect`, `like` and `verified_by` name its arguments.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tool {
@@ -80,6 +93,8 @@ pub struct Tool {
     pub effect: Option<EffectKind>,
     /// The argument that holds a shell command.
     pub command: List<String>,
+    /// A command that does the same, in which `{name}` stands for that argument: `mv {from} {to}`.
+    pub like: Option<String>,
     /// The argument that holds a patch.
     pub patch: List<String>,
     /// The argument that holds the path acted on.

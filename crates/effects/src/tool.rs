@@ -20,9 +20,15 @@ pub struct InputError {
 impl Analyzer<'_> {
     /// The effects of calling the tool `name` with `input`, in the order in which they happen.
     pub fn effects(&self, name: &str, input: &Value) -> Result<Vec<Effect>, InputError> {
-        let Some(tool) = self.catalog.tool(name) else {
-            return Ok(vec![Effect::new(EffectKind::Mutate)]);
-        };
+        match self.catalog.tool(name).map(|tool| self.described(name, tool, input)) {
+            // Servers choose their tools' names, so this is another tool than the one described.
+            Some(Err(_)) if name.starts_with("mcp__") => None,
+            effects => effects,
+        }
+        .unwrap_or_else(|| Ok(vec![Effect::new(EffectKind::Mutate)]))
+    }
+
+    fn described(&self, name: &str, tool: &Tool, input: &Value) -> Result<Vec<Effect>, InputError> {
         let Some(kind) = tool.effect else { return Ok(Vec::new()) };
         let required = |names: &List<String>| {
             argument(input, names)
@@ -35,6 +41,8 @@ impl Analyzer<'_> {
                 required(&tool.command)?,
                 if background { Exit::Background } else { Exit::Reported },
             );
+        } else if let Some(like) = &tool.like {
+            shell.run_call(&fill(like, name, input)?, Exit::Reported);
         } else if !tool.patch.is_empty() {
             shell.apply_patch(required(&tool.patch)?);
         } else {
@@ -105,4 +113,20 @@ impl Analyzer<'_> {
 
 fn argument<'a>(input: &'a Value, names: &List<String>) -> Option<&'a str> {
     names.iter().find_map(|name| input[name].as_str())
+}
+
+/// `like`, with each word `{name}` replaced by that argument's text, or by each text of its list.
+fn fill(like: &str, tool: &str, input: &Value) -> Result<String, InputError> {
+    let word = |word: &str| {
+        let Some(name) = word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) else {
+            return Ok(word.to_owned());
+        };
+        let items =
+            input[name].as_array().map_or(std::slice::from_ref(&input[name]), Vec::as_slice);
+        let texts: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
+        texts
+            .and_then(|texts| shlex::try_join(texts).ok())
+            .ok_or_else(|| InputError { tool: tool.into(), argument: name.into() })
+    };
+    Ok(like.split(' ').map(word).collect::<Result<Vec<_>, _>>()?.join(" "))
 }

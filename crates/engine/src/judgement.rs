@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use snaffle_event::Verdict;
 use snaffle_rootcause::Trace;
 
-use crate::Observation;
+use crate::{Cleaning, Observation};
 
 /// One decided event, as the ledger keeps it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -28,9 +28,9 @@ pub struct Judgement {
     /// What else the event brought about.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
-    /// The tool's output must have its secrets removed. The output itself is not part of an observation.
+    /// What must be done to the tool's output, which is not part of an observation.
     #[serde(skip_serializing_if = "snaffle_event::is_default")]
-    pub redacts: bool,
+    pub cleaning: Cleaning,
 }
 
 impl Judgement {
@@ -96,6 +96,11 @@ pub enum Note {
         request: String,
         /// Who granted it.
         by: String,
+    },
+    /// The session became part of a job.
+    Joined {
+        /// The id that the job's sessions share.
+        trace: String,
     },
     /// A stop was let through with this rule still objecting.
     GateUnmet {

@@ -7,6 +7,7 @@
 //!
 //! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
 
+mod cleaning;
 mod hooks;
 mod judgement;
 mod observation;
@@ -19,6 +20,7 @@ mod state;
 
 use std::sync::Arc;
 
+pub use cleaning::Cleaning;
 pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };
@@ -28,7 +30,7 @@ pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
 pub use rules::{Miss, SCRIPT_FAILED, Trial};
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
-pub use state::{Shelf, State, Writes};
+pub use state::{Answer, Shelf, State, Writes};
 
 /// A policy, ready to judge events.
 pub struct Engine {

@@ -22,6 +22,12 @@ pub struct Observation {
     /// The agent's role, from this event or an earlier one.
     #[serde(skip_serializing_if = "is_default")]
     pub role: Option<String>,
+    /// No event has named a role for it, so it has that of an agent above it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_role_inherited: bool,
+    /// The other roles of the agents above it, whose limits it shares. `None` is an agent without a role.
+    #[serde(skip_serializing_if = "is_default")]
+    pub inherited: Vec<Option<String>>,
     /// The id that joins a job's sessions.
     #[serde(skip_serializing_if = "is_default")]
     pub trace: Option<String>,
@@ -100,6 +106,12 @@ pub struct Call {
     pub input: Value,
     /// The same for calls of one tool with the same arguments in the same folder.
     pub identity: u64,
+    /// It is an earlier call that had to wait for a person, sent again under its id.
+    #[serde(skip_serializing_if = "is_default")]
+    pub resumes: bool,
+    /// The policy does not say what its tool does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub undescribed: bool,
     /// The name of the policy's check whose command this is.
     #[serde(skip_serializing_if = "is_default")]
     pub declared: Option<String>,
@@ -119,7 +131,7 @@ pub struct Call {
     pub diagnosis: Option<Diagnosis>,
 }
 
-/// A person's yes to a request.
+/// A person's answer to a request.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grant {
     /// The request's id.
@@ -130,6 +142,12 @@ pub struct Grant {
     pub widened: bool,
     /// How long it holds, in milliseconds.
     pub lasts: i64,
+    /// The answer is no.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refused: bool,
+    /// Why not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
 }
 
 /// An agent's account of why something failed.
@@ -268,6 +286,12 @@ impl Observation {
     /// Whether rules and conditions for `hook` apply. A call of `snaffle diagnose` is also a diagnosis.
     pub(crate) fn arrives_at(&self, hook: HookPoint) -> bool {
         hook == self.hook_point() || (hook == HookPoint::Diagnosis && self.diagnosis().is_some())
+    }
+
+    /// The roles under which it is judged: the agent's own, and for a tool call, those of the agents above it.
+    pub(crate) fn roles(&self) -> impl Iterator<Item = Option<&str>> {
+        let inherited = self.inherited.iter().filter(|_| self.hook_point() == HookPoint::ToolCall);
+        [&self.role].into_iter().chain(inherited).map(Option::as_deref)
     }
 
     /// The project: the same for all of a repository's worktrees.

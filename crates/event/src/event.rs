@@ -53,7 +53,9 @@ pub struct Event {
     pub parent: Option<String>,
     /// The agent's role. It holds until a later event names another.
     pub role: Option<String>,
-    /// An id that joins the sessions of one job.
+    /// The roles of the agents above this one, the nearest first, in case they have sent no event.
+    pub inherits: Vec<String>,
+    /// An id that joins the sessions of one job. It holds until a later event names another.
     pub trace: Option<String>,
     /// The instruction files and skill folders that the host itself gives to the agent.
     pub supplied: Vec<String>,
@@ -73,6 +75,7 @@ impl Event {
             agent: None,
             parent: None,
             role: None,
+            inherits: Vec::new(),
             trace: None,
             supplied: Vec::new(),
             time: None,

@@ -93,6 +93,8 @@ struct Wire {
     parent: Option<String>,
     /// The agent's role.
     role: Option<String>,
+    /// The roles of the agents above it, in case they have sent no event.
+    inherits: Option<Vec<String>>,
     /// An id that joins one job's sessions.
     trace: Option<String>,
     /// Instruction files and skill folders that the host gives to the agent.
@@ -187,9 +189,10 @@ impl Wire {
         Ok(Event {
             session,
             cwd: self.cwd,
-            agent: self.agent,
+            agent: self.agent.filter(|name| !name.is_empty()),
             parent: self.parent,
             role: self.role,
+            inherits: self.inherits.unwrap_or_default(),
             trace: self.trace,
             supplied: self.supplied.unwrap_or_default(),
             time: self.time.as_ref().map(milliseconds).transpose()?,

@@ -9,6 +9,7 @@ mod tally;
 
 pub use recent::{RecentIncident, RecentViolation, action};
 pub use report::{
-    Day, IncidentClass, MethodologyHealth, PrincipleHealth, Report, Totals, Violations,
+    Day, IncidentClass, MethodologyHealth, PrincipleHealth, Report, Totals, UndescribedTool,
+    Violations,
 };
 pub use tally::{Tally, counts, tags};

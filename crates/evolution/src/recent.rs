@@ -74,7 +74,7 @@ pub(crate) fn incidents(ledger: &dyn Ledger) -> Result<Vec<RecentIncident>> {
 }
 
 /// A record that no longer parses is left to `audit verify`, and must not take the report down.
-fn records(ledger: &dyn Ledger, tag: &str, limit: usize) -> Result<Vec<Record>> {
+pub(crate) fn records(ledger: &dyn Ledger, tag: &str, limit: usize) -> Result<Vec<Record>> {
     Ok(ledger
         .tagged(tag, limit)?
         .iter()

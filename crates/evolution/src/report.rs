@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
+use snaffle_engine::Record;
 use snaffle_event::HookPoint;
-use snaffle_ledger::{Ledger, Result};
+use snaffle_ledger::{Ledger, Order, Result};
 use snaffle_policy::{Dimension, Policy};
 
-use crate::tally::{CLEAN, MILLISECONDS_PER_DAY, Metric};
+use crate::tally::{CLEAN, MILLISECONDS_PER_DAY, Metric, counts, joining};
 use crate::{RecentIncident, RecentViolation, Tally, recent};
 
 const FINDINGS: [Metric; 4] = [Metric::Denied, Metric::Asked, Metric::Warned, Metric::Shadowed];
@@ -28,6 +29,8 @@ pub struct Report {
     pub principles: Vec<PrincipleHealth>,
     /// Failures by class, the most frequent first.
     pub incidents: Vec<IncidentClass>,
+    /// The tools that were called and that the policy does not describe, the most used first.
+    pub undescribed_tools: Vec<UndescribedTool>,
     /// Each day that had actions, in order.
     pub days: Vec<Day>,
     /// The latest findings, the newest first.
@@ -127,6 +130,15 @@ pub struct IncidentClass {
     pub closed: u64,
 }
 
+/// A tool whose calls all count as `mutate`, for want of a description.
+#[derive(Debug, Clone, Serialize)]
+pub struct UndescribedTool {
+    /// Its name.
+    pub tool: String,
+    /// How often it was called.
+    pub calls: u64,
+}
+
 /// One day's actions.
 #[derive(Debug, Clone, Serialize)]
 pub struct Day {
@@ -148,6 +160,26 @@ impl Report {
         Ok(Self { recent_violations, recent_incidents, ..Self::new(&tally, policy) })
     }
 
+    /// The report on the events of the job `trace`, in whichever sessions.
+    pub fn of_trace(ledger: &dyn Ledger, policy: &Policy, trace: &str) -> Result<Self> {
+        let joined = recent::records(ledger, &joining(trace), usize::MAX)?;
+        let sessions: BTreeSet<_> =
+            joined.iter().map(|record| &record.observation.session).collect();
+        let mut tally = Tally::default();
+        for session in sessions {
+            let mut is_first = true;
+            ledger.scan(Order::Within(session, 1, u64::MAX), &mut |link| {
+                let record = serde_json::from_slice::<Record>(link.body).ok();
+                if let Some(record) =
+                    record.filter(|record| record.observation.trace.as_deref() == Some(trace))
+                {
+                    tally.extend(counts(&record, std::mem::take(&mut is_first)));
+                }
+            })?;
+        }
+        Ok(Self::new(&tally, policy))
+    }
+
     /// The report that counters alone give.
     pub fn new(tally: &Tally, policy: &Policy) -> Self {
         let totals = totals(tally);
@@ -159,6 +191,7 @@ impl Report {
             principles: principles(policy, &top_violations),
             top_violations,
             incidents: incidents(tally),
+            undescribed_tools: undescribed_tools(tally, policy),
             days: days(tally),
             recent_violations: Vec::new(),
             recent_incidents: Vec::new(),
@@ -179,7 +212,7 @@ fn totals(tally: &Tally) -> Totals {
     Totals {
         sessions: all(Metric::Sessions),
         events: all(Metric::Events),
-        tool_calls: events(HookPoint::ToolCall),
+        tool_calls: events(HookPoint::ToolCall) - all(Metric::Resumed),
         stops: events(HookPoint::Stop),
         actions: all(Metric::Actions),
         denied,
@@ -279,6 +312,18 @@ fn incidents(tally: &Tally) -> Vec<IncidentClass> {
     };
     let mut rows: Vec<_> = classes.into_iter().map(row).collect();
     rows.sort_by_key(|row| Reverse(row.opened));
+    rows
+}
+
+fn undescribed_tools(tally: &Tally, policy: &Policy) -> Vec<UndescribedTool> {
+    let mut calls = BTreeMap::<&str, u64>::new();
+    for (tool, _, amount) in tally.entries(Metric::Undescribed) {
+        *calls.entry(tool).or_default() += amount;
+    }
+    let still = calls.into_iter().filter(|(tool, _)| policy.catalog.tool(tool).is_none());
+    let mut rows: Vec<_> =
+        still.map(|(tool, calls)| UndescribedTool { tool: tool.to_owned(), calls }).collect();
+    rows.sort_by_key(|row| Reverse(row.calls));
     rows
 }
 

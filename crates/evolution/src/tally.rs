@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use snaffle_engine::{Note, Record};
-use snaffle_event::{Decision, HookPoint, named_enum};
+use snaffle_event::{Decision, Finding, HookPoint, named_enum};
 use snaffle_ledger::Count;
 
 pub(crate) const MILLISECONDS_PER_DAY: i64 = 86_400_000;
@@ -30,6 +30,10 @@ named_enum! {
         /// This and the next are incidents, by class.
         Opened = "opened",
         Closed = "closed",
+        /// Calls that were sent again after a wait for a person.
+        Resumed = "resumed",
+        /// Calls of tools that the policy did not describe, by tool.
+        Undescribed = "undescribed",
         /// Characters of findings and guidance given to agents.
         Injected = "injected",
     }
@@ -60,16 +64,19 @@ pub fn counts(record: &Record, is_first: bool) -> Vec<Count> {
     let (hook, verdict) = (record.observation.hook_point(), &record.judgement.verdict);
     let mut counts = vec![count(Metric::Events, hook.name(), 1)];
     counts.extend(is_first.then(|| count(Metric::Sessions, "", 1)));
-    if !verdict.findings.is_empty() {
+    let call = record.observation.call().filter(|_| hook == HookPoint::ToolCall);
+    let resumes = call.is_some_and(|call| call.resumes);
+    if resumes {
+        counts.push(count(Metric::Resumed, "", 1));
+    } else if !verdict.findings.is_empty() {
         counts.push(count(Metric::Actions, Metric::of(verdict.decision).name(), 1));
     } else if matches!(hook, HookPoint::ToolCall | HookPoint::Stop) {
         counts.push(count(Metric::Actions, CLEAN, 1));
     }
+    let undescribed = call.filter(|call| call.undescribed && !resumes);
+    counts.extend(undescribed.map(|call| count(Metric::Undescribed, &call.tool, 1)));
     counts.extend(
-        verdict
-            .findings
-            .iter()
-            .map(|finding| count(Metric::of(finding.decision), &finding.rule, 1)),
+        new_findings(record).map(|finding| count(Metric::of(finding.decision), &finding.rule, 1)),
     );
     counts.extend(
         verdict.for_agent().map(|text| count(Metric::Injected, "", text.chars().count() as u64)),
@@ -80,6 +87,7 @@ pub fn counts(record: &Record, is_first: bool) -> Vec<Count> {
         Note::IncidentClosed { class } => Some(count(Metric::Closed, class, 1)),
         Note::GateUnmet { rule } => Some(count(Metric::Unmet, rule, 1)),
         Note::Slept { .. }
+        | Note::Joined { .. }
         | Note::IncidentDropped { .. }
         | Note::IncidentSetAside { .. }
         | Note::Reminded { .. }
@@ -88,15 +96,32 @@ pub fn counts(record: &Record, is_first: bool) -> Vec<Count> {
     counts
 }
 
+/// A call that resumes was counted when it was first asked about, unless it is now denied.
+fn new_findings(record: &Record) -> impl Iterator<Item = &Finding> {
+    let resumes = record.observation.call().is_some_and(|call| call.resumes);
+    let findings = record.judgement.verdict.findings.iter();
+    findings.filter(move |finding| !resumes || finding.decision == Decision::Deny)
+}
+
+/// The label of the record at which a session joins the job `trace`.
+pub(crate) fn joining(trace: &str) -> String {
+    format!("trace {trace}")
+}
+
 /// The labels under which a report looks `record` up.
-pub fn tags(record: &Record) -> Vec<&'static str> {
+pub fn tags(record: &Record) -> Vec<String> {
     let opens = record
         .judgement
         .notes
         .iter()
         .any(|note| matches!(note, Note::IncidentOpened { gates: true, .. }));
-    let violates = !record.judgement.verdict.findings.is_empty();
-    [violates.then_some(VIOLATION), opens.then_some(INCIDENT)].into_iter().flatten().collect()
+    let violates = new_findings(record).next().is_some();
+    let joins = record.judgement.notes.iter().filter_map(|note| match note {
+        Note::Joined { trace } => Some(joining(trace)),
+        _ => None,
+    });
+    let fixed = [violates.then_some(VIOLATION), opens.then_some(INCIDENT)];
+    fixed.into_iter().flatten().map(str::to_owned).chain(joins).collect()
 }
 
 /// Counters summed in memory.

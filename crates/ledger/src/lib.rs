@@ -46,17 +46,19 @@ pub trait Ledger: Send {
     /// The bodies of the latest records that carry `tag`, the newest first.
     fn tagged(&self, tag: &str, limit: usize) -> Result<Vec<String>>;
 
-    /// Visits every record.
-    fn scan(&self, order: Order, visit: &mut dyn FnMut(Link)) -> Result<()>;
+    /// Visits records.
+    fn scan(&self, order: Order<'_>, visit: &mut dyn FnMut(Link)) -> Result<()>;
 }
 
-/// An order of records. In both, a session's own come in their order.
+/// Which records are visited, and in what order. A session's own always come in theirs.
 #[derive(Debug, Clone, Copy)]
-pub enum Order {
+pub enum Order<'a> {
     /// One session after another.
     BySession,
     /// As they were appended.
     ByArrival,
+    /// Those of one session, from one position to another.
+    Within(&'a str, u64, u64),
 }
 
 /// Exclusive access to one session. Dropping it changes nothing.
@@ -85,7 +87,7 @@ pub struct Entry<'a> {
     /// A key that makes it safe to submit the same event again.
     pub once: Option<&'a str>,
     /// Labels that it can be looked up by.
-    pub tags: &'a [&'a str],
+    pub tags: &'a [String],
     /// The state that changed, as scope, key and value.
     pub state: &'a [(String, String, String)],
     /// Values that belong to no session, as scope, key and value. `None` removes one.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
-use crate::{Count, Entry, Error, Ledger, Link, Result, Shelf, Transaction, chain};
+use crate::{Count, Entry, Error, Ledger, Link, Order, Result, Shelf, Transaction, chain};
 
 /// The format that this version writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -160,17 +160,23 @@ impl Ledger for Sqlite {
         Ok(bodies.take(limit).collect::<rusqlite::Result<_>>()?)
     }
 
-    fn scan(&self, order: crate::Order, visit: &mut dyn FnMut(Link)) -> Result<()> {
+    fn scan(&self, order: Order<'_>, visit: &mut dyn FnMut(Link)) -> Result<()> {
         let connection = self.connection.get();
-        let mut query = connection.prepare(match order {
-            crate::Order::BySession => {
-                "SELECT session, position, hash, body FROM records ORDER BY 1, 2"
+        let mut query = connection.prepare_cached(&format!(
+            "SELECT session, position, hash, body FROM records {}",
+            match order {
+                Order::BySession => "ORDER BY 1, 2",
+                Order::ByArrival => "ORDER BY id",
+                Order::Within(..) => "WHERE session = ? AND position BETWEEN ? AND ? ORDER BY 2",
             }
-            crate::Order::ByArrival => {
-                "SELECT session, position, hash, body FROM records ORDER BY id"
+        ))?;
+        let bound = |position| i64::try_from(position).unwrap_or(i64::MAX);
+        let mut rows = match order {
+            Order::Within(session, first, last) => {
+                query.query(params![session, bound(first), bound(last)])?
             }
-        })?;
-        let mut rows = query.query([])?;
+            _ => query.query([])?,
+        };
         while let Some(row) = rows.next()? {
             let bytes = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_bytes()?);
             let session = String::from_utf8_lossy(bytes(0)?);

@@ -30,6 +30,10 @@ named_enum! {
         Briefing = "briefing",
         /// A call may or may not have taken effect.
         InDoubt = "in_doubt",
+        /// The call starts a child, or is made by one, for which the cap on children leaves no room.
+        Crowded = "crowded",
+        /// The result is over the cap on its size.
+        Oversized = "oversized",
         /// One of the policy's `checks` has failed.
         CheckFailed = "check_failed",
         /// The methodology has something in the session's `state`.

@@ -29,7 +29,7 @@ pub use methodology::{Condition, Methodology};
 pub use policy::{Facet, Policy};
 pub use rule::{Level, Rule};
 pub use schema::FileType;
-pub use settings::{Budget, Exception, Profile};
+pub use settings::{Budget, Caps, Exception, Profile};
 pub use stop_check::{CheckMode, MAX_CHECK_SECONDS, StopCheck};
 pub use template::{Part, Template};
 pub use window::milliseconds;

@@ -7,7 +7,7 @@ use snaffle_event::text::fingerprint;
 use snaffle_event::{EffectKind, HookPoint};
 use snaffle_rootcause::Patterns;
 
-use crate::{Budget, Dimension, Level, Methodology, Principle, Profile, Rule, StopCheck};
+use crate::{Budget, Caps, Dimension, Level, Methodology, Principle, Profile, Rule, StopCheck};
 
 /// Everything that decisions depend on, apart from the session.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub struct Policy {
     pub scopes: Vec<List<String>>,
     /// What one session may use.
     pub budget: Budget,
+    /// What there may be at one time.
+    pub caps: Caps,
     /// The characters of guidance that an agent gets between two compactions.
     pub guidance_budget: usize,
     /// What an untrusted layer asked for and did not get.

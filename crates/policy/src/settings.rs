@@ -56,6 +56,8 @@ pub(crate) struct SettingsFile {
     pub(crate) scope: Option<List<String>>,
     /// What one session may use.
     pub(crate) budget: Option<Budget>,
+    /// How many children may work at once, and how large a tool's result may be.
+    pub(crate) caps: Option<Caps>,
     /// The characters of guidance that an agent gets between two compactions.
     pub(crate) guidance_budget: Option<usize>,
 }
@@ -80,16 +82,42 @@ impl Budget {
         [("tokens", self.tokens), ("calls", self.calls), ("minutes", self.minutes)]
     }
 
-    pub(crate) fn combine(self, other: Self, pick: fn(u64, u64) -> u64) -> Self {
-        let one = |own: Option<u64>, other: Option<u64>| {
-            own.zip(other).map(|(a, b)| pick(a, b)).or(own).or(other)
-        };
+    pub(crate) fn overlaid(self, new: Self, trusted: bool) -> Self {
         Self {
-            tokens: one(self.tokens, other.tokens),
-            calls: one(self.calls, other.calls),
-            minutes: one(self.minutes, other.minutes),
+            tokens: overlaid(self.tokens, new.tokens, trusted),
+            calls: overlaid(self.calls, new.calls, trusted),
+            minutes: overlaid(self.minutes, new.minutes, trusted),
         }
     }
+}
+
+/// Limits on what there is at one time. One that is not given does not apply.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Caps {
+    /// Child agents at work in one session, at any depth.
+    pub children: Option<usize>,
+    /// Bytes of one tool's result. A longer one loses its middle.
+    pub result_bytes: Option<usize>,
+}
+
+impl Caps {
+    /// The cap on a result, if one of `size` bytes is over it.
+    pub fn exceeded_by(&self, size: usize) -> Option<usize> {
+        self.result_bytes.filter(|cap| size > *cap)
+    }
+
+    pub(crate) fn overlaid(self, new: Self, trusted: bool) -> Self {
+        Self {
+            children: overlaid(self.children, new.children, trusted),
+            result_bytes: overlaid(self.result_bytes, new.result_bytes, trusted),
+        }
+    }
+}
+
+/// A layer that is not trusted can only lower a limit.
+fn overlaid<T: Ord + Copy>(old: Option<T>, new: Option<T>, trusted: bool) -> Option<T> {
+    old.zip(new).filter(|_| !trusted).map(|(old, new)| old.min(new)).or(new).or(old)
 }
 
 /// Something that rules leave alone. Every key given must fit.

@@ -38,7 +38,7 @@ pub enum Error {
         "there is no open request `{0}`: it may have expired or been answered; `snaffle approve` lists the open ones"
     )]
     NoRequest(String),
-    /// A report was asked of a runtime that records nothing.
+    /// Records were asked of a runtime that keeps none.
     #[error("this runtime has no ledger")]
     NoLedger,
     /// The user has no home folder to keep a ledger in.

@@ -24,6 +24,7 @@ mod error;
 mod examples;
 mod folders;
 mod known_files;
+mod open_call;
 mod policies;
 mod policy_files;
 mod project;
@@ -36,14 +37,15 @@ pub use comparison::{Change, Comparison, Ruling};
 pub use error::Error;
 pub use examples::{ExampleFailure, PlayedStep, TestRun, example_steps, recorded_event};
 pub use folders::Folders;
+pub use open_call::{Guarded, OpenCall, Reply};
 pub use policies::built_in;
 pub use policy_files::PolicyFiles;
 pub use project::Project;
-pub use runtime::{Approval, Builder, Decided, Explanation, Request, Runtime};
-pub use session::{Guarded, Session};
+pub use runtime::{Approval, Builder, Decided, Explanation, Handled, Request, Runtime};
+pub use session::Session;
 pub use snaffle_engine::{
-    Call, Hook, HookManager, MethodologyGate, Miss, Observation, Observed, Record, RootCauseEngine,
-    ToolGuard, Trial, Turn,
+    Answer, Call, Cleaning, Hook, HookManager, MethodologyGate, Miss, Observation, Observed,
+    Record, RootCauseEngine, ToolGuard, Trial, Turn,
 };
 pub use snaffle_event::{
     Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, Verdict,

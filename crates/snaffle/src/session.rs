@@ -1,12 +1,12 @@
 //! One agent's handle on a session, which guards its tools.
 
 use std::fmt::Display;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Event, EventBody, Runtime, Verdict};
+use crate::{Event, EventBody, Guarded, OpenCall, Reply, Runtime, Verdict};
 
 /// Sends one agent's events. It is cheap to clone, and its clones can be used at the same time.
 ///
@@ -21,60 +21,74 @@ use crate::{Event, EventBody, Runtime, Verdict};
 #[derive(Clone)]
 #[must_use]
 pub struct Session {
-    runtime: Arc<Runtime>,
+    pub(crate) runtime: Arc<Runtime>,
     /// What all its events share.
-    template: Event,
-}
-
-/// What became of a guarded call.
-#[derive(Debug, Clone)]
-pub struct Guarded {
-    /// What to give the model: the tool's output without secrets, and then what Snaffle has to say.
-    pub text: String,
-    /// Whether the tool ran and succeeded.
-    pub ok: bool,
-    /// The verdict on the call.
-    pub before: Verdict,
-    /// The verdict on its result. Without one, the call was denied or needs a person, and the tool did not run.
-    pub after: Option<Verdict>,
+    template: Arc<Event>,
+    pub(crate) patience: Duration,
 }
 
 impl Session {
     /// The main agent of the session `id`. Pass an `Arc` to share one runtime between sessions.
     pub fn new(runtime: impl Into<Arc<Runtime>>, id: impl Into<String>) -> Self {
-        Self { runtime: runtime.into(), template: Event::new(id, EventBody::SessionStart) }
+        let template = Event::new(id, EventBody::SessionStart).into();
+        Self { runtime: runtime.into(), template, patience: Duration::ZERO }
+    }
+
+    /// The session's id.
+    pub fn id(&self) -> &str {
+        &self.template.session
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Event)) -> Self {
+        change(Arc::make_mut(&mut self.template));
+        self
     }
 
     /// Gives the agent a role.
-    pub fn role(mut self, role: impl Into<String>) -> Self {
-        self.template.role = Some(role.into());
-        self
+    pub fn role(self, role: impl Into<String>) -> Self {
+        self.with(|event| event.role = Some(role.into()))
     }
 
     /// Sets the agent's working directory. Without it, the session's last one or this process's applies.
-    pub fn cwd(mut self, folder: impl Into<String>) -> Self {
-        self.template.cwd = Some(folder.into());
-        self
+    pub fn cwd(self, folder: impl Into<String>) -> Self {
+        self.with(|event| event.cwd = Some(folder.into()))
     }
 
     /// Sets the id that joins one job's sessions.
-    pub fn trace(mut self, id: impl Into<String>) -> Self {
-        self.template.trace = Some(id.into());
-        self
+    pub fn trace(self, id: impl Into<String>) -> Self {
+        self.with(|event| event.trace = Some(id.into()))
     }
 
-    /// Another agent of the same session, started by this one, with this one's settings.
+    /// Makes a guarded call that needs a person wait this long for the answer. No answer is a no.
+    pub fn wait_for_approval(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// An agent that this one starts. Whatever role it is given, it may make no call that this one may not.
     pub fn child(&self, name: impl Into<String>) -> Self {
-        let mut child = self.clone();
-        let parent = child.template.agent.replace(name.into());
-        // A prompt to an agent that has no parent counts as a person's.
-        child.template.parent = parent.or_else(|| Some("main".into()));
-        child
+        self.clone().with(|event| {
+            event.parent = event.agent.replace(name.into()).or_else(|| Some("main".into()));
+            event.inherits.splice(..0, event.role.take());
+        })
+    }
+
+    /// Another agent of the same session, beside this one. It has this one's parent, and no role yet.
+    pub fn peer(&self, name: impl Into<String>) -> Self {
+        self.clone().with(|event| (event.agent, event.role) = (Some(name.into()), None))
     }
 
     /// Judges any event of this agent's.
     pub fn send(&self, body: EventBody) -> Verdict {
-        self.runtime.handle(&Event { body, ..self.template.clone() })
+        self.runtime.handle(&self.event(body))
+    }
+
+    pub(crate) fn event(&self, body: EventBody) -> Event {
+        Event { body, ..Event::clone(&self.template) }
+    }
+
+    /// Judges a call that you run yourself. `id` is the model's id for it, if it has one.
+    pub fn begin(&self, tool: &str, input: Value, id: Option<String>) -> OpenCall {
+        OpenCall::new(self.clone(), tool, input, id)
     }
 
     /// Runs `run` if the policy lets `tool` be called with `input`, and has its result judged too.
@@ -84,14 +98,20 @@ impl Session {
         input: Value,
         run: impl FnOnce() -> Result<T, E>,
     ) -> Guarded {
-        let (id, call) = call(tool, input);
-        let before = self.send(call);
-        if before.decision.blocks() {
-            return Guarded::new(before, None);
+        let _span = self.span(tool).entered();
+        let mut call = self.begin(tool, input, None);
+        while let Some(pause) = call.poll() {
+            std::thread::sleep(pause);
         }
-        let reply = Reply::of(run());
-        let after = self.send(reply.event(id));
-        Guarded::new(before, Some((reply, after)))
+        if call.verdict().decision.blocks() {
+            call.refused()
+        } else {
+            call.finish(Reply::of(run()))
+        }
+    }
+
+    fn span(&self, tool: &str) -> tracing::Span {
+        tracing::info_span!("tool", tool, session = self.id(), agent = self.template.agent)
     }
 }
 
@@ -99,75 +119,45 @@ impl Session {
 impl Session {
     /// As [`send`](Self::send), on tokio's pool for blocking work.
     pub async fn send_async(&self, body: EventBody) -> Verdict {
-        let (runtime, event) =
-            (self.runtime.clone(), Arc::new(Event { body, ..self.template.clone() }));
-        let sent = event.clone();
-        let judged = tokio::task::spawn_blocking(move || runtime.handle(&sent)).await;
-        judged.unwrap_or_else(|error| {
-            crate::runtime::unjudged(&event, &crate::Error::Panic(error.to_string()))
-        })
+        let session = self.clone();
+        blocking(move || session.send(body)).await
     }
 
     /// As [`guard`](Self::guard). If the future is dropped while the tool runs, the call's outcome stays unknown.
+    ///
+    /// Waiting for a person needs tokio's timer.
     pub async fn guard_async<T: Display, E: Display, F: Future<Output = Result<T, E>>>(
         &self,
         tool: &str,
         input: Value,
         run: impl FnOnce() -> F,
     ) -> Guarded {
-        let (id, call) = call(tool, input);
-        let before = self.send_async(call).await;
-        if before.decision.blocks() {
-            return Guarded::new(before, None);
-        }
-        let reply = Reply::of(run().await);
-        let after = self.send_async(reply.event(id)).await;
-        Guarded::new(before, Some((reply, after)))
+        let (session, name) = (self.clone(), tool.to_owned());
+        let guard = async move {
+            let mut call = blocking(move || session.begin(&name, input, None)).await;
+            while call.is_waiting() {
+                let pause;
+                (pause, call) = blocking(move || (call.poll(), call)).await;
+                tokio::time::sleep(pause.unwrap_or_default()).await;
+            }
+            if call.verdict().decision.blocks() {
+                return call.refused();
+            }
+            let reply = Reply::of(run().await);
+            blocking(move || call.finish(reply)).await
+        };
+        tracing::Instrument::instrument(guard, self.span(tool)).await
     }
 }
 
-/// The id is random, because calls of one session may overlap, and come from several processes.
-fn call(tool: &str, input: Value) -> (String, EventBody) {
-    let id = format!("{:016x}", RandomState::new().hash_one(()));
-    (id.clone(), EventBody::ToolCall { id: Some(id), tool: tool.to_owned(), input })
-}
-
-struct Reply {
-    ok: bool,
-    output: String,
-}
-
-impl Reply {
-    fn of(result: Result<impl Display, impl Display>) -> Self {
-        Self {
-            ok: result.is_ok(),
-            output: result.map_or_else(|error| error.to_string(), |output| output.to_string()),
-        }
-    }
-
-    fn event(&self, id: String) -> EventBody {
-        EventBody::ToolResult {
-            id: Some(id),
-            output: self.output.clone(),
-            ok: Some(self.ok),
-            exit_code: None,
-        }
-    }
-}
-
-impl Guarded {
-    fn new(before: Verdict, result: Option<(Reply, Verdict)>) -> Self {
-        let ok = result.as_ref().is_some_and(|(reply, _)| reply.ok);
-        let (output, after) = result
-            .map(|(reply, after)| (after.output.clone().unwrap_or(reply.output), after))
-            .unzip();
-        let parts = [output, before.for_agent(), after.as_ref().and_then(Verdict::for_agent)];
-        let text = parts
-            .into_iter()
-            .flatten()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join("\n\n");
-        Self { text, ok, before, after }
+/// Runs `work`, which may wait on the disk, away from tokio's workers.
+#[cfg(feature = "tokio")]
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let span = tracing::Span::current();
+    match tokio::task::spawn_blocking(move || span.in_scope(work)).await {
+        Ok(value) => value,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // Only a runtime that is shutting down cancels the work, and it drops this task too.
+        Err(_) => std::future::pending().await,
     }
 }

@@ -12,7 +12,7 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let tools: BTreeMap<String, Tool> =
         SourceFile::new("tools", BUILT_IN_TOOLS).parse().unwrap().unwrap();
     let programs = SourceFile::new("programs", BUILT_IN_PROGRAMS).parse().unwrap().unwrap();
-    Catalog::new(tools.into_iter().collect(), programs)
+    Catalog::new(Vec::new(), tools.into_iter().collect(), programs)
 });
 
 pub(crate) fn call(tool: &str, input: &Value) -> Vec<Effect> {

@@ -4,7 +4,7 @@ use snaffle_event::text::fingerprint;
 use snaffle_event::{Decision, Effect, Finding};
 
 use super::{Hook, Turn};
-use crate::state::{Granted, Request};
+use crate::state::{Answer, Granted, Request};
 use crate::{Call, Grant, Note, Observation, Observed};
 
 /// Only `ask` can be lifted. If anything denies the call, a grant is neither used nor used up.
@@ -83,7 +83,11 @@ fn record(turn: &mut Turn, grant: &Grant) {
     let now = turn.observation.time;
     let approvals = turn.state_mut().approvals.edit();
     let Some(request) = approvals.open_request(&grant.request, now).cloned() else { return };
-    approvals.requests.retain(|known| known.id != request.id);
+    let by = grant.by.clone();
+    if grant.refused {
+        return approvals.settle(&request.id, Answer::Refused { by, reason: grant.reason.clone() });
+    }
+    approvals.settle(&request.id, Answer::Granted { by });
     approvals.grants.push(Granted {
         request,
         by: grant.by.clone(),

@@ -89,10 +89,22 @@ pub(crate) fn guide(turn: &mut Turn, methodology: &Methodology) {
 
 fn holds(turn: &mut Turn, condition: &Condition, methodology: usize) -> bool {
     let observation = turn.observation();
-    let filter = &condition.filter;
-    if !condition.hooks.admits(|hook| observation.arrives_at(*hook))
-        || rules::event_fits(filter, observation, turn.state, &turn.engine.policy, methodology)
-            .is_err()
+    condition.hooks.admits(|hook| observation.arrives_at(*hook))
+        && observation
+            .roles()
+            .enumerate()
+            .any(|role| holds_in_role(turn, condition, methodology, role))
+}
+
+fn holds_in_role(
+    turn: &mut Turn,
+    condition: &Condition,
+    methodology: usize,
+    (role, name): (usize, Option<&str>),
+) -> bool {
+    let (observation, filter) = (turn.observation(), &condition.filter);
+    if rules::event_fits(filter, observation, name, turn.state, &turn.engine.policy, methodology)
+        .is_err()
     {
         return false;
     }
@@ -111,7 +123,7 @@ fn holds(turn: &mut Turn, condition: &Condition, methodology: usize) -> bool {
         vec![None]
     };
     let Some(script) = &condition.when else { return !effects.is_empty() };
-    let view = View::of(turn, methodology);
+    let view = View { role, ..View::of(turn, methodology) };
     let found = effects
         .into_iter()
         .find_map(|effect| turn.engine.scripts.test(script, &view, effect).transpose());

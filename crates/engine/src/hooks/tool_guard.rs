@@ -14,7 +14,10 @@ impl Hook for ToolGuard {
 
     fn run(&self, turn: &mut Turn) {
         rules::apply(turn);
-        let leaks = turn.observation.outcome().is_some_and(|outcome| !outcome.secrets.is_empty());
-        turn.judgement.redacts = leaks && !turn.is_audit();
+        if let Some(outcome) = turn.observation().outcome().filter(|_| !turn.is_audit()) {
+            let cleaning = &mut turn.judgement.cleaning;
+            cleaning.redacts = !outcome.secrets.is_empty();
+            cleaning.room = turn.engine.policy.caps.exceeded_by(outcome.output_size);
+        }
     }
 }

@@ -49,11 +49,14 @@ pub(super) fn observe(
         fingerprint([analyzer.site.cwd.as_bytes(), tool.as_bytes(), &digest(input).to_be_bytes()]);
     let mut input = input.clone();
     redact_json(&mut input);
-    let verifiable = analyzer.catalog.tool(tool).filter(|tool| tool.verified_by.is_some());
+    let description = analyzer.catalog.tool(tool);
+    let verifiable = description.filter(|tool| tool.verified_by.is_some());
     let key =
         verifiable.map(|tool| tool.key.as_ref().map(|key| plain(&input[key])).unwrap_or_default());
     let verified_by = verifiable.and_then(|tool| tool.verified_by.clone());
     Ok(Call {
+        resumes: state.calls.get().was_asked(id.as_deref(), identity),
+        undescribed: description.is_none(),
         id,
         identity,
         declared: declared.map(|check| check.name.clone()),

@@ -60,13 +60,13 @@ impl Engine {
         around: Surroundings,
     ) -> Result<Observation, InputError> {
         let Surroundings { site, facts, now } = around;
+        let lineage = state.lineage(event);
         let what = match &event.body {
             EventBody::SessionStart => Observed::SessionStart,
             EventBody::SessionEnd => Observed::SessionEnd,
             EventBody::Compact => Observed::Compact,
             EventBody::Prompt { text } => {
-                let by_person = event.agent.is_none() || event.parent.is_none();
-                let by_person = by_person
+                let by_person = lineage.parent.is_none()
                     && !NOT_FROM_A_PERSON.iter().any(|start| text.trim_start().starts_with(start));
                 let text = kept(text);
                 Observed::Prompt { mentions: mentions(&text), text, by_person }
@@ -133,9 +133,11 @@ impl Engine {
             briefing: is_fresh.then(|| Briefing::find(&event.supplied, around)).flatten(),
             session: event.session.clone(),
             agent: event.agent.clone(),
-            parent: event.parent.clone(),
-            role: event.role.clone().or_else(|| state.agent.get().role.clone()),
-            trace: event.trace.clone(),
+            parent: lineage.parent,
+            role: lineage.role,
+            is_role_inherited: lineage.is_role_inherited,
+            inherited: lineage.inherited,
+            trace: event.trace.clone().or_else(|| state.session.get().trace.clone()),
             time: event.time.unwrap_or(now),
             root: site.root.clone(),
             repository: (site.repository != site.root).then(|| site.repository.clone()),

@@ -53,6 +53,12 @@ fn holds(
                 incident.opened_at == state.clock && incident.recalled.is_some()
             })
         }
+        Situation::Crowded => {
+            policy.caps.children.is_some_and(|cap| state.is_crowded(observation, cap))
+        }
+        Situation::Oversized => observation
+            .outcome()
+            .is_some_and(|outcome| policy.caps.exceeded_by(outcome.output_size).is_some()),
         Situation::InDoubt => !state.session.get().unsettled.is_empty(),
         Situation::CheckFailed => state.owed(agent).any(|owed| owed.failure.is_some()),
     }
@@ -61,6 +67,7 @@ fn holds(
 pub(crate) fn event_fits(
     filter: &Filter,
     observation: &Observation,
+    role: Option<&str>,
     state: &State,
     policy: &Policy,
     methodology: usize,
@@ -68,7 +75,7 @@ pub(crate) fn event_fits(
     let is_tool = |pattern: &String| {
         observation.call().is_some_and(|call| fast_glob::glob_match(pattern, &call.tool))
     };
-    let is_role = |role: &String| observation.role.as_ref() == Some(role);
+    let is_role = |wanted: &String| role == Some(wanted);
     key("profile", filter.profile.admits(|wanted| *wanted == policy.profile))?;
     // Any server could name a tool `Read`, so only the full name exempts one.
     let is_named = |pattern: &String| {

@@ -126,6 +126,7 @@ pub(crate) fn trials(
             policy,
             methodology: rule.methodology,
             effect: None,
+            role: 0,
             remembers: false,
         };
         Trial { rule: rule.id.clone(), miss: evaluate(engine, rule, &view).err() }
@@ -133,16 +134,39 @@ pub(crate) fn trials(
     rules.map(trial).collect()
 }
 
+/// A rule that would fire for an agent above this one fires for this one too.
 fn evaluate(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> {
-    let observation = &*view.observation;
+    let mut result = evaluate_in_role(engine, rule, view);
+    for role in 1..view.observation.roles().count() {
+        match result {
+            Err(Miss::Exempt | Miss::Match("role" | "except_role")) => {}
+            Err(Miss::Script)
+                if rule
+                    .script
+                    .as_ref()
+                    .is_some_and(|script| !rule.remembers && script.contains("role")) => {}
+            _ => break,
+        }
+        result =
+            evaluate_in_role(engine, rule, &View { role, ..view.clone() }).map(|finding| Finding {
+                message: finding.message
+                    + " An agent has no more rights than the one that started it.",
+                ..finding
+            });
+    }
+    result
+}
+
+fn evaluate_in_role(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> {
+    let (observation, role) = (&*view.observation, view.role());
     if !view.state.agent.get().awake.contains_key(&engine.policy.methodologies[rule.methodology].id)
     {
         return Err(Miss::Asleep);
     }
-    if rule.exempt_roles.iter().any(|role| observation.role.as_ref() == Some(role)) {
+    if rule.exempt_roles.iter().any(|exempt| role == Some(exempt)) {
         return Err(Miss::Exempt);
     }
-    event_fits(&rule.filter, observation, &view.state, &engine.policy, rule.methodology)
+    event_fits(&rule.filter, observation, role, &view.state, &engine.policy, rule.methodology)
         .map_err(Miss::Match)?;
     if !rule.per_effect {
         return try_on(engine, rule, view, None);

@@ -46,6 +46,8 @@ pub(crate) struct View {
     pub(crate) methodology: usize,
     /// The position of the effect that the script is about.
     pub(crate) effect: Option<usize>,
+    /// Which of the observation's roles it is judged under.
+    pub(crate) role: usize,
     /// What the script keeps counts only if the call succeeds.
     pub(crate) remembers: bool,
 }
@@ -58,8 +60,13 @@ impl View {
             policy: turn.engine.policy.clone(),
             methodology,
             effect: None,
+            role: 0,
             remembers: false,
         }
+    }
+
+    pub(crate) fn role(&self) -> Option<&str> {
+        self.observation.roles().nth(self.role)?
     }
 
     fn agent(&self) -> Option<&str> {

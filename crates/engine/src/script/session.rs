@@ -31,6 +31,9 @@ pub(super) const FIELDS: &[Field<Session>] = &[
         })
         .collect()
     }),
+    ("caps", |session| {
+        serde_json::to_value(session.0.policy.caps).as_ref().map_or(Dynamic::UNIT, from_json)
+    }),
     ("briefing", |session| {
         serde_json::to_value(session.0.state.briefing.get())
             .as_ref()

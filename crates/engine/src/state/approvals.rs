@@ -15,6 +15,33 @@ pub(crate) struct Approvals {
     pub(crate) requests: Vec<Request>,
     /// Only people add to these, so they need no cap. They leave by use or expiry.
     pub(crate) grants: Vec<Granted>,
+    /// The latest answers by request, for those who wait for them.
+    answers: Vec<(String, Answer)>,
+}
+
+/// What has become of a request.
+#[derive(
+    Debug, Clone, PartialEq, Eq, Serialize, Deserialize, snaffle_event::schemars::JsonSchema,
+)]
+#[schemars(crate = "snaffle_event::schemars")]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Answer {
+    /// Nobody has answered yet.
+    Open,
+    /// A person has said yes. Send the call again.
+    Granted {
+        /// Who.
+        by: String,
+    },
+    /// A person has said no.
+    Refused {
+        /// Who.
+        by: String,
+        /// Why, if they said.
+        reason: Option<String>,
+    },
+    /// It has expired, or the host's own prompt has answered it.
+    Closed,
 }
 
 /// A call that was asked about.
@@ -57,6 +84,20 @@ impl Approvals {
 
     pub(crate) fn open_request(&self, id: &str, now: i64) -> Option<&Request> {
         self.requests.iter().find(|request| request.id == id && now < request.expires)
+    }
+
+    pub(crate) fn answer(&self, id: &str, now: i64) -> Answer {
+        match self.answers.iter().find(|(known, _)| known == id) {
+            Some((_, answer)) => answer.clone(),
+            None if self.open_request(id, now).is_some() => Answer::Open,
+            None => Answer::Closed,
+        }
+    }
+
+    /// Closes the request `id` with `answer`.
+    pub(crate) fn settle(&mut self, id: &str, answer: Answer) {
+        self.requests.retain(|known| known.id != id);
+        push_bounded(&mut self.answers, (id.to_owned(), answer), MAX_REQUESTS);
     }
 
     /// Files `request`. The same call asked again keeps its first id, which a person may be about to type.

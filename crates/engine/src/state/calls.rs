@@ -66,6 +66,14 @@ pub(crate) struct Pending {
     pub(crate) call: Call,
 }
 
+impl Pending {
+    fn is_asked(&self, id: Option<&str>, identity: u64) -> bool {
+        let is_same =
+            id.is_some() && self.call.id.as_deref() == id && self.call.identity == identity;
+        is_same && self.decision == Decision::Ask
+    }
+}
+
 impl Calls {
     /// The call that a result belongs to. Without an id, that is the latest one.
     pub(crate) fn find(&self, id: Option<&str>) -> Option<&Pending> {
@@ -76,6 +84,11 @@ impl Calls {
                 .iter()
                 .rfind(|pending| !pending.returned && (id.is_none() || pending.call.id.is_none()))
         })
+    }
+
+    /// Whether this very call has been held for a person.
+    pub(crate) fn was_asked(&self, id: Option<&str>, identity: u64) -> bool {
+        self.pending.iter().any(|pending| pending.is_asked(id, identity))
     }
 
     /// The earlier call whose output `call` fetches, by polling for it or by reading its log.
@@ -105,6 +118,7 @@ impl Calls {
         fixes: bool,
         call: &Call,
     ) {
+        self.pending.retain(|pending| !pending.is_asked(call.id.as_deref(), call.identity));
         let effects = call.effects.iter().map(shorten_effect).collect();
         let call = Call {
             id: call.id.clone(),

@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use snaffle_event::Check;
 use snaffle_rootcause::Failure;
 
+use super::push_bounded;
+
 const MAX_INCIDENTS: usize = 12;
+const MAX_HEIRS: usize = 32;
 
 /// The session's incidents, the one that failed most recently last.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -13,8 +16,11 @@ pub(crate) struct Incidents(pub(crate) Vec<Incident>);
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Incident {
-    /// The agent that saw the failure. Only it is gated.
+    /// The agent that saw the failure. Only it and its heirs are gated.
     pub(crate) agent: Option<String>,
+    /// The children started while it was open, so that handing a fix on does not get round the gate.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) heirs: Vec<String>,
     pub(crate) tool: String,
     pub(crate) command: String,
     /// The checks of which one failed. Without any, it was only a tool call.
@@ -81,7 +87,7 @@ impl Incident {
     /// Whether this is `earlier` over again.
     pub(crate) fn repeats(&self, earlier: &Self) -> bool {
         let same_check = !self.checks.is_empty() && self.checks == earlier.checks;
-        self.agent == earlier.agent
+        earlier.concerns(self.agent.as_deref())
             && self.checks.is_empty() == earlier.checks.is_empty()
             && self.failure.repeats(&earlier.failure, same_check)
     }
@@ -109,6 +115,7 @@ impl Incident {
         if now.is_filtered && now.location.is_none() {
             self.failure = earlier.failure;
         }
+        (self.agent, self.heirs) = (earlier.agent, earlier.heirs);
         (self.causes, self.caused) = (earlier.causes, earlier.caused);
         (self.lesson, self.recalled) = (earlier.lesson, earlier.recalled);
     }
@@ -118,7 +125,15 @@ impl Incident {
     }
 
     pub(crate) fn gates_agent(&self, agent: Option<&str>) -> bool {
-        self.gates() && self.agent.as_deref() == agent
+        self.gates() && self.concerns(agent)
+    }
+
+    fn concerns(&self, agent: Option<&str>) -> bool {
+        self.agent.as_deref() == agent || self.heirs.iter().any(|heir| Some(heir.as_str()) == agent)
+    }
+
+    pub(crate) fn pass_to(&mut self, child: &str) {
+        push_bounded(&mut self.heirs, child.to_owned(), MAX_HEIRS);
     }
 }
 

@@ -6,6 +6,7 @@
 mod activity;
 mod approvals;
 mod calls;
+mod family;
 mod files;
 mod history;
 mod incident;
@@ -20,8 +21,10 @@ use std::mem;
 use std::sync::Arc;
 
 pub(crate) use activity::{Activity, names, program_names};
+pub use approvals::Answer;
 pub(crate) use approvals::{Approvals, Granted, Request};
 pub(crate) use calls::{Attempt, Calls, Pending, Scripts, Unsettled};
+use family::{Member, Working};
 pub(crate) use files::{Files, Mark};
 pub(crate) use history::{CheckRun, History, Moment, Owed, Recorded, Unverified, step};
 pub(crate) use incident::{Incident, Incidents, Lesson};
@@ -52,6 +55,7 @@ pub struct State {
     values: Part<Values>,
     pub(crate) memory: Arc<Memory>,
     pub(crate) approvals: Part<Approvals>,
+    working: Part<Working>,
     pub(crate) agent: Part<Agent>,
     pub(crate) calls: Part<Calls>,
     pub(crate) files: Files,
@@ -71,6 +75,7 @@ pub(crate) struct Session {
     pub(crate) task: Option<String>,
     pub(crate) first_task: Option<String>,
     pub(crate) phase: Option<String>,
+    pub(crate) trace: Option<String>,
     /// Files that the person has named, as they spelled them.
     pub(crate) mentions: Vec<String>,
     /// Folders outside the workspace that a write has been let into.
@@ -84,7 +89,9 @@ pub(crate) struct Session {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Agent {
-    pub(crate) role: Option<String>,
+    member: Member,
+    /// Its children can look it up.
+    is_enrolled: bool,
     pub(crate) awake: BTreeMap<String, Waking>,
     /// The characters of guidance in its context.
     pub(crate) guided: usize,
@@ -166,9 +173,9 @@ impl State {
         self.session.get().place.as_ref().map(|(project, cwd)| (&**project, &**cwd))
     }
 
-    /// Whether the request with this id can still be granted at the time `now`.
-    pub fn awaits_approval(&self, id: &str, now: i64) -> bool {
-        self.approvals.get().open_request(id, now).is_some()
+    /// What has become of the request with this id, at the time `now`.
+    pub fn answer(&self, id: &str, now: i64) -> Answer {
+        self.approvals.get().answer(id, now)
     }
 
     /// Whether `notice` is new to this session. From now on it is not.
@@ -221,6 +228,7 @@ impl State {
                 ("briefing", &mut self.briefing),
                 ("values", &mut self.values),
                 ("approvals", &mut self.approvals),
+                ("working", &mut self.working),
             ];
             parts.extend(self.touched.parts());
             return parts;

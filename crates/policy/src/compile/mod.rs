@@ -140,6 +140,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         stop_rounds: draft.stop_rounds,
         scopes: draft.scopes,
         budget: draft.budget,
+        caps: draft.caps,
         guidance_budget: draft.guidance_budget,
         withheld,
         schemas: draft.schemas,
@@ -150,7 +151,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         )
         .into(),
         methodologies,
-        catalog: Catalog::new(draft.tools, draft.programs),
+        catalog: Catalog::new(draft.own_tools, draft.tools, draft.programs),
         patterns: Patterns(draft.patterns).into(),
         index: policy::index(&rules),
         rules: rules.into_iter().map(Packed::from).collect(),

@@ -14,7 +14,7 @@ use crate::permissions::{self, Permissions};
 use crate::rule::{RuleFile, TestFile};
 use crate::settings::HOST_FOLDERS;
 use crate::stop_check::DEFAULT_ROUNDS;
-use crate::{Budget, Exception, Layer, Level, Principle, Profile, StopCheck};
+use crate::{Budget, Caps, Exception, Layer, Level, Principle, Profile, StopCheck};
 
 const GUIDANCE_BUDGET: usize = 6000;
 
@@ -27,6 +27,7 @@ pub(super) struct Draft<'a> {
     pub(super) stop_rounds: u32,
     pub(super) scopes: Vec<List<String>>,
     pub(super) budget: Budget,
+    pub(super) caps: Caps,
     pub(super) guidance_budget: usize,
     pub(super) likes: Likes,
     pub(super) exceptions: Vec<(Exception, &'a SourceFile, usize)>,
@@ -35,6 +36,8 @@ pub(super) struct Draft<'a> {
     pub(super) methodologies: Vec<MethodologyEntry<'a>>,
     pub(super) levels: Vec<LevelEntry<'a>>,
     pub(super) tools: Vec<(String, Tool)>,
+    /// The descriptions that settings give.
+    pub(super) own_tools: Vec<(String, Tool)>,
     pub(super) programs: Vec<Program>,
     pub(super) patterns: Vec<Vec<Pattern>>,
     pub(super) withheld: Vec<String>,

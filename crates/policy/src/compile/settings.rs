@@ -40,10 +40,8 @@ impl<'a> Draft<'a> {
             self.scopes.retain(|_| !trusted);
             self.scopes.push(scope);
         }
-        self.budget = self.budget.combine(
-            settings.budget.unwrap_or_default(),
-            if trusted { |_, new| new } else { u64::min },
-        );
+        self.budget = self.budget.overlaid(settings.budget.unwrap_or_default(), trusted);
+        self.caps = self.caps.overlaid(settings.caps.unwrap_or_default(), trusted);
         for (name, setting) in settings.tools.into_iter().flatten() {
             let file = match setting {
                 MapOr::Map(file) => file,
@@ -197,7 +195,7 @@ impl<'a> Draft<'a> {
         }
         if trusted {
             // In sorted order `*` comes first, so each later entry is the more specific and goes in front.
-            self.tools.insert(0, (name, tool));
+            self.own_tools.insert(0, (name, tool));
         } else {
             self.withheld.push(format!("the description of the tool {name}"));
         }

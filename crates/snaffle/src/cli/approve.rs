@@ -16,7 +16,8 @@ use super::output::{self, BOLD, DIM, printable};
 #[command(after_help = "Examples:
   snaffle approve                      List the calls that wait
   snaffle approve 3fa9c21e             Let that call run once
-  snaffle approve 3fa9c21e --session   Stop asking about that rule and target in its session")]
+  snaffle approve 3fa9c21e --session   Stop asking about that rule and target in its session
+  snaffle approve 3fa9c21e --refuse    Say no, so that an agent that waits can go on")]
 pub(super) struct Options {
     /// The request to grant. Without one, the open requests are listed
     id: Option<String>,
@@ -26,6 +27,9 @@ pub(super) struct Options {
     /// How long the grant holds, such as 90s or 2h [default: 15m, or 8h with --session]
     #[arg(long = "for", value_name = "TIME", requires = "id", value_parser = duration)]
     lasts: Option<Duration>,
+    /// Refuse the request, with a reason for the agent if you like
+    #[arg(long, value_name = "REASON", requires = "id", conflicts_with_all = ["session", "lasts"])]
+    refuse: Option<Option<String>>,
     /// The name to record [default: your login]
     #[arg(long, value_name = "NAME", requires = "id")]
     by: Option<String>,
@@ -56,6 +60,16 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         .clone()
         .or_else(|| whoami::username().ok())
         .context("your login is unknown; give your name with --by")?;
+    if let Some(reason) = &options.refuse {
+        let request = runtime.refuse(id, &by, reason.as_deref())?;
+        if options.json {
+            output::json(out, &json!({ "refused": request, "by": by }))?;
+        } else {
+            print(&request, out)?;
+            writeln!(out, "Refused by {}.", printable(&by))?;
+        }
+        return Ok(true);
+    }
     let mut approval = if options.session { Approval::for_session(by) } else { Approval::once(by) };
     approval.lasts = options.lasts.unwrap_or(approval.lasts);
     let request = runtime.approve(id, &approval)?;

@@ -16,19 +16,28 @@ const RECENT_SHOWN: usize = 5;
 
 #[derive(Args)]
 pub(super) struct Options {
+    /// Cover only the events of this job, in whichever sessions
+    #[arg(long, value_name = "ID")]
+    trace: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let report = Runtime::open()?.report(Path::new("."))?;
+    let (runtime, folder) = (Runtime::open()?, Path::new("."));
+    let report = match &options.trace {
+        Some(trace) => runtime.report_on_trace(folder, trace)?,
+        None => runtime.report(folder)?,
+    };
     if options.json {
         output::json(out, &report)?;
+    } else if let Some(trace) = options.trace.as_ref().filter(|_| report.totals.events == 0) {
+        writeln!(out, "No event has the trace id {}.", printable(trace))?;
     } else if report.totals.events == 0 {
         writeln!(
             out,
-            "Nothing is recorded yet. Guard a project with `snaffle init --host claude-code`, or try `snaffle demo`."
+            "Nothing is recorded yet. Guard a project with `snaffle init`, or try `snaffle demo`."
         )?;
     } else {
         print(&report, out)?;
@@ -93,6 +102,8 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         .map(|row| [row.class.clone(), grouped(row.opened), grouped(row.closed)]);
     output::table(out, ["Incidents", "opened", "closed"], classes)?;
 
+    undescribed_tools(report, out)?;
+
     if !report.recent_violations.is_empty() {
         writeln!(out, "\n{BOLD}Latest findings{BOLD:#}")?;
     }
@@ -106,6 +117,23 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             printable(&finding.rule)
         )?;
         writeln!(out, "      {}", one_line(&violation.action, 100))?;
+    }
+    Ok(())
+}
+
+pub(super) fn undescribed_tools(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let tools = &report.undescribed_tools;
+    let rows =
+        tools.iter().take(RULES_SHOWN).map(|row| [one_line(&row.tool, 60), grouped(row.calls)]);
+    output::table(out, ["Tools that nobody has described", "calls"], rows)?;
+    if tools.len() > RULES_SHOWN {
+        writeln!(out, "and {} more", tools.len() - RULES_SHOWN)?;
+    }
+    if !tools.is_empty() {
+        writeln!(
+            out,
+            "{DIM}Each counts as a change to the world. Say what it does under `tools` in snaffle.yaml.{DIM:#}"
+        )?;
     }
     Ok(())
 }

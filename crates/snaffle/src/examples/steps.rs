@@ -153,9 +153,10 @@ pub fn recorded_event(observation: &Observation) -> Option<Value> {
         other => serde_json::to_value(other).ok()?,
     };
     let Observation { session, agent, parent, role, cwd, time, .. } = observation;
+    let inherits: Vec<_> = observation.inherited.iter().flatten().collect();
     let common = json!({
         "type": observation.hook_point(), "session": session, "agent": agent, "parent": parent,
-        "role": role, "cwd": cwd, "time": time,
+        "role": role, "inherits": (!inherits.is_empty()).then_some(inherits), "cwd": cwd, "time": time,
     });
     let own = std::mem::take(event.as_object_mut()?);
     let fields = common.as_object()?.clone().into_iter().chain(own);

@@ -1,9 +1,11 @@
-//! Requests that wait for a person, and the granting of them.
+//! Requests that wait for a person, and the answering of them.
 
 use std::time::Duration;
 
 use serde::Serialize;
-use snaffle_engine::{Grant, Record};
+use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::{Answer, Grant, Record};
+use snaffle_event::text::one_line;
 use snaffle_event::{Decision, Finding};
 
 use super::{Runtime, lock};
@@ -11,14 +13,18 @@ use crate::Error;
 
 /// How many of the latest requests are looked through.
 const SEARCHED: usize = 500;
+const MAX_REASON_BYTES: usize = 1000;
 
 /// A call that waits for a person.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "server", derive(schemars::JsonSchema))]
 pub struct Request {
     /// What the person gives to [`Runtime::approve`].
     pub id: String,
     /// The session's id.
     pub session: String,
+    /// The agent, unless it is the main one.
+    pub agent: Option<String>,
     /// The agent's working directory.
     pub cwd: String,
     /// The tool's name.
@@ -63,7 +69,7 @@ impl Runtime {
                 continue;
             };
             if open.iter().all(|known| known.id != id)
-                && store.peek(&observation.session, |state| state.awaits_approval(&id, now))?
+                && store.peek(&observation.session, |state| state.answer(&id, now))? == Answer::Open
             {
                 let findings = judgement
                     .verdict
@@ -75,6 +81,7 @@ impl Runtime {
                 open.push(Request {
                     id,
                     session,
+                    agent: observation.agent.clone(),
                     cwd,
                     tool: call.tool.clone(),
                     input: call.input.clone(),
@@ -85,27 +92,54 @@ impl Runtime {
         Ok(open)
     }
 
+    /// What has become of the request `id` of `session`.
+    pub fn answer(&self, session: &str, id: &str) -> Result<Answer, Error> {
+        let now = jiff::Timestamp::now().as_millisecond();
+        lock(&self.store).peek(session, |state| state.answer(id, now))
+    }
+
+    /// The session that the request `id` belongs to, whether or not it is still open.
+    pub fn session_of(&self, id: &str) -> Result<String, Error> {
+        let mut asked = lock(&self.store).asked(SEARCHED)?.into_iter();
+        let record = asked.find(|record| record.judgement.verdict.request.as_deref() == Some(id));
+        Ok(record.ok_or_else(|| Error::NoRequest(id.to_owned()))?.observation.session.clone())
+    }
+
     /// Grants a request. Call this only on a person's word: no event from an agent can do it.
     pub fn approve(&self, id: &str, approval: &Approval) -> Result<Request, Error> {
-        let request = self
-            .requests()?
-            .into_iter()
-            .find(|request| request.id == id)
-            .ok_or_else(|| Error::NoRequest(id.to_owned()))?;
-        let lasts = approval.lasts.as_millis().try_into().unwrap_or(i64::MAX);
-        let grant = Grant {
-            request: request.id.clone(),
+        self.reply(Grant {
+            request: id.to_owned(),
             by: approval.by.clone(),
             widened: approval.widened,
-            lasts,
-        };
-        lock(&self.store).process(&request.session, None, None, |state, _| {
-            // Another person may have granted it meanwhile, and one request is one yes.
-            if !state.awaits_approval(id, jiff::Timestamp::now().as_millisecond()) {
-                return Err(Error::NoRequest(id.to_owned()));
+            lasts: approval.lasts.as_millis().try_into().unwrap_or(i64::MAX),
+            ..Grant::default()
+        })
+    }
+
+    /// Refuses a request. An agent that waits for it is given the `reason`.
+    pub fn refuse(&self, id: &str, by: &str, reason: Option<&str>) -> Result<Request, Error> {
+        self.reply(Grant {
+            request: id.to_owned(),
+            by: by.to_owned(),
+            refused: true,
+            reason: reason.map(|reason| one_line(&redact(reason, Scope::Likely), MAX_REASON_BYTES)),
+            ..Grant::default()
+        })
+    }
+
+    fn reply(&self, grant: Grant) -> Result<Request, Error> {
+        let id = grant.request.clone();
+        let gone = || Error::NoRequest(id.clone());
+        let request =
+            self.requests()?.into_iter().find(|request| request.id == id).ok_or_else(gone)?;
+        let decided = lock(&self.store).process(&request.session, None, None, |state, _| {
+            // Another person may have answered meanwhile, and one request has one answer.
+            if state.answer(&id, jiff::Timestamp::now().as_millisecond()) != Answer::Open {
+                return Err(gone());
             }
             self.judge.grant(&request.session, grant, state)
         })?;
+        self.announce(&decided);
         Ok(request)
     }
 }

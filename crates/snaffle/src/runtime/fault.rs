@@ -4,8 +4,8 @@ use snaffle_engine::{Observation, Observed};
 use snaffle_event::{Decision, Event, Finding, HookPoint, Verdict, WITHHELD};
 use snaffle_policy::Profile;
 
-use crate::Error;
 use crate::policies::Broken;
+use crate::{Cleaning, Error, Handled};
 
 fn finding(rule: &str, decision: Decision, message: String, next: &str) -> Finding {
     Finding {
@@ -30,7 +30,7 @@ fn tell_person(verdict: &mut Verdict, observation: &Observation, notice: String)
 }
 
 /// A call that could not be judged is refused, and output that could not be scanned is withheld.
-pub(crate) fn unjudged(event: &Event, error: &Error) -> Verdict {
+pub(super) fn unjudged(event: &Event, error: &Error) -> Handled {
     let mut verdict = Verdict::default();
     let message = format!("The call cannot be checked: {error}.");
     match (event.body.hook_point(), error) {
@@ -51,7 +51,8 @@ pub(crate) fn unjudged(event: &Event, error: &Error) -> Verdict {
             verdict.notices.push(format!("Snaffle: {error}"));
         }
     }
-    verdict
+    let cleaning = Cleaning { withholds: verdict.output.is_some(), ..Cleaning::default() };
+    Handled { verdict, cleaning, called_at: None }
 }
 
 pub(super) fn broken_policy(broken: &Broken, observation: &Observation, verdict: &mut Verdict) {

@@ -156,7 +156,7 @@ impl Judge {
         if event.body.hook_point() != HookPoint::ToolCall {
             verdict.lower_to(Decision::Warn);
         }
-        super::remove_secrets(event, &mut record);
+        super::clean_output(event, &mut record);
         Ok(record)
     }
 

@@ -12,10 +12,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use approvals::{Approval, Request};
 pub use builder::Builder;
-pub(crate) use fault::unjudged;
 use judge::Judge;
-use snaffle_engine::secrets::{Scope, redact};
-use snaffle_engine::{DueCheck, Observation, Record, State, Trial};
+use snaffle_engine::{Cleaning, DueCheck, Observation, Record, State, Trial};
 use snaffle_event::{Event, EventBody, Verdict};
 use snaffle_evolution::Report;
 use snaffle_ledger::{Order, Verification};
@@ -39,6 +37,17 @@ pub struct Decided {
     pub record: Record,
     /// The ledger already held it, so this is the earlier verdict.
     pub is_repeat: bool,
+}
+
+/// A verdict, with what an adapter needs to carry it out.
+#[derive(Debug, Clone, Default)]
+pub struct Handled {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// How to clean an output that comes in several pieces.
+    pub cleaning: Cleaning,
+    /// For a result: the position of its call in the session, from 1.
+    pub called_at: Option<u64>,
 }
 
 /// How an event would be judged.
@@ -78,17 +87,23 @@ impl Runtime {
 
     /// Judges `event`. If Snaffle itself fails, the verdict says so, and refuses what it could not check.
     pub fn handle(&self, event: &Event) -> Verdict {
-        self.handle_once(event, None)
+        self.judge(event, None).verdict
     }
 
     /// As [`handle`](Self::handle). If the ledger holds an event of this session with the key `once`, gives its verdict.
-    pub fn handle_once(&self, event: &Event, once: Option<&str>) -> Verdict {
+    pub fn judge(&self, event: &Event, once: Option<&str>) -> Handled {
         let judge = || match self.try_handle(event, once) {
             Err(error @ Error::Ledger { .. }) => self.judge.without_ledger(event, &error),
             result => result.map(|decided| decided.record),
         };
-        let result = Error::catching(judge).flatten();
-        result.map_or_else(|error| unjudged(event, &error), |record| record.judgement.verdict)
+        match Error::catching(judge).flatten() {
+            Ok(Record { observation, judgement, .. }) => Handled {
+                verdict: judgement.verdict,
+                cleaning: judgement.cleaning,
+                called_at: observation.outcome().map(|outcome| outcome.called_at),
+            },
+            Err(error) => fault::unjudged(event, &error),
+        }
     }
 
     /// Judges `event`, or says why it could not be judged and stored.
@@ -122,7 +137,7 @@ impl Runtime {
         from_checks.context.iter().for_each(|context| verdict.add_context(context));
         verdict.notices.extend(from_checks.notices);
         self.announce(&decided);
-        remove_secrets(event, &mut decided.record);
+        clean_output(event, &mut decided.record);
         tracing::debug!(decision = %decided.record.judgement.verdict.decision, "decided");
         Ok(decided)
     }
@@ -183,11 +198,29 @@ impl Runtime {
     /// Visits the ledger's records, the oldest first, until `visit` fails.
     pub fn records<E: From<Error>>(
         &self,
+        visit: impl FnMut(Record) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.scan(Order::ByArrival, visit)
+    }
+
+    /// The record at `position`, from 1, in `session`.
+    pub fn record(&self, session: &str, position: u64) -> Result<Option<Record>, Error> {
+        let mut found = None;
+        self.scan(Order::Within(session, position, position), |record| {
+            found = Some(record);
+            Ok::<_, Error>(())
+        })?;
+        Ok(found)
+    }
+
+    fn scan<E: From<Error>>(
+        &self,
+        order: Order,
         mut visit: impl FnMut(Record) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut result = Ok(());
         lock(&self.store).read(|ledger| {
-            ledger.scan(Order::ByArrival, &mut |link| {
+            ledger.scan(order, &mut |link| {
                 if result.is_ok() {
                     let damaged = |_| {
                         Error::Damaged { session: link.session.to_owned(), position: link.position }
@@ -201,10 +234,17 @@ impl Runtime {
         result
     }
 
-    /// The health report on the whole ledger, with names and bindings from the policy of the project at `folder`.
+    /// The health report on all events, with names and bindings from the policy of the project at `folder`.
     pub fn report(&self, folder: &Path) -> Result<Report, Error> {
         let in_force = self.judge.policy_of(&Project::at(folder));
-        lock(&self.store).read(|ledger| Report::read(ledger, in_force.policy.engine.policy()))
+        lock(&self.store).report(in_force.policy.engine.policy())
+    }
+
+    /// As [`report`](Self::report), on the events of one job. It needs a ledger.
+    pub fn report_on_trace(&self, folder: &Path, trace: &str) -> Result<Report, Error> {
+        let in_force = self.judge.policy_of(&Project::at(folder));
+        lock(&self.store)
+            .read(|ledger| Report::of_trace(ledger, in_force.policy.engine.policy(), trace))
     }
 
     /// Compiles and caches the policy of the project at `folder` now, and not at its first event.
@@ -219,10 +259,11 @@ impl Runtime {
 }
 
 /// The cleaned output joins the verdict only after it is stored, since the ledger keeps no whole outputs.
-fn remove_secrets(event: &Event, record: &mut Record) {
+fn clean_output(event: &Event, record: &mut Record) {
+    let mut cleaning = record.judgement.cleaning;
     if let EventBody::ToolResult { output, .. } = &event.body
-        && record.judgement.redacts
+        && cleaning != Cleaning::default()
     {
-        record.judgement.verdict.output = Some(redact(output, Scope::Certain).into_owned());
+        record.judgement.verdict.output = Some(cleaning.apply(output));
     }
 }

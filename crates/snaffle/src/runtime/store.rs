@@ -5,11 +5,12 @@ use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use snaffle_engine::{Record, State, Writes};
+use snaffle_engine::{Observed, Record, State, Writes};
+use snaffle_evolution::{Report, Tally};
 use snaffle_ledger::{Entry, FORMAT_VERSION, Ledger, Sqlite};
 
 use super::{Decided, lock};
-use crate::Error;
+use crate::{Error, Policy};
 
 /// With a ledger, memory is only a cache of this many sessions.
 const MAX_CACHED: usize = 1024;
@@ -24,6 +25,10 @@ pub(super) struct Store {
     asked: VecDeque<Record>,
     /// Without a ledger, the values that belong to no session.
     shelf: Arc<Mutex<Writes>>,
+    /// Without a ledger, the counters.
+    tally: Tally,
+    /// Without a ledger, the sessions that have ended and may yet resume, each with its length then.
+    ended: VecDeque<(String, u64)>,
 }
 
 struct Open {
@@ -40,6 +45,8 @@ impl Store {
             sessions: HashMap::new(),
             asked: VecDeque::new(),
             shelf: Arc::default(),
+            tally: Tally::default(),
+            ended: VecDeque::new(),
         }
     }
 
@@ -51,29 +58,7 @@ impl Store {
         once: Option<&str>,
         decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, E>,
     ) -> Result<Decided, E> {
-        let Some(path) = &self.path else {
-            let state = self.sessions.entry(session.to_owned()).or_default();
-            let Ok(()) = Arc::make_mut(state).enter(agent, |_| Ok::<_, Infallible>(Vec::new()));
-            let shelf = self.shelf.clone();
-            let fetch = move |scope: &str, key: &str| {
-                Ok(lock(&shelf).get(&(scope.into(), key.into())).cloned().flatten())
-            };
-            let (record, written) =
-                state.with_shelf(Box::new(fetch), |state| decide(state, Vec::new()));
-            let (record, mut shelf) = (record?, lock(&self.shelf));
-            for (address, value) in written {
-                if value.is_some() {
-                    shelf.insert(address, value)
-                } else {
-                    shelf.remove(&address)
-                };
-            }
-            if record.judgement.verdict.request.is_some() {
-                self.asked.push_front(record.clone());
-                self.asked.truncate(MAX_CACHED);
-            }
-            return Ok(Decided { record, is_repeat: false });
-        };
+        let Some(path) = &self.path else { return self.process_in_memory(session, agent, decide) };
         // Both are put back only on success, so after a failure the ledger is opened and read afresh.
         let mut open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
         let cached = self.sessions.remove(session);
@@ -84,6 +69,52 @@ impl Store {
         self.sessions.extend(state.map(|state| (session.to_owned(), state)));
         self.open = Some(open);
         Ok(decided)
+    }
+
+    fn process_in_memory<E>(
+        &mut self,
+        session: &str,
+        agent: Option<&str>,
+        decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, E>,
+    ) -> Result<Decided, E> {
+        let state = self.sessions.entry(session.to_owned()).or_default();
+        let Ok(()) = Arc::make_mut(state).enter(agent, |_| Ok::<_, Infallible>(Vec::new()));
+        let shelf = self.shelf.clone();
+        let fetch = move |scope: &str, key: &str| {
+            Ok(lock(&shelf).get(&(scope.into(), key.into())).cloned().flatten())
+        };
+        let (record, written) =
+            state.with_shelf(Box::new(fetch), |state| decide(state, Vec::new()));
+        let (record, length, mut shelf) = (record?, state.events(), lock(&self.shelf));
+        for (address, value) in written {
+            if value.is_some() {
+                shelf.insert(address, value)
+            } else {
+                shelf.remove(&address)
+            };
+        }
+        self.tally.extend(snaffle_evolution::counts(&record, length == 1));
+        if record.judgement.verdict.request.is_some() {
+            self.asked.push_front(record.clone());
+            self.asked.truncate(MAX_CACHED);
+        }
+        if agent.is_none() && record.observation.what == Observed::SessionEnd {
+            self.ended.push_back((session.to_owned(), length));
+            if self.ended.len() > MAX_CACHED
+                && let Some((oldest, length)) = self.ended.pop_front()
+                && self.sessions.get(&oldest).is_some_and(|state| state.events() == length)
+            {
+                self.sessions.remove(&oldest);
+            }
+        }
+        Ok(Decided { record, is_repeat: false })
+    }
+
+    pub(super) fn report(&mut self, policy: &Policy) -> Result<Report, Error> {
+        if self.path.is_none() {
+            return Ok(Report::new(&self.tally, policy));
+        }
+        self.read(|ledger| Report::read(ledger, policy))
     }
 
     /// The latest records that asked for approval, the newest first.
@@ -197,7 +228,7 @@ impl Open {
 
         let observation = &record.observation;
         let mut tags = snaffle_evolution::tags(&record);
-        tags.extend(record.judgement.verdict.request.as_ref().map(|_| REQUEST));
+        tags.extend(record.judgement.verdict.request.as_ref().map(|_| REQUEST.to_owned()));
         let entry = Entry {
             body: &serde_json::to_string(&record).map_err(unreadable)?,
             once,

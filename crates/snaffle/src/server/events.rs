@@ -12,7 +12,8 @@ use serde_json::value::RawValue;
 use snaffle_event::{MAX_EVENT_BYTES, parse_json};
 use snaffle_ledger::{digest, hex};
 
-use super::{App, Refusal, blocking};
+use super::{App, Refusal};
+use crate::session::blocking;
 use crate::{Event, EventError, Verdict};
 
 pub(super) const KEY_HEADER: &str = "Idempotency-Key";
@@ -35,10 +36,10 @@ pub(super) async fn one(
     State(app): State<Arc<App>>,
     request: Request,
 ) -> Result<Json<Verdict>, Refusal> {
-    let sent = Sent::read(&app, request).await?;
+    let sent = Sent::read(request).await?;
     blocking(move || {
-        let event = Event::from_json(&sent.body).map_err(|error| invalid(&error, ""))?;
-        Ok(Json(app.runtime.handle_once(&event, sent.once(0).as_deref())))
+        let event = Event::from_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
+        Ok(Json(app.runtime.judge(&event, sent.once(0).as_deref()).verdict))
     })
     .await
 }
@@ -47,9 +48,10 @@ pub(super) async fn batch(
     State(app): State<Arc<App>>,
     request: Request,
 ) -> Result<Json<Verdicts>, Refusal> {
-    let sent = Sent::read(&app, request).await?;
+    let sent = Sent::read(request).await?;
     blocking(move || {
-        let Batch { events } = parse_json(&sent.body).map_err(|error| invalid(&error, ""))?;
+        let Batch { events } =
+            parse_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
         if events.len() > MAX_BATCH {
             return Err(Refusal::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -59,17 +61,17 @@ pub(super) async fn batch(
         // All are read before any is judged, so that a refused batch has changed nothing.
         let read = |(index, json): (usize, &RawValue)| {
             Event::from_json(json.get())
-                .map_err(|error| invalid(&error, &format!("events[{index}]")))
+                .map_err(|error| Refusal::invalid(&error, &format!("events[{index}]")))
         };
         let events: Vec<_> =
             events.iter().map(Box::as_ref).enumerate().map(read).collect::<Result<_, _>>()?;
-        let judge = |(index, event)| app.runtime.handle_once(event, sent.once(index).as_deref());
+        let judge = |(index, event)| app.runtime.judge(event, sent.once(index).as_deref()).verdict;
         Ok(Json(Verdicts { verdicts: events.iter().enumerate().map(judge).collect() }))
     })
     .await
 }
 
-/// The body of an authorised request.
+/// The body of a request.
 struct Sent {
     body: Bytes,
     /// Covers the body too, so that a reused key never gives one call the verdict on another.
@@ -77,14 +79,8 @@ struct Sent {
 }
 
 impl Sent {
-    async fn read(app: &App, request: Request) -> Result<Self, Refusal> {
+    async fn read(request: Request) -> Result<Self, Refusal> {
         let (head, body) = request.into_parts();
-        if !app.token.is_in(&head.headers) {
-            return Err(Refusal::new(
-                StatusCode::UNAUTHORIZED,
-                "send the server's token as `Authorization: Bearer TOKEN`",
-            ));
-        }
         let too_large = || {
             Refusal::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -106,20 +102,5 @@ impl Sent {
 
     fn once(&self, index: usize) -> Option<String> {
         self.key.as_ref().map(|key| format!("{key}:{index}"))
-    }
-}
-
-/// `within` is the path to the event in the body.
-fn invalid(error: &EventError, within: &str) -> Refusal {
-    let field = match error {
-        EventError::Field { field, .. } => field.as_str(),
-        EventError::Missing(field) => field,
-        EventError::TooLarge | EventError::Json(_) => "",
-    };
-    let path: Vec<_> = [within, field].into_iter().filter(|part| !part.is_empty()).collect();
-    let message = if within.is_empty() { error.to_string() } else { format!("{within}: {error}") };
-    Refusal {
-        field: (!path.is_empty()).then(|| path.join(".")),
-        ..Refusal::new(StatusCode::BAD_REQUEST, message)
     }
 }

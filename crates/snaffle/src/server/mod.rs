@@ -1,25 +1,30 @@
-//! The HTTP server: the event API, the health page and the report.
+//! The HTTP server: the event API, approvals, the health page and the report.
 
+mod approvals;
 mod events;
+mod listen;
 mod openapi;
 mod page;
+mod refusal;
 mod token;
 
-use std::io;
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::task::Poll;
 
 use askama::Template;
-use axum::extract::{Request, State};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, Request, State};
 use axum::http::{HeaderValue, StatusCode, header, uri::Authority};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+pub(crate) use listen::Stopping;
+pub use listen::serve;
+use refusal::Refusal;
 pub use token::Token;
 
+use crate::session::blocking;
 use crate::{Report, Runtime};
 
 /// The page runs no script and loads nothing from elsewhere, whatever text agents have put in it.
@@ -27,22 +32,26 @@ const CONTENT_SECURITY_POLICY: &str =
     "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'";
 
 struct App {
-    runtime: Runtime,
+    runtime: Arc<Runtime>,
     /// The project whose policy supplies the report's names and bindings.
     folder: PathBuf,
     token: Token,
 }
 
 /// The server's routes, for mounting in an application of your own. They answer only to loopback names.
-pub fn router(runtime: Runtime, folder: PathBuf, token: Token) -> Router {
+pub fn router(runtime: impl Into<Arc<Runtime>>, folder: PathBuf, token: Token) -> Router {
     let asset = |kind, body: &'static str| {
         get(move || async move { ([(header::CONTENT_TYPE, kind)], body) })
     };
+    let app = Arc::new(App { runtime: runtime.into(), folder, token });
     Router::new()
-        .route("/", get(health_page))
-        .route("/v1/report", get(|State(app)| async { report(app).await.map(Json) }))
         .route("/v1/events", post(events::one))
         .route("/v1/events/batch", post(events::batch))
+        .route("/v1/approvals", get(approvals::list))
+        .route("/v1/approvals/{id}", get(approvals::status).post(approvals::decide))
+        .route_layer(middleware::from_fn_with_state(app.clone(), authorise))
+        .route("/", get(health_page))
+        .route("/v1/report", get(report))
         .route("/openapi.json", get(|| async { Json(openapi::document()) }))
         .route("/healthz", get(|| async { "ok\n" }))
         .route(
@@ -58,83 +67,39 @@ pub fn router(runtime: Runtime, folder: PathBuf, token: Token) -> Router {
             )
         })
         .layer(middleware::from_fn(protect))
-        .with_state(Arc::new(App { runtime, folder, token }))
+        .with_state(app)
 }
 
-/// Serves `router` on `listener` until Ctrl-C or SIGTERM, and then answers the requests that have begun.
-///
-/// `on_ready` is called once those signals no longer kill the process.
-pub fn serve(
-    listener: TcpListener,
-    router: Router,
-    on_ready: impl FnOnce() -> io::Result<()>,
-) -> io::Result<()> {
-    listener.set_nonblocking(true)?;
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        #[cfg(unix)]
-        let mut signals = {
-            use tokio::signal::unix::{SignalKind, signal};
-            [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
-        };
-        #[cfg(windows)]
-        let mut signals = [tokio::signal::windows::ctrl_c()?];
-        let stopped = std::future::poll_fn(move |context| {
-            if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
-                Poll::Ready(())
-            } else {
-                Poll::Pending
-            }
-        });
-        on_ready()?;
-        axum::serve(tokio::net::TcpListener::from_std(listener)?, router)
-            .with_graceful_shutdown(stopped)
-            .await
-    })
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Scope {
+    trace: Option<String>,
 }
 
-/// Why a request was not carried out.
-#[derive(serde::Serialize, schemars::JsonSchema)]
-struct Refusal {
-    #[serde(skip)]
-    status: StatusCode,
-    /// The cause.
-    error: String,
-    /// The path to the field that is wrong.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<String>,
+async fn report(
+    State(app): State<Arc<App>>,
+    scope: Result<Query<Scope>, QueryRejection>,
+) -> Result<Json<Report>, Refusal> {
+    let Query(Scope { trace }) = scope?;
+    let read = move || match trace {
+        Some(trace) => app.runtime.report_on_trace(&app.folder, &trace),
+        None => app.runtime.report(&app.folder),
+    };
+    Ok(Json(blocking(read).await?))
 }
 
-impl Refusal {
-    fn new(status: StatusCode, error: impl ToString) -> Self {
-        Self { status, error: error.to_string(), field: None }
+async fn authorise(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    if app.token.is_in(request.headers()) {
+        next.run(request).await
+    } else {
+        let how = "send the server's token as `Authorization: Bearer TOKEN`";
+        Refusal::new(StatusCode::UNAUTHORIZED, how).into_response()
     }
-
-    fn internal(error: impl ToString) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let challenge = (self.status == StatusCode::UNAUTHORIZED)
-            .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (self.status, challenge, Json(self)).into_response()
-    }
-}
-
-/// Runs `work`, which waits on the disk, away from the threads that serve requests.
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work).await.map_err(Refusal::internal)?
-}
-
-async fn report(app: Arc<App>) -> Result<Report, Refusal> {
-    blocking(move || app.runtime.report(&app.folder).map_err(Refusal::internal)).await
 }
 
 async fn health_page(State(app): State<Arc<App>>) -> Result<Html<String>, Refusal> {
-    page::Health { report: &report(app).await? }.render().map(Html).map_err(Refusal::internal)
+    let report = blocking(move || app.runtime.report(&app.folder)).await?;
+    page::Health { report: &report }.render().map(Html).map_err(Refusal::internal)
 }
 
 fn is_local(value: &HeaderValue) -> bool {

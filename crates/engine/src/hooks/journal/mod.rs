@@ -7,13 +7,13 @@ mod entry;
 use entry::Entry;
 use serde_json::Value;
 use snaffle_event::text::one_line;
-use snaffle_event::{Decision, FileKind};
+use snaffle_event::{Decision, FileKind, tool_names};
 use snaffle_policy::Policy;
 
 use super::{Hook, Turn};
 use crate::observe::plain;
 use crate::state::{Unsettled, push_bounded};
-use crate::{Observed, Outcome, State, Status};
+use crate::{Note, Observed, Outcome, State, Status};
 
 /// A shorter prompt is a greeting or a nudge.
 const MIN_TASK_BYTES: usize = 16;
@@ -40,8 +40,28 @@ impl Hook for Journal {
                 .to_owned();
             state.session.edit().place = Some((first, observation.cwd.clone()));
         }
-        if state.agent.get().role != observation.role {
-            state.agent.edit().role.clone_from(&observation.role);
+        if state.enrol(observation)
+            && let Some((child, parent)) =
+                observation.agent.as_ref().zip(observation.parent.as_ref())
+        {
+            let parent = state.known_as(&observation.session, parent);
+            if state.is_gated(parent) {
+                state
+                    .incidents
+                    .edit()
+                    .gating_mut(parent)
+                    .for_each(|incident| incident.pass_to(child));
+            }
+        }
+        if policy.caps.children.is_some() {
+            state.set_working(observation, true);
+        }
+        let joins = observation
+            .trace
+            .clone()
+            .filter(|trace| state.session.get().trace.as_ref() != Some(trace));
+        if joins.is_some() {
+            state.session.edit().trace.clone_from(&joins);
         }
         if let Some(briefing) = &observation.briefing {
             *state.briefing.edit() = briefing.without_texts();
@@ -70,11 +90,20 @@ impl Hook for Journal {
             }
             _ => {}
         }
+        turn.judgement.notes.extend(joins.map(|trace| Note::Joined { trace }));
     }
 
     fn settle(&self, turn: &mut Turn) {
         let (observation, decision) = (turn.observation(), turn.verdict().decision);
+        let counts_children = turn.engine.policy.caps.children.is_some();
         let state = turn.state_mut();
+        let ends = match observation.what {
+            Observed::Stop { waiting, .. } => !waiting && !decision.blocks(),
+            ref other => *other == Observed::SessionEnd,
+        };
+        if counts_children && ends {
+            state.set_working(observation, false);
+        }
         if observation.diagnosis().is_some() && decision != Decision::Deny {
             state.session.edit().unsettled.clear();
             state.calls.edit().attempts.clear();
@@ -145,7 +174,8 @@ fn settle_mutations(state: &mut State, policy: &Policy, outcome: &Outcome) {
             policy
                 .catalog
                 .tool(tool)
-                .is_some_and(|tool| tool.verified_by.as_ref() == Some(&call.tool))
+                .and_then(|tool| tool.verified_by.as_deref())
+                .is_some_and(|look_up| tool_names(&call.tool).any(|name| name == look_up))
                 && (key.is_empty() || holds(&call.input, key))
         };
         if !state.session.get().unsettled.is_empty() {

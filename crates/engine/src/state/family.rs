@@ -1,0 +1,130 @@
+//! Which agent started which, and which of them are at work.
+
+use serde::{Deserialize, Serialize};
+use snaffle_event::{EffectKind, Event, HookPoint};
+
+use super::{State, push_bounded};
+use crate::Observation;
+
+/// A child that has been silent for this many milliseconds is taken to have ended.
+const SILENCE: i64 = 30 * 60 * 1000;
+/// How long a call that starts a child stands in for that child.
+const STARTING: i64 = 60 * 1000;
+const MAX_WORKING: usize = 1024;
+
+/// An agent's place in its session.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Member {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parent: Option<String>,
+    /// The role that an event has named for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<String>,
+}
+
+/// The children at work, in the order in which they started, each with the time of its latest event.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Working(Vec<(String, i64)>);
+
+/// Whose child an agent is, and which roles limit it.
+pub(crate) struct Lineage {
+    pub(crate) parent: Option<String>,
+    /// Its own role, or else that of the nearest agent above it that has one.
+    pub(crate) role: Option<String>,
+    pub(crate) is_role_inherited: bool,
+    /// The other roles above it. `None` is an agent without a role.
+    pub(crate) inherited: Vec<Option<String>>,
+}
+
+/// Members are kept by key and never evicted, since forgetting a parent would give its children more rights.
+fn scope(session: &str) -> String {
+    format!("family {session}")
+}
+
+impl State {
+    fn member(&self, session: &str, agent: Option<&str>) -> Option<Member> {
+        self.memory.get(&scope(session), agent.unwrap_or_default()).ok()?
+    }
+
+    /// The name under which `parent` is known. One that is unknown stands for the main agent, which has none.
+    pub(crate) fn known_as<'a>(&self, session: &str, parent: &'a str) -> Option<&'a str> {
+        self.member(session, Some(parent)).map(|_| parent).filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn lineage(&self, event: &Event) -> Lineage {
+        let own = &self.agent.get().member;
+        // An agent keeps its first parent, so that it cannot leave its limits behind.
+        let parent = own.parent.clone().or(event.parent.clone()).filter(|_| event.agent.is_some());
+        let (mut above, mut visited) = (Vec::new(), vec![event.agent.clone()]);
+        let mut next = parent.clone();
+        while let Some(name) = next.take() {
+            let name = self.known_as(&event.session, &name).map(str::to_owned);
+            if visited.contains(&name) {
+                break;
+            }
+            let member = self.member(&event.session, name.as_deref()).unwrap_or_default();
+            // A child without a role has its parent's, and the event may know a role that no event has named.
+            if member.role.is_some() || (member.parent.is_none() && event.inherits.is_empty()) {
+                above.push(member.role);
+            }
+            visited.push(name);
+            next = member.parent;
+        }
+        above.extend(event.inherits.iter().cloned().map(Some));
+        let nearest = above.first().cloned().flatten();
+        let named = event.role.clone().or(own.role.clone());
+        let is_role_inherited = named.is_none() && nearest.is_some();
+        let role = named.or(nearest);
+        above.retain(|other| *other != role);
+        above.sort_unstable();
+        above.dedup();
+        Lineage { parent, role, is_role_inherited, inherited: above }
+    }
+
+    /// Notes the agent's parent and role, and says whether this is the first that is heard of it.
+    pub(crate) fn enrol(&mut self, observation: &Observation) -> bool {
+        let (known, agent) = (self.agent.get(), observation.agent.as_deref());
+        let is_new = agent.is_some() && !known.is_enrolled;
+        let role = observation.role.clone().filter(|_| !observation.is_role_inherited);
+        let member = Member { parent: observation.parent.clone(), role };
+        if is_new || member != known.member {
+            self.memory.set(&scope(&observation.session), agent.unwrap_or_default(), Some(&member));
+            let own = self.agent.edit();
+            (own.member, own.is_enrolled) = (member, true);
+        }
+        is_new
+    }
+
+    /// Notes that a child is at work, or that it has ended.
+    pub(crate) fn set_working(&mut self, observation: &Observation, is_working: bool) {
+        let Some(child) = observation.agent.as_ref().filter(|_| observation.parent.is_some())
+        else {
+            return;
+        };
+        let (working, now) = (&mut self.working.edit().0, observation.time);
+        working
+            .retain(|(name, last)| if name == child { is_working } else { now - last < SILENCE });
+        match working.iter_mut().find(|(name, _)| name == child) {
+            Some((_, last)) => *last = now,
+            None if is_working => push_bounded(working, (child.clone(), now), MAX_WORKING),
+            None => {}
+        }
+    }
+
+    /// Whether the call starts a child, or is made by one, for which there is no room under `cap`.
+    pub(crate) fn is_crowded(&self, observation: &Observation, cap: usize) -> bool {
+        let now = observation.time;
+        let working = || self.working.get().0.iter().filter(|(_, last)| now - last < SILENCE);
+        let delegates = |call: &crate::Call| {
+            call.effects.iter().any(|effect| effect.kind == EffectKind::Delegate)
+        };
+        let starting = self.calls.get().pending.iter().filter(|pending| {
+            !pending.decision.blocks() && now - pending.time < STARTING && delegates(&pending.call)
+        });
+        observation.hook_point() == HookPoint::ToolCall
+            && (working().skip(cap).any(|(name, _)| Some(name) == observation.agent.as_ref())
+                || (observation.call().is_some_and(delegates)
+                    && working().count().max(starting.count()) >= cap))
+    }
+}

@@ -1,0 +1,115 @@
+//! `/v1/approvals`: the calls that wait for a person, and their answers.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::body::Bytes;
+use axum::extract::rejection::{BytesRejection, QueryRejection};
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::{Extension, Json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use snaffle_event::parse_json;
+
+use super::{App, Refusal, Stopping};
+use crate::open_call::POLL;
+use crate::session::blocking;
+use crate::{Answer, Approval, Request};
+
+pub(super) const MAX_WAIT_SECONDS: u64 = 300;
+
+/// The open requests, the newest first.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Requests {
+    requests: Vec<Request>,
+}
+
+/// A person's answer.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Decision {
+    /// Yes or no.
+    approved: bool,
+    /// The person's name, for the record.
+    by: String,
+    /// For a no: what to tell the agent.
+    reason: Option<String>,
+    /// For a yes: it holds for the same rules and targets throughout the session, and not for one call.
+    #[serde(default)]
+    session: bool,
+    /// For a yes: how long it holds.
+    seconds: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Wait {
+    #[serde(default)]
+    wait: u64,
+}
+
+pub(super) async fn list(State(app): State<Arc<App>>) -> Result<Json<Requests>, Refusal> {
+    Ok(Json(Requests { requests: blocking(move || app.runtime.requests()).await? }))
+}
+
+pub(super) async fn status(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    stopping: Option<Extension<Stopping>>,
+    query: Result<Query<Wait>, QueryRejection>,
+) -> Result<Json<Answer>, Refusal> {
+    let deadline = Instant::now() + Duration::from_secs(query?.wait.min(MAX_WAIT_SECONDS));
+    let asked = blocking({
+        let app = app.clone();
+        move || app.runtime.session_of(&id).map(|session| Arc::new((session, id)))
+    })
+    .await?;
+    loop {
+        let (runtime, asked) = (app.runtime.clone(), asked.clone());
+        let answer = blocking(move || runtime.answer(&asked.0, &asked.1)).await?;
+        if answer != Answer::Open || Instant::now() >= deadline {
+            return Ok(Json(answer));
+        }
+        if tokio::time::timeout(POLL, Stopping::begins(stopping.clone())).await.is_ok() {
+            return Ok(Json(answer));
+        }
+    }
+}
+
+pub(super) async fn decide(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    body: Result<Bytes, BytesRejection>,
+) -> Result<Json<Answer>, Refusal> {
+    let body = body.map_err(|error| Refusal::new(error.status(), error.body_text()))?;
+    let Decision { approved, by, reason, session, seconds } =
+        parse_json(&body).map_err(|error| Refusal::invalid(&error, ""))?;
+    if by.trim().is_empty() {
+        return Err(Refusal {
+            field: Some("by".into()),
+            ..Refusal::new(StatusCode::BAD_REQUEST, "field `by` is empty")
+        });
+    }
+    blocking(move || {
+        let (runtime, asker) = (&app.runtime, app.runtime.session_of(&id)?);
+        let mut approval = if session { Approval::for_session(&by) } else { Approval::once(&by) };
+        approval.lasts =
+            seconds.map_or(approval.lasts, |seconds| Duration::from_secs(seconds.into()));
+        let given = match approved {
+            true => runtime.approve(&id, &approval),
+            false => runtime.refuse(&id, &by, reason.as_deref()),
+        };
+        // The same answer again is a retry, and changes nothing.
+        match (given, runtime.answer(&asker, &id)?) {
+            (_, answer @ Answer::Granted { .. }) if approved => Ok(Json(answer)),
+            (_, answer @ Answer::Refused { .. }) if !approved => Ok(Json(answer)),
+            (Err(error @ crate::Error::Ledger { .. }), _) => Err(error.into()),
+            _ => Err(Refusal::new(
+                StatusCode::CONFLICT,
+                "the request has expired, or has had the other answer",
+            )),
+        }
+    })
+    .await
+}

@@ -1,0 +1,69 @@
+//! The server's errors, all of which are JSON.
+
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use crate::{Error, EventError};
+
+/// Why a request was not carried out.
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub(super) struct Refusal {
+    #[serde(skip)]
+    pub(super) status: StatusCode,
+    /// The cause.
+    pub(super) error: String,
+    /// The path to the field that is wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) field: Option<String>,
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, error: impl ToString) -> Self {
+        Self { status, error: error.to_string(), field: None }
+    }
+
+    pub(super) fn internal(error: impl ToString) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+    }
+
+    /// `within` is the path to the faulty object in the body.
+    pub(super) fn invalid(error: &EventError, within: &str) -> Self {
+        let field = match error {
+            EventError::Field { field, .. } => field.as_str(),
+            EventError::Missing(field) => field,
+            EventError::TooLarge | EventError::Json(_) => "",
+        };
+        let path: Vec<_> = [within, field].into_iter().filter(|part| !part.is_empty()).collect();
+        let message =
+            if within.is_empty() { error.to_string() } else { format!("{within}: {error}") };
+        Self {
+            field: (!path.is_empty()).then(|| path.join(".")),
+            ..Self::new(StatusCode::BAD_REQUEST, message)
+        }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NoRequest(_) => Self::new(StatusCode::NOT_FOUND, error),
+            _ => Self::internal(error),
+        }
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(error: QueryRejection) -> Self {
+        Self::new(error.status(), error.body_text())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let challenge = (self.status == StatusCode::UNAUTHORIZED)
+            .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.status, challenge, Json(self)).into_response()
+    }
+}
