@@ -32,7 +32,7 @@ anti_patterns:
       effect: [write, delete]
       path: [.claude/settings.json, .claude/settings.local.json, "**/.claude/settings{,.local}.json", ~/.claude/settings.json,
         "**/managed-settings.json", "**/.codex/{hooks.json,config.toml}", "**/.gemini/settings.json", "**/.cursor/hooks.json",
-        "**/.github/hooks", "**/.copilot/{hooks,config.json}", "**/.opencode/plugins"]
+        "**/.github/hooks", "**/.copilot/{hooks,config.json}", "**/.opencode/plugins", "**/opencode/plugins"]
       place: [project, outside, writable]
     script: change_hooks.rhai
     message: This would remove or switch off the hooks in {{ effect.relative }}.

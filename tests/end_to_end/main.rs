@@ -11,6 +11,7 @@ mod commands;
 mod completion;
 mod debugging;
 mod diff;
+mod doors;
 mod faults;
 mod files;
 mod library;
@@ -20,6 +21,7 @@ mod replay;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod serve;
+#[cfg(unix)]
 mod setup;
 #[cfg(unix)]
 mod stop_checks;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::replay::SESSION;
 use crate::sandbox::Sandbox;
 
-struct Server {
+pub(crate) struct Server {
     process: Child,
     address: String,
     /// What it printed before its address.
@@ -45,7 +45,7 @@ impl Server {
         self.send(&format!("GET {path}"), &format!("Host: {host}\r\n\r\n"))
     }
 
-    fn post(&self, path: &str, headers: &str, body: &Value) -> (String, Value) {
+    pub(crate) fn post(&self, path: &str, headers: &str, body: &Value) -> (String, Value) {
         let body = body.to_string();
         let rest =
             format!("Host: localhost\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
@@ -64,9 +64,9 @@ fn answer(mut stream: TcpStream) -> (String, String) {
     (response[9..12].to_owned(), response.split_once("\r\n\r\n").unwrap().1.to_owned())
 }
 
-const AUTH: &str = "Authorization: Bearer sesame\r\n";
+pub(crate) const AUTH: &str = "Authorization: Bearer sesame\r\n";
 
-fn api(sandbox: &Sandbox) -> Server {
+pub(crate) fn api(sandbox: &Sandbox) -> Server {
     Server::start(sandbox.snaffle(&["serve", "--port", "0"]).env("SNAFFLE_TOKEN", "sesame"))
 }
 

@@ -32,10 +32,35 @@ impl Sandbox {
         path
     }
 
+    /// Once this folder exists it is the whole path, so that no coding agent of this machine's can be found.
+    pub(crate) fn bin(&self) -> PathBuf {
+        self.home.with_file_name("bin")
+    }
+
+    /// Puts this machine's `programs` into [`bin`](Self::bin).
+    #[cfg(unix)]
+    pub(crate) fn provide(&self, programs: &[&str]) {
+        fs::create_dir_all(self.bin()).unwrap();
+        let path = std::env::var_os("PATH").unwrap();
+        // Version managers' wrappers need the real home, so the system's folders come first.
+        let folders: Vec<_> = ["/usr/bin".into(), "/bin".into()]
+            .into_iter()
+            .chain(std::env::split_paths(&path))
+            .collect();
+        for program in programs {
+            let found =
+                folders.iter().map(|folder| folder.join(program)).find(|file| file.is_file());
+            let found = found.unwrap_or_else(|| panic!("{program} is not installed"));
+            std::os::unix::fs::symlink(found, self.bin().join(program)).unwrap();
+        }
+    }
+
     /// `program`, with an environment that leads nowhere near the real home.
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
+        let path =
+            if self.bin().exists() { self.bin().into() } else { std::env::var_os("PATH").unwrap() };
+        command.env_clear().env("HOME", &self.home).env("PATH", path);
         command
             .current_dir(&self.project)
             .stdin(Stdio::piped())

@@ -1,5 +1,5 @@
 # What known tools do. docs/policy.md explains the keys. A list of argument names means "whichever is there".
-Bash: { effect: exec, command: command, background: run_in_background }
+Bash: { effect: exec, command: command, folder: workdir, background: run_in_background }
 Read: { effect: read, path: [file_path, path], offset: offset, limit: limit }
 "{Edit,MultiEdit}":
   { effect: write, path: [file_path, path], replaces: [old_string, old_str], text: [new_string, new_str] }
@@ -10,6 +10,9 @@ NotebookEdit: { effect: write, path: notebook_path, replaces: old_source, text: 
 apply_patch: { effect: write, patch: [command, patch, input] }
 "{WebFetch,WebSearch}": { effect: network, text: [url, query] }
 "{Agent,Task,spawn_agent}": { effect: delegate, text: [prompt, message] }
+view_image: { effect: read, path: path }
+read_many_files: { effect: read, path: [include, paths] }
+"{list_mcp_resources,list_mcp_resource_templates,read_mcp_resource}": { effect: read }
 "{BashOutput,TaskOutput}": { polls: true }
 
 # The tools of the MCP filesystem server, under whatever name it is run.
@@ -25,3 +28,4 @@ apply_patch: { effect: write, patch: [command, patch, input] }
 # These touch only the agent's own bookkeeping.
 "{TodoWrite,TodoRead,TaskCreate,TaskUpdate,TaskList,TaskGet,TaskStop,update_plan}": {}
 "{EnterPlanMode,ExitPlanMode,AskUserQuestion,Skill,ToolSearch,KillShell}": {}
+"{wait_agent,close_agent,send_input,tool_search,list_agent_models,request_user_input}": {}

@@ -93,6 +93,8 @@ pub struct Tool {
     pub effect: Option<EffectKind>,
     /// The argument that holds a shell command.
     pub command: List<String>,
+    /// The argument that holds the folder that it works in.
+    pub folder: List<String>,
     /// A command that does the same, in which `{name}` stands for that argument: `mv {from} {to}`.
     pub like: Option<String>,
     /// The argument that holds a patch.

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 use snaffle_data::List;
-use snaffle_event::{Effect, EffectKind, Exit, WriteMode};
+use snaffle_event::{Effect, EffectKind, Exit, WriteMode, path};
 
 use crate::shell::{Shell, Word};
-use crate::{Analyzer, Tool, edit};
+use crate::{Analyzer, Site, Tool, edit};
 
 /// A call lacks the argument that says what it acts on.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -34,7 +34,9 @@ impl Analyzer<'_> {
             argument(input, names)
                 .ok_or_else(|| InputError { tool: name.into(), argument: names[0].clone() })
         };
-        let mut shell = Shell::new(*self);
+        let site = argument(input, &tool.folder)
+            .map(|folder| Site { cwd: path::resolve(&self.site.cwd, folder), ..self.site.clone() });
+        let mut shell = Shell::new(Analyzer { site: site.as_ref().unwrap_or(self.site), ..*self });
         if !tool.command.is_empty() {
             let background = tool.background.iter().any(|name| input[name] == true);
             shell.run_call(
@@ -46,6 +48,19 @@ impl Analyzer<'_> {
         } else if !tool.patch.is_empty() {
             shell.apply_patch(required(&tool.patch)?);
         } else {
+            // A list in place of one path or address stands for each of its items.
+            let names = if kind == EffectKind::Network { &tool.text } else { &tool.path };
+            if let Some((key, items)) =
+                names.iter().find_map(|key| Some((key, input[key].as_array()?)))
+            {
+                let mut one = input.clone();
+                let items = if items.is_empty() { &[Value::Null][..] } else { items };
+                let effects = items.iter().map(|item| {
+                    one[key] = item.as_str().into();
+                    self.described(name, tool, &one)
+                });
+                return Ok(effects.collect::<Result<Vec<_>, _>>()?.concat());
+            }
             let target = match kind {
                 _ if tool.path.is_empty() => None,
                 EffectKind::Read | EffectKind::Write | EffectKind::Delete => {

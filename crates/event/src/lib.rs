@@ -11,6 +11,7 @@ mod effect;
 mod event;
 mod file_kind;
 pub mod path;
+mod shown;
 pub mod text;
 mod verdict;
 mod wire;
@@ -22,6 +23,7 @@ pub use effect::{
 };
 pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::FileKind;
+pub use shown::{rewrite_shown, shown_text};
 pub use verdict::{Decision, Finding, Recovery, Remedy, Verdict, WITHHELD};
 pub use wire::{EventError, MAX_EVENT_BYTES, parse_json};
 

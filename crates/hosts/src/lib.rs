@@ -1,6 +1,7 @@
 //! Translates between coding agents' hooks and Snaffle's events and verdicts. It decides nothing.
 //!
-//! Start from [`host`], which gives the [`Host`] with a name.
+//! Start from [`host`], which gives the [`Host`] with a name. Each host has a module, with its payloads,
+//! its replies, its settings and its transcripts.
 //!
 //! Payloads are read leniently, because hosts add fields often. Replies are strict, because hosts
 //! ignore a reply that they do not expect and let the call run. No adapter ever sends "allow": on some
@@ -8,15 +9,32 @@
 
 mod claude_code;
 mod codex;
+mod copilot;
+mod gemini;
+mod opencode;
+mod request;
+mod settings;
+mod tools;
 mod transcript;
 
-use serde_json::Value;
-use snaffle_event::{Event, EventError, Verdict};
+use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+use snaffle_event::EventError;
+
+pub use opencode::read_database;
+pub use request::{Reply, Request, Stage};
+pub use settings::{HooksFile, Obstacle, Scope, SettingsError};
 pub use transcript::{Transcript, transcript};
 
 /// Every supported host.
-pub static HOSTS: [&dyn Host; 1] = [&claude_code::ClaudeCode];
+pub static HOSTS: [&dyn Host; 5] = [
+    &claude_code::ClaudeCode,
+    &codex::Codex,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &opencode::OpenCode,
+];
 
 /// The host with this name.
 pub fn host(name: &str) -> Option<&'static dyn Host> {
@@ -28,49 +46,63 @@ pub trait Host: Sync {
     /// Its name on the command line.
     fn name(&self) -> &'static str;
 
+    /// Its name in prose.
+    fn title(&self) -> &'static str;
+
+    /// The program that starts it.
+    fn program(&self) -> &'static str {
+        self.name()
+    }
+
+    /// Its names for its events. Snaffle hooks all but those at [`Stage::Unused`].
+    fn events(&self) -> &'static [(&'static str, Stage)];
+
     /// Reads a hook's payload. `event_name` is the host's name for the event, if the command line gave it.
     fn read(&self, payload: &[u8], event_name: Option<&str>) -> Result<Request, EventError>;
 
-    /// The reply that carries `verdict`, or nothing if there is nothing to say.
-    ///
-    /// `redact` removes secrets from one piece of the tool's output.
-    fn reply(
-        &self,
-        request: &Request,
-        verdict: &Verdict,
-        redact: &dyn Fn(&str) -> String,
-    ) -> Option<Value>;
+    /// `reply` in the host's dialect, as an object that may be empty.
+    fn write(&self, request: &Request, reply: Reply) -> Value;
 
-    /// The reply when Snaffle itself has failed: it refuses a tool call, and never a prompt or a stop.
-    fn fault(&self, request: &Request, message: &str) -> Value;
+    /// The payload that the host would send before it ran `command` in `cwd`.
+    fn shell_call(&self, session: &str, cwd: &str, command: &str) -> Value;
 
-    /// What can be made of a payload that [`read`](Self::read) refused.
-    fn salvage(&self, payload: &[u8], event_name: Option<&str>) -> Request;
+    /// Its own folder, for the user whose home is `home`.
+    fn folder(&self, home: &Path) -> PathBuf;
 
-    /// The project's settings file that holds the hooks, from the project's root. Git should not track it.
-    fn settings_file(&self) -> &'static str;
+    /// The file that holds the hooks: from the project's root, or for the user, from [`folder`](Self::folder).
+    fn hooks_path(&self, scope: Scope) -> &'static str;
 
-    /// Adds hooks that run `program` to the settings, in place of any earlier ones of Snaffle's.
-    fn install(&self, settings: &mut Value, program: &str) -> Result<(), SettingsError>;
+    /// How that file is read and changed.
+    fn hooks_file(&self) -> &'static dyn HooksFile;
 
-    /// Removes Snaffle's hooks from the settings, and leaves all else.
-    fn uninstall(&self, settings: &mut Value);
+    /// What would keep the host from running the hooks that are installed at `scope`, in `project`.
+    fn obstacles(&self, home: &Path, project: &Path, scope: Scope) -> Vec<Obstacle>;
+
+    /// The folder or file in which it keeps its sessions.
+    fn transcripts(&self, home: &Path) -> PathBuf;
 }
 
-/// One call of the hook.
-#[derive(Debug, Clone, Default)]
-pub struct Request {
-    /// The event, unless it is one that Snaffle has no use for.
-    pub event: Option<Event>,
-    /// The host's name for it, which the reply must repeat.
-    name: String,
-    /// The host is in a mode in which it would never show a prompt.
-    cannot_ask: bool,
-    /// The tool's response in the host's own shape, which a replacement must keep.
-    response: Value,
+impl dyn Host {
+    /// The events that Snaffle hooks.
+    pub fn hooked_events(&self) -> impl Iterator<Item = (&'static str, Stage)> + use<> {
+        self.events().iter().copied().filter(|(_, stage)| *stage != Stage::Unused)
+    }
+
+    /// Its name for the event before a tool.
+    pub fn before_tool(&self) -> &'static str {
+        self.hooked_events().find(|(_, stage)| *stage == Stage::Before).map_or("", |(name, _)| name)
+    }
+
+    /// The file that holds the hooks at `scope`.
+    pub fn hooks_at(&self, home: &Path, project: &Path, scope: Scope) -> PathBuf {
+        match scope {
+            Scope::Project => project.join(self.hooks_path(scope)),
+            Scope::User => self.folder(home).join(self.hooks_path(scope)),
+        }
+    }
 }
 
-/// A settings file has something other than what the host documents at this key.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SettingsError(String);
+/// The folder that `variable` names, or else `usual`.
+fn folder_from(variable: &str, usual: PathBuf) -> PathBuf {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map_or(usual, PathBuf::from)
+}

@@ -1,9 +1,19 @@
 //! Turns the logs that hosts keep of their sessions into events.
 
-use serde_json::Value;
-use snaffle_event::{Event, HookPoint};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use crate::{claude_code, codex};
+use serde_json::Value;
+use snaffle_event::{Event, EventBody, HookPoint};
+
+use crate::{claude_code, codex, copilot, gemini};
+
+/// How much of a transcript's end a hook looks through: first a little, which nearly always does.
+const TAILS: [u64; 2] = [32 << 10, 8 << 20];
+const PATIENCE: Duration = Duration::from_millis(500);
+const PAUSE: Duration = Duration::from_millis(2);
 
 /// Reads one transcript, line by line.
 pub trait Transcript {
@@ -16,19 +26,60 @@ pub trait Transcript {
     }
 }
 
-/// The reader for a file that starts with `line`, if that is a host's transcript.
-pub fn transcript(line: &Value) -> Option<Box<dyn Transcript>> {
-    let kind = line["type"].as_str()?;
+/// The reader for `file`, which starts with `line`, if that is a host's transcript.
+pub fn transcript(line: &Value, file: &Path) -> Option<Box<dyn Transcript>> {
     let has = |key: &&str| !line[*key].is_null();
+    if ["sessionId", "projectHash"].iter().all(has) {
+        return Some(Box::new(gemini::Chat::new(line, file)));
+    }
+    let kind = line["type"].as_str()?;
     if has(&"session") || HookPoint::ALL.iter().any(|hook| hook.name() == kind) {
         None
     } else if ["sessionId", "leafUuid", "messageId"].iter().any(has) {
         Some(Box::<claude_code::Log>::default())
     } else if ["payload", "timestamp"].iter().all(has) {
         Some(Box::<codex::Rollout>::default())
+    } else if kind.contains('.') && has(&"data") {
+        Some(Box::<copilot::Log>::default())
     } else {
         None
     }
+}
+
+/// What `pick` makes of the last line of `file` that holds `word` and that it accepts.
+pub(crate) fn latest<T>(file: &Path, word: &str, pick: impl Fn(&Value) -> Option<T>) -> Option<T> {
+    let mut file = File::open(file).ok()?;
+    let length = file.metadata().ok()?.len();
+    TAILS.into_iter().find_map(|size| {
+        let mut tail = Vec::new();
+        file.seek(SeekFrom::Start(length.saturating_sub(size))).ok()?;
+        file.read_to_end(&mut tail).ok()?;
+        let lines = tail.rsplit(|&byte| byte == b'\n');
+        let likely = lines.filter(|line| memchr::memmem::find(line, word.as_bytes()).is_some());
+        likely.filter_map(|line| serde_json::from_slice(line).ok()).find_map(|line| pick(&line))
+    })
+}
+
+/// As [`latest`], for a line that the host may write only after it has started the hook.
+pub(crate) fn awaited<T>(file: &Path, word: &str, pick: impl Fn(&Value) -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match latest(file, word, &pick) {
+            None if file.parent().is_some_and(Path::is_dir) && Instant::now() < deadline => {
+                std::thread::sleep(PAUSE)
+            }
+            found => return found,
+        }
+    }
+}
+
+/// An event of the main agent, or of its child `agent`.
+pub(crate) fn of_agent(
+    session: impl Into<String>,
+    agent: Option<String>,
+    body: EventBody,
+) -> Event {
+    Event { parent: agent.as_ref().map(|_| "main".into()), agent, ..Event::new(session, body) }
 }
 
 pub(crate) fn text(value: &Value) -> Option<String> {

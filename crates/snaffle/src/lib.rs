@@ -51,4 +51,6 @@ pub use snaffle_event::{
     Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, Verdict,
 };
 pub use snaffle_evolution::Report;
+#[cfg(feature = "hosts")]
+pub use snaffle_hosts as hosts;
 pub use snaffle_policy::{Compiled, Layer, Policy};

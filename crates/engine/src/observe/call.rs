@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use snaffle_effects::{Analyzer, InputError};
 use snaffle_event::text::fingerprint;
-use snaffle_event::{Check, CheckKind, Effect, EffectKind};
+use snaffle_event::{Check, CheckKind, Effect, EffectKind, path};
 use snaffle_policy::StopCheck;
 
 use super::code;
@@ -29,7 +29,12 @@ pub(super) fn observe(
         effect.edit.within = code::within(effect, state, analyzer.facts);
     }
     effects.iter_mut().for_each(redact_effect);
-    let command = input["command"].as_str().filter(|_| analyzer.site.cwd == analyzer.site.root);
+    let command = input["command"].as_str().filter(|_| {
+        analyzer.site.cwd == analyzer.site.root
+            && input["workdir"].as_str().is_none_or(|folder| {
+                path::resolve(&analyzer.site.cwd, folder) == analyzer.site.root
+            })
+    });
     let declared = checks.iter().find(|check| Some(check.run.trim()) == command.map(str::trim));
     if let Some(declared) = declared.filter(|_| effects.iter().all(|effect| effect.check.is_none()))
     {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use snaffle_event::{Event, EventBody};
 
 use super::payload;
-use crate::transcript::{Transcript, content, text, time};
+use crate::transcript::{Transcript, content, of_agent, text, time};
 
 /// How the results of calls that never ran begin.
 const NOT_RUN: [&str; 4] =
@@ -24,9 +24,8 @@ impl Transcript for Log {
             .then(|| text(&line["agentId"]).unwrap_or_else(|| "subagent".into()));
         let event = |body| Event {
             cwd: text(&line["cwd"]),
-            agent: agent.clone(),
             time: time(&line),
-            ..Event::new(&session, body)
+            ..of_agent(&session, agent.clone(), body)
         };
         let blocks = |kind: &'static str| {
             said.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)

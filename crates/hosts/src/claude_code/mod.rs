@@ -1,53 +1,130 @@
 //! Claude Code.
 
 mod log;
-mod payload;
-mod reply;
-mod settings;
+pub(crate) mod payload;
+
+use std::path::{Path, PathBuf};
 
 pub(crate) use log::Log;
-use serde_json::Value;
-use snaffle_event::{EventError, Verdict};
+use serde_json::{Value, json};
+use snaffle_event::EventError;
 
-use crate::{Host, Request, SettingsError};
+use crate::request::{object, specific};
+use crate::settings::{JsonHooks, switched_off};
+use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, copilot, folder_from};
 
 pub(crate) struct ClaudeCode;
+
+/// Codex lists its hooks in the same way.
+pub(crate) static HOOKS: JsonHooks = JsonHooks {
+    has_comments: false,
+    blank: "{}\n",
+    entry: |command, stage, timeout| {
+        let mut handler = json!({ "type": "command", "command": command, "timeout": timeout });
+        match stage {
+            Stage::Before => handler["onFailure"] = "block".into(),
+            // Hosts do not wait long as they exit.
+            Stage::End => handler["timeout"] = 3.into(),
+            _ => {}
+        }
+        json!({ "hooks": [handler] })
+    },
+};
 
 impl Host for ClaudeCode {
     fn name(&self) -> &'static str {
         "claude-code"
     }
 
-    fn read(&self, payload: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
-        payload::read(payload, event_name)
+    fn title(&self) -> &'static str {
+        "Claude Code"
     }
 
-    fn reply(
-        &self,
-        request: &Request,
-        verdict: &Verdict,
-        redact: &dyn Fn(&str) -> String,
-    ) -> Option<Value> {
-        reply::verdict(request, verdict, redact)
+    fn program(&self) -> &'static str {
+        "claude"
     }
 
-    fn fault(&self, request: &Request, message: &str) -> Value {
-        reply::fault(request, message)
+    fn events(&self) -> &'static [(&'static str, Stage)] {
+        &[
+            ("SessionStart", Stage::Start),
+            ("UserPromptSubmit", Stage::Prompt),
+            ("PreToolUse", Stage::Before),
+            ("PostToolUse", Stage::After),
+            ("PostToolUseFailure", Stage::Failure),
+            ("Stop", Stage::Stop),
+            ("SubagentStop", Stage::End),
+            ("SessionEnd", Stage::End),
+            ("PostToolBatch", Stage::Unused),
+            ("SubagentStart", Stage::Unused),
+            ("PreCompact", Stage::Unused),
+            ("PostCompact", Stage::Unused),
+            ("Notification", Stage::Unused),
+        ]
     }
 
-    fn salvage(&self, payload: &[u8], event_name: Option<&str>) -> Request {
-        payload::salvage(payload, event_name)
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+        let mut payload = payload::Payload::parse(bytes)?;
+        let request = Request::named(self, payload.hook_event_name.take(), event_name)?;
+        if payload.timestamp.is_some() && std::env::var_os("COPILOT_CLI").is_some() {
+            return copilot::read_as_guest(bytes, request);
+        }
+        payload.into_request(request, &["CLAUDE.md", ".claude/skills"], |id, payload| {
+            payload::success(id, &payload.tool_response)
+        })
     }
 
-    fn settings_file(&self) -> &'static str {
-        ".claude/settings.local.json"
+    fn write(&self, request: &Request, mut reply: Reply) -> Value {
+        let reason = (request.stage != Stage::Before).then(|| reply.take_reason()).flatten();
+        let (permission, why) = reply.block.unzip();
+        let specific = specific(
+            request,
+            [
+                ("permissionDecision", permission.map(|decision| decision.name().into())),
+                ("permissionDecisionReason", why.map(Value::from)),
+                ("updatedToolOutput", reply.response),
+                ("additionalContext", reply.context.map(Value::from)),
+            ],
+        );
+        object([
+            ("decision", reason.as_ref().map(|_| "block".into())),
+            ("reason", reason.map(Value::from)),
+            ("hookSpecificOutput", specific),
+            ("systemMessage", reply.notice.map(Value::from)),
+        ])
     }
 
-    fn install(&self, settings: &mut Value, program: &str) -> Result<(), SettingsError> {
-        settings::install(settings, program)
+    fn shell_call(&self, session: &str, cwd: &str, command: &str) -> Value {
+        json!({
+            "hook_event_name": "PreToolUse", "session_id": session, "cwd": cwd,
+            "tool_name": "Bash", "tool_input": { "command": command }, "tool_use_id": "call",
+        })
     }
 
-    fn uninstall(&self, settings: &mut Value) {
-        settings::uninstall(settings);
+    fn folder(&self, home: &Path) -> PathBuf {
+        folder_from("CLAUDE_CONFIG_DIR", home.join(".claude"))
+    }
+
+    fn hooks_path(&self, scope: Scope) -> &'static str {
+        match scope {
+            Scope::Project => ".claude/settings.local.json",
+            Scope::User => "settings.json",
+        }
+    }
+
+    fn hooks_file(&self) -> &'static dyn HooksFile {
+        &HOOKS
+    }
+
+    fn obstacles(&self, home: &Path, project: &Path, _: Scope) -> Vec<Obstacle> {
+        let files = [
+            project.join(".claude/settings.local.json"),
+            project.join(".claude/settings.json"),
+            self.folder(home).join("settings.json"),
+        ];
+        switched_off(&files, "/disableAllHooks", true).into_iter().collect()
+    }
+
+    fn transcripts(&self, home: &Path) -> PathBuf {
+        self.folder(home).join("projects")
     }
 }

@@ -2,82 +2,89 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use snaffle_event::{Event, EventBody, EventError, parse_json};
+use snaffle_event::{EventBody, EventError, parse_json, shown_text};
 
 use crate::Request;
+use crate::request::Sender;
 
 #[derive(Deserialize)]
-struct Payload {
-    hook_event_name: Option<String>,
+pub(crate) struct Payload {
+    pub(crate) hook_event_name: Option<String>,
+    /// Only Copilot sends one.
+    pub(super) timestamp: Option<Value>,
     session_id: Option<String>,
     cwd: Option<String>,
+    pub(crate) transcript_path: Option<String>,
     agent_id: Option<String>,
+    agent_type: Option<String>,
     permission_mode: Option<String>,
     source: Option<String>,
     prompt: Option<String>,
-    tool_name: Option<String>,
+    pub(crate) tool_name: Option<String>,
     #[serde(default)]
     tool_input: Value,
     tool_use_id: Option<String>,
     #[serde(default)]
-    tool_response: Value,
+    pub(crate) tool_response: Value,
     error: Option<String>,
     is_interrupt: Option<bool>,
     last_assistant_message: Option<String>,
     background_tasks: Option<Vec<Value>>,
 }
 
-pub(super) fn read(bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
-    let payload: Payload = parse_json(bytes)?;
-    let name = payload
-        .hook_event_name
-        .or(event_name.map(str::to_owned))
-        .ok_or(EventError::Missing("hook_event_name"))?;
-    let id = payload.tool_use_id;
-    let body = match name.as_str() {
-        // Only this event, of the three around a compaction, can give context back to the model.
-        "SessionStart" if payload.source.as_deref() == Some("compact") => EventBody::Compact,
-        "SessionStart" => EventBody::SessionStart,
-        "SessionEnd" => EventBody::SessionEnd,
-        "UserPromptSubmit" => prompt(payload.prompt.unwrap_or_default()),
-        "PreToolUse" => {
-            call(id, payload.tool_name.ok_or(EventError::Missing("tool_name"))?, payload.tool_input)
-        }
-        "PostToolUse" => success(id, &payload.tool_response),
-        "PostToolUseFailure" => {
-            failure(id, &payload.error.unwrap_or_default(), payload.is_interrupt == Some(true))
-        }
-        "Stop" => EventBody::Stop {
-            text: payload.last_assistant_message.unwrap_or_default(),
-            // A background shell may be a server that never ends, so only an agent is waited for.
-            waiting: payload
-                .background_tasks
-                .iter()
-                .flatten()
-                .any(|task| task["type"] == "subagent" && task["status"] == "running"),
-        },
-        _ => return Ok(Request { name, ..Request::default() }),
-    };
-    let session =
-        payload.session_id.filter(|id| !id.is_empty()).ok_or(EventError::Missing("session_id"))?;
-    let event = Event {
-        cwd: payload.cwd,
-        agent: payload.agent_id,
-        supplied: vec!["CLAUDE.md".into(), ".claude/skills".into()],
-        ..Event::new(session, body)
-    };
-    let cannot_ask = payload.permission_mode.as_deref() == Some("dontAsk");
-    Ok(Request { event: Some(event), name, cannot_ask, response: payload.tool_response })
-}
+impl Payload {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, EventError> {
+        parse_json(bytes)
+    }
 
-pub(super) fn salvage(bytes: &[u8], event_name: Option<&str>) -> Request {
-    let mut payload: Value = parse_json(bytes).unwrap_or_default();
-    let name = payload["hook_event_name"].as_str().or(event_name).unwrap_or_default().to_owned();
-    Request {
-        event: None,
-        cannot_ask: false,
-        name,
-        response: payload.get_mut("tool_response").map(Value::take).unwrap_or_default(),
+    /// `outcome` reads the result of the call with an id.
+    pub(crate) fn into_request(
+        mut self,
+        request: Request,
+        supplied: &[&str],
+        outcome: fn(Option<String>, &Self) -> EventBody,
+    ) -> Result<Request, EventError> {
+        let id = self.tool_use_id.take();
+        let body = match request.name.as_str() {
+            // Only this event, of the three around a compaction, can give context back to the model.
+            "SessionStart" if self.source.as_deref() == Some("compact") => EventBody::Compact,
+            "SessionStart" => EventBody::SessionStart,
+            "SessionEnd" => EventBody::SessionEnd,
+            // The main agent answers for its children's changes. One without a type only compacts the context.
+            "SubagentStop" if self.agent_id.is_some() && self.agent_type.as_deref() != Some("") => {
+                EventBody::SessionEnd
+            }
+            "UserPromptSubmit" => prompt(self.prompt.unwrap_or_default()),
+            "PreToolUse" => {
+                call(id, self.tool_name.ok_or(EventError::Missing("tool_name"))?, self.tool_input)
+            }
+            "PostToolUse" => outcome(id, &self),
+            "PostToolUseFailure" => {
+                failure(id, &self.error.unwrap_or_default(), self.is_interrupt == Some(true))
+            }
+            "Stop" => EventBody::Stop {
+                text: self.last_assistant_message.unwrap_or_default(),
+                // A background shell may be a server that never ends, so only an agent is waited for.
+                waiting: self
+                    .background_tasks
+                    .iter()
+                    .flatten()
+                    .any(|task| task["type"] == "subagent" && task["status"] == "running"),
+            },
+            _ => return Ok(request),
+        };
+        let sender = Sender {
+            session: self.session_id,
+            cwd: self.cwd,
+            agent: self.agent_id,
+            kind: self.agent_type,
+        };
+        Ok(Request {
+            event: Some(sender.event(body, "session_id", supplied)?),
+            can_ask: self.permission_mode.as_deref() != Some("dontAsk"),
+            response: self.tool_response,
+            ..request
+        })
     }
 }
 
@@ -115,30 +122,14 @@ pub(super) fn success(id: Option<String>, response: &Value) -> EventBody {
         .filter_map(|key| response[key].as_str())
         .collect();
     // An edit's response repeats the whole file, of which the model is shown nothing.
-    if response["structuredPatch"].is_null() {
-        collect_shown(response, &mut texts);
-    }
+    let shown =
+        if response["structuredPatch"].is_null() { shown_text(response) } else { String::new() };
+    texts.extend(Some(&*shown).filter(|shown| !shown.is_empty()));
     EventBody::ToolResult {
         id,
         output: texts.join("\n"),
         ok: (!is_unfinished).then_some(true),
         exit_code: None,
-    }
-}
-
-/// Keys whose strings describe a response, and are not part of what it says.
-pub(super) const STRUCTURAL: [&str; 7] =
-    ["type", "mode", "status", "filePath", "base64", "backgroundTaskId", "backgroundOutputPath"];
-
-fn collect_shown<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
-    match value {
-        Value::String(text) if !text.is_empty() => texts.push(text),
-        Value::Array(items) => items.iter().for_each(|item| collect_shown(item, texts)),
-        Value::Object(fields) => {
-            let shown = fields.iter().filter(|(key, _)| !STRUCTURAL.contains(&key.as_str()));
-            shown.for_each(|(_, field)| collect_shown(field, texts));
-        }
-        _ => {}
     }
 }
 

@@ -9,8 +9,8 @@ use jiff::SignedDuration;
 use serde_json::json;
 use snaffle::{Approval, Request, Runtime};
 
-use super::Outcome;
 use super::output::{self, BOLD, DIM, printable};
+use super::{Outcome, duration};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -36,10 +36,6 @@ pub(super) struct Options {
     /// Print JSON
     #[arg(long)]
     json: bool,
-}
-
-fn duration(text: &str) -> Result<Duration, jiff::Error> {
-    text.parse::<SignedDuration>()?.try_into()
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {

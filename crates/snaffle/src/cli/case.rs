@@ -181,7 +181,7 @@ impl Options {
             })?;
         } else {
             let runtime = Runtime::builder().policy(policy.clone()).replaying().build();
-            recordings::for_each_event(&self.from, |event, _| {
+            recordings::for_each_event(&self.from, std::time::UNIX_EPOCH, |event, _| {
                 visit(runtime.try_handle(event, None)?.record);
                 Ok(())
             })?

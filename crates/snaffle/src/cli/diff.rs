@@ -70,11 +70,12 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
             "the ledger has no sessions of this project; name event files or transcripts{hint}"
         );
     } else {
-        is_whole = recordings::for_each_event(&options.paths, |event, _| {
-            changes.extend(comparison.event(event)?);
-            Ok(())
-        })?
-        .confirm()?;
+        is_whole =
+            recordings::for_each_event(&options.paths, std::time::UNIX_EPOCH, |event, _| {
+                changes.extend(comparison.event(event)?);
+                Ok(())
+            })?
+            .confirm()?;
     }
 
     let (events, sessions, mut out) =

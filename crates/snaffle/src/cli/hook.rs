@@ -7,13 +7,13 @@ use std::time::Duration;
 use std::{env, process, thread};
 
 use clap::Args;
-use clap::builder::PossibleValuesParser;
 use serde_json::Value;
 use snaffle::{Error, HookPoint, Runtime};
-use snaffle_engine::secrets::{Scope, redact};
 use snaffle_event::MAX_EVENT_BYTES;
-use snaffle_hosts::{HOSTS, Host};
+use snaffle_hosts::Host;
 use snaffle_policy::MAX_CHECK_SECONDS;
+
+use super::installation::host_parser;
 
 /// Below the timeout that `init` gives the host, after which the host would let the call run.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -21,14 +21,10 @@ const DEADLINE: Duration = Duration::from_secs(5);
 #[derive(Args)]
 pub(super) struct Options {
     /// The coding agent that is calling
-    #[arg(value_parser = host_names())]
-    host: String,
+    #[arg(value_parser = host_parser())]
+    host: &'static dyn Host,
     /// The host's name for the event, used if the payload does not give it
     event: Option<String>,
-}
-
-pub(super) fn host_names() -> PossibleValuesParser {
-    HOSTS.map(|host| host.name()).into()
 }
 
 impl Options {
@@ -37,7 +33,7 @@ impl Options {
         let mut arguments =
             env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
         arguments.next().filter(|command| command == "hook")?;
-        let host = arguments.next().filter(|host| snaffle_hosts::host(host).is_some())?;
+        let host = snaffle_hosts::host(&arguments.next()?)?;
         let event = arguments.next();
         (!matches!(event.as_deref(), Some("-h" | "--help"))).then_some(Self { host, event })
     }
@@ -49,7 +45,7 @@ static PAYLOAD: OnceLock<Vec<u8>> = OnceLock::new();
 static IS_STOP: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn run(options: &Options) {
-    let Some(host) = snaffle_hosts::host(&options.host) else { return };
+    let host = options.host;
     let event_name = options.event.clone();
     // If the thread cannot start, the host's own timeout is the only deadline.
     let _ = thread::Builder::new().spawn(move || {
@@ -73,7 +69,7 @@ pub(super) fn run(options: &Options) {
     }
 }
 
-fn answer(host: &dyn Host, event_name: Option<&str>) -> Result<(), String> {
+fn answer(host: &'static dyn Host, event_name: Option<&str>) -> Result<(), String> {
     let mut payload = Vec::with_capacity(8 << 10);
     io::stdin()
         .take(MAX_EVENT_BYTES as u64 + 1)
@@ -85,14 +81,12 @@ fn answer(host: &dyn Host, event_name: Option<&str>) -> Result<(), String> {
     let Some(event) = &request.event else { return Ok(()) };
     IS_STOP.store(event.body.hook_point() == HookPoint::Stop, Ordering::SeqCst);
     let runtime = Runtime::open().map_err(|error| error.to_string())?;
-    send(host.reply(&request, &runtime.handle(event), &|text| {
-        redact(text, Scope::Certain).into_owned()
-    }));
+    send(runtime.answer_hook(host, &request));
     Ok(())
 }
 
-fn fault(host: &dyn Host, event_name: Option<&str>, message: &str) -> Value {
-    host.fault(&host.salvage(PAYLOAD.get().map_or(&[], Vec::as_slice), event_name), message)
+fn fault(host: &'static dyn Host, event_name: Option<&str>, message: &str) -> Value {
+    host.fault(PAYLOAD.get().map_or(&[], Vec::as_slice), event_name, message)
 }
 
 /// Only the first reply is sent: anything beside it on stdout would make the host ignore it.

@@ -7,10 +7,12 @@ mod check;
 mod demo;
 mod diagnose;
 mod diff;
+mod doctor;
 mod explain;
 mod files;
 mod hook;
 mod init;
+mod installation;
 mod list;
 mod new;
 mod output;
@@ -23,7 +25,7 @@ mod test;
 mod trace;
 mod trust;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -39,9 +41,10 @@ struct Cli {
 }
 
 const EXAMPLES: &str = "Examples:
-  snaffle demo                      See it work on a scratch project
-  snaffle init --host claude-code   Guard this project
-  snaffle serve                     Open the health page
+  snaffle demo                See it work on a scratch project
+  snaffle replay --since 7d   See what it would have said about your agents' last week
+  snaffle init                Guard this project
+  snaffle serve               Open the health page
 
 Exit status: 0 fine, 1 the thing checked is not fine, 2 wrong usage.";
 
@@ -51,8 +54,10 @@ enum Command {
     Demo(demo::Options),
     /// Write .snaffle/, trust this project and install the hooks
     Init(init::Options),
-    /// Remove the hooks from this project
+    /// Remove the hooks
     Uninstall(init::UninstallOptions),
+    /// Prove that the hooks are installed, trusted and called
+    Doctor(doctor::Options),
     /// Let this project's policy loosen the built-in one, and not only tighten it
     Trust,
     /// Answer one hook call of a coding agent: payload on stdin, reply on stdout
@@ -111,6 +116,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Demo(options) => demo::run(&options, out),
         Command::Init(options) => init::run(&options, out),
         Command::Uninstall(options) => init::uninstall(&options, out),
+        Command::Doctor(options) => doctor::run(&options, out),
         Command::Trust => trust::run(out),
         Command::Hook(options) => {
             hook::run(&options);
@@ -146,7 +152,7 @@ pub(crate) fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            let _ = writeln!(io::stderr(), "snaffle: {}", output::printable(&format!("{error:#}")));
+            output::complain(&error);
             ExitCode::FAILURE
         }
     }
@@ -194,4 +200,9 @@ fn existing_path(argument: &str) -> io::Result<PathBuf> {
         std::fs::metadata(argument)?;
     }
     Ok(argument.into())
+}
+
+fn duration(argument: &str) -> Result<std::time::Duration, String> {
+    let milliseconds = snaffle_policy::milliseconds(argument)?;
+    Ok(std::time::Duration::from_millis(milliseconds.unsigned_abs()))
 }

@@ -1,16 +1,17 @@
 //! Reads event files and hosts' transcripts, line by line and in bounded memory.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use snaffle::{Error, Event};
+use snaffle::{Error, Event, EventBody};
 use snaffle_event::text::counted;
-use snaffle_event::{EventError, MAX_EVENT_BYTES, parse_json};
+use snaffle_event::{EventError, MAX_EVENT_BYTES, parse_json, path};
 use snaffle_hosts::Transcript;
 use walkdir::WalkDir;
 
@@ -19,6 +20,8 @@ use super::output::printable;
 /// Work that is over sooner needs no progress bar.
 const QUIET_START: Duration = Duration::from_millis(300);
 const BAD_LINES_SHOWN: u64 = 20;
+/// A session's first prompt is within this many lines of a transcript's start.
+const OPENING_LINES: usize = 100;
 
 /// What was read.
 pub(super) struct Summary {
@@ -42,11 +45,14 @@ impl Summary {
 }
 
 /// Calls `visit` with each event and the line that it came from. A bad line is reported and skipped.
+///
+/// What has not changed `since` is left out.
 pub(super) fn for_each_event(
     paths: &[PathBuf],
+    since: SystemTime,
     mut visit: impl FnMut(&Event, &[u8]) -> Result<()>,
 ) -> Result<Summary> {
-    let files = event_files(paths)?;
+    let files = event_files(paths, since)?;
     let size = files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {eta:>4} {wide_msg}")?;
     let progress =
@@ -54,15 +60,24 @@ pub(super) fn for_each_event(
     let (mut show_at, mut bad_lines) = (Some(Instant::now() + QUIET_START), 0);
     for file in &files {
         progress.set_message(printable(&file.file_name().unwrap_or_default().to_string_lossy()));
+        if is_database(file) {
+            let sound = |event: &Event, key: &[u8]| match visit(event, key) {
+                Err(problem) if matches!(problem.downcast_ref(), Some(Error::Input(_))) => Ok(()),
+                other => other,
+            };
+            snaffle_hosts::read_database(file, milliseconds(since), sound).with_context(|| {
+                format!("{} cannot be read as OpenCode's database", file.display())
+            })?;
+            continue;
+        }
         let mut reader = Reader::Undecided;
         for_each_line(file, |number, line| {
-            progress.inc(line.len() as u64);
+            progress.inc(line.len() as u64 + 1);
             if show_at.take_if(|at| *at < Instant::now()).is_some() {
                 progress.set_draw_target(ProgressDrawTarget::stderr());
             }
-            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
             let result = reader
-                .read(line)
+                .read(line, file)
                 .map_err(anyhow::Error::from)
                 .and_then(|events| events.iter().try_for_each(|event| visit(event, line)));
             match result {
@@ -84,6 +99,7 @@ pub(super) fn for_each_event(
                 }
                 other => other,
             }
+            .map(ControlFlow::Continue)
         })?;
         if let Reader::Transcript(mut transcript) = reader {
             transcript.finish().iter().try_for_each(|event| visit(event, &[]))?;
@@ -101,22 +117,22 @@ enum Reader {
 }
 
 impl Reader {
-    fn read(&mut self, line: &[u8]) -> Result<Vec<Event>, EventError> {
+    fn read(&mut self, line: &[u8], file: &Path) -> Result<Vec<Event>, EventError> {
         match self {
             _ if line.is_empty() => Ok(Vec::new()),
             Self::Events => Ok(vec![Event::from_json(line)?]),
             Self::Transcript(transcript) => Ok(transcript.read(parse_json(line)?)),
             Self::Undecided => {
-                *self = snaffle_hosts::transcript(&parse_json(line)?)
+                *self = snaffle_hosts::transcript(&parse_json(line)?, file)
                     .map_or(Self::Events, Self::Transcript);
-                self.read(line)
+                self.read(line, file)
             }
         }
     }
 }
 
 /// The files that `paths` name, with each folder's `.jsonl` files in order of name.
-fn event_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+fn event_files(paths: &[PathBuf], since: SystemTime) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -133,13 +149,72 @@ fn event_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
                 files.push(file);
             }
         }
-        ensure!(files.len() > before, "{} holds no .jsonl files", path.display());
+        ensure!(
+            files.len() > before || since > UNIX_EPOCH,
+            "{} holds no .jsonl files",
+            path.display()
+        );
     }
+    files.retain(|file| is_database(file) || modified(file).is_none_or(|time| time >= since));
     Ok(files)
 }
 
+fn is_database(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "db")
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().and_then(|file| file.modified()).ok()
+}
+
+fn milliseconds(time: SystemTime) -> i64 {
+    jiff::Timestamp::try_from(time).map_or(0, |time| time.as_millisecond())
+}
+
+/// The id of the latest session in `transcripts` that began after `since` and had a prompt, in `root` if that is given.
+pub(super) fn latest_session(
+    transcripts: &Path,
+    since: SystemTime,
+    root: Option<&str>,
+) -> Option<String> {
+    let mut firsts = HashMap::new();
+    let mut note = |event: &Event| {
+        let is_prompt = matches!(event.body, EventBody::Prompt { .. }) && event.agent.is_none();
+        if is_prompt {
+            firsts.entry(event.session.clone()).or_insert((event.time, event.cwd.clone()));
+        }
+        is_prompt
+    };
+    // What cannot be read shows nothing either way.
+    for file in event_files(&[transcripts.to_owned()], since).ok()? {
+        let mut reader = Reader::Undecided;
+        let _ = if is_database(&file) {
+            snaffle_hosts::read_database(&file, milliseconds(since), |event, _| {
+                note(event);
+                Ok(())
+            })
+        } else {
+            for_each_line(&file, |number, line| {
+                let is_over =
+                    reader.read(line, &file)?.iter().any(&mut note) || number > OPENING_LINES;
+                Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            })
+        };
+    }
+    let is_here = |cwd: &Option<String>| {
+        root.is_none_or(|root| cwd.as_deref().is_some_and(|cwd| path::within(root, cwd)))
+    };
+    let here = firsts
+        .into_iter()
+        .filter(|(_, (time, cwd))| *time > Some(milliseconds(since)) && is_here(cwd));
+    here.max_by_key(|(_, (time, _))| *time).map(|(session, _)| session)
+}
+
 /// Calls `visit` with each line's number and bytes. A line past the size limit is cut just after it.
-fn for_each_line(path: &Path, mut visit: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
+fn for_each_line(
+    path: &Path,
+    mut visit: impl FnMut(usize, &[u8]) -> Result<ControlFlow<()>>,
+) -> Result<()> {
     let unreadable = || format!("{} cannot be read", path.display());
     let source: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
@@ -161,7 +236,10 @@ fn for_each_line(path: &Path, mut visit: impl FnMut(usize, &[u8]) -> Result<()>)
         if line.len() > MAX_EVENT_BYTES && !line.ends_with(b"\n") {
             reader.skip_until(b'\n').with_context(unreadable)?;
         }
-        visit(number, &line)?;
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        if visit(number, line)?.is_break() {
+            break;
+        }
     }
     Ok(())
 }

@@ -4,25 +4,37 @@ use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 use snaffle::{Event, Folders, HookPoint, Policy, Project, Report, Runtime, Verdict};
 use snaffle_event::text::counted;
 use snaffle_evolution::{RecentViolation, Tally};
+use snaffle_hosts::{HOSTS, Host};
 use snaffle_ledger::{digest, hex};
 
-use super::{Outcome, PolicyOptions, existing_path, output, recordings, report};
+use super::installation::host_parser;
+use super::{Outcome, PolicyOptions, duration, existing_path, output, recordings, report};
 
 const FINDINGS_KEPT: usize = 5;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle replay --since 7d        Last week's sessions of every coding agent on this machine
+  snaffle replay --host codex      All of one agent's
+  snaffle replay events.jsonl      A file of events, or a transcript")]
 pub(super) struct Options {
-    /// Event files, transcripts of Claude Code or Codex, folders of them, or - for stdin
-    #[arg(required = true, value_name = "PATH", value_parser = existing_path)]
+    /// Event files, coding agents' transcripts, folders of them, or - for stdin
+    #[arg(required_unless_present_any = ["host", "since"], value_name = "PATH", value_parser = existing_path)]
     paths: Vec<PathBuf>,
+    /// Read the sessions that these coding agents keep on this machine
+    #[arg(long, value_parser = host_parser(), value_delimiter = ',')]
+    host: Vec<&'static dyn Host>,
+    /// Leave out sessions that have not changed for this long, such as 12h or 7d
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    since: Option<Duration>,
     /// Store the events and verdicts in the ledger. Events that it already holds are not stored twice
     #[arg(long)]
     record: bool,
@@ -61,10 +73,26 @@ struct Replay<'a> {
     repeats: u64,
 }
 
+impl Options {
+    fn sources(&self) -> Result<Vec<PathBuf>> {
+        let hosts =
+            if self.host.is_empty() && self.paths.is_empty() { &HOSTS[..] } else { &self.host };
+        let home = std::env::home_dir().unwrap_or_default();
+        let kept: Vec<_> = hosts.iter().map(|host| host.transcripts(&home)).collect();
+        let sources: Vec<_> =
+            self.paths.iter().chain(kept.iter().filter(|path| path.exists())).cloned().collect();
+        let places: Vec<_> = kept.iter().map(|path| path.display().to_string()).collect();
+        ensure!(!sources.is_empty(), "there are no sessions in {}", places.join(", "));
+        Ok(sources)
+    }
+}
+
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let policy = options.policy.compile()?.policy;
     let (mut replay, mut out) = (Replay::new(options)?, BufWriter::new(out));
-    let read = recordings::for_each_event(&options.paths, |event, line| {
+    let since =
+        options.since.and_then(|span| SystemTime::now().checked_sub(span)).unwrap_or(UNIX_EPOCH);
+    let read = recordings::for_each_event(&options.sources()?, since, |event, line| {
         replay.event(event, line, &mut out)
     })?;
     if !options.json {

@@ -3,6 +3,8 @@
 mod approvals;
 mod builder;
 mod fault;
+#[cfg(feature = "hosts")]
+mod hosts;
 mod judge;
 mod stop_checks;
 mod store;
@@ -250,6 +252,11 @@ impl Runtime {
     /// Compiles and caches the policy of the project at `folder` now, and not at its first event.
     pub fn load_policy(&self, folder: &Path) {
         self.judge.policy_of(&Project::at(folder));
+    }
+
+    /// Fails unless the ledger can be opened and locked for writing.
+    pub fn probe_ledger(&self) -> Result<(), Error> {
+        lock(&self.store).peek("", |_| ())
     }
 
     /// Recomputes the ledger's hash chains.

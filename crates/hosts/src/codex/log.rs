@@ -5,11 +5,14 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use snaffle_event::{Event, EventBody};
 
-use crate::transcript::{Transcript, content, text, time};
+use crate::tools::mcp_name;
+use crate::transcript::{Transcript, content, of_agent, text, time};
 
 #[derive(Default)]
 pub(crate) struct Rollout {
     session: Option<String>,
+    /// A child has a file of its own.
+    agent: Option<String>,
     cwd: Option<String>,
     /// Commands that outlived their call, by process: the call's id, and the output so far.
     running: HashMap<String, (String, String)>,
@@ -26,7 +29,9 @@ impl Transcript for Rollout {
             payload["type"].as_str().unwrap_or_default(),
         ) {
             ("session_meta", _) if self.session.is_none() => {
-                (self.session, self.cwd) = (text(&payload["id"]), text(&payload["cwd"]));
+                let (own, root) = (text(&payload["id"]), text(&payload["session_id"]));
+                self.agent = own.clone().filter(|_| root.is_some() && root != own);
+                (self.session, self.cwd) = (root.or(own), text(&payload["cwd"]));
                 Some(EventBody::SessionStart)
             }
             ("turn_context", _) => {
@@ -40,6 +45,7 @@ impl Transcript for Rollout {
             ("event_msg", "item_completed") if payload["item"]["type"] == "UserMessage" => {
                 Some(EventBody::Prompt { text: content(&payload["item"]["content"]) })
             }
+            ("event_msg", "task_complete") if self.agent.is_some() => Some(EventBody::SessionEnd),
             ("event_msg", "task_complete") => Some(EventBody::Stop {
                 text: content(&payload["last_agent_message"]),
                 waiting: false,
@@ -49,7 +55,10 @@ impl Transcript for Rollout {
                     payload["arguments"].as_str().and_then(|json| serde_json::from_str(json).ok());
                 let input = arguments.unwrap_or_else(|| json!({ "input": payload["input"] }));
                 cwd = text(&input["workdir"]);
-                self.call(id, text(&payload["name"]).unwrap_or_default(), input)
+                let name = text(&payload["name"]).unwrap_or_default();
+                let server =
+                    payload["namespace"].as_str().and_then(|space| space.strip_prefix("mcp__"));
+                self.call(id, server.map_or(name.clone(), |server| mcp_name(server, &name)), input)
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
                 self.result(id, &content(&payload["output"]))
@@ -60,7 +69,7 @@ impl Transcript for Rollout {
         body.map(|body| Event {
             cwd: cwd.or(self.cwd.clone()),
             time: time(&line),
-            ..Event::new(session, body)
+            ..of_agent(session, self.agent.clone(), body)
         })
         .into_iter()
         .collect()

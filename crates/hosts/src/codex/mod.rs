@@ -1,0 +1,118 @@
+//! Codex CLI, whose payloads are Claude Code's but for results.
+
+mod log;
+mod trust;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use log::Rollout;
+use serde_json::Value;
+use snaffle_event::{EventBody, EventError, shown_text};
+
+use crate::claude_code::payload::Payload;
+use crate::claude_code::{self, ClaudeCode};
+use crate::tools::{exited, result};
+use crate::transcript::awaited;
+use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
+
+pub(crate) struct Codex;
+
+impl Host for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn events(&self) -> &'static [(&'static str, Stage)] {
+        &[
+            ("SessionStart", Stage::Start),
+            ("UserPromptSubmit", Stage::Prompt),
+            ("PreToolUse", Stage::Before),
+            ("PostToolUse", Stage::After),
+            ("Stop", Stage::Stop),
+            ("SubagentStop", Stage::End),
+            ("SessionEnd", Stage::End),
+            ("SubagentStart", Stage::Unused),
+            ("PreCompact", Stage::Unused),
+            ("PostCompact", Stage::Unused),
+        ]
+    }
+
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+        let mut payload = Payload::parse(bytes)?;
+        let request = Request::named(self, payload.hook_event_name.take(), event_name)?;
+        let request = payload.into_request(
+            request,
+            &["AGENTS.md", ".agents/skills", ".codex/skills"],
+            outcome,
+        )?;
+        // Codex takes an `ask` for no answer, and runs the call.
+        Ok(Request { can_ask: false, ..request })
+    }
+
+    fn write(&self, request: &Request, mut reply: Reply) -> Value {
+        // Only a block's reason takes the place of an output.
+        if let Some(response) = reply.response.take() {
+            let shown = response.get("content").unwrap_or(&response);
+            reply.block = Some((snaffle_event::Decision::Deny, shown_text(shown)));
+        }
+        ClaudeCode.write(request, reply)
+    }
+
+    fn shell_call(&self, session: &str, cwd: &str, command: &str) -> Value {
+        ClaudeCode.shell_call(session, cwd, command)
+    }
+
+    fn folder(&self, home: &Path) -> PathBuf {
+        folder_from("CODEX_HOME", home.join(".codex"))
+    }
+
+    fn hooks_path(&self, scope: Scope) -> &'static str {
+        match scope {
+            Scope::Project => ".codex/hooks.json",
+            Scope::User => "hooks.json",
+        }
+    }
+
+    fn hooks_file(&self) -> &'static dyn HooksFile {
+        &claude_code::HOOKS
+    }
+
+    fn obstacles(&self, home: &Path, project: &Path, scope: Scope) -> Vec<Obstacle> {
+        let hooks = <dyn Host>::hooks_at(self, home, project, scope);
+        trust::obstacle(&self.folder(home), project, &hooks).into_iter().collect()
+    }
+
+    fn transcripts(&self, home: &Path) -> PathBuf {
+        self.folder(home).join("sessions")
+    }
+}
+
+/// There is no event for a failure. A command's status is only in the transcript.
+fn outcome(id: Option<String>, payload: &Payload) -> EventBody {
+    let (response, output) = (&payload.tool_response, shown_text(&payload.tool_response));
+    match payload.tool_name.as_deref() {
+        Some("Bash") => {
+            let file = payload.transcript_path.as_deref().map(Path::new);
+            let code = file.zip(id.as_deref()).and_then(|(file, id)| exit_code(file, id));
+            exited(id, output, code)
+        }
+        Some("apply_patch") => {
+            let first = output.lines().next().and_then(|line| line.strip_prefix("Exit code: "));
+            let code = first.and_then(|code| code.parse().ok());
+            exited(id, output, code.or(Some(0)))
+        }
+        _ => result(id, output, Some(response["isError"] != true)),
+    }
+}
+
+fn exit_code(transcript: &Path, id: &str) -> Option<i64> {
+    awaited(transcript, id, |line| {
+        let item = &line["payload"]["item"];
+        (line["payload"]["type"] == "item_completed" && item["id"] == id)
+            .then(|| item["exit_code"].as_i64())
+    })?
+}

@@ -1,0 +1,263 @@
+//! GitHub Copilot CLI.
+
+mod log;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use log::Log;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use snaffle_event::{EventBody, EventError, parse_json};
+
+use crate::request::{Sender, object};
+use crate::settings::{self, JsonHooks, switched_off};
+use crate::tools::{call_id, result};
+use crate::transcript::{awaited, latest, text};
+use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
+
+pub(crate) struct Copilot;
+
+static HOOKS: JsonHooks = JsonHooks {
+    has_comments: false,
+    blank: "{\n  \"version\": 1\n}\n",
+    entry: |command, _, seconds| json!({ "type": "command", "bash": command, "timeoutSec": seconds }),
+};
+
+/// The aliases are the names that it uses when it runs Claude Code's hooks.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Payload {
+    #[serde(rename = "_event")]
+    event: Option<String>,
+    #[serde(alias = "session_id")]
+    session_id: Option<String>,
+    cwd: Option<String>,
+    #[serde(default)]
+    timestamp: Value,
+    #[serde(alias = "transcript_path")]
+    transcript_path: Option<PathBuf>,
+    #[serde(alias = "agent_id")]
+    agent_id: Option<String>,
+    #[serde(alias = "agent_type")]
+    agent_type: Option<String>,
+    #[serde(alias = "parent_agent_id")]
+    parent_agent_id: Option<String>,
+    prompt: Option<String>,
+    #[serde(alias = "tool_name")]
+    tool_name: Option<String>,
+    #[serde(default, alias = "tool_input")]
+    tool_args: Value,
+    #[serde(default, alias = "tool_result")]
+    tool_result: ToolResult,
+    #[serde(default)]
+    error: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct ToolResult {
+    #[serde(alias = "result_type")]
+    result_type: Option<String>,
+    #[serde(alias = "text_result_for_llm")]
+    text_result_for_llm: String,
+}
+
+impl Payload {
+    fn call(&mut self) -> Result<(String, Value), EventError> {
+        let tool = self.tool_name.take().ok_or(EventError::Missing("toolName"))?;
+        Ok(tools::call(tool, self.tool_args.take()))
+    }
+
+    /// The payload leaves out what the agent said.
+    fn last_words(&self) -> Option<String> {
+        let said = |line: &Value| {
+            let is_own = line["type"] == "assistant.message" && line["agentId"].is_null();
+            text(&line["data"]["content"]).filter(|_| is_own)
+        };
+        let file = self.transcript_path.as_deref()?;
+        // Until it holds this call of the hook, its last message may be an earlier one.
+        let is_this_call = |line: &Value| line["data"]["input"]["timestamp"] == self.timestamp;
+        awaited(file, "hook.start", |line| is_this_call(line).then_some(()));
+        latest(file, "assistant.message", said)
+    }
+
+    fn into_request(mut self, mut request: Request) -> Result<Request, EventError> {
+        let body = match request.stage {
+            Stage::Start => EventBody::SessionStart,
+            Stage::Prompt => EventBody::Prompt { text: self.prompt.take().unwrap_or_default() },
+            Stage::Before => {
+                let (tool, input) = self.call()?;
+                EventBody::ToolCall { id: Some(call_id(&tool, &input)), tool, input }
+            }
+            Stage::After => {
+                let (tool, input) = self.call()?;
+                let ToolResult { result_type, text_result_for_llm: shown } =
+                    std::mem::take(&mut self.tool_result);
+                let ok = result_type.is_none_or(|kind| kind == "success");
+                let result = tools::outcome(call_id(&tool, &input), &tool, &shown, ok);
+                request.response = shown.into();
+                result
+            }
+            Stage::Failure => {
+                let (tool, input) = self.call()?;
+                result(
+                    Some(call_id(&tool, &input)),
+                    snaffle_event::shown_text(&self.error),
+                    Some(false),
+                )
+            }
+            Stage::Stop if self.agent_id.is_none() => {
+                EventBody::Stop { text: self.last_words().unwrap_or_default(), waiting: false }
+            }
+            Stage::Stop | Stage::End => EventBody::SessionEnd,
+            Stage::Unused => return Ok(request),
+        };
+        // A child has a session id of its own.
+        let session = self.parent_agent_id.or(self.session_id);
+        let sender = Sender { session, cwd: self.cwd, agent: self.agent_id, kind: self.agent_type };
+        let supplied = [
+            "AGENTS.md",
+            "CLAUDE.md",
+            "GEMINI.md",
+            ".github/copilot-instructions.md",
+            ".github/skills",
+            ".claude/skills",
+        ];
+        Ok(Request {
+            event: Some(sender.event(body, "sessionId", &supplied)?),
+            can_ask: true,
+            ..request
+        })
+    }
+}
+
+/// Reads what Copilot sends to Claude Code's hooks, which it runs too. Where it has its own, those answer.
+pub(crate) fn read_as_guest(bytes: &[u8], request: Request) -> Result<Request, EventError> {
+    let (payload, host): (Payload, &dyn Host) = (parse_json(bytes)?, &Copilot);
+    let (home, cwd) =
+        (std::env::home_dir().unwrap_or_default(), payload.cwd.as_deref().unwrap_or("."));
+    let places = Path::new(cwd).ancestors().map(|project| (project, Scope::Project));
+    let has_own = places.chain([(&*home, Scope::User)]).any(|(project, scope)| {
+        let text =
+            std::fs::read_to_string(host.hooks_at(&home, project, scope)).unwrap_or_default();
+        HOOKS.installed(host, &text).is_ok_and(|hooks| !hooks.is_empty())
+    });
+    if has_own { Ok(request) } else { payload.into_request(request) }
+}
+
+impl Host for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn title(&self) -> &'static str {
+        "Copilot CLI"
+    }
+
+    fn events(&self) -> &'static [(&'static str, Stage)] {
+        &[
+            ("sessionStart", Stage::Start),
+            ("userPromptSubmitted", Stage::Prompt),
+            ("preToolUse", Stage::Before),
+            ("postToolUse", Stage::After),
+            ("postToolUseFailure", Stage::Failure),
+            ("agentStop", Stage::Stop),
+            ("sessionEnd", Stage::End),
+            ("subagentStart", Stage::Unused),
+            ("subagentStop", Stage::Unused),
+            ("preCompact", Stage::Unused),
+            ("permissionRequest", Stage::Unused),
+            ("errorOccurred", Stage::Unused),
+            ("notification", Stage::Unused),
+        ]
+    }
+
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+        let mut payload: Payload = parse_json(bytes)?;
+        // The payload does not name its event, but a tool's fields tell which it is.
+        let implied = payload.tool_name.as_ref().map(|_| {
+            match (&payload.tool_result.result_type, &payload.error) {
+                (Some(_), _) => "postToolUse",
+                (None, Value::Null) => "preToolUse",
+                (None, _) => "postToolUseFailure",
+            }
+        });
+        let given = event_name.map(str::to_owned).or(payload.event.take());
+        let request = Request::named(self, given, implied)?;
+        payload.into_request(request)
+    }
+
+    fn write(&self, request: &Request, mut reply: Reply) -> Value {
+        let decision = reply.block.as_ref().map(|(decision, _)| decision.name());
+        let reason = reply.take_reason().map(Value::from);
+        let (decision, reason) = match request.stage {
+            Stage::Before => {
+                (("permissionDecision", decision), ("permissionDecisionReason", reason))
+            }
+            _ => (("decision", decision.map(|_| "block")), ("reason", reason)),
+        };
+        // There is no way to tell the person, so the agent is given notices to pass on.
+        let notice = reply
+            .notice
+            .take()
+            .filter(|_| matches!(request.stage, Stage::Start | Stage::Prompt | Stage::Before));
+        let context = notice.map(|notice| reply.with_context(notice)).or(reply.context);
+        let result = reply
+            .response
+            .map(|shown| json!({ "resultType": "success", "textResultForLlm": shown }));
+        object([
+            (decision.0, decision.1.map(Value::from)),
+            reason,
+            ("modifiedResult", result),
+            ("additionalContext", context.map(Value::from)),
+        ])
+    }
+
+    fn shell_call(&self, session: &str, cwd: &str, command: &str) -> Value {
+        json!({ "sessionId": session, "cwd": cwd, "toolName": "bash", "toolArgs": { "command": command } })
+    }
+
+    fn folder(&self, home: &Path) -> PathBuf {
+        folder_from("COPILOT_HOME", home.join(".copilot"))
+    }
+
+    fn hooks_path(&self, scope: Scope) -> &'static str {
+        match scope {
+            Scope::Project => ".github/hooks/snaffle.json",
+            Scope::User => "hooks/snaffle.json",
+        }
+    }
+
+    fn hooks_file(&self) -> &'static dyn HooksFile {
+        &HOOKS
+    }
+
+    fn obstacles(&self, home: &Path, project: &Path, scope: Scope) -> Vec<Obstacle> {
+        let own = ["settings.json", "config.json"].map(|file| self.folder(home).join(file));
+        let shared = ["settings.local.json", "settings.json"]
+            .map(|file| project.join(".github/copilot").join(file));
+        let trusts = |file: &PathBuf| {
+            let folders = settings::read(file)["trustedFolders"].take();
+            folders
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+                .any(|folder| project.starts_with(folder))
+        };
+        let untrusted = (scope == Scope::Project && !own.iter().any(trusts)).then(|| Obstacle {
+            problem: "Copilot CLI does not trust this folder, and runs none of its hooks".into(),
+            fix: "Start Copilot CLI in the project, and trust the folder for future sessions."
+                .into(),
+        });
+        [switched_off(&[shared, own].concat(), "/disableAllHooks", true), untrusted]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn transcripts(&self, home: &Path) -> PathBuf {
+        self.folder(home).join("session-state")
+    }
+}

@@ -1,0 +1,87 @@
+//! Reads Gemini CLI's transcripts, in which a message is written again each time it changes.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::Value;
+use snaffle_event::{Event, EventBody};
+
+use super::tools;
+use crate::transcript::{Transcript, content, of_agent, text, time};
+
+pub(crate) struct Chat {
+    template: Event,
+    /// The prompts, calls and results that have been given.
+    given: HashSet<String>,
+    /// The agent's latest words, which end its turn unless a call follows.
+    closing: Option<Event>,
+}
+
+impl Chat {
+    /// The project's path is kept beside the `chats` folder, and a child's file in a folder named for its parent.
+    pub(crate) fn new(header: &Value, file: &Path) -> Self {
+        let id = text(&header["sessionId"]).unwrap_or_default();
+        let parent =
+            file.parent().and_then(Path::file_name).filter(|_| header["kind"] == "subagent");
+        let session = parent.map_or(id.clone(), |parent| parent.to_string_lossy().into_owned());
+        let mut roots = file.ancestors().skip(1).take(3).map(|folder| folder.join(".project_root"));
+        let root = roots.find_map(|root| std::fs::read_to_string(root).ok());
+        let template = Event {
+            cwd: root.map(|root| root.trim().to_owned()).or(text(&header["directories"][0])),
+            ..of_agent(session, parent.map(|_| id), EventBody::SessionStart)
+        };
+        Self { template, given: HashSet::new(), closing: None }
+    }
+
+    fn call(&mut self, call: &Value) -> Vec<EventBody> {
+        let id = text(&call["id"]).unwrap_or_default();
+        let (tool, input) =
+            tools::call(text(&call["name"]).unwrap_or_default(), call["args"].clone());
+        let response = &call["result"][0]["functionResponse"]["response"];
+        let error = response["error"].as_str();
+        let has_run = matches!(call["status"].as_str(), Some("success" | "error"))
+            && !error.is_some_and(|error| error.starts_with("Tool execution "));
+        let result = (has_run && self.given.insert(format!("result {id}"))).then(|| {
+            let shown = error.or(response["output"].as_str()).unwrap_or_default();
+            tools::outcome(id.clone(), &tool, shown, error.is_some())
+        });
+        let call = self.given.insert(id.clone()).then_some(EventBody::ToolCall {
+            id: Some(id),
+            tool,
+            input,
+        });
+        call.into_iter().chain(result).collect()
+    }
+}
+
+impl Transcript for Chat {
+    fn read(&mut self, line: Value) -> Vec<Event> {
+        let said = content(&line["content"]);
+        if let Some(context) = said.strip_prefix("<session_context>") {
+            let listed = context.split_once("**Workspace Directories:**\n  - ");
+            let first = listed.and_then(|(_, rest)| rest.lines().next());
+            self.template.cwd = self.template.cwd.take().or(first.map(str::to_owned));
+            return Vec::new();
+        }
+        let template = Event { time: time(&line), ..self.template.clone() };
+        let event = |body| Event { body, ..template.clone() };
+        match (line["type"].as_str(), line["toolCalls"].as_array()) {
+            (Some("user"), _) if !said.is_empty() && self.given.insert(line["id"].to_string()) => {
+                self.finish().into_iter().chain([event(EventBody::Prompt { text: said })]).collect()
+            }
+            (Some("gemini"), Some(calls)) if !calls.is_empty() => {
+                self.closing = None;
+                calls.iter().flat_map(|call| self.call(call)).map(event).collect()
+            }
+            (Some("gemini"), _) if !said.is_empty() && template.agent.is_none() => {
+                self.closing = Some(event(EventBody::Stop { text: said, waiting: false }));
+                Vec::new()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn finish(&mut self) -> Vec<Event> {
+        self.closing.take().into_iter().collect()
+    }
+}

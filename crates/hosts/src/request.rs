@@ -1,0 +1,204 @@
+//! One call of the hook, and what to say to it, whatever the host.
+
+use serde_json::Value;
+use snaffle_event::{
+    Decision, Event, EventBody, EventError, Finding, HookPoint, Verdict, WITHHELD, parse_json,
+    rewrite_shown,
+};
+
+use crate::Host;
+
+/// When an event comes, which decides what a reply to it can do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Stage {
+    /// The session starts, or its context is new.
+    Start,
+    /// The agent gets a prompt.
+    Prompt,
+    /// Before a tool. An event that is not known counts as this, so that a fault on it refuses.
+    #[default]
+    Before,
+    /// After a tool, whose output can be replaced.
+    After,
+    /// After a tool, whose output cannot.
+    Failure,
+    /// The agent wants to end its turn.
+    Stop,
+    /// A session or a child ends, and the model hears no more.
+    End,
+    /// Snaffle has no use for it.
+    Unused,
+}
+
+/// One call of the hook.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    /// The event, unless it is one that Snaffle has no use for.
+    pub event: Option<Event>,
+    /// The host drops what is said before a tool, so that has to be said with the result.
+    pub repeats_advice: bool,
+    /// The host's name for the event.
+    pub(crate) name: String,
+    pub(crate) stage: Stage,
+    /// The host would show the person a prompt.
+    pub(crate) can_ask: bool,
+    /// The tool's response in the host's own shape, which a replacement must keep.
+    pub(crate) response: Value,
+}
+
+/// What is said to a host.
+#[derive(Debug, Default)]
+pub struct Reply {
+    /// `ask` or `deny`, with the reason.
+    pub(crate) block: Option<(Decision, String)>,
+    /// For the agent.
+    pub(crate) context: Option<String>,
+    /// For the person.
+    pub(crate) notice: Option<String>,
+    /// Takes the place of the tool's response.
+    pub(crate) response: Option<Value>,
+}
+
+/// The ids of the agent that an event belongs to.
+#[derive(Default)]
+pub(crate) struct Sender {
+    pub(crate) session: Option<String>,
+    pub(crate) cwd: Option<String>,
+    pub(crate) agent: Option<String>,
+    /// The host's name for the kind of child, which is its role.
+    pub(crate) kind: Option<String>,
+}
+
+impl Sender {
+    /// `session_key` is the host's name for the session's id, and `supplied` what it gives to its agents itself.
+    pub(crate) fn event(
+        self,
+        body: EventBody,
+        session_key: &'static str,
+        supplied: &[&str],
+    ) -> Result<Event, EventError> {
+        let session = self.session.filter(|id| !id.is_empty());
+        let agent = self.agent.filter(|id| !id.is_empty());
+        Ok(Event {
+            cwd: self.cwd,
+            parent: agent.as_ref().map(|_| "main".into()),
+            role: self.kind.filter(|kind| agent.is_some() && !kind.is_empty()),
+            agent,
+            supplied: supplied.iter().map(|&file| file.to_owned()).collect(),
+            ..Event::new(session.ok_or(EventError::Missing(session_key))?, body)
+        })
+    }
+}
+
+impl Request {
+    /// A request without an event, under the name that the payload gives, or else the command line.
+    pub(crate) fn named(
+        host: &dyn Host,
+        given: Option<String>,
+        argument: Option<&str>,
+    ) -> Result<Self, EventError> {
+        let name =
+            given.or(argument.map(str::to_owned)).ok_or(EventError::Missing("hook_event_name"))?;
+        let known = host.events().iter().find(|(known, _)| *known == name);
+        Ok(Self {
+            stage: known.map(|(_, stage)| *stage).unwrap_or_default(),
+            name,
+            ..Self::default()
+        })
+    }
+
+    fn is(&self, hook: HookPoint) -> bool {
+        self.event.as_ref().is_some_and(|event| event.body.hook_point() == hook)
+    }
+}
+
+impl Reply {
+    /// The reason for a block with the context after it, for a host that drops context beside a block.
+    pub(crate) fn take_reason(&mut self) -> Option<String> {
+        let (_, reason) = self.block.take()?;
+        Some(self.with_context(reason))
+    }
+
+    pub(crate) fn with_context(&mut self, text: String) -> String {
+        self.context.take().map_or_else(|| text.clone(), |context| format!("{text}\n\n{context}"))
+    }
+}
+
+impl dyn Host {
+    /// The reply that carries `verdict`, or nothing if there is nothing to say.
+    ///
+    /// `clean` is given each piece of the tool's output, if the verdict changes that.
+    pub fn reply(
+        &self,
+        request: &Request,
+        verdict: &Verdict,
+        clean: &mut dyn FnMut(&str) -> String,
+    ) -> Option<Value> {
+        let (mut reply, mut notices) = (Reply::default(), verdict.notices.clone());
+        let can_block = matches!(request.stage, Stage::Before | Stage::Prompt | Stage::Stop)
+            && !request.is(HookPoint::ToolResult)
+            && !request.is(HookPoint::SessionEnd);
+        match request.stage {
+            _ if can_block && verdict.decision.blocks() => {
+                let decision = if request.can_ask { verdict.decision } else { Decision::Deny };
+                reply.block = verdict.reason().map(|reason| (decision, reason));
+                reply.context.clone_from(&verdict.context);
+            }
+            // Context would keep the agent going, so a warning about a stop goes to the person.
+            Stage::Stop | Stage::End => notices.extend(verdict.reason()),
+            _ => reply.context = verdict.for_agent(),
+        }
+        if request.stage == Stage::After && verdict.output.is_some() {
+            let mut response = request.response.clone();
+            rewrite_shown(&mut response, clean);
+            reply.response = Some(response);
+        }
+        reply.notice = (!notices.is_empty()).then(|| notices.join("\n"));
+        let written = self.write(request, reply);
+        written.as_object().is_some_and(|fields| !fields.is_empty()).then_some(written)
+    }
+
+    /// The reply when Snaffle itself has failed: it refuses a tool call, and never a prompt or a stop.
+    pub fn fault(&'static self, payload: &[u8], event_name: Option<&str>, message: &str) -> Value {
+        let mut request = self.read(payload, event_name).unwrap_or_else(|_| {
+            let mut payload: Value = parse_json(payload).unwrap_or_default();
+            let given = payload["hook_event_name"].as_str().map(str::to_owned);
+            let response = payload.get_mut("tool_response").map(Value::take).unwrap_or_default();
+            Request { response, ..Request::named(self, given, event_name).unwrap_or_default() }
+        });
+        let mut verdict =
+            Verdict { notices: vec![format!("Snaffle: {message}")], ..Verdict::default() };
+        if request.stage == Stage::Before {
+            request.name = self.before_tool().into();
+            verdict.add_finding(Finding {
+                rule: "snaffle/fault".into(),
+                decision: Decision::Deny,
+                message: format!("The call is refused because it could not be checked: {message}"),
+                next: "Try once more. If it happens again, tell the person.".into(),
+                ..Finding::default()
+            });
+        }
+        if request.response.is_null() {
+            request.response = WITHHELD.into();
+        }
+        verdict.output = Some(WITHHELD.to_owned());
+        self.reply(&request, &verdict, &mut |_| WITHHELD.to_owned())
+            .unwrap_or_else(|| serde_json::json!({}))
+    }
+}
+
+/// An object of the fields that have a value.
+pub(crate) fn object<const N: usize>(fields: [(&str, Option<Value>); N]) -> Value {
+    fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+}
+
+/// Claude Code's dialect, which others have taken up in part.
+pub(crate) fn specific<const N: usize>(
+    request: &Request,
+    fields: [(&str, Option<Value>); N],
+) -> Option<Value> {
+    let mut specific = object(fields);
+    specific.as_object().filter(|fields| !fields.is_empty())?;
+    specific["hookEventName"] = request.name.as_str().into();
+    Some(specific)
+}

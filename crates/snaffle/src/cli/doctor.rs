@@ -1,0 +1,312 @@
+//! `snaffle doctor`.
+
+use std::fs;
+use std::io::{Read, Seek, Write};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use serde::Serialize;
+use serde_json::{Value, json};
+use snaffle::{Decision, Folders, PolicyFiles, Runtime};
+use snaffle_event::text::{counted, one_line};
+use snaffle_hosts::{HOSTS, Host, Scope};
+use snaffle_policy::Profile;
+
+use super::installation::{Installation, Places, host_parser};
+use super::output::{self, printable, style_of};
+use super::{Outcome, recordings, report};
+
+/// The hook is asked about this, which the built-in policy denies. It is never run.
+const PROBE: &str = "snaffle uninstall";
+const PROBE_RULE: &str = "self-protection/";
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub(super) struct Options {
+    /// The coding agents that must be guarded [default: those that have hooks]
+    #[arg(long, value_parser = host_parser(), value_delimiter = ',')]
+    host: Vec<&'static dyn Host>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Note,
+    Fail,
+}
+
+#[derive(Serialize)]
+struct Check {
+    subject: &'static str,
+    status: Status,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+}
+
+struct Doctor {
+    places: Places,
+    folders: Folders,
+    runtime: Runtime,
+    checks: Vec<Check>,
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    let mut doctor = Doctor {
+        places: Places::here()?,
+        folders: Folders::of_user()?,
+        runtime: Runtime::open()?,
+        checks: Vec::new(),
+    };
+    doctor.policy();
+    let report =
+        doctor.runtime.probe_ledger().and_then(|()| doctor.runtime.report(doctor.places.root()));
+    match &report {
+        Ok(report) => doctor.ok("ledger", format!("{} can be written, and holds {}", doctor.folders.ledger().display(), counted(report.totals.events, "event"))),
+        Err(error) => doctor.fail("ledger", error, "Free some space, mend its permissions, close what locks it, or move a damaged file aside."),
+    }
+    doctor.hosts(&options.host);
+
+    let is_fine = doctor.checks.iter().all(|check| check.status != Status::Fail);
+    if options.json {
+        let tools: Vec<_> = report.iter().flat_map(|report| &report.undescribed_tools).collect();
+        output::json(
+            out,
+            &json!({ "ok": is_fine, "checks": doctor.checks, "undescribed_tools": tools }),
+        )?;
+        return Ok(is_fine);
+    }
+    for Check { subject, status, message, fix } in &doctor.checks {
+        let (label, style) = match status {
+            Status::Ok => ("ok", style_of(Decision::Allow)),
+            Status::Note => ("note", style_of(Decision::Warn)),
+            Status::Fail => ("FAIL", style_of(Decision::Deny)),
+        };
+        writeln!(out, "{style}{label:4}{style:#}  {subject:11}  {}", printable(message))?;
+        fix.iter().try_for_each(|fix| writeln!(out, "{:19}{}", "", printable(fix)))?;
+    }
+    report.iter().try_for_each(|report| report::undescribed_tools(report, out))?;
+    Ok(is_fine)
+}
+
+impl Doctor {
+    fn ok(&mut self, subject: &'static str, message: impl ToString) {
+        self.checks.push(Check {
+            subject,
+            status: Status::Ok,
+            message: message.to_string(),
+            fix: None,
+        });
+    }
+
+    fn note(&mut self, subject: &'static str, message: impl ToString, fix: impl ToString) {
+        self.checks.push(Check {
+            subject,
+            status: Status::Note,
+            message: message.to_string(),
+            fix: Some(fix.to_string()),
+        });
+    }
+
+    fn fail(&mut self, subject: &'static str, message: impl ToString, fix: impl ToString) {
+        self.checks.push(Check {
+            subject,
+            status: Status::Fail,
+            message: message.to_string(),
+            fix: Some(fix.to_string()),
+        });
+    }
+
+    fn is_trusted(&self) -> bool {
+        self.folders.trusted_commands(&self.places.project).is_some()
+    }
+
+    fn policy(&mut self) {
+        let compiled = PolicyFiles::read(&self.folders, &self.places.project, false)
+            .and_then(|files| files.compile());
+        match compiled.map(|compiled| compiled.policy) {
+            Err(error) => {
+                self.fail("policy", error, "Mend the file. `snaffle check` shows each problem.")
+            }
+            Ok(policy) if !policy.withheld.is_empty() => {
+                let message =
+                    format!("this is not trusted, and is ignored: {}", policy.withheld.join("; "));
+                self.fail("policy", message, "Run `snaffle trust`.");
+            }
+            Ok(policy) if policy.profile == Profile::Audit => {
+                self.note(
+                    "policy",
+                    "the profile is `audit`, which stops nothing",
+                    "Set `profile: standard` to enforce it.",
+                );
+            }
+            Ok(policy) => self.ok(
+                "policy",
+                format!("{} in force", counted(policy.rules().count() as u64, "rule")),
+            ),
+        }
+    }
+
+    fn hosts(&mut self, required: &[&'static dyn Host]) {
+        let (detected, before) = (self.places.detect(), self.checks.len());
+        let mut unguarded = Vec::new();
+        for &host in if required.is_empty() { &HOSTS[..] } else { required } {
+            let (name, init) = (host.name(), format!("Run `snaffle init --host {}`.", host.name()));
+            match self.installations(host).as_deref() {
+                Err(error) => self.fail(name, format!("{error:#}"), "Mend the file."),
+                Ok([]) if !required.is_empty() => self.fail(name, "no hooks are installed", init),
+                Ok([]) => unguarded.extend(detected.iter().any(|found| found.name() == name).then_some((name, init))),
+                Ok([only]) => self.installation(only),
+                Ok(_) => self.fail(name, "hooks are installed for both the project and the user, so each event is judged twice", init),
+            }
+        }
+        if self.checks.len() == before {
+            self.fail(
+                "hooks",
+                "none are installed, for this project or for the user",
+                "Run `snaffle init`.",
+            );
+        }
+        for (name, init) in unguarded {
+            self.note(name, "it is on this machine, and has no hooks", init);
+        }
+    }
+
+    fn installations(&self, host: &'static dyn Host) -> Result<Vec<Installation>> {
+        let mut found = Vec::new();
+        for scope in [Scope::User, Scope::Project] {
+            let installation = self.places.installation(host, scope)?;
+            if installation.text.contains("snaffle") && !installation.hooks()?.is_empty() {
+                found.push(installation);
+            }
+        }
+        found.dedup_by(|project, user| project.file == user.file);
+        Ok(found)
+    }
+
+    fn installation(&mut self, found: &Installation) {
+        let (host, name, file) = (found.host, found.host.name(), found.file.display());
+        let (hooks, init) =
+            (found.hooks().unwrap_or_default(), format!("Run `{}`.", found.init_command()));
+        let command = |event: &str| {
+            hooks.iter().find(|(known, _)| known == event).map(|(_, command)| command)
+        };
+        let missing: Vec<_> = host
+            .hooked_events()
+            .map(|(event, _)| event)
+            .filter(|event| command(event).is_none())
+            .collect();
+        if !missing.is_empty() {
+            return self.fail(name, format!("{file} has no hook for {}", missing.join(", ")), init);
+        }
+        // Anyone's repository could hold a command that only looks like a hook.
+        if found.scope == Scope::Project && !self.is_trusted() {
+            return self.fail(
+                name,
+                format!(
+                    "{file} is in a project that you have not trusted, so its command was not run"
+                ),
+                init,
+            );
+        }
+        let probed = command(host.before_tool())
+            .context("it is missing")
+            .and_then(|command| self.probe(host, command));
+        match probed {
+            Ok(took) => self.ok(
+                name,
+                format!("the hook in {file} refused a test call, in {} ms", took.as_millis()),
+            ),
+            Err(error) => {
+                return self.fail(
+                    name,
+                    format!("the hook in {file} does not work: {error:#}"),
+                    init,
+                );
+            }
+        }
+        let programs = hooks.iter().filter_map(|(event, command)| {
+            Some((event, shlex::split(command)?.into_iter().next()?))
+        });
+        for (event, program) in
+            programs.filter(|(_, program)| program.contains('/') && fs::metadata(program).is_err())
+        {
+            self.fail(
+                name,
+                format!("the hook for {event} runs {program}, which does not exist"),
+                &init,
+            );
+        }
+        for obstacle in self.places.obstacles(found) {
+            self.fail(name, obstacle.problem, obstacle.fix);
+        }
+        self.latest_session(found);
+    }
+
+    /// Runs the installed command as the host would, with a ledger and a user's policy of its own.
+    fn probe(&self, host: &dyn Host, command: &str) -> Result<Duration> {
+        let scratch = tempfile::tempdir()?;
+        let (mut payload, mut reply) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        write!(payload, "{}", host.shell_call("doctor", &scratch.path().to_string_lossy(), PROBE))?;
+        payload.rewind()?;
+        let mut hook = Command::new("sh");
+        hook.args(["-c", command])
+            .current_dir(self.places.root())
+            .stdin(payload)
+            .stdout(reply.try_clone()?)
+            .stderr(Stdio::null());
+        hook.envs(
+            ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA"]
+                .map(|name| (name, scratch.path().join(name))),
+        );
+        let (started, mut hook) = (Instant::now(), hook.spawn()?);
+        let status = loop {
+            match hook.try_wait()? {
+                Some(status) => break status,
+                None if started.elapsed() < PATIENCE => {
+                    std::thread::sleep(Duration::from_millis(1))
+                }
+                None => {
+                    hook.kill()?;
+                    bail!("it gave no answer in {}", counted(PATIENCE.as_secs(), "second"));
+                }
+            }
+        };
+        let (took, mut text) = (started.elapsed(), String::new());
+        ensure!(status.code() != Some(127), "its program is missing");
+        ensure!(status.success(), "it ended with {status}");
+        reply.rewind()?;
+        reply.read_to_string(&mut text)?;
+        ensure!(!text.trim().is_empty(), "it was silent about a call that it must refuse");
+        let is_refusal = serde_json::from_str::<Value>(&text).is_ok()
+            && text.contains("\"deny\"")
+            && text.contains(PROBE_RULE);
+        ensure!(is_refusal, "it did not refuse a test call, and answered {}", one_line(&text, 200));
+        Ok(took)
+    }
+
+    /// Whether the host really calls the hook shows only in a session that it has run since.
+    fn latest_session(&mut self, found: &Installation) {
+        let (name, title) = (found.host.name(), found.host.title());
+        let installed = fs::metadata(&found.file).and_then(|file| file.modified()).ok();
+        let root = (found.scope == Scope::Project).then_some(&*self.places.project.root);
+        let transcripts = found.host.transcripts(&self.places.home);
+        match installed.and_then(|since| recordings::latest_session(&transcripts, since, root)) {
+            None => self.note(name, format!("{title} has had no session here since the hooks were written"), "Start one, and run this again."),
+            Some(session) if self.runtime.record(&session, 1).is_ok_and(|record| record.is_some()) => {
+                self.ok(name, format!("{title} called the hook in its latest session"));
+            }
+            Some(session) => self.fail(
+                name,
+                format!("{title} ran the session {} and never called the hook", one_line(&session, 60)),
+                "Start it in the project's top folder, without options that skip hooks or settings, and see that it lists the hooks.",
+            ),
+        }
+    }
+}
