@@ -2,6 +2,9 @@
 #![cfg(all(test, unix))]
 
 mod client;
+mod mcp;
+#[path = "../support/mcp_client.rs"]
+mod mcp_client;
 mod model;
 #[path = "../support/sandbox.rs"]
 mod sandbox;

@@ -15,6 +15,11 @@ mod doors;
 mod faults;
 mod files;
 mod library;
+#[cfg(unix)]
+mod mcp;
+#[cfg(unix)]
+#[path = "../support/mcp_client.rs"]
+mod mcp_client;
 mod overlays;
 mod policy;
 mod replay;

@@ -1,5 +1,7 @@
 //! Reads events from JSON, with errors that name the field.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -45,6 +47,7 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, EventError> {
             found.map_or("it is empty".into(), |c| format!("it starts with {c:?}, not '{{'"));
         return Err(EventError::Json(cause));
     }
+    let text = &*without_lone_surrogates(text);
     serde_json::from_str(text).map_err(|error| {
         // Tracking the path slows every parse, so it runs only once something is wrong.
         let tracked =
@@ -59,6 +62,26 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, EventError> {
     })
 }
 
+/// JavaScript writes half of a character when it cuts an output, which JSON allows and a Rust string cannot hold.
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    if !json.contains("\\ud") && !json.contains("\\uD") {
+        return json.into();
+    }
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut skip_to) = (Cow::from(json), 0);
+    for (at, _) in json.match_indices('\\') {
+        match unit(at) {
+            _ if at < skip_to => {}
+            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => {
+                skip_to = at + 12
+            }
+            Some(0xd800..0xe000) => mended.to_mut().replace_range(at..at + 6, "\\ufffd"),
+            _ => skip_to = at + 2,
+        }
+    }
+    mended
+}
+
 impl Event {
     /// Reads an event from its JSON form. Unknown fields are ignored.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, EventError> {
@@ -67,7 +90,7 @@ impl Event {
 }
 
 impl schemars::JsonSchema for Event {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
+    fn schema_name() -> Cow<'static, str> {
         "Event".into()
     }
 
@@ -266,6 +289,17 @@ mod tests {
             let event = Event::from_json(format!(r#"{{"type":"stop","session":1,"time":{time}}}"#));
             assert_eq!(event.unwrap().time, Some(1_767_225_600_000), "{time}");
         }
+    }
+
+    #[test]
+    fn half_of_a_character_is_replaced() {
+        let event = Event::from_json(
+            r#"{"type":"plan","session":1,"text":"\ud83d\ude00 \ud83d \\ud83d \uDE00"}"#,
+        );
+        assert_eq!(
+            event.unwrap().body,
+            EventBody::Plan { text: "😀 \u{fffd} \\ud83d \u{fffd}".into() }
+        );
     }
 
     #[test]

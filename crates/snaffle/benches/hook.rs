@@ -7,6 +7,7 @@
     reason = "a benchmark reports on stdout, and stops at any fault"
 )]
 
+#[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../../tests/support/sandbox.rs"]
 mod sandbox;
 

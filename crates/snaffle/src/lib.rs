@@ -19,14 +19,18 @@
 //! ledger. The deciding is done by an engine that does none, so every door gives the same verdicts.
 
 mod comparison;
+mod diagnose;
 mod disk;
 mod error;
 mod examples;
 mod folders;
 mod known_files;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 mod open_call;
 mod policies;
 mod policy_files;
+mod process;
 mod project;
 mod runtime;
 #[cfg(feature = "server")]
@@ -34,6 +38,7 @@ pub mod server;
 mod session;
 
 pub use comparison::{Change, Comparison, Ruling};
+pub use diagnose::{DIAGNOSE_DESCRIPTION, diagnose_schema};
 pub use error::Error;
 pub use examples::{ExampleFailure, PlayedStep, TestRun, example_steps, recorded_event};
 pub use folders::Folders;

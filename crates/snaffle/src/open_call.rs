@@ -72,6 +72,19 @@ impl OpenCall {
         Self { session, id, event, verdict, began: Instant::now() }
     }
 
+    /// Stands for a call that was never seen, so that its result can be judged.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn unknown(session: Session) -> Self {
+        let event = session.event(EventBody::SessionStart);
+        Self {
+            session,
+            id: String::new(),
+            event,
+            verdict: Verdict::default(),
+            began: Instant::now(),
+        }
+    }
+
     /// The verdict as it stands. Run the tool only if it does not block.
     pub fn verdict(&self) -> &Verdict {
         &self.verdict

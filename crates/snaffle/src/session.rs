@@ -44,6 +44,11 @@ impl Session {
         self
     }
 
+    /// The same agent, with the same settings, in the session `id`.
+    pub fn with_id(&self, id: impl Into<String>) -> Self {
+        self.clone().with(|event| event.session = id.into())
+    }
+
     /// Gives the agent a role.
     pub fn role(self, role: impl Into<String>) -> Self {
         self.with(|event| event.role = Some(role.into()))

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snaffle_effects::Language;
 use snaffle_event::text::{clip, distinct, fingerprint, start};
-use snaffle_event::{CheckKind, Decision, Effect, EffectKind, Exit, Output, WriteMode, path};
+use snaffle_event::{
+    CheckKind, Decision, Effect, EffectKind, Exit, Output, WriteMode, path, tool_names,
+};
 
 use super::{Proposal, push_bounded};
 use crate::{Call, Outcome, Status};
@@ -150,6 +152,15 @@ impl Calls {
         self.count_attempt(outcome);
         if let Some(id) = self.pending[index].call.id.clone() {
             push_bounded(&mut self.finished, id, MAX_FINISHED);
+        }
+        // An agent without files may not know its calls' ids, so it can cite a look-up by its name.
+        let is_look_up = |effect: &Effect| effect.kind == EffectKind::Read && effect.path.is_none();
+        if matches!(&outcome.call.effects[..], [only] if is_look_up(only))
+            && outcome.status == Status::Passed
+        {
+            for name in tool_names(&outcome.call.tool) {
+                push_bounded(&mut self.finished, name.to_owned(), MAX_FINISHED);
+            }
         }
         // Git and `mv` put existing work in new places, so what appears while they run is not the agent's own.
         let Pending { call, time: started, .. } = &self.pending[index];

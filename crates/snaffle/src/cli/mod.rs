@@ -14,6 +14,7 @@ mod hook;
 mod init;
 mod installation;
 mod list;
+mod mcp;
 mod new;
 mod output;
 mod promote;
@@ -62,6 +63,8 @@ enum Command {
     Trust,
     /// Answer one hook call of a coding agent: payload on stdin, reply on stdout
     Hook(hook::Options),
+    /// Stand in front of an MCP server, and judge the calls of its tools
+    Mcp(mcp::Options),
     /// Show what a command would do, which rules it meets, and the verdict
     Explain(explain::Options),
     /// List the calls that wait for a person, or grant one
@@ -122,6 +125,7 @@ pub(crate) fn main() -> ExitCode {
             hook::run(&options);
             Ok(true)
         }
+        Command::Mcp(options) => mcp::run(&options, out),
         Command::Explain(options) => explain::run(&options, out),
         Command::Approve(options) => approve::run(&options, out),
         Command::Replay(options) => replay::run(&options, out),

@@ -25,8 +25,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 }
 
 pub(super) fn serve(runtime: Runtime, folder: PathBuf, port: u16, out: &mut dyn Write) -> Outcome {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-        .with_context(|| format!("port {port} cannot be used; choose another with --port"))?;
+    let listener = listen(port)?;
     let chosen = std::env::var_os("SNAFFLE_TOKEN").filter(|token| !token.is_empty());
     let (token, line) = match chosen {
         Some(text) => {
@@ -46,4 +45,9 @@ pub(super) fn serve(runtime: Runtime, folder: PathBuf, port: u16, out: &mut dyn 
         out.flush()
     })?;
     Ok(true)
+}
+
+pub(super) fn listen(port: u16) -> anyhow::Result<TcpListener> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+        .with_context(|| format!("port {port} cannot be used; choose another with --port"))
 }

@@ -71,7 +71,7 @@ enum Undecided {
 }
 
 /// A panic in one event must not take later ones down. The session that it hit is loaded afresh.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

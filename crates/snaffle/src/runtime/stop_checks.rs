@@ -1,11 +1,10 @@
 //! Runs the policy's checks at a stop, and feeds each result to the engine.
 
 use std::io::{self, BufReader, Seek};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use process_wrap::std::CommandWrap;
 use snaffle_engine::{DueCheck, Reply};
 use snaffle_event::text::counted;
 use snaffle_event::{Event, EventBody, Verdict};
@@ -75,20 +74,14 @@ fn run(check: &DueCheck, limit: Duration) -> io::Result<(String, Option<i64>)> {
     let mut log = tempfile::tempfile()?;
     let (out, err) = (log.try_clone()?, log.try_clone()?);
     let (shell, option) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = CommandWrap::with_new(shell, |command| {
-        command
-            .args([option, &check.command])
-            .current_dir(&check.folder)
-            .stdin(Stdio::null())
-            .stdout(out)
-            .stderr(err);
-    });
-    #[cfg(unix)]
-    command.wrap(process_wrap::std::ProcessGroup::leader());
-    #[cfg(windows)]
-    command.wrap(process_wrap::std::JobObject);
-
-    let (mut child, started) = (command.spawn()?, Instant::now());
+    let mut command = Command::new(shell);
+    command
+        .args([option, &check.command])
+        .current_dir(&check.folder)
+        .stdin(Stdio::null())
+        .stdout(out)
+        .stderr(err);
+    let (mut child, started) = (crate::process::spawn_group(command)?, Instant::now());
     let status = loop {
         match child.try_wait()? {
             None if started.elapsed() < limit => thread::sleep(POLL),

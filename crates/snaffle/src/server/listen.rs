@@ -31,26 +31,47 @@ pub fn serve(
 ) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        #[cfg(unix)]
-        let mut signals = {
-            use tokio::signal::unix::{SignalKind, signal};
-            [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+        let (signal, (tell, told)) = (stop_signal()?, watch::channel(false));
+        let stopped = async move {
+            signal.await;
+            tell.send_replace(true);
         };
-        #[cfg(windows)]
-        let mut signals = [tokio::signal::windows::ctrl_c()?];
-        let (tell, told) = watch::channel(false);
-        let stopped = std::future::poll_fn(move |context| {
-            if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
-                tell.send_replace(true);
-                Poll::Ready(())
-            } else {
-                Poll::Pending
-            }
-        });
         on_ready()?;
         let router = router.layer(Extension(Stopping(told)));
         axum::serve(tokio::net::TcpListener::from_std(listener)?, router)
             .with_graceful_shutdown(stopped)
             .await
     })
+}
+
+/// Calls `stop` from another thread at Ctrl-C or SIGTERM, which from now on no longer kill the process.
+#[cfg(feature = "mcp")]
+pub(crate) fn on_stop_signal(stop: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let tokio = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let signal = {
+        let _entered = tokio.enter();
+        stop_signal()?
+    };
+    std::thread::Builder::new().spawn(move || {
+        tokio.block_on(signal);
+        stop();
+    })?;
+    Ok(())
+}
+
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let mut signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+    };
+    #[cfg(windows)]
+    let mut signals = [tokio::signal::windows::ctrl_c()?];
+    Ok(std::future::poll_fn(move |context| {
+        if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
+    }))
 }

@@ -20,6 +20,8 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 pub(crate) use listen::Stopping;
+#[cfg(feature = "mcp")]
+pub(crate) use listen::on_stop_signal;
 pub use listen::serve;
 use refusal::Refusal;
 pub use token::Token;
@@ -112,7 +114,7 @@ fn is_local(value: &HeaderValue) -> bool {
 }
 
 /// A web page elsewhere can point its own name at 127.0.0.1, so any other name is refused.
-async fn protect(request: Request, next: Next) -> Response {
+pub(crate) async fn protect(request: Request, next: Next) -> Response {
     if ![header::HOST, header::ORIGIN]
         .iter()
         .all(|name| request.headers().get(name).is_none_or(is_local))
