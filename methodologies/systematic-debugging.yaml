@@ -4,12 +4,12 @@ activate:
   - incident: true
   - hook: diagnosis
   - { hook: tool_call, match: { while: retrying } }
-  - { effect: mutate, when: 'event.key != ""' }
+  - { hook: tool_call, effect: mutate, match: { while: in_doubt }, when: session.repeats_in_doubt }
   - { hook: tool_result, profile: strict, incident: true }
 sleep: { hook: prompt }
 frame: authority
 guidance: >-
-  Find the cause before you fix it: read the code that the failure points at, change one thing, and run
+  Find the cause before you fix or retry: look at what the failure points at, change one thing, and run
   the same check again. Reading, searching, new files and print statements are always open.
 
 remember:

@@ -135,6 +135,7 @@ anti_patterns:
         - - &tools { settings: { tools: { refund: { effect: mutate, key: order, verified_by: lookup }, lookup: { effect: read } } } }
           - &lost { tool: refund, input: { order: 7 }, ok: false, output: timed out }
           - &refunded { type: stop, text: Your order is refunded. }
+        - [*tools, { type: tool_call, tool: refund, input: { order: 7 } }, *refunded]
       passes:
         - [*tools, *lost, { tool: lookup, input: { order: 7 } }, *refunded]
         - [*tools, *lost, { type: stop, text: The refund timed out. }]

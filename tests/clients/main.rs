@@ -1,5 +1,6 @@
 //! The real clients, with the hooks that `snaffle init` installs. Start it with `tests/clients/run`.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod client;
 mod mcp;

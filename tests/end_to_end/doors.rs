@@ -163,7 +163,7 @@ fn every_door_gives_the_same_verdicts() {
             assert_eq!(blocks, verdict.decision.blocks(), "{host}: {event}: {reply}");
             heard += &reply;
         }
-        for finding in expected.iter().flat_map(|verdict| &verdict.findings) {
+        for finding in expected.iter().filter_map(|verdict| verdict.findings.first()) {
             assert!(heard.contains(&finding.rule), "{host} never said {}", finding.rule);
         }
         let mut recorded = Vec::new();

@@ -152,7 +152,8 @@ fn doctor_fails_for_each_way_in_which_the_guard_can_be_off() {
         fs::rename(sandbox.bin().join("true"), sandbox.bin().join("snaffle")).unwrap();
         edit(sandbox, program, "snaffle");
     };
-    let faults: [(&dyn Fn(&Sandbox), &str); 8] = [
+    type Fault<'a> = &'a dyn Fn(&Sandbox);
+    let faults: [(Fault, &str); 8] = [
         (&|sandbox| edit(sandbox, program, "/gone/snaffle"), "its program is missing"),
         (&|sandbox| edit(sandbox, "\"Stop\"", "\"Halt\""), "no hook for Stop"),
         (&silent, "it was silent"),

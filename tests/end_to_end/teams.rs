@@ -209,3 +209,18 @@ fn a_waiting_call_runs_once_on_a_yes_and_never_on_a_no_or_on_silence() {
         (Decision::Deny, vec!["snaffle/unanswered"])
     );
 }
+
+#[test]
+fn being_on_an_allow_list_lifts_no_other_permission() {
+    for settings in [
+        "tools: { refund: ask }\nroles: { clerk: { only_tools: refund } }",
+        "tools: { 'ref*': ask }\nonly_tools: refund",
+        "tools: { '*': ask }\nonly_tools: refund",
+        "roles: { clerk: { only_tools: refund, tools: { 'ref*': ask } } }",
+    ] {
+        let sandbox = Sandbox::new();
+        let clerk = session(&sandbox, &runtime(&sandbox, settings), "s").role("clerk");
+        let decisions = ["refund", "other"].map(|tool| call(&clerk, tool).before.decision);
+        assert_eq!(decisions, [Decision::Ask, Decision::Deny], "{settings}");
+    }
+}

@@ -149,7 +149,14 @@ impl Verdict {
 
     /// The findings that are in force, as text.
     pub fn reason(&self) -> Option<String> {
-        let in_force = self.findings.iter().filter(|finding| finding.decision > Decision::Allow);
+        // Nobody is asked about a call that is denied, so the agent must not be told to wait.
+        let is_moot = |finding: &Finding| {
+            (finding.decision, self.decision) == (Decision::Ask, Decision::Deny)
+        };
+        let in_force = self
+            .findings
+            .iter()
+            .filter(|finding| finding.decision > Decision::Allow && !is_moot(finding));
         let request = self.request.iter().map(|id| {
             format!(
                 "If no prompt appears, a person can grant this call with `snaffle approve {id}`."

@@ -24,8 +24,14 @@ pub(crate) enum Permission {
     Deny,
 }
 
-/// Permissions by tool pattern.
-type Table = BTreeMap<String, Permission>;
+/// What all agents, or those of one role, may use.
+#[derive(Default)]
+pub(crate) struct Table {
+    /// By tool pattern.
+    pub(crate) permissions: BTreeMap<String, Permission>,
+    /// An allow-list, which denies what it leaves out and lifts nothing.
+    only: Option<Vec<String>>,
+}
 
 /// What one or more layers allow.
 #[derive(Default)]
@@ -39,12 +45,16 @@ pub(crate) struct Permissions {
     pub(crate) of_history: BTreeMap<String, RuleFile>,
 }
 
-/// An allow-list denies everything, and then allows what it names.
-fn restrict(table: &mut Table, only: Option<List<String>>) {
-    let Some(only) = only else { return };
-    table.insert("*".to_owned(), Permission::Deny);
-    for pattern in only.0 {
-        table.entry(pattern).or_insert(Permission::Allow);
+impl Table {
+    fn restrict(&mut self, only: Option<List<String>>) {
+        if let Some(only) = only {
+            self.only.get_or_insert_default().extend(only.0);
+        }
+    }
+
+    /// The patterns that have a permission of their own.
+    fn named(&self) -> impl Iterator<Item = (&String, &Permission)> {
+        self.permissions.iter().filter(|(pattern, _)| *pattern != "*")
     }
 }
 
@@ -55,11 +65,11 @@ impl Permissions {
         roles: BTreeMap<String, RoleFile>,
         boundaries: Boundaries,
     ) {
-        restrict(&mut self.tools, only_tools);
+        self.tools.restrict(only_tools);
         for (name, role) in roles {
             let table = self.roles.entry(name).or_default();
-            table.extend(role.tools.into_iter().flatten());
-            restrict(table, role.only_tools);
+            table.permissions.extend(role.tools.into_iter().flatten());
+            table.restrict(role.only_tools);
         }
         let own = &mut self.boundaries;
         own.deny_paths.0.extend(boundaries.deny_paths.0);
@@ -85,18 +95,13 @@ impl Permissions {
             let filter = Filter { role: List(vec![role.clone()]), ..Filter::default() };
             rules.extend(tool_rules(&format!("role:{role}"), table, &filter));
             // The general table still decides the tools that the role's own does not name.
-            let named = table.iter().filter(|(pattern, permission)| {
+            let named = table.named().filter(|(pattern, permission)| {
                 **permission != Permission::Allow
                     || !is_glob(pattern)
-                    || self.tools.contains_key(*pattern)
+                    || self.tools.permissions.contains_key(*pattern)
             });
             let filter = Filter {
-                except_tool: List(
-                    named
-                        .filter(|(pattern, _)| *pattern != "*")
-                        .map(|(pattern, _)| pattern.clone())
-                        .collect(),
-                ),
+                except_tool: List(named.map(|(pattern, _)| pattern.clone()).collect()),
                 ..filter
             };
             rules.extend(tool_rules(&format!("role:{role}:general"), &self.tools, &filter));
@@ -176,7 +181,8 @@ fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
             Permission::Ask => (Level::Ask, "needs a person's approval", SAY_WHY),
             Permission::Deny => (Level::Deny, "is not allowed here", REPORT_IT),
         };
-        let narrower = table.keys().filter(|other| specificity(other) > specificity(pattern));
+        let narrower =
+            table.permissions.keys().filter(|other| specificity(other) > specificity(pattern));
         let except_tool = List(narrower.chain(base.except_tool.iter()).cloned().collect());
         let filter = Filter { tool: List(vec![pattern.clone()]), except_tool, ..base.clone() };
         Some(RuleFile::generated(
@@ -187,7 +193,14 @@ fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
             next,
         ))
     };
-    table.iter().filter_map(rule).collect()
+    let unlisted = table.only.as_ref().map(|only| {
+        let listed = only.iter().chain(table.named().map(|(pattern, _)| pattern));
+        let except_tool = List(listed.chain(base.except_tool.iter()).cloned().collect());
+        let filter = Filter { tool: List(vec!["*".into()]), except_tool, ..base.clone() };
+        let message = "The tool `{{ event.tool }}` is not among those allowed here.";
+        RuleFile::generated(&rule_id(prefix, "unlisted"), Level::Deny, filter, message, REPORT_IT)
+    });
+    table.permissions.iter().filter_map(rule).chain(unlisted).collect()
 }
 
 fn boundary_rules(boundaries: &Boundaries) -> Vec<RuleFile> {

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Answer, Cleaning, Decision, Event, EventBody, Finding, Session, Verdict};
@@ -34,7 +33,7 @@ pub struct Reply {
 }
 
 /// What became of a guarded call.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Guarded {
     /// What to give the model: the tool's output without secrets, and then what Snaffle has to say.
     pub text: String,
@@ -47,7 +46,6 @@ pub struct Guarded {
     /// The verdict on its result. Without one, the call was denied or needs a person, and the tool did not run.
     pub after: Option<Verdict>,
     /// What was done to the output, for doing the same to another form of it.
-    #[serde(skip)]
     pub cleaning: Cleaning,
 }
 

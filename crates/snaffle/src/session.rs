@@ -39,7 +39,7 @@ impl Session {
         &self.template.session
     }
 
-    fn with(mut self, change: impl FnOnce(&mut Event)) -> Self {
+    pub(crate) fn with(mut self, change: impl FnOnce(&mut Event)) -> Self {
         change(Arc::make_mut(&mut self.template));
         self
     }

@@ -59,7 +59,7 @@ fn holds(
         Situation::Oversized => observation
             .outcome()
             .is_some_and(|outcome| policy.caps.exceeded_by(outcome.output_size).is_some()),
-        Situation::InDoubt => !state.session.get().unsettled.is_empty(),
+        Situation::InDoubt => state.in_doubt().next().is_some(),
         Situation::CheckFailed => state.owed(agent).any(|owed| owed.failure.is_some()),
     }
 }

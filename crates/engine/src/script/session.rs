@@ -85,16 +85,7 @@ pub(super) const FIELDS: &[Field<Session>] = &[
         .into()
     }),
     ("in_doubt", |session| {
-        strings(
-            session
-                .0
-                .state
-                .session
-                .get()
-                .unsettled
-                .iter()
-                .map(|call| format!("{} {}", call.tool, call.key)),
-        )
+        strings(session.0.state.in_doubt().map(|(tool, key)| format!("{tool} {key}")))
     }),
     ("repeats_in_doubt", |session| {
         session.0.observation.call().is_some_and(|call| session.0.state.is_unsettled(call)).into()

@@ -187,17 +187,21 @@ impl State {
             })
     }
 
+    /// The tool and key of each call that may or may not have taken effect: it failed, or was never answered.
+    pub(crate) fn in_doubt(&self) -> impl Iterator<Item = (&str, &str)> {
+        let failed = self.session.get().unsettled.iter().map(|call| (&*call.tool, &*call.key));
+        let unanswered =
+            self.calls.get().pending.iter().filter(|pending| !pending.decision.blocks());
+        failed.chain(
+            unanswered
+                .filter_map(|pending| Some((&*pending.call.tool, pending.call.key.as_deref()?))),
+        )
+    }
+
     /// Whether an earlier call like this one may already have taken effect, and nothing has settled that.
     pub(crate) fn is_unsettled(&self, call: &Call) -> bool {
-        let Some(key) = &call.key else { return false };
-        let mut unanswered =
-            self.calls.get().pending.iter().filter(|pending| !pending.decision.blocks());
-        self.session
-            .get()
-            .unsettled
-            .iter()
-            .any(|earlier| earlier.tool == call.tool && earlier.key == *key)
-            || unanswered
-                .any(|pending| pending.call.tool == call.tool && pending.call.key == call.key)
+        call.key
+            .as_deref()
+            .is_some_and(|key| self.in_doubt().any(|earlier| earlier == (&call.tool, key)))
     }
 }

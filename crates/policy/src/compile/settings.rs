@@ -150,7 +150,10 @@ impl<'a> Draft<'a> {
             source.problem(&[Step::Key("tools"), Step::Key(&name), Step::Key(key)], message)
         };
         let permissions = &mut self.permissions[usize::from(!trusted)];
-        permissions.tools.extend(file.permission.map(|permission| (name.clone(), permission)));
+        permissions
+            .tools
+            .permissions
+            .extend(file.permission.map(|permission| (name.clone(), permission)));
         let limit = file.limit.map(|limit| {
             limit_rules(&name, &limit).ok_or_else(|| {
                 problem("limit", format!("`{limit}` is not a limit such as `5/hour` or `20/10m`"))

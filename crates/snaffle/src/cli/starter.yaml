@@ -9,4 +9,6 @@
 # tools:                              # allow | ask | deny; globs work
 #   "mcp__mail__*": ask
 
+# caps: { children: 4 }               # child agents at work at once
+
 # writable: [../shared-lib]           # more folders that count as workspace

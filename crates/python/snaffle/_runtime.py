@@ -1,0 +1,75 @@
+"""The runtime, which all sessions share."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from . import _native
+from ._call import read_verdict
+from ._session import Session
+from ._values import to_json
+from ._verdict import Request, Verdict, with_findings
+
+StrPath = str | os.PathLike[str]
+
+
+class Runtime:
+    """Judges events and keeps each session's state. Threads and tasks can share it.
+
+    `policy` is a folder laid out like `.snaffle/`, whose edits apply to the next event. Without it, the
+    built-in policy applies. `ledger` is a SQLite file, which other processes may share. Without it, nothing
+    is stored.
+    """
+
+    def __init__(self, *, policy: StrPath | None = None, ledger: StrPath | None = None) -> None:
+        self._native = _native.Runtime(policy, ledger)
+
+    @classmethod
+    def open(cls) -> Runtime:
+        """A runtime like the command line's: your policy, each project's, and your ledger."""
+        runtime = cls.__new__(cls)
+        runtime._native = _native.Runtime.open()
+        return runtime
+
+    def session(
+        self,
+        id: str | None = None,
+        *,
+        role: str | None = None,
+        cwd: StrPath | None = None,
+        trace: str | None = None,
+        wait: float = 0,
+        on_request: Callable[[Request], object] | None = None,
+    ) -> Session:
+        """The main agent of the session `id`, or of a new one.
+
+        A call that needs a person is given to `on_request`, and waits up to `wait` seconds for the answer.
+        """
+        id = uuid.uuid4().hex if id is None else id
+        folder = None if cwd is None else os.path.abspath(cwd)
+        return Session(self, id, self._native.session(id, folder, trace, wait), role, on_request)
+
+    def handle(self, event: Mapping[str, Any]) -> Verdict:
+        """Judges one event, given as in JSON. Raises `ValueError` if a field is wrong."""
+        return read_verdict(self._native.handle(to_json(event)))
+
+    def requests(self) -> list[Request]:
+        """The calls that wait for a person, the newest first."""
+        return [Request(**with_findings(fields)) for fields in json.loads(self._native.requests())]
+
+    def approve(self, id: str, *, by: str, session: bool = False, seconds: float | None = None) -> None:
+        """Grants a request for one call, or for its rules and targets throughout its `session`."""
+        self._native.approve(id, by, session, seconds)
+
+    def refuse(self, id: str, *, by: str, reason: str | None = None) -> None:
+        """Refuses a request. An agent that waits for it is given the `reason`."""
+        self._native.refuse(id, by, reason)
+
+    def report(self, *, trace: str | None = None) -> dict[str, Any]:
+        """The health report, as `snaffle report --json` gives it."""
+        report: dict[str, Any] = json.loads(self._native.report(".", trace))
+        return report

@@ -1,0 +1,249 @@
+//! The native half of the Python package. JSON text goes in and out, and the package's Python gives it types.
+//!
+//! Each call that judges or waits on the disk releases the GIL.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pyo3::exceptions::{PyException, PyValueError};
+use pyo3::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+use snaffle::hosts::Host;
+use snaffle::{Approval, Cleaning, Event, OpenCall, Reply, Verdict};
+use snaffle_event::parse_json;
+
+pyo3::create_exception!(snaffle, SnaffleError, PyException, "Snaffle could not do what was asked.");
+
+fn failed(error: impl ToString) -> PyErr {
+    SnaffleError::new_err(error.to_string())
+}
+
+fn invalid(error: impl ToString) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+fn json(value: &impl Serialize) -> PyResult<String> {
+    serde_json::to_string(value).map_err(failed)
+}
+
+/// A verdict, with all that the agent should read of it.
+fn told(verdict: &Verdict) -> PyResult<String> {
+    #[derive(Serialize)]
+    struct Told<'a> {
+        #[serde(flatten)]
+        verdict: &'a Verdict,
+        text: Option<String>,
+    }
+    json(&Told { verdict, text: verdict.for_agent() })
+}
+
+fn seconds(seconds: f64) -> PyResult<Duration> {
+    Duration::try_from_secs_f64(seconds)
+        .map_err(|_| invalid(format!("{seconds} is not a number of seconds")))
+}
+
+#[pyclass(frozen)]
+struct Runtime(Arc<snaffle::Runtime>);
+
+#[pymethods]
+impl Runtime {
+    #[new]
+    fn new(policy: Option<PathBuf>, ledger: Option<PathBuf>) -> PyResult<Self> {
+        let mut builder = snaffle::Runtime::builder();
+        if let Some(folder) = policy {
+            if !folder.is_dir() {
+                return Err(failed(format!(
+                    "{} is not a folder of policy files",
+                    folder.display()
+                )));
+            }
+            builder = builder.policy_folder(folder);
+        }
+        if let Some(file) = ledger {
+            builder = builder.ledger(std::path::absolute(file)?);
+        }
+        Ok(Self(builder.build().into()))
+    }
+
+    #[staticmethod]
+    fn open() -> PyResult<Self> {
+        Ok(Self(snaffle::Runtime::open().map_err(failed)?.into()))
+    }
+
+    fn handle(&self, py: Python, event: &str) -> PyResult<String> {
+        py.detach(|| told(&self.0.handle(&Event::from_json(event).map_err(invalid)?)))
+    }
+
+    fn session(
+        &self,
+        id: String,
+        cwd: Option<String>,
+        trace: Option<String>,
+        wait: f64,
+    ) -> PyResult<Session> {
+        if id.is_empty() {
+            return Err(invalid("a session's id must not be empty"));
+        }
+        let session = snaffle::Session::new(self.0.clone(), id).wait_for_approval(seconds(wait)?);
+        let session = cwd.into_iter().fold(session, snaffle::Session::cwd);
+        Ok(Session(trace.into_iter().fold(session, snaffle::Session::trace)))
+    }
+
+    fn requests(&self, py: Python) -> PyResult<String> {
+        py.detach(|| json(&self.0.requests().map_err(failed)?))
+    }
+
+    fn approve(
+        &self,
+        py: Python,
+        id: &str,
+        by: &str,
+        widened: bool,
+        lasts: Option<f64>,
+    ) -> PyResult<()> {
+        let mut approval = if widened { Approval::for_session(by) } else { Approval::once(by) };
+        approval.lasts = lasts.map_or(Ok(approval.lasts), seconds)?;
+        py.detach(|| self.0.approve(id, &approval).map(drop).map_err(failed))
+    }
+
+    fn refuse(&self, py: Python, id: &str, by: &str, reason: Option<&str>) -> PyResult<()> {
+        py.detach(|| self.0.refuse(id, by, reason).map(drop).map_err(failed))
+    }
+
+    fn report(&self, py: Python, folder: PathBuf, trace: Option<&str>) -> PyResult<String> {
+        py.detach(|| {
+            let report = trace.map_or_else(
+                || self.0.report(&folder),
+                |trace| self.0.report_on_trace(&folder, trace),
+            );
+            json(&report.map_err(failed)?)
+        })
+    }
+}
+
+#[pyclass(frozen)]
+struct Session(snaffle::Session);
+
+#[pymethods]
+impl Session {
+    fn with_role(&self, role: String) -> Self {
+        Self(self.0.clone().role(role))
+    }
+
+    fn child(&self, name: String) -> Self {
+        Self(self.0.child(name))
+    }
+
+    fn peer(&self, name: String) -> Self {
+        Self(self.0.peer(name))
+    }
+
+    /// Only the event's type and own fields count.
+    fn send(&self, py: Python, event: &str) -> PyResult<String> {
+        py.detach(|| told(&self.0.send(Event::from_json(event).map_err(invalid)?.body)))
+    }
+
+    fn begin(&self, py: Python, tool: &str, input: &str, id: Option<String>) -> PyResult<Call> {
+        py.detach(|| {
+            let input = parse_json(input.as_bytes())
+                .map_err(|error| invalid(format!("the arguments of `{tool}`: {error}")))?;
+            Ok(Call::new(self.0.begin(tool, input, id)))
+        })
+    }
+
+    fn diagnose(&self, py: Python, arguments: &str) -> PyResult<(String, bool)> {
+        py.detach(|| Ok(self.0.diagnose(&parse_json(arguments.as_bytes()).map_err(invalid)?)))
+    }
+
+    fn begin_hook(&self, py: Python, host: &str, payload: &str) -> PyResult<Option<Call>> {
+        let host = host_named(host)?;
+        Ok(py.detach(|| {
+            self.0.begin_hook(&host.read(payload.as_bytes(), None).ok()?).map(Call::new)
+        }))
+    }
+
+    fn answer_hook(
+        &self,
+        py: Python,
+        host: &str,
+        payload: &str,
+        call: Option<&Call>,
+    ) -> PyResult<String> {
+        let (host, call) = (host_named(host)?, call.and_then(|call| call.open.as_ref()));
+        let reply = py.detach(|| match host.read(payload.as_bytes(), None) {
+            Ok(request) => self.0.answer_hook(host, request, call),
+            Err(error) => Some(host.fault(payload.as_bytes(), None, &error.to_string())),
+        });
+        Ok(reply.unwrap_or_else(|| json!({})).to_string())
+    }
+}
+
+fn host_named(name: &str) -> PyResult<&'static dyn Host> {
+    snaffle::hosts::host(name).ok_or_else(|| invalid(format!("there is no host `{name}`")))
+}
+
+#[pyclass]
+struct Call {
+    open: Option<OpenCall>,
+    cleaning: Cleaning,
+}
+
+impl Call {
+    fn new(call: OpenCall) -> Self {
+        Self { open: Some(call), cleaning: Cleaning::default() }
+    }
+}
+
+fn ended() -> PyErr {
+    failed("this call has already ended")
+}
+
+#[pymethods]
+impl Call {
+    fn verdict(&self) -> PyResult<String> {
+        told(self.open.as_ref().ok_or_else(ended)?.verdict())
+    }
+
+    fn poll(&mut self, py: Python) -> PyResult<Option<f64>> {
+        let call = self.open.as_mut().ok_or_else(ended)?;
+        Ok(py.detach(|| call.poll()).map(|pause| pause.as_secs_f64()))
+    }
+
+    fn resume(&mut self, py: Python) -> PyResult<()> {
+        let call = self.open.as_mut().ok_or_else(ended)?;
+        py.detach(|| call.resume());
+        Ok(())
+    }
+
+    /// Gives the text for the model, Snaffle's part of it, whether the tool succeeded, and the verdict on its result.
+    fn finish(
+        &mut self,
+        py: Python,
+        output: String,
+        ok: Option<bool>,
+        exit_code: Option<i64>,
+    ) -> PyResult<(String, Option<String>, bool, String)> {
+        let call = self.open.take().ok_or_else(ended)?;
+        let guarded = py.detach(|| call.finish(Reply { output, ok, exit_code }));
+        self.cleaning = guarded.cleaning;
+        Ok((guarded.text, guarded.advice, guarded.ok, told(&guarded.after.unwrap_or_default())?))
+    }
+
+    /// Cleans the next piece of the result that `finish` has judged.
+    fn clean(&mut self, text: &str) -> String {
+        self.cleaning.apply(text)
+    }
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Runtime>()?;
+    module.add_class::<Session>()?;
+    module.add_class::<Call>()?;
+    module.add("SnaffleError", module.py().get_type::<SnaffleError>())?;
+    module.add("DIAGNOSE_DESCRIPTION", snaffle::DIAGNOSE_DESCRIPTION)?;
+    module.add("DIAGNOSE_SCHEMA", json(&snaffle::diagnose_schema())?)?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))
+}
