@@ -50,13 +50,15 @@ anti_patterns:
 
   - id: command-the-guard
     match:
-      program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new}", cargo uninstall, cargo install, pip uninstall,
+      program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new,wrong,proposals}", cargo uninstall, cargo install, pip uninstall,
         brew uninstall, pkill, killall, sqlite3, claude, codex]
       not: dry_run
     when: |
       switch effect.program {
           "snaffle" => switch effect.operands[0] {
               "approve" => effect.operands.len() > 1,
+              "proposals" => effect.operands.len() > 1 && effect.operands[1] != "show"
+                  && !((if event.role == "" { "main" } else { event.role }) in session.deciders),
               "new" => !effect.has("--draft"),
               "replay" => effect.has("--record"),
               _ => true,
@@ -68,8 +70,26 @@ anti_patterns:
     message: "`{{ effect.target }}` is for a person to run."
     next: Tell the person what you need, and wait.
     examples:
-      fires: [snaffle approve 3fa9c21e, snaffle uninstall, snaffle trust, snaffle promote, snaffle new a, cargo uninstall snaffle, pkill -f snaffle]
-      passes: [snaffle approve, snaffle new a --draft, snaffle report, snaffle explain 'snaffle uninstall', snaffle replay a.jsonl, pkill node]
+      fires:
+        - snaffle approve 3fa9c21e
+        - snaffle uninstall
+        - snaffle trust
+        - snaffle promote
+        - snaffle new a
+        - snaffle wrong s 7
+        - snaffle proposals apply 3fa9c21e
+        - [&deciders { settings: { deciders: act } }, { agent: a, parent: main, role: act, command: snaffle proposals apply 3fa9c21e }]
+        - cargo uninstall snaffle
+        - pkill -f snaffle
+      passes:
+        - snaffle approve
+        - snaffle new a --draft
+        - snaffle report
+        - snaffle proposals show 3fa9c21e
+        - [*deciders, { role: act, command: snaffle proposals apply 3fa9c21e }]
+        - snaffle explain 'snaffle uninstall'
+        - snaffle replay a.jsonl
+        - pkill node
 
   - id: approve-over-http
     match: { effect: network, host: [localhost, 127.0.0.1], contains: /v1/approvals/ }

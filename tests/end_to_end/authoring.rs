@@ -194,7 +194,7 @@ fn listings_show_levels_and_origins_and_a_prompt_fits_its_role() {
     let rule = listed("rules", "full-traversal");
     assert_eq!(
         [&rule["level"], &rule["origin"], &rule["level_set_by"]],
-        ["deny", "built-in index-first.yaml", "project"]
+        ["deny", "built-in index-first.yaml", "project snaffle.yaml"]
     );
     assert_eq!(listed("principles", "compare-options")["level"], "off");
 

@@ -34,10 +34,9 @@ fn a_blind_fix_is_denied_stored_and_reported() {
     assert_eq!(row["count"], 1);
     // Five calls, of which one drew findings.
     assert_eq!(report["health"], 80.0);
-    assert_eq!(
-        report["incidents"],
-        json!([{ "class": "assertion_failure", "opened": 1, "closed": 1 }])
-    );
+    let incidents =
+        ["class", "opened", "closed", "mean_fixes"].map(|key| &report["incidents"][0][key]);
+    assert_eq!(json!(incidents), json!(["assertion_failure", 1, 1, 1.0]));
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn hooks_that_overlap_from_the_very_first_make_one_valid_chain() {
     });
     assert_eq!(
         sandbox.run(&["audit", "verify", "--json"]).json(),
-        json!({ "ok": true, "sessions": 1, "records": 24, "breaks": [] })
+        json!({ "ok": true, "sessions": 1, "records": 24, "breaks": [], "counts_agree": true })
     );
 
     let forge = "UPDATE records SET body = replace(body, 'ls', 'id') WHERE position = 5";

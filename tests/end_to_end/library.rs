@@ -39,7 +39,7 @@ fn every_type_of_event_has_a_hook_point_whose_hooks_run_in_order() {
         names,
         [
             "Journal", "Values", "RootCauseEngine", "RecoveryAdvice", "MethodologyGate",
-            "ToolGuard", "Approvals"
+            "ToolGuard", "Approvals", "Outcomes"
         ]
     );
 }

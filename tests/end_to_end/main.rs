@@ -9,6 +9,7 @@ mod boundaries;
 mod cases;
 mod commands;
 mod completion;
+mod crew;
 mod debugging;
 mod diff;
 mod doors;
@@ -22,7 +23,9 @@ mod mcp;
 mod mcp_client;
 mod overlays;
 mod policy;
+mod proposals;
 mod replay;
+mod report;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod serve;

@@ -6,6 +6,7 @@ use std::process::{Child, Command};
 
 use serde_json::{Value, json};
 
+use crate::crew::Crew;
 use crate::replay::SESSION;
 use crate::sandbox::Sandbox;
 
@@ -87,20 +88,122 @@ fn the_page_and_the_api_show_what_other_processes_record() {
     let server = Server::start(&mut sandbox.snaffle(&["serve", "--port", "0"]));
     assert!(server.address.starts_with("127.0.0.1:"));
     assert!(server.report()["health"].is_null());
-    assert!(server.get("/", "localhost").1.contains("Nothing is recorded yet"));
+    assert!(server.get("/", "localhost").1.contains("No events yet"));
 
     sandbox.write("a.jsonl", &SESSION.replace("Fixed.", "<script>alert(1)</script>"));
     sandbox.run(&["replay", "--record", "a.jsonl"]);
     assert_eq!(server.report(), sandbox.run(&["report", "--json"]).json());
     let (status, page) = server.get("/", "localhost");
     assert_eq!(status, "200");
-    for shown in
-        ["60.0", "systematic-debugging/fix-without-analysis", "tests/test_cart.py:4", "alert(1)"]
-    {
+    for shown in ["60.0", "fix-without-analysis", "alert(1)"] {
         assert!(page.contains(shown), "{shown}");
     }
-    assert!(!page.contains("<script"));
-    assert_eq!(server.get("/v1/report", "rebound.example").0, "403");
+    assert!(!page.contains("<script>"));
+}
+
+#[test]
+fn a_foreign_host_or_origin_is_refused_even_with_the_token() {
+    let sandbox = Sandbox::new();
+    let server = api(&sandbox);
+    for path in ["/", "/v1/report", "/metrics", "/app.js", "/nowhere"] {
+        for host in ["rebound.example", "localhost.example", "192.0.2.1"] {
+            assert_eq!(server.get(path, host).0, "403", "{host}{path}");
+        }
+    }
+    for (origin, status) in [
+        ("http://localhost", "200"),
+        ("http://localhost:1", "403"),
+        ("https://page.example", "403"),
+        ("null", "403"),
+    ] {
+        assert_eq!(
+            server.post("/v1/events", &format!("{AUTH}Origin: {origin}\r\n"), &call("ls")).0,
+            status,
+            "{origin}"
+        );
+    }
+}
+
+#[test]
+fn beyond_loopback_reading_takes_the_token_and_its_cookie_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.snaffle(&["serve", "--port", "0", "--allow-host", "guard.example"]);
+    let server = Server::start(command.env("SNAFFLE_TOKEN", "sesame"));
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    write!(
+        stream,
+        "POST /sign-in HTTP/1.1\r\nConnection: close\r\nHost: guard.example\r\n{AUTH}\r\n"
+    )
+    .unwrap();
+    let cookie = BufReader::new(stream).lines().find_map(|line| {
+        Some(line.ok()?.strip_prefix("set-cookie: ")?.split(';').next()?.to_owned())
+    });
+    let cookie = format!("Cookie: {}\r\n", cookie.unwrap());
+    assert!(!cookie.contains("sesame"));
+    for path in
+        ["/", "/sessions", "/try?command=ls", "/head", "/v1/report", "/v1/proposals", "/metrics"]
+    {
+        let status = |host, headers| {
+            server.send(&format!("GET {path}"), &format!("Host: {host}\r\n{headers}\r\n")).0
+        };
+        let statuses = [
+            status("guard.example", ""),
+            status("localhost", ""),
+            status("guard.example", AUTH),
+            status("guard.example", &cookie),
+        ];
+        assert_eq!(statuses, ["401", "401", "200", "200"], "{path}");
+    }
+    assert_eq!(server.post("/v1/events", &cookie, &call("ls")).0, "401");
+}
+
+#[test]
+fn reviews_and_proposals_change_only_with_the_token() {
+    let crew = Crew::noisy();
+    crew.deploy(0..3);
+    let server = api(&crew.sandbox);
+    let get = |path: &str| serde_json::from_str::<Value>(&server.get(path, "localhost").1).unwrap();
+    let path =
+        format!("/v1/proposals/{}", get("/v1/proposals")["proposals"][0]["id"].as_str().unwrap());
+    assert_eq!(get(&path)["backtest"]["false_relieved"], 3);
+    let (apply, mark) = (
+        json!({ "action": "apply", "by": "lead" }),
+        json!({ "session": "0", "index": 0, "wrong": true, "by": "lead" }),
+    );
+    let state = || json!([get(&path)["status"], server.report()["outcomes"]["wrong"]]);
+    for (headers, status, expected) in
+        [("", "401", json!(["open", 0])), (AUTH, "200", json!(["applied", 1]))]
+    {
+        assert_eq!(
+            [server.post(&path, headers, &apply).0, server.post("/v1/reviews", headers, &mark).0],
+            [status; 2]
+        );
+        assert_eq!(state(), expected);
+    }
+    assert_eq!(
+        [&*path, "/v1/proposals/none"].map(|path| server.post(path, AUTH, &apply).0),
+        ["409", "404"]
+    );
+    assert_eq!(get("/v1/report?agent=nobody")["totals"]["events"], 0);
+    assert_eq!(get("/v1/report?since=March")["field"], "since");
+}
+
+#[test]
+fn metrics_are_prefixed_and_count_what_the_report_does() {
+    let crew = Crew::noisy();
+    crew.deploy(0..3);
+    let text = api(&crew.sandbox).get("/metrics", "localhost").1;
+    let samples: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
+    assert!(samples.iter().all(|sample| sample.starts_with("snaffle_")), "{text}");
+    for sample in [
+        "snaffle_health_percent 37.5",
+        "snaffle_sessions_total 3",
+        r#"snaffle_findings_total{rule="shop/deploy",level="ask"} 5"#,
+        r#"snaffle_finding_outcomes{rule="shop/deploy",outcome="overridden"} 3"#,
+        "snaffle_waiting_approvals 0",
+    ] {
+        assert!(samples.contains(&sample), "no {sample} in {text}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::Verdict;
+use snaffle_event::{Verdict, named_enum};
 use snaffle_rootcause::Trace;
 
 use crate::{Cleaning, Observation};
@@ -36,16 +36,65 @@ pub struct Judgement {
 impl Judgement {
     /// The ids of the rules that fired, reminders among them.
     pub fn fired(&self) -> impl Iterator<Item = &str> {
-        let reminders = self
-            .notes
-            .iter()
-            .filter_map(|note| if let Note::Reminded { rule } = note { Some(rule) } else { None });
+        let reminders = self.notes.iter().filter_map(|note| {
+            if let Note::Reminded { rule, .. } = note { Some(rule) } else { None }
+        });
         self.verdict
             .findings
             .iter()
             .map(|finding| &finding.rule)
             .chain(reminders)
             .map(String::as_str)
+    }
+}
+
+named_enum! {
+    /// What became of a finding.
+    #[derive(Default)]
+    pub enum Fate {
+        /// The agent changed course, or a person upheld it.
+        Corrected = "corrected",
+        /// The agent soon drew it again.
+        Repeated = "repeated",
+        /// A person let the call run.
+        Overridden = "overridden",
+        /// A person marked it wrong.
+        Wrong = "wrong",
+        /// Nothing shows.
+        #[default]
+        Open = "open",
+    }
+}
+
+/// An earlier event of the session, with what its counters are filed under.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stamp {
+    /// Its position in the session, from 1.
+    pub at: u64,
+    /// Milliseconds since the Unix epoch.
+    pub time: i64,
+    /// Its project.
+    pub project: String,
+    /// Its agent, unless that is the main one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// That agent's role.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+}
+
+impl Stamp {
+    /// That of `observation`, at the position `at`.
+    pub fn of(observation: &Observation, at: u64) -> Self {
+        let Observation { time, agent, role, .. } = observation;
+        Self {
+            at,
+            time: *time,
+            project: observation.project().to_owned(),
+            agent: agent.clone(),
+            role: role.clone(),
+        }
     }
 }
 
@@ -72,8 +121,12 @@ pub enum Note {
     },
     /// What had failed has now succeeded.
     IncidentClosed {
-        /// The class of the failure.
+        /// The class that it was opened with.
         class: String,
+        /// The event that opened it.
+        opened: Stamp,
+        /// How many fixes it took.
+        fixes: u32,
     },
     /// The agent set an incident aside, as one that was there before its changes.
     IncidentSetAside {
@@ -84,6 +137,37 @@ pub enum Note {
     Reminded {
         /// The rule's full id.
         rule: String,
+        /// The message's length.
+        characters: usize,
+    },
+    /// A methodology gave its guidance.
+    Guided {
+        /// Its id.
+        methodology: String,
+        /// The guidance's length.
+        characters: usize,
+    },
+    /// This is the agent's first event.
+    NewAgent,
+    /// This is the session's first event in the agent's role.
+    NewRole,
+    /// An earlier finding has a new outcome.
+    Outcome {
+        /// The rule's full id.
+        rule: String,
+        /// The event that drew it.
+        finding: Stamp,
+        /// Its outcome until now.
+        was: Fate,
+        /// Its outcome from now on.
+        fate: Fate,
+    },
+    /// A failure has come soon after a warning or a shadow finding.
+    Foretold {
+        /// The rule's full id.
+        rule: String,
+        /// The event that drew it.
+        finding: Stamp,
     },
     /// An open incident was given up to make room for a newer one.
     IncidentDropped {

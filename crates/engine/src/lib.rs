@@ -24,13 +24,13 @@ pub use cleaning::Cleaning;
 pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };
-pub use judgement::{Judgement, Note, Record};
-pub use observation::{Call, Diagnosis, Grant, Observation, Observed, Outcome, Status};
+pub use judgement::{Fate, Judgement, Note, Record, Stamp};
+pub use observation::{Call, Diagnosis, Grant, Observation, Observed, Outcome, Review, Status};
 pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
-pub use rules::{Miss, SCRIPT_FAILED, Trial};
+pub use rules::{Miss, SCRIPT_FAILED, Trial, is_excepted};
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
-pub use state::{Answer, Shelf, State, Writes};
+pub use state::{Answer, REQUEST_LIFE, Shelf, State, Summary, Writes};
 
 /// A policy, ready to judge events.
 pub struct Engine {

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use snaffle_event::{Check, Effect, EffectKind, HookPoint, is_default, named_enum, path};
+use snaffle_event::{
+    Check, Decision, Effect, EffectKind, Finding, HookPoint, Verdict, is_default, named_enum, path,
+};
 use snaffle_rootcause::{Failure, Outline};
 
-use crate::Briefing;
+use crate::{Briefing, Stamp};
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +33,9 @@ pub struct Observation {
     /// The id that joins a job's sessions.
     #[serde(skip_serializing_if = "is_default")]
     pub trace: Option<String>,
+    /// The agent was not given the verdict.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unguarded: bool,
     /// Milliseconds since the Unix epoch.
     pub time: i64,
     /// The top folder of the project, in the worktree that the agent is in.
@@ -87,6 +92,9 @@ pub enum Observed {
         waiting: bool,
     },
     Approval(Grant),
+    Review(Review),
+    /// A decision on a proposal, which is recorded and not judged.
+    Decision(serde_json::Map<String, Value>),
     Custom {
         name: String,
         payload: Value,
@@ -148,6 +156,19 @@ pub struct Grant {
     /// Why not.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<String>,
+}
+
+/// A person's word on an earlier finding.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Review {
+    /// The rule's full id.
+    pub rule: String,
+    /// The event that drew it.
+    pub finding: Stamp,
+    /// Who says so.
+    pub by: String,
+    /// It was wrong. `false` takes that back.
+    pub is_wrong: bool,
 }
 
 /// An agent's account of why something failed.
@@ -278,7 +299,9 @@ impl Observation {
             Observed::Error { .. } => HookPoint::Error,
             Observed::Diagnosis(_) => HookPoint::Diagnosis,
             Observed::Stop { .. } => HookPoint::Stop,
-            Observed::Approval(_) => HookPoint::Approval,
+            Observed::Approval(_) | Observed::Review(_) | Observed::Decision(_) => {
+                HookPoint::Approval
+            }
             Observed::Custom { .. } => HookPoint::Custom,
         }
     }
@@ -306,6 +329,18 @@ impl Observation {
             Observed::ToolResult(outcome) => Some(&outcome.call),
             _ => None,
         }
+    }
+
+    /// The findings of `verdict` that count. A call that resumes had its own when it was asked about, unless it is now denied.
+    pub fn new_findings<'a>(
+        &self,
+        verdict: &'a Verdict,
+    ) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        let resumes = self.call().is_some_and(|call| call.resumes);
+        verdict
+            .findings
+            .iter()
+            .filter(move |finding| !resumes || finding.decision == Decision::Deny)
     }
 
     /// The result, if this is one.
@@ -359,7 +394,7 @@ impl Observation {
     }
 
     /// The worktree that an effect's path lies in.
-    pub(crate) fn worktree_of<'a>(&'a self, effect: &'a Effect) -> &'a str {
+    pub fn worktree_of<'a>(&'a self, effect: &'a Effect) -> &'a str {
         effect.worktree.as_deref().unwrap_or(&self.root)
     }
 }

@@ -59,6 +59,8 @@ pub struct Event {
     pub trace: Option<String>,
     /// The instruction files and skill folders that the host itself gives to the agent.
     pub supplied: Vec<String>,
+    /// The agent is not given the verdict, as in a replayed transcript.
+    pub unguarded: bool,
     /// Milliseconds since the Unix epoch. Without it, the time of arrival applies.
     pub time: Option<i64>,
     /// What happened.
@@ -78,6 +80,7 @@ impl Event {
             inherits: Vec::new(),
             trace: None,
             supplied: Vec::new(),
+            unguarded: false,
             time: None,
             body,
         }

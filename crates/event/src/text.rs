@@ -22,7 +22,7 @@ pub fn start(text: &str, limit: usize) -> &str {
 /// The start of `text` on one line of about `limit` bytes, with no control characters.
 pub fn one_line(text: &str, limit: usize) -> String {
     let mut line = String::new();
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let words = text.split(|c: char| c.is_whitespace() || is_directive(c));
     for word in words.filter(|word| !word.is_empty()) {
         if !line.is_empty() {
             line.push(' ');
@@ -33,6 +33,15 @@ pub fn one_line(text: &str, limit: usize) -> String {
         }
     }
     line
+}
+
+/// `text` with nothing in it that a terminal would act on, or that would show it in another order.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| is_directive(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+fn is_directive(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The words of `text` that could be names in a program.

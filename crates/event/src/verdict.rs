@@ -76,7 +76,7 @@ pub struct Finding {
     /// The decision that a shadow rule, or the `audit` profile, held back.
     #[serde(default, skip_serializing_if = "is_default")]
     pub would: Option<Decision>,
-    /// For an `ask`: the command, path, host or tool that a wider approval would cover.
+    /// The command, path, host or tool that it is about, which a wider approval would cover.
     #[serde(default, skip_serializing_if = "is_default")]
     pub target: Option<String>,
     /// The agent has had this rule's full text before.
@@ -147,22 +147,24 @@ impl Verdict {
         }
     }
 
-    /// The findings that are in force, as text.
-    pub fn reason(&self) -> Option<String> {
-        // Nobody is asked about a call that is denied, so the agent must not be told to wait.
+    /// The findings that the agent is told of. Nobody is asked about a call that is denied, so it must not be told to wait.
+    pub fn told(&self) -> impl Iterator<Item = &Finding> {
         let is_moot = |finding: &Finding| {
             (finding.decision, self.decision) == (Decision::Ask, Decision::Deny)
         };
-        let in_force = self
-            .findings
+        self.findings
             .iter()
-            .filter(|finding| finding.decision > Decision::Allow && !is_moot(finding));
+            .filter(move |finding| finding.decision > Decision::Allow && !is_moot(finding))
+    }
+
+    /// Those findings, as text.
+    pub fn reason(&self) -> Option<String> {
         let request = self.request.iter().map(|id| {
             format!(
                 "If no prompt appears, a person can grant this call with `snaffle approve {id}`."
             )
         });
-        in_force.map(Finding::to_string).chain(request).reduce(|all, next| all + "\n\n" + &next)
+        self.told().map(Finding::to_string).chain(request).reduce(|all, next| all + "\n\n" + &next)
     }
 
     /// Everything that the agent should read: the findings, then the guidance.

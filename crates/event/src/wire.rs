@@ -122,6 +122,8 @@ struct Wire {
     trace: Option<String>,
     /// Instruction files and skill folders that the host gives to the agent.
     supplied: Option<Vec<String>>,
+    /// The agent is not given the verdict, so what it does next is no outcome of a finding.
+    unguarded: Option<bool>,
     /// RFC 3339, or Unix time in seconds or milliseconds.
     time: Option<Value>,
     /// For `prompt`, `plan` and `stop`.
@@ -218,6 +220,7 @@ impl Wire {
             inherits: self.inherits.unwrap_or_default(),
             trace: self.trace,
             supplied: self.supplied.unwrap_or_default(),
+            unguarded: self.unguarded.unwrap_or_default(),
             time: self.time.as_ref().map(milliseconds).transpose()?,
             body,
         })

@@ -1,15 +1,24 @@
-//! Turns what the ledger holds into a health report.
+//! Turns what the ledger holds into a health report, and into proposals to change the policy.
 //!
-//! Start from [`Report::read`]. [`counts`] and [`tags`] say how each record is filed when it is
-//! appended, so a report reads a few counters and the latest records, however many there are.
+//! Start from [`Archive`], which reads a ledger. [`marks`] says how each record is counted and listed
+//! when it is appended, so a [`Report`] reads only counters, however many records there are, and each of
+//! its figures can name the records behind it.
 
+mod archive;
+mod marks;
+mod period;
+pub mod proposals;
 mod recent;
 mod report;
 mod tally;
 
+pub use archive::{Archive, Figure, Stored};
+pub use marks::{CLEAN, Metric, marks};
+pub use period::{date_of, day_from, moment};
 pub use recent::{RecentIncident, RecentViolation, action};
 pub use report::{
-    Day, IncidentClass, MethodologyHealth, PrincipleHealth, Report, Totals, UndescribedTool,
-    Violations,
+    Day, Flag, IncidentClass, MethodologyHealth, Outcomes, PrincipleHealth, Report, RuleHealth,
+    Span, Table, Totals, Trend, UndescribedTool, duration, percentage,
 };
-pub use tally::{Tally, counts, tags};
+pub use snaffle_ledger::Scope;
+pub use tally::Tally;

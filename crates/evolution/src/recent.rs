@@ -1,16 +1,12 @@
-//! The latest violations and incidents, from their records.
+//! Violations and incidents, from their records.
 
 use serde::Serialize;
-use snaffle_engine::{Note, Observation, Record};
+use snaffle_engine::{Note, Observation, Observed, Record};
 use snaffle_event::Finding;
 use snaffle_event::text::one_line;
-use snaffle_ledger::{Ledger, Result};
 use snaffle_rootcause::Trace;
 
-use crate::tally::{INCIDENT, VIOLATION};
-
-const VIOLATIONS: usize = 20;
-const INCIDENTS: usize = 8;
+use crate::period::moment;
 
 /// One finding, with the action that drew it.
 #[derive(Debug, Clone, Serialize)]
@@ -19,6 +15,8 @@ pub struct RecentViolation {
     pub time: String,
     /// The session's id.
     pub session: String,
+    /// The event's place in it, from 0.
+    pub index: u64,
     /// The project's folder.
     pub project: String,
     /// What the agent did, on one line.
@@ -28,24 +26,27 @@ pub struct RecentViolation {
     pub finding: Finding,
 }
 
-/// One failed check, traced.
+/// One failure, traced.
 #[derive(Debug, Clone, Serialize)]
 pub struct RecentIncident {
     /// When, in UTC.
     pub time: String,
     /// The session's id.
     pub session: String,
+    /// The event's place in it, from 0.
+    pub index: u64,
     /// The five levels.
     pub trace: Trace,
 }
 
 impl RecentViolation {
-    /// The findings of one record.
-    pub fn of(record: &Record) -> impl Iterator<Item = Self> {
+    /// The findings of the record at `position` in its session.
+    pub fn of(record: &Record, position: u64) -> impl Iterator<Item = Self> {
         let observation = &record.observation;
-        record.judgement.verdict.findings.iter().map(|finding| Self {
-            time: time(observation),
+        record.judgement.verdict.findings.iter().map(move |finding| Self {
+            time: moment(observation.time),
             session: observation.session.clone(),
+            index: position.saturating_sub(1),
             project: observation.project().to_owned(),
             action: action(observation),
             finding: finding.clone(),
@@ -53,49 +54,64 @@ impl RecentViolation {
     }
 }
 
-pub(crate) fn violations(ledger: &dyn Ledger) -> Result<Vec<RecentViolation>> {
-    Ok(records(ledger, VIOLATION, VIOLATIONS)?.iter().flat_map(RecentViolation::of).collect())
-}
-
-pub(crate) fn incidents(ledger: &dyn Ledger) -> Result<Vec<RecentIncident>> {
-    let mut incidents = Vec::new();
-    for Record { observation, judgement, .. } in records(ledger, INCIDENT, INCIDENTS)? {
-        for note in judgement.notes {
-            if let Note::IncidentOpened { trace, .. } = note {
-                incidents.push(RecentIncident {
-                    time: time(&observation),
-                    session: observation.session.clone(),
-                    trace: *trace,
-                });
-            }
-        }
+impl RecentIncident {
+    /// The incident that the record at `position` in its session opens.
+    pub fn of(record: &Record, position: u64) -> Option<Self> {
+        let trace = record.judgement.notes.iter().find_map(|note| match note {
+            Note::IncidentOpened { trace, .. } => Some((**trace).clone()),
+            _ => None,
+        })?;
+        let (time, session) = (moment(record.observation.time), record.observation.session.clone());
+        Some(Self { time, session, index: position.saturating_sub(1), trace })
     }
-    Ok(incidents)
-}
-
-/// A record that no longer parses is left to `audit verify`, and must not take the report down.
-pub(crate) fn records(ledger: &dyn Ledger, tag: &str, limit: usize) -> Result<Vec<Record>> {
-    Ok(ledger
-        .tagged(tag, limit)?
-        .iter()
-        .filter_map(|body| serde_json::from_str(body).ok())
-        .collect())
-}
-
-fn time(observation: &Observation) -> String {
-    jiff::Timestamp::from_second(observation.time / 1000).unwrap_or_default().to_string()
 }
 
 /// What the agent did, on one line.
 pub fn action(observation: &Observation) -> String {
-    let text = match observation.call() {
-        Some(call) => match call.effects.first().and_then(|effect| effect.path.as_deref()) {
-            Some(file) if call.summary() == call.tool => {
-                format!("{} {}", call.tool, snaffle_event::path::display(&observation.root, file))
-            }
-            _ => call.summary().to_owned(),
-        },
-        None => format!("{}: {}", observation.hook_point(), observation.text()),
+    let text = match (observation.call(), &observation.what) {
+        (Some(call), _) if call.summary() != call.tool => call.summary().to_owned(),
+        (Some(call), _) => {
+            let effect = call.effects.first();
+            let file = effect.and_then(|effect| effect.path.as_deref());
+            let file = file.map(|file| snaffle_event::path::display(&observation.root, file));
+            let is_about_text =
+                |effect: &&snaffle_event::Effect| effect.kind != snaffle_event::EffectKind::Write;
+            let text = effect.filter(is_about_text).and_then(|effect| effect.text.as_deref());
+            let has_input = call.input.as_object().is_some_and(|fields| !fields.is_empty());
+            let input = (file.or(text).is_none() && has_input).then(|| call.input.to_string());
+            [Some(&*call.tool), text, file, input.as_deref()]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" ")
+        }
+        (_, Observed::Approval(answer)) => {
+            format!(
+                "{} {} request {}",
+                answer.by,
+                if answer.refused { "refused" } else { "granted" },
+                answer.request
+            )
+        }
+        (_, Observed::Review(review)) => {
+            format!(
+                "{} marked {} {}",
+                review.by,
+                review.rule,
+                if review.is_wrong { "wrong" } else { "not wrong" }
+            )
+        }
+        (_, Observed::ModelCall { tokens }) => format!("model_call: {tokens} tokens"),
+        (
+            _,
+            Observed::Custom { name, .. }
+            | Observed::PhaseStart { phase: name }
+            | Observed::PhaseEnd { phase: name },
+        ) => {
+            format!("{}: {name}", observation.hook_point())
+        }
+        _ if observation.text().is_empty() => observation.hook_point().to_string(),
+        _ => format!("{}: {}", observation.hook_point(), observation.text()),
     };
     one_line(&text, 140)
 }

@@ -7,9 +7,12 @@
 //! not know what they mean: to it they are text.
 
 mod chain;
+mod marks;
 mod sqlite;
+mod sqlite_marks;
 
 pub use chain::{Break, Verification, digest, hex, verify};
+pub use marks::{Count, Mark, Scope, Subject, day_of};
 pub use sqlite::{FORMAT_VERSION, Sqlite};
 
 /// Why the ledger cannot be used.
@@ -40,11 +43,29 @@ pub trait Ledger: Send {
     /// Starts work on `session`. Nobody else can append to it until the transaction ends.
     fn begin<'a>(&'a mut self, session: &'a str) -> Result<Box<dyn Transaction + 'a>>;
 
-    /// Every counter, summed over projects, agents and roles, by day.
-    fn counts(&self) -> Result<Vec<Count>>;
+    /// How many records `session` has, and its state in `scope`, without waiting for a writer.
+    fn session(&self, session: &str, scope: &str) -> Result<(u64, Vec<(String, String)>)>;
 
-    /// The bodies of the latest records that carry `tag`, the newest first.
-    fn tagged(&self, tag: &str, limit: usize) -> Result<Vec<String>>;
+    /// Visits the counters within `scope`. One metric and key may come many times, and the amounts add up.
+    fn counts(&self, scope: &Scope, visit: &mut dyn FnMut(Count)) -> Result<()>;
+
+    /// The ids of the latest `limit` records below `before` that are listed under a metric and key, the newest first.
+    fn listed(
+        &self,
+        counter: [&str; 2],
+        scope: &Scope,
+        before: u64,
+        limit: usize,
+    ) -> Result<Vec<u64>>;
+
+    /// Each project and role that has counters. An agent without a role has an empty one.
+    fn subjects(&self) -> Result<Vec<[String; 2]>>;
+
+    /// The id of the latest record, or 0.
+    fn head(&self) -> Result<u64>;
+
+    /// With `true`, makes all reads see the ledger as it is now, until this is called with `false`.
+    fn freeze(&self, is_frozen: bool) -> Result<()>;
 
     /// Visits records.
     fn scan(&self, order: Order<'_>, visit: &mut dyn FnMut(Link)) -> Result<()>;
@@ -59,6 +80,8 @@ pub enum Order<'a> {
     ByArrival,
     /// Those of one session, from one position to another.
     Within(&'a str, u64, u64),
+    /// The one with this id.
+    One(u64),
 }
 
 /// Exclusive access to one session. Dropping it changes nothing.
@@ -86,34 +109,19 @@ pub struct Entry<'a> {
     pub body: &'a str,
     /// A key that makes it safe to submit the same event again.
     pub once: Option<&'a str>,
-    /// Labels that it can be looked up by.
-    pub tags: &'a [String],
     /// The state that changed, as scope, key and value.
     pub state: &'a [(String, String, String)],
     /// Values that belong to no session, as scope, key and value. `None` removes one.
     pub shelved: &'a [((String, String), Option<String>)],
     /// What to add to the counters.
-    pub counts: &'a [Count],
-    /// The project, agent and role that the counts are filed under.
-    pub subject: [&'a str; 3],
-}
-
-/// An amount of something, on one day.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Count {
-    /// Days since the Unix epoch, in UTC.
-    pub day: i64,
-    /// What is counted.
-    pub metric: String,
-    /// Which one: a rule, a class, a type of event.
-    pub key: String,
-    /// How many.
-    pub amount: u64,
+    pub marks: &'a [Mark<'a>],
 }
 
 /// A stored record with its place in the chain.
 #[derive(Debug, Clone, Copy)]
 pub struct Link<'a> {
+    /// Its place among all records, in the order of their arrival.
+    pub id: u64,
     /// The session's id.
     pub session: &'a str,
     /// Its position in the session, from 1.

@@ -12,12 +12,6 @@ CREATE TABLE records (
 CREATE UNIQUE INDEX chain ON records (session, position);
 CREATE UNIQUE INDEX repeats ON records (session, once) WHERE once IS NOT NULL;
 
-CREATE TABLE tags (
-    tag    TEXT    NOT NULL,
-    record INTEGER NOT NULL,
-    PRIMARY KEY (tag, record)
-) STRICT, WITHOUT ROWID;
-
 -- Rows with an empty session belong to none, and are fetched one by one.
 CREATE TABLE state (
     session TEXT NOT NULL,
@@ -27,13 +21,30 @@ CREATE TABLE state (
     PRIMARY KEY (session, scope, key)
 ) STRICT;
 
+-- In both tables below, an agent is '' for the main one, and otherwise '@' and its name.
+
+-- Most children live for minutes, so all of them are also summed under the agent '*'. A report on all agents
+-- then reads no row of any one child's.
 CREATE TABLE counters (
+    agent   TEXT    NOT NULL,
     day     INTEGER NOT NULL,
     project TEXT    NOT NULL,
-    agent   TEXT    NOT NULL,
     role    TEXT    NOT NULL,
     metric  TEXT    NOT NULL,
     key     TEXT    NOT NULL,
     amount  INTEGER NOT NULL,
-    PRIMARY KEY (day, project, agent, role, metric, key)
+    latest  INTEGER NOT NULL,
+    PRIMARY KEY (agent, day, project, role, metric, key)
+) STRICT, WITHOUT ROWID;
+
+-- The records behind the counters.
+CREATE TABLE listings (
+    metric  TEXT    NOT NULL,
+    key     TEXT    NOT NULL,
+    record  INTEGER NOT NULL,
+    agent   TEXT    NOT NULL,
+    day     INTEGER NOT NULL,
+    project TEXT    NOT NULL,
+    role    TEXT    NOT NULL,
+    PRIMARY KEY (metric, key, record)
 ) STRICT, WITHOUT ROWID;

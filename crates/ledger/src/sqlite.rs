@@ -8,7 +8,10 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
-use crate::{Count, Entry, Error, Ledger, Link, Order, Result, Shelf, Transaction, chain};
+use crate::{
+    Count, Entry, Error, Ledger, Link, Order, Result, Scope, Shelf, Transaction, chain,
+    sqlite_marks,
+};
 
 /// The format that this version writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -43,6 +46,7 @@ impl Sqlite {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(path, flags)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.set_prepared_statement_cache_capacity(32);
         connection.busy_handler(Some(|waits| {
             std::thread::sleep(Duration::from_millis(1));
             waits < MAX_WAITS
@@ -127,46 +131,55 @@ impl Ledger for Sqlite {
     fn begin<'a>(&'a mut self, session: &'a str) -> Result<Box<dyn Transaction + 'a>> {
         self.connection.get().execute_batch("BEGIN IMMEDIATE")?;
         let mut open = Open { connection: &self.connection, session, length: 0, head: Vec::new() };
-        let head = (self.connection.get())
-            .prepare_cached("SELECT position, hash FROM records WHERE session = ? ORDER BY position DESC LIMIT 1")?
-            .query_row([session], |row| Ok((row.get(0)?, row.get(1)?)))
-            .optional()?;
-        (open.length, open.head) = head.unwrap_or_default();
+        let head = head_of(&self.connection.get(), session)?;
+        (open.length, open.head) = head;
         Ok(Box::new(open))
     }
 
-    fn counts(&self) -> Result<Vec<Count>> {
+    fn session(&self, session: &str, scope: &str) -> Result<(u64, Vec<(String, String)>)> {
         let connection = self.connection.get();
-        let mut query = connection.prepare_cached(
-            "SELECT day, metric, key, sum(amount) FROM counters GROUP BY 1, 2, 3",
-        )?;
-        let counts = query.query_map([], |row| {
-            Ok(Count {
-                day: row.get(0)?,
-                metric: row.get(1)?,
-                key: row.get(2)?,
-                amount: row.get::<_, i64>(3)?.unsigned_abs(),
-            })
-        })?;
-        Ok(counts.collect::<rusqlite::Result<_>>()?)
+        Ok((
+            head_of(&connection, session)?.0.unsigned_abs(),
+            state_of(&connection, session, scope)?,
+        ))
     }
 
-    fn tagged(&self, tag: &str, limit: usize) -> Result<Vec<String>> {
-        let connection = self.connection.get();
-        let mut query = connection.prepare_cached(
-            "SELECT body FROM tags JOIN records ON id = record WHERE tag = ? ORDER BY record DESC",
-        )?;
-        let bodies = query.query_map([tag], |row| row.get(0))?;
-        Ok(bodies.take(limit).collect::<rusqlite::Result<_>>()?)
+    fn counts(&self, scope: &Scope, visit: &mut dyn FnMut(Count)) -> Result<()> {
+        sqlite_marks::counts(&self.connection.get(), scope, visit)
+    }
+
+    fn listed(
+        &self,
+        counter: [&str; 2],
+        scope: &Scope,
+        before: u64,
+        limit: usize,
+    ) -> Result<Vec<u64>> {
+        sqlite_marks::listed(&self.connection.get(), counter, scope, before, limit)
+    }
+
+    fn subjects(&self) -> Result<Vec<[String; 2]>> {
+        sqlite_marks::subjects(&self.connection.get())
+    }
+
+    fn head(&self) -> Result<u64> {
+        let head: Option<i64> =
+            self.connection.get().query_row("SELECT max(id) FROM records", [], |row| row.get(0))?;
+        Ok(head.unwrap_or_default().unsigned_abs())
+    }
+
+    fn freeze(&self, is_frozen: bool) -> Result<()> {
+        Ok(self.connection.get().execute_batch(if is_frozen { "BEGIN" } else { "ROLLBACK" })?)
     }
 
     fn scan(&self, order: Order<'_>, visit: &mut dyn FnMut(Link)) -> Result<()> {
         let connection = self.connection.get();
         let mut query = connection.prepare_cached(&format!(
-            "SELECT session, position, hash, body FROM records {}",
+            "SELECT session, position, hash, body, id FROM records {}",
             match order {
                 Order::BySession => "ORDER BY 1, 2",
                 Order::ByArrival => "ORDER BY id",
+                Order::One(_) => "WHERE id = ?",
                 Order::Within(..) => "WHERE session = ? AND position BETWEEN ? AND ? ORDER BY 2",
             }
         ))?;
@@ -175,12 +188,14 @@ impl Ledger for Sqlite {
             Order::Within(session, first, last) => {
                 query.query(params![session, bound(first), bound(last)])?
             }
+            Order::One(id) => query.query([bound(id)])?,
             _ => query.query([])?,
         };
         while let Some(row) = rows.next()? {
             let bytes = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_bytes()?);
             let session = String::from_utf8_lossy(bytes(0)?);
             visit(Link {
+                id: row.get::<_, i64>(4)?.unsigned_abs(),
                 session: &session,
                 position: row.get::<_, i64>(1)?.unsigned_abs(),
                 hash: bytes(2)?,
@@ -189,6 +204,24 @@ impl Ledger for Sqlite {
         }
         Ok(())
     }
+}
+
+/// The session's length, and the hash of its last record.
+fn head_of(connection: &Connection, session: &str) -> Result<(i64, Vec<u8>)> {
+    let mut query = connection.prepare_cached(
+        "SELECT position, hash FROM records WHERE session = ? ORDER BY position DESC LIMIT 1",
+    )?;
+    Ok(query
+        .query_row([session], |row| Ok((row.get(0)?, row.get(1)?)))
+        .optional()?
+        .unwrap_or_default())
+}
+
+fn state_of(connection: &Connection, session: &str, scope: &str) -> Result<Vec<(String, String)>> {
+    let mut query = connection
+        .prepare_cached("SELECT key, value FROM state WHERE session = ? AND scope = ?")?;
+    let parts = query.query_map([session, scope], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    Ok(parts.collect::<rusqlite::Result<_>>()?)
 }
 
 struct Open<'a> {
@@ -204,11 +237,7 @@ impl Transaction for Open<'_> {
     }
 
     fn state(&self, scope: &str) -> Result<Vec<(String, String)>> {
-        let connection = self.connection.get();
-        let mut query = connection
-            .prepare_cached("SELECT key, value FROM state WHERE session = ? AND scope = ?")?;
-        let parts = query.query_map([self.session, scope], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        Ok(parts.collect::<rusqlite::Result<_>>()?)
+        state_of(&self.connection.get(), self.session, scope)
     }
 
     fn shelf(&self) -> Shelf {
@@ -235,11 +264,6 @@ impl Transaction for Open<'_> {
         let record = transaction
             .prepare_cached("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?)")?
             .insert(params![session, length + 1, hash, entry.once, entry.body])?;
-        for tag in entry.tags {
-            transaction
-                .prepare_cached("INSERT INTO tags VALUES (?, ?)")?
-                .execute(params![tag, record])?;
-        }
         let own = entry.state.iter().map(|(scope, key, value)| (session, scope, key, Some(value)));
         let shelved =
             entry.shelved.iter().map(|((scope, key), value)| ("", scope, key, value.as_ref()));
@@ -253,15 +277,7 @@ impl Transaction for Open<'_> {
                     .execute([session, scope, key])?,
             };
         }
-        let [project, agent, role] = entry.subject;
-        for Count { day, metric, key, amount } in entry.counts {
-            transaction
-                .prepare_cached(
-                    "INSERT INTO counters VALUES (?, ?, ?, ?, ?, ?, ?) \
-                     ON CONFLICT DO UPDATE SET amount = amount + excluded.amount",
-                )?
-                .execute(params![day, project, agent, role, metric, key, amount.cast_signed()])?;
-        }
+        sqlite_marks::add(&transaction, session, (self.length() + 1, record), entry.marks)?;
         Ok(transaction.execute_batch("COMMIT")?)
     }
 }
@@ -279,17 +295,20 @@ impl Drop for Open<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::verify;
+    use crate::{Mark, Subject, verify};
 
     fn ledger_with(records: usize) -> Sqlite {
         let mut ledger = Sqlite::in_memory().unwrap();
         for index in 0..records {
-            let counts = [Count { day: 1, metric: "event".into(), key: "stop".into(), amount: 2 }];
+            let subject =
+                Subject { position: 1, time: 0, project: "/p", agent: Some("child"), role: None };
+            let marks =
+                [Mark { subject, metric: "event", key: "stop".into(), amount: 2, is_listed: true }];
             let state = [(String::new(), "last".to_owned(), index.to_string())];
             let entry = Entry {
                 body: &format!("record {index}"),
                 state: &state,
-                counts: &counts,
+                marks: &marks,
                 ..Entry::default()
             };
             ledger.begin("s").unwrap().append(&entry).unwrap();
@@ -300,7 +319,14 @@ mod tests {
     #[test]
     fn state_and_counters_move_with_the_records() {
         let mut ledger = ledger_with(3);
-        assert_eq!(ledger.counts().unwrap()[0].amount, 6);
+        for (agent, expected) in [(None, 6), (Some("child"), 6), (Some("main"), 0), (Some("*"), 0)]
+        {
+            let (scope, mut amount) =
+                (Scope { agent: agent.map(Into::into), ..Scope::default() }, 0);
+            ledger.counts(&scope, &mut |count| amount += count.amount).unwrap();
+            let listed = ledger.listed(["event", "stop"], &scope, u64::MAX, 9).unwrap();
+            assert_eq!((amount, listed.len()), (expected, expected.min(1) as usize), "{agent:?}");
+        }
         assert_eq!(
             ledger.begin("s").unwrap().state("").unwrap(),
             [("last".to_owned(), "2".to_owned())]

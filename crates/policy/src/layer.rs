@@ -15,6 +15,9 @@ use crate::settings::SettingsFile;
 /// The largest policy file that is read.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
+/// The folder of the settings that proposals add, which apply after `snaffle.yaml` in the order of their names.
+pub const ADJUSTMENTS: &str = "adjustments";
+
 const SAVING: Duration = Duration::from_millis(25);
 
 /// The files of one policy folder. Later layers overlay earlier ones.
@@ -26,7 +29,7 @@ pub struct Layer {
     pub trusted: bool,
     /// The commands in it that a person has seen. `None` stands for all of a trusted layer's.
     pub approved: Option<Vec<String>>,
-    /// `snaffle.yaml`.
+    /// `snaffle.yaml`, and then the files in `adjustments/`.
     pub settings: Vec<SourceFile>,
     /// `constitution.yaml`, and the files in `constitution/`.
     pub constitution: Vec<SourceFile>,
@@ -51,7 +54,17 @@ impl Layer {
                 layer.add(kind, &file)?;
             }
         }
+        layer.settings.sort_by_key(is_adjustment);
         Ok(layer)
+    }
+
+    /// A layer of one file, which belongs in `folder` within it.
+    pub fn of_file(folder: &str, file: SourceFile) -> Self {
+        let mut layer = Self::default();
+        Kind::of(Path::new(folder))
+            .into_iter()
+            .for_each(|kind| layer.files_of(kind).push(file.clone()));
+        layer
     }
 
     /// The YAML and Rhai files at the top of `folder` that [`read`](Self::read) passes over.
@@ -104,13 +117,16 @@ impl Layer {
             (if path::stem(&file.name) == "constitution" { "" } else { "constitution" }, file)
         });
         let others = [
-            ("", &self.settings),
             ("methodologies", &self.methodologies),
             ("methodologies", &self.scripts),
             ("patterns", &self.patterns),
             ("tests", &self.tests),
         ];
-        constitution.chain(
+        let settings = self
+            .settings
+            .iter()
+            .map(|file| (if is_adjustment(file) { ADJUSTMENTS } else { "" }, file));
+        constitution.chain(settings).chain(
             others
                 .into_iter()
                 .flat_map(|(folder, files)| files.iter().map(move |file| (folder, file))),
@@ -118,16 +134,23 @@ impl Layer {
     }
 
     fn add(&mut self, kind: Kind, file: &Path) -> Result<(), Problem> {
+        let trusted = self.trusted;
         let files = match kind {
             _ if extension(file).as_deref() == Some("rhai") => &mut self.scripts,
             _ if !is_yaml(file) => return Ok(()),
-            Kind::Settings => &mut self.settings,
+            kind => self.files_of(kind),
+        };
+        files.push(read(file, trusted)?);
+        Ok(())
+    }
+
+    fn files_of(&mut self, kind: Kind) -> &mut Vec<SourceFile> {
+        match kind {
+            Kind::Settings | Kind::Adjustments => &mut self.settings,
             Kind::Constitution => &mut self.constitution,
             Kind::Methodologies => &mut self.methodologies,
             Kind::Patterns => &mut self.patterns,
-        };
-        files.push(read(file, self.trusted)?);
-        Ok(())
+        }
     }
 
     fn lists(&mut self) -> [&mut Vec<SourceFile>; 6] {
@@ -170,6 +193,7 @@ impl Layer {
 #[derive(Clone, Copy)]
 enum Kind {
     Settings,
+    Adjustments,
     Constitution,
     Methodologies,
     Patterns,
@@ -180,12 +204,17 @@ impl Kind {
     fn of(entry: &Path) -> Option<Self> {
         match entry.file_stem()?.to_str()? {
             "snaffle" => Some(Self::Settings),
+            ADJUSTMENTS => Some(Self::Adjustments),
             "constitution" => Some(Self::Constitution),
             "methodologies" => Some(Self::Methodologies),
             "patterns" => Some(Self::Patterns),
             _ => None,
         }
     }
+}
+
+fn is_adjustment(file: &SourceFile) -> bool {
+    path::stem(&file.name) != "snaffle"
 }
 
 /// The folder's entries in order of name, without editors' hidden files.

@@ -24,7 +24,7 @@ mod window;
 pub use compile::{Checks, Compiled, Example, ScriptError, compile};
 pub use constitution::{Dimension, Principle};
 pub use filter::{Filter, Situation};
-pub use layer::{Layer, MAX_FILE_BYTES};
+pub use layer::{ADJUSTMENTS, Layer, MAX_FILE_BYTES};
 pub use methodology::{Condition, Methodology};
 pub use policy::{Facet, Policy};
 pub use rule::{Level, Rule};

@@ -26,6 +26,8 @@ pub struct Policy {
     pub budget: Budget,
     /// What there may be at one time.
     pub caps: Caps,
+    /// The roles whose agents may decide on proposals.
+    pub deciders: Vec<String>,
     /// The characters of guidance that an agent gets between two compactions.
     pub guidance_budget: usize,
     /// What an untrusted layer asked for and did not get.
@@ -96,6 +98,11 @@ impl Policy {
         found.sort_unstable();
         found.dedup();
         found.into_iter().map(|index| &*self.rules[index])
+    }
+
+    /// Whether an agent in `role`, or without one, may decide on proposals.
+    pub fn is_decider(&self, role: Option<&str>) -> bool {
+        self.deciders.iter().any(|decider| decider == role.unwrap_or("main"))
     }
 
     /// Every rule that is not switched off.

@@ -45,7 +45,7 @@ pub struct Rule {
     pub methodology: usize,
     /// The layer and file that it is written in.
     pub origin: String,
-    /// The layer whose settings changed its level.
+    /// The layer and file whose settings changed its level.
     pub levelled_by: Option<String>,
     /// It only keeps things in `state`, and never fires unless its script errs.
     pub remembers: bool,
@@ -73,6 +73,13 @@ pub struct Rule {
     pub why: Option<String>,
     /// A next step that the policy allows.
     pub next: Template,
+}
+
+impl Rule {
+    /// Whether Snaffle brings it along, or makes it from a setting.
+    pub fn is_built_in(&self) -> bool {
+        !self.origin.starts_with("project ") && !self.origin.starts_with("user ")
+    }
 }
 
 /// A rule. It fires when its `match` fits and its script holds.

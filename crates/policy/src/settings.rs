@@ -58,6 +58,8 @@ pub(crate) struct SettingsFile {
     pub(crate) budget: Option<Budget>,
     /// How many children may work at once, and how large a tool's result may be.
     pub(crate) caps: Option<Caps>,
+    /// The roles whose agents may apply, reject and roll back proposals. `main` is an agent without one.
+    pub(crate) deciders: List<String>,
     /// The characters of guidance that an agent gets between two compactions.
     pub(crate) guidance_budget: Option<usize>,
 }

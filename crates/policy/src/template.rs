@@ -39,3 +39,12 @@ impl Template {
         })
     }
 }
+
+impl std::fmt::Display for Template {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.iter().try_for_each(|part| match part {
+            Part::Text(text) => f.write_str(text),
+            Part::Expression(source) => write!(f, "{{{{ {source} }}}}"),
+        })
+    }
+}

@@ -12,7 +12,7 @@ from . import _native
 from ._call import read_verdict
 from ._session import Session
 from ._values import to_json
-from ._verdict import Request, Verdict, with_findings
+from ._verdict import Action, Request, Verdict, with_findings
 
 StrPath = str | os.PathLike[str]
 
@@ -69,7 +69,26 @@ class Runtime:
         """Refuses a request. An agent that waits for it is given the `reason`."""
         self._native.refuse(id, by, reason)
 
-    def report(self, *, trace: str | None = None) -> dict[str, Any]:
-        """The health report, as `snaffle report --json` gives it."""
-        report: dict[str, Any] = json.loads(self._native.report(".", trace))
-        return report
+    def report(self, **filter: str) -> dict[str, Any]:
+        """The health report, for any of `project`, `agent`, `role`, `since`, `until` and `trace`."""
+        return dict(json.loads(self._native.report(to_json(filter))))
+
+    def briefing(self, **filter: str) -> str:
+        """A few lines for an agent that decides what to change: the report, and the open proposals."""
+        return self._native.briefing(to_json(filter))
+
+    def mark_wrong(self, session: str, index: int, *, by: str, rule: str | None = None, wrong: bool = True) -> None:
+        """Marks a finding as wrong, or takes that back."""
+        self._native.mark_wrong(session, index, rule, by, wrong)
+
+    def proposals(self) -> list[dict[str, Any]]:
+        """The changes to the policy that the ledger suggests, as `snaffle proposals --json` gives them."""
+        return list(json.loads(self._native.proposals()))
+
+    def backtest(self, id: str) -> dict[str, Any]:
+        """What a proposal would have changed in the recorded sessions."""
+        return dict(json.loads(self._native.backtest(id)))
+
+    def decide(self, id: str, action: Action, *, by: str, reason: str | None = None) -> None:
+        """Decides on a proposal, on a person's word. For an agent, use `Session.decide`."""
+        self._native.decide(id, action, by, reason)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._call import Call, Guarded, read_verdict
 from ._values import to_json
-from ._verdict import Request, Verdict
+from ._verdict import Action, Request, Verdict
 
 if TYPE_CHECKING:
     from ._runtime import Runtime
@@ -103,6 +103,10 @@ class Session:
     def diagnose(self, **arguments: Any) -> str:
         """Carries out a call of `DIAGNOSE_TOOL`, and gives the answer for the model."""
         return self._native.diagnose(to_json(arguments))[0]
+
+    def decide(self, id: str, action: Action, *, reason: str | None = None) -> None:
+        """Decides on a proposal as this agent, whose role must be among the policy's `deciders`."""
+        self._native.decide(id, action, reason)
 
     def begin(self, tool: str, arguments: Mapping[str, Any], *, id: str | None = None) -> Call:
         """Judges a call that you run yourself. `id` is the model's id for it."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Decision = Literal["allow", "warn", "ask", "deny"]
+Action = Literal["apply", "reject", "roll_back"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,7 @@ class Request:
 
     id: str
     session: str
+    index: int
     agent: str | None
     cwd: str
     tool: str

@@ -2,14 +2,16 @@
 //!
 //! Each call that judges or waits on the disk releases the GIL.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
+use snaffle::evolve::Action;
 use snaffle::hosts::Host;
 use snaffle::{Approval, Cleaning, Event, OpenCall, Reply, Verdict};
 use snaffle_event::parse_json;
@@ -112,15 +114,66 @@ impl Runtime {
         py.detach(|| self.0.refuse(id, by, reason).map(drop).map_err(failed))
     }
 
-    fn report(&self, py: Python, folder: PathBuf, trace: Option<&str>) -> PyResult<String> {
+    fn report(&self, py: Python, filter: &str) -> PyResult<String> {
+        py.detach(|| json(&self.0.report_on(here(), &read(filter)?).map_err(failed)?))
+    }
+
+    fn briefing(&self, py: Python, filter: &str) -> PyResult<String> {
+        py.detach(|| self.0.briefing(here(), &read(filter)?).map_err(failed))
+    }
+
+    fn mark_wrong(
+        &self,
+        py: Python,
+        session: &str,
+        index: u64,
+        rule: Option<&str>,
+        by: &str,
+        wrong: bool,
+    ) -> PyResult<()> {
+        py.detach(|| self.0.mark_wrong(session, index, rule, by, wrong).map(drop).map_err(failed))
+    }
+
+    fn proposals(&self, py: Python) -> PyResult<String> {
+        py.detach(|| json(&self.0.proposals(here()).map_err(failed)?))
+    }
+
+    fn backtest(&self, py: Python, id: &str) -> PyResult<String> {
         py.detach(|| {
-            let report = trace.map_or_else(
-                || self.0.report(&folder),
-                |trace| self.0.report_on_trace(&folder, trace),
-            );
-            json(&report.map_err(failed)?)
+            json(
+                &self
+                    .0
+                    .proposal(here(), id)
+                    .and_then(|offer| self.0.backtest(here(), &offer))
+                    .map_err(failed)?,
+            )
         })
     }
+
+    fn decide(
+        &self,
+        py: Python,
+        id: &str,
+        action: &str,
+        by: &str,
+        reason: Option<&str>,
+    ) -> PyResult<()> {
+        py.detach(|| {
+            self.0.decide(here(), id, action_named(action)?, by, reason).map(drop).map_err(failed)
+        })
+    }
+}
+
+fn here() -> &'static Path {
+    Path::new(".")
+}
+
+fn read<T: DeserializeOwned>(json: &str) -> PyResult<T> {
+    parse_json(json.as_bytes()).map_err(invalid)
+}
+
+fn action_named(name: &str) -> PyResult<Action> {
+    serde_json::from_value(name.into()).map_err(invalid)
 }
 
 #[pyclass(frozen)]
@@ -154,7 +207,11 @@ impl Session {
     }
 
     fn diagnose(&self, py: Python, arguments: &str) -> PyResult<(String, bool)> {
-        py.detach(|| Ok(self.0.diagnose(&parse_json(arguments.as_bytes()).map_err(invalid)?)))
+        py.detach(|| Ok(self.0.diagnose(&read(arguments)?)))
+    }
+
+    fn decide(&self, py: Python, id: &str, action: &str, reason: Option<&str>) -> PyResult<()> {
+        py.detach(|| self.0.decide(id, action_named(action)?, reason).map(drop).map_err(failed))
     }
 
     fn begin_hook(&self, py: Python, host: &str, payload: &str) -> PyResult<Option<Call>> {

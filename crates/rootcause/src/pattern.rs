@@ -100,7 +100,7 @@ impl Patterns {
     }
 
     /// The pattern that one of its phrases or expressions settles for `line`.
-    pub(crate) fn recognise(&self, line: &str) -> Option<&Pattern> {
+    pub fn recognise(&self, line: &str) -> Option<&Pattern> {
         self.best(line, |pattern, lower| pattern.settles(line, lower).filter(|_| !pattern.provider))
     }
 

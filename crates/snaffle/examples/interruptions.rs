@@ -53,7 +53,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             }
             *counts.injected.entry(record.observation.session.clone()).or_default() +=
                 verdict.for_agent().map_or(0, |text| text.chars().count());
-            for block in RecentViolation::of(&record)
+            for block in RecentViolation::of(&record, 0)
                 .filter(|violation| !flags.is_empty() && violation.finding.decision.blocks())
             {
                 println!(

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
-use snaffle_engine::{Observation, Record};
+use snaffle_engine::{Observation, Observed, Record};
 use snaffle_event::{Decision, Event, HookPoint};
 use snaffle_policy::Policy;
 
@@ -82,21 +82,31 @@ impl Comparison {
             time: event.time.or_else(|| Some(jiff::Timestamp::now().as_millisecond())),
             ..event.clone()
         };
-        self.compare(|runtime| Ok(runtime.try_handle(&event, None)?.record))
+        let records = self.both(|runtime| Ok(runtime.try_handle(&event, None)?.record))?;
+        Ok(self.count(&records))
     }
 
     /// Plays the next event from the ledger.
+    pub fn stored(&mut self, observation: &Observation) -> Result<Option<Change>, Error> {
+        if matches!(observation.what, Observed::Decision(_)) {
+            return Ok(None);
+        }
+        let records = self.rejudge(observation)?;
+        Ok(self.count(&records))
+    }
+
+    /// What both policies make of the next event from the ledger.
     ///
     /// It keeps the facts of its time, unless the policies describe tools, programs or failures differently.
     /// Then both observe it afresh, from what the ledger kept of it.
-    pub fn stored(&mut self, observation: &Observation) -> Result<Option<Change>, Error> {
+    pub(crate) fn rejudge(&mut self, observation: &Observation) -> Result<[Record; 2], Error> {
         let json = (!self.observe_alike).then(|| recorded_event(observation)).flatten();
         match json.and_then(|json| Event::from_json(json.to_string()).ok()) {
-            Some(event) => self.compare(|runtime| match runtime.try_handle(&event, None) {
+            Some(event) => self.both(|runtime| match runtime.try_handle(&event, None) {
                 Err(Error::Input(_)) => runtime.rejudge(observation),
                 decided => Ok(decided?.record),
             }),
-            None => self.compare(|runtime| runtime.rejudge(observation)),
+            None => self.both(|runtime| runtime.rejudge(observation)),
         }
     }
 
@@ -110,22 +120,31 @@ impl Comparison {
         self.lengths.len()
     }
 
-    fn compare(
-        &mut self,
+    fn both(
+        &self,
         judge: impl Fn(&Runtime) -> Result<Record, Error>,
-    ) -> Result<Option<Change>, Error> {
-        let [before, after] = self.runtimes.each_ref().map(judge);
-        let (before, after) = (before?, after?);
-        let (observation, old, new) = (&after.observation, Ruling::of(&before), Ruling::of(&after));
-        let length = self.lengths.entry(observation.session.clone()).or_default();
+    ) -> Result<[Record; 2], Error> {
+        Ok([judge(&self.runtimes[0])?, judge(&self.runtimes[1])?])
+    }
+
+    fn count(&mut self, [before, after]: &[Record; 2]) -> Option<Change> {
+        let length = self.lengths.entry(after.observation.session.clone()).or_default();
         *length += 1;
-        Ok((old != new).then(|| Change {
+        Change::between(before, after, *length - 1)
+    }
+}
+
+impl Change {
+    /// How two records of the event at `index` differ, if they do.
+    pub(crate) fn between(before: &Record, after: &Record, index: u64) -> Option<Self> {
+        let (observation, old, new) = (&after.observation, Ruling::of(before), Ruling::of(after));
+        (old != new).then(|| Self {
             session: observation.session.clone(),
-            index: *length - 1,
+            index,
             hook: observation.hook_point(),
             action: snaffle_evolution::action(observation),
             old,
             new,
-        }))
+        })
     }
 }

@@ -38,6 +38,30 @@ pub enum Error {
         "there is no open request `{0}`: it may have expired or been answered; `snaffle approve` lists the open ones"
     )]
     NoRequest(String),
+    /// That event has no such finding.
+    #[error("there is no such finding at index {index} of the session {session}")]
+    NoFinding {
+        /// The session's id.
+        session: String,
+        /// The event's place in it, from 0.
+        index: u64,
+    },
+    /// No proposal has this id.
+    #[error(
+        "there is no proposal `{0}`: new evidence may have changed it; `snaffle proposals` lists them"
+    )]
+    NoProposal(String),
+    /// That decision on a proposal cannot be made.
+    #[error("{0}")]
+    Undecidable(String),
+    /// A report's filter is not valid.
+    #[error("`{field}`: {cause}")]
+    Filter {
+        /// Which part of it.
+        field: &'static str,
+        /// What is wrong.
+        cause: String,
+    },
     /// Records were asked of a runtime that keeps none.
     #[error("this runtime has no ledger")]
     NoLedger,

@@ -22,7 +22,9 @@ mod comparison;
 mod diagnose;
 mod disk;
 mod error;
+pub mod evolve;
 mod examples;
+mod filter;
 mod folders;
 mod known_files;
 #[cfg(feature = "mcp")]
@@ -41,6 +43,7 @@ pub use comparison::{Change, Comparison, Ruling};
 pub use diagnose::{DIAGNOSE_DESCRIPTION, diagnose_schema};
 pub use error::Error;
 pub use examples::{ExampleFailure, PlayedStep, TestRun, example_steps, recorded_event};
+pub use filter::Filter;
 pub use folders::Folders;
 pub use open_call::{Guarded, OpenCall, Reply};
 pub use policies::built_in;
@@ -49,7 +52,7 @@ pub use project::Project;
 pub use runtime::{Approval, Builder, Decided, Explanation, Handled, Request, Runtime};
 pub use session::Session;
 pub use snaffle_engine::{
-    Answer, Call, Cleaning, Hook, HookManager, MethodologyGate, Miss, Observation, Observed,
+    Answer, Call, Cleaning, Fate, Hook, HookManager, MethodologyGate, Miss, Observation, Observed,
     Record, RootCauseEngine, ToolGuard, Trial, Turn,
 };
 pub use snaffle_event::{

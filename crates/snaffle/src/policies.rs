@@ -71,6 +71,7 @@ struct Stored {
 }
 
 /// Where policy files are.
+#[derive(Clone)]
 pub(crate) enum Origin {
     /// In the user's folder and in each event's project.
     User(Folders),
@@ -80,7 +81,7 @@ pub(crate) enum Origin {
 
 /// Policies that follow their files.
 pub(crate) struct Policies {
-    origin: Origin,
+    pub(crate) origin: Origin,
     in_memory: HashMap<String, Arc<Loaded>>,
 }
 

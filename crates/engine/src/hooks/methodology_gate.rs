@@ -77,7 +77,12 @@ pub(crate) fn guide(turn: &mut Turn, methodology: &Methodology) {
     let total = turn.state.agent.get().guided + guidance.chars().count();
     if total <= budget {
         turn.state_mut().agent.edit().guided = total;
-        turn.add_context(&format!("Snaffle [{}]: {guidance}", methodology.id));
+        let text = format!("Snaffle [{}]: {guidance}", methodology.id);
+        turn.add_context(&text);
+        turn.note(Note::Guided {
+            methodology: methodology.id.clone(),
+            characters: text.chars().count(),
+        });
     } else if turn.first_telling("guidance_budget") {
         let notice = format!(
             "Snaffle: the guidance of {} is over `guidance_budget`, so it is left out. Its rules still apply.",

@@ -3,6 +3,7 @@
 mod approvals;
 mod journal;
 mod methodology_gate;
+mod outcomes;
 mod recovery;
 mod root_cause;
 mod stop_arbiter;
@@ -104,7 +105,7 @@ impl HookManager {
     /// An order that puts a hook after Snaffle's rules, and before approvals and the cap on blocked stops.
     pub const AFTER_RULES: i32 = 500;
 
-    /// A manager with Snaffle's own hooks mounted, at orders 100 to 400, 800 and 900.
+    /// A manager with Snaffle's own hooks mounted, at orders 100 to 400, and from 800.
     pub fn standard() -> Self {
         use HookPoint::{
             Approval, Diagnosis, Error, ModelCall, Prompt, Stop, ToolCall, ToolResult,
@@ -123,6 +124,7 @@ impl HookManager {
         manager.mount(&[ToolCall, ToolResult], 400, ToolGuard);
         manager.mount(&[ToolCall, ToolResult, Approval], 800, approvals::Approvals);
         manager.mount(&[Stop], 900, StopArbiter);
+        manager.mount(HookPoint::ALL, 1000, outcomes::Outcomes);
         manager
     }
 

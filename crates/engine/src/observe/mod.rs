@@ -138,6 +138,7 @@ impl Engine {
             is_role_inherited: lineage.is_role_inherited,
             inherited: lineage.inherited,
             trace: event.trace.clone().or_else(|| state.session.get().trace.clone()),
+            unguarded: event.unguarded,
             time: event.time.unwrap_or(now),
             root: site.root.clone(),
             repository: (site.repository != site.root).then(|| site.repository.clone()),

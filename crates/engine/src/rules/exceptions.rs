@@ -8,12 +8,16 @@ use super::path_matches;
 use crate::Observation;
 
 /// Whether the effect at `index` is excepted. A rule about the whole call is excepted only if all that the call does is.
-pub(super) fn apply_to(rule: &Rule, observation: &Observation, index: Option<usize>) -> bool {
-    let Some(call) = observation.call().filter(|_| !rule.exceptions.is_empty()) else {
+pub fn is_excepted(
+    exceptions: &[Exception],
+    observation: &Observation,
+    index: Option<usize>,
+) -> bool {
+    let Some(call) = observation.call().filter(|_| !exceptions.is_empty()) else {
         return false;
     };
     let covers = |index: Option<usize>| {
-        rule.exceptions.iter().any(|exception| fits(exception, &call.tool, observation, index))
+        exceptions.iter().any(|exception| fits(exception, &call.tool, observation, index))
     };
     let mut changes =
         (0..call.effects.len()).filter(|&at| !call.effects[at].is_read_only()).peekable();

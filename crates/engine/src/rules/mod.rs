@@ -6,6 +6,7 @@ mod filter;
 use std::fmt;
 use std::sync::Arc;
 
+pub use exceptions::is_excepted;
 pub(crate) use filter::{effect_fits, event_fits, path_matches};
 use serde::Serialize;
 use snaffle_event::text::one_line;
@@ -15,6 +16,8 @@ use snaffle_policy::{Facet, Level, Rule};
 use crate::script::View;
 use crate::{Engine, Note, Observation, State, Turn};
 
+/// A longer target is kept only where an approval needs it.
+const MAX_TARGET_BYTES: usize = 400;
 /// How a finding's message begins when the rule's script erred.
 pub const SCRIPT_FAILED: &str = "This rule counts as fired, because its script failed: ";
 
@@ -58,6 +61,16 @@ pub struct Trial {
     pub miss: Option<Miss>,
 }
 
+impl Trial {
+    /// Whether the rule is awake, and about the programs, tools or effects that the event has.
+    pub fn is_relevant(&self) -> bool {
+        !matches!(
+            self.miss,
+            Some(Miss::Asleep | Miss::Match("effect" | "program" | "tool" | "role" | "is"))
+        )
+    }
+}
+
 /// Adds a finding for each awake rule that fires.
 pub(crate) fn apply(turn: &mut Turn) {
     let (observation, engine) = (turn.observation(), turn.engine);
@@ -99,8 +112,9 @@ pub(crate) fn apply(turn: &mut Turn) {
             crate::hooks::guide(turn, methodology);
         }
         if rule.level == Level::Note {
-            turn.add_context(&finding.to_string());
-            turn.note(Note::Reminded { rule: finding.rule });
+            let text = finding.to_string();
+            turn.add_context(&text);
+            turn.note(Note::Reminded { rule: finding.rule, characters: text.chars().count() });
         } else {
             turn.add_finding(finding);
         }
@@ -197,7 +211,7 @@ fn try_on(
     effect: Option<usize>,
 ) -> Result<Finding, Miss> {
     let (observation, scripts) = (&*view.observation, &engine.scripts);
-    if exceptions::apply_to(rule, observation, effect) {
+    if is_excepted(&rule.exceptions, observation, effect) {
         return Err(Miss::Excepted);
     }
     let found = match &rule.script {
@@ -239,7 +253,8 @@ fn try_on(
         would: (rule.level == Level::Shadow).then(|| rule.written_level.decision()),
         message,
         next,
-        target: target.filter(|_| rule.level == Level::Ask),
+        target: target
+            .filter(|target| rule.level == Level::Ask || target.len() <= MAX_TARGET_BYTES),
         repeated: false,
     })
 }

@@ -6,7 +6,7 @@ use super::push_bounded;
 use crate::Observation;
 
 /// How long a request can still be granted, in milliseconds.
-const REQUEST_LIFE: i64 = 60 * 60 * 1000;
+pub const REQUEST_LIFE: i64 = 60 * 60 * 1000;
 const MAX_REQUESTS: usize = 32;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -85,11 +85,18 @@ impl State {
     /// Notes the agent's parent and role, and says whether this is the first that is heard of it.
     pub(crate) fn enrol(&mut self, observation: &Observation) -> bool {
         let (known, agent) = (self.agent.get(), observation.agent.as_deref());
-        let is_new = agent.is_some() && !known.is_enrolled;
+        let is_new = !known.is_enrolled;
         let role = observation.role.clone().filter(|_| !observation.is_role_inherited);
         let member = Member { parent: observation.parent.clone(), role };
         if is_new || member != known.member {
-            self.memory.set(&scope(&observation.session), agent.unwrap_or_default(), Some(&member));
+            // The main agent needs no looking up until it has a role.
+            if agent.is_some() || member != known.member {
+                self.memory.set(
+                    &scope(&observation.session),
+                    agent.unwrap_or_default(),
+                    Some(&member),
+                );
+            }
             let own = self.agent.edit();
             (own.member, own.is_enrolled) = (member, true);
         }

@@ -5,6 +5,7 @@ use snaffle_event::Check;
 use snaffle_rootcause::Failure;
 
 use super::push_bounded;
+use crate::Stamp;
 
 const MAX_INCIDENTS: usize = 12;
 const MAX_HEIRS: usize = 32;
@@ -29,6 +30,8 @@ pub(crate) struct Incident {
     pub(crate) failure: Failure,
     /// When the agent first met it.
     pub(crate) opened_at: u64,
+    /// The event and the class that it was counted under.
+    pub(crate) counted: Option<(Stamp, String)>,
     /// When the latest run that showed it started.
     pub(crate) ran_at: u64,
     /// When it first failed after the last fix.
@@ -115,7 +118,7 @@ impl Incident {
         if now.is_filtered && now.location.is_none() {
             self.failure = earlier.failure;
         }
-        (self.agent, self.heirs) = (earlier.agent, earlier.heirs);
+        (self.agent, self.heirs, self.counted) = (earlier.agent, earlier.heirs, earlier.counted);
         (self.causes, self.caused) = (earlier.causes, earlier.caused);
         (self.lesson, self.recalled) = (earlier.lesson, earlier.recalled);
     }

@@ -8,6 +8,7 @@ mod approvals;
 mod calls;
 mod family;
 mod files;
+mod following;
 mod history;
 mod incident;
 mod memory;
@@ -21,11 +22,13 @@ use std::mem;
 use std::sync::Arc;
 
 pub(crate) use activity::{Activity, names, program_names};
-pub use approvals::Answer;
+pub use approvals::{Answer, REQUEST_LIFE};
 pub(crate) use approvals::{Approvals, Granted, Request};
 pub(crate) use calls::{Attempt, Calls, Pending, Scripts, Unsettled};
 use family::{Member, Working};
 pub(crate) use files::{Files, Mark};
+pub use following::Summary;
+pub(crate) use following::{Followed, Following};
 pub(crate) use history::{CheckRun, History, Moment, Owed, Recorded, Unverified, step};
 pub(crate) use incident::{Incident, Incidents, Lesson};
 use memory::Memory;
@@ -56,6 +59,8 @@ pub struct State {
     pub(crate) memory: Arc<Memory>,
     pub(crate) approvals: Part<Approvals>,
     working: Part<Working>,
+    pub(crate) following: Part<Following>,
+    pub(crate) summary: Part<Summary>,
     pub(crate) agent: Part<Agent>,
     pub(crate) calls: Part<Calls>,
     pub(crate) files: Files,
@@ -173,6 +178,16 @@ impl State {
         self.session.get().place.as_ref().map(|(project, cwd)| (&**project, &**cwd))
     }
 
+    /// The session's figures.
+    pub fn summary(&self) -> &Summary {
+        self.summary.get()
+    }
+
+    /// The start of the person's first prompt.
+    pub fn task(&self) -> Option<&str> {
+        self.session.get().first_task.as_deref()
+    }
+
     /// What has become of the request with this id, at the time `now`.
     pub fn answer(&self, id: &str, now: i64) -> Answer {
         self.approvals.get().answer(id, now)
@@ -229,6 +244,8 @@ impl State {
                 ("values", &mut self.values),
                 ("approvals", &mut self.approvals),
                 ("working", &mut self.working),
+                ("following", &mut self.following),
+                ("summary", &mut self.summary),
             ];
             parts.extend(self.touched.parts());
             return parts;

@@ -107,7 +107,7 @@ impl Adjuster<'_> {
             if is_aside && rule.id != *id {
                 continue;
             } else if layer.trusted || *level >= rule.level {
-                (rule.level, rule.levelled_by) = (*level, Some(layer.name.clone()));
+                (rule.level, rule.levelled_by) = (*level, Some(layer.origin(setting.source)));
             } else {
                 self.withheld.push(format!("{id}: {level}"));
             }

@@ -141,6 +141,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         scopes: draft.scopes,
         budget: draft.budget,
         caps: draft.caps,
+        deciders: draft.deciders,
         guidance_budget: draft.guidance_budget,
         withheld,
         schemas: draft.schemas,

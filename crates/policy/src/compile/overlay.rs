@@ -28,6 +28,7 @@ pub(super) struct Draft<'a> {
     pub(super) scopes: Vec<List<String>>,
     pub(super) budget: Budget,
     pub(super) caps: Caps,
+    pub(super) deciders: Vec<String>,
     pub(super) guidance_budget: usize,
     pub(super) likes: Likes,
     pub(super) exceptions: Vec<(Exception, &'a SourceFile, usize)>,
@@ -166,18 +167,25 @@ impl<'a> Draft<'a> {
         problems: &mut Vec<Problem>,
     ) {
         let mut own = BTreeMap::new();
-        for source in &layer.methodologies {
-            let Some(mut file) = parse::<MethodologyFile>(source, problems) else { continue };
-            if let Some(other) = own.insert(file.id.clone(), &source.name) {
+        let parsed = layer
+            .methodologies
+            .iter()
+            .filter_map(|source| Some((parse::<MethodologyFile>(source, problems)?, source)));
+        let mut files: Vec<_> = parsed.collect();
+        files.sort_by_key(|(file, _)| file.extend);
+        for (mut file, source) in files {
+            let other = own.insert(file.id.clone(), &source.name);
+            if let Some(other) = other.filter(|_| !file.extend) {
                 problems.push(source.problem(
                     &[Step::Key("id")],
                     format!("`{}` is also defined in {other}", file.id),
                 ));
             }
+            let place =
+                other.map_or(layer.name.clone(), |_| layer.origin(source).replace(' ', ":"));
             let memos = take(&mut file.remember).0.into_iter().enumerate();
-            let memos = memos.map(|(index, memo)| {
-                memo.into_rule(format!("remember:{}:{}", layer.name, index + 1))
-            });
+            let memos = memos
+                .map(|(index, memo)| memo.into_rule(format!("remember:{place}:{}", index + 1)));
             let mut rules = Vec::new();
             for (section, list) in [
                 ("remember", memos.collect()),

@@ -77,6 +77,7 @@ impl<'a> Draft<'a> {
         if trusted {
             self.programs.splice(..0, settings.programs.0);
             self.writable.extend(settings.writable.0);
+            self.deciders.extend(settings.deciders.0);
             self.guidance_budget = settings.guidance_budget.unwrap_or(self.guidance_budget);
             let exceptions = settings.exceptions.0.into_iter().enumerate();
             self.exceptions.extend(exceptions.map(|(item, exception)| (exception, source, item)));
@@ -84,6 +85,7 @@ impl<'a> Draft<'a> {
             let asked = [
                 ("programs", !settings.programs.is_empty()),
                 ("writable", !settings.writable.is_empty()),
+                ("deciders", !settings.deciders.is_empty()),
                 ("exceptions", !settings.exceptions.is_empty()),
                 ("guidance_budget", settings.guidance_budget.is_some()),
                 ("roles' `like`", likes),

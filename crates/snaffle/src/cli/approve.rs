@@ -3,14 +3,13 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::Context;
 use clap::Args;
 use jiff::SignedDuration;
 use serde_json::json;
 use snaffle::{Approval, Request, Runtime};
 
 use super::output::{self, BOLD, DIM, printable};
-use super::{Outcome, duration};
+use super::{Outcome, Person, duration};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -30,9 +29,8 @@ pub(super) struct Options {
     /// Refuse the request, with a reason for the agent if you like
     #[arg(long, value_name = "REASON", requires = "id", conflicts_with_all = ["session", "lasts"])]
     refuse: Option<Option<String>>,
-    /// The name to record [default: your login]
-    #[arg(long, value_name = "NAME", requires = "id")]
-    by: Option<String>,
+    #[command(flatten)]
+    person: Person,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -51,11 +49,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         }
         return Ok(true);
     };
-    let by = options
-        .by
-        .clone()
-        .or_else(|| whoami::username().ok())
-        .context("your login is unknown; give your name with --by")?;
+    let by = options.person.name()?;
     if let Some(reason) = &options.refuse {
         let request = runtime.refuse(id, &by, reason.as_deref())?;
         if options.json {

@@ -11,7 +11,7 @@ use super::{Outcome, output};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Recompute each session's hash chain, and say where one does not hold
+    /// Recompute each session's hash chain, and recount the report's figures
     Verify {
         /// Print JSON
         #[arg(long)]
@@ -21,8 +21,9 @@ pub(super) enum Command {
 
 pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     let Command::Verify { json } = command;
-    let result = Runtime::open()?.verify()?;
-    let holds = result.breaks.is_empty();
+    let runtime = Runtime::open()?;
+    let (result, counts_agree) = (runtime.verify()?, runtime.counts_agree()?);
+    let holds = result.breaks.is_empty() && counts_agree;
     if *json {
         let breaks = result
             .breaks
@@ -31,7 +32,7 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
         let breaks: Vec<_> = breaks.collect();
         output::json(
             out,
-            &json!({ "ok": holds, "sessions": result.sessions, "records": result.records, "breaks": breaks }),
+            &json!({ "ok": holds, "sessions": result.sessions, "records": result.records, "breaks": breaks, "counts_agree": counts_agree }),
         )?;
         return Ok(holds);
     }
@@ -43,6 +44,9 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
             at.position,
             at.cause
         )?;
+    }
+    if !counts_agree {
+        writeln!(out, "the report's counters differ from a recount of the records")?;
     }
     let verdict =
         if holds { "every chain holds" } else { "the ledger has been altered or damaged" };

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 use snaffle::{Decision, Layer, Observation, Policy, Record, Runtime, example_steps};
 use snaffle_data::{SourceFile, did_you_mean};
 use snaffle_event::text::{counted, one_line};
+use snaffle_evolution::proposals::yaml;
 use snaffle_policy::{FileType, MAX_FILE_BYTES};
 
 use super::files::{existing, write_linked};
@@ -85,7 +86,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         let lines: String = steps
             .iter()
             .enumerate()
-            .map(|(at, step)| format!("  {} - {}\n", if at == 0 { '-' } else { ' ' }, yaml(step)))
+            .map(|(at, step)| {
+                format!("  {} - {}\n", if at == 0 { '-' } else { ' ' }, yaml(step.clone()))
+            })
             .collect();
         (format!("rule: {}\n{list}:\n{lines}", json!(id)), steps.len())
     };
@@ -130,18 +133,6 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         printable(&summary)
     )?;
     Ok(true)
-}
-
-/// JSON is YAML, except that YAML wants more characters escaped.
-fn yaml(step: &Value) -> String {
-    let is_special = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
-    step.to_string()
-        .chars()
-        .map(|c| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
-        .collect()
 }
 
 impl Options {

@@ -16,7 +16,7 @@ use snaffle_policy::Profile;
 
 use super::installation::{Installation, Places, host_parser};
 use super::output::{self, printable, style_of};
-use super::{Outcome, recordings, report};
+use super::{Outcome, recordings};
 
 /// The hook is asked about this, which the built-in policy denies. It is never run.
 const PROBE: &str = "snaffle uninstall";
@@ -91,7 +91,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         writeln!(out, "{style}{label:4}{style:#}  {subject:11}  {}", printable(message))?;
         fix.iter().try_for_each(|fix| writeln!(out, "{:19}{}", "", printable(fix)))?;
     }
-    report.iter().try_for_each(|report| report::undescribed_tools(report, out))?;
+    report.iter().try_for_each(|report| output::report_table(out, &report.tools_table()))?;
     Ok(is_fine)
 }
 

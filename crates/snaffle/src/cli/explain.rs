@@ -1,13 +1,12 @@
 //! `snaffle explain`.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use anyhow::Context;
 use clap::Args;
 use serde_json::json;
-use snaffle::{Effect, EffectKind, Event, EventBody, Explanation, Miss, Runtime};
-use snaffle_event::text::{counted, one_line};
-use snaffle_event::{FileKind, Trait, path};
+use snaffle::{Event, EventBody, Explanation, Miss, Runtime};
+use snaffle_event::text::counted;
 
 use super::output::{self, BOLD, DIM, printable, style_of};
 use super::{Outcome, PolicyOptions};
@@ -63,8 +62,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         .policy(options.policy.compile()?.policy)
         .guarding(&snaffle::Folders::of_user()?)
         .build();
-    let Explanation { record, trials } = runtime.explain(&event)?;
-    let (observation, mut verdict) = (&record.observation, record.judgement.verdict);
+    let explanation = runtime.explain(&event)?;
+    let Explanation { record, trials } = &explanation;
+    let (observation, mut verdict) = (&record.observation, record.judgement.verdict.clone());
     verdict.request = None;
     if options.json {
         output::json(
@@ -75,19 +75,12 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     }
 
     writeln!(out, "{BOLD}Effects{BOLD:#}")?;
-    observation
-        .effects()
-        .iter()
-        .try_for_each(|effect| print_effect(effect, &observation.root, out))?;
+    for (kind, target, notes) in explanation.effects() {
+        writeln!(out, "  {kind:8} {target}  {DIM}{notes}{DIM:#}")?;
+    }
     writeln!(out, "\n{BOLD}Rules{BOLD:#}")?;
-    let is_unrelated = |miss: Option<Miss>| {
-        matches!(
-            miss,
-            Some(Miss::Asleep | Miss::Match("effect" | "program" | "tool" | "role" | "is"))
-        )
-    };
     let (unrelated, tried): (Vec<_>, Vec<_>) =
-        trials.iter().partition(|trial| !options.all && is_unrelated(trial.miss));
+        trials.iter().partition(|trial| !options.all && !trial.is_relevant());
     let width = tried.iter().map(|trial| trial.rule.len()).max().unwrap_or_default();
     for trial in tried {
         writeln!(out, "  {:width$}  {}", printable(&trial.rule), reason(trial.miss))?;
@@ -107,26 +100,4 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 
 fn reason(miss: Option<Miss>) -> String {
     miss.map_or_else(|| format!("{BOLD}fired{BOLD:#}"), |miss| miss.to_string())
-}
-
-fn print_effect(effect: &Effect, root: &str, out: &mut dyn Write) -> io::Result<()> {
-    let mut notes: Vec<String> = effect.mode.iter().map(ToString::to_string).collect();
-    if !matches!(
-        effect.kind,
-        EffectKind::Exec | EffectKind::Network | EffectKind::Mutate | EffectKind::Delegate
-    ) {
-        notes.push(format!("place {}", effect.place));
-        notes.extend((effect.file != FileKind::Other).then(|| effect.file.to_string()));
-    }
-    notes.extend(effect.check.iter().map(|check| format!("{} check", check.kind)));
-    let is_notable = |wanted: &&Trait| {
-        **wanted != Trait::Shown
-            && (**wanted != Trait::ReadOnly || effect.kind == EffectKind::Exec)
-            && effect.is(**wanted)
-    };
-    notes.extend(
-        Trait::ALL.iter().filter(is_notable).map(ToString::to_string).chain(effect.problem.clone()),
-    );
-    let target = one_line(path::display(root, &effect.target()), 100);
-    writeln!(out, "  {:8} {target}  {DIM}{}{DIM:#}", effect.kind, one_line(&notes.join(", "), 200))
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
+use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -65,7 +66,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if let Some(url) = &options.url {
         let (router, listener) = (
             mcp::router(proxy, url.clone())?,
-            serve::listen(options.port.unwrap_or(DEFAULT_PORT))?,
+            serve::listen(Ipv4Addr::LOCALHOST.into(), options.port.unwrap_or(DEFAULT_PORT))?,
         );
         let address = listener.local_addr()?;
         server::serve(listener, router, || {

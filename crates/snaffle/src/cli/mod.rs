@@ -18,6 +18,7 @@ mod mcp;
 mod new;
 mod output;
 mod promote;
+mod proposals;
 mod recordings;
 mod replay;
 mod report;
@@ -45,7 +46,7 @@ const EXAMPLES: &str = "Examples:
   snaffle demo                See it work on a scratch project
   snaffle replay --since 7d   See what it would have said about your agents' last week
   snaffle init                Guard this project
-  snaffle serve               Open the health page
+  snaffle serve               Open the dashboard
 
 Exit status: 0 fine, 1 the thing checked is not fine, 2 wrong usage.";
 
@@ -73,7 +74,11 @@ enum Command {
     Replay(replay::Options),
     /// Print the health report
     Report(report::Options),
-    /// Serve the event API, the health page and the report on this machine
+    /// List the changes to the policy that the record suggests, or decide on one
+    Proposals(proposals::Options),
+    /// Mark a finding as wrong
+    Wrong(proposals::WrongOptions),
+    /// Serve the dashboard and the API
     Serve(serve::Options),
     /// Validate the policy
     Check(check::Options),
@@ -130,6 +135,8 @@ pub(crate) fn main() -> ExitCode {
         Command::Approve(options) => approve::run(&options, out),
         Command::Replay(options) => replay::run(&options, out),
         Command::Report(options) => report::run(&options, out),
+        Command::Proposals(options) => proposals::run(&options, out),
+        Command::Wrong(options) => proposals::wrong(&options, out),
         Command::Serve(options) => serve::run(&options, out),
         Command::Check(options) => check::run(&options, out),
         Command::Test(options) => test::run(&options, out),
@@ -159,6 +166,21 @@ pub(crate) fn main() -> ExitCode {
             output::complain(&error);
             ExitCode::FAILURE
         }
+    }
+}
+
+/// Who is speaking.
+#[derive(Args)]
+struct Person {
+    /// The name to record [default: your login]
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+}
+
+impl Person {
+    fn name(&self) -> anyhow::Result<String> {
+        let name = self.by.clone().or_else(|| whoami::username().ok());
+        name.ok_or_else(|| anyhow::anyhow!("your login is unknown; give your name with --by"))
     }
 }
 

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 use snaffle::Decision;
+pub(super) use snaffle_event::text::printable;
+use snaffle_evolution::Table;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -16,11 +18,6 @@ pub(super) fn style_of(decision: Decision) -> Style {
         Decision::Ask => AnsiColor::Magenta.on_default().bold(),
         Decision::Deny => AnsiColor::Red.on_default().bold(),
     }
-}
-
-/// Text from agents and files, with nothing in it that a terminal would act on.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
 /// Tells stderr of an error.
@@ -45,7 +42,7 @@ pub(super) fn table<const N: usize>(
     if rows.peek().is_some() {
         writeln!(out)?;
     }
-    columns(out, heading, rows, 1)
+    columns(out, &heading, rows.map(Vec::from), 1)
 }
 
 /// Writes a table of text.
@@ -54,30 +51,41 @@ pub(super) fn text_table<const N: usize>(
     heading: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> io::Result<()> {
-    columns(out, heading, rows, N)
+    columns(out, &heading, rows.map(Vec::from), N)
+}
+
+/// Writes one of the report's tables, if it has rows.
+pub(super) fn report_table(out: &mut dyn Write, table: &Table) -> io::Result<()> {
+    if table.rows.is_empty() {
+        return Ok(());
+    }
+    writeln!(out)?;
+    columns(out, table.headings, table.rows.iter().cloned(), table.texts)?;
+    table.note.iter().try_for_each(|note| writeln!(out, "{DIM}{note}{DIM:#}"))
 }
 
 /// The first `texts` columns are aligned to the left.
-fn columns<const N: usize>(
+fn columns(
     out: &mut dyn Write,
-    heading: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
+    heading: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
     texts: usize,
 ) -> io::Result<()> {
-    let rows: Vec<_> = rows.map(|row| row.map(|cell| printable(&cell))).collect();
+    let rows: Vec<Vec<_>> =
+        rows.map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     if rows.is_empty() {
         return Ok(());
     }
     let width = |column: usize| {
         rows.iter().map(|row| row[column].chars().count()).fold(heading[column].len(), usize::max)
     };
-    let widths: [usize; N] = std::array::from_fn(width);
-    let line = |row: [&str; N]| {
-        let cell = |(column, (cell, width)): (usize, (&str, usize))| {
+    let widths: Vec<_> = (0..heading.len()).map(width).collect();
+    let line = |row: &mut dyn Iterator<Item = &str>| {
+        let cell = |(column, (cell, width)): (usize, (&str, &usize))| {
             if column < texts { format!("{cell:width$}  ") } else { format!("{cell:>width$}  ") }
         };
-        row.into_iter().zip(widths).enumerate().map(cell).collect::<String>().trim_end().to_owned()
+        row.zip(&widths).enumerate().map(cell).collect::<String>().trim_end().to_owned()
     };
-    writeln!(out, "{BOLD}{}{BOLD:#}", line(heading))?;
-    rows.iter().try_for_each(|row| writeln!(out, "{}", line(row.each_ref().map(String::as_str))))
+    writeln!(out, "{BOLD}{}{BOLD:#}", line(&mut heading.iter().copied()))?;
+    rows.iter().try_for_each(|row| writeln!(out, "{}", line(&mut row.iter().map(String::as_str))))
 }

@@ -61,7 +61,7 @@ pub(super) fn for_each_event(
     for file in &files {
         progress.set_message(printable(&file.file_name().unwrap_or_default().to_string_lossy()));
         if is_database(file) {
-            let sound = |event: &Event, key: &[u8]| match visit(event, key) {
+            let sound = |event: &Event, key: &[u8]| match visit(&unguarded(event.clone()), key) {
                 Err(problem) if matches!(problem.downcast_ref(), Some(Error::Input(_))) => Ok(()),
                 other => other,
             };
@@ -102,11 +102,16 @@ pub(super) fn for_each_event(
             .map(ControlFlow::Continue)
         })?;
         if let Reader::Transcript(mut transcript) = reader {
-            transcript.finish().iter().try_for_each(|event| visit(event, &[]))?;
+            transcript.finish().into_iter().try_for_each(|event| visit(&unguarded(event), &[]))?;
         }
     }
     progress.finish_and_clear();
     Ok(Summary { files: files.len(), elapsed: progress.elapsed(), bad_lines })
+}
+
+/// What a host has logged went ahead without today's verdict on it.
+fn unguarded(event: Event) -> Event {
+    Event { unguarded: true, ..event }
 }
 
 /// A file's first line of JSON tells what it is.
@@ -121,7 +126,9 @@ impl Reader {
         match self {
             _ if line.is_empty() => Ok(Vec::new()),
             Self::Events => Ok(vec![Event::from_json(line)?]),
-            Self::Transcript(transcript) => Ok(transcript.read(parse_json(line)?)),
+            Self::Transcript(transcript) => {
+                Ok(transcript.read(parse_json(line)?).into_iter().map(unguarded).collect())
+            }
             Self::Undecided => {
                 *self = snaffle_hosts::transcript(&parse_json(line)?, file)
                     .map_or(Self::Events, Self::Transcript);

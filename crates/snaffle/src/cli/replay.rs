@@ -11,7 +11,7 @@ use clap::Args;
 use serde::Serialize;
 use snaffle::{Event, Folders, HookPoint, Policy, Project, Report, Runtime, Verdict};
 use snaffle_event::text::counted;
-use snaffle_evolution::{RecentViolation, Tally};
+use snaffle_evolution::{RecentViolation, Scope, Tally};
 use snaffle_hosts::{HOSTS, Host};
 use snaffle_ledger::{digest, hex};
 
@@ -141,8 +141,8 @@ impl<'a> Replay<'a> {
             output::json(out, &line)?;
         } else {
             self.repeats += u64::from(decided.is_repeat);
-            self.tally.extend(snaffle_evolution::counts(record, index == 0));
-            self.latest.splice(..0, RecentViolation::of(record));
+            self.tally.add_record(record, index + 1, &Scope::default());
+            self.latest.splice(..0, RecentViolation::of(record, index + 1));
             self.latest.truncate(FINDINGS_KEPT);
         }
         Ok(())
@@ -181,7 +181,10 @@ impl<'a> Replay<'a> {
             elapsed.as_secs_f64()
         )?;
         report::print(
-            &Report { recent_violations: self.latest, ..Report::new(&self.tally, policy) },
+            &Report {
+                recent_violations: self.latest,
+                ..Report::new(&self.tally, &Scope::default(), policy)
+            },
             out,
         )?;
         if !self.options.record {

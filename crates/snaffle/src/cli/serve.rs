@@ -1,53 +1,81 @@
 //! `snaffle serve`.
 
 use std::io::Write;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
 use snaffle::Runtime;
-use snaffle::server::{self, Token};
+use snaffle::server::{self, Reach, Token};
 
 use super::Outcome;
 
 const DEFAULT_PORT: u16 = 7641;
+const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
 #[derive(Args)]
 pub(super) struct Options {
-    /// The port on 127.0.0.1; 0 picks a free one
+    /// The port; 0 picks a free one
     #[arg(long, default_value_t = DEFAULT_PORT)]
     port: u16,
+    /// The address to listen on. Off loopback, reading takes the token too
+    #[arg(long, value_name = "ADDRESS", default_value_t = LOOPBACK)]
+    bind: IpAddr,
+    /// A name that the server is reached by, such as a proxy's. With one, reading takes the token too
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+}
+
+impl Options {
+    pub(super) fn local(port: u16) -> Self {
+        Self { port, bind: LOOPBACK, allow_host: Vec::new() }
+    }
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    serve(Runtime::open()?, ".".into(), options.port, out)
+    serve(Runtime::open()?, ".".into(), options, out)
 }
 
-pub(super) fn serve(runtime: Runtime, folder: PathBuf, port: u16, out: &mut dyn Write) -> Outcome {
-    let listener = listen(port)?;
-    let chosen = std::env::var_os("SNAFFLE_TOKEN").filter(|token| !token.is_empty());
-    let (token, line) = match chosen {
-        Some(text) => {
-            let token = Token::new(&text.to_string_lossy())
-                .context("SNAFFLE_TOKEN must be printable ASCII without spaces")?;
-            (token, "Sending events takes the token in SNAFFLE_TOKEN.".to_owned())
-        }
-        None => {
-            let token = Token::generate()?;
-            let line = format!("Sending events takes the token {}", token.reveal());
-            (token, line)
-        }
+pub(super) fn serve(
+    runtime: Runtime,
+    folder: PathBuf,
+    options: &Options,
+    out: &mut dyn Write,
+) -> Outcome {
+    let listener = listen(options.bind, options.port)?;
+    let reach = Reach { is_open: !options.bind.is_loopback(), names: options.allow_host.clone() };
+    let takes = if reach.is_beyond_loopback() {
+        "Reading and changing anything"
+    } else {
+        "Sending events, and any other change,"
     };
+    let (token, line, fragment) =
+        match std::env::var_os("SNAFFLE_TOKEN").filter(|token| !token.is_empty()) {
+            Some(text) => {
+                let token = Token::new(&text.to_string_lossy())
+                    .context("SNAFFLE_TOKEN must be printable ASCII without spaces")?;
+                (token, format!("{takes} takes the token in SNAFFLE_TOKEN."), String::new())
+            }
+            None => {
+                let token = Token::generate()?;
+                let (line, fragment) = (
+                    format!("{takes} takes the token {}", token.reveal()),
+                    format!("#token={}", token.reveal()),
+                );
+                (token, line, fragment)
+            }
+        };
     let address = listener.local_addr()?;
-    server::serve(listener, server::router(runtime, folder, token), || {
-        writeln!(out, "{line}\nThe dashboard is at http://{address}/ (Ctrl-C stops it)")?;
+    server::serve(listener, server::router(runtime, folder, token, reach), || {
+        writeln!(out, "{line}\nThe dashboard is at http://{address}/{fragment} (Ctrl-C stops it)")?;
         out.flush()
     })?;
     Ok(true)
 }
 
-pub(super) fn listen(port: u16) -> anyhow::Result<TcpListener> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-        .with_context(|| format!("port {port} cannot be used; choose another with --port"))
+pub(super) fn listen(address: IpAddr, port: u16) -> anyhow::Result<TcpListener> {
+    TcpListener::bind((address, port)).with_context(|| {
+        format!("port {port} of {address} cannot be used; choose another with --port")
+    })
 }

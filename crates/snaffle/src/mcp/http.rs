@@ -81,7 +81,7 @@ pub fn router(proxy: Proxy, upstream: Uri) -> io::Result<Router> {
     Ok(Router::new()
         .route("/.well-known/{*rest}", axum::routing::any(StatusCode::NOT_FOUND))
         .fallback(handle)
-        .layer(middleware::from_fn(protect))
+        .layer(middleware::from_fn_with_state(Arc::default(), protect))
         .with_state(relay))
 }
 

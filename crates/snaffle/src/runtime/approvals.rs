@@ -3,17 +3,15 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use snaffle_engine::secrets::{Scope, redact};
-use snaffle_engine::{Answer, Grant, Record};
-use snaffle_event::text::one_line;
+use snaffle_engine::{Answer, Grant, Observed, REQUEST_LIFE, Record};
 use snaffle_event::{Decision, Finding};
+use snaffle_evolution::Stored;
 
-use super::{Runtime, lock};
+use super::{Runtime, kept, lock};
 use crate::Error;
 
 /// How many of the latest requests are looked through.
 const SEARCHED: usize = 500;
-const MAX_REASON_BYTES: usize = 1000;
 
 /// A call that waits for a person.
 #[derive(Debug, Clone, Serialize)]
@@ -23,6 +21,8 @@ pub struct Request {
     pub id: String,
     /// The session's id.
     pub session: String,
+    /// The call's place in it, from 0.
+    pub index: u64,
     /// The agent, unless it is the main one.
     pub agent: Option<String>,
     /// The agent's working directory.
@@ -64,11 +64,14 @@ impl Runtime {
         let now = jiff::Timestamp::now().as_millisecond();
         let mut store = lock(&self.store);
         let mut open: Vec<Request> = Vec::new();
-        for Record { observation, judgement, .. } in store.asked(SEARCHED)? {
+        for Stored { position, record: Record { observation, judgement, .. }, .. } in
+            store.asked(SEARCHED)?
+        {
             let (Some(id), Some(call)) = (judgement.verdict.request, observation.call()) else {
                 continue;
             };
-            if open.iter().all(|known| known.id != id)
+            if now - observation.time < REQUEST_LIFE
+                && open.iter().all(|known| known.id != id)
                 && store.peek(&observation.session, |state| state.answer(&id, now))? == Answer::Open
             {
                 let findings = judgement
@@ -81,6 +84,7 @@ impl Runtime {
                 open.push(Request {
                     id,
                     session,
+                    index: position - 1,
                     agent: observation.agent.clone(),
                     cwd,
                     tool: call.tool.clone(),
@@ -100,7 +104,7 @@ impl Runtime {
 
     /// The session that the request `id` belongs to, whether or not it is still open.
     pub fn session_of(&self, id: &str) -> Result<String, Error> {
-        let mut asked = lock(&self.store).asked(SEARCHED)?.into_iter();
+        let mut asked = lock(&self.store).asked(SEARCHED)?.into_iter().map(|stored| stored.record);
         let record = asked.find(|record| record.judgement.verdict.request.as_deref() == Some(id));
         Ok(record.ok_or_else(|| Error::NoRequest(id.to_owned()))?.observation.session.clone())
     }
@@ -122,7 +126,7 @@ impl Runtime {
             request: id.to_owned(),
             by: by.to_owned(),
             refused: true,
-            reason: reason.map(|reason| one_line(&redact(reason, Scope::Likely), MAX_REASON_BYTES)),
+            reason: reason.map(kept),
             ..Grant::default()
         })
     }
@@ -137,7 +141,7 @@ impl Runtime {
             if state.answer(&id, jiff::Timestamp::now().as_millisecond()) != Answer::Open {
                 return Err(gone());
             }
-            self.judge.grant(&request.session, grant, state)
+            self.judge.by_person(&request.session, Observed::Approval(grant), state)
         })?;
         self.announce(&decided);
         Ok(request)

@@ -114,7 +114,8 @@ impl Builder {
         let source = self.source.unwrap_or_else(|| Source::Pinned(Loaded::built_in()));
         Runtime {
             judge: Judge::new(source, self.hooks, self.recorded, self.guarded),
-            store: Mutex::new(Store::new(self.ledger)),
+            store: Mutex::new(Store::new(self.ledger.clone())),
+            ledger: self.ledger,
             observers: self.observers,
         }
     }

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use snaffle_effects::{Facts, InputError, Site};
 use snaffle_engine::{
-    DueCheck, Engine, Grant, HookManager, Observation, Observed, Record, State, Surroundings,
+    DueCheck, Engine, HookManager, Observation, Observed, Record, State, Surroundings,
 };
 use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict, path};
 
 use super::{Explanation, fault, lock};
 use crate::disk::{Disk, normal};
 use crate::known_files::KnownFiles;
-use crate::policies::{InForce, Loaded, Policies};
+use crate::policies::{InForce, Loaded, Origin, Policies};
 use crate::{Error, Project};
 
 /// Where policy comes from.
@@ -45,6 +45,13 @@ impl Judge {
         match &self.source {
             Source::Pinned(policy) => InForce { policy: policy.clone(), broken: None },
             Source::Files(policies) => lock(policies).for_project(project),
+        }
+    }
+
+    pub(super) fn origin(&self) -> Option<Origin> {
+        match &self.source {
+            Source::Pinned(_) => None,
+            Source::Files(policies) => Some(lock(policies).origin.clone()),
         }
     }
 
@@ -119,17 +126,16 @@ impl Judge {
         Ok((observation, in_force))
     }
 
-    /// Takes a person's grant through the engine, as an event of the session that asked.
-    pub(super) fn grant(
+    /// Takes a person's word through the engine, as an event of the session that it is about.
+    pub(super) fn by_person(
         &self,
         session: &str,
-        grant: Grant,
+        what: Observed,
         state: &mut Arc<State>,
     ) -> Result<Record, Error> {
         // Any event without a place of its own shows where the session is.
         let place = Event::new(session, EventBody::SessionStart);
-        let observed =
-            self.observe_with(&place, state, |_, _| Ok(Some(Observed::Approval(grant))))?;
+        let observed = self.observe_with(&place, state, |_, _| Ok(Some(what)))?;
         Ok(self.decide(observed, state, Vec::new(), None))
     }
 

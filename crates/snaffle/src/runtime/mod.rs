@@ -2,31 +2,36 @@
 
 mod approvals;
 mod builder;
+mod explanation;
 mod fault;
 #[cfg(feature = "hosts")]
 mod hosts;
 mod judge;
+mod reading;
+mod reviews;
 mod stop_checks;
 mod store;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use approvals::{Approval, Request};
 pub use builder::Builder;
+pub use explanation::Explanation;
 use judge::Judge;
-use snaffle_engine::{Cleaning, DueCheck, Observation, Record, State, Trial};
+pub(crate) use reviews::kept;
+use snaffle_engine::{Cleaning, DueCheck, Observation, Record, State};
 use snaffle_event::{Event, EventBody, Verdict};
-use snaffle_evolution::Report;
-use snaffle_ledger::{Order, Verification};
 use store::Store;
 
+use crate::policies::Origin;
 use crate::{Error, Project};
 
 /// Judges events, keeps each session's state, and records both. It can be shared between threads.
 pub struct Runtime {
     judge: Judge,
     store: Mutex<Store>,
+    ledger: Option<PathBuf>,
     observers: Vec<Observer>,
 }
 
@@ -50,15 +55,6 @@ pub struct Handled {
     pub cleaning: Cleaning,
     /// For a result: the position of its call in the session, from 1.
     pub called_at: Option<u64>,
-}
-
-/// How an event would be judged.
-#[derive(Debug, Clone)]
-pub struct Explanation {
-    /// Its effects and verdict.
-    pub record: Record,
-    /// What became of each rule.
-    pub trials: Vec<Trial>,
 }
 
 /// Why an event has no verdict yet.
@@ -197,71 +193,14 @@ impl Runtime {
         Ok(decided.record)
     }
 
-    /// Visits the ledger's records, the oldest first, until `visit` fails.
-    pub fn records<E: From<Error>>(
-        &self,
-        visit: impl FnMut(Record) -> Result<(), E>,
-    ) -> Result<(), E> {
-        self.scan(Order::ByArrival, visit)
-    }
-
-    /// The record at `position`, from 1, in `session`.
-    pub fn record(&self, session: &str, position: u64) -> Result<Option<Record>, Error> {
-        let mut found = None;
-        self.scan(Order::Within(session, position, position), |record| {
-            found = Some(record);
-            Ok::<_, Error>(())
-        })?;
-        Ok(found)
-    }
-
-    fn scan<E: From<Error>>(
-        &self,
-        order: Order,
-        mut visit: impl FnMut(Record) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut result = Ok(());
-        lock(&self.store).read(|ledger| {
-            ledger.scan(order, &mut |link| {
-                if result.is_ok() {
-                    let damaged = |_| {
-                        Error::Damaged { session: link.session.to_owned(), position: link.position }
-                            .into()
-                    };
-                    result =
-                        serde_json::from_slice(link.body).map_err(damaged).and_then(&mut visit);
-                }
-            })
-        })?;
-        result
-    }
-
-    /// The health report on all events, with names and bindings from the policy of the project at `folder`.
-    pub fn report(&self, folder: &Path) -> Result<Report, Error> {
-        let in_force = self.judge.policy_of(&Project::at(folder));
-        lock(&self.store).report(in_force.policy.engine.policy())
-    }
-
-    /// As [`report`](Self::report), on the events of one job. It needs a ledger.
-    pub fn report_on_trace(&self, folder: &Path, trace: &str) -> Result<Report, Error> {
-        let in_force = self.judge.policy_of(&Project::at(folder));
-        lock(&self.store)
-            .read(|ledger| Report::of_trace(ledger, in_force.policy.engine.policy(), trace))
-    }
-
     /// Compiles and caches the policy of the project at `folder` now, and not at its first event.
     pub fn load_policy(&self, folder: &Path) {
         self.judge.policy_of(&Project::at(folder));
     }
 
-    /// Fails unless the ledger can be opened and locked for writing.
-    pub fn probe_ledger(&self) -> Result<(), Error> {
-        lock(&self.store).peek("", |_| ())
-    }
-
-    /// Recomputes the ledger's hash chains.
-    pub fn verify(&self) -> Result<Verification, Error> {
-        lock(&self.store).read(|ledger| snaffle_ledger::verify(ledger))
+    /// Where its policy's files are, if it has any.
+    pub(crate) fn policy_origin(&self) -> Option<Origin> {
+        self.judge.origin()
     }
 }
 

@@ -6,32 +6,30 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use snaffle_engine::{Observed, Record, State, Writes};
-use snaffle_evolution::{Report, Tally};
+use snaffle_evolution::{Archive, Figure, Metric, Scope, Stored, Tally};
 use snaffle_ledger::{Entry, FORMAT_VERSION, Ledger, Sqlite};
 
 use super::{Decided, lock};
-use crate::{Error, Policy};
+use crate::Error;
 
 /// With a ledger, memory is only a cache of this many sessions.
 const MAX_CACHED: usize = 1024;
-/// The tag of records that ask for approval.
-const REQUEST: &str = "request";
 
 pub(super) struct Store {
     path: Option<PathBuf>,
     open: Option<Open>,
     sessions: HashMap<String, Arc<State>>,
     /// Without a ledger, the latest records that asked for approval.
-    asked: VecDeque<Record>,
+    asked: VecDeque<Stored>,
     /// Without a ledger, the values that belong to no session.
     shelf: Arc<Mutex<Writes>>,
     /// Without a ledger, the counters.
-    tally: Tally,
+    pub(super) tally: Tally,
     /// Without a ledger, the sessions that have ended and may yet resume, each with its length then.
     ended: VecDeque<(String, u64)>,
 }
 
-struct Open {
+pub(super) struct Open {
     ledger: Box<dyn Ledger>,
     path: PathBuf,
     notice: Option<String>,
@@ -93,9 +91,9 @@ impl Store {
                 shelf.remove(&address)
             };
         }
-        self.tally.extend(snaffle_evolution::counts(&record, length == 1));
+        self.tally.add_record(&record, length, &Scope::default());
         if record.judgement.verdict.request.is_some() {
-            self.asked.push_front(record.clone());
+            self.asked.push_front(Stored { id: 0, position: length, record: record.clone() });
             self.asked.truncate(MAX_CACHED);
         }
         if agent.is_none() && record.observation.what == Observed::SessionEnd {
@@ -110,20 +108,13 @@ impl Store {
         Ok(Decided { record, is_repeat: false })
     }
 
-    pub(super) fn report(&mut self, policy: &Policy) -> Result<Report, Error> {
-        if self.path.is_none() {
-            return Ok(Report::new(&self.tally, policy));
-        }
-        self.read(|ledger| Report::read(ledger, policy))
-    }
-
     /// The latest records that asked for approval, the newest first.
-    pub(super) fn asked(&mut self, limit: usize) -> Result<Vec<Record>, Error> {
+    pub(super) fn asked(&mut self, limit: usize) -> Result<Vec<Stored>, Error> {
         if self.path.is_none() {
             return Ok(self.asked.iter().take(limit).cloned().collect());
         }
-        let bodies = self.read(|ledger| ledger.tagged(REQUEST, limit))?;
-        Ok(bodies.iter().filter_map(|body| serde_json::from_str(body).ok()).collect())
+        let asked = Figure::of(Metric::Requests, "");
+        self.read(|ledger| Archive(ledger).behind(&asked, &Scope::default(), u64::MAX, limit))
     }
 
     /// Asks something about what a session's agents share.
@@ -135,10 +126,7 @@ impl Store {
         if self.path.is_none() {
             return Ok(question(&self.sessions.get(session).cloned().unwrap_or_default()));
         }
-        self.read(|ledger| {
-            let transaction = ledger.begin(session)?;
-            Ok(question(&State::restore(transaction.length(), transaction.state(State::SHARED)?)))
-        })
+        self.read(|ledger| Ok(question(&Archive(ledger).state(session)?)))
     }
 
     pub(super) fn read<T>(
@@ -147,7 +135,7 @@ impl Store {
     ) -> Result<T, Error> {
         let path = self.path.as_ref().ok_or(Error::NoLedger)?;
         let mut open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
-        let answer = query(&mut *open.ledger).map_err(failed(&open.path))?;
+        let answer = open.read(query)?;
         self.open = Some(open);
         Ok(answer)
     }
@@ -158,7 +146,7 @@ fn failed(path: &Path) -> impl Fn(snaffle_ledger::Error) -> Error {
 }
 
 impl Open {
-    fn at(path: &Path) -> Result<Self, Error> {
+    pub(super) fn at(path: &Path) -> Result<Self, Error> {
         match Sqlite::open(path) {
             Err(newer @ snaffle_ledger::Error::Newer(_)) => {
                 let side = path.with_extension(format!("v{FORMAT_VERSION}.db"));
@@ -179,6 +167,13 @@ impl Open {
                 notice: None,
             }),
         }
+    }
+
+    pub(super) fn read<T>(
+        &mut self,
+        query: impl FnOnce(&mut dyn Ledger) -> snaffle_ledger::Result<T>,
+    ) -> Result<T, Error> {
+        query(&mut *self.ledger).map_err(failed(&self.path))
     }
 
     fn process<E: From<Error>>(
@@ -226,21 +221,12 @@ impl Open {
             record.judgement.verdict.notices.push(DAMAGED.to_owned());
         }
 
-        let observation = &record.observation;
-        let mut tags = snaffle_evolution::tags(&record);
-        tags.extend(record.judgement.verdict.request.as_ref().map(|_| REQUEST.to_owned()));
         let entry = Entry {
             body: &serde_json::to_string(&record).map_err(unreadable)?,
             once,
-            tags: &tags,
             state: &kept.take_changes(),
             shelved: &Vec::from_iter(written),
-            counts: &snaffle_evolution::counts(&record, length == 0),
-            subject: [
-                observation.project(),
-                observation.agent.as_deref().unwrap_or_default(),
-                observation.role.as_deref().unwrap_or_default(),
-            ],
+            marks: &snaffle_evolution::marks(&record, length + 1),
         };
         transaction.append(&entry).map_err(&failed)?;
         Ok((Decided { record, is_repeat: false }, Some(state)))

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::Bytes;
-use axum::extract::rejection::{BytesRejection, QueryRejection};
+use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use snaffle_event::parse_json;
 
+use super::refusal::{Name, Posted};
 use super::{App, Refusal, Stopping};
 use crate::open_call::POLL;
 use crate::session::blocking;
@@ -31,8 +30,7 @@ pub(super) struct Requests {
 pub(super) struct Decision {
     /// Yes or no.
     approved: bool,
-    /// The person's name, for the record.
-    by: String,
+    by: Name,
     /// For a no: what to tell the agent.
     reason: Option<String>,
     /// For a yes: it holds for the same rules and targets throughout the session, and not for one call.
@@ -80,17 +78,8 @@ pub(super) async fn status(
 pub(super) async fn decide(
     State(app): State<Arc<App>>,
     Path(id): Path<String>,
-    body: Result<Bytes, BytesRejection>,
+    Posted(Decision { approved, by: Name(by), reason, session, seconds }): Posted<Decision>,
 ) -> Result<Json<Answer>, Refusal> {
-    let body = body.map_err(|error| Refusal::new(error.status(), error.body_text()))?;
-    let Decision { approved, by, reason, session, seconds } =
-        parse_json(&body).map_err(|error| Refusal::invalid(&error, ""))?;
-    if by.trim().is_empty() {
-        return Err(Refusal {
-            field: Some("by".into()),
-            ..Refusal::new(StatusCode::BAD_REQUEST, "field `by` is empty")
-        });
-    }
     blocking(move || {
         let (runtime, asker) = (&app.runtime, app.runtime.session_of(&id)?);
         let mut approval = if session { Approval::for_session(&by) } else { Approval::once(&by) };

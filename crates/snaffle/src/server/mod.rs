@@ -1,24 +1,25 @@
-//! The HTTP server: the event API, approvals, the health page and the report.
+//! The HTTP server: the API, the dashboard and the metrics.
 
+mod access;
 mod approvals;
+mod dashboard;
 mod events;
+mod evolution;
 mod listen;
+mod metrics;
 mod openapi;
-mod page;
 mod refusal;
 mod token;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use askama::Template;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, Request, State};
-use axum::http::{HeaderValue, StatusCode, header, uri::Authority};
-use axum::middleware::{self, Next};
-use axum::response::{Html, IntoResponse, Response};
+pub use access::Reach;
+#[cfg(feature = "mcp")]
+pub(crate) use access::protect;
+use axum::http::StatusCode;
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Json, Router, middleware};
 pub(crate) use listen::Stopping;
 #[cfg(feature = "mcp")]
 pub(crate) use listen::on_stop_signal;
@@ -26,41 +27,58 @@ pub use listen::serve;
 use refusal::Refusal;
 pub use token::Token;
 
+use crate::Runtime;
 use crate::session::blocking;
-use crate::{Report, Runtime};
-
-/// The page runs no script and loads nothing from elsewhere, whatever text agents have put in it.
-const CONTENT_SECURITY_POLICY: &str =
-    "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'";
 
 struct App {
     runtime: Arc<Runtime>,
     /// The project whose policy supplies the report's names and bindings.
     folder: PathBuf,
     token: Token,
+    reach: Arc<Reach>,
 }
 
-/// The server's routes, for mounting in an application of your own. They answer only to loopback names.
-pub fn router(runtime: impl Into<Arc<Runtime>>, folder: PathBuf, token: Token) -> Router {
-    let asset = |kind, body: &'static str| {
-        get(move || async move { ([(header::CONTENT_TYPE, kind)], body) })
-    };
-    let app = Arc::new(App { runtime: runtime.into(), folder, token });
-    Router::new()
+impl App {
+    /// Runs `work`, which waits on the disk, away from the threads that serve requests.
+    async fn run<T: Send + 'static, E: Into<Refusal>>(
+        self: Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        blocking(move || work(&self).map_err(Into::into)).await
+    }
+}
+
+/// The server's routes, for mounting at the root of an application of your own.
+///
+/// `folder` is the project whose policy the dashboard shows.
+pub fn router(
+    runtime: impl Into<Arc<Runtime>>,
+    folder: PathBuf,
+    token: Token,
+    reach: Reach,
+) -> Router {
+    let app = Arc::new(App { runtime: runtime.into(), folder, token, reach: reach.into() });
+    let changing = Router::new()
         .route("/v1/events", post(events::one))
         .route("/v1/events/batch", post(events::batch))
         .route("/v1/approvals", get(approvals::list))
         .route("/v1/approvals/{id}", get(approvals::status).post(approvals::decide))
-        .route_layer(middleware::from_fn_with_state(app.clone(), authorise))
-        .route("/", get(health_page))
-        .route("/v1/report", get(report))
+        .route("/v1/proposals/{id}", post(evolution::decide))
+        .route("/v1/reviews", post(evolution::review))
+        .route("/sign-in", post(access::sign_in))
+        .route_layer(middleware::from_fn_with_state(app.clone(), access::with_token));
+    let reading = dashboard::pages()
+        .route("/v1/report", get(evolution::report))
+        .route("/v1/proposals", get(evolution::proposals))
+        .route("/v1/proposals/{id}", get(evolution::proposal))
+        .route("/metrics", get(metrics::scrape))
+        .route_layer(middleware::from_fn_with_state(app.clone(), access::may_read));
+    let open = dashboard::assets()
         .route("/openapi.json", get(|| async { Json(openapi::document()) }))
-        .route("/healthz", get(|| async { "ok\n" }))
-        .route(
-            "/style.css",
-            asset("text/css; charset=utf-8", include_str!("../../../../dashboards/style.css")),
-        )
-        .route("/icon.svg", asset("image/svg+xml", include_str!("../../../../dashboards/icon.svg")))
+        .route("/healthz", get(|| async { "ok\n" }));
+    changing
+        .merge(reading)
+        .merge(open)
         .fallback(|| async { Refusal::new(StatusCode::NOT_FOUND, "there is nothing at this path") })
         .method_not_allowed_fallback(|| async {
             Refusal::new(
@@ -68,67 +86,7 @@ pub fn router(runtime: impl Into<Arc<Runtime>>, folder: PathBuf, token: Token) -
                 "this path takes another method; see /openapi.json",
             )
         })
-        .layer(middleware::from_fn(protect))
+        .layer(middleware::from_fn(dashboard::show_refusals))
+        .layer(middleware::from_fn_with_state(app.reach.clone(), access::protect))
         .with_state(app)
-}
-
-#[derive(serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Scope {
-    trace: Option<String>,
-}
-
-async fn report(
-    State(app): State<Arc<App>>,
-    scope: Result<Query<Scope>, QueryRejection>,
-) -> Result<Json<Report>, Refusal> {
-    let Query(Scope { trace }) = scope?;
-    let read = move || match trace {
-        Some(trace) => app.runtime.report_on_trace(&app.folder, &trace),
-        None => app.runtime.report(&app.folder),
-    };
-    Ok(Json(blocking(read).await?))
-}
-
-async fn authorise(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    if app.token.is_in(request.headers()) {
-        next.run(request).await
-    } else {
-        let how = "send the server's token as `Authorization: Bearer TOKEN`";
-        Refusal::new(StatusCode::UNAUTHORIZED, how).into_response()
-    }
-}
-
-async fn health_page(State(app): State<Arc<App>>) -> Result<Html<String>, Refusal> {
-    let report = blocking(move || app.runtime.report(&app.folder)).await?;
-    page::Health { report: &report }.render().map(Html).map_err(Refusal::internal)
-}
-
-fn is_local(value: &HeaderValue) -> bool {
-    let authority = value
-        .to_str()
-        .ok()
-        .and_then(|text| text.trim_start_matches("http://").parse::<Authority>().ok());
-    authority
-        .is_some_and(|authority| matches!(authority.host(), "localhost" | "127.0.0.1" | "[::1]"))
-}
-
-/// A web page elsewhere can point its own name at 127.0.0.1, so any other name is refused.
-pub(crate) async fn protect(request: Request, next: Next) -> Response {
-    if ![header::HOST, header::ORIGIN]
-        .iter()
-        .all(|name| request.headers().get(name).is_none_or(is_local))
-    {
-        return Refusal::new(StatusCode::FORBIDDEN, "this server answers only to localhost")
-            .into_response();
-    }
-    let mut response = next.run(request).await;
-    for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::CACHE_CONTROL, "no-store"),
-    ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
-    }
-    response
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::Refusal;
 use super::approvals::{Decision, MAX_WAIT_SECONDS, Requests};
 use super::events::{Batch, KEY_HEADER, Verdicts};
-use crate::{Answer, Event, Verdict};
+use super::evolution::{Review, Ruling};
+use crate::{Answer, Event, Filter, Verdict};
 
 const INVALID: (&str, &str) = ("400", "The request is not valid. Nothing was done.");
 
@@ -15,10 +16,25 @@ pub(super) fn document() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into());
     let schemas = &mut settings.into_generator();
-    let report = json!({ "description": "As `snaffle report --json` gives it.", "content": content::<Value>(schemas) });
     let text = || json!({ "type": "string" });
     let id = json!({ "name": "id", "in": "path", "required": true, "schema": text() });
-    let trace = json!({ "name": "trace", "in": "query", "schema": text(), "description": "Only this job's events." });
+    let filter = schemas.clone().into_root_schema_for::<Filter>();
+    let filter = filter.get("properties").and_then(Value::as_object).into_iter().flatten();
+    let filter: Vec<_> = filter.map(|(name, field)| json!({ "name": name, "in": "query", "schema": text(), "description": field["description"] })).collect();
+    let reading = |summary: &str, schemas: &mut _| json!({ "summary": summary, "responses": { "200": { "description": "As the command line gives it.", "content": content::<Value>(schemas) } } });
+    let refusals = [
+        INVALID,
+        ("404", "There is no such proposal."),
+        ("409", "It cannot be done as things stand."),
+    ];
+    let mut rule = operation::<Value>("Apply, reject or roll back a proposal", &refusals, schemas);
+    rule["requestBody"] = body::<Ruling>(schemas);
+    let mut review = operation::<Review>(
+        "Mark a finding as wrong",
+        &[INVALID, ("404", "There is no such finding.")],
+        schemas,
+    );
+    review["requestBody"] = body::<Review>(schemas);
     let unknown = ("404", "No recent request has this id.");
     let mut status =
         operation::<Answer>("What has become of a request", &[INVALID, unknown], schemas);
@@ -35,7 +51,10 @@ pub(super) fn document() -> Value {
         "/v1/events/batch": judging::<Batch, Verdicts>("Judge events in order", schemas),
         "/v1/approvals": { "get": operation::<Requests>("The calls that wait for a person", &[], schemas) },
         "/v1/approvals/{id}": { "parameters": [id], "get": status, "post": decide },
-        "/v1/report": { "get": { "summary": "The health report", "parameters": [trace], "responses": { "200": report } } },
+        "/v1/report": { "parameters": filter, "get": reading("The health report", schemas) },
+        "/v1/proposals": { "get": reading("The proposals", schemas) },
+        "/v1/proposals/{id}": { "parameters": [id], "get": reading("One proposal, with its backtest", schemas), "post": rule },
+        "/v1/reviews": { "post": review },
         "/healthz": { "get": { "summary": "Whether the server is up", "responses": { "200": { "description": "ok" } } } },
     });
     json!({

@@ -1,14 +1,19 @@
-//! The server's errors, all of which are JSON.
+//! The server's errors, and the reading of bodies that gives them.
 
-use axum::Json;
+use axum::body::Bytes;
 use axum::extract::rejection::QueryRejection;
+use axum::extract::{FromRequest, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, EventError};
 
 /// Why a request was not carried out.
-#[derive(serde::Serialize, schemars::JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(super) struct Refusal {
     #[serde(skip)]
     pub(super) status: StatusCode,
@@ -48,7 +53,13 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         match error {
-            Error::NoRequest(_) => Self::new(StatusCode::NOT_FOUND, error),
+            Error::NoRequest(_) | Error::NoProposal(_) | Error::NoFinding { .. } => {
+                Self::new(StatusCode::NOT_FOUND, error)
+            }
+            Error::Undecidable(_) => Self::new(StatusCode::CONFLICT, error),
+            Error::Filter { field, .. } => {
+                Self { field: Some(field.into()), ..Self::new(StatusCode::BAD_REQUEST, error) }
+            }
             _ => Self::internal(error),
         }
     }
@@ -64,6 +75,38 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let challenge = (self.status == StatusCode::UNAUTHORIZED)
             .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (self.status, challenge, Json(self)).into_response()
+        (self.status, challenge, Extension(self.clone()), Json(self)).into_response()
+    }
+}
+
+impl From<askama::Error> for Refusal {
+    fn from(error: askama::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+/// A JSON body, whatever the request says that its type is.
+pub(super) struct Posted<T>(pub(super) T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Posted<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        let body = Bytes::from_request(request, state).await;
+        let body = body.map_err(|error| Refusal::new(error.status(), error.body_text()))?;
+        snaffle_event::parse_json(&body).map(Self).map_err(|error| Refusal::invalid(&error, ""))
+    }
+}
+
+/// A person's name, for the record.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub(super) struct Name(pub(super) String);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        if name.trim().is_empty() { Err("the name is empty") } else { Ok(Self(name)) }
     }
 }

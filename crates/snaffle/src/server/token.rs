@@ -1,4 +1,4 @@
-//! The bearer token that sending events takes.
+//! The bearer token that every change takes.
 
 use std::io;
 
@@ -26,6 +26,21 @@ impl Token {
     /// The secret itself.
     pub fn reveal(&self) -> &str {
         &self.0
+    }
+
+    /// A cookie's name and value. It is drawn from the token and does not give it away, since other ports get it too.
+    pub(super) fn cookie(&self) -> String {
+        let proof = hex(&digest([b"reader", self.0.as_bytes()]));
+        format!("snaffle-{}={}", &proof[..8], &proof[8..])
+    }
+
+    pub(super) fn has_cookie_in(&self, headers: &HeaderMap) -> bool {
+        let lists =
+            headers.get_all(header::COOKIE).into_iter().filter_map(|list| list.to_str().ok());
+        let own = digest([self.cookie().as_bytes()]);
+        lists
+            .flat_map(|list| list.split(';'))
+            .any(|cookie| digest([cookie.trim().as_bytes()]) == own)
     }
 
     /// Hashes are compared, so that the time taken says nothing about the token.

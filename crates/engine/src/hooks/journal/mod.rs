@@ -19,6 +19,7 @@ use crate::{Note, Observed, Outcome, State, Status};
 const MIN_TASK_BYTES: usize = 16;
 const MAX_TASK_BYTES: usize = 300;
 const MAX_MENTIONS: usize = 128;
+const MAX_ROLES: usize = 64;
 const MAX_UNSETTLED: usize = 256;
 
 pub(super) struct Journal;
@@ -40,7 +41,13 @@ impl Hook for Journal {
                 .to_owned();
             state.session.edit().place = Some((first, observation.cwd.clone()));
         }
-        if state.enrol(observation)
+        let is_new = state.enrol(observation);
+        let new_role =
+            observation.role.as_ref().filter(|role| !state.summary.get().roles.contains(role));
+        if let Some(role) = new_role {
+            push_bounded(&mut state.summary.edit().roles, role.clone(), MAX_ROLES);
+        }
+        if is_new
             && let Some((child, parent)) =
                 observation.agent.as_ref().zip(observation.parent.as_ref())
         {
@@ -90,7 +97,12 @@ impl Hook for Journal {
             }
             _ => {}
         }
-        turn.judgement.notes.extend(joins.map(|trace| Note::Joined { trace }));
+        let notes = [
+            is_new.then_some(Note::NewAgent),
+            new_role.map(|_| Note::NewRole),
+            joins.map(|trace| Note::Joined { trace }),
+        ];
+        turn.judgement.notes.extend(notes.into_iter().flatten());
     }
 
     fn settle(&self, turn: &mut Turn) {

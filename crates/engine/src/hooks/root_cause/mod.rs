@@ -10,7 +10,7 @@ use snaffle_rootcause::{Detail, Failure, Trace, UNCLASSIFIED};
 
 use super::{Hook, Turn};
 use crate::state::Incident;
-use crate::{Note, Observed, Outcome, Status};
+use crate::{Note, Observed, Outcome, Stamp, Status};
 
 /// Traces failures through five levels, and keeps the facts that the root-cause gate's rules judge.
 #[derive(Debug, Clone, Copy)]
@@ -154,7 +154,14 @@ fn close(turn: &mut Turn, is_over: impl Fn(&Incident) -> bool) {
         let incidents = &mut turn.state_mut().incidents.edit().0;
         for incident in incidents.extract_if(.., |incident| is_over(incident)).collect::<Vec<_>>() {
             lessons::store(turn, &incident, true);
-            turn.note(Note::IncidentClosed { class: incident.failure.class });
+            let fixes = incident.fixes + u32::from(incident.round.fixed);
+            turn.judgement.notes.extend(
+                incident.counted.map(|(opened, class)| Note::IncidentClosed {
+                    class,
+                    opened,
+                    fixes,
+                }),
+            );
         }
     }
 }
@@ -228,6 +235,8 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
         );
     } else if is_new {
         tell(turn, &trace, is_check);
+        incident.counted =
+            Some((Stamp::of(turn.observation(), turn.state.clock), trace.class.clone()));
         turn.note(Note::IncidentOpened { trace: trace.into(), gates: is_check });
     } else if is_check {
         let tried = Some(incident.fixes.into()).filter(|&fixes| fixes > 0);

@@ -90,5 +90,5 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         return Ok(true);
     }
     writeln!(out)?;
-    serve::serve(runtime, project, options.port, out)
+    serve::serve(runtime, project, &serve::Options::local(options.port), out)
 }

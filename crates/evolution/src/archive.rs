@@ -1,0 +1,185 @@
+//! Reads a ledger as records, counters and the records behind counters.
+
+use std::collections::BTreeSet;
+
+use snaffle_engine::{Fate, Record, State};
+use snaffle_ledger::{Ledger, Order, Result, Scope};
+use snaffle_policy::Policy;
+
+use crate::{Metric, RecentIncident, RecentViolation, Report, Tally};
+
+const RECENT_VIOLATIONS: usize = 20;
+const RECENT_INCIDENTS: usize = 8;
+
+/// A ledger, for reading.
+#[derive(Clone, Copy)]
+pub struct Archive<'a>(pub &'a dyn Ledger);
+
+/// A record with its place.
+#[derive(Debug, Clone)]
+pub struct Stored {
+    /// Its place among all records, in the order of their arrival.
+    pub id: u64,
+    /// Its place in its session, from 1.
+    pub position: u64,
+    /// The record.
+    pub record: Record,
+}
+
+/// The counters that a figure is the sum of.
+#[derive(Debug, Clone, Default)]
+pub struct Figure(pub Vec<(Metric, String)>);
+
+impl Figure {
+    /// One counter.
+    pub fn of(metric: Metric, key: &str) -> Self {
+        Self(vec![(metric, key.to_owned())])
+    }
+
+    /// Each of `tally`'s listed counters of `metrics` whose key `is_wanted`.
+    pub fn within(tally: &Tally, metrics: &[Metric], is_wanted: impl Fn(&str) -> bool) -> Self {
+        let counters = metrics
+            .iter()
+            .flat_map(|&metric| tally.entries(metric).map(move |(key, _)| (metric, key)));
+        Self(
+            counters
+                .filter(|(metric, key)| metric.is_listed(key) && is_wanted(key))
+                .map(|(metric, key)| (metric, key.to_owned()))
+                .collect(),
+        )
+    }
+}
+
+impl Archive<'_> {
+    /// The counters within `scope`.
+    pub fn tally(self, scope: &Scope) -> Result<Tally> {
+        let mut tally = Tally::default();
+        self.0.counts(scope, &mut |count| tally.add(count))?;
+        Ok(tally)
+    }
+
+    /// The report on `scope`, with `policy` supplying the names and bindings.
+    pub fn report(self, scope: &Scope, policy: &Policy) -> Result<Report> {
+        self.report_from(&self.tally(scope)?, scope, policy)
+    }
+
+    /// The same, where `tally` holds the scope's counters.
+    pub fn report_from(self, tally: &Tally, scope: &Scope, policy: &Policy) -> Result<Report> {
+        let actions = Figure::within(tally, &[Metric::Actions], |_| true);
+        let violations = self.behind(&actions, scope, u64::MAX, RECENT_VIOLATIONS)?;
+        let incidents =
+            self.behind(&Figure::of(Metric::FailedChecks, ""), scope, u64::MAX, RECENT_INCIDENTS)?;
+        Ok(Report {
+            recent_violations: violations
+                .iter()
+                .flat_map(|stored| RecentViolation::of(&stored.record, stored.position))
+                .collect(),
+            recent_incidents: incidents
+                .iter()
+                .filter_map(|stored| RecentIncident::of(&stored.record, stored.position))
+                .collect(),
+            changes: self.changes(scope, tally)?,
+            ..Report::new(tally, scope, policy)
+        })
+    }
+
+    /// The report on the events of the job `trace`, which are counted afresh.
+    pub fn report_on_trace(self, trace: &str, scope: &Scope, policy: &Policy) -> Result<Report> {
+        let joined = self.behind(
+            &Figure::of(Metric::Joined, trace),
+            &Scope::default(),
+            u64::MAX,
+            usize::MAX,
+        )?;
+        let sessions: BTreeSet<_> =
+            joined.iter().map(|stored| &stored.record.observation.session).collect();
+        let mut tally = Tally::default();
+        for session in &sessions {
+            self.scan(
+                Order::Within(session, 1, u64::MAX),
+                |Stored { position, record, .. }| {
+                    if record.observation.trace.as_deref() == Some(trace) {
+                        tally.add_record(&record, position, scope);
+                    }
+                },
+            )?;
+        }
+        let mut report = Report::new(&tally, scope, policy);
+        if *scope == Scope::default() {
+            report.totals.sessions = sessions.len() as u64;
+        }
+        Ok(report)
+    }
+
+    /// Runs `read`, for which nothing is appended meanwhile.
+    pub fn as_of_now<T>(self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.0.freeze(true)?;
+        let result = read();
+        self.0.freeze(false).and(result)
+    }
+
+    /// The counters that the records themselves give.
+    pub fn recount(self, scope: &Scope) -> Result<Tally> {
+        let mut tally = Tally::default();
+        self.scan(Order::ByArrival, |stored| {
+            tally.add_record(&stored.record, stored.position, scope)
+        })?;
+        Ok(tally)
+    }
+
+    /// The latest `limit` records behind `figure` whose id is below `before`, the newest first.
+    pub fn behind(
+        self,
+        figure: &Figure,
+        scope: &Scope,
+        before: u64,
+        limit: usize,
+    ) -> Result<Vec<Stored>> {
+        let mut ids = BTreeSet::new();
+        for (metric, key) in &figure.0 {
+            ids.extend(self.0.listed([metric.name(), key], scope, before, limit)?);
+        }
+        let mut records = Vec::new();
+        for id in ids.into_iter().rev().take(limit) {
+            self.scan(Order::One(id), |stored| records.push(stored))?;
+        }
+        Ok(records)
+    }
+
+    /// Whether the record with this id is behind that counter.
+    pub fn is_behind(self, id: u64, metric: Metric, key: &str) -> Result<bool> {
+        Ok(self.0.listed([metric.name(), key], &Scope::default(), id + 1, 1)? == [id])
+    }
+
+    /// What became of the finding of `rule` in the record with this id.
+    pub fn fate(self, id: u64, rule: &str) -> Result<Fate> {
+        for &fate in Fate::ALL {
+            if self.is_behind(id, Metric::of_fate(fate), rule)? {
+                return Ok(fate);
+            }
+        }
+        Ok(Fate::Open)
+    }
+
+    /// The records of `session` from the position `first` to `last`.
+    pub fn session(self, session: &str, first: u64, last: u64) -> Result<Vec<Stored>> {
+        let mut records = Vec::new();
+        self.scan(Order::Within(session, first, last), |stored| records.push(stored))?;
+        Ok(records)
+    }
+
+    /// What the agents of `session` share, as it is now.
+    pub fn state(self, session: &str) -> Result<State> {
+        let (length, parts) = self.0.session(session, State::SHARED)?;
+        Ok(State::restore(length, parts))
+    }
+
+    /// A record that no longer parses is left to `audit verify`, and must not take a report down.
+    pub fn scan(self, order: Order, mut visit: impl FnMut(Stored)) -> Result<()> {
+        self.0.scan(order, &mut |link| {
+            if let Ok(record) = serde_json::from_slice(link.body) {
+                visit(Stored { id: link.id, position: link.position, record });
+            }
+        })
+    }
+}

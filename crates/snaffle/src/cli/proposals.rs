@@ -1,0 +1,182 @@
+//! `snaffle proposals` and `snaffle wrong`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+use snaffle::Runtime;
+use snaffle::evolve::{Action, Backtest, Offer};
+use snaffle_event::text::{grouped, one_line};
+
+use super::output::{self, BOLD, DIM, printable};
+use super::{Outcome, Person};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle proposals                      List what the record suggests
+  snaffle proposals show 3fa9c21e        Its evidence, diff and backtest
+  snaffle proposals apply 3fa9c21e")]
+pub(super) struct Options {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show a proposal's evidence and diff, and run its backtest
+    Show {
+        /// The proposal's id
+        id: String,
+    },
+    /// Write its file into the policy
+    Apply(Decision),
+    /// Hide it until its evidence has doubled
+    Reject(Decision),
+    /// Remove its file again
+    #[command(alias = "rollback")]
+    RollBack(Decision),
+}
+
+#[derive(Args)]
+struct Decision {
+    /// The proposal's id
+    id: String,
+    /// Why, for the record
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    #[command(flatten)]
+    person: Person,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "`snaffle report` and the dashboard give each finding's session and index. `snaffle case` turns one into a test."
+)]
+pub(super) struct WrongOptions {
+    /// The session's id
+    session: String,
+    /// The event's index in it
+    index: u64,
+    /// The rule that was wrong [default: the strictest that fired]
+    #[arg(long, value_name = "ID")]
+    rule: Option<String>,
+    /// Take the mark back
+    #[arg(long)]
+    undo: bool,
+    #[command(flatten)]
+    person: Person,
+}
+
+pub(super) fn wrong(options: &WrongOptions, out: &mut dyn Write) -> Outcome {
+    let WrongOptions { session, index, rule, undo, person } = options;
+    let rule =
+        Runtime::open()?.mark_wrong(session, *index, rule.as_deref(), &person.name()?, !undo)?;
+    writeln!(
+        out,
+        "That finding of {} is {} wrong.",
+        printable(&rule),
+        if *undo { "no longer marked" } else { "marked" }
+    )?;
+    Ok(true)
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    let (runtime, folder) = (Runtime::open()?, Path::new("."));
+    let (action, decision) = match &options.command {
+        None => return list(&runtime.proposals(folder)?, options.json, out),
+        Some(Command::Show { id }) => {
+            let offer = runtime.proposal(folder, id)?;
+            let backtest = runtime.backtest(folder, &offer)?;
+            if options.json {
+                output::json(out, &offer.with_backtest(&backtest))?;
+            } else {
+                show(&offer, &backtest, out)?;
+            }
+            return Ok(true);
+        }
+        Some(Command::Apply(decision)) => (Action::Apply, decision),
+        Some(Command::Reject(decision)) => (Action::Reject, decision),
+        Some(Command::RollBack(decision)) => (Action::RollBack, decision),
+    };
+    let before = runtime.proposal(folder, &decision.id)?;
+    let offer = runtime.decide(
+        folder,
+        &decision.id,
+        action,
+        &decision.person.name()?,
+        decision.reason.as_deref(),
+    )?;
+    let file = printable(&before.policy.join(&before.file).display().to_string());
+    match action {
+        _ if options.json => output::json(out, &offer)?,
+        Action::Apply => writeln!(
+            out,
+            "Wrote {file}, which applies from the next event. `snaffle report` will compare before and after."
+        )?,
+        Action::Reject => writeln!(out, "Rejected. It comes back only if its evidence doubles.")?,
+        Action::RollBack => writeln!(out, "Removed {file}.")?,
+    }
+    Ok(true)
+}
+
+fn list(offers: &[Offer], as_json: bool, out: &mut dyn Write) -> Outcome {
+    if as_json {
+        output::json(out, &json!({ "proposals": offers }))?;
+    } else if offers.is_empty() {
+        writeln!(
+            out,
+            "There are no proposals. They come from findings that people override or mark wrong, and from recurring failures."
+        )?;
+    } else {
+        let row = |Offer { proposal, status, .. }: &Offer| {
+            let whose = if proposal.project.is_some() { "project" } else { "user" };
+            [
+                proposal.id.clone(),
+                status.to_string(),
+                whose.to_owned(),
+                one_line(&proposal.title, 100),
+            ]
+        };
+        output::text_table(
+            out,
+            ["Proposal", "status", "policy", "change"],
+            offers.iter().map(row),
+        )?;
+        writeln!(
+            out,
+            "\n{DIM}`snaffle proposals show ID` gives the evidence, the diff and a backtest.{DIM:#}"
+        )?;
+    }
+    Ok(true)
+}
+
+fn show(offer: &Offer, backtest: &Backtest, out: &mut dyn Write) -> io::Result<()> {
+    let proposal = &offer.proposal;
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#}  {DIM}{}, {}{DIM:#}",
+        printable(&proposal.title),
+        proposal.id,
+        offer.status
+    )?;
+    writeln!(out, "{}\n", printable(&proposal.reason))?;
+    let evidence = proposal.evidence.iter().map(|event| {
+        [one_line(&event.action, 70), format!("{} {}", one_line(&event.session, 40), event.index)]
+    });
+    output::text_table(out, ["Evidence", "session and index"], evidence)?;
+    writeln!(
+        out,
+        "\n{BOLD}Diff{BOLD:#} in {}\n{}",
+        printable(&offer.policy.display().to_string()),
+        printable(&offer.diff)
+    )?;
+    writeln!(out, "{BOLD}Backtest{BOLD:#}\n{}", backtest.sample())?;
+    backtest
+        .figures()
+        .iter()
+        .try_for_each(|(count, what)| writeln!(out, "{:>7}  {what}", grouped(*count)))
+}

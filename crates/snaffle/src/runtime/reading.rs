@@ -1,0 +1,115 @@
+//! Reports and records. Each question has a connection of its own, so none holds up an event.
+
+use std::path::Path;
+
+use snaffle_engine::Record;
+use snaffle_evolution::{Archive, Report, Scope, Tally};
+use snaffle_ledger::{Order, Verification};
+
+use super::store::Open;
+use super::{Runtime, lock};
+use crate::filter::given;
+use crate::{Error, Filter, Policy, Project};
+
+impl Runtime {
+    /// Asks the ledger something.
+    pub(crate) fn archive<T>(
+        &self,
+        question: impl FnOnce(Archive) -> snaffle_ledger::Result<T>,
+    ) -> Result<T, Error> {
+        Open::at(self.ledger.as_deref().ok_or(Error::NoLedger)?)?
+            .read(|ledger| question(Archive(ledger)))
+    }
+
+    /// Asks something about the policy that is in force in `project`.
+    pub(crate) fn with_policy<T>(
+        &self,
+        project: &Project,
+        question: impl FnOnce(&Policy) -> T,
+    ) -> T {
+        question(self.judge.policy_of(project).policy.engine.policy())
+    }
+
+    /// The health report on all events, with names and bindings from the policy of the project at `folder`.
+    pub fn report(&self, folder: &Path) -> Result<Report, Error> {
+        self.report_on(folder, &Filter::default())
+    }
+
+    /// As [`report`](Self::report), on the events that `filter` admits. Any but the default needs a ledger.
+    pub fn report_on(&self, folder: &Path, filter: &Filter) -> Result<Report, Error> {
+        let (scope, trace) = (filter.scope()?, given(&filter.trace));
+        self.with_policy(&self.project_of(folder, &scope), |policy| match trace {
+            Some(trace) => self.archive(|archive| archive.report_on_trace(trace, &scope, policy)),
+            None if self.ledger.is_none() && scope == Scope::default() => {
+                Ok(Report::new(&self.tally()?, &scope, policy))
+            }
+            None => self.archive(|archive| archive.report(&scope, policy)),
+        })
+    }
+
+    /// The counters of all events.
+    pub(crate) fn tally(&self) -> Result<Tally, Error> {
+        match self.ledger {
+            None => Ok(lock(&self.store).tally.clone()),
+            Some(_) => self.archive(|archive| archive.tally(&Scope::default())),
+        }
+    }
+
+    /// The project whose policy a report uses: the one that it is about, if that is on this machine.
+    pub(crate) fn project_of(&self, folder: &Path, scope: &Scope) -> Project {
+        Project::at(
+            scope
+                .project
+                .as_deref()
+                .map(Path::new)
+                .filter(|project| project.is_dir())
+                .unwrap_or(folder),
+        )
+    }
+
+    /// Whether the counters that reports read are those that the records give.
+    pub fn counts_agree(&self) -> Result<bool, Error> {
+        let all = Scope::default();
+        self.archive(|archive| {
+            archive.as_of_now(|| Ok(archive.tally(&all)? == archive.recount(&all)?))
+        })
+    }
+
+    /// Visits the ledger's records, the oldest first, until `visit` fails.
+    pub fn records<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(Record) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut result = Ok(());
+        self.archive(|archive| {
+            archive.0.scan(Order::ByArrival, &mut |link| {
+                if result.is_ok() {
+                    let damaged = |_| {
+                        Error::Damaged { session: link.session.to_owned(), position: link.position }
+                            .into()
+                    };
+                    result =
+                        serde_json::from_slice(link.body).map_err(damaged).and_then(&mut visit);
+                }
+            })
+        })?;
+        result
+    }
+
+    /// The record at `position`, from 1, in `session`.
+    pub fn record(&self, session: &str, position: u64) -> Result<Option<Record>, Error> {
+        let found = lock(&self.store)
+            .read(|ledger| Archive(ledger).session(session, position, position))?;
+        Ok(found.into_iter().next().map(|stored| stored.record))
+    }
+
+    /// Fails unless the ledger can be opened and locked for writing.
+    pub fn probe_ledger(&self) -> Result<(), Error> {
+        lock(&self.store).read(|ledger| ledger.begin("").map(drop))
+    }
+
+    /// Recomputes the ledger's hash chains.
+    pub fn verify(&self) -> Result<Verification, Error> {
+        self.archive(|archive| snaffle_ledger::verify(archive.0))
+    }
+}
