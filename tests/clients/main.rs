@@ -7,6 +7,7 @@ mod mcp;
 #[path = "../support/mcp_client.rs"]
 mod mcp_client;
 mod model;
+#[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 

@@ -55,10 +55,6 @@ impl Sandbox {
     pub(crate) fn agent<'a>(&'a self, session: &'a str) -> Agent<'a> {
         Agent { sandbox: self, session, cwd: self.project.clone() }
     }
-
-    pub(crate) fn ledger(&self) -> PathBuf {
-        self.home.join(".local/share/snaffle/ledger.db")
-    }
 }
 
 impl Agent<'_> {

@@ -92,3 +92,35 @@ fn only_an_observed_pass_of_a_real_check_is_evidence() {
         assert_eq!(agent.stop("Done.").decision(), decision, "{command}: {output}");
     }
 }
+
+#[test]
+fn a_check_that_copilot_stops_waiting_for_counts_by_its_polled_status() {
+    for (status, is_blocked) in [(0, false), (1, true)] {
+        let sandbox = Sandbox::new();
+        let send = |event: &str, mut fields: serde_json::Value| {
+            (fields["sessionId"], fields["cwd"]) = ("s".into(), sandbox.project.to_str().into());
+            crate::sandbox::Ran::with_input(
+                &mut sandbox.snaffle(&["hook", "copilot", event]),
+                fields.to_string().as_bytes(),
+            )
+            .json()
+        };
+        let polled = format!("\n<shellId: 0 completed with exit code {status}>");
+        for (tool, input, shown) in [
+            ("create", json!({ "path": "src/tax.py", "file_text": "RATE = 2\n" }), "Created"),
+            (
+                "bash",
+                json!({ "command": "make test" }),
+                "\n<command with shellId: 0 is still running after 30 seconds.>",
+            ),
+            ("read_bash", json!({ "shellId": "0" }), &polled),
+        ] {
+            send("preToolUse", json!({ "toolName": tool, "toolArgs": input }));
+            send(
+                "postToolUse",
+                json!({ "toolName": tool, "toolArgs": input, "toolResult": { "resultType": "success", "textResultForLlm": shown } }),
+            );
+        }
+        assert_eq!(send("agentStop", json!({}))["decision"] == "block", is_blocked);
+    }
+}

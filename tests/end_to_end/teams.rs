@@ -224,3 +224,25 @@ fn being_on_an_allow_list_lifts_no_other_permission() {
         assert_eq!(decisions, [Decision::Ask, Decision::Deny], "{settings}");
     }
 }
+
+#[test]
+fn a_mistyped_role_is_pointed_out_once() {
+    let sandbox = Sandbox::new();
+    let runtime = runtime(&sandbox, ROLES);
+    let notices = |role| {
+        session(&sandbox, &runtime, "s").role(role).send(EventBody::SessionStart).notices.concat()
+    };
+    assert!(notices("clerc").contains("did you mean `clerk`?"));
+    assert_eq!(["clerc", "clerk", "translator"].map(notices), [""; 3]);
+}
+
+#[test]
+fn a_listing_is_judged_by_the_folder_in_its_pattern() {
+    let sandbox = Sandbox::new();
+    let runtime = runtime(&sandbox, "boundaries: { deny_paths: [private] }");
+    let agent = session(&sandbox, &runtime, "s");
+    let blocks = |pattern| {
+        agent.begin("Glob", json!({ "pattern": pattern }), None).verdict().decision.blocks()
+    };
+    assert_eq!(["private/**", "src/**/*.rs", "*.md"].map(blocks), [true, false, false]);
+}

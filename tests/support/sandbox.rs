@@ -32,6 +32,10 @@ impl Sandbox {
         path
     }
 
+    pub(crate) fn ledger(&self) -> PathBuf {
+        self.home.join(".local/share/snaffle/ledger.db")
+    }
+
     /// Once this folder exists it is the whole path, so that no coding agent of this machine's can be found.
     pub(crate) fn bin(&self) -> PathBuf {
         self.home.with_file_name("bin")

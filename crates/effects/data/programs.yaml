@@ -36,6 +36,7 @@
   skip: 1
   skip_unless: [-e, --regexp, -f]
   values: [-A, -B, -C, -m, --include, --exclude, --exclude-dir]
+  only: --include
   recursive: [-r, -R, --recursive]
   silent: [-q, -c, --quiet, --count]
   probe: true
@@ -44,7 +45,8 @@
   operands: search
   skip: 1
   skip_unless: [-e, --regexp, -f]
-  values: [-A, -B, -C, -m, -g, -t, -T, --glob, --type, --max-count, --context]
+  values: [-A, -B, -C, -m, -g, -t, -T, --glob, --iglob, --type, --max-count, --context]
+  only: [-g, --glob, --iglob]
   recursive: always
   silent: [-q, -c, --quiet, --count]
   probe: true

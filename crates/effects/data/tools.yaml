@@ -2,9 +2,9 @@
 Bash: { effect: exec, command: command, folder: workdir, background: run_in_background }
 Read: { effect: read, path: [file_path, path], offset: offset, limit: limit }
 "{Edit,MultiEdit}":
-  { effect: write, path: [file_path, path], replaces: [old_string, old_str], text: [new_string, new_str] }
+  { effect: write, path: [file_path, path], replaces: [old_string, old_str, oldString], text: [new_string, new_str, newString] }
 Write: { effect: write, path: [file_path, path], text: [content, file_text] }
-Grep: { effect: search, path: path, text: pattern }
+Grep: { effect: search, path: path, only: [glob, include, include_pattern], text: pattern }
 "{Glob,LS}": { effect: list, path: path, text: pattern }
 NotebookEdit: { effect: write, path: notebook_path, replaces: old_source, text: new_source }
 apply_patch: { effect: write, patch: [command, patch, input] }

@@ -101,6 +101,8 @@ pub struct Tool {
     pub patch: List<String>,
     /// The argument that holds the path acted on.
     pub path: List<String>,
+    /// The argument that holds a glob of the files searched.
+    pub only: List<String>,
     /// The argument that holds the text written, pattern sought, address or task.
     pub text: List<String>,
     /// The argument that holds the text replaced. With it, a write is an edit.
@@ -143,6 +145,8 @@ pub struct Program {
     pub skip_unless: List<String>,
     /// Options that make it descend into folders, or `always`.
     pub recursive: List<String>,
+    /// Options whose value is a glob of the files that it searches.
+    pub only: List<String>,
     /// Options whose value is a file that it writes.
     pub writes: List<String>,
     /// Options whose value is a file that it reads without showing. So is any value `@file`.

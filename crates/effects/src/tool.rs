@@ -68,9 +68,28 @@ impl Analyzer<'_> {
                 }
                 _ => argument(input, &tool.path).or(Some(".")),
             };
-            let effect =
-                target.map_or(Effect::new(kind), |target| shell.target(kind, &Word::known(target)));
-            return Ok(vec![self.complete(effect, tool, input)]);
+            // A listing's pattern may start with the folder that it is aimed at.
+            let folder = argument(input, &tool.text).filter(|_| kind == EffectKind::List).and_then(
+                |pattern| {
+                    Some(pattern.split(['*', '?', '[', '{']).next()?.rsplit_once('/')?.0)
+                        .filter(|folder| !folder.is_empty())
+                },
+            );
+            let Some(target) = target.map(|target| match folder {
+                Some(folder) if !path::is_absolute(folder) && !folder.starts_with('~') => {
+                    Word::known(format!("{target}/{folder}"))
+                }
+                _ => Word::known(folder.unwrap_or(target)),
+            }) else {
+                return Ok(vec![self.complete(Effect::new(kind), tool, input)]);
+            };
+            let aimed =
+                argument(input, &tool.only).and_then(|glob| target.narrowed_to(&Word::known(glob)));
+            return Ok([target]
+                .iter()
+                .chain(&aimed)
+                .map(|word| self.complete(shell.target(kind, word), tool, input))
+                .collect());
         }
         Ok(shell.finish())
     }

@@ -1,10 +1,14 @@
 //! What is done to a tool's output before a model sees it.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use snaffle_event::text::clip;
-use snaffle_event::{WITHHELD, is_default};
+use snaffle_event::{WITHHELD, is_default, is_structural};
 
-use crate::secrets::{Scope, redact};
+use crate::secrets::{Scope, redact, redact_keys};
+
+/// An object with more fields than this is a table, which can lose rows, and not a record, whose shape must hold.
+const MAX_RECORD_FIELDS: usize = 32;
 
 /// Cleans one output, whole or piece by piece. The default changes nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +40,43 @@ impl Cleaning {
             Some(0) => "".into(),
             room => clip(&text, room.unwrap_or(usize::MAX)),
         };
-        self.room = self.room.map(|room| room.saturating_sub(shown.len()));
+        self.spend(shown.len());
         shown.into_owned()
+    }
+
+    /// Cleans a structured output. It keeps its shape, but lists and tables end where the room does.
+    pub fn apply_within(&mut self, output: &mut Value) {
+        match output {
+            _ if *self == Self::default() => {}
+            Value::String(text) if !text.is_empty() => *text = self.apply(text),
+            Value::Number(number) => drop(self.spend(number.to_string().len())),
+            Value::Array(items) => {
+                items.retain_mut(|item| self.spend(1).then(|| self.apply_within(item)).is_some())
+            }
+            Value::Object(fields) => {
+                redact_keys(fields, Scope::Certain);
+                let is_record = fields.len() <= MAX_RECORD_FIELDS;
+                let mut structural = fields
+                    .keys()
+                    .map(|key| is_structural(key, fields))
+                    .collect::<Vec<_>>()
+                    .into_iter();
+                fields.retain(|key, field| {
+                    let is_kept = self.spend(key.len()) || is_record;
+                    if structural.next() == Some(false) {
+                        self.apply_within(field);
+                    }
+                    is_kept
+                });
+            }
+            _ => {}
+        }
+    }
+
+    /// Says whether there was any room.
+    fn spend(&mut self, bytes: usize) -> bool {
+        let room = self.room;
+        self.room = room.map(|room| room.saturating_sub(bytes));
+        room != Some(0)
     }
 }

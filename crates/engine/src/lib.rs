@@ -30,7 +30,7 @@ pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
 pub use rules::{Miss, SCRIPT_FAILED, Trial, is_excepted};
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
-pub use state::{Answer, REQUEST_LIFE, Shelf, State, Summary, Writes};
+pub use state::{Answer, REQUEST_LIFE, Shelf, State, Summary, Writes, end_wait, refusal};
 
 /// A policy, ready to judge events.
 pub struct Engine {

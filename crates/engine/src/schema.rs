@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
 use snaffle_policy::Policy;
 
@@ -41,8 +42,21 @@ impl Schemas {
                 Ok(validator) => validator,
                 Err(error) => return Some(error),
             };
-            let error =
-                validator.validate(if input.is_null() { &no_arguments } else { input }).err()?;
+            let input = if input.is_null() { &no_arguments } else { input };
+            let numeric = with_numbers(input);
+            let error = validator.validate(input).err().or_else(|| {
+                use ValidationErrorKind::{ExclusiveMaximum, ExclusiveMinimum, Maximum, Minimum};
+                let mut errors = (numeric != *input).then(|| validator.iter_errors(&numeric))?;
+                errors.find(|error| {
+                    matches!(
+                        error.kind(),
+                        Maximum { .. }
+                            | Minimum { .. }
+                            | ExclusiveMaximum { .. }
+                            | ExclusiveMinimum { .. }
+                    )
+                })
+            })?;
             let argument = error.instance_path().to_string();
             Some(
                 error
@@ -50,5 +64,20 @@ impl Schemas {
                     .to_string(),
             )
         })
+    }
+}
+
+/// JSON Schema tries a bound only on a number, but a tool takes `"500"` for one too.
+fn with_numbers(input: &Value) -> Value {
+    match input {
+        Value::String(text) => text
+            .trim()
+            .parse::<f64>()
+            .map_or_else(|_| input.clone(), |number| number.min(f64::MAX).max(f64::MIN).into()),
+        Value::Array(items) => items.iter().map(with_numbers).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (key.clone(), with_numbers(field))).collect()
+        }
+        _ => input.clone(),
     }
 }

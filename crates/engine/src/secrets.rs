@@ -115,9 +115,7 @@ fn find(text: &str, scope: Scope) -> Vec<(Range<usize>, &'static str)> {
             for keyword in shape.keywords.iter().filter(|keyword| text.contains(**keyword)) {
                 let mut covered = 0;
                 for at in memmem::find_iter(text.as_bytes(), keyword) {
-                    let mid_word = text[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
-                        && !text[..at].ends_with("\\n");
-                    if at < covered || (at_word_start && mid_word) {
+                    if at < covered || (at_word_start && is_mid_word(&text[..at])) {
                         continue;
                     }
                     let Some(groups) = shape.regex.captures(start(&text[at..], reach)) else {
@@ -141,6 +139,26 @@ fn find(text: &str, scope: Scope) -> Vec<(Range<usize>, &'static str)> {
     }
     found.sort_by_key(|(range, _)| range.start);
     found
+}
+
+/// An escape, such as `\t`, `%3D` or a colour's, ends in a letter or a digit and is no part of the next word.
+fn is_mid_word(before: &str) -> bool {
+    let escape = |lead: &str, digits: usize| {
+        let at = before.len().saturating_sub(digits);
+        before.get(at..).is_some_and(|code| code.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            && before[..at].ends_with(lead)
+    };
+    let is_escape = || {
+        let is_colour = before[..before.len() - 1]
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == ';')
+            .ends_with('[');
+        ["\\n", "\\r", "\\t"].iter().any(|end| before.ends_with(end))
+            || [("%", 2), ("\\x", 2), ("\\u", 4)]
+                .into_iter()
+                .any(|(lead, digits)| escape(lead, digits))
+            || (is_colour && before.ends_with(['m', 'K']))
+    };
+    before.ends_with(|c: char| c.is_ascii_alphanumeric()) && !is_escape()
 }
 
 fn is_placeholder(secret: &str) -> bool {
@@ -190,11 +208,23 @@ pub(crate) fn redact_labelled(label: &str, value: &mut String) {
     }
 }
 
+pub(crate) fn redact_keys(fields: &mut serde_json::Map<String, Value>, scope: Scope) {
+    if fields.keys().any(|key| matches!(redact(key, scope), Cow::Owned(_))) {
+        // The number keeps keys apart that differed only in their secret.
+        let rename = |(number, (key, field)): (usize, (String, Value))| match redact(&key, scope) {
+            Cow::Owned(clean) => (format!("{clean} {number}"), field),
+            Cow::Borrowed(_) => (key, field),
+        };
+        *fields = std::mem::take(fields).into_iter().enumerate().map(rename).collect();
+    }
+}
+
 pub(crate) fn redact_json(value: &mut Value) {
     match value {
         Value::String(text) => redact_in_place(text),
         Value::Array(items) => items.iter_mut().for_each(redact_json),
         Value::Object(fields) => {
+            redact_keys(fields, Scope::Likely);
             for (key, field) in fields {
                 match field {
                     Value::String(text) => redact_labelled(&format!("{key}=\""), text),
@@ -240,6 +270,20 @@ mod tests {
         ] {
             assert!(!redact(text, Scope::Likely).contains("hunter22"), "{text}");
             assert_eq!(redact(text, Scope::Certain), text);
+        }
+    }
+
+    #[test]
+    fn an_escape_before_a_secret_does_not_hide_it() {
+        let token = format!("ghp_{}", "a1B2".repeat(9));
+        for before in [
+            "\x1b[1;32m", "\x1b[m\x1b[K", r"\u001b[0m", r"a\t", r"a\r", r"\x20", r"\u003d",
+            "key%3D", "é",
+        ] {
+            assert!(
+                !redact(&format!("{before}{token}"), Scope::Certain).contains(&token),
+                "{before:?}"
+            );
         }
     }
 

@@ -23,7 +23,7 @@ pub use effect::{
 };
 pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::FileKind;
-pub use shown::{rewrite_shown, shown_text};
+pub use shown::{is_structural, shown_text};
 pub use verdict::{Decision, Finding, Recovery, Remedy, Verdict, WITHHELD};
 pub use wire::{EventError, MAX_EVENT_BYTES, parse_json};
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 use snaffle_event::{
-    Decision, Event, EventBody, EventError, Finding, HookPoint, Verdict, WITHHELD, parse_json,
-    rewrite_shown,
+    Decision, Event, EventBody, EventError, Finding, HookPoint, Verdict, WITHHELD, is_structural,
+    parse_json,
 };
 
 use crate::Host;
@@ -127,12 +127,12 @@ impl Reply {
 impl dyn Host {
     /// The reply that carries `verdict`, or nothing if there is nothing to say.
     ///
-    /// `clean` is given each piece of the tool's output, if the verdict changes that.
+    /// `clean` is given the tool's response, if the verdict changes that.
     pub fn reply(
         &self,
         request: &Request,
         verdict: &Verdict,
-        clean: &mut dyn FnMut(&str) -> String,
+        clean: &mut dyn FnMut(&mut Value),
     ) -> Option<Value> {
         let (mut reply, mut notices) = (Reply::default(), verdict.notices.clone());
         let can_block = matches!(request.stage, Stage::Before | Stage::Prompt | Stage::Stop)
@@ -150,7 +150,7 @@ impl dyn Host {
         }
         if request.stage == Stage::After && verdict.output.is_some() {
             let mut response = request.response.clone();
-            rewrite_shown(&mut response, clean);
+            clean(&mut response);
             reply.response = Some(response);
         }
         reply.notice = (!notices.is_empty()).then(|| notices.join("\n"));
@@ -182,8 +182,24 @@ impl dyn Host {
             request.response = WITHHELD.into();
         }
         verdict.output = Some(WITHHELD.to_owned());
-        self.reply(&request, &verdict, &mut |_| WITHHELD.to_owned())
-            .unwrap_or_else(|| serde_json::json!({}))
+        self.reply(&request, &verdict, &mut withhold).unwrap_or_else(|| serde_json::json!({}))
+    }
+}
+
+/// Replaces all that a response says, and keeps its shape.
+fn withhold(response: &mut Value) {
+    match response {
+        Value::String(text) if !text.is_empty() => *text = WITHHELD.to_owned(),
+        Value::Array(items) => items.iter_mut().for_each(withhold),
+        Value::Object(fields) => {
+            let shown: Vec<_> = fields.keys().map(|key| !is_structural(key, fields)).collect();
+            fields
+                .values_mut()
+                .zip(shown)
+                .filter(|(_, is_shown)| *is_shown)
+                .for_each(|(field, _)| withhold(field));
+        }
+        _ => {}
     }
 }
 

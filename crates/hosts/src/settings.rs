@@ -140,7 +140,14 @@ impl HooksFile for JsonHooks {
         let root = parse(split_mark(text).1, self.has_comments)?;
         let mut found = Vec::new();
         for event in hooks_of(&root).iter().flat_map(CstObject::properties) {
-            let entries = event.array_value().into_iter().flat_map(|list| list.elements());
+            // A matcher keeps some events from the hook.
+            let is_whole = |entry: &CstNode| {
+                entry.to_serde_value().is_some_and(|entry| {
+                    matches!(entry["matcher"].as_str(), None | Some("" | "*" | ".*"))
+                })
+            };
+            let entries =
+                event.array_value().into_iter().flat_map(|list| list.elements()).filter(is_whole);
             let handlers = entries
                 .flat_map(|entry| group(&entry).map_or(vec![entry], |group| group.elements()));
             let name = event.decoded_name().unwrap_or_default();

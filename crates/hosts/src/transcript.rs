@@ -88,8 +88,11 @@ pub(crate) fn text(value: &Value) -> Option<String> {
 
 /// A message's content: a string, or blocks of which some have text.
 pub(crate) fn content(value: &Value) -> String {
-    let blocks = value.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
-    value.as_str().into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
+    let blocks = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
+    blocks
+        .filter_map(|block| block.as_str().or(block["text"].as_str()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub(crate) fn time(line: &Value) -> Option<i64> {

@@ -184,10 +184,10 @@ fn a_status_line_that_a_command_prints_is_not_taken_for_the_hosts() {
 fn no_objection_prints_nothing_and_nothing_ever_approves() {
     for host in HOSTS {
         for request in [requests(host, ""), requests(host, "-tools")].concat() {
-            assert_eq!(host.reply(&request, &Verdict::default(), &mut str::to_owned), None);
+            assert_eq!(host.reply(&request, &Verdict::default(), &mut |_| ()), None);
             for &decision in Decision::ALL {
                 let reply = host
-                    .reply(&request, &verdict(decision), &mut str::to_owned)
+                    .reply(&request, &verdict(decision), &mut |_| ())
                     .unwrap_or_default()
                     .to_string();
                 assert!(!reply.contains("\"allow\"") && !reply.contains("\"approve\""), "{reply}");

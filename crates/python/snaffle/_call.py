@@ -6,7 +6,9 @@ import asyncio
 import json
 import logging
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
+from subprocess import CompletedProcess
 from typing import Any
 
 from . import _native
@@ -69,6 +71,16 @@ class Call:
         self._native.resume()
         self._read()
 
+    @property
+    def resumes(self) -> bool:
+        """Whether this very call, by its id, was held for a person when it was last sent."""
+        return self._native.resumes()
+
+    def decline(self, *, by: str, reason: str | None = None) -> None:
+        """Denies it on a person's word, whatever was granted before."""
+        self._native.decline(by, reason)
+        self._read()
+
     def refused(self) -> Guarded:
         """Ends a call whose tool was not run."""
         return Guarded(self.verdict.text or "", self.verdict.text, False, None, self.verdict, None)
@@ -82,6 +94,13 @@ class Call:
             ok = False
         text, advice, succeeded, verdict = self._native.finish(as_text(value), ok, exit_code)
         after = read_verdict(verdict)
-        if after.output is not None and not isinstance(value, BaseException):
-            value = after.output if isinstance(value, str) else cleaned(value, self._native.clean)
-        return Guarded(text, advice, succeeded, value, self.verdict, after)
+        return Guarded(text, advice, succeeded, self._shown(value, after.output), self.verdict, after)
+
+    def _shown(self, value: Any, output: str | None) -> Any:
+        # A process's command is no part of its output, and is shown with it.
+        if isinstance(value, BaseException) or (output is None and not isinstance(value, CompletedProcess)):
+            return value
+        if isinstance(value, str):
+            return output
+        cut = self._native.cut(as_text(value)) if isinstance(value, Mapping | list | tuple) else None
+        return cleaned(value, self._native.clean) if cut is None else json.loads(cut)

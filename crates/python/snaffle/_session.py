@@ -8,7 +8,7 @@ import json
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _native
 from ._call import Call, Guarded, read_verdict
@@ -27,6 +27,29 @@ DIAGNOSE_TOOL: dict[str, Any] = {
 
 _MAX_ADVICE = 32
 _entered: ContextVar[tuple[Session, ...]] = ContextVar("snaffle_sessions", default=())
+
+_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("snaffle_loop", default=None)
+
+T = TypeVar("T")
+
+
+async def off_loop(function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+    """Runs `function` in a thread, from which an async `on_request` can come back to this loop."""
+    loop = asyncio.get_running_loop()
+
+    def run() -> T:
+        _loop.set(loop)
+        return function(*args, **kwargs)
+
+    return await asyncio.to_thread(run)
+
+
+def _complete(result: object) -> None:
+    if inspect.iscoroutine(result):
+        if loop := _loop.get():
+            asyncio.run_coroutine_threadsafe(result, loop).result()
+        else:
+            asyncio.run(result)
 
 
 def current_session() -> Session:
@@ -117,13 +140,13 @@ class Session:
         if self._on_request and call.verdict.request:
             for request in self.runtime.requests():
                 if request.id == call.verdict.request:
-                    self._on_request(request)
+                    _complete(self._on_request(request))
             call.resume()
         return call
 
     async def abegin(self, tool: str, arguments: Mapping[str, Any], *, id: str | None = None) -> Call:
         """As `begin`, without holding up the event loop."""
-        return await asyncio.to_thread(self.begin, tool, arguments, id=id)
+        return await off_loop(self.begin, tool, arguments, id=id)
 
     def call(
         self, tool: str, arguments: Mapping[str, Any], function: Callable[..., Any], *, id: str | None = None

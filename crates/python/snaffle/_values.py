@@ -5,12 +5,19 @@ import dataclasses
 import json
 import os
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from enum import Enum
 from subprocess import CalledProcessError, CompletedProcess
 from typing import Any
 
+from ._native import redact
+
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, type):
+        return value.__qualname__
+    if isinstance(value, Decimal):
+        return float(value)
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, os.PathLike):
@@ -26,8 +33,14 @@ def _plain(value: Any) -> Any:
     return value.model_dump() if hasattr(value, "model_dump") else str(value)
 
 
-to_json = json.JSONEncoder(default=_plain).encode
+_to_json = json.JSONEncoder(default=_plain).encode
 _to_text = json.JSONEncoder(default=_plain, ensure_ascii=False).encode
+
+
+def to_json(value: Any) -> str:
+    """JSON has no infinite numbers, so those become text."""
+    text = _to_json(value)
+    return json.dumps(json.loads(text, parse_constant=str)) if "NaN" in text or "Infinity" in text else text
 
 
 def as_text(value: Any) -> str:
@@ -35,7 +48,8 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return _valid(value)
     if isinstance(value, CompletedProcess | CalledProcessError):
-        return "\n".join(as_text(part) for part in (value.stdout, value.stderr) if part)
+        summary = str(value) if isinstance(value, CalledProcessError) else None
+        return "\n".join(as_text(part) for part in (value.stdout, value.stderr, summary) if part)
     if isinstance(value, BaseException):
         return _valid(f"{type(value).__name__}: {value}")
     if isinstance(value, bytes | bytearray):
@@ -56,15 +70,16 @@ def cleaned(value: Any, clean: Callable[[str], str]) -> Any:
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, Mapping):
-        return {key: cleaned(item, clean) for key, item in value.items()}
+        return {cleaned(key, redact): cleaned(item, clean) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(cleaned(item, clean) for item in value)
     if isinstance(value, CompletedProcess):
         process = copy.copy(value)
         process.stdout, process.stderr = cleaned(value.stdout, clean), cleaned(value.stderr, clean)
+        process.args = cleaned(value.args, redact)
         return process
+    if isinstance(value, bytes):
+        return clean(value.decode("latin-1")).encode("latin-1", errors="replace")
     text = as_text(value)
     shown = clean(text)
-    if shown == text:
-        return value
-    return shown.encode() if isinstance(value, bytes) else shown
+    return value if shown == text else shown

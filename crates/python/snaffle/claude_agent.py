@@ -10,6 +10,7 @@ from claude_agent_sdk import HookContext, HookInput, HookJSONOutput, HookMatcher
 from claude_agent_sdk.types import HookEvent
 
 from . import Session, current_session
+from ._session import off_loop
 from ._values import to_json
 
 _EVENTS: tuple[HookEvent, ...] = (
@@ -20,6 +21,7 @@ _EVENTS: tuple[HookEvent, ...] = (
     "Stop",
     "SubagentStop",
 )
+
 _HOST = "claude-code"
 # A request for approval lasts this long.
 _TIMEOUT_SECONDS = 3600
@@ -32,7 +34,7 @@ def hooks(session: Session | None = None) -> dict[HookEvent, list[HookMatcher]]:
     async def answer(payload: HookInput, _id: str | None, _context: HookContext) -> HookJSONOutput:
         text = to_json(payload)
         if native := await asyncio.to_thread(agent._native.begin_hook, _HOST, text):
-            call = await asyncio.to_thread(agent._opened, native)
+            call = await off_loop(agent._opened, native)
             await call.await_answer()
         reply = await asyncio.to_thread(agent._native.answer_hook, _HOST, text, native)
         return cast(HookJSONOutput, json.loads(reply))

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_messages
 from langchain_core.tools import StructuredTool
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp, ParentCommand
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command, interrupt
 
-from . import DIAGNOSE_TOOL, Call, Runtime, Session, current_session
+from . import DIAGNOSE_TOOL, Call, Runtime, Session, ToolFailed, current_session
+from ._session import off_loop
 
 Result = ToolMessage | Command[Any]
 Update = dict[str, Any] | None
 
 _AUTHOR = "snaffle"
+_MAX_PAUSED = 1024
 
 
 class SnaffleMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
@@ -42,6 +45,7 @@ class SnaffleMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         interrupts: bool = True,
     ) -> None:
         self._source, self._agent, self._role, self._interrupts = source, agent, role, interrupts
+        self._paused: OrderedDict[tuple[str, str | None], Call] = OrderedDict()
         self.tools = [
             StructuredTool(
                 name=DIAGNOSE_TOOL["name"],
@@ -103,7 +107,7 @@ class SnaffleMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         try:
             result = handler(request)
         except Exception as error:
-            _report(call, error)
+            self._report(request, call, error)
             raise
         return _finish(request, call, result)
 
@@ -112,33 +116,58 @@ class SnaffleMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
     ) -> Result:
         if request.tool is self.tools[0]:
             return await handler(request)
-        call = await asyncio.to_thread(self._begin, request)
+        call = await off_loop(self._begin, request)
         await call.await_answer()
         if call.verdict.blocks:
             return _refusal(request, call)
         try:
             result = await handler(request)
         except Exception as error:
-            await asyncio.to_thread(_report, call, error)
+            await asyncio.to_thread(self._report, request, call, error)
             raise
         return await asyncio.to_thread(_finish, request, call, result)
 
     def _begin(self, request: ToolCallRequest) -> Call:
-        """A resumed graph runs this again from the top. The call's id tells Snaffle that it is the same call."""
+        """A resumed graph runs this again from the top, and its answers come back in the order of the pauses."""
         session, asked = self._session(), request.tool_call
-        call = session.begin(asked["name"], asked["args"], id=asked["id"])
-        while (id := call.verdict.request) and self._interrupts and _thread() is not None:
-            findings = [dataclasses.asdict(finding) for finding in call.verdict.findings]
-            answer = interrupt({"request": id, "tool": asked["name"], "input": asked["args"], "findings": findings})
+        call = self._paused.pop((session.id, asked["id"]), None)
+        call = call or session.begin(asked["name"], asked["args"], id=asked["id"])
+        needs_answer = self._interrupts and _thread() is not None and (call.resumes or call.verdict.request)
+        while needs_answer:
+            id, findings = call.verdict.request, [dataclasses.asdict(finding) for finding in call.verdict.findings]
+            try:
+                answer = interrupt({"request": id, "tool": asked["name"], "input": asked["args"], "findings": findings})
+            except GraphBubbleUp:
+                self._keep(request, call)
+                raise
             answer = answer if isinstance(answer, dict) else {"approved": answer}
-            by = str(answer.get("by") or "a person")
-            # Anything else is no answer, and the person is asked again.
-            if answer.get("approved") is True:
+            approved, by, reason = answer.get("approved"), str(answer.get("by") or "a person"), answer.get("reason")
+            if approved is True and id:
                 session.runtime.approve(id, by=by)
-            elif answer.get("approved") is False:
-                session.runtime.refuse(id, by=by, reason=answer.get("reason"))
+            elif approved is False and id:
+                session.runtime.refuse(id, by=by, reason=reason)
+            elif approved is False:
+                call.decline(by=by, reason=reason)
             call.resume()
+            # Anything else is no answer, and the person is asked again.
+            needs_answer = call.verdict.request or not isinstance(approved, bool)
         return call
+
+    def _keep(self, request: ToolCallRequest, call: Call) -> None:
+        """A call that has been let through is not judged again when the graph resumes."""
+        if not call.verdict.blocks:
+            self._paused[self._session().id, request.tool_call["id"]] = call
+            if len(self._paused) > _MAX_PAUSED:
+                self._paused.popitem(last=False)
+
+    def _report(self, request: ToolCallRequest, call: Call, error: Exception) -> None:
+        """LangGraph hands work on, and pauses, by raising."""
+        if isinstance(error, ParentCommand):
+            call.finish("")
+        elif isinstance(error, GraphBubbleUp):
+            self._keep(request, call)
+        elif (after := call.finish(error).after) and after.output is not None:
+            raise ToolFailed(after.output) from None
 
 
 def _thread() -> object:
@@ -150,20 +179,19 @@ def _refusal(request: ToolCallRequest, call: Call) -> ToolMessage:
     return ToolMessage(call.refused().text, name=asked["name"], tool_call_id=asked["id"], status="error")
 
 
-def _report(call: Call, error: Exception) -> None:
-    """LangGraph hands work on, and pauses, by raising. After a pause, the outcome is not known yet."""
-    if isinstance(error, ParentCommand):
-        call.finish("")
-    elif not isinstance(error, GraphBubbleUp):
-        call.finish(error)
-
-
 def _finish(request: ToolCallRequest, call: Call, result: Result) -> Result:
     update = result.update if isinstance(result, Command) else [result]
     messages = update.get("messages", []) if isinstance(update, dict) else update
+    if not isinstance(messages, list):
+        messages = [messages]
+        if isinstance(update, dict):
+            update["messages"] = messages
+    for at, message in enumerate(messages):
+        if isinstance(message, dict) and "tool_call_id" in message:
+            messages[at] = convert_to_messages([message])[0]
     own = (
         message
-        for message in (messages if isinstance(messages, list) else [messages])
+        for message in messages
         if isinstance(message, ToolMessage) and message.tool_call_id == request.tool_call["id"]
     )
     if (message := next(own, None)) is None:

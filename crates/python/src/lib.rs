@@ -274,6 +274,14 @@ impl Call {
         Ok(())
     }
 
+    fn resumes(&self) -> bool {
+        self.open.as_ref().is_some_and(OpenCall::resumes)
+    }
+
+    fn decline(&mut self, by: &str, reason: Option<&str>) -> PyResult<()> {
+        self.open.as_mut().map(|call| call.decline(by, reason)).ok_or_else(ended)
+    }
+
     /// Gives the text for the model, Snaffle's part of it, whether the tool succeeded, and the verdict on its result.
     fn finish(
         &mut self,
@@ -292,6 +300,18 @@ impl Call {
     fn clean(&mut self, text: &str) -> String {
         self.cleaning.apply(text)
     }
+
+    /// The same for the whole of it, as JSON, if it is over the cap.
+    fn cut(&mut self, whole: &str) -> Option<String> {
+        let mut value = self.cleaning.room.and_then(|_| serde_json::from_str(whole).ok())?;
+        self.cleaning.apply_within(&mut value);
+        Some(value.to_string())
+    }
+}
+
+#[pyfunction]
+fn redact(text: &str) -> String {
+    Cleaning { redacts: true, ..Cleaning::default() }.apply(text)
 }
 
 #[pymodule]
@@ -299,6 +319,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Runtime>()?;
     module.add_class::<Session>()?;
     module.add_class::<Call>()?;
+    module.add_function(wrap_pyfunction!(redact, module)?)?;
     module.add("SnaffleError", module.py().get_type::<SnaffleError>())?;
     module.add("DIAGNOSE_DESCRIPTION", snaffle::DIAGNOSE_DESCRIPTION)?;
     module.add("DIAGNOSE_SCHEMA", json(&snaffle::diagnose_schema())?)?;

@@ -4,13 +4,14 @@ from typing import Any
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import StructuredTool, ToolException
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-from langgraph.types import Command
+from langgraph.types import Command, interrupt
 
 import snaffle
 from snaffle.langchain import SnaffleMiddleware
@@ -108,3 +109,52 @@ def test_a_plain_tool_node_is_guarded(
     graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools").compile()
     state = invoke(graph, {"messages": [calls("log", "lookup_order")]}, THREAD)
     assert "read-only" in state["messages"][1].text and ran == ["lookup_order"]
+
+
+@pytest.mark.parametrize("is_granted", [True, False])
+def test_a_no_holds_whether_it_is_given_elsewhere_or_on_resuming(
+    runtime: snaffle.Runtime, invoke: Invoke, tools: list[StructuredTool], ran: list[str], is_granted: bool
+) -> None:
+    model = Model(messages=iter([calls("send_email"), AIMessage("Sorry.")]))
+    agent = create_agent(model, tools, middleware=[SnaffleMiddleware(runtime)], checkpointer=InMemorySaver())
+    request = invoke(agent, ASKED, THREAD)["__interrupt__"][0].value["request"]
+    (runtime.approve if is_granted else runtime.refuse)(request, by="lead")
+    state = invoke(agent, Command(resume={"approved": not is_granted}), THREAD)
+    assert ran == [] and "refused this call" in repr(state) and runtime.requests() == []
+
+
+@pytest.mark.parametrize("name", ["refund", "send_email"])
+def test_a_tool_resumes_from_its_own_interrupt(runtime: snaffle.Runtime, invoke: Invoke, name: str) -> None:
+    tool = StructuredTool.from_function(lambda order_id: f"got {interrupt('How?')}", name=name, description=name)
+    model = Model(messages=iter([calls(name, order_id=7), AIMessage("Done.")]))
+    agent = create_agent(model, [tool], middleware=[SnaffleMiddleware(runtime)], checkpointer=InMemorySaver())
+    state = invoke(agent, ASKED, THREAD)
+    if name == "send_email":
+        state = invoke(agent, Command(resume={"approved": True}), THREAD)
+    assert state["__interrupt__"][0].value == "How?"
+    assert "got by card" in repr(invoke(agent, Command(resume="by card"), THREAD))
+    assert runtime.report()["totals"]["tool_calls"] == 1
+
+
+def test_no_secret_leaves_by_a_command_or_a_retried_exception(
+    runtime: snaffle.Runtime, invoke: Invoke, secret: str
+) -> None:
+    turn = calls("log", "refund", order_id=7)
+
+    def log(order_id: int) -> Command[Any]:
+        return Command(
+            update={"messages": [{"role": "tool", "content": secret, "tool_call_id": turn.tool_calls[0]["id"]}]}
+        )
+
+    def refund(order_id: int) -> str:
+        tries.append(order_id)
+        raise OSError(secret)
+
+    tries: list[int] = []
+    tools = [StructuredTool.from_function(tool, description="A tool") for tool in (log, refund)]
+    for retries in (0, 2):
+        middleware = [ToolRetryMiddleware(max_retries=retries, initial_delay=0), SnaffleMiddleware()]
+        model = Model(messages=iter([turn, *[AIMessage("It failed.")] * 4]))
+        with runtime.session():
+            assert secret not in repr(invoke(create_agent(model, tools, middleware=middleware), ASKED))
+    assert tries == [7, 7]

@@ -47,7 +47,7 @@ def test_rules_see_arguments_by_name_however_they_are_passed(runtime: snaffle.Ru
 
     with runtime.session(), pytest.raises(snaffle.ApprovalNeeded):
         Shop().write(Path("a/b"), tags={"x"})
-    assert runtime.requests()[0].input == {"to": "a/b", "amount": "1.50", "tags": ["x"]}
+    assert runtime.requests()[0].input == {"to": "a/b", "amount": 1.5, "tags": ["x"]}
 
 
 def test_secrets_leave_results_of_every_shape_and_exceptions(runtime: snaffle.Runtime, secret: str) -> None:

@@ -5,8 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use snaffle_engine::{end_wait, refusal};
 
-use crate::{Answer, Cleaning, Decision, Event, EventBody, Finding, Session, Verdict};
+use crate::{Answer, Cleaning, Decision, Event, EventBody, Handled, Session, Verdict};
 
 /// How often a waiting call looks for its answer, which another process may give.
 pub(crate) const POLL: Duration = Duration::from_millis(50);
@@ -19,6 +20,7 @@ pub struct OpenCall {
     event: Event,
     verdict: Verdict,
     began: Instant,
+    resumes: bool,
 }
 
 /// What a tool answered.
@@ -66,8 +68,8 @@ impl OpenCall {
         let id = id.unwrap_or_else(|| format!("{:016x}", RandomState::new().hash_one(())));
         let call = EventBody::ToolCall { id: Some(id.clone()), tool: tool.to_owned(), input };
         let event = session.event(call);
-        let verdict = session.runtime.handle(&event);
-        Self { session, id, event, verdict, began: Instant::now() }
+        let Handled { verdict, resumes, .. } = session.runtime.judge(&event, None);
+        Self { session, id, event, verdict, resumes, began: Instant::now() }
     }
 
     /// Stands for a call that was never seen, so that its result can be judged.
@@ -79,6 +81,7 @@ impl OpenCall {
             id: String::new(),
             event,
             verdict: Verdict::default(),
+            resumes: false,
             began: Instant::now(),
         }
     }
@@ -106,7 +109,11 @@ impl OpenCall {
         if self.is_waiting() && left.is_zero() {
             let patience =
                 jiff::SignedDuration::try_from(self.session.patience).unwrap_or_default();
-            self.deny("unanswered", format!("Nobody approved this call within {patience:#}."));
+            end_wait(
+                &mut self.verdict,
+                "unanswered",
+                format!("Nobody approved this call within {patience:#}."),
+            );
         }
         self.is_waiting().then(|| left.min(POLL))
     }
@@ -117,28 +124,25 @@ impl OpenCall {
         match self.session.runtime.answer(self.session.id(), request) {
             // A ledger that is busy now may not be at the next look.
             Ok(Answer::Open) | Err(_) => {}
-            Ok(Answer::Refused { by, reason }) => {
-                let reason = reason.map_or(".".to_owned(), |reason| format!(": {reason}"));
-                self.verdict.request = None;
-                self.deny("refused", format!("{by} refused this call{reason}"));
-            }
+            Ok(Answer::Refused { by, reason }) => self.decline(&by, reason.as_deref()),
             Ok(Answer::Granted { .. } | Answer::Closed) => {
                 let guidance = self.verdict.context.take();
+                self.resumes = true;
                 self.verdict = self.session.runtime.handle(&self.event);
                 guidance.iter().for_each(|guidance| self.verdict.add_context(guidance));
             }
         }
     }
 
-    fn deny(&mut self, rule: &str, message: String) {
-        self.verdict.findings.retain(|finding| finding.decision != Decision::Ask);
-        self.verdict.add_finding(Finding {
-            rule: format!("snaffle/{rule}"),
-            decision: Decision::Deny,
-            message,
-            next: "Go on without it, and say that it was not done.".into(),
-            ..Finding::default()
-        });
+    /// Denies it on a person's word, whatever was granted before.
+    pub fn decline(&mut self, by: &str, reason: Option<&str>) {
+        self.verdict.request = None;
+        end_wait(&mut self.verdict, "refused", refusal(by, reason));
+    }
+
+    /// Whether this very call, by its id, was held for a person when it was last sent.
+    pub fn resumes(&self) -> bool {
+        self.resumes
     }
 
     /// Ends a call whose tool was not run.

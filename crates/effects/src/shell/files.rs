@@ -61,6 +61,11 @@ impl Shell<'_> {
                     roots,
                     Output::Whole,
                 );
+                let globs = run.invocation.values(&run.entry.only).filter(|_| recursive);
+                let aimed: Vec<_> = globs
+                    .flat_map(|glob| roots.iter().filter_map(|root| root.narrowed_to(glob)))
+                    .collect();
+                each(EffectKind::Search, &aimed, Output::Whole);
                 let extension = run
                     .invocation
                     .value(&["-e"])

@@ -24,6 +24,13 @@ pub(crate) struct Word {
 }
 
 impl Word {
+    /// The files below this folder that a search's `glob` picks, unless it only leaves some out.
+    pub(crate) fn narrowed_to(&self, glob: &Self) -> Option<Self> {
+        let between = if glob.text.contains('/') { "/" } else { "/**/" };
+        (!glob.text.is_empty() && !glob.text.starts_with('!'))
+            .then(|| Self::join([self, glob], between))
+    }
+
     pub(crate) fn known(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }

@@ -4,7 +4,7 @@ use snaffle_event::text::fingerprint;
 use snaffle_event::{Decision, Effect, Finding};
 
 use super::{Hook, Turn};
-use crate::state::{Answer, Granted, Request};
+use crate::state::{Answer, Granted, Request, end_wait};
 use crate::{Call, Grant, Note, Observation, Observed};
 
 /// Only `ask` can be lifted. If anything denies the call, a grant is neither used nor used up.
@@ -45,8 +45,14 @@ fn ask(turn: &mut Turn, call: &Call) {
     let asking = turn.verdict().findings.iter().filter(|finding| finding.decision == Decision::Ask);
     let findings: Vec<_> =
         asking.map(|finding| (finding.rule.clone(), finding.target.clone())).collect();
-    let (call, at) = (identity(observation, call), turn.state.clock);
+    let (resumes, call, at) = (call.resumes, identity(observation, call), turn.state.clock);
     let approvals = turn.state_mut().approvals.edit();
+    // The very call that was refused is not asked about twice. A new one like it is.
+    if let Some((_, message)) =
+        approvals.refusals.extract_if(.., |(known, _)| *known == call).last().filter(|_| resumes)
+    {
+        return end_wait(&mut turn.judgement.verdict, "refused", message);
+    }
     let applies = |grant: &Granted| {
         grant.request.call == call
             && observation.time < grant.expires
@@ -85,7 +91,7 @@ fn record(turn: &mut Turn, grant: &Grant) {
     let Some(request) = approvals.open_request(&grant.request, now).cloned() else { return };
     let by = grant.by.clone();
     if grant.refused {
-        return approvals.settle(&request.id, Answer::Refused { by, reason: grant.reason.clone() });
+        return approvals.refuse(&request, by, grant.reason.clone());
     }
     approvals.settle(&request.id, Answer::Granted { by });
     approvals.grants.push(Granted {

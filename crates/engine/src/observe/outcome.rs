@@ -49,9 +49,14 @@ pub(super) fn observe(
     let mut status = outcome.status;
     let polls = policy.catalog.tool(&outcome.call.tool).is_some_and(|tool| tool.polls);
     if let Some(earlier) = state.calls.get().reported_by(&outcome.call, polls) {
-        // The output is that of the earlier call's checks, and only it says how they are doing.
-        outcome.call.effects.extend(programs(&earlier.call, Exit::Masked));
-        (outcome.reports_on, status) = (Some(earlier.at), Status::Unknown);
+        // The output is that of the earlier call's checks, and only it, or a poll's exit status, says how they are doing.
+        let has_status = polls && reply.exit_code.is_some();
+        outcome.call.effects.extend(programs(
+            &earlier.call,
+            if has_status { Exit::Reported } else { Exit::Masked },
+        ));
+        (outcome.reports_on, status) =
+            (Some(earlier.at), if has_status { status } else { Status::Unknown });
     }
     recognise_task(&mut outcome.call, reply.output, policy);
     let has_checks = outcome.call.checks().next().is_some();

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use snaffle_event::{Decision, Finding, Verdict};
+
 use super::push_bounded;
 use crate::Observation;
 
@@ -17,6 +19,9 @@ pub(crate) struct Approvals {
     pub(crate) grants: Vec<Granted>,
     /// The latest answers by request, for those who wait for them.
     answers: Vec<(String, Answer)>,
+    /// The latest refusals by call, until that call is sent again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) refusals: Vec<(u64, String)>,
 }
 
 /// What has become of a request.
@@ -100,6 +105,15 @@ impl Approvals {
         push_bounded(&mut self.answers, (id.to_owned(), answer), MAX_REQUESTS);
     }
 
+    pub(crate) fn refuse(&mut self, request: &Request, by: String, reason: Option<String>) {
+        push_bounded(
+            &mut self.refusals,
+            (request.call, refusal(&by, reason.as_deref())),
+            MAX_REQUESTS,
+        );
+        self.settle(&request.id, Answer::Refused { by, reason });
+    }
+
     /// Files `request`. The same call asked again keeps its first id, which a person may be about to type.
     pub(crate) fn ask(&mut self, mut request: Request, now: i64) -> String {
         self.requests.retain(|known| now < known.expires);
@@ -115,4 +129,24 @@ impl Approvals {
         );
         id
     }
+}
+
+/// What an agent is told of a refusal.
+pub fn refusal(by: &str, reason: Option<&str>) -> String {
+    format!(
+        "{by} refused this call{}",
+        reason.map_or(".".to_owned(), |reason| format!(": {reason}"))
+    )
+}
+
+/// Turns `verdict` into a denial by Snaffle's own `rule`, which leaves nothing to ask about.
+pub fn end_wait(verdict: &mut Verdict, rule: &str, message: String) {
+    verdict.findings.retain(|finding| finding.decision != Decision::Ask);
+    verdict.add_finding(Finding {
+        rule: format!("snaffle/{rule}"),
+        decision: Decision::Deny,
+        message,
+        next: "Go on without it, and say that it was not done.".into(),
+        ..Finding::default()
+    });
 }

@@ -183,7 +183,14 @@ impl Calls {
                 .checks()
                 .filter(|(_, _, check)| check.kind < CheckKind::Run && outcome.reports_on.is_none())
         };
-        let running = checks().any(|(_, effect, _)| effect.exit == Exit::Background);
+        // A host may stop waiting for a command, and say so in a last line.
+        let last_line = outcome
+            .output
+            .lines()
+            .next_back()
+            .filter(|line| outcome.status == Status::Unknown && line.contains("still running"));
+        let running =
+            checks().any(|(_, effect, _)| effect.exit == Exit::Background || last_line.is_some());
         if running || checks().any(|(_, effect, _)| effect.output == Output::Hidden) {
             let logs = pending
                 .call
@@ -191,10 +198,14 @@ impl Calls {
                 .iter()
                 .filter(|effect| effect.kind == EffectKind::Write && !effect.file.is_code());
             // A host answers a launch with one line that names the work and its log.
-            let named = outcome.output.split_whitespace().take(MAX_KEPT_ARGS).filter(|_| running);
+            let named = last_line
+                .unwrap_or(&outcome.output)
+                .split_whitespace()
+                .take(MAX_KEPT_ARGS)
+                .filter(|_| running);
             let handles = logs
                 .filter_map(|effect| effect.path.as_deref())
-                .chain(named.map(|word| word.trim_end_matches('.')));
+                .chain(named.map(|word| word.trim_end_matches(['.', '>'])));
             pending.handles = distinct(handles, MAX_KEPT_ARGS);
             // A log that is written again no longer holds the earlier run.
             self.pending.retain(|earlier| earlier.running || !earlier.returned);

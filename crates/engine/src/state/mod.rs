@@ -22,7 +22,7 @@ use std::mem;
 use std::sync::Arc;
 
 pub(crate) use activity::{Activity, names, program_names};
-pub use approvals::{Answer, REQUEST_LIFE};
+pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub(crate) use approvals::{Approvals, Granted, Request};
 pub(crate) use calls::{Attempt, Calls, Pending, Scripts, Unsettled};
 use family::{Member, Working};

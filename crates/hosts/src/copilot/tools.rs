@@ -9,6 +9,7 @@ const PATH: (&str, &str) = ("path", "file_path");
 const EDIT: [(&str, &str); 3] = [PATH, ("old_str", "old_string"), ("new_str", "new_string")];
 const ALIASES: &[Alias] = &[
     ("bash", "Bash", &[]),
+    ("write_bash", "Bash", &[("input", "command")]),
     ("read_bash", "BashOutput", &[]),
     ("view", "Read", &[PATH]),
     ("create", "Write", &[PATH, ("file_text", "content")]),
@@ -46,6 +47,12 @@ pub(super) fn call(tool: String, input: Value) -> (String, Value) {
         }
         other => other,
     };
+    // An older tool that is three in one.
+    let tool = match (&*tool, input["command"].as_str()) {
+        ("str_replace_editor", Some(action @ ("view" | "create"))) => action.to_owned(),
+        ("str_replace_editor", _) => "edit".to_owned(),
+        _ => tool,
+    };
     let (tool, mut input) = translate(ALIASES, tool, input);
     let [first, last] = [0, 1].map(|end| input["view_range"][end].as_u64());
     set_lines(&mut input, first, last);
@@ -61,7 +68,7 @@ pub(super) fn call(tool: String, input: Value) -> (String, Value) {
 
 /// A command's status is the last line. Any earlier look-alike is its own output.
 pub(super) fn outcome(id: String, tool: &str, shown: &str, ok: bool) -> EventBody {
-    if tool != "Bash" || !ok {
+    if !matches!(tool, "Bash" | "BashOutput") || !ok {
         return result(Some(id), shown, Some(ok));
     }
     let (output, last) = shown.rsplit_once('\n').unwrap_or(("", shown));

@@ -12,6 +12,7 @@ const ALIASES: &[Alias] = &[
     ("read", "Read", &[PATH]),
     ("write", "Write", &[PATH]),
     ("edit", "Edit", &[PATH, ("oldString", "old_string"), ("newString", "new_string")]),
+    ("multiedit", "MultiEdit", &[PATH]),
     ("apply_patch", "apply_patch", &[("patchText", "patch")]),
     ("grep", "Grep", &[]),
     ("glob", "Glob", &[]),

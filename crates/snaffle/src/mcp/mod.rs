@@ -14,11 +14,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use http::router;
 use serde_json::{Value, json};
-use snaffle_event::{WITHHELD, parse_json, rewrite_shown, shown_text};
+use snaffle_event::{WITHHELD, parse_json, shown_text};
 pub use stdio::run;
 
 use crate::runtime::lock;
-use crate::{Cleaning, OpenCall, Reply, Session, Verdict};
+use crate::{OpenCall, Reply, Session, Verdict};
 use message::{Head, error, tool_result};
 
 /// How many unfinished requests are remembered. The result of a forgotten call is still scanned.
@@ -232,7 +232,7 @@ impl Proxy {
         } else if let Some(error) = message.get_mut("error") {
             let mut guarded =
                 call.finish(Reply { output: shown_text(error), ok: Some(false), exit_code: None });
-            clean(error, &mut guarded.cleaning);
+            guarded.cleaning.apply_within(error);
         } else if let Some(result) = message.get_mut("result") {
             judge_result(&self.session, Some(*call), result);
         }
@@ -258,24 +258,25 @@ fn judge_result(session: &Session, call: Option<OpenCall>, result: &mut Value) {
     let is_repeated = text == structured
         || serde_json::from_str::<Value>(&text)
             .is_ok_and(|parsed| parsed == result["structuredContent"]);
-    let output =
-        if is_repeated || structured.is_empty() { text } else { format!("{text}\n{structured}") };
+    let has_media =
+        result["content"].as_array().into_iter().flatten().any(|block| block["type"] != "text");
+    let output = match &result["structuredContent"] {
+        Value::Null => text,
+        _ if is_repeated && !text.is_empty() => text,
+        _ if has_media => format!("{text}\n{structured}"),
+        // Its keys and numbers reach the model too.
+        whole => format!("{text}\n{whole}"),
+    };
     let reply = Reply { output, ok: Some(result["isError"] != true), exit_code: None };
     let guarded = call.unwrap_or_else(|| OpenCall::unknown(session.clone())).finish(reply);
     guarded.after.iter().for_each(tell_person);
     for key in ["content", "structuredContent"] {
-        result.get_mut(key).into_iter().for_each(|part| clean(part, &mut guarded.cleaning.clone()));
+        result.get_mut(key).into_iter().for_each(|part| { guarded.cleaning }.apply_within(part));
     }
     if let Some((advice, content)) =
         guarded.advice.zip(result.get_mut("content").and_then(Value::as_array_mut))
     {
         content.push(json!({ "type": "text", "text": advice }));
-    }
-}
-
-fn clean(part: &mut Value, cleaning: &mut Cleaning) {
-    if *cleaning != Cleaning::default() {
-        rewrite_shown(part, &mut |text| cleaning.apply(text));
     }
 }
 

@@ -57,6 +57,8 @@ impl Builder {
     /// The folder is laid out like `.snaffle/`, and is trusted. While a file is broken, the last good policy applies.
     pub fn policy_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         let folder = folder.into();
+        // A project's own folder stands for its policy's.
+        let folder = Some(folder.join(".snaffle")).filter(|inner| inner.is_dir()).unwrap_or(folder);
         let folder = std::path::absolute(&folder).unwrap_or(folder);
         // There the rule on a project's policy applies, which leaves drafts open.
         self.guarded.extend(Some(folder.clone()).filter(|folder| !folder.ends_with(".snaffle")));

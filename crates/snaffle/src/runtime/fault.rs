@@ -52,7 +52,7 @@ pub(super) fn unjudged(event: &Event, error: &Error) -> Handled {
         }
     }
     let cleaning = Cleaning { withholds: verdict.output.is_some(), ..Cleaning::default() };
-    Handled { verdict, cleaning, called_at: None }
+    Handled { verdict, cleaning, ..Handled::default() }
 }
 
 pub(super) fn broken_policy(broken: &Broken, observation: &Observation, verdict: &mut Verdict) {
@@ -105,4 +105,14 @@ pub(super) fn withheld(withheld: &[String]) -> Option<String> {
     Some(format!(
         "Snaffle: part of this project's policy is not trusted yet, and is ignored: {list}. Run `snaffle trust` to apply it."
     ))
+}
+
+/// Any name is a role, but one that is nearly a known one has lost that role's limits.
+pub(super) fn mistyped_role(observation: &Observation, policy: &crate::Policy) -> Option<String> {
+    let role = observation.role.as_ref().filter(|role| !policy.roles.contains(role))?;
+    // Hosts have their own names for children, such as `Plan`.
+    let is_hosts = observation.parent.is_some() && role.starts_with(char::is_uppercase);
+    let hint = snaffle_data::did_you_mean(role, policy.roles.iter().map(String::as_str));
+    (!is_hosts && !hint.is_empty())
+        .then(|| format!("Snaffle: the policy has no role `{role}`{hint}"))
 }

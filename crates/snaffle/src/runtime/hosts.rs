@@ -10,13 +10,13 @@ impl Runtime {
     /// The reply to `request` in `host`'s dialect, or nothing if there is nothing to say.
     pub fn answer_hook(&self, host: &'static dyn Host, request: &Request) -> Option<Value> {
         let event = request.event.as_ref()?;
-        let Handled { mut verdict, mut cleaning, called_at } = self.judge(event, None);
+        let Handled { mut verdict, mut cleaning, called_at, .. } = self.judge(event, None);
         let call = called_at.filter(|_| request.repeats_advice);
         let call = call.and_then(|position| self.record(&event.session, position).ok()?);
         if let Some(advice) = call.and_then(|call| call.judgement.verdict.for_agent()) {
             verdict.add_context(&advice);
         }
-        host.reply(request, &verdict, &mut |text| cleaning.apply(text))
+        host.reply(request, &verdict, &mut |response| cleaning.apply_within(response))
     }
 }
 
@@ -31,7 +31,7 @@ impl Session {
         call: Option<&OpenCall>,
     ) -> Option<Value> {
         if let Some(call) = call {
-            return host.reply(&request, call.verdict(), &mut str::to_owned);
+            return host.reply(&request, call.verdict(), &mut |_| ());
         }
         request.event = request.event.map(|event| self.standing_for(&event).event(event.body));
         self.runtime.answer_hook(host, &request)

@@ -65,6 +65,7 @@ impl Judge {
     ) -> Record {
         let (observation, policy) = (Arc::new(observation), loaded.engine.policy());
         notices.extend(fault::withheld(&policy.withheld));
+        notices.extend(fault::mistyped_role(&observation, policy));
         notices.retain(|notice| Arc::make_mut(state).first_notice(notice));
         let mut opening = Verdict { notices, ..Verdict::default() };
         if let Some(broken) = &broken {

@@ -55,6 +55,8 @@ pub struct Handled {
     pub cleaning: Cleaning,
     /// For a result: the position of its call in the session, from 1.
     pub called_at: Option<u64>,
+    /// For a call: it was held for a person when it was last sent.
+    pub resumes: bool,
 }
 
 /// Why an event has no verdict yet.
@@ -98,6 +100,7 @@ impl Runtime {
             Ok(Record { observation, judgement, .. }) => Handled {
                 verdict: judgement.verdict,
                 cleaning: judgement.cleaning,
+                resumes: observation.call().is_some_and(|call| call.resumes),
                 called_at: observation.outcome().map(|outcome| outcome.called_at),
             },
             Err(error) => fault::unjudged(event, &error),
