@@ -1,0 +1,75 @@
+"""What a person can change, and pages that change by themselves."""
+
+from pathlib import Path
+
+from playwright.sync_api import Page, expect
+
+from shop import TOKEN, Agent, Server, serving
+
+
+def identify(page: Page, token: str = TOKEN) -> None:
+    page.get_by_label("Your name").fill("lead")
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+
+
+def test_a_request_appears_live_and_is_granted_only_with_the_token(page: Page, empty: Server) -> None:
+    page.goto(empty.address + "/approvals")
+    agent = Agent(empty, "s")
+    request = agent.propose("shipit to prod/cart")["request"]
+    page.get_by_role("button", name="Allow once").click()
+    identify(page, "wrong")
+    expect(page.get_by_text("That token was refused")).to_be_visible()
+    assert empty.ask(f"/v1/approvals/{request}") == {"status": "open"}
+    identify(page)
+    expect(page.get_by_text("No call is waiting")).to_be_visible()
+    assert [agent.propose("shipit to prod/cart")["decision"] for _ in range(2)] == ["allow", "ask"]
+
+
+def test_a_refusal_takes_its_reason_to_the_agent(page: Page, empty: Server) -> None:
+    request = Agent(empty, "s").propose("shipit to prod/cart")["request"]
+    page.goto(empty.address + "/approvals")
+    page.get_by_label("A reason").fill("Not on a Friday")
+    page.keyboard.press("Enter")
+    identify(page)
+    expect(page.get_by_role("status")).to_have_text("Refused.")
+    assert empty.ask(f"/v1/approvals/{request}") == {"status": "refused", "by": "lead", "reason": "Not on a Friday"}
+
+
+def test_a_live_update_keeps_what_is_open_and_a_finding_can_be_marked(page: Page, empty: Server) -> None:
+    agent = Agent(empty, "s")
+    agent.propose("rm -rf /")
+    page.goto(empty.address + "/session?id=s&at=0#e0")
+    agent.run("ls")
+    expect(page.locator(".events > li")).to_have_count(2)
+    expect(page.locator("details[open] summary")).to_be_focused()
+    page.get_by_role("button", name="Mark as wrong").first.click()
+    identify(page)
+    expect(page.get_by_role("button", name="Take the mark back")).to_be_visible()
+    assert empty.ask("/v1/report")["outcomes"]["wrong"] == 1
+
+
+def test_a_proposal_is_backtested_applied_and_rolled_back(page: Page, empty: Server) -> None:
+    for number in range(3):
+        Agent(empty, str(number)).run(f"shipit to staging/app{number}", is_let=True)
+    page.goto(empty.address + "/proposals")
+    page.get_by_text("Narrow releases/deploy").click()
+    expect(page.locator(".diff")).to_contain_text("shipit to staging/*")
+    expect(page.locator("#backtest .results strong")).to_have_text("3")
+    page.get_by_role("button", name="Apply").click()
+    identify(page)
+    expect(page.locator("h1 .badge")).to_have_text("applied")
+    assert Agent(empty, "after").propose("shipit to staging/new")["decision"] == "allow"
+    page.get_by_role("button", name="Roll back").click()
+    expect(page.locator("h1 .badge")).to_have_text("rolled back")
+    assert Agent(empty, "restored").propose("shipit to staging/new")["decision"] == "ask"
+
+
+def test_beyond_loopback_a_reader_signs_in(page: Page, tmp_path: Path) -> None:
+    with serving(tmp_path, "--allow-host", "guard.example") as server:
+        page.goto(f"{server.address}/rules#token={TOKEN}")
+        expect(page).to_have_url(server.address + "/rules")
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_label("Token")).to_have_value(TOKEN)
+        identify(page)
+        expect(page.locator("h1")).to_contain_text("Rules")
