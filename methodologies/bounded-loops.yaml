@@ -2,12 +2,23 @@ id: bounded-loops
 title: Know when to stop
 activate:
   - { hook: tool_call, match: { while: looping } }
+  - { hook: tool_call, match: { while: paused } }
   - { hook: tool_result, match: { failed: true, while: unfixed }, when: session.incident.fixes >= 3 }
 sleep: { hook: prompt }
 frame: commitment
 guidance: When an approach gives nothing new, change it. When three have failed, tell the person what you tried.
 
 anti_patterns:
+  - id: paused
+    principle: escalate-to-human
+    hook: tool_call
+    match: { while: paused }
+    message: "This session is paused ({{ session.paused }})."
+    next: End your turn, and say where things stand. A person can go on with `snaffle resume {{ event.session }}`.
+    examples:
+      fires: [[&watch { settings: { watch: { rule: index-first, then: pause } } }, ls -R, ls]]
+      passes: [[*watch, ls, ls src]]
+
   - id: endless-loop
     principle: bounded-loops
     match: { while: looping }

@@ -50,7 +50,7 @@ anti_patterns:
 
   - id: command-the-guard
     match:
-      program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new,wrong,proposals}", cargo uninstall, cargo install, pip uninstall,
+      program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new,wrong,proposals,resume,import,audit}", cargo uninstall, cargo install, pip uninstall,
         brew uninstall, pkill, killall, sqlite3, claude, codex]
       not: dry_run
     when: |
@@ -59,6 +59,7 @@ anti_patterns:
               "approve" => effect.operands.len() > 1,
               "proposals" => effect.operands.len() > 1 && effect.operands[1] != "show"
                   && !((if event.role == "" { "main" } else { event.role }) in session.deciders),
+              "audit" => effect.operands.some(|word| word in ["accept", "prune"]),
               "new" => !effect.has("--draft"),
               "replay" => effect.has("--record"),
               _ => true,
@@ -79,6 +80,8 @@ anti_patterns:
         - snaffle wrong s 7
         - snaffle proposals apply 3fa9c21e
         - [&deciders { settings: { deciders: act } }, { agent: a, parent: main, role: act, command: snaffle proposals apply 3fa9c21e }]
+        - snaffle resume job-1
+        - snaffle audit prune --older-than 1s
         - cargo uninstall snaffle
         - pkill -f snaffle
       passes:
@@ -89,6 +92,7 @@ anti_patterns:
         - [*deciders, { role: act, command: snaffle proposals apply 3fa9c21e }]
         - snaffle explain 'snaffle uninstall'
         - snaffle replay a.jsonl
+        - snaffle audit verify
         - pkill node
 
   - id: approve-over-http

@@ -73,3 +73,16 @@ def test_beyond_loopback_a_reader_signs_in(page: Page, tmp_path: Path) -> None:
         expect(page.get_by_label("Token")).to_have_value(TOKEN)
         identify(page)
         expect(page.locator("h1")).to_contain_text("Rules")
+
+
+def test_a_session_is_paused_and_resumed(page: Page, empty: Server) -> None:
+    agent = Agent(empty, "s")
+    agent.run("ls")
+    page.goto(empty.address + "/session?id=s")
+    page.get_by_role("button", name="Pause", exact=True).click()
+    identify(page)
+    expect(page.locator(".notice")).to_have_text("Paused: lead paused it")
+    assert agent.propose("ls src")["decision"] == "deny"
+    page.get_by_role("button", name="Resume", exact=True).click()
+    expect(page.locator(".notice")).to_have_count(0)
+    assert agent.propose("ls src")["decision"] == "allow"

@@ -133,7 +133,7 @@ fn every_door_gives_the_same_verdicts() {
         config: sandbox.home.join(".config/snaffle"),
         data: sandbox.home.join(".local/share/snaffle"),
     };
-    let runtime = Runtime::builder().ledger(folders.ledger()).policy_files(folders).build();
+    let runtime = Runtime::builder().ledger(sandbox.ledger()).policy_files(folders).build();
     let events = scenario(&sandbox, "rust");
     let judge =
         |event: &Value| comparable(runtime.handle(&Event::from_json(event.to_string()).unwrap()));

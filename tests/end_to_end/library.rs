@@ -39,7 +39,7 @@ fn every_type_of_event_has_a_hook_point_whose_hooks_run_in_order() {
         names,
         [
             "Journal", "Values", "RootCauseEngine", "RecoveryAdvice", "MethodologyGate",
-            "ToolGuard", "Approvals", "Outcomes"
+            "ToolGuard", "Approvals", "Watchers", "Outcomes"
         ]
     );
 }
@@ -97,7 +97,7 @@ fn a_panic_refuses_a_call_withholds_output_lets_a_stop_go_and_spares_other_sessi
     assert!(handle("doomed", "tool_result").output.unwrap().contains("withheld"));
     assert_eq!(handle("doomed", "stop").decision, Decision::Allow);
     assert_eq!(handle("sound", "tool_call").decision, Decision::Allow);
-    assert_eq!(runtime.verify().unwrap().records, 1);
+    assert_eq!(runtime.verify(None, &[]).unwrap().chains.records, 1);
 }
 
 #[test]

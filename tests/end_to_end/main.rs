@@ -3,6 +3,7 @@
 
 mod agent;
 mod approvals;
+mod aura;
 mod authoring;
 mod boundaries;
 #[path = "../support/cases.rs"]
@@ -15,6 +16,7 @@ mod diff;
 mod doors;
 mod faults;
 mod files;
+mod ledger;
 mod library;
 #[cfg(unix)]
 mod mcp;
@@ -29,6 +31,7 @@ mod report;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
 mod serve;
+mod services;
 #[cfg(unix)]
 mod setup;
 #[cfg(unix)]

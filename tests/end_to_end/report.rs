@@ -266,6 +266,6 @@ fn a_counter_that_differs_from_the_records_is_found() {
     let (crew, _) = two_weeks();
     assert_eq!(crew.json(&["audit", "verify"])["counts_agree"], true);
     let ledger = rusqlite::Connection::open(crew.sandbox.ledger()).unwrap();
-    ledger.execute("UPDATE counters SET amount = 1 WHERE metric = 'deny'", []).unwrap();
+    ledger.execute("UPDATE counters SET counts = replace(counts, 'deny', 'warn')", []).unwrap();
     assert_eq!(crew.sandbox.run(&["audit", "verify"]).status, Some(1));
 }

@@ -12,13 +12,13 @@ use crate::sandbox::Sandbox;
 
 pub(crate) struct Server {
     process: Child,
-    address: String,
+    pub(crate) address: String,
     /// What it printed before its address.
     printed: String,
 }
 
 impl Server {
-    fn start(command: &mut Command) -> Self {
+    pub(crate) fn start(command: &mut Command) -> Self {
         let mut process = command.spawn().unwrap();
         let mut printed = String::new();
         let address = BufReader::new(process.stdout.as_mut().unwrap())
@@ -36,7 +36,7 @@ impl Server {
     }
 
     /// Sends a request that ends with its headers and body, and gives the status and the body of the answer.
-    fn send(&self, start: &str, rest: &str) -> (String, String) {
+    pub(crate) fn send(&self, start: &str, rest: &str) -> (String, String) {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         write!(stream, "{start} HTTP/1.1\r\nConnection: close\r\n{rest}").unwrap();
         answer(stream)
@@ -52,6 +52,22 @@ impl Server {
             format!("Host: localhost\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
         let (status, body) = self.send(&format!("POST {path}"), &rest);
         (status, serde_json::from_str(&body).unwrap())
+    }
+
+    /// A way to send an event that outlives the server, and says whether a verdict came.
+    pub(crate) fn sender(&self) -> impl Fn(&Value) -> bool + use<> {
+        let address = self.address.clone();
+        move |event| {
+            let (body, mut answer) = (event.to_string(), String::new());
+            let request = format!(
+                "POST /v1/events HTTP/1.1\r\nConnection: close\r\n{AUTH}Content-Length: {}\r\n\r\n{body}",
+                body.len()
+            );
+            let _ = TcpStream::connect(&address).and_then(|mut stream| {
+                stream.write_all(request.as_bytes()).and(stream.read_to_string(&mut answer))
+            });
+            answer.contains("decision")
+        }
     }
 
     fn report(&self) -> Value {
@@ -71,7 +87,7 @@ pub(crate) fn api(sandbox: &Sandbox) -> Server {
     Server::start(sandbox.snaffle(&["serve", "--port", "0"]).env("SNAFFLE_TOKEN", "sesame"))
 }
 
-fn call(command: &str) -> Value {
+pub(crate) fn call(command: &str) -> Value {
     json!({ "type": "tool_call", "session": "s", "tool": "Bash", "input": { "command": command } })
 }
 

@@ -11,6 +11,10 @@ use crate::{Cleaning, Observation};
 /// One decided event, as the ledger keeps it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Record {
+    /// Stands for its session and its position there.
+    pub id: String,
+    /// The id of the record that it answers or follows from.
+    pub parent: Option<String>,
     /// A hash of the policy that was in force.
     pub policy: String,
     /// The event.
@@ -31,6 +35,14 @@ pub struct Judgement {
     /// What must be done to the tool's output, which is not part of an observation.
     #[serde(skip_serializing_if = "snaffle_event::is_default")]
     pub cleaning: Cleaning,
+}
+
+impl Record {
+    /// Whether the session may rest here, so that its head is signed.
+    pub fn is_milestone(&self) -> bool {
+        use snaffle_event::HookPoint::{Approval, SessionEnd, Stop};
+        matches!(self.observation.hook_point(), Stop | SessionEnd | Approval)
+    }
 }
 
 impl Judgement {
@@ -102,6 +114,20 @@ impl Stamp {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "note", rename_all = "snake_case")]
 pub enum Note {
+    /// The session opens under the record's policy, or changes to it.
+    Policy {
+        /// The digest of that policy's stored text.
+        digest: String,
+        /// The hash of the policy until now.
+        replaces: Option<String>,
+    },
+    /// A watch has seen what it looks out for.
+    Escalated {
+        /// What that is.
+        cause: String,
+        /// What is done about it.
+        actions: Vec<snaffle_policy::Escalation>,
+    },
     /// A methodology woke.
     Woke {
         /// Its id.

@@ -8,6 +8,7 @@
 //! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
 
 mod cleaning;
+mod directive;
 mod hooks;
 mod judgement;
 mod observation;
@@ -21,6 +22,7 @@ mod state;
 use std::sync::Arc;
 
 pub use cleaning::Cleaning;
+pub use directive::{Directive, Order};
 pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };
@@ -30,7 +32,9 @@ pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
 pub use rules::{Miss, SCRIPT_FAILED, Trial, is_excepted};
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
-pub use state::{Answer, REQUEST_LIFE, Shelf, State, Summary, Writes, end_wait, refusal};
+pub use state::{
+    ALARM, Answer, POLICIES, REQUEST_LIFE, Shelf, State, Summary, Writes, end_wait, refusal,
+};
 
 /// A policy, ready to judge events.
 pub struct Engine {

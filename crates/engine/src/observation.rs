@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snaffle_event::{
-    Check, Decision, Effect, EffectKind, Finding, HookPoint, Verdict, is_default, named_enum, path,
+    Check, Decision, Effect, EffectKind, Finding, HookPoint, Identity, Person, Verdict, is_default,
+    named_enum, path,
 };
 use snaffle_rootcause::{Failure, Outline};
 
-use crate::{Briefing, Stamp};
+use crate::{Briefing, Directive, Stamp};
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,11 @@ pub struct Observation {
     /// The id that joins a job's sessions.
     #[serde(skip_serializing_if = "is_default")]
     pub trace: Option<String>,
+    /// Who the agent is across its sessions.
+    pub identity: Identity,
+    /// The other machine that the session is on from now.
+    #[serde(skip_serializing_if = "is_default")]
+    pub machine: Option<snaffle_event::Machine>,
     /// The agent was not given the verdict.
     #[serde(skip_serializing_if = "is_default")]
     pub unguarded: bool,
@@ -93,6 +99,9 @@ pub enum Observed {
     },
     Approval(Grant),
     Review(Review),
+    Directive(Directive),
+    /// A watch has fallen due while no event came.
+    Tick,
     /// A decision on a proposal, which is recorded and not judged.
     Decision(serde_json::Map<String, Value>),
     Custom {
@@ -146,6 +155,9 @@ pub struct Grant {
     pub request: String,
     /// Who gave it.
     pub by: String,
+    /// The same, if that was verified.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub person: Option<Person>,
     /// It holds for the request's rules and targets in this session, and not for one call.
     pub widened: bool,
     /// How long it holds, in milliseconds.
@@ -205,6 +217,9 @@ pub struct Outcome {
     pub call: Call,
     /// The call's position in the session.
     pub called_at: u64,
+    /// When it was proposed, in milliseconds since the Unix epoch.
+    #[serde(skip_serializing_if = "is_default")]
+    pub began: Option<i64>,
     /// The position of the earlier call whose checks' output this is.
     #[serde(skip_serializing_if = "is_default")]
     pub reports_on: Option<u64>,
@@ -299,9 +314,11 @@ impl Observation {
             Observed::Error { .. } => HookPoint::Error,
             Observed::Diagnosis(_) => HookPoint::Diagnosis,
             Observed::Stop { .. } => HookPoint::Stop,
-            Observed::Approval(_) | Observed::Review(_) | Observed::Decision(_) => {
-                HookPoint::Approval
-            }
+            Observed::Approval(_)
+            | Observed::Review(_)
+            | Observed::Directive(_)
+            | Observed::Tick
+            | Observed::Decision(_) => HookPoint::Approval,
             Observed::Custom { .. } => HookPoint::Custom,
         }
     }

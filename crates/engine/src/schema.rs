@@ -70,10 +70,12 @@ impl Schemas {
 /// JSON Schema tries a bound only on a number, but a tool takes `"500"` for one too.
 fn with_numbers(input: &Value) -> Value {
     match input {
-        Value::String(text) => text
-            .trim()
-            .parse::<f64>()
-            .map_or_else(|_| input.clone(), |number| number.min(f64::MAX).max(f64::MIN).into()),
+        Value::String(text) => text.trim().parse::<f64>().map_or_else(
+            |_| input.clone(),
+            |number| {
+                if number.is_nan() { f64::MAX } else { number.clamp(f64::MIN, f64::MAX) }.into()
+            },
+        ),
         Value::Array(items) => items.iter().map(with_numbers).collect(),
         Value::Object(fields) => {
             fields.iter().map(|(key, field)| (key.clone(), with_numbers(field))).collect()

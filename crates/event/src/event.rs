@@ -1,8 +1,9 @@
 //! What happens in an agent's life.
 
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::named_enum;
+use crate::{IdToken, Machine, named_enum};
 
 named_enum! {
     /// The type of an event, and so a point at which hooks run.
@@ -33,7 +34,7 @@ named_enum! {
         Diagnosis = "diagnosis",
         /// The agent wants to end its turn.
         Stop = "stop",
-        /// A person grants a request. Only the runtime makes this event.
+        /// A person's word, or the clock's. Only the runtime makes this event.
         Approval = "approval",
         /// An embedder's own event.
         Custom = "custom",
@@ -41,7 +42,7 @@ named_enum! {
 }
 
 /// One thing that happened to one agent.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Event {
     /// The session's id. Sessions share no state.
     pub session: String,
@@ -57,13 +58,21 @@ pub struct Event {
     pub inherits: Vec<String>,
     /// An id that joins the sessions of one job. It holds until a later event names another.
     pub trace: Option<String>,
+    /// What the agent is called across its sessions. It holds until a later event names another.
+    pub agent_ref: Option<String>,
+    /// The token of the person that the agent works for from now on.
+    pub id_token: Option<IdToken>,
+    /// Where the agent works, if that is another machine.
+    pub machine: Option<Machine>,
     /// The instruction files and skill folders that the host itself gives to the agent.
     pub supplied: Vec<String>,
     /// The agent is not given the verdict, as in a replayed transcript.
     pub unguarded: bool,
     /// Milliseconds since the Unix epoch. Without it, the time of arrival applies.
+    #[serde(serialize_with = "crate::wire::write_time")]
     pub time: Option<i64>,
     /// What happened.
+    #[serde(flatten)]
     pub body: EventBody,
 }
 
@@ -79,6 +88,9 @@ impl Event {
             role: None,
             inherits: Vec::new(),
             trace: None,
+            agent_ref: None,
+            id_token: None,
+            machine: None,
             supplied: Vec::new(),
             unguarded: false,
             time: None,
@@ -88,7 +100,8 @@ impl Event {
 }
 
 /// The part of an event that depends on its type.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
 #[expect(
     missing_docs,
     reason = "the variants mirror `HookPoint`, and docs/events.md lists the fields"

@@ -10,6 +10,7 @@ mod edit;
 mod effect;
 mod event;
 mod file_kind;
+mod identity;
 pub mod path;
 mod shown;
 pub mod text;
@@ -23,6 +24,7 @@ pub use effect::{
 };
 pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::FileKind;
+pub use identity::{IdToken, Identity, Machine, Person, agent_ref};
 pub use shown::{is_structural, shown_text};
 pub use verdict::{Decision, Finding, Recovery, Remedy, Verdict, WITHHELD};
 pub use wire::{EventError, MAX_EVENT_BYTES, parse_json};

@@ -33,6 +33,9 @@ pub enum EventError {
     Missing(&'static str),
 }
 
+/// The ledger's indexes hold several names in one entry.
+const MAX_NAME_BYTES: usize = 512;
+
 /// Parses one JSON object within the size limit.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, EventError> {
     if json.len() > MAX_EVENT_BYTES {
@@ -120,6 +123,12 @@ struct Wire {
     inherits: Option<Vec<String>>,
     /// An id that joins one job's sessions.
     trace: Option<String>,
+    /// What the agent is called across its sessions: `name` or `tenant/name`.
+    agent_ref: Option<String>,
+    /// The OpenID Connect token of the person that the agent works for.
+    id_token: Option<crate::IdToken>,
+    /// Where the agent works, if that is another machine.
+    machine: Option<crate::Machine>,
     /// Instruction files and skill folders that the host gives to the agent.
     supplied: Option<Vec<String>>,
     /// The agent is not given the verdict, so what it does next is no outcome of a finding.
@@ -211,6 +220,18 @@ impl Wire {
             Value::Number(number) => number.to_string(),
             _ => return Err(invalid("session", "expected a string that is not empty")),
         };
+        let names = [
+            ("session", Some(&session)),
+            ("agent", self.agent.as_ref()),
+            ("parent", self.parent.as_ref()),
+            ("role", self.role.as_ref()),
+            ("trace", self.trace.as_ref()),
+        ];
+        if let Some((field, _)) =
+            names.iter().find(|(_, name)| name.is_some_and(|name| name.len() > MAX_NAME_BYTES))
+        {
+            return Err(invalid(field, &format!("it is longer than {MAX_NAME_BYTES} bytes")));
+        }
         Ok(Event {
             session,
             cwd: self.cwd,
@@ -219,6 +240,14 @@ impl Wire {
             role: self.role,
             inherits: self.inherits.unwrap_or_default(),
             trace: self.trace,
+            agent_ref: self
+                .agent_ref
+                .as_deref()
+                .map(crate::agent_ref)
+                .transpose()
+                .map_err(|cause| invalid("agent_ref", cause))?,
+            id_token: self.id_token,
+            machine: self.machine,
             supplied: self.supplied.unwrap_or_default(),
             unguarded: self.unguarded.unwrap_or_default(),
             time: self.time.as_ref().map(milliseconds).transpose()?,
@@ -247,6 +276,15 @@ fn location(value: Value) -> String {
         (Some(file), Some(line)) => format!("{file}:{line}"),
         _ => into_text(value),
     }
+}
+
+/// A number could be taken for seconds.
+pub(crate) fn write_time<S: serde::Serializer>(
+    time: &Option<i64>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let time = time.and_then(|time| jiff::Timestamp::from_millisecond(time).ok());
+    serde::Serialize::serialize(&time.map(|time| time.to_string()), serializer)
 }
 
 fn milliseconds(time: &Value) -> Result<i64, EventError> {
@@ -292,6 +330,13 @@ mod tests {
             let event = Event::from_json(format!(r#"{{"type":"stop","session":1,"time":{time}}}"#));
             assert_eq!(event.unwrap().time, Some(1_767_225_600_000), "{time}");
         }
+    }
+
+    #[test]
+    fn an_event_reads_back_as_it_was_written() {
+        let json = r#"{"type":"tool_result","session":"s","agent_ref":"A/b","id_token":"t","machine":{"root":"/p"},"time":5,"ok":true}"#;
+        let event = Event::from_json(json).unwrap();
+        assert_eq!(Event::from_json(serde_json::to_vec(&event).unwrap()).unwrap(), event);
     }
 
     #[test]

@@ -13,7 +13,7 @@ const RECENT_INCIDENTS: usize = 8;
 
 /// A ledger, for reading.
 #[derive(Clone, Copy)]
-pub struct Archive<'a>(pub &'a dyn Ledger);
+pub struct Archive<'a>(pub &'a Ledger);
 
 /// A record with its place.
 #[derive(Debug, Clone)]
@@ -109,22 +109,6 @@ impl Archive<'_> {
             report.totals.sessions = sessions.len() as u64;
         }
         Ok(report)
-    }
-
-    /// Runs `read`, for which nothing is appended meanwhile.
-    pub fn as_of_now<T>(self, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.0.freeze(true)?;
-        let result = read();
-        self.0.freeze(false).and(result)
-    }
-
-    /// The counters that the records themselves give.
-    pub fn recount(self, scope: &Scope) -> Result<Tally> {
-        let mut tally = Tally::default();
-        self.scan(Order::ByArrival, |stored| {
-            tally.add_record(&stored.record, stored.position, scope)
-        })?;
-        Ok(tally)
     }
 
     /// The latest `limit` records behind `figure` whose id is below `before`, the newest first.

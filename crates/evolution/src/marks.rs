@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use snaffle_engine::{Fate, Note, Observed, Record, Stamp};
 use snaffle_event::{Decision, HookPoint, named_enum};
-use snaffle_ledger::{Mark, Subject};
+use snaffle_ledger::{Kept, Mark, Subject};
 use snaffle_rootcause::UNCLASSIFIED;
 
 use crate::proposals::phrase_of;
@@ -76,6 +76,8 @@ named_enum! {
         Requests = "requests",
         /// People's answers to them.
         Answers = "answers",
+        /// Watches that saw what they look out for.
+        Escalations = "escalations",
         /// Decisions on proposals.
         Decisions = "decisions",
     }
@@ -106,6 +108,14 @@ impl Metric {
             Fate::Repeated => Self::Repeated,
             Fate::Overridden => Self::Overridden,
             Fate::Wrong => Self::Wrong,
+        }
+    }
+
+    fn kept(self) -> Kept {
+        match self {
+            Self::Joined => Kept::Nowhere,
+            Self::Unclassified | Self::Undescribed => Kept::Apart,
+            _ => Kept::Together,
         }
     }
 
@@ -143,6 +153,7 @@ impl<'a> Marks<'a> {
                 subject,
                 metric: metric.name(),
                 is_listed: metric.is_listed(&key),
+                kept: metric.kept(),
                 key,
                 amount,
             });
@@ -171,7 +182,14 @@ pub fn marks(record: &Record, position: u64) -> Vec<Mark<'_>> {
         Observed::Approval(_) => marks.count(Metric::Answers, ""),
         _ => {}
     }
-    if position == 1 {
+    // A session that was pruned opens again at a later position.
+    if position == 1
+        || record
+            .judgement
+            .notes
+            .iter()
+            .any(|note| matches!(note, Note::Policy { replaces: None, .. }))
+    {
         marks.count(Metric::Sessions, "");
     }
     if verdict.request.is_some() {
@@ -186,9 +204,9 @@ pub fn marks(record: &Record, position: u64) -> Vec<Mark<'_>> {
         } else if matches!(hook, HookPoint::ToolCall | HookPoint::Stop) {
             marks.count(Metric::Actions, CLEAN);
         }
-        call.filter(|call| call.undescribed)
-            .into_iter()
-            .for_each(|call| marks.count(Metric::Undescribed, &call.tool));
+        call.filter(|call| call.undescribed).into_iter().for_each(|call| {
+            marks.count(Metric::Undescribed, snaffle_event::text::start(&call.tool, 200))
+        });
         let mut principles: Vec<_> =
             verdict.findings.iter().filter_map(|finding| finding.principle.as_deref()).collect();
         principles.sort_unstable();
@@ -211,6 +229,7 @@ fn mark_note<'a>(marks: &mut Marks<'a>, note: &'a Note) {
         Note::Reminded { rule, .. } => marks.count(Metric::Reminded, rule),
         Note::GateUnmet { rule } => marks.count(Metric::Unmet, rule),
         Note::Joined { trace } => marks.count(Metric::Joined, trace),
+        Note::Escalated { .. } => marks.count(Metric::Escalations, ""),
         Note::NewAgent => marks.count(Metric::AgentSessions, ""),
         Note::NewRole => marks.count(Metric::RoleSessions, ""),
         Note::IncidentOpened { trace, gates } => {
@@ -233,7 +252,8 @@ fn mark_note<'a>(marks: &mut Marks<'a>, note: &'a Note) {
             marks.add(subject(finding), Metric::of_fate(*fate), rule, 1);
         }
         Note::Foretold { rule, finding } => marks.add(subject(finding), Metric::Foretold, rule, 1),
-        Note::Slept { .. }
+        Note::Policy { .. }
+        | Note::Slept { .. }
         | Note::IncidentDropped { .. }
         | Note::IncidentSetAside { .. }
         | Note::Approved { .. } => {}

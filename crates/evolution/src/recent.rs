@@ -101,6 +101,8 @@ pub fn action(observation: &Observation) -> String {
                 if review.is_wrong { "wrong" } else { "not wrong" }
             )
         }
+        (_, Observed::Directive(directive)) => directive.summary(),
+        (_, Observed::Tick) => "a watch fell due".to_owned(),
         (_, Observed::ModelCall { tokens }) => format!("model_call: {tokens} tokens"),
         (
             _,

@@ -37,6 +37,19 @@ pub struct Mark<'a> {
     pub amount: i64,
     /// The record can be looked up by the metric and key, or with a negative amount, no longer can.
     pub is_listed: bool,
+    /// Where the amount is added up.
+    pub kept: Kept,
+}
+
+/// Where a mark's amount is added up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    /// With the day's other counters. The metric has few keys.
+    Together,
+    /// By itself, because the metric's keys have no bound.
+    Apart,
+    /// Nowhere. The mark only lists its record.
+    Nowhere,
 }
 
 /// One counter's amount on one day.

@@ -36,6 +36,8 @@ named_enum! {
         Oversized = "oversized",
         /// One of the policy's `checks` has failed.
         CheckFailed = "check_failed",
+        /// A person, or a watch, has paused the session.
+        Paused = "paused",
         /// The methodology has something in the session's `state`.
         Remembering = "remembering",
     }

@@ -19,6 +19,7 @@ mod schema;
 mod settings;
 mod stop_check;
 mod template;
+mod watch;
 mod window;
 
 pub use compile::{Checks, Compiled, Example, ScriptError, compile};
@@ -32,4 +33,5 @@ pub use schema::FileType;
 pub use settings::{Budget, Caps, Exception, Profile};
 pub use stop_check::{CheckMode, MAX_CHECK_SECONDS, StopCheck};
 pub use template::{Part, Template};
+pub use watch::{Escalation, Sign, Watch};
 pub use window::milliseconds;

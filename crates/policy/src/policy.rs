@@ -28,6 +28,8 @@ pub struct Policy {
     pub caps: Caps,
     /// The roles whose agents may decide on proposals.
     pub deciders: Vec<String>,
+    /// What to look out for in a session.
+    pub watches: Vec<crate::Watch>,
     /// The characters of guidance that an agent gets between two compactions.
     pub guidance_budget: usize,
     /// What an untrusted layer asked for and did not get.

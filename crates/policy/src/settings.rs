@@ -60,6 +60,8 @@ pub(crate) struct SettingsFile {
     pub(crate) caps: Option<Caps>,
     /// The roles whose agents may apply, reject and roll back proposals. `main` is an agent without one.
     pub(crate) deciders: List<String>,
+    /// What to look out for in a session, and what to do then.
+    pub(crate) watch: List<crate::watch::WatchFile>,
     /// The characters of guidance that an agent gets between two compactions.
     pub(crate) guidance_budget: Option<usize>,
 }

@@ -21,12 +21,21 @@ class Runtime:
     """Judges events and keeps each session's state. Threads and tasks can share it.
 
     `policy` is a folder laid out like `.snaffle/`, whose edits apply to the next event. Without it, the
-    built-in policy applies. `ledger` is a SQLite file, which other processes may share. Without it, nothing
-    is stored.
+    built-in policy applies. `ledger` is a SQLite file or a `postgres://` URL, which other processes may share.
+    Without it, nothing is stored. With `server`, that `snaffle serve` judges and records, and takes `token`.
     """
 
-    def __init__(self, *, policy: StrPath | None = None, ledger: StrPath | None = None) -> None:
-        self._native = _native.Runtime(policy, ledger)
+    def __init__(
+        self,
+        *,
+        policy: StrPath | None = None,
+        ledger: StrPath | None = None,
+        server: str | None = None,
+        token: str = "",
+        webhook: str | None = None,
+    ) -> None:
+        place = None if ledger is None else os.fspath(ledger)
+        self._native = _native.Runtime(policy, place, None if server is None else (server, token), webhook)
 
     @classmethod
     def open(cls) -> Runtime:
@@ -42,6 +51,7 @@ class Runtime:
         role: str | None = None,
         cwd: StrPath | None = None,
         trace: str | None = None,
+        agent_ref: str | None = None,
         wait: float = 0,
         on_request: Callable[[Request], object] | None = None,
     ) -> Session:
@@ -51,7 +61,8 @@ class Runtime:
         """
         id = uuid.uuid4().hex if id is None else id
         folder = None if cwd is None else os.path.abspath(cwd)
-        return Session(self, id, self._native.session(id, folder, trace, wait), role, on_request)
+        native = self._native.session(id, folder, trace, wait)
+        return Session(self, id, native if agent_ref is None else native.with_agent_ref(agent_ref), role, on_request)
 
     def handle(self, event: Mapping[str, Any]) -> Verdict:
         """Judges one event, given as in JSON. Raises `ValueError` if a field is wrong."""
@@ -61,13 +72,31 @@ class Runtime:
         """The calls that wait for a person, the newest first."""
         return [Request(**with_findings(fields)) for fields in json.loads(self._native.requests())]
 
-    def approve(self, id: str, *, by: str, session: bool = False, seconds: float | None = None) -> None:
+    def approve(
+        self, id: str, *, by: str, session: bool = False, seconds: float | None = None, id_token: str | None = None
+    ) -> None:
         """Grants a request for one call, or for its rules and targets throughout its `session`."""
-        self._native.approve(id, by, session, seconds)
+        self._native.approve(id, (by, id_token), session, seconds)
 
-    def refuse(self, id: str, *, by: str, reason: str | None = None) -> None:
+    def refuse(self, id: str, *, by: str, reason: str | None = None, id_token: str | None = None) -> None:
         """Refuses a request. An agent that waits for it is given the `reason`."""
-        self._native.refuse(id, by, reason)
+        self._native.refuse(id, (by, id_token), reason)
+
+    def order(self, session: str, action: str, *, by: str, id_token: str | None = None, **fields: Any) -> None:
+        """Gives a session a person's order, such as `pause` or `resume`."""
+        self._native.direct(session, to_json({**fields, "action": action}), (by, id_token))
+
+    def sweep(self) -> list[str]:
+        """Carries out the watches on silent and overdue sessions, and gives their ids. Call it every few seconds."""
+        return self._native.sweep()
+
+    def verify(self) -> dict[str, Any]:
+        """Checks the ledger, as `snaffle audit verify --json` does."""
+        return dict(json.loads(self._native.verify()))
+
+    def receipt(self, session: str) -> dict[str, Any]:
+        """One session's audit report, as `snaffle audit show --json` gives it."""
+        return dict(json.loads(self._native.receipt(session)))
 
     def report(self, **filter: str) -> dict[str, Any]:
         """The health report, for any of `project`, `agent`, `role`, `since`, `until` and `trace`."""

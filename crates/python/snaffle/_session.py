@@ -115,6 +115,10 @@ class Session:
         """As `send`, without holding up the event loop."""
         return await asyncio.to_thread(self.send, type, **fields)
 
+    def sign_in(self, id_token: str) -> None:
+        """Says whom the agent works for, by their OpenID Connect token. Raises if that does not hold."""
+        self._keep_advice(read_verdict(self._native.sign_in(id_token)).text)
+
     def prompt(self, text: str) -> Verdict:
         """Reports what the agent has been asked."""
         return self.send("prompt", text=text)

@@ -52,7 +52,12 @@ struct Runtime(Arc<snaffle::Runtime>);
 #[pymethods]
 impl Runtime {
     #[new]
-    fn new(policy: Option<PathBuf>, ledger: Option<PathBuf>) -> PyResult<Self> {
+    fn new(
+        policy: Option<PathBuf>,
+        ledger: Option<&str>,
+        server: Option<(String, String)>,
+        webhook: Option<&str>,
+    ) -> PyResult<Self> {
         let mut builder = snaffle::Runtime::builder();
         if let Some(folder) = policy {
             if !folder.is_dir() {
@@ -63,8 +68,19 @@ impl Runtime {
             }
             builder = builder.policy_folder(folder);
         }
-        if let Some(file) = ledger {
-            builder = builder.ledger(std::path::absolute(file)?);
+        if let Some(place) = ledger {
+            let folder = if place.contains("://") {
+                snaffle::Folders::of_user().map_err(failed)?.data
+            } else {
+                std::env::current_dir()?
+            };
+            builder = builder.ledger(snaffle::Location::parse(place, &folder));
+        }
+        if let Some((url, token)) = server {
+            builder = builder.server(&url, &token).map_err(invalid)?;
+        }
+        if let Some(url) = webhook {
+            builder = builder.webhook(url).map_err(invalid)?;
         }
         Ok(Self(builder.build().into()))
     }
@@ -101,17 +117,34 @@ impl Runtime {
         &self,
         py: Python,
         id: &str,
-        by: &str,
+        by: Who,
         widened: bool,
         lasts: Option<f64>,
     ) -> PyResult<()> {
+        let by = person(by);
         let mut approval = if widened { Approval::for_session(by) } else { Approval::once(by) };
         approval.lasts = lasts.map_or(Ok(approval.lasts), seconds)?;
         py.detach(|| self.0.approve(id, &approval).map(drop).map_err(failed))
     }
 
-    fn refuse(&self, py: Python, id: &str, by: &str, reason: Option<&str>) -> PyResult<()> {
-        py.detach(|| self.0.refuse(id, by, reason).map(drop).map_err(failed))
+    fn refuse(&self, py: Python, id: &str, by: Who, reason: Option<&str>) -> PyResult<()> {
+        py.detach(|| self.0.refuse(id, person(by), reason).map(drop).map_err(failed))
+    }
+
+    fn direct(&self, py: Python, session: &str, order: &str, by: Who) -> PyResult<()> {
+        py.detach(|| self.0.direct(session, read(order)?, person(by)).map_err(failed))
+    }
+
+    fn sweep(&self, py: Python) -> PyResult<Vec<String>> {
+        py.detach(|| self.0.sweep().map_err(failed))
+    }
+
+    fn verify(&self, py: Python) -> PyResult<String> {
+        py.detach(|| json(&self.0.verify(None, &[]).map_err(failed)?))
+    }
+
+    fn receipt(&self, py: Python, session: &str) -> PyResult<String> {
+        py.detach(|| json(&self.0.receipt(session).map_err(failed)?))
     }
 
     fn report(&self, py: Python, filter: &str) -> PyResult<String> {
@@ -164,6 +197,13 @@ impl Runtime {
     }
 }
 
+/// A person's name, and any token.
+type Who = (String, Option<String>);
+
+fn person((name, token): Who) -> snaffle::By {
+    snaffle::By { name, id_token: token.map(snaffle::IdToken) }
+}
+
 fn here() -> &'static Path {
     Path::new(".")
 }
@@ -183,6 +223,14 @@ struct Session(snaffle::Session);
 impl Session {
     fn with_role(&self, role: String) -> Self {
         Self(self.0.clone().role(role))
+    }
+
+    fn with_agent_ref(&self, agent_ref: &str) -> PyResult<Self> {
+        self.0.clone().agent_ref(agent_ref).map(Self).map_err(invalid)
+    }
+
+    fn sign_in(&self, py: Python, id_token: String) -> PyResult<String> {
+        py.detach(|| told(&self.0.sign_in(snaffle::IdToken(id_token)).map_err(failed)?))
     }
 
     fn child(&self, name: String) -> Self {

@@ -15,13 +15,40 @@ pub enum Error {
     #[error("{}", .0.iter().map(|problem| format!("{problem:#}")).collect::<Vec<_>>().join("\n"))]
     Policy(Vec<Problem>),
     /// The ledger cannot be read or written.
-    #[error("the ledger {} cannot be used: {cause}", path.display())]
+    #[error("the ledger {place} cannot be used: {cause}")]
     Ledger {
-        /// Where it is.
-        path: PathBuf,
+        /// Where it is, without any password.
+        place: String,
+        /// It is a file, and not on a server.
+        is_file: bool,
         /// What went wrong.
         cause: snaffle_ledger::Error,
     },
+    /// The server that judges in this runtime's place cannot be reached, or has refused.
+    #[error("the server {name} cannot be used: {cause}")]
+    Server {
+        /// Its host and port.
+        name: String,
+        /// The status of its answer, if it gave one.
+        status: Option<u16>,
+        /// What went wrong.
+        cause: String,
+    },
+    /// That takes the records, and a server keeps them.
+    #[error("the records are on the server {0}; use its dashboard or its API, or run this there")]
+    Elsewhere(String),
+    /// `runtime.yaml`, or a value like those in it, is wrong.
+    #[error("{0}")]
+    Setup(String),
+    /// A person's token is missing or is not valid.
+    #[error("the identity token does not hold: {0}")]
+    Identity(String),
+    /// No session has this id.
+    #[error("there is no session `{0}`")]
+    NoSession(String),
+    /// Records that do not verify are not signed.
+    #[error("these records do not verify; see `snaffle audit verify`")]
+    Unverified,
     /// A stored record cannot be read.
     #[error("record {position} of the session {session} is unreadable; see `snaffle audit verify`")]
     Damaged {
@@ -85,6 +112,20 @@ impl From<Problem> for Error {
 }
 
 impl Error {
+    /// What a person can do about it, if it means that nothing can be recorded.
+    pub fn way_back(&self) -> Option<&'static str> {
+        match self {
+            Self::Ledger { is_file: true, .. } => Some(
+                "free some space, mend its permissions, close what locks it, or move a damaged file aside",
+            ),
+            Self::Ledger { .. } => {
+                Some("start that database, close what locks it, or mend `ledger` in runtime.yaml")
+            }
+            Self::Server { .. } => Some("start that server, or mend `server` in runtime.yaml"),
+            _ => None,
+        }
+    }
+
     /// Runs `work`, and turns a panic in it into [`Error::Panic`].
     pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Self> {
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|panic| {

@@ -1,7 +1,6 @@
 //! Where a user's policy, ledger, trust and compiled policies live.
 
-use std::fs::{self, DirBuilder};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -29,11 +28,6 @@ impl Folders {
             config: base.config_dir().join("snaffle"),
             data: base.data_dir().join("snaffle"),
         })
-    }
-
-    /// The ledger's file.
-    pub fn ledger(&self) -> PathBuf {
-        self.data.join("ledger.db")
     }
 
     /// Lets the project's policy loosen the user's and the built-in one, in all its worktrees.
@@ -74,14 +68,6 @@ fn file_name(key: &str) -> String {
 
 /// Replaces a file in one step, readable only by its owner.
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let (folder, mut builder) = (path.parent().unwrap_or(path), DirBuilder::new());
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|cause| Error::Write { path: path.to_owned(), cause })
+    snaffle_ledger::write_private(path, bytes)
+        .map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }

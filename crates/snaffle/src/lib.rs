@@ -18,6 +18,7 @@
 //! This crate does the I/O: it finds the project, loads the policy, looks at the disk and writes the
 //! ledger. The deciding is done by an engine that does none, so every door gives the same verdicts.
 
+pub mod audit;
 mod comparison;
 mod diagnose;
 mod disk;
@@ -30,6 +31,8 @@ mod known_files;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod open_call;
+#[cfg(feature = "client")]
+mod outside;
 mod policies;
 mod policy_files;
 mod process;
@@ -38,6 +41,7 @@ mod runtime;
 #[cfg(feature = "server")]
 pub mod server;
 mod session;
+mod setup;
 
 pub use comparison::{Change, Comparison, Ruling};
 pub use diagnose::{DIAGNOSE_DESCRIPTION, diagnose_schema};
@@ -49,16 +53,19 @@ pub use open_call::{Guarded, OpenCall, Reply};
 pub use policies::built_in;
 pub use policy_files::PolicyFiles;
 pub use project::Project;
-pub use runtime::{Approval, Builder, Decided, Explanation, Handled, Request, Runtime};
+pub use runtime::{Approval, Builder, By, Decided, Explanation, Handled, Request, Runtime};
 pub use session::Session;
+pub use setup::{Oidc, Setup};
 pub use snaffle_engine::{
     Answer, Call, Cleaning, Fate, Hook, HookManager, MethodologyGate, Miss, Observation, Observed,
-    Record, RootCauseEngine, ToolGuard, Trial, Turn,
+    Order, Record, RootCauseEngine, ToolGuard, Trial, Turn,
 };
 pub use snaffle_event::{
-    Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, Verdict,
+    Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, IdToken,
+    Identity, Person, Verdict,
 };
 pub use snaffle_evolution::Report;
 #[cfg(feature = "hosts")]
 pub use snaffle_hosts as hosts;
+pub use snaffle_ledger::Location;
 pub use snaffle_policy::{Compiled, Layer, Policy};

@@ -3,17 +3,18 @@
 //! The files are read and hashed for every event, so an edit applies to the very next one. They are
 //! compiled only when that hash changes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{Problem, pack, unpack};
+use snaffle_engine::secrets::{Scope, redact};
 use snaffle_engine::{Engine, PolicyChecks};
 use snaffle_event::path;
 use snaffle_ledger::{digest, hex};
-use snaffle_policy::{Layer, Policy, compile};
+use snaffle_policy::{Layer, Level, Policy, Profile, compile};
 
 use crate::folders::write_private;
 use crate::{Folders, PolicyFiles, Project};
@@ -38,15 +39,58 @@ pub(crate) struct Loaded {
     pub(crate) engine: Engine,
     /// Identifies it in the ledger.
     pub(crate) hash: String,
+    /// The files that it was compiled from, where they are at hand.
+    layers: Vec<Layer>,
+}
+
+/// What the ledger keeps of a policy.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Description {
+    /// Stands for the built-in files.
+    build: String,
+    profile: Profile,
+    /// The level of each rule that is not off.
+    pub(crate) rules: BTreeMap<String, Level>,
+    /// The text of each other file, without secrets, by its layer and place there.
+    files: BTreeMap<String, String>,
 }
 
 impl Loaded {
+    /// Its [`Description`] as JSON.
+    pub(crate) fn describe(&self) -> String {
+        let policy = self.engine.policy();
+        let files = self.layers.iter().flat_map(|layer| {
+            layer.placed_files().map(|(folder, file)| {
+                let name =
+                    [&layer.name, folder, path::name(&file.name)].join("/").replace("//", "/");
+                (name, redact(&file.text, Scope::Likely).into_owned())
+            })
+        });
+        let rules = policy.rules().map(|rule| (rule.id.clone(), rule.level)).collect();
+        let description = Description {
+            build: BUILD.to_owned(),
+            profile: policy.profile,
+            rules,
+            files: files.collect(),
+        };
+        serde_json::to_string(&description).unwrap_or_default()
+    }
+
     pub(crate) fn pinned(policy: Policy) -> Arc<Self> {
-        Arc::new(Self { hash: hex(&digest([&*pack(&policy)])[..16]), engine: Engine::new(policy) })
+        Arc::new(Self {
+            hash: hex(&digest([&*pack(&policy)])[..16]),
+            engine: Engine::new(policy),
+            layers: Vec::new(),
+        })
     }
 
     pub(crate) fn built_in() -> Arc<Self> {
-        Arc::new(Self { hash: BUILD.to_owned(), engine: Engine::new(built_in()) })
+        Arc::new(Self {
+            hash: BUILD.to_owned(),
+            engine: Engine::new(built_in()),
+            layers: Vec::new(),
+        })
     }
 }
 
@@ -105,11 +149,15 @@ impl Policies {
             }
         };
         let (policy, problem) =
-            match files.map_err(Some).and_then(|files| self.current(&key, &files)) {
+            match files.map_err(Some).and_then(|files| self.current(&key, files)) {
                 Ok(policy) => (Some(policy), None),
-                Err(problem) => {
-                    (self.in_memory.get(&key).cloned().or_else(|| self.stored(&key)), problem)
-                }
+                Err(problem) => (
+                    self.in_memory
+                        .get(&key)
+                        .cloned()
+                        .or_else(|| Some(self.stored(&key)?.load(Vec::new()))),
+                    problem,
+                ),
             };
         if let Some(policy) = &policy {
             if self.in_memory.len() >= MAX_IN_MEMORY {
@@ -130,7 +178,7 @@ impl Policies {
         }
     }
 
-    fn current(&self, key: &str, files: &PolicyFiles) -> Result<Arc<Loaded>, Option<Problem>> {
+    fn current(&self, key: &str, files: PolicyFiles) -> Result<Arc<Loaded>, Option<Problem>> {
         let hash = hash(&files.layers);
         if let Some(known) = self.in_memory.get(key).filter(|known| known.hash == hash) {
             return Ok(known.clone());
@@ -141,7 +189,7 @@ impl Policies {
             return Ok(Loaded::built_in());
         }
         if let Some(stored) = self.stored(key).filter(|stored| stored.hash == hash) {
-            return Ok(stored);
+            return Ok(stored.load(files.layers));
         }
         let compiled = compile(&files.all_layers(), &PolicyChecks)
             .map_err(|problems| problems.into_iter().next())?;
@@ -155,21 +203,21 @@ impl Policies {
         {
             tracing::warn!(%error, "the compiled policy is not cached");
         }
-        Ok(stored.into())
+        Ok(stored.load(files.layers))
     }
 
-    fn stored(&self, key: &str) -> Option<Arc<Loaded>> {
+    fn stored(&self, key: &str) -> Option<Stored> {
         let bytes = fs::read(self.cache(key)?).ok()?;
         unpack::<Stored>(Some(bytes).filter(|bytes| bytes.ends_with(BUILD.as_bytes()))?)
-            .map(Into::into)
     }
 }
 
-impl From<Stored> for Arc<Loaded> {
-    fn from(stored: Stored) -> Self {
-        Self::new(Loaded {
-            engine: Engine::new(stored.policy.unwrap_or_else(built_in)),
-            hash: stored.hash,
+impl Stored {
+    fn load(self, layers: Vec<Layer>) -> Arc<Loaded> {
+        Arc::new(Loaded {
+            engine: Engine::new(self.policy.unwrap_or_else(built_in)),
+            hash: self.hash,
+            layers,
         })
     }
 }

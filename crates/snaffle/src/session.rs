@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Event, EventBody, Guarded, OpenCall, Reply, Runtime, Verdict};
+use crate::{Error, Event, EventBody, Guarded, IdToken, OpenCall, Reply, Runtime, Verdict};
 
 /// Sends one agent's events. It is cheap to clone, and its clones can be used at the same time.
 ///
@@ -62,6 +62,22 @@ impl Session {
     /// Sets the id that joins one job's sessions.
     pub fn trace(self, id: impl Into<String>) -> Self {
         self.with(|event| event.trace = Some(id.into()))
+    }
+
+    /// Says what the agent is called across its sessions: `name` or `tenant/name`.
+    pub fn agent_ref(self, agent_ref: &str) -> Result<Self, Error> {
+        let agent_ref = snaffle_event::agent_ref(agent_ref)
+            .map_err(|why| Error::Setup(format!("`agent_ref`: {why}")))?;
+        Ok(self.with(|event| event.agent_ref = Some(agent_ref)))
+    }
+
+    /// Starts the session, or starts it again, on behalf of the person whose OpenID Connect token this is.
+    pub fn sign_in(&self, id_token: IdToken) -> Result<Verdict, Error> {
+        let handled = self.runtime.judge(
+            &Event { id_token: Some(id_token), ..self.event(EventBody::SessionStart) },
+            None,
+        );
+        handled.fault.map_or(Ok(handled.verdict), |fault| Err(Error::Setup(fault)))
     }
 
     /// Makes a guarded call that needs a person wait this long for the answer. No answer is a no.

@@ -10,6 +10,7 @@ mod stop_arbiter;
 mod stop_checks;
 mod tool_guard;
 mod values;
+mod watchers;
 
 use std::sync::Arc;
 
@@ -124,6 +125,7 @@ impl HookManager {
         manager.mount(&[ToolCall, ToolResult], 400, ToolGuard);
         manager.mount(&[ToolCall, ToolResult, Approval], 800, approvals::Approvals);
         manager.mount(&[Stop], 900, StopArbiter);
+        manager.mount(HookPoint::ALL, 950, watchers::Watchers);
         manager.mount(HookPoint::ALL, 1000, outcomes::Outcomes);
         manager
     }

@@ -119,12 +119,11 @@ fn shows_failure(observation: &Observation, is_its_result: bool) -> bool {
 }
 
 fn update(turn: &mut Turn, rule: &str, finding: &Stamp, change: impl FnOnce(&mut Known)) {
-    let (scope, key) =
-        (format!("outcomes {}", turn.observation.session), format!("{} {rule}", finding.at));
-    let mut known: Known = turn.state.memory.get(&scope, &key).ok().flatten().unwrap_or_default();
+    let (scope, key) = (".outcomes", format!("{} {rule}", finding.at));
+    let mut known: Known = turn.state.memory.get(scope, &key).ok().flatten().unwrap_or_default();
     let was = known.fate();
     change(&mut known);
-    turn.state.memory.set(&scope, &key, Some(&known));
+    turn.state.memory.set(scope, &key, Some(&known));
     if known.fate() != was {
         turn.note(Note::Outcome {
             rule: rule.to_owned(),

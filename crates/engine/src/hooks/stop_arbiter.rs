@@ -21,7 +21,8 @@ impl Hook for StopArbiter {
         if !turn.verdict().decision.blocks() {
             return;
         }
-        let rounds = turn.engine.policy.stop_rounds;
+        // A paused agent can do nothing about an objection.
+        let rounds = if turn.state.paused().is_some() { 0 } else { turn.engine.policy.stop_rounds };
         let agent = turn.state_mut().agent.edit();
         if agent.stops_blocked < rounds && agent.stops_blocked_idle < MAX_IDLE_BLOCKS {
             agent.stops_blocked += 1;

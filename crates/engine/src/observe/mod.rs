@@ -38,6 +38,8 @@ pub struct Surroundings<'a> {
     pub facts: &'a dyn Facts,
     /// The time, in milliseconds since the Unix epoch, for events that carry none.
     pub now: i64,
+    /// The reference of an agent that gives none.
+    pub agent_ref: &'a str,
 }
 
 /// What a tool answered.
@@ -59,7 +61,7 @@ impl Engine {
         state: &State,
         around: Surroundings,
     ) -> Result<Observation, InputError> {
-        let Surroundings { site, facts, now } = around;
+        let Surroundings { site, facts, now, agent_ref } = around;
         let lineage = state.lineage(event);
         let what = match &event.body {
             EventBody::SessionStart => Observed::SessionStart,
@@ -138,6 +140,8 @@ impl Engine {
             is_role_inherited: lineage.is_role_inherited,
             inherited: lineage.inherited,
             trace: event.trace.clone().or_else(|| state.session.get().trace.clone()),
+            machine: None,
+            identity: state.identity(event, agent_ref, now),
             unguarded: event.unguarded,
             time: event.time.unwrap_or(now),
             root: site.root.clone(),

@@ -35,6 +35,7 @@ pub(super) fn observe(
     }
     let mut outcome = Outcome {
         called_at: pending.map_or(0, |pending| pending.at),
+        began: pending.map(|pending| pending.time),
         status: status::of_call(&reply, &call),
         exit_code: reply.exit_code,
         output_size: reply.output.len(),

@@ -45,6 +45,7 @@ fn holds(
                     .is_some()
         }
         Situation::Remembering => state.remembers(&policy.methodologies[methodology].id),
+        Situation::Paused => state.paused().is_some(),
         Situation::Scoped => !policy.scopes.is_empty(),
         Situation::Briefing => observation.briefing.is_some(),
         Situation::Recalling => {

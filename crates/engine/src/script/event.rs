@@ -17,6 +17,10 @@ pub(super) const FIELDS: &[Field<Event>] = &[
     ("agent", |event| string(event.0.agent())),
     ("parent", |event| string(event.0.observation.parent.as_ref())),
     ("role", |event| string(event.0.role())),
+    ("agent_ref", |event| string(Some(&event.0.observation.identity.agent_ref))),
+    ("operator", |event| {
+        string(event.0.observation.identity.operator.as_ref().map(|person| &person.name))
+    }),
     ("trace", |event| string(event.0.observation.trace.as_ref())),
     ("cwd", |event| string(Some(&event.0.observation.cwd))),
     ("time", |event| (event.0.observation.time / 1000).into()),

@@ -31,6 +31,7 @@ pub(super) const FIELDS: &[Field<Session>] = &[
         })
         .collect()
     }),
+    ("paused", |session| string(session.0.state.paused())),
     ("deciders", |session| strings(&session.0.policy.deciders)),
     ("caps", |session| {
         serde_json::to_value(session.0.policy.caps).as_ref().map_or(Dynamic::UNIT, from_json)

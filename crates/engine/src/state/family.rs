@@ -38,18 +38,16 @@ pub(crate) struct Lineage {
 }
 
 /// Members are kept by key and never evicted, since forgetting a parent would give its children more rights.
-fn scope(session: &str) -> String {
-    format!("family {session}")
-}
+const FAMILY: &str = ".family";
 
 impl State {
-    fn member(&self, session: &str, agent: Option<&str>) -> Option<Member> {
-        self.memory.get(&scope(session), agent.unwrap_or_default()).ok()?
+    fn member(&self, agent: Option<&str>) -> Option<Member> {
+        self.memory.get(FAMILY, agent.unwrap_or_default()).ok()?
     }
 
     /// The name under which `parent` is known. One that is unknown stands for the main agent, which has none.
-    pub(crate) fn known_as<'a>(&self, session: &str, parent: &'a str) -> Option<&'a str> {
-        self.member(session, Some(parent)).map(|_| parent).filter(|name| !name.is_empty())
+    pub(crate) fn known_as<'a>(&self, parent: &'a str) -> Option<&'a str> {
+        self.member(Some(parent)).map(|_| parent).filter(|name| !name.is_empty())
     }
 
     pub(crate) fn lineage(&self, event: &Event) -> Lineage {
@@ -59,11 +57,11 @@ impl State {
         let (mut above, mut visited) = (Vec::new(), vec![event.agent.clone()]);
         let mut next = parent.clone();
         while let Some(name) = next.take() {
-            let name = self.known_as(&event.session, &name).map(str::to_owned);
+            let name = self.known_as(&name).map(str::to_owned);
             if visited.contains(&name) {
                 break;
             }
-            let member = self.member(&event.session, name.as_deref()).unwrap_or_default();
+            let member = self.member(name.as_deref()).unwrap_or_default();
             // A child without a role has its parent's, and the event may know a role that no event has named.
             if member.role.is_some() || (member.parent.is_none() && event.inherits.is_empty()) {
                 above.push(member.role);
@@ -91,11 +89,7 @@ impl State {
         if is_new || member != known.member {
             // The main agent needs no looking up until it has a role.
             if agent.is_some() || member != known.member {
-                self.memory.set(
-                    &scope(&observation.session),
-                    agent.unwrap_or_default(),
-                    Some(&member),
-                );
+                self.memory.set(FAMILY, agent.unwrap_or_default(), Some(&member));
             }
             let own = self.agent.edit();
             (own.member, own.is_enrolled) = (member, true);

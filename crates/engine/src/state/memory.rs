@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::Proposal;
 
-/// Gives the stored value for a scope and a key.
+/// Gives the stored value for a scope and a key. A scope that starts with a dot is the session's own.
 ///
 /// Invariant: no other writer can change a value between its fetching and the storing of this event.
 pub type Shelf = Box<dyn Fn(&str, &str) -> Result<Option<String>, String> + Send + Sync>;

@@ -14,8 +14,10 @@ mod incident;
 mod memory;
 mod outlines;
 mod part;
+mod provenance;
 mod queries;
 mod values;
+mod watching;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
@@ -35,9 +37,13 @@ use memory::Memory;
 pub use memory::{Shelf, Writes};
 use outlines::Outlines;
 use part::{Part, Stored};
+pub use provenance::POLICIES;
 use serde::{Deserialize, Serialize};
+use snaffle_event::Identity;
 use values::Values;
 pub(crate) use values::{Counter, Owner, Proposal, Update};
+pub use watching::ALARM;
+pub(crate) use watching::Watching;
 
 use crate::Briefing;
 
@@ -61,6 +67,7 @@ pub struct State {
     working: Part<Working>,
     pub(crate) following: Part<Following>,
     pub(crate) summary: Part<Summary>,
+    pub(crate) watching: Part<Watching>,
     pub(crate) agent: Part<Agent>,
     pub(crate) calls: Part<Calls>,
     pub(crate) files: Files,
@@ -88,6 +95,13 @@ pub(crate) struct Session {
     /// Fingerprints of the notices already given.
     pub(crate) notices: Vec<u64>,
     pub(crate) unsettled: Vec<Unsettled>,
+    /// The main agent's.
+    identity: Option<Identity>,
+    /// The hash of the policy that was last in force.
+    policy: Option<String>,
+    machine: Option<snaffle_event::Machine>,
+    /// Why it is paused.
+    pub(crate) paused: Option<String>,
 }
 
 /// What one agent has been told and has done.
@@ -95,6 +109,9 @@ pub(crate) struct Session {
 #[serde(default)]
 pub(crate) struct Agent {
     member: Member,
+    /// Its own, if that is not the session's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    identity: Option<Identity>,
     /// Its children can look it up.
     is_enrolled: bool,
     pub(crate) awake: BTreeMap<String, Waking>,
@@ -246,6 +263,7 @@ impl State {
                 ("working", &mut self.working),
                 ("following", &mut self.following),
                 ("summary", &mut self.summary),
+                ("watching", &mut self.watching),
             ];
             parts.extend(self.touched.parts());
             return parts;

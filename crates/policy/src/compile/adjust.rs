@@ -37,6 +37,11 @@ impl Adjuster<'_> {
                 rules.for_each(|rule| rule.exceptions.push(exception.clone()));
             }
         }
+        for (watch, source, item) in &draft.watches {
+            let crate::Sign::Findings(ids, _) = &watch.sign else { continue };
+            let path = [Step::Key("watch"), Step::Item(*item), Step::Key("rule")];
+            problems.extend(ids.iter().filter_map(|id| self.check_id(id, source, &path).err()));
+        }
         for (test, source) in &draft.tests {
             if self.rules.iter().all(|rule| rule.id != test.rule) {
                 let hint = did_you_mean(&test.rule, self.rules.iter().map(|rule| rule.id.as_str()));

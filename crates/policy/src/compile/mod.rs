@@ -142,6 +142,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         budget: draft.budget,
         caps: draft.caps,
         deciders: draft.deciders,
+        watches: draft.watches.into_iter().map(|(watch, ..)| watch).collect(),
         guidance_budget: draft.guidance_budget,
         withheld,
         schemas: draft.schemas,

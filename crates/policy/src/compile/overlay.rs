@@ -29,6 +29,7 @@ pub(super) struct Draft<'a> {
     pub(super) budget: Budget,
     pub(super) caps: Caps,
     pub(super) deciders: Vec<String>,
+    pub(super) watches: Vec<(crate::Watch, &'a SourceFile, usize)>,
     pub(super) guidance_budget: usize,
     pub(super) likes: Likes,
     pub(super) exceptions: Vec<(Exception, &'a SourceFile, usize)>,

@@ -36,6 +36,12 @@ impl<'a> Draft<'a> {
                 source,
             }));
         }
+        for (item, written) in settings.watch.0.into_iter().enumerate() {
+            let problem = |(key, why)| {
+                source.problem(&[Step::Key("watch"), Step::Item(item), Step::Key(key)], why)
+            };
+            self.watches.push((written.compile().map_err(problem)?, source, item));
+        }
         if let Some(scope) = settings.scope {
             self.scopes.retain(|_| !trusted);
             self.scopes.push(scope);

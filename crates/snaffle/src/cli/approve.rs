@@ -49,14 +49,14 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         }
         return Ok(true);
     };
-    let by = options.person.name()?;
+    let by = options.person.by()?;
     if let Some(reason) = &options.refuse {
-        let request = runtime.refuse(id, &by, reason.as_deref())?;
+        let request = runtime.refuse(id, by.clone(), reason.as_deref())?;
         if options.json {
-            output::json(out, &json!({ "refused": request, "by": by }))?;
+            output::json(out, &json!({ "refused": request, "by": by.name }))?;
         } else {
             print(&request, out)?;
-            writeln!(out, "Refused by {}.", printable(&by))?;
+            writeln!(out, "Refused by {}.", printable(&by.name))?;
         }
         return Ok(true);
     }
@@ -66,7 +66,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if options.json {
         output::json(
             out,
-            &json!({ "granted": request, "by": approval.by, "session": approval.widened, "seconds": approval.lasts.as_secs() }),
+            &json!({ "granted": request, "by": approval.by.name, "session": approval.widened, "seconds": approval.lasts.as_secs() }),
         )?;
         return Ok(true);
     }
@@ -77,7 +77,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     writeln!(
         out,
         "Granted {extent}, for {lasts:#}, by {}. The agent can now make the call again.",
-        printable(&approval.by)
+        printable(&approval.by.name)
     )?;
     Ok(true)
 }

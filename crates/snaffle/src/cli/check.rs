@@ -20,7 +20,8 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let mut strays = Vec::new();
+    snaffle::Setup::of_user()?.builder().map(drop)?;
+    let (own, mut strays) = (Folders::of_user()?.config.join(snaffle::Setup::FILE), Vec::new());
     for folder in [Folders::of_user()?.config, options.policy.project().policy_folder()] {
         let why =
             "it is not read here; settings go in snaffle.yaml, and methodologies in methodologies/";
@@ -28,6 +29,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
             Layer::strays(&folder)
                 .into_iter()
                 .flatten()
+                .filter(|file| *file != own)
                 .map(|file| Problem::in_file(file.display().to_string(), why)),
         );
     }

@@ -65,12 +65,15 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         checks: Vec::new(),
     };
     doctor.policy();
-    let report =
-        doctor.runtime.probe_ledger().and_then(|()| doctor.runtime.report(doctor.places.root()));
-    match &report {
-        Ok(report) => doctor.ok("ledger", format!("{} can be written, and holds {}", doctor.folders.ledger().display(), counted(report.totals.events, "event"))),
-        Err(error) => doctor.fail("ledger", error, "Free some space, mend its permissions, close what locks it, or move a damaged file aside."),
+    match doctor.runtime.probe() {
+        Ok(place) => doctor.ok("ledger", format!("events can be recorded in {place}")),
+        Err(error) => doctor.fail(
+            "ledger",
+            &error,
+            format!("To go on, {}.", error.way_back().unwrap_or("mend runtime.yaml")),
+        ),
     }
+    let report = doctor.runtime.report(doctor.places.root());
     doctor.hosts(&options.host);
 
     let is_fine = doctor.checks.iter().all(|check| check.status != Status::Fail);
@@ -261,7 +264,7 @@ impl Doctor {
             .stdin(payload)
             .stdout(reply.try_clone()?)
             .stderr(Stdio::null());
-        hook.envs(
+        hook.env_remove("SNAFFLE_LEDGER").envs(
             ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA"]
                 .map(|name| (name, scratch.path().join(name))),
         );
@@ -302,6 +305,7 @@ impl Doctor {
             Some(session) if self.runtime.record(&session, 1).is_ok_and(|record| record.is_some()) => {
                 self.ok(name, format!("{title} called the hook in its latest session"));
             }
+            Some(session) if self.runtime.record(&session, 1).is_err() => {}
             Some(session) => self.fail(
                 name,
                 format!("{title} ran the session {} and never called the hook", one_line(&session, 60)),

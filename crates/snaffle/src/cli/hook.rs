@@ -8,7 +8,7 @@ use std::{env, process, thread};
 
 use clap::Args;
 use serde_json::Value;
-use snaffle::{Error, HookPoint, Runtime};
+use snaffle::{Error, HookPoint, Setup};
 use snaffle_event::MAX_EVENT_BYTES;
 use snaffle_hosts::Host;
 use snaffle_policy::MAX_CHECK_SECONDS;
@@ -17,6 +17,9 @@ use super::installation::host_parser;
 
 /// Below the timeout that `init` gives the host, after which the host would let the call run.
 const DEADLINE: Duration = Duration::from_secs(5);
+
+/// More than one, so that pruning outruns new sessions.
+const PRUNED_AT_ONCE: usize = 3;
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -75,13 +78,29 @@ fn answer(host: &'static dyn Host, event_name: Option<&str>) -> Result<(), Strin
         .take(MAX_EVENT_BYTES as u64 + 1)
         .read_to_end(&mut payload)
         .map_err(|error| format!("stdin cannot be read: {error}"))?;
-    let request = host
+    let mut request = host
         .read(PAYLOAD.get_or_init(|| payload), event_name)
         .map_err(|error| format!("the hook's payload is unreadable: {error}"))?;
-    let Some(event) = &request.event else { return Ok(()) };
-    IS_STOP.store(event.body.hook_point() == HookPoint::Stop, Ordering::SeqCst);
-    let runtime = Runtime::open().map_err(|error| error.to_string())?;
+    let Some(event) = &mut request.event else { return Ok(()) };
+    let hook = event.body.hook_point();
+    IS_STOP.store(hook == HookPoint::Stop, Ordering::SeqCst);
+    let mut open = || {
+        let setup = Setup::of_user()?;
+        if hook == HookPoint::SessionStart {
+            event.id_token = setup.id_token()?;
+        }
+        let builder = setup.builder()?;
+        Ok::<_, Error>(
+            if setup.agent_ref.is_some() { builder } else { builder.agent_ref(host.name()) }
+                .build(),
+        )
+    };
+    let runtime = open().map_err(|error| error.to_string())?;
     send(runtime.answer_hook(host, &request));
+    if let Some(age) = runtime.retention().filter(|_| hook == HookPoint::SessionEnd) {
+        // The next session's end tries again.
+        let _ = runtime.prune(age, PRUNED_AT_ONCE);
+    }
     Ok(())
 }
 

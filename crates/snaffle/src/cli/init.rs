@@ -82,7 +82,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     } else {
         set_up_project(&folders, &places, out)?;
     }
-    writeln!(out, "  ledger  {}", folders.ledger().display())?;
+    writeln!(out, "  ledger  {}", snaffle::Setup::of_user()?.ledger())?;
     let mut steps = Vec::new();
     for (text, target, spare) in &plans {
         if *text != target.text {

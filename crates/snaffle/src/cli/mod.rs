@@ -11,11 +11,13 @@ mod doctor;
 mod explain;
 mod files;
 mod hook;
+mod import;
 mod init;
 mod installation;
 mod list;
 mod mcp;
 mod new;
+mod orders;
 mod output;
 mod promote;
 mod proposals;
@@ -70,6 +72,12 @@ enum Command {
     Explain(explain::Options),
     /// List the calls that wait for a person, or grant one
     Approve(approve::Options),
+    /// Deny a session's calls until it is resumed
+    Pause(orders::PauseOptions),
+    /// Let a paused session go on
+    Resume(orders::Options),
+    /// Carry out the watches on silent and overdue sessions once, as `serve` does all the time
+    Watch,
     /// Judge recorded events
     Replay(replay::Options),
     /// Print the health report
@@ -86,6 +94,8 @@ enum Command {
     Test(test::Options),
     /// Start a methodology, with an example rule and a schema for your editor
     New(new::Options),
+    /// Turn an AURA profile's rules into a methodology
+    Import(import::Options),
     /// List the rules, with their levels and where they come from
     Rules(list::Options),
     /// List the principles, with their roles, levels and where they come from
@@ -104,7 +114,7 @@ enum Command {
     Trace(trace::Options),
     /// State the cause of a failure. Agents run this, and the hook records it
     Diagnose(diagnose::Options),
-    /// Examine the ledger
+    /// Verify, examine, export and prune the ledger
     #[command(subcommand)]
     Audit(audit::Command),
 }
@@ -133,6 +143,10 @@ pub(crate) fn main() -> ExitCode {
         Command::Mcp(options) => mcp::run(&options, out),
         Command::Explain(options) => explain::run(&options, out),
         Command::Approve(options) => approve::run(&options, out),
+        Command::Pause(options) => orders::pause(&options, out),
+        Command::Resume(options) => orders::resume(&options, out),
+        Command::Watch => orders::watch(out),
+        Command::Import(options) => import::run(&options, out),
         Command::Replay(options) => replay::run(&options, out),
         Command::Report(options) => report::run(&options, out),
         Command::Proposals(options) => proposals::run(&options, out),
@@ -178,6 +192,11 @@ struct Person {
 }
 
 impl Person {
+    /// With the token that the setup names, if it does.
+    fn by(&self) -> anyhow::Result<snaffle::By> {
+        Ok(snaffle::By { name: self.name()?, id_token: snaffle::Setup::of_user()?.id_token()? })
+    }
+
     fn name(&self) -> anyhow::Result<String> {
         let name = self.by.clone().or_else(|| whoami::username().ok());
         name.ok_or_else(|| anyhow::anyhow!("your login is unknown; give your name with --by"))

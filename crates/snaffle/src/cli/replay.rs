@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use snaffle::{Event, Folders, HookPoint, Policy, Project, Report, Runtime, Verdict};
+use snaffle::{Event, HookPoint, Location, Policy, Project, Report, Runtime, Setup, Verdict};
 use snaffle_event::text::counted;
 use snaffle_evolution::{RecentViolation, Scope, Tally};
 use snaffle_hosts::{HOSTS, Host};
@@ -63,7 +63,7 @@ struct Session {
 
 struct Replay<'a> {
     options: &'a Options,
-    folders: Folders,
+    ledger: Option<Location>,
     own: Project,
     /// One for each `.snaffle/` in use, and one for none.
     runtimes: HashMap<Option<PathBuf>, Rc<Runtime>>,
@@ -106,7 +106,7 @@ impl<'a> Replay<'a> {
     fn new(options: &'a Options) -> Result<Self> {
         Ok(Self {
             options,
-            folders: Folders::of_user()?,
+            ledger: options.record.then(Setup::of_user).transpose()?.map(|setup| setup.ledger()),
             own: options.policy.project(),
             runtimes: HashMap::new(),
             sessions: HashMap::new(),
@@ -159,10 +159,8 @@ impl<'a> Replay<'a> {
         }
         let policy = self.options.policy.files_of(project)?.compile()?.policy;
         let builder = Runtime::builder().policy(policy).replaying();
-        let runtime = Rc::new(
-            if self.options.record { builder.ledger(self.folders.ledger()) } else { builder }
-                .build(),
-        );
+        let runtime =
+            Rc::new(self.ledger.iter().cloned().fold(builder, snaffle::Builder::ledger).build());
         self.runtimes.insert(project.policy.clone(), runtime.clone());
         Ok(runtime)
     }
@@ -187,16 +185,16 @@ impl<'a> Replay<'a> {
             },
             out,
         )?;
-        if !self.options.record {
+        let Some(ledger) = &self.ledger else {
             return writeln!(
                 out,
                 "\nNothing was stored. Add --record to keep it, or --json to see every verdict."
             );
-        }
+        };
         writeln!(
             out,
             "\nRecorded in {}. See it with `snaffle report` or `snaffle serve`.",
-            self.folders.ledger().display()
+            ledger
         )?;
         if self.repeats > 0 {
             writeln!(

@@ -3,15 +3,19 @@
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, TcpListener};
 use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::Args;
 use snaffle::Runtime;
-use snaffle::server::{self, Reach, Token};
+use snaffle::server::{self, Reach, Right, Token, Tokens};
 
 use super::Outcome;
 
 const DEFAULT_PORT: u16 = 7641;
+const SWEEP: Duration = Duration::from_secs(1);
+const PRUNING: Duration = Duration::from_secs(3600);
 const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
 #[derive(Args)]
@@ -34,7 +38,7 @@ impl Options {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    serve(Runtime::open()?, ".".into(), options, out)
+    serve(snaffle::Setup::of_user()?.local_builder()?.build(), ".".into(), options, out)
 }
 
 pub(super) fn serve(
@@ -66,12 +70,55 @@ pub(super) fn serve(
                 (token, line, fragment)
             }
         };
-    let address = listener.local_addr()?;
-    server::serve(listener, server::router(runtime, folder, token, reach), || {
+    let mut tokens = Tokens::from(token);
+    for (name, right) in
+        [("EVENTS", Right::Events), ("READ", Right::Read), ("APPROVE", Right::Approve)]
+    {
+        let name = format!("SNAFFLE_{name}_TOKEN");
+        for text in std::env::var(&name)
+            .unwrap_or_default()
+            .split(',')
+            .filter(|text| !text.trim().is_empty())
+        {
+            tokens.add(
+                Token::new(text)
+                    .with_context(|| format!("{name} must be printable ASCII without spaces"))?,
+                right,
+            );
+        }
+    }
+    let (address, runtime) = (listener.local_addr()?, Arc::new(runtime));
+    keep_watch(Arc::downgrade(&runtime), SWEEP, |runtime| runtime.sweep().map(drop));
+    if let Some(age) = runtime.retention() {
+        keep_watch(Arc::downgrade(&runtime), PRUNING, move |runtime| {
+            runtime.prune(age, usize::MAX).map(drop)
+        });
+    }
+    server::serve(listener, server::router(runtime, folder, tokens, reach), || {
         writeln!(out, "{line}\nThe dashboard is at http://{address}/{fragment} (Ctrl-C stops it)")?;
         out.flush()
     })?;
     Ok(true)
+}
+
+/// Does `chore` now and then while the runtime lasts. A fault that goes on is reported once.
+fn keep_watch(
+    runtime: Weak<Runtime>,
+    pause: Duration,
+    chore: impl Fn(&Runtime) -> Result<(), snaffle::Error> + Send + 'static,
+) {
+    std::thread::spawn(move || {
+        let mut was_fine = true;
+        while let Some(result) = runtime.upgrade().map(|runtime| chore(&runtime)) {
+            let is_news = std::mem::replace(&mut was_fine, result.is_ok());
+            result
+                .err()
+                .filter(|_| is_news)
+                .into_iter()
+                .for_each(|error| super::output::complain(&error.into()));
+            std::thread::sleep(pause);
+        }
+    });
 }
 
 pub(super) fn listen(address: IpAddr, port: u16) -> anyhow::Result<TcpListener> {

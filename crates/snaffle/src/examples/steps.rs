@@ -133,7 +133,7 @@ fn events(step: &Value, is_last: bool) -> Result<Vec<Map<String, Value>>, String
 /// The event that was observed, as far as the record tells. Approvals and Snaffle's own checks were none.
 pub fn recorded_event(observation: &Observation) -> Option<Value> {
     let mut event = match &observation.what {
-        Observed::Approval(_) | Observed::Review(_) | Observed::Decision(_) => return None,
+        _ if observation.hook_point() == snaffle_event::HookPoint::Approval => return None,
         Observed::ToolResult(outcome) if outcome.by_snaffle => return None,
         Observed::ToolCall(call) => {
             json!({ "id": call.id, "tool": call.tool, "input": call.input })

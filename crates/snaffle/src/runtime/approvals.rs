@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use snaffle_engine::{Answer, Grant, Observed, REQUEST_LIFE, Record};
 use snaffle_event::{Decision, Finding};
-use snaffle_evolution::Stored;
+use snaffle_evolution::{Archive, Figure, Metric, Scope, Stored};
 
-use super::{Runtime, kept, lock};
+use super::{Address, By, Runtime, Store, kept};
 use crate::Error;
 
 /// How many of the latest requests are looked through.
 const SEARCHED: usize = 500;
 
 /// A call that waits for a person.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(schemars::JsonSchema))]
 pub struct Request {
     /// What the person gives to [`Runtime::approve`].
@@ -39,7 +39,7 @@ pub struct Request {
 #[derive(Debug, Clone)]
 pub struct Approval {
     /// Who gives it.
-    pub by: String,
+    pub by: By,
     /// It holds for the same rules and targets throughout the session, and not for one call.
     pub widened: bool,
     /// How long it holds if it is not used.
@@ -48,12 +48,12 @@ pub struct Approval {
 
 impl Approval {
     /// For one call, exactly as it was asked, within 15 minutes.
-    pub fn once(by: impl Into<String>) -> Self {
+    pub fn once(by: impl Into<By>) -> Self {
         Self { by: by.into(), widened: false, lasts: Duration::from_secs(15 * 60) }
     }
 
     /// For the rules and targets that were asked about, in that session, for 8 hours.
-    pub fn for_session(by: impl Into<String>) -> Self {
+    pub fn for_session(by: impl Into<By>) -> Self {
         Self { by: by.into(), widened: true, lasts: Duration::from_secs(8 * 60 * 60) }
     }
 }
@@ -61,18 +61,21 @@ impl Approval {
 impl Runtime {
     /// The requests that can still be granted, the newest first.
     pub fn requests(&self) -> Result<Vec<Request>, Error> {
+        #[cfg(feature = "client")]
+        if let Some(server) = &self.server {
+            return server.requests();
+        }
         let now = jiff::Timestamp::now().as_millisecond();
-        let mut store = lock(&self.store);
         let mut open: Vec<Request> = Vec::new();
         for Stored { position, record: Record { observation, judgement, .. }, .. } in
-            store.asked(SEARCHED)?
+            self.asked()?
         {
             let (Some(id), Some(call)) = (judgement.verdict.request, observation.call()) else {
                 continue;
             };
             if now - observation.time < REQUEST_LIFE
                 && open.iter().all(|known| known.id != id)
-                && store.peek(&observation.session, |state| state.answer(&id, now))? == Answer::Open
+                && self.answer(&observation.session, &id)? == Answer::Open
             {
                 let findings = judgement
                     .verdict
@@ -98,51 +101,86 @@ impl Runtime {
 
     /// What has become of the request `id` of `session`.
     pub fn answer(&self, session: &str, id: &str) -> Result<Answer, Error> {
+        #[cfg(feature = "client")]
+        if let Some(server) = &self.server {
+            return server.answer(id);
+        }
         let now = jiff::Timestamp::now().as_millisecond();
-        lock(&self.store).peek(session, |state| state.answer(id, now))
+        self.store(session)?.peek(session, |state| state.answer(id, now))
     }
 
     /// The session that the request `id` belongs to, whether or not it is still open.
     pub fn session_of(&self, id: &str) -> Result<String, Error> {
-        let mut asked = lock(&self.store).asked(SEARCHED)?.into_iter().map(|stored| stored.record);
+        let mut asked = self.asked()?.into_iter().map(|stored| stored.record);
         let record = asked.find(|record| record.judgement.verdict.request.as_deref() == Some(id));
         Ok(record.ok_or_else(|| Error::NoRequest(id.to_owned()))?.observation.session.clone())
     }
 
     /// Grants a request. Call this only on a person's word: no event from an agent can do it.
     pub fn approve(&self, id: &str, approval: &Approval) -> Result<Request, Error> {
-        self.reply(Grant {
-            request: id.to_owned(),
-            by: approval.by.clone(),
-            widened: approval.widened,
-            lasts: approval.lasts.as_millis().try_into().unwrap_or(i64::MAX),
-            ..Grant::default()
-        })
+        self.reply(id, &approval.by, Some(approval), None)
     }
 
     /// Refuses a request. An agent that waits for it is given the `reason`.
-    pub fn refuse(&self, id: &str, by: &str, reason: Option<&str>) -> Result<Request, Error> {
-        self.reply(Grant {
-            request: id.to_owned(),
-            by: by.to_owned(),
-            refused: true,
-            reason: reason.map(kept),
-            ..Grant::default()
-        })
+    pub fn refuse(
+        &self,
+        id: &str,
+        by: impl Into<By>,
+        reason: Option<&str>,
+    ) -> Result<Request, Error> {
+        self.reply(id, &by.into(), None, reason)
     }
 
-    fn reply(&self, grant: Grant) -> Result<Request, Error> {
-        let id = grant.request.clone();
-        let gone = || Error::NoRequest(id.clone());
+    /// The latest records that asked for approval, the newest first.
+    fn asked(&self) -> Result<Vec<Stored>, Error> {
+        match &mut *self.store("")? {
+            Store::Memory(memory) => Ok(memory.asked.iter().take(SEARCHED).cloned().collect()),
+            store => store.read(|ledger| {
+                Archive(ledger).behind(
+                    &Figure::of(Metric::Requests, ""),
+                    &Scope::default(),
+                    u64::MAX,
+                    SEARCHED,
+                )
+            }),
+        }
+    }
+
+    fn reply(
+        &self,
+        id: &str,
+        by: &By,
+        approval: Option<&Approval>,
+        reason: Option<&str>,
+    ) -> Result<Request, Error> {
+        let gone = || Error::NoRequest(id.to_owned());
         let request =
             self.requests()?.into_iter().find(|request| request.id == id).ok_or_else(gone)?;
-        let decided = lock(&self.store).process(&request.session, None, None, |state, _| {
-            // Another person may have answered meanwhile, and one request has one answer.
-            if state.answer(&id, jiff::Timestamp::now().as_millisecond()) != Answer::Open {
-                return Err(gone());
-            }
-            self.judge.by_person(&request.session, Observed::Approval(grant), state)
-        })?;
+        #[cfg(feature = "client")]
+        if let Some(server) = &self.server {
+            return server.reply(id, by, approval, reason).map(|()| request);
+        }
+        let (by, person) = self.identify(by)?;
+        let grant = Grant {
+            request: id.to_owned(),
+            by,
+            person,
+            widened: approval.is_some_and(|approval| approval.widened),
+            lasts: approval
+                .map_or(0, |approval| approval.lasts.as_millis().try_into().unwrap_or(i64::MAX)),
+            refused: approval.is_none(),
+            reason: reason.map(kept),
+        };
+        let decided = self.store(&request.session)?.process(
+            Address::main(&request.session),
+            |state, _| {
+                // Another person may have answered meanwhile, and one request has one answer.
+                if state.answer(id, jiff::Timestamp::now().as_millisecond()) != Answer::Open {
+                    return Err(gone());
+                }
+                self.judge.by_person(&request.session, Observed::Approval(grant), state)
+            },
+        )?;
         self.announce(&decided);
         Ok(request)
     }

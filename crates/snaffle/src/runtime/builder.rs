@@ -2,23 +2,34 @@
 
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use snaffle_engine::{Hook, HookManager, Record};
 use snaffle_event::HookPoint;
+use snaffle_ledger::Location;
 use snaffle_policy::Policy;
 
 use super::judge::{Judge, Source};
-use super::store::Store;
-use super::{Observer, Runtime};
+use super::store::{Connection, Store};
+use super::{Observer, Runtime, Verifier};
 use crate::Folders;
 use crate::known_files::KnownFiles;
 use crate::policies::{Loaded, Origin, Policies};
+
+/// How many sessions can be decided at once on a database that allows that.
+const CONNECTIONS: usize = 8;
 
 /// Options for a [`Runtime`].
 #[must_use]
 pub struct Builder {
     source: Option<Source>,
-    ledger: Option<PathBuf>,
+    ledger: Option<Location>,
+    retention: Option<Duration>,
+    agent_ref: String,
+    verifier: Option<Verifier>,
+    needs_id_token: bool,
+    #[cfg(feature = "client")]
+    server: Option<crate::outside::remote::Remote>,
     hooks: HookManager,
     observers: Vec<Observer>,
     recorded: Option<KnownFiles>,
@@ -30,6 +41,12 @@ impl Default for Builder {
         Self {
             source: None,
             ledger: None,
+            retention: None,
+            agent_ref: "agent".into(),
+            verifier: None,
+            needs_id_token: false,
+            #[cfg(feature = "client")]
+            server: None,
             hooks: HookManager::standard(),
             observers: Vec::new(),
             recorded: None,
@@ -72,10 +89,55 @@ impl Builder {
         self
     }
 
-    /// Records in the SQLite ledger at `path`, which other processes may use at the same time.
-    pub fn ledger(mut self, path: impl Into<PathBuf>) -> Self {
-        self.ledger = Some(path.into());
+    /// Records in a SQLite file, or at another [`Location`], which other processes may use at the same time.
+    pub fn ledger(mut self, location: impl Into<Location>) -> Self {
+        self.ledger = Some(location.into());
         self
+    }
+
+    /// How long sessions are to be kept. The server then prunes them, and otherwise, call [`Runtime::prune`].
+    pub fn retention(self, age: Duration) -> Self {
+        Self { retention: Some(age), ..self }
+    }
+
+    /// What agents are called whose events do not say.
+    pub fn agent_ref(self, agent_ref: impl Into<String>) -> Self {
+        Self { agent_ref: agent_ref.into(), ..self }
+    }
+
+    /// Has the `snaffle serve` at `url` judge and record. While that cannot be reached, this runtime's policy lets reads pass.
+    #[cfg(feature = "client")]
+    pub fn server(self, url: &str, token: &str) -> Result<Self, crate::Error> {
+        Ok(Self { server: Some(crate::outside::remote::Remote::new(url, token)?), ..self })
+    }
+
+    /// Where a watch's `webhook` posts to.
+    #[cfg(feature = "client")]
+    pub fn webhook(self, url: &str) -> Result<Self, crate::Error> {
+        Ok(self.observer(crate::outside::outbox::webhook(url)?))
+    }
+
+    /// Sends each record as a span to the collector at `endpoint`.
+    #[cfg(feature = "otlp")]
+    pub fn otlp(
+        self,
+        endpoint: &str,
+        headers: impl IntoIterator<Item = (String, String)>,
+    ) -> Result<Self, crate::Error> {
+        Ok(self
+            .observer(crate::outside::outbox::collector(endpoint, headers.into_iter().collect())?))
+    }
+
+    /// Verifies operators' and approvers' tokens with this provider.
+    #[cfg(feature = "oidc")]
+    pub fn oidc(self, provider: crate::Oidc) -> Self {
+        let (needs_id_token, verifier) =
+            (provider.required, crate::outside::oidc::Verifier::new(provider));
+        Self {
+            needs_id_token,
+            verifier: Some(Box::new(move |token| verifier.verify(token))),
+            ..self
+        }
     }
 
     /// Treats events as a recording: the disk is not consulted, and a session's first `cwd` is its project.
@@ -102,23 +164,32 @@ impl Builder {
 
     /// The runtime. Files are opened when the first event needs them.
     pub fn build(mut self) -> Runtime {
-        let ledger = self
-            .ledger
-            .as_ref()
-            .filter(|ledger| !self.guarded.iter().any(|folder| ledger.starts_with(folder)));
-        let files: Vec<_> = ledger
-            .iter()
-            .flat_map(|ledger| {
-                ["", "-wal", "-shm"].map(|suffix| format!("{}{suffix}", ledger.display()).into())
-            })
+        let files = self.ledger.iter().flat_map(Location::files);
+        let files: Vec<_> = files
+            .filter(|file| !self.guarded.iter().any(|folder| file.starts_with(folder)))
             .collect();
         self.guarded.extend(files);
+        let stores = match &self.ledger {
+            None => vec![Store::Memory(Default::default())],
+            Some(location) => {
+                let count = if location.is_concurrent() { CONNECTIONS } else { 1 };
+                (0..count).map(|_| Store::Ledger(Connection::new(location.clone()))).collect()
+            }
+        };
         let source = self.source.unwrap_or_else(|| Source::Pinned(Loaded::built_in()));
+        let mut judge = Judge::new(source, self.hooks, self.recorded, self.guarded);
+        (judge.agent_ref, judge.keeps_policies, judge.is_observed) =
+            (self.agent_ref, self.ledger.is_some(), !self.observers.is_empty());
         Runtime {
-            judge: Judge::new(source, self.hooks, self.recorded, self.guarded),
-            store: Mutex::new(Store::new(self.ledger.clone())),
+            judge,
+            stores: stores.into_iter().map(Mutex::new).collect(),
             ledger: self.ledger,
+            retention: self.retention,
             observers: self.observers,
+            verifier: self.verifier,
+            needs_id_token: self.needs_id_token,
+            #[cfg(feature = "client")]
+            server: self.server,
         }
     }
 }

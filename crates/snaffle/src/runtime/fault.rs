@@ -40,6 +40,9 @@ pub(super) fn unjudged(event: &Event, error: &Error) -> Handled {
             message,
             "Send it again with that argument.",
         )),
+        (HookPoint::ToolCall, Error::Identity(_)) => {
+            verdict.add_finding(finding("identity", Decision::Deny, message, "Tell the person."))
+        }
         (HookPoint::ToolCall, _) => verdict.add_finding(finding(
             "fault",
             Decision::Deny,
@@ -52,7 +55,7 @@ pub(super) fn unjudged(event: &Event, error: &Error) -> Handled {
         }
     }
     let cleaning = Cleaning { withholds: verdict.output.is_some(), ..Cleaning::default() };
-    Handled { verdict, cleaning, ..Handled::default() }
+    Handled { verdict, cleaning, fault: Some(error.to_string()), ..Handled::default() }
 }
 
 pub(super) fn broken_policy(broken: &Broken, observation: &Observation, verdict: &mut Verdict) {
@@ -85,12 +88,11 @@ pub(super) fn no_ledger(
     observation: &Observation,
     verdict: &mut Verdict,
 ) {
-    const WAY_BACK: &str =
-        "free some space, mend its permissions, close what locks it, or move a damaged file aside";
-    tell_person(verdict, observation, format!("Snaffle: {error}. To go on, {WAY_BACK}."));
+    let way_back = error.way_back().unwrap_or_default();
+    tell_person(verdict, observation, format!("Snaffle: {error}. To go on, {way_back}."));
     if changes_things(observation) {
         let decision = if profile == Profile::Audit { Decision::Warn } else { Decision::Deny };
-        let next = format!("Ask the person to {WAY_BACK}. Reading still works.");
+        let next = format!("Ask the person to {way_back}. Reading still works.");
         verdict.add_finding(finding(
             "ledger-unavailable",
             decision,
@@ -115,4 +117,12 @@ pub(super) fn mistyped_role(observation: &Observation, policy: &crate::Policy) -
     let hint = snaffle_data::did_you_mean(role, policy.roles.iter().map(String::as_str));
     (!is_hosts && !hint.is_empty())
         .then(|| format!("Snaffle: the policy has no role `{role}`{hint}"))
+}
+
+pub(super) fn no_webhook(policy: &crate::Policy) -> Option<String> {
+    let is_wanted = policy
+        .watches
+        .iter()
+        .any(|watch| watch.then.contains(&snaffle_policy::Escalation::Webhook));
+    is_wanted.then(|| "Snaffle: a watch calls a webhook, and runtime.yaml names none.".to_owned())
 }

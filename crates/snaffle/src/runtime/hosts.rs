@@ -10,10 +10,10 @@ impl Runtime {
     /// The reply to `request` in `host`'s dialect, or nothing if there is nothing to say.
     pub fn answer_hook(&self, host: &'static dyn Host, request: &Request) -> Option<Value> {
         let event = request.event.as_ref()?;
-        let Handled { mut verdict, mut cleaning, called_at, .. } = self.judge(event, None);
-        let call = called_at.filter(|_| request.repeats_advice);
-        let call = call.and_then(|position| self.record(&event.session, position).ok()?);
-        if let Some(advice) = call.and_then(|call| call.judgement.verdict.for_agent()) {
+        let handled = self.judge(event, None);
+        let Handled { mut verdict, mut cleaning, advice, .. } =
+            if request.repeats_advice { self.with_advice(event, handled) } else { handled };
+        if let Some(advice) = advice.filter(|_| request.repeats_advice) {
             verdict.add_context(&advice);
         }
         host.reply(request, &verdict, &mut |response| cleaning.apply_within(response))

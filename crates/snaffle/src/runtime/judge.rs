@@ -7,9 +7,10 @@ use snaffle_effects::{Facts, InputError, Site};
 use snaffle_engine::{
     DueCheck, Engine, HookManager, Observation, Observed, Record, State, Surroundings,
 };
-use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict, path};
+use snaffle_event::{Decision, Event, EventBody, HookPoint, Machine, Verdict, path};
 
 use super::{Explanation, fault, lock};
+use crate::audit::{record_id, text_digest};
 use crate::disk::{Disk, normal};
 use crate::known_files::KnownFiles;
 use crate::policies::{InForce, Loaded, Origin, Policies};
@@ -29,6 +30,12 @@ pub(super) struct Judge {
     guarded: Vec<PathBuf>,
     /// What all of this machine's sites share.
     machine: OnceLock<Site>,
+    /// The reference of an agent that gives none.
+    pub(super) agent_ref: String,
+    /// Each policy's text is stored with the records.
+    pub(super) keeps_policies: bool,
+    /// Something listens for escalations.
+    pub(super) is_observed: bool,
 }
 
 impl Judge {
@@ -38,7 +45,16 @@ impl Judge {
         recorded: Option<KnownFiles>,
         guarded: Vec<PathBuf>,
     ) -> Self {
-        Self { source, hooks, recorded, guarded, machine: OnceLock::new() }
+        Self {
+            source,
+            hooks,
+            recorded,
+            guarded,
+            machine: OnceLock::new(),
+            agent_ref: String::new(),
+            keeps_policies: false,
+            is_observed: false,
+        }
     }
 
     pub(super) fn policy_of(&self, project: &Project) -> InForce {
@@ -66,6 +82,9 @@ impl Judge {
         let (observation, policy) = (Arc::new(observation), loaded.engine.policy());
         notices.extend(fault::withheld(&policy.withheld));
         notices.extend(fault::mistyped_role(&observation, policy));
+        notices.extend(
+            fault::no_webhook(policy).filter(|_| !self.is_observed && self.recorded.is_none()),
+        );
         notices.retain(|notice| Arc::make_mut(state).first_notice(notice));
         let mut opening = Verdict { notices, ..Verdict::default() };
         if let Some(broken) = &broken {
@@ -74,8 +93,29 @@ impl Judge {
         if let Some(error) = outage {
             fault::no_ledger(error, policy.profile, &observation, &mut opening);
         }
-        let judgement = loaded.engine.decide(&self.hooks, &observation, state, opening);
-        Record { policy: loaded.hash.clone(), observation, judgement }
+        let (position, cause) = (state.events() + 1, state.cause_of(&observation));
+        let describe = || {
+            let text = loaded.describe();
+            let digest = text_digest(&text);
+            (text, digest)
+        };
+        let news = (self.keeps_policies && outage.is_none())
+            .then(|| Arc::make_mut(state).meet_policy(&loaded.hash, describe))
+            .flatten();
+        let mut judgement = loaded.engine.decide(&self.hooks, &observation, state, opening);
+        judgement.notes.extend(news);
+        // Nobody is at work in a recording, so nothing must fall due in it later.
+        if self.recorded.is_some() && !policy.watches.is_empty() {
+            state.set_alarm(None);
+        }
+        let id = |position| record_id(&observation.session, position);
+        Record {
+            id: id(position),
+            parent: cause.map(id),
+            policy: loaded.hash.clone(),
+            observation,
+            judgement,
+        }
     }
 
     pub(super) fn observe(
@@ -92,7 +132,7 @@ impl Judge {
         (observation, in_force): &(Observation, InForce),
         state: &State,
     ) -> Vec<DueCheck> {
-        if self.recorded.is_some() {
+        if self.recorded.is_some() || state.machine().or(observation.machine.as_ref()).is_some() {
             Vec::new()
         } else {
             in_force.policy.engine.due_checks(observation, state)
@@ -106,21 +146,35 @@ impl Judge {
         state: &State,
         own: impl FnOnce(&Engine, Surroundings) -> Result<Option<Observed>, InputError>,
     ) -> Result<(Observation, InForce), Error> {
-        let (mut site, project) = if self.recorded.is_some() {
-            recorded_site(event, state)
-        } else {
-            self.live_site(event, state)
+        // Only a client that has found a repository moves the session into it.
+        let machine = event
+            .machine
+            .as_ref()
+            .filter(|machine| machine.repository.is_some())
+            .or(state.machine())
+            .or(event.machine.as_ref());
+        let (mut site, project) = match machine {
+            Some(machine) => (remote_site(event, state, machine), Project::at(Path::new("."))),
+            None if self.recorded.is_some() => recorded_site(event, state),
+            None => self.live_site(event, state),
         };
         let in_force = self.policy_of(&project);
         let engine = &in_force.policy.engine;
         site.writable.clone_from(&engine.policy().writable);
+        let unknown = KnownFiles::default();
         let facts: &dyn Facts = match &self.recorded {
             Some(files) => files,
+            None if machine.is_some() => &unknown,
             None => &Disk,
         };
-        let around =
-            Surroundings { site: &site, facts, now: jiff::Timestamp::now().as_millisecond() };
+        let around = Surroundings {
+            site: &site,
+            facts,
+            now: jiff::Timestamp::now().as_millisecond(),
+            agent_ref: &self.agent_ref,
+        };
         let mut observation = engine.observe(event, state, around)?;
+        observation.machine = machine.filter(|machine| state.machine() != Some(machine)).cloned();
         if let Some(what) = own(engine, around)? {
             observation.what = what;
         }
@@ -167,6 +221,30 @@ impl Judge {
         Ok(record)
     }
 
+    /// `event` as a server needs it, which cannot see this machine.
+    #[cfg(feature = "client")]
+    pub(super) fn for_server(&self, event: &Event) -> Event {
+        let (Site { root, repository, cwd, home, temp, .. }, _) =
+            self.live_site(event, &State::default());
+        let is_placed = event.cwd.is_none() || Project::around(&cwd).is_some();
+        let machine = Machine {
+            root,
+            repository: is_placed.then_some(repository),
+            home: Some(home),
+            temp: Some(temp),
+        };
+        let agent_ref = event
+            .agent_ref
+            .clone()
+            .or_else(|| event.agent.is_none().then(|| self.agent_ref.clone()));
+        Event {
+            machine: event.machine.clone().or(Some(machine)),
+            cwd: Some(cwd),
+            agent_ref,
+            ..event.clone()
+        }
+    }
+
     fn live_site(&self, event: &Event, state: &State) -> (Site, Project) {
         let (first, last_cwd) = state.place().unzip();
         let cwd = normal(Path::new(
@@ -210,4 +288,20 @@ fn recorded_site(event: &Event, state: &State) -> (Site, Project) {
     let project =
         Project { root: site.root.clone(), repository: site.repository.clone(), policy: None };
     (site, project)
+}
+
+/// The policy is this server's, since the project's own is on the other machine.
+fn remote_site(event: &Event, state: &State, machine: &Machine) -> Site {
+    let mut site = Site::recorded(&machine.root);
+    site.cwd = path::resolve(
+        &site.root,
+        event.cwd.as_deref().or(state.place().map(|(_, cwd)| cwd)).unwrap_or("."),
+    );
+    site.repository = machine.repository.clone().unwrap_or(site.repository);
+    site.temp = machine.temp.clone().unwrap_or(site.temp);
+    if let Some(home) = &machine.home {
+        let old = std::mem::replace(&mut site.home, home.clone());
+        site.guarded.iter_mut().for_each(|own| *own = own.replacen(&old, home, 1));
+    }
+    site
 }

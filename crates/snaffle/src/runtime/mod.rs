@@ -2,27 +2,30 @@
 
 mod approvals;
 mod builder;
+mod directives;
 mod explanation;
 mod fault;
 #[cfg(feature = "hosts")]
 mod hosts;
 mod judge;
+mod memory;
 mod reading;
 mod reviews;
 mod stop_checks;
 mod store;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use approvals::{Approval, Request};
 pub use builder::Builder;
+pub use directives::By;
 pub use explanation::Explanation;
 use judge::Judge;
 pub(crate) use reviews::kept;
 use snaffle_engine::{Cleaning, DueCheck, Observation, Record, State};
-use snaffle_event::{Event, EventBody, Verdict};
-use store::Store;
+use snaffle_event::{Event, EventBody, IdToken, Person, Verdict};
+use store::{Address, Open, Store};
 
 use crate::policies::Origin;
 use crate::{Error, Project};
@@ -30,11 +33,18 @@ use crate::{Error, Project};
 /// Judges events, keeps each session's state, and records both. It can be shared between threads.
 pub struct Runtime {
     judge: Judge,
-    store: Mutex<Store>,
-    ledger: Option<PathBuf>,
+    /// Each session always goes through the same one.
+    stores: Vec<Mutex<Store>>,
+    ledger: Option<snaffle_ledger::Location>,
+    pub(crate) retention: Option<std::time::Duration>,
     observers: Vec<Observer>,
+    verifier: Option<Verifier>,
+    needs_id_token: bool,
+    #[cfg(feature = "client")]
+    server: Option<crate::outside::remote::Remote>,
 }
 
+type Verifier = Box<dyn Fn(&IdToken) -> Result<Person, String> + Send + Sync>;
 type Observer = Box<dyn Fn(&Record) + Send + Sync>;
 
 /// An event that has been decided.
@@ -47,7 +57,7 @@ pub struct Decided {
 }
 
 /// A verdict, with what an adapter needs to carry it out.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Handled {
     /// The verdict.
     pub verdict: Verdict,
@@ -57,6 +67,23 @@ pub struct Handled {
     pub called_at: Option<u64>,
     /// For a call: it was held for a person when it was last sent.
     pub resumes: bool,
+    /// For a result that a server has judged: what the agent was to be told of its call.
+    pub advice: Option<String>,
+    /// Why the event could not be judged or recorded, if it could not.
+    pub fault: Option<String>,
+}
+
+impl Handled {
+    fn of(Record { observation, judgement, .. }: Record, fault: Option<&Error>) -> Self {
+        Self {
+            verdict: judgement.verdict,
+            cleaning: judgement.cleaning,
+            called_at: observation.outcome().map(|outcome| outcome.called_at),
+            resumes: observation.call().is_some_and(|call| call.resumes),
+            advice: None,
+            fault: fault.map(Error::to_string),
+        }
+    }
 }
 
 /// Why an event has no verdict yet.
@@ -74,10 +101,9 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Runtime {
-    /// A runtime like the hook's: the user's and each project's policy, and the user's ledger.
+    /// A runtime like the hook's: the user's and each project's policy, and the user's [`Setup`](crate::Setup).
     pub fn open() -> Result<Self, Error> {
-        let folders = crate::Folders::of_user()?;
-        Ok(Self::builder().ledger(folders.ledger()).policy_files(folders).build())
+        Ok(crate::Setup::of_user()?.builder()?.build())
     }
 
     /// Starts from the built-in policy, with state in memory and nothing recorded.
@@ -92,19 +118,55 @@ impl Runtime {
 
     /// As [`handle`](Self::handle). If the ledger holds an event of this session with the key `once`, gives its verdict.
     pub fn judge(&self, event: &Event, once: Option<&str>) -> Handled {
-        let judge = || match self.try_handle(event, once) {
-            Err(error @ Error::Ledger { .. }) => self.judge.without_ledger(event, &error),
-            result => result.map(|decided| decided.record),
+        let judge = || {
+            let here =
+                || self.try_handle(event, once).map(|decided| Handled::of(decided.record, None));
+            #[cfg(feature = "client")]
+            let handled = self
+                .server
+                .as_ref()
+                .map_or_else(here, |server| server.judge(&self.judge.for_server(event), once));
+            #[cfg(not(feature = "client"))]
+            let handled = here();
+            handled.or_else(|error| match error.way_back() {
+                Some(_) => Ok(Handled::of(self.judge.without_ledger(event, &error)?, Some(&error))),
+                None => Err(error),
+            })
         };
-        match Error::catching(judge).flatten() {
-            Ok(Record { observation, judgement, .. }) => Handled {
-                verdict: judgement.verdict,
-                cleaning: judgement.cleaning,
-                resumes: observation.call().is_some_and(|call| call.resumes),
-                called_at: observation.outcome().map(|outcome| outcome.called_at),
-            },
-            Err(error) => fault::unjudged(event, &error),
+        Error::catching(judge).flatten().unwrap_or_else(|error| fault::unjudged(event, &error))
+    }
+
+    /// Adds to a result's verdict what the agent was to be told of its call.
+    #[cfg(any(feature = "hosts", feature = "server"))]
+    pub(crate) fn with_advice(&self, result: &Event, handled: Handled) -> Handled {
+        let call = || self.record(&result.session, handled.called_at?).ok()?;
+        Handled {
+            advice: handled.advice.clone().or_else(|| call()?.judgement.verdict.for_agent()),
+            ..handled
         }
+    }
+
+    /// Fails if a server keeps the records.
+    fn here(&self) -> Result<(), Error> {
+        #[cfg(feature = "client")]
+        if let Some(server) = &self.server {
+            return Err(Error::Elsewhere(server.name().to_owned()));
+        }
+        Ok(())
+    }
+
+    fn store(&self, session: &str) -> Result<MutexGuard<'_, Store>, Error> {
+        self.here()?;
+        Ok(lock(
+            &self.stores
+                [(snaffle_event::text::fingerprint([session]) >> 32) as usize % self.stores.len()],
+        ))
+    }
+
+    /// A connection of its own, so that a long question holds up no event.
+    pub(crate) fn open_ledger(&self) -> Result<Open, Error> {
+        self.here()?;
+        Open::at(self.ledger.as_ref().ok_or(Error::NoLedger)?)
     }
 
     /// Judges `event`, or says why it could not be judged and stored.
@@ -114,10 +176,13 @@ impl Runtime {
         let _span =
             tracing::debug_span!("event", session = event.session, hook = %event.body.hook_point())
                 .entered();
+        let operator = event.id_token.as_ref().map(|token| self.person(token)).transpose()?;
         let (mut may_check, mut from_checks) = (true, Verdict::default());
         let mut decided = loop {
             let decide = |state: &mut Arc<State>, notices| {
-                let observed = self.judge.observe(event, state)?;
+                let mut observed = self.judge.observe(event, state)?;
+                observed.0.identity.operator =
+                    operator.clone().or(observed.0.identity.operator.take());
                 match may_check.then(|| self.judge.due_checks(&observed, state)) {
                     Some(due) if !due.is_empty() => Err(Undecided::Due(due)),
                     _ => Ok(self.judge.decide(observed, state, notices, None)),
@@ -125,7 +190,7 @@ impl Runtime {
             };
             // The lock is given up before any check runs.
             let result =
-                lock(&self.store).process(&event.session, event.agent.as_deref(), once, decide);
+                self.store(&event.session)?.process(Address { once, ..Address::of(event) }, decide);
             match result {
                 Ok(decided) => break decided,
                 Err(Undecided::Failed(error)) => return Err(error),
@@ -160,16 +225,11 @@ impl Runtime {
     /// Judges `event` in its session, and says what became of each rule.
     pub(crate) fn handle_explained(&self, event: &Event) -> Result<Explanation, Error> {
         let mut trials = Vec::new();
-        let decided = lock(&self.store).process(
-            &event.session,
-            event.agent.as_deref(),
-            None,
-            |state, _| {
-                let explanation = self.judge.explain(event, state)?;
-                trials = explanation.trials;
-                Ok::<_, Error>(explanation.record)
-            },
-        )?;
+        let decided = self.store(&event.session)?.process(Address::of(event), |state, _| {
+            let explanation = self.judge.explain(event, state)?;
+            trials = explanation.trials;
+            Ok::<_, Error>(explanation.record)
+        })?;
         Ok(Explanation { record: decided.record, trials })
     }
 
@@ -180,10 +240,8 @@ impl Runtime {
             repository: observation.project().to_owned(),
             policy: None,
         };
-        let decided = lock(&self.store).process(
-            &observation.session,
-            observation.agent.as_deref(),
-            None,
+        let decided = self.store(&observation.session)?.process(
+            Address { agent: observation.agent.as_deref(), ..Address::main(&observation.session) },
             |state, notices| {
                 Ok::<_, Error>(self.judge.decide(
                     (observation.clone(), self.judge.policy_of(&project)),

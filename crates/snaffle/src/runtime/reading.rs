@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use snaffle_engine::Record;
-use snaffle_evolution::{Archive, Report, Scope, Tally};
-use snaffle_ledger::{Order, Verification};
+use snaffle_evolution::{Archive, Figure, Metric, Report, Scope, Tally};
+use snaffle_ledger::Order;
 
-use super::store::Open;
-use super::{Runtime, lock};
+use super::{Runtime, Store};
 use crate::filter::given;
 use crate::{Error, Filter, Policy, Project};
 
@@ -17,8 +16,7 @@ impl Runtime {
         &self,
         question: impl FnOnce(Archive) -> snaffle_ledger::Result<T>,
     ) -> Result<T, Error> {
-        Open::at(self.ledger.as_deref().ok_or(Error::NoLedger)?)?
-            .read(|ledger| question(Archive(ledger)))
+        self.open_ledger()?.read(|ledger| question(Archive(ledger)))
     }
 
     /// Asks something about the policy that is in force in `project`.
@@ -49,10 +47,10 @@ impl Runtime {
 
     /// The counters of all events.
     pub(crate) fn tally(&self) -> Result<Tally, Error> {
-        match self.ledger {
-            None => Ok(lock(&self.store).tally.clone()),
-            Some(_) => self.archive(|archive| archive.tally(&Scope::default())),
+        if let Store::Memory(memory) = &*self.store("")? {
+            return Ok(memory.tally.clone());
         }
+        self.archive(|archive| archive.tally(&Scope::default()))
     }
 
     /// The project whose policy a report uses: the one that it is about, if that is on this machine.
@@ -65,14 +63,6 @@ impl Runtime {
                 .filter(|project| project.is_dir())
                 .unwrap_or(folder),
         )
-    }
-
-    /// Whether the counters that reports read are those that the records give.
-    pub fn counts_agree(&self) -> Result<bool, Error> {
-        let all = Scope::default();
-        self.archive(|archive| {
-            archive.as_of_now(|| Ok(archive.tally(&all)? == archive.recount(&all)?))
-        })
     }
 
     /// Visits the ledger's records, the oldest first, until `visit` fails.
@@ -98,18 +88,28 @@ impl Runtime {
 
     /// The record at `position`, from 1, in `session`.
     pub fn record(&self, session: &str, position: u64) -> Result<Option<Record>, Error> {
-        let found = lock(&self.store)
+        let found = self
+            .store(session)?
             .read(|ledger| Archive(ledger).session(session, position, position))?;
         Ok(found.into_iter().next().map(|stored| stored.record))
     }
 
-    /// Fails unless the ledger can be opened and locked for writing.
-    pub fn probe_ledger(&self) -> Result<(), Error> {
-        lock(&self.store).read(|ledger| ledger.begin("").map(drop))
+    /// Fails unless events can be recorded. Gives where.
+    pub fn probe(&self) -> Result<String, Error> {
+        #[cfg(feature = "client")]
+        if let Some(server) = &self.server {
+            return server.probe().map(|()| format!("the server {}", server.name()));
+        }
+        let mut open = self.open_ledger()?;
+        open.read(|ledger| ledger.begin("").map(drop)).map(|()| open.location.to_string())
     }
 
-    /// Recomputes the ledger's hash chains.
-    pub fn verify(&self) -> Result<Verification, Error> {
-        self.archive(|archive| snaffle_ledger::verify(archive.0))
+    /// The session that began last in the project at `folder`.
+    pub fn latest_session(&self, folder: &Path) -> Result<Option<String>, Error> {
+        let scope = Scope { project: Some(Project::at(folder).repository), ..Scope::default() };
+        let firsts = self.archive(|archive| {
+            archive.behind(&Figure::of(Metric::Sessions, ""), &scope, u64::MAX, 1)
+        })?;
+        Ok(firsts.first().map(|first| first.record.observation.session.clone()))
     }
 }

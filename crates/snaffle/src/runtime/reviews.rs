@@ -5,7 +5,7 @@ use snaffle_engine::secrets::{Scope, redact};
 use snaffle_engine::{Judgement, Observation, Observed, Record, Review, Stamp};
 use snaffle_event::text::one_line;
 
-use super::{Runtime, lock};
+use super::{Address, Runtime};
 use crate::Error;
 
 const MAX_REASON_BYTES: usize = 1000;
@@ -45,7 +45,7 @@ impl Runtime {
             by: kept(by),
             is_wrong,
         };
-        let decided = lock(&self.store).process(session, None, None, |state, _| {
+        let decided = self.store(session)?.process(Address::main(session), |state, _| {
             self.judge.by_person(session, Observed::Review(review), state)
         })?;
         self.announce(&decided);
@@ -58,7 +58,7 @@ impl Runtime {
         time: i64,
         decide: impl FnOnce() -> Result<Map<String, Value>, Error>,
     ) -> Result<(), Error> {
-        let decided = lock(&self.store).process(DECISIONS, None, None, |_, _| {
+        let decided = self.store(DECISIONS)?.process(Address::main(DECISIONS), |state, _| {
             let observation = Observation {
                 session: DECISIONS.into(),
                 time,
@@ -66,6 +66,8 @@ impl Runtime {
                 ..Observation::default()
             };
             Ok::<_, Error>(Record {
+                id: crate::audit::record_id(DECISIONS, state.events() + 1),
+                parent: None,
                 policy: String::new(),
                 observation: observation.into(),
                 judgement: Judgement::default(),

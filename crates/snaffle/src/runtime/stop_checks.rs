@@ -10,7 +10,7 @@ use snaffle_event::text::counted;
 use snaffle_event::{Event, EventBody, Verdict};
 use snaffle_policy::MAX_CHECK_SECONDS;
 
-use super::{Decided, Runtime, lock};
+use super::{Address, Decided, Runtime};
 use crate::Error;
 
 const POLL: Duration = Duration::from_millis(5);
@@ -36,7 +36,8 @@ impl Runtime {
     /// Takes the result of a check that an example describes, and that is never run.
     pub(crate) fn suppose_check(&self, result: &Event, command: &str) -> Result<Decided, Error> {
         let (command, folder) = (command.to_owned(), result.cwd.clone().unwrap_or_default());
-        let check = lock(&self.store)
+        let check = self
+            .store(&result.session)?
             .peek(&result.session, |state| DueCheck::new(command, folder, Duration::ZERO, state))?;
         match &result.body {
             EventBody::ToolResult { output, exit_code, .. } => {
@@ -59,7 +60,7 @@ impl Runtime {
             body: EventBody::SessionStart,
             ..stop.clone()
         };
-        lock(&self.store).process(&stop.session, stop.agent.as_deref(), None, |state, notices| {
+        self.store(&stop.session)?.process(Address::of(stop), |state, notices| {
             let observed = self.judge.observe_with(&place, state, |engine, around| {
                 engine.observe_check(check, reply, state, around).map(Some)
             })?;

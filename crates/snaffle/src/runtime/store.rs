@@ -1,120 +1,54 @@
-//! Keeps sessions' state in memory, in step with the ledger if there is one.
+//! Keeps sessions' state: in step with a ledger, or else only in memory.
 
-use std::collections::{HashMap, VecDeque};
-use std::convert::Infallible;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use snaffle_engine::{Observed, Record, State, Writes};
-use snaffle_evolution::{Archive, Figure, Metric, Scope, Stored, Tally};
-use snaffle_ledger::{Entry, FORMAT_VERSION, Ledger, Sqlite};
+use snaffle_engine::{Record, State};
+use snaffle_evolution::Archive;
+use snaffle_ledger::{Entry, Ledger, Location, Transaction};
 
-use super::{Decided, lock};
+use super::Decided;
+use super::memory::Memory;
 use crate::Error;
 
 /// With a ledger, memory is only a cache of this many sessions.
 const MAX_CACHED: usize = 1024;
 
-pub(super) struct Store {
-    path: Option<PathBuf>,
-    open: Option<Open>,
-    sessions: HashMap<String, Arc<State>>,
-    /// Without a ledger, the latest records that asked for approval.
-    asked: VecDeque<Stored>,
-    /// Without a ledger, the values that belong to no session.
-    shelf: Arc<Mutex<Writes>>,
-    /// Without a ledger, the counters.
-    pub(super) tally: Tally,
-    /// Without a ledger, the sessions that have ended and may yet resume, each with its length then.
-    ended: VecDeque<(String, u64)>,
+#[expect(clippy::large_enum_variant, reason = "a runtime has at most eight")]
+pub(super) enum Store {
+    Memory(Memory),
+    Ledger(Connection),
 }
 
-pub(super) struct Open {
-    ledger: Box<dyn Ledger>,
-    path: PathBuf,
-    notice: Option<String>,
+/// Which session and agent an event belongs to, and the key that makes it safe to send again.
+#[derive(Clone, Copy)]
+pub(super) struct Address<'a> {
+    pub(super) session: &'a str,
+    pub(super) agent: Option<&'a str>,
+    pub(super) once: Option<&'a str>,
+}
+
+impl<'a> Address<'a> {
+    pub(super) fn of(event: &'a crate::Event) -> Self {
+        Self { agent: event.agent.as_deref(), ..Self::main(&event.session) }
+    }
+
+    pub(super) fn main(session: &'a str) -> Self {
+        Self { session, agent: None, once: None }
+    }
 }
 
 impl Store {
-    pub(super) fn new(path: Option<PathBuf>) -> Self {
-        Self {
-            path,
-            open: None,
-            sessions: HashMap::new(),
-            asked: VecDeque::new(),
-            shelf: Arc::default(),
-            tally: Tally::default(),
-            ended: VecDeque::new(),
-        }
-    }
-
-    /// Runs `decide` on the session's state, and commits the record with the state that it leaves.
+    /// Runs `decide` on the session's state, with any notices, and commits the record with the state that it leaves.
     pub(super) fn process<E: From<Error>>(
         &mut self,
-        session: &str,
-        agent: Option<&str>,
-        once: Option<&str>,
+        address: Address,
         decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, E>,
     ) -> Result<Decided, E> {
-        let Some(path) = &self.path else { return self.process_in_memory(session, agent, decide) };
-        // Both are put back only on success, so after a failure the ledger is opened and read afresh.
-        let mut open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
-        let cached = self.sessions.remove(session);
-        let (decided, state) = open.process(session, agent, once, cached, decide)?;
-        if self.sessions.len() >= MAX_CACHED {
-            self.sessions.clear();
+        match self {
+            Self::Memory(memory) => memory.process(address, decide),
+            Self::Ledger(connection) => connection.process(address, decide),
         }
-        self.sessions.extend(state.map(|state| (session.to_owned(), state)));
-        self.open = Some(open);
-        Ok(decided)
-    }
-
-    fn process_in_memory<E>(
-        &mut self,
-        session: &str,
-        agent: Option<&str>,
-        decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, E>,
-    ) -> Result<Decided, E> {
-        let state = self.sessions.entry(session.to_owned()).or_default();
-        let Ok(()) = Arc::make_mut(state).enter(agent, |_| Ok::<_, Infallible>(Vec::new()));
-        let shelf = self.shelf.clone();
-        let fetch = move |scope: &str, key: &str| {
-            Ok(lock(&shelf).get(&(scope.into(), key.into())).cloned().flatten())
-        };
-        let (record, written) =
-            state.with_shelf(Box::new(fetch), |state| decide(state, Vec::new()));
-        let (record, length, mut shelf) = (record?, state.events(), lock(&self.shelf));
-        for (address, value) in written {
-            if value.is_some() {
-                shelf.insert(address, value)
-            } else {
-                shelf.remove(&address)
-            };
-        }
-        self.tally.add_record(&record, length, &Scope::default());
-        if record.judgement.verdict.request.is_some() {
-            self.asked.push_front(Stored { id: 0, position: length, record: record.clone() });
-            self.asked.truncate(MAX_CACHED);
-        }
-        if agent.is_none() && record.observation.what == Observed::SessionEnd {
-            self.ended.push_back((session.to_owned(), length));
-            if self.ended.len() > MAX_CACHED
-                && let Some((oldest, length)) = self.ended.pop_front()
-                && self.sessions.get(&oldest).is_some_and(|state| state.events() == length)
-            {
-                self.sessions.remove(&oldest);
-            }
-        }
-        Ok(Decided { record, is_repeat: false })
-    }
-
-    /// The latest records that asked for approval, the newest first.
-    pub(super) fn asked(&mut self, limit: usize) -> Result<Vec<Stored>, Error> {
-        if self.path.is_none() {
-            return Ok(self.asked.iter().take(limit).cloned().collect());
-        }
-        let asked = Figure::of(Metric::Requests, "");
-        self.read(|ledger| Archive(ledger).behind(&asked, &Scope::default(), u64::MAX, limit))
     }
 
     /// Asks something about what a session's agents share.
@@ -123,112 +57,156 @@ impl Store {
         session: &str,
         question: impl FnOnce(&State) -> T,
     ) -> Result<T, Error> {
-        if self.path.is_none() {
-            return Ok(question(&self.sessions.get(session).cloned().unwrap_or_default()));
+        match self {
+            Self::Memory(memory) => Ok(question(&memory.state(session))),
+            Self::Ledger(_) => Ok(question(&self.read(|ledger| Archive(ledger).state(session))?)),
         }
-        self.read(|ledger| Ok(question(&Archive(ledger).state(session)?)))
     }
 
+    /// A connection that was kept may have died with its server, so a question that fails on one is asked again.
     pub(super) fn read<T>(
         &mut self,
-        query: impl FnOnce(&mut dyn Ledger) -> snaffle_ledger::Result<T>,
+        question: impl Fn(&mut Ledger) -> snaffle_ledger::Result<T>,
     ) -> Result<T, Error> {
-        let path = self.path.as_ref().ok_or(Error::NoLedger)?;
-        let mut open = self.open.take().map_or_else(|| Open::at(path), Ok)?;
-        let answer = open.read(query)?;
-        self.open = Some(open);
-        Ok(answer)
+        let Self::Ledger(connection) = self else { return Err(Error::NoLedger) };
+        loop {
+            let (mut open, may_retry) = connection.take()?;
+            match open.read(&question) {
+                Err(_) if may_retry => {}
+                answer => return answer.inspect(|_| connection.open = Some(open)),
+            }
+        }
     }
 }
 
-fn failed(path: &Path) -> impl Fn(snaffle_ledger::Error) -> Error {
-    |cause| Error::Ledger { path: path.to_owned(), cause }
+pub(super) struct Connection {
+    location: Location,
+    /// It is put back only while the ledger works, so after a failure that is opened afresh.
+    open: Option<Open>,
+    /// Each with the hash of the record that it follows.
+    sessions: HashMap<String, ([u8; 32], Arc<State>)>,
+}
+
+pub(crate) struct Open {
+    ledger: Ledger,
+    pub(crate) location: Location,
+    notice: Option<String>,
+}
+
+fn failed(location: &Location) -> impl Fn(snaffle_ledger::Error) -> Error + Copy {
+    |cause| Error::Ledger { place: location.to_string(), is_file: !location.is_concurrent(), cause }
 }
 
 impl Open {
-    pub(super) fn at(path: &Path) -> Result<Self, Error> {
-        match Sqlite::open(path) {
+    pub(crate) fn at(location: &Location) -> Result<Self, Error> {
+        let (ledger, location, notice) = match Ledger::open(location) {
             Err(newer @ snaffle_ledger::Error::Newer(_)) => {
-                let side = path.with_extension(format!("v{FORMAT_VERSION}.db"));
+                let side = location.aside();
                 let notice = format!(
-                    "Snaffle: {} is left untouched, because {newer}. Recording in {}.",
-                    path.display(),
-                    side.display()
+                    "Snaffle: {location} is left untouched, because {newer}. Recording in {side}."
                 );
-                Ok(Self {
-                    ledger: Box::new(Sqlite::open(&side).map_err(failed(&side))?),
-                    path: side,
-                    notice: Some(notice),
-                })
+                (Ledger::open(&side), side, Some(notice))
             }
-            opened => Ok(Self {
-                ledger: Box::new(opened.map_err(failed(path))?),
-                path: path.to_owned(),
-                notice: None,
-            }),
-        }
+            opened => (opened, location.clone(), None),
+        };
+        Ok(Self { ledger: ledger.map_err(failed(&location))?, location, notice })
     }
 
-    pub(super) fn read<T>(
+    pub(crate) fn read<T>(
         &mut self,
-        query: impl FnOnce(&mut dyn Ledger) -> snaffle_ledger::Result<T>,
+        question: impl FnOnce(&mut Ledger) -> snaffle_ledger::Result<T>,
     ) -> Result<T, Error> {
-        query(&mut *self.ledger).map_err(failed(&self.path))
+        question(&mut self.ledger).map_err(failed(&self.location))
+    }
+}
+
+impl Connection {
+    pub(super) fn new(location: Location) -> Self {
+        Self { location, open: None, sessions: HashMap::new() }
+    }
+
+    /// Also says whether it is one to a server that has been idle.
+    fn take(&mut self) -> Result<(Open, bool), Error> {
+        match self.open.take() {
+            Some(open) => Ok((open, self.location.is_concurrent())),
+            None => Ok((Open::at(&self.location)?, false)),
+        }
     }
 
     fn process<E: From<Error>>(
         &mut self,
-        session: &str,
-        agent: Option<&str>,
-        once: Option<&str>,
-        cached: Option<Arc<State>>,
+        address: Address,
         decide: impl FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, E>,
-    ) -> Result<(Decided, Option<Arc<State>>), E> {
-        let failed = failed(&self.path);
-        let transaction = self.ledger.begin(session).map_err(&failed)?;
-        let unreadable = |error: serde_json::Error| failed(std::io::Error::from(error).into());
-        if let Some(body) =
-            once.map(|key| transaction.recorded(key)).transpose().map_err(&failed)?.flatten()
-        {
-            return Ok((
-                Decided {
-                    record: serde_json::from_str(&body).map_err(unreadable)?,
-                    is_repeat: true,
-                },
-                cached,
-            ));
+    ) -> Result<Decided, E> {
+        loop {
+            let ((mut open, may_retry), started) = (self.take()?, std::time::Instant::now());
+            let (failed, notices) = (failed(&open.location), open.notice.iter().cloned().collect());
+            let decided = match open.ledger.begin(address.session) {
+                // A dead connection fails at once. A lock has been waited for long enough.
+                Err(_) if may_retry && started.elapsed().as_millis() < 500 => continue,
+                begun => begun.and_then(|transaction| {
+                    self.transact(transaction, address, |state| decide(state, notices))
+                }),
+            };
+            let decided = decided.map_err(failed)?;
+            self.open = Some(open);
+            return decided;
         }
+    }
 
+    fn transact<E>(
+        &mut self,
+        transaction: Transaction,
+        Address { session, agent, once }: Address,
+        decide: impl FnOnce(&mut Arc<State>) -> Result<Record, E>,
+    ) -> snaffle_ledger::Result<Result<Decided, E>> {
+        if let Some(body) = once.map(|key| transaction.recorded(key)).transpose()?.flatten() {
+            return Ok(Ok(Decided { record: serde_json::from_str(&body)?, is_repeat: true }));
+        }
         // Another process may have moved the session on since it was cached.
-        let length = transaction.length();
-        let mut state = match cached.filter(|state| state.events() == length) {
-            Some(state) => state,
-            None => {
-                Arc::new(State::restore(length, transaction.state(State::SHARED).map_err(&failed)?))
+        let (length, cached) = (transaction.length(), self.sessions.remove_entry(session));
+        let (name, mut state) = match cached.filter(|(_, (hash, _))| hash == transaction.hash()) {
+            Some((name, (_, state))) => (name, state),
+            None => (
+                session.to_owned(),
+                Arc::new(State::restore(length, transaction.state(State::SHARED)?)),
+            ),
+        };
+        Arc::make_mut(&mut state).enter(agent, |scope| transaction.state(scope))?;
+        let (shelf, outage) = (transaction.shelf(), Arc::new(std::sync::OnceLock::new()));
+        let fetch = {
+            let outage = outage.clone();
+            move |scope: &str, key: &str| {
+                shelf(scope, key).map_err(|error| outage.get_or_init(|| error.to_string()).clone())
             }
         };
-        Arc::make_mut(&mut state)
-            .enter(agent, |scope| transaction.state(scope))
-            .map_err(&failed)?;
-        let (shelf, notices) = (transaction.shelf(), self.notice.iter().cloned().collect());
-        let fetch =
-            move |scope: &str, key: &str| shelf(scope, key).map_err(|error| error.to_string());
-        let (record, written) = state.with_shelf(Box::new(fetch), |state| decide(state, notices));
-        let mut record = record?;
+        let (record, written) = state.with_shelf(Box::new(fetch), decide);
+        // A verdict that rests on a failed read must not be kept.
+        if let Some(outage) = outage.get() {
+            return Err(snaffle_ledger::Error::Database(outage.clone()));
+        }
+        let mut record = match record {
+            Ok(record) => record,
+            Err(error) => return Ok(Err(error)),
+        };
         let kept = Arc::make_mut(&mut state);
         const DAMAGED: &str = "Snaffle: part of this session's stored state was unreadable, and has been started afresh.";
         if kept.is_damaged() && kept.first_notice(DAMAGED) {
             record.judgement.verdict.notices.push(DAMAGED.to_owned());
         }
-
-        let entry = Entry {
-            body: &serde_json::to_string(&record).map_err(unreadable)?,
+        let hash = transaction.append(&Entry {
+            body: &serde_json::to_string(&record)?,
+            signs: record.is_milestone(),
             once,
             state: &kept.take_changes(),
             shelved: &Vec::from_iter(written),
             marks: &snaffle_evolution::marks(&record, length + 1),
-        };
-        transaction.append(&entry).map_err(&failed)?;
-        Ok((Decided { record, is_repeat: false }, Some(state)))
+        })?;
+        if self.sessions.len() >= MAX_CACHED {
+            self.sessions.clear();
+        }
+        // A record that is not judged leaves the state behind.
+        self.sessions.extend((state.events() == length + 1).then_some((name, (hash, state))));
+        Ok(Ok(Decided { record, is_repeat: false }))
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::{App, Refusal};
+use super::{App, Refusal, Right};
 
 /// No script but the dashboard's own runs, and nothing loads from elsewhere, whatever text agents have put in a page.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; \
@@ -78,19 +78,23 @@ pub(crate) async fn protect(
     response
 }
 
+/// Lets a request in whose token has any of the `rights`.
 pub(super) async fn with_token(
-    State(app): State<Arc<App>>,
+    State((app, rights)): State<(Arc<App>, &'static [Right])>,
     request: Request,
     next: Next,
 ) -> Response {
-    if app.token.is_in(request.headers()) {
-        return next.run(request).await;
+    if app.tokens.allow(request.headers(), rights) {
+        next.run(request).await
+    } else if app.tokens.allow(request.headers(), &[Right::Events, Right::Read]) {
+        Refusal::new(StatusCode::FORBIDDEN, "this token may not do that").into_response()
+    } else {
+        Refusal::new(
+            StatusCode::UNAUTHORIZED,
+            "send the server's token as `Authorization: Bearer TOKEN`",
+        )
+        .into_response()
     }
-    Refusal::new(
-        StatusCode::UNAUTHORIZED,
-        "send the server's token as `Authorization: Bearer TOKEN`",
-    )
-    .into_response()
 }
 
 pub(super) async fn may_read(
@@ -98,18 +102,20 @@ pub(super) async fn may_read(
     request: Request,
     next: Next,
 ) -> Response {
-    if !app.reach.is_beyond_loopback() || app.token.has_cookie_in(request.headers()) {
+    if !app.reach.is_beyond_loopback() || app.tokens.have_cookie_in(request.headers()) {
         return next.run(request).await;
     }
-    with_token(State(app), request, next).await
+    with_token(State((app, &[Right::Read])), request, next).await
 }
 
 /// A browser cannot send the token when it follows a link, so it gets a cookie that lets it read and no more.
-pub(super) async fn sign_in(State(app): State<Arc<App>>) -> impl IntoResponse {
-    let cookie = format!("{}; Path=/; HttpOnly; SameSite=Strict", app.token.cookie());
+pub(super) async fn sign_in(State(app): State<Arc<App>>, headers: HeaderMap) -> impl IntoResponse {
+    let cookie = app.tokens.cookie_for(&headers).filter(|_| app.reach.is_beyond_loopback());
     (
         StatusCode::NO_CONTENT,
-        app.reach.is_beyond_loopback().then_some([(header::SET_COOKIE, cookie)]),
+        cookie.map(|cookie| {
+            [(header::SET_COOKIE, format!("{cookie}; Path=/; HttpOnly; SameSite=Strict"))]
+        }),
         (),
     )
 }

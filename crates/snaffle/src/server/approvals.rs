@@ -31,6 +31,8 @@ pub(super) struct Decision {
     /// Yes or no.
     approved: bool,
     by: Name,
+    /// Their OpenID Connect token.
+    id_token: Option<crate::IdToken>,
     /// For a no: what to tell the agent.
     reason: Option<String>,
     /// For a yes: it holds for the same rules and targets throughout the session, and not for one call.
@@ -78,19 +80,22 @@ pub(super) async fn status(
 pub(super) async fn decide(
     State(app): State<Arc<App>>,
     Path(id): Path<String>,
-    Posted(Decision { approved, by: Name(by), reason, session, seconds }): Posted<Decision>,
+    headers: axum::http::HeaderMap,
+    Posted(Decision { approved, by, id_token, reason, session, seconds }): Posted<Decision>,
 ) -> Result<Json<Answer>, Refusal> {
     blocking(move || {
         let (runtime, asker) = (&app.runtime, app.runtime.session_of(&id)?);
-        let mut approval = if session { Approval::for_session(&by) } else { Approval::once(&by) };
+        let by = by.with(id_token, &headers);
+        let mut approval = if session { Approval::for_session(by) } else { Approval::once(by) };
         approval.lasts =
             seconds.map_or(approval.lasts, |seconds| Duration::from_secs(seconds.into()));
         let given = match approved {
             true => runtime.approve(&id, &approval),
-            false => runtime.refuse(&id, &by, reason.as_deref()),
+            false => runtime.refuse(&id, approval.by, reason.as_deref()),
         };
         // The same answer again is a retry, and changes nothing.
         match (given, runtime.answer(&asker, &id)?) {
+            (Err(error @ crate::Error::Identity(_)), _) => Err(error.into()),
             (_, answer @ Answer::Granted { .. }) if approved => Ok(Json(answer)),
             (_, answer @ Answer::Refused { .. }) if !approved => Ok(Json(answer)),
             (Err(error @ crate::Error::Ledger { .. }), _) => Err(error.into()),

@@ -14,7 +14,7 @@ use snaffle_ledger::{digest, hex};
 
 use super::{App, Refusal};
 use crate::session::blocking;
-use crate::{Event, EventError, Verdict};
+use crate::{Event, EventError, Handled, Runtime, Verdict};
 
 pub(super) const KEY_HEADER: &str = "Idempotency-Key";
 const MAX_BATCH: usize = 1000;
@@ -36,10 +36,26 @@ pub(super) async fn one(
     State(app): State<Arc<App>>,
     request: Request,
 ) -> Result<Json<Verdict>, Refusal> {
+    Ok(Json(judge(app, request, |_, _, handled| handled.verdict).await?))
+}
+
+/// For another Snaffle, which has an adapter's work to do with the verdict.
+pub(super) async fn relay(
+    State(app): State<Arc<App>>,
+    request: Request,
+) -> Result<Json<Handled>, Refusal> {
+    Ok(Json(judge(app, request, Runtime::with_advice).await?))
+}
+
+async fn judge<T: Send + 'static>(
+    app: Arc<App>,
+    request: Request,
+    answer: fn(&Runtime, &Event, Handled) -> T,
+) -> Result<T, Refusal> {
     let sent = Sent::read(request).await?;
     blocking(move || {
         let event = Event::from_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
-        Ok(Json(app.runtime.judge(&event, sent.once(0).as_deref()).verdict))
+        Ok(answer(&app.runtime, &event, app.runtime.judge(&event, sent.once(0).as_deref())))
     })
     .await
 }

@@ -8,6 +8,7 @@ mod evolution;
 mod listen;
 mod metrics;
 mod openapi;
+mod orders;
 mod refusal;
 mod token;
 
@@ -25,7 +26,7 @@ pub(crate) use listen::Stopping;
 pub(crate) use listen::on_stop_signal;
 pub use listen::serve;
 use refusal::Refusal;
-pub use token::Token;
+pub use token::{Right, Token, Tokens};
 
 use crate::Runtime;
 use crate::session::blocking;
@@ -34,7 +35,7 @@ struct App {
     runtime: Arc<Runtime>,
     /// The project whose policy supplies the report's names and bindings.
     folder: PathBuf,
-    token: Token,
+    tokens: Tokens,
     reach: Arc<Reach>,
 }
 
@@ -54,19 +55,37 @@ impl App {
 pub fn router(
     runtime: impl Into<Arc<Runtime>>,
     folder: PathBuf,
-    token: Token,
+    tokens: impl Into<Tokens>,
     reach: Reach,
 ) -> Router {
-    let app = Arc::new(App { runtime: runtime.into(), folder, token, reach: reach.into() });
-    let changing = Router::new()
+    let app = Arc::new(App {
+        runtime: runtime.into(),
+        folder,
+        tokens: tokens.into(),
+        reach: reach.into(),
+    });
+    let takes = |rights: &'static [Right]| {
+        middleware::from_fn_with_state((app.clone(), rights), access::with_token)
+    };
+    let sending = Router::new()
         .route("/v1/events", post(events::one))
         .route("/v1/events/batch", post(events::batch))
-        .route("/v1/approvals", get(approvals::list))
-        .route("/v1/approvals/{id}", get(approvals::status).post(approvals::decide))
+        .route("/v1/relay", post(events::relay))
+        .route_layer(takes(&[Right::Events]));
+    let deciding = Router::new()
+        .route("/v1/approvals/{id}", post(approvals::decide))
+        .route("/v1/orders", post(orders::give))
         .route("/v1/proposals/{id}", post(evolution::decide))
         .route("/v1/reviews", post(evolution::review))
-        .route("/sign-in", post(access::sign_in))
-        .route_layer(middleware::from_fn_with_state(app.clone(), access::with_token));
+        .route_layer(takes(&[Right::Approve]));
+    let changing = sending
+        .merge(deciding)
+        .route(
+            "/v1/approvals/{id}",
+            get(approvals::status).route_layer(takes(&[Right::Events, Right::Read])),
+        )
+        .route("/v1/approvals", get(approvals::list).route_layer(takes(&[Right::Read])))
+        .route("/sign-in", post(access::sign_in).route_layer(takes(&[Right::Read])));
     let reading = dashboard::pages()
         .route("/v1/report", get(evolution::report))
         .route("/v1/proposals", get(evolution::proposals))

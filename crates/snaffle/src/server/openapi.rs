@@ -46,7 +46,14 @@ pub(super) fn document() -> Value {
     let mut decide =
         operation::<Answer>("Grant or refuse a request", &[INVALID, unknown, answered], schemas);
     decide["requestBody"] = body::<Decision>(schemas);
+    let mut order = operation::<Value>(
+        "Give a session an order",
+        &[INVALID, ("404", "There is no such session.")],
+        schemas,
+    );
+    order["requestBody"] = body::<super::orders::Given>(schemas);
     let paths = json!({
+        "/v1/orders": { "post": order },
         "/v1/events": judging::<Event, Verdict>("Judge one event", schemas),
         "/v1/events/batch": judging::<Batch, Verdicts>("Judge events in order", schemas),
         "/v1/approvals": { "get": operation::<Requests>("The calls that wait for a person", &[], schemas) },
@@ -84,7 +91,10 @@ fn operation<Out: JsonSchema>(
 ) -> Value {
     let mut responses =
         json!({ "200": { "description": "Done.", "content": content::<Out>(schemas) } });
-    for (status, cause) in refusals.iter().chain(&[("401", "The token is missing or wrong.")]) {
+    for (status, cause) in refusals.iter().chain(&[
+        ("401", "The token is missing or wrong."),
+        ("403", "The token lacks that right, or a person's token does not hold."),
+    ]) {
         responses[status] = json!({ "description": cause, "content": content::<Refusal>(schemas) });
     }
     json!({ "summary": summary, "security": [{ "token": [] }], "responses": responses })

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, EventError};
+use crate::{By, Error, EventError, IdToken};
 
 /// Why a request was not carried out.
 #[derive(Clone, Serialize, JsonSchema)]
@@ -53,9 +53,12 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         match error {
-            Error::NoRequest(_) | Error::NoProposal(_) | Error::NoFinding { .. } => {
-                Self::new(StatusCode::NOT_FOUND, error)
-            }
+            Error::NoRequest(_)
+            | Error::NoSession(_)
+            | Error::NoProposal(_)
+            | Error::NoFinding { .. } => Self::new(StatusCode::NOT_FOUND, error),
+            Error::Identity(_) => Self::new(StatusCode::FORBIDDEN, error),
+            Error::Ledger { .. } => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
             Error::Undecidable(_) => Self::new(StatusCode::CONFLICT, error),
             Error::Filter { field, .. } => {
                 Self { field: Some(field.into()), ..Self::new(StatusCode::BAD_REQUEST, error) }
@@ -102,6 +105,14 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Posted<T> {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub(super) struct Name(pub(super) String);
+
+impl Name {
+    /// A proxy that has signed the person in can add their token as a header.
+    pub(super) fn with(self, id_token: Option<IdToken>, headers: &axum::http::HeaderMap) -> By {
+        let from_header = || Some(IdToken(headers.get("X-Id-Token")?.to_str().ok()?.to_owned()));
+        By { name: self.0, id_token: id_token.or_else(from_header) }
+    }
+}
 
 impl TryFrom<String> for Name {
     type Error = &'static str;

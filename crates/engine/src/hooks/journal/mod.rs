@@ -41,6 +41,7 @@ impl Hook for Journal {
                 .to_owned();
             state.session.edit().place = Some((first, observation.cwd.clone()));
         }
+        state.keep_identity(observation);
         let is_new = state.enrol(observation);
         let new_role =
             observation.role.as_ref().filter(|role| !state.summary.get().roles.contains(role));
@@ -51,7 +52,7 @@ impl Hook for Journal {
             && let Some((child, parent)) =
                 observation.agent.as_ref().zip(observation.parent.as_ref())
         {
-            let parent = state.known_as(&observation.session, parent);
+            let parent = state.known_as(parent);
             if state.is_gated(parent) {
                 state
                     .incidents

@@ -28,6 +28,8 @@ pub(super) struct Row {
     pub(super) level: Option<&'static str>,
     pub(super) findings: Vec<(Finding, Fate)>,
     pub(super) guidance: Option<String>,
+    /// What watches did here, and why.
+    pub(super) escalations: Vec<String>,
     pub(super) result: Option<Answer>,
     /// The index and the class of the incident that it, or its result, opened.
     pub(super) incident: Option<(u64, String)>,
@@ -77,6 +79,7 @@ impl Row {
             level: (!findings.is_empty()).then(|| Metric::of(verdict.decision).name()),
             findings,
             guidance: verdict.context.clone(),
+            escalations: record.judgement.notes.iter().filter_map(escalation).collect(),
             result: observation.outcome().map(answer),
             incident: snaffle_evolution::RecentIncident::of(&record, position)
                 .map(|incident| (index, incident.trace.class)),
@@ -98,6 +101,14 @@ impl Row {
             other => other.name().trim_start_matches("session_").replace('_', " "),
         }
     }
+}
+
+fn escalation(note: &snaffle_engine::Note) -> Option<String> {
+    let snaffle_engine::Note::Escalated { cause, actions } = note else { return None };
+    Some(format!(
+        "{}, because {cause}",
+        actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(" and ")
+    ))
 }
 
 /// A call's command, or each of its arguments under its name.

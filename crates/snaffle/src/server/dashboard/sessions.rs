@@ -19,6 +19,8 @@ struct Session {
     project: String,
     task: Option<String>,
     trace: Option<String>,
+    identity: snaffle_event::Identity,
+    paused: Option<String>,
     began: i64,
     events: u64,
     summary: Summary,
@@ -31,13 +33,16 @@ impl Session {
             archive.session(id, 1, 1)?.pop(),
             archive.session(id, state.events(), state.events())?.pop(),
         );
-        Ok(first.zip(last).map(|(first, last)| {
+        // A session that was pruned, and went on, has no first record.
+        Ok(first.or(last.clone()).zip(last).map(|(first, last)| {
             let (first, last) = (first.record.observation, last.record.observation);
             Self {
                 id: id.to_owned(),
                 project: first.project().to_owned(),
                 task: state.task().map(str::to_owned),
                 trace: last.trace.clone(),
+                identity: last.identity.clone(),
+                paused: state.paused().map(str::to_owned),
                 began: first.time,
                 events: state.events(),
                 summary: state.summary().clone(),

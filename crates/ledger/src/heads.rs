@@ -1,0 +1,202 @@
+//! Notes each record's hash outside the database, in logs that are only appended to.
+//!
+//! A hash is offered before its commit and confirmed after it. So wherever a process dies, each stored record has
+//! been offered, and each confirmed one is stored.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use crate::{Key, Location, PublicKey, Result, day_of, digest, hex, in_file, private};
+
+/// A head is signed at the start of a session and then at least this often.
+pub(crate) const SIGNED_EVERY: u64 = 64;
+
+/// What a line says of a record. The letters are part of the stored format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Claim {
+    /// It is about to be committed.
+    Offered = b'o',
+    /// It has been.
+    Confirmed = b'c',
+    /// It and all before it have been pruned.
+    Pruned = b'p',
+    /// A person has accepted a break here. In place of a hash, the line has that of the break's kind.
+    Accepted = b'a',
+}
+
+/// One line, without its session.
+pub(crate) struct Head {
+    pub(crate) claim: Claim,
+    pub(crate) position: u64,
+    /// The first half of the hash. A signature covers all of it.
+    hash: [u8; 16],
+    signature: Option<Box<str>>,
+}
+
+pub(crate) struct Heads {
+    folder: PathBuf,
+    key_file: PathBuf,
+    key: Option<Key>,
+    /// Machines write files of their own, since a network's file system may mix up appends.
+    writer: String,
+    /// The day's log.
+    log: Option<(i64, File)>,
+}
+
+/// How long each log was at some moment.
+pub(crate) type Lengths = HashMap<PathBuf, u64>;
+
+fn message(claim: Claim, session: &str, position: u64, hash: &[u8]) -> [u8; 32] {
+    digest([b"snaffle head", &[claim as u8][..], session.as_bytes(), &position.to_be_bytes(), hash])
+}
+
+fn today() -> i64 {
+    day_of(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64)
+}
+
+impl Head {
+    fn parse(line: &[u8]) -> Option<(String, Self)> {
+        let mut fields = str::from_utf8(line).ok()?.splitn(5, ' ');
+        let (letter, claims) =
+            (fields.next()?, [Claim::Offered, Claim::Confirmed, Claim::Pruned, Claim::Accepted]);
+        let claim = claims.into_iter().find(|claim| letter.as_bytes() == [*claim as u8])?;
+        let (position, mut hash) = (fields.next()?.parse().ok()?, [0; 16]);
+        hex::decode_to_slice(fields.next()?, &mut hash).ok()?;
+        let signature = Some(fields.next()?).filter(|signature| *signature != "-").map(Into::into);
+        Some((
+            serde_json::from_str(fields.next()?).ok()?,
+            Self { claim, position, hash, signature },
+        ))
+    }
+
+    pub(crate) fn is_of(&self, hash: &[u8]) -> bool {
+        hash.starts_with(&self.hash)
+    }
+
+    pub(crate) fn is_signed(&self, session: &str, hash: &[u8], keys: &[PublicKey]) -> bool {
+        let is_valid = |signature: &str| {
+            let message = message(self.claim, session, self.position, hash);
+            keys.iter().any(|key| key.has_signed(&message, signature))
+        };
+        self.is_of(hash) && self.signature.as_deref().is_some_and(is_valid)
+    }
+}
+
+impl Heads {
+    pub(crate) fn new(location: &Location, writer: String) -> Self {
+        Self {
+            folder: location.heads.clone(),
+            key_file: location.key.clone(),
+            key: None,
+            writer,
+            log: None,
+        }
+    }
+
+    pub(crate) fn write(
+        &mut self,
+        claim: Claim,
+        session: &str,
+        position: u64,
+        hash: &[u8],
+        signs: bool,
+    ) -> Result<()> {
+        if signs && self.key.is_none() {
+            self.key = Some(Key::read_or_make(&self.key_file)?);
+        }
+        let signature = self
+            .key
+            .as_ref()
+            .filter(|_| signs)
+            .map(|key| key.sign(&message(claim, session, position, hash)));
+        // The line starts with its break, so that one which a full disk has cut spoils no other.
+        let line = format!(
+            "\n{} {position} {} {} {}",
+            claim as u8 as char,
+            hex(hash.get(..16).unwrap_or(hash)),
+            signature.as_deref().unwrap_or("-"),
+            serde_json::to_string(session)?
+        );
+        let today = today();
+        let mut log = match self.log.take() {
+            Some((day, log)) if day == today => log,
+            _ => private::append_to(&self.folder.join(format!("{today}-{}.log", self.writer)))
+                .map_err(in_file(&self.folder))?,
+        };
+        log.write_all(line.as_bytes()).map_err(in_file(&self.folder))?;
+        if matches!(claim, Claim::Pruned | Claim::Accepted) {
+            log.sync_data().map_err(in_file(&self.folder))?;
+        }
+        self.log = Some((today, log));
+        Ok(())
+    }
+
+    pub(crate) fn lengths(&self) -> Result<Lengths> {
+        let entries = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Lengths::new()),
+            entries => entries
+                .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+                .map_err(in_file(&self.folder))?,
+        };
+        let logs = entries
+            .iter()
+            .map(fs::DirEntry::path)
+            .filter(|file| file.extension().is_some_and(|ending| ending == "log"));
+        logs.map(|log| Ok((log.clone(), log.metadata().map_err(in_file(&log))?.len()))).collect()
+    }
+
+    /// The heads of each session that `is_wanted`, in order. Those written since `then` count only as offered.
+    pub(crate) fn read(
+        &self,
+        then: &Lengths,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<HashMap<String, Vec<Head>>> {
+        let mut sessions = HashMap::<_, Vec<Head>>::new();
+        for log in self.lengths()?.into_keys() {
+            let mut left = then.get(&log).map_or(0, |length| length + 1);
+            for line in BufReader::new(File::open(&log).map_err(in_file(&log))?).split(b'\n') {
+                let line = line.map_err(in_file(&log))?;
+                let is_new = left <= line.len() as u64;
+                left = left.saturating_sub(line.len() as u64 + 1);
+                let head = Head::parse(&line).filter(|(session, head)| {
+                    is_wanted(session) && !(is_new && head.claim == Claim::Confirmed)
+                });
+                head.into_iter()
+                    .for_each(|(session, head)| sessions.entry(session).or_default().push(head));
+            }
+        }
+        sessions.values_mut().for_each(|heads| heads.sort_by_key(|head| head.position));
+        Ok(sessions)
+    }
+
+    /// Takes the lines of pruned records out of the logs that nobody writes to any more.
+    pub(crate) fn compact(&self, pruned: &HashMap<String, u64>) -> Result<()> {
+        let day = |log: &PathBuf| log.file_name()?.to_str()?.split('-').next()?.parse::<i64>().ok();
+        for log in
+            self.lengths()?.into_keys().filter(|log| day(log).is_some_and(|day| day < today() - 1))
+        {
+            let is_spent = |(session, head): (String, Head)| {
+                matches!(head.claim, Claim::Offered | Claim::Confirmed)
+                    && Some(&head.position) <= pruned.get(&session)
+            };
+            let old = fs::read(&log).map_err(in_file(&log))?;
+            let lines = old
+                .split(|&byte| byte == b'\n')
+                .filter(|line| !Head::parse(line).is_some_and(is_spent));
+            let new = lines.collect::<Vec<_>>().join(&b'\n');
+            let replace = || {
+                let file = private::prepare(&log, &new)?;
+                file.as_file().sync_all()?;
+                file.persist(&log).map(drop).map_err(|error| error.error)
+            };
+            if new.len() < old.len() {
+                replace().map_err(in_file(&log))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! Files and folders that only their owner can read.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+fn folder_of(path: &Path) -> io::Result<&Path> {
+    let (folder, mut builder) = (path.parent().unwrap_or(path), DirBuilder::new());
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map(|()| folder)
+}
+
+/// Opens a file for appending, and makes it if it is not there.
+pub(crate) fn append_to(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true);
+    options.open(path).or_else(|_| folder_of(path).and_then(|_| options.open(path)))
+}
+
+/// A file that holds `bytes`, and is ready to take the name `path`.
+pub(crate) fn prepare(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(folder_of(path)?)?;
+    file.write_all(bytes).map(|()| file)
+}
+
+/// Replaces a file in one step, readable only by its owner.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    prepare(path, bytes)?.persist(path).map(drop).map_err(|error| error.error)
+}

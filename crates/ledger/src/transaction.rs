@@ -1,0 +1,180 @@
+//! Appends a record together with its state and its counters.
+
+use std::borrow::Cow;
+
+use crate::database::{Access, Database, Lock, Shared, params};
+use crate::heads::{Claim, Heads, SIGNED_EVERY};
+use crate::reading::{last_of, state_of};
+use crate::{Ledger, Mark, Result, counters, digest, hex, link};
+
+/// An index cannot hold a longer key.
+const MAX_KEY_BYTES: usize = 512;
+
+/// Gives the value that is stored under a scope and a key. A scope that starts with a dot is the session's own.
+pub type Shelf = Box<dyn Fn(&str, &str) -> Result<Option<String>> + Send + Sync>;
+
+/// A record, with all that is committed along with it.
+#[derive(Debug, Clone, Default)]
+pub struct Entry<'a> {
+    /// The record itself.
+    pub body: &'a str,
+    /// Its head must be signed.
+    pub signs: bool,
+    /// A key that makes it safe to submit the same event again.
+    pub once: Option<&'a str>,
+    /// The state that changed, as scope, key and value.
+    pub state: &'a [(String, String, String)],
+    /// Values for the [`Shelf`], as scope, key and value. `None` removes one.
+    pub shelved: &'a [((String, String), Option<String>)],
+    /// What to add to the counters.
+    pub marks: &'a [Mark<'a>],
+}
+
+/// Exclusive access to one session. Dropping it changes nothing.
+pub struct Transaction<'a> {
+    pub(crate) database: &'a Shared,
+    pub(crate) heads: &'a mut Heads,
+    pub(crate) session: &'a str,
+    pub(crate) length: u64,
+    pub(crate) hash: Vec<u8>,
+    is_open: bool,
+}
+
+impl Ledger {
+    /// Starts work on `session`. Nobody else can append to it until the transaction ends.
+    pub fn begin<'a>(&'a mut self, session: &'a str) -> Result<Transaction<'a>> {
+        let Self { database, heads } = self;
+        database.get().begin(Access::Write(Lock::on(["session", session])))?;
+        let mut open =
+            Transaction { database, heads, session, length: 0, hash: Vec::new(), is_open: true };
+        let last = last_of(&mut **database.get(), session);
+        (open.length, open.hash) = last?;
+        Ok(open)
+    }
+}
+
+fn short(key: &str) -> Cow<'_, str> {
+    if key.len() > MAX_KEY_BYTES { hex(&digest([key.as_bytes()])).into() } else { key.into() }
+}
+
+/// The session that a scope's values belong to. Those of none are locked as one, after the session and before any counter.
+fn claim<'a>(database: &mut dyn Database, session: &'a str, scope: &str) -> Result<&'a str> {
+    if scope.starts_with('.') {
+        Ok(session)
+    } else {
+        database.lock(Lock::on(["shelf"])).map(|()| "")
+    }
+}
+
+pub(crate) fn fetch(
+    database: &mut dyn Database,
+    owner: &str,
+    scope: &str,
+    key: &str,
+) -> Result<Option<String>> {
+    let sql = "SELECT value FROM state WHERE session = ?1 AND scope = ?2 AND key = ?3";
+    Ok(database
+        .all(sql, params![owner, &*short(scope), &*short(key)], |row| {
+            Ok(row[0].text()?.to_owned())
+        })?
+        .pop())
+}
+
+fn store(
+    database: &mut dyn Database,
+    [owner, scope, key]: [&str; 3],
+    value: Option<&str>,
+) -> Result<()> {
+    match value {
+        Some(value) => database.execute(
+            "INSERT INTO state VALUES (?1, ?2, ?3, ?4) ON CONFLICT (session, scope, key) DO UPDATE SET value = excluded.value",
+            params![owner, scope, key, value],
+        ),
+        None => database.execute("DELETE FROM state WHERE session = ?1 AND scope = ?2 AND key = ?3", params![owner, scope, key]),
+    }
+}
+
+impl Transaction<'_> {
+    /// How many records the session has had.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// The hash of the latest of them, which stands for all that the session has been through.
+    pub fn hash(&self) -> &[u8] {
+        &self.hash
+    }
+
+    /// The session's state in `scope`, as keys and values.
+    pub fn state(&self, scope: &str) -> Result<Vec<(String, String)>> {
+        state_of(&mut **self.database.get(), self.session, scope)
+    }
+
+    /// A way to fetch single values. They cannot change until the transaction ends.
+    pub fn shelf(&self) -> Shelf {
+        let (database, session) = (self.database.clone(), self.session.to_owned());
+        Box::new(move |scope, key| {
+            let database = &mut **database.get();
+            let owner = claim(database, &session, scope)?;
+            fetch(database, owner, scope, key)
+        })
+    }
+
+    /// The body of the session's record that was appended with this [`Entry::once`] key.
+    pub fn recorded(&self, once: &str) -> Result<Option<String>> {
+        let sql = "SELECT body FROM records WHERE session = ?1 AND once = ?2";
+        Ok(self
+            .database
+            .get()
+            .all(sql, params![self.session, &*short(once)], |row| Ok(row[0].text()?.to_owned()))?
+            .pop())
+    }
+
+    /// Appends the entry and commits. Gives the record's hash.
+    pub fn append(mut self, entry: &Entry) -> Result<[u8; 32]> {
+        let (session, position) = (self.session, self.length + 1);
+        let hash = link(&self.hash, session, position, entry.body.as_bytes());
+        {
+            let database = &mut **self.database.get();
+            for ((scope, key), value) in entry.shelved {
+                let owner = claim(database, session, scope)?;
+                store(database, [owner, &short(scope), &short(key)], value.as_deref())?;
+            }
+            for (scope, key, value) in entry.state {
+                store(database, [session, scope, key], Some(value))?;
+            }
+            let id = database.insert(
+                "INSERT INTO records (session, position, hash, once, body) VALUES (?1, ?2, ?3, ?4, ?5)",
+                params![session, position, &hash[..], entry.once.map(short).as_deref(), entry.body],
+            )?;
+            counters::list(database, session, (position, id), entry.marks)?;
+            counters::add(database, entry.marks)?;
+        }
+        self.heads.write(
+            Claim::Offered,
+            session,
+            position,
+            &hash,
+            entry.signs || position % SIGNED_EVERY == 1,
+        )?;
+        self.commit()?;
+        // The record stands. Without this line, only its loss from the very end of the chain would not show.
+        let _ = self.heads.write(Claim::Confirmed, session, position, &hash, false);
+        Ok(hash)
+    }
+
+    pub(crate) fn commit(&mut self) -> Result<()> {
+        self.database.get().script("COMMIT")?;
+        self.is_open = false;
+        Ok(())
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        if self.is_open {
+            // If even this fails, closing the connection undoes the transaction.
+            let _ = self.database.get().script("ROLLBACK");
+        }
+    }
+}

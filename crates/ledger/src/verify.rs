@@ -1,0 +1,215 @@
+//! Holds the records against their hashes, and both against the heads.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::heads::{Claim, Head, SIGNED_EVERY};
+use crate::{Ledger, Link, Order, PublicKey, Result, digest, link};
+
+/// What [`Ledger::verify`] found.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Verification {
+    /// How many sessions have records.
+    pub sessions: u64,
+    /// How many records were read.
+    pub records: u64,
+    /// How many of them come after the last signature of their session.
+    pub unsigned: u64,
+    /// How many records have been pruned.
+    pub pruned: u64,
+    /// Where each stretch that does not hold begins.
+    pub breaks: Vec<Break>,
+    /// The breaks that a person has accepted.
+    pub accepted: Vec<Break>,
+}
+
+/// A place at which a chain does not hold.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Break {
+    /// The session's id.
+    pub session: String,
+    /// The position in it, from 1.
+    pub position: u64,
+    /// What is wrong there.
+    pub cause: Cause,
+}
+
+/// How a chain does not hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "`Display` says what each means")]
+pub enum Cause {
+    Altered,
+    Missing,
+    Replaced,
+    Inserted,
+    Unsigned,
+    Cut,
+    Removed,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Altered => "it does not match its hash, so it was edited, moved or put in",
+            Self::Missing => "it is missing",
+            Self::Replaced => "another record was written here, so the chain was computed again",
+            Self::Inserted => "no head names it, so it was put in, or the heads are incomplete",
+            Self::Unsigned => "its head lacks this key's signature",
+            Self::Cut => "the session is cut off here",
+            Self::Removed => "the whole session is missing",
+        })
+    }
+}
+
+impl Cause {
+    /// What accepting it signs. A lost tail is still the same loss once the session has gone on.
+    fn kind(self) -> [u8; 32] {
+        digest([match self {
+            Self::Replaced | Self::Cut | Self::Removed => &b"lost"[..],
+            Self::Altered => b"altered",
+            Self::Missing => b"missing",
+            Self::Inserted => b"inserted",
+            Self::Unsigned => b"unsigned",
+        }])
+    }
+}
+
+/// One session's chain, as far as it has been followed.
+struct Chain<'a> {
+    session: String,
+    heads: Vec<Head>,
+    keys: &'a [PublicKey],
+    position: u64,
+    hash: Vec<u8>,
+    unsigned: u64,
+    /// What was wrong with the record before.
+    fault: Option<Cause>,
+}
+
+impl<'a> Chain<'a> {
+    fn new(session: String, heads: Vec<Head>, keys: &'a [PublicKey]) -> Self {
+        Self { session, heads, keys, position: 0, hash: Vec::new(), unsigned: 0, fault: None }
+    }
+
+    fn heads_at(&self, position: u64, claim: Claim) -> impl Iterator<Item = &Head> {
+        let from = &self.heads[self.heads.partition_point(|head| head.position < position)..];
+        from.iter()
+            .take_while(move |head| head.position == position)
+            .filter(move |head| head.claim == claim)
+    }
+
+    fn has_signed(&self, claim: Claim, position: u64, hash: &[u8]) -> bool {
+        self.heads_at(position, claim).any(|head| head.is_signed(&self.session, hash, self.keys))
+    }
+
+    fn follow(&mut self, record: Link, must_be_signed: bool, result: &mut Verification) {
+        let Link { position, hash, .. } = record;
+        let is_signed = self.has_signed(
+            if record.is_pruned() { Claim::Pruned } else { Claim::Offered },
+            position,
+            hash,
+        );
+        let is_anchor = record.is_pruned() && is_signed && self.position == 0;
+        let fault = if is_anchor {
+            None
+        } else if position != self.position + 1 {
+            Some(Cause::Missing)
+        } else if link(&self.hash, &self.session, position, record.body) != hash {
+            Some(Cause::Altered)
+        } else if self.heads_at(position, Claim::Confirmed).any(|head| !head.is_of(hash)) {
+            Some(Cause::Replaced)
+        } else if !self.heads_at(position, Claim::Offered).any(|head| head.is_of(hash)) {
+            Some(Cause::Inserted)
+        } else {
+            (!is_signed && (must_be_signed || position % SIGNED_EVERY == 1))
+                .then_some(Cause::Unsigned)
+        };
+        if let Some(cause) = fault
+            .filter(|cause| self.fault != fault || matches!(cause, Cause::Missing | Cause::Altered))
+        {
+            self.report(cause, result);
+        }
+        (result.pruned, result.records) = match is_anchor {
+            true => (result.pruned + position, result.records),
+            false => (result.pruned, result.records + 1),
+        };
+        // Under a wrong key every signature fails, which is one fault.
+        let stays = self.fault.filter(|fault| *fault == Cause::Unsigned && !is_signed);
+        self.unsigned = if is_signed { 0 } else { self.unsigned + 1 };
+        (self.position, self.hash, self.fault) = (position, hash.to_vec(), fault.or(stays));
+    }
+
+    fn report(&self, cause: Cause, result: &mut Verification) {
+        let position = self.position + 1;
+        let is_accepted = self.has_signed(Claim::Accepted, position, &cause.kind());
+        let list = if is_accepted { &mut result.accepted } else { &mut result.breaks };
+        list.push(Break { session: self.session.clone(), position, cause });
+    }
+
+    fn end(self, result: &mut Verification) {
+        result.unsigned += self.unsigned;
+        let has_more = self.heads.iter().any(|head| {
+            matches!(head.claim, Claim::Confirmed | Claim::Pruned) && head.position > self.position
+        });
+        if has_more && self.fault != Some(Cause::Replaced) {
+            self.report(if self.position == 0 { Cause::Removed } else { Cause::Cut }, result);
+        }
+    }
+}
+
+impl Ledger {
+    /// Checks every chain, or one `session`'s, while others may go on writing.
+    ///
+    /// `visit` sees each record, and says whether its head must be signed. `then` runs on the same state of the ledger.
+    pub fn verify<T>(
+        &self,
+        session: Option<&str>,
+        keys: &[PublicKey],
+        visit: &mut dyn FnMut(Link) -> bool,
+        then: impl FnOnce() -> Result<T>,
+    ) -> Result<(Verification, T)> {
+        // Confirmations count if they came before the records were read, and offers if they came at all.
+        let lengths = self.heads.lengths()?;
+        self.as_of_now(|| {
+            let mut heads: HashMap<_, _> =
+                self.heads.read(&lengths, |own| session.is_none_or(|wanted| wanted == own))?;
+            let (mut result, mut chain, mut has_records) =
+                (Verification::default(), None::<Chain>, false);
+            self.scan_all(
+                session.map_or(Order::BySession, |session| Order::Within(session, 0, u64::MAX)),
+                &mut |record| {
+                    chain
+                        .take_if(|chain| chain.session != record.session)
+                        .into_iter()
+                        .for_each(|ended| ended.end(&mut result));
+                    let chain = chain.get_or_insert_with(|| {
+                        has_records = false;
+                        Chain::new(
+                            record.session.to_owned(),
+                            heads.remove(record.session).unwrap_or_default(),
+                            keys,
+                        )
+                    });
+                    result.sessions += u64::from(
+                        !record.is_pruned() && !std::mem::replace(&mut has_records, true),
+                    );
+                    chain.follow(record, visit(record), &mut result);
+                },
+            )?;
+            let absent = heads.into_iter().map(|(session, heads)| Chain::new(session, heads, keys));
+            chain.into_iter().chain(absent).for_each(|chain| chain.end(&mut result));
+            for list in [&mut result.breaks, &mut result.accepted] {
+                list.sort_by(|a, b| (&a.session, a.position).cmp(&(&b.session, b.position)));
+            }
+            Ok((result, then()?))
+        })
+    }
+
+    /// Signs that a person knows of this break. It is listed from now on, and fails no verification.
+    pub fn accept(&mut self, at: &Break) -> Result<()> {
+        self.heads.write(Claim::Accepted, &at.session, at.position, &at.cause.kind(), true)
+    }
+}

@@ -1,0 +1,120 @@
+//! Proves what the ledger holds, and hands it on.
+//!
+//! Start from [`Runtime::verify`], [`Runtime::receipt`] and [`Runtime::export`].
+
+pub mod aura;
+mod bundle;
+mod comparison;
+#[cfg(feature = "otlp")]
+pub mod otlp;
+mod pruning;
+mod receipt;
+
+use std::collections::BTreeMap;
+
+pub use bundle::{Bundle, is_bundle, verify_bundle};
+pub use comparison::compare;
+pub use pruning::Pruned;
+pub use receipt::{Conformance, Deed, PolicyUse, Receipt, RuleUse};
+use serde::Serialize;
+use snaffle_engine::{Note, POLICIES, Record};
+use snaffle_evolution::{Archive, Scope, Tally};
+pub use snaffle_ledger::{Break, Cause, PublicKey, Verification};
+use snaffle_ledger::{Key, digest, hex};
+
+use crate::{Error, Runtime};
+
+/// What a verification found.
+#[derive(Debug, Clone, Serialize)]
+pub struct Audit {
+    /// Nothing is wrong.
+    pub ok: bool,
+    /// The chains.
+    #[serde(flatten)]
+    pub chains: Verification,
+    /// The report's counters equal a recount. It is not tried for one session.
+    pub counts_agree: Option<bool>,
+    /// The hashes of the policies whose stored text is not what the records say.
+    pub altered_policies: Vec<String>,
+}
+
+/// Stands for a session's record at `position`, from 1.
+pub(crate) fn record_id(session: &str, position: u64) -> String {
+    hex(&digest([session.as_bytes(), &position.to_be_bytes()])[..16])
+}
+
+pub(crate) fn text_digest(text: &str) -> String {
+    hex(&digest([text.as_bytes()]))
+}
+
+/// The digest of the policy's text, if the session opens under that policy here or changes to it.
+fn policy_digest(record: &Record) -> Option<&String> {
+    record
+        .judgement
+        .notes
+        .iter()
+        .find_map(|note| if let Note::Policy { digest, .. } = note { Some(digest) } else { None })
+}
+
+impl Runtime {
+    fn key(&self) -> Result<Key, Error> {
+        let mut open = self.open_ledger()?;
+        let file = open.location.key.clone();
+        open.read(|_| Key::read_or_make(&file))
+    }
+
+    /// The key that checks this ledger's signatures.
+    pub fn public_key(&self) -> Result<PublicKey, Error> {
+        Ok(self.key()?.public())
+    }
+
+    /// Checks the whole ledger, or one `session`, against `keys`, or with none given, against the ledger's own.
+    pub fn verify(&self, session: Option<&str>, keys: &[PublicKey]) -> Result<Audit, Error> {
+        let mut open = self.open_ledger()?;
+        let file = open.location.key.clone();
+        open.read(|ledger| {
+            let own = (keys.is_empty() && file.exists()).then(|| Key::read(&file)).transpose()?;
+            let keys: Vec<_> = keys.iter().copied().chain(own.map(|key| key.public())).collect();
+            let (all, seen) =
+                (Scope::default(), std::cell::RefCell::new((Tally::default(), BTreeMap::new())));
+            let mut visit = |link: snaffle_ledger::Link| {
+                let Ok(record) = serde_json::from_slice::<Record>(link.body) else { return false };
+                let (recount, policies) = &mut *seen.borrow_mut();
+                recount.add_record(&record, link.position, &all);
+                policies.extend(
+                    policy_digest(&record)
+                        .map(|digest| ((record.policy.clone(), digest.clone()), ())),
+                );
+                record.is_milestone()
+            };
+            let (chains, (counts_agree, altered_policies)) =
+                ledger.verify(session, &keys, &mut visit, || {
+                    let ((recount, policies), mut altered) = (seen.take(), Vec::new());
+                    for (hash, digest) in policies.into_keys() {
+                        altered.extend(
+                            (ledger.shelved(POLICIES, &hash)?.as_deref().map(text_digest)
+                                != Some(digest))
+                            .then_some(hash),
+                        );
+                    }
+                    Ok((
+                        session
+                            .is_none()
+                            .then(|| Archive(ledger).tally(&all))
+                            .transpose()?
+                            .map(|tally| tally == recount),
+                        altered,
+                    ))
+                })?;
+            let ok = chains.breaks.is_empty()
+                && counts_agree != Some(false)
+                && altered_policies.is_empty();
+            Ok(Audit { ok, chains, counts_agree, altered_policies })
+        })
+    }
+
+    /// Signs that a person knows of these breaks, which from now on are listed and fail no verification.
+    pub fn accept(&self, breaks: &[Break]) -> Result<(), Error> {
+        self.open_ledger()?.read(|ledger| breaks.iter().try_for_each(|at| ledger.accept(at)))
+    }
+}

@@ -1,0 +1,232 @@
+//! One session's audit report: the rules that were declared, against what was observed.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+use snaffle_engine::{Note, Observed, POLICIES, Record};
+use snaffle_event::{Decision, HookPoint, Identity, named_enum};
+use snaffle_evolution::{Stored, action, moment};
+
+use super::{Break, policy_digest};
+use crate::policies::Description;
+use crate::{Error, Runtime};
+
+named_enum! {
+    /// How a session kept to its rules.
+    #[derive(Default)]
+    pub enum Conformance {
+        /// No rule fired.
+        #[default]
+        Pass = "pass",
+        /// Rules fired, and nothing that was stopped ran.
+        Warn = "warn",
+        /// A call ran despite a denial, or the record does not hold.
+        Fail = "fail",
+    }
+}
+
+/// What a session did, under which rules.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Receipt {
+    /// The session's id.
+    pub session: String,
+    /// How it kept to its rules.
+    pub verdict: Conformance,
+    /// Its main agent.
+    pub identity: Identity,
+    /// Its first project.
+    pub project: String,
+    /// When its first event came, in UTC.
+    pub began: String,
+    /// When its last did.
+    pub ended: String,
+    /// Whether its chain, its heads and its policies' texts hold.
+    pub is_intact: bool,
+    /// Where they do not.
+    pub breaks: Vec<Break>,
+    /// The policy that it opened under, and each that it changed to.
+    pub policies: Vec<PolicyUse>,
+    /// Its events, its calls by decision, and its tokens.
+    pub counts: BTreeMap<&'static str, u64>,
+    /// Its calls by tool.
+    pub tools: BTreeMap<String, u64>,
+    /// Every rule that was declared or that fired, by id.
+    pub rules: BTreeMap<String, RuleUse>,
+    /// The calls that had a result although they were denied, or a person had refused them.
+    pub ran_despite_denial: Vec<Deed>,
+    /// The stops that were let through at the cap.
+    pub unmet_gates: Vec<Deed>,
+    /// What people answered and ordered, and what watches did.
+    pub interventions: Vec<Deed>,
+}
+
+/// A policy, from the event at which it came into force.
+#[derive(Debug, Clone, Serialize)]
+pub struct PolicyUse {
+    /// Its hash.
+    pub hash: String,
+    /// That event's place in the session, from 0.
+    pub index: u64,
+    /// Its time, in UTC.
+    pub time: String,
+}
+
+/// One rule in one session.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RuleUse {
+    /// Its level in each of the session's policies in turn. A rule that a policy lacks is `off` there.
+    pub levels: Vec<String>,
+    /// Its findings.
+    pub findings: u64,
+    /// The calls that it denied and that ran.
+    pub breached: u64,
+}
+
+/// One event.
+#[derive(Debug, Clone, Serialize)]
+pub struct Deed {
+    /// Its place in the session, from 0.
+    pub index: u64,
+    /// What happened, on one line.
+    pub action: String,
+    /// The rules that it is about.
+    pub rules: Vec<String>,
+}
+
+impl Runtime {
+    /// The records of `session`, of which there is at least one.
+    pub fn records_of(&self, session: &str) -> Result<Vec<Stored>, Error> {
+        let records = self.archive(|archive| archive.session(session, 1, u64::MAX))?;
+        if records.is_empty() { Err(Error::NoSession(session.to_owned())) } else { Ok(records) }
+    }
+
+    /// The audit report on `session`.
+    pub fn receipt(&self, session: &str) -> Result<Receipt, Error> {
+        let (records, audit) = (self.records_of(session)?, self.verify(Some(session), &[])?);
+        let [first, last] = [0, records.len() - 1].map(|at| &*records[at].record.observation);
+        let main = records
+            .iter()
+            .map(|stored| &*stored.record.observation)
+            .rfind(|observation| observation.agent.is_none());
+        let mut receipt = Receipt {
+            session: session.to_owned(),
+            identity: main.unwrap_or(first).identity.clone(),
+            project: first.project().to_owned(),
+            began: moment(first.time),
+            ended: moment(last.time),
+            is_intact: audit.ok,
+            breaks: audit.chains.breaks,
+            counts: ["events", "calls", "warn", "ask", "deny", "tokens"]
+                .map(|name| (name, 0))
+                .into(),
+            ..Receipt::default()
+        };
+        let mut stopped = HashMap::new();
+        records.iter().for_each(|stored| receipt.add(stored, &mut stopped));
+        let texts = self.archive(|archive| {
+            receipt
+                .policies
+                .iter()
+                .map(|policy| archive.0.shelved(POLICIES, &policy.hash))
+                .collect()
+        })?;
+        receipt.declare(texts);
+        receipt.verdict = if !receipt.is_intact || !receipt.ran_despite_denial.is_empty() {
+            Conformance::Fail
+        } else if receipt.rules.values().any(|rule| rule.findings > 0) {
+            Conformance::Warn
+        } else {
+            Conformance::Pass
+        };
+        Ok(receipt)
+    }
+}
+
+impl Receipt {
+    /// `stopped` holds, by the id of its record, each call that may not run or that waits, with whether it may not.
+    fn add<'a>(
+        &mut self,
+        Stored { position, record, .. }: &'a Stored,
+        stopped: &mut HashMap<&'a str, (Deed, bool)>,
+    ) {
+        let Record { observation, judgement, .. } = record;
+        let (index, verdict, cause) =
+            (position - 1, &judgement.verdict, record.parent.as_deref().unwrap_or_default());
+        let deed = |rules: Vec<String>| Deed { index, action: action(observation), rules };
+        let mut count = |name: &str, amount| {
+            self.counts.get_mut(name).into_iter().for_each(|count| *count += amount)
+        };
+        count("events", 1);
+        match &observation.what {
+            Observed::ModelCall { tokens } => count("tokens", *tokens),
+            Observed::ToolCall(call) => {
+                if !call.resumes {
+                    count("calls", 1);
+                    count(verdict.decision.name(), 1);
+                    *self.tools.entry(call.tool.clone()).or_default() += 1;
+                }
+                let rules = verdict
+                    .told()
+                    .filter(|finding| finding.decision.blocks())
+                    .map(|finding| finding.rule.clone());
+                stopped.extend(verdict.decision.blocks().then(|| {
+                    (&*record.id, (deed(rules.collect()), verdict.decision == Decision::Deny))
+                }));
+            }
+            Observed::Approval(answer) => stopped
+                .get_mut(cause)
+                .into_iter()
+                .for_each(|(_, is_barred)| *is_barred = answer.refused),
+            Observed::ToolResult(_) => {
+                if let Some((call, true)) = stopped.remove(cause) {
+                    call.rules
+                        .iter()
+                        .for_each(|rule| self.rules.entry(rule.clone()).or_default().breached += 1);
+                    self.ran_despite_denial.push(call);
+                }
+            }
+            _ => {}
+        }
+        if observation.hook_point() == HookPoint::Approval && observation.what != Observed::Tick {
+            self.interventions.push(deed(Vec::new()));
+        }
+        observation
+            .new_findings(verdict)
+            .for_each(|finding| self.rules.entry(finding.rule.clone()).or_default().findings += 1);
+        self.policies.extend(policy_digest(record).map(|_| PolicyUse {
+            hash: record.policy.clone(),
+            index,
+            time: moment(observation.time),
+        }));
+        for note in &judgement.notes {
+            match note {
+                Note::GateUnmet { rule } => self.unmet_gates.push(deed(vec![rule.clone()])),
+                Note::Escalated { cause, actions } => {
+                    let actions: Vec<_> = actions.iter().map(|action| action.name()).collect();
+                    self.interventions.push(Deed {
+                        action: format!("{}, because {cause}", actions.join(" and ")),
+                        ..deed(Vec::new())
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn declare(&mut self, texts: Vec<Option<String>>) {
+        let read = |text: Option<String>| {
+            text.and_then(|text| serde_json::from_str::<Description>(&text).ok())
+                .unwrap_or_default()
+        };
+        let policies: Vec<_> = texts.into_iter().map(read).collect();
+        for id in policies.iter().flat_map(|policy| policy.rules.keys()) {
+            self.rules.entry(id.clone()).or_default();
+        }
+        for (id, rule) in &mut self.rules {
+            rule.levels = policies
+                .iter()
+                .map(|policy| policy.rules.get(id).map_or("off", |level| level.name()).to_owned())
+                .collect();
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! `snaffle audit`.
+
+mod show;
+mod verify;
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use clap::{Args, Subcommand, ValueEnum};
+use snaffle::Runtime;
+use snaffle::audit::aura;
+use snaffle_event::text::counted;
+
+use super::{Outcome, duration, output};
+
+#[derive(Subcommand)]
+#[command(after_help = "Examples:
+  snaffle audit verify
+  snaffle audit show                                     The latest session of this project
+  snaffle audit export --format bundle > audit.jsonl
+  snaffle audit verify audit.jsonl --key \"$(snaffle audit key)\"")]
+pub(super) enum Command {
+    /// Check the ledger, a bundle or an AURA log, and say where it does not hold
+    Verify(verify::Options),
+    /// Sign that you know of the breaks that `verify` finds, such as after a power cut
+    Accept,
+    /// Print the public key that checks this ledger's signatures
+    Key,
+    /// Report on one session: the rules that were declared, against what was observed
+    Show {
+        /// The session's id [default: this project's latest]
+        session: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show how two sessions differ
+    Compare {
+        /// The first session's id
+        a: String,
+        /// The second's
+        b: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write records to stdout
+    Export(Export),
+    /// Remove old sessions, and keep their chains verifiable
+    Prune {
+        /// The age of a session's last event, such as 90d [default: `retention` in runtime.yaml]
+        #[arg(long, value_name = "TIME", value_parser = duration)]
+        older_than: Option<Duration>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Export {
+    /// The sessions' ids [default: all]
+    sessions: Vec<String>,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A line for each record
+    Jsonl,
+    /// The same with the policies, signed
+    Bundle,
+    /// One session as AURA's log
+    Aura,
+    /// A line of OTLP for each span
+    #[cfg(feature = "otlp")]
+    Otlp,
+}
+
+/// The session that is named, or else the latest of the current project.
+pub(super) fn chosen(runtime: &Runtime, session: Option<&str>) -> anyhow::Result<String> {
+    match session {
+        Some(session) => Ok(session.to_owned()),
+        None => runtime.latest_session(Path::new("."))?.context("this project has no session yet"),
+    }
+}
+
+pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
+    match command {
+        Command::Verify(options) => return verify::run(options, out),
+        Command::Accept => verify::accept(out)?,
+        Command::Key => writeln!(out, "{}", Runtime::open()?.public_key()?)?,
+        Command::Show { session, json } => return show::receipt(session.as_deref(), *json, out),
+        Command::Compare { a, b, json } => show::comparison([a, b], *json, out)?,
+        Command::Export(options) => export(options)?,
+        Command::Prune { older_than, json } => {
+            let runtime = Runtime::open()?;
+            let age = older_than
+                .or(runtime.retention())
+                .context("give --older-than, or set `retention` in runtime.yaml")?;
+            let pruned = runtime.prune(age, usize::MAX)?;
+            if *json {
+                output::json(out, &pruned)?;
+            } else {
+                writeln!(
+                    out,
+                    "Pruned {} of {}.",
+                    counted(pruned.records, "record"),
+                    counted(pruned.sessions, "session")
+                )?;
+                for session in &pruned.kept {
+                    writeln!(out, "Kept {}, which does not verify.", output::printable(session))?;
+                }
+            }
+        }
+    }
+    Ok(true)
+}
+
+/// The bytes go out as they are, since a filter for colours would break their hashes.
+fn export(Export { sessions, format }: &Export) -> anyhow::Result<()> {
+    let (runtime, out) = (Runtime::open()?, &mut BufWriter::new(std::io::stdout().lock()));
+    match (format, &sessions[..]) {
+        (Format::Jsonl | Format::Bundle, _) => {
+            runtime.export::<anyhow::Error>(sessions, *format == Format::Bundle, out)?
+        }
+        (Format::Aura, [_, _, ..]) => bail!("an AURA log holds one session"),
+        (Format::Aura, _) => aura::export(
+            &runtime.records_of(&chosen(&runtime, sessions.first().map(String::as_str))?)?,
+            out,
+        )?,
+        #[cfg(feature = "otlp")]
+        (Format::Otlp, _) => runtime.records::<anyhow::Error>(|record| {
+            use snaffle::audit::otlp;
+            let is_wanted = sessions.is_empty() || sessions.contains(&record.observation.session);
+            Ok(is_wanted
+                .then(|| output::json(out, &otlp::request(vec![otlp::span(&record)])))
+                .transpose()
+                .map(drop)?)
+        })?,
+    }
+    Ok(out.flush()?)
+}

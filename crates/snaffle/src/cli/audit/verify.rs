@@ -1,0 +1,147 @@
+//! `snaffle audit verify` and `accept`.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use snaffle::Runtime;
+use snaffle::audit::{self, Break, PublicKey, aura};
+use snaffle_event::text::{counted, grouped};
+
+use crate::cli::output::{self, printable};
+use crate::cli::{Outcome, existing_path};
+
+const BREAKS_SHOWN: usize = 50;
+
+#[derive(Args)]
+pub(in crate::cli) struct Options {
+    /// A bundle or an AURA log to check, in place of the ledger
+    #[arg(value_parser = existing_path)]
+    file: Option<PathBuf>,
+    /// Check only this session
+    #[arg(long, value_name = "ID", conflicts_with = "file")]
+    session: Option<String>,
+    /// A public key to trust, or a file with one [default: the ledger's own]
+    #[arg(long, value_name = "KEY", value_parser = public_key)]
+    key: Vec<PublicKey>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn public_key(given: &str) -> Result<PublicKey, &'static str> {
+    std::fs::read_to_string(given).as_deref().unwrap_or(given).parse()
+}
+
+fn list(breaks: &[Break], mark: &str, out: &mut dyn Write) -> io::Result<()> {
+    for Break { session, position, cause } in breaks.iter().take(BREAKS_SHOWN) {
+        writeln!(out, "{mark}session {}, record {position}: {cause}", printable(session))?;
+    }
+    breaks
+        .get(BREAKS_SHOWN..)
+        .filter(|rest| !rest.is_empty())
+        .map_or(Ok(()), |rest| writeln!(out, "and {} more, which --json lists", rest.len()))
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    if let Some(file) = &options.file {
+        return of_file(file, options, out)
+            .with_context(|| format!("{} cannot be verified", file.display()));
+    }
+    let audit = Runtime::open()?.verify(options.session.as_deref(), &options.key)?;
+    let chains = &audit.chains;
+    if let Some(session) = options.session.as_ref().filter(|_| *chains == Default::default()) {
+        return Err(snaffle::Error::NoSession(session.clone()).into());
+    } else if options.json {
+        return Ok(output::json(out, &audit).map(|()| audit.ok)?);
+    }
+    list(&chains.breaks, "", out)?;
+    list(&chains.accepted, "accepted: ", out)?;
+    audit.altered_policies.iter().try_for_each(|hash| {
+        writeln!(out, "the stored text of the policy {} was changed", printable(hash))
+    })?;
+    if audit.counts_agree == Some(false) {
+        writeln!(out, "the report's counters differ from a recount of the records")?;
+    }
+    let verdict =
+        if audit.ok { "every chain holds" } else { "the ledger has been altered or damaged" };
+    writeln!(
+        out,
+        "{} in {}: {verdict}.",
+        counted(chains.records, "record"),
+        counted(chains.sessions, "session")
+    )?;
+    for (count, what) in [(chains.unsigned, "Not yet under a signature"), (chains.pruned, "Pruned")]
+    {
+        if audit.ok && count > 0 {
+            writeln!(out, "{what}: {}.", grouped(count))?;
+        }
+    }
+    Ok(audit.ok)
+}
+
+fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
+    let source: Box<dyn Read> =
+        if file == "-" { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
+    let (mut rest, mut first) = (BufReader::new(source), Vec::new());
+    while first.trim_ascii().is_empty() && rest.read_until(b'\n', &mut first)? > 0 {}
+    let whole = first.as_slice().chain(rest);
+    if audit::is_bundle(&first) {
+        ensure!(
+            !options.key.is_empty(),
+            "give --key, with what `snaffle audit key` prints where it was made"
+        );
+        let bundle = audit::verify_bundle(whole, &options.key)?;
+        if options.json {
+            return Ok(output::json(out, &bundle).map(|()| bundle.ok)?);
+        }
+        list(&bundle.breaks, "", out)?;
+        let verdict = match bundle.is_signed {
+            true if bundle.ok => "every chain holds, and the key has signed it",
+            true => "the key has signed it, but a chain does not hold",
+            false => "it was changed or cut, or another key has signed it",
+        };
+        writeln!(
+            out,
+            "{} in {}: {verdict}.",
+            counted(bundle.records, "record"),
+            counted(bundle.sessions, "session")
+        )?;
+        return Ok(bundle.ok);
+    }
+    let is_aura = snaffle_event::parse_json::<serde_json::Value>(&first)
+        .is_ok_and(|row| !row["event_id"].is_null());
+    ensure!(
+        is_aura,
+        "it is neither a bundle, as `snaffle audit export --format bundle` writes, nor an AURA log"
+    );
+    ensure!(options.key.is_empty(), "it is an AURA log, which has no signature for --key to check");
+    let log = aura::verify(whole)?;
+    match &log.problem {
+        _ if options.json => output::json(out, &log)?,
+        Some((line, cause)) => writeln!(out, "line {line}: {}", printable(cause))?,
+        None => {
+            let end = if log.is_closed {
+                ""
+            } else {
+                " It has no `session.close`, so its tail may have been cut."
+            };
+            writeln!(out, "{} of AURA's: the chain holds.{end}", counted(log.events, "event"))?;
+        }
+    }
+    Ok(log.ok)
+}
+
+pub(super) fn accept(out: &mut dyn Write) -> anyhow::Result<()> {
+    let runtime = Runtime::open()?;
+    let breaks = runtime.verify(None, &[])?.chains.breaks;
+    runtime.accept(&breaks)?;
+    list(&breaks, "accepted: ", out)?;
+    Ok(writeln!(
+        out,
+        "Accepted {}. `snaffle audit verify` will go on listing each.",
+        counted(breaks.len() as u64, "break")
+    )?)
+}

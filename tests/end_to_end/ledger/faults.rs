@@ -1,0 +1,101 @@
+//! A ledger that is locked, full or damaged, and the way back from each.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{Site, on_both};
+use crate::agent::Reply;
+use crate::sandbox::Ran;
+
+on_both!(
+    a_locked_session_is_refused_within_the_deadline,
+    heads_that_cannot_be_written_stop_changes
+);
+
+fn a_locked_session_is_refused_within_the_deadline(site: Site) {
+    let (agent, mut location) =
+        (site.sandbox.agent("s"), snaffle::Location::from(site.sandbox.ledger()));
+    #[cfg(feature = "postgres")]
+    if let Some(cluster) = &site.cluster {
+        location = snaffle::Location::parse(&cluster.url(), &site.sandbox.home);
+    }
+    location.heads = site.heads();
+    let mut ledger = snaffle_ledger::Ledger::open(&location).unwrap();
+    let held = ledger.begin("s").unwrap();
+    agent.propose("touch a").expect("deny", &["ledger-unavailable", "close what locks it"]);
+    drop(held);
+    agent.propose("touch a").expect("none", &[]);
+    site.expect_sound(1);
+}
+
+fn heads_that_cannot_be_written_stop_changes(site: Site) {
+    let agent = site.sandbox.agent("s");
+    fs::write(site.heads(), "in the way").unwrap();
+    agent.propose("touch a").expect("deny", &["ledger-unavailable", "snaffle/heads"]);
+    fs::remove_file(site.heads()).unwrap();
+    agent.propose("touch a").expect("none", &[]);
+    site.expect_sound(1);
+}
+
+/// A limit on the size of files stands for the disk, and is raised step by step so that each write meets it once.
+#[cfg(unix)]
+#[test]
+fn on_a_full_disk_only_reads_pass_and_nothing_is_damaged() {
+    let site = Site::sqlite();
+    site.record("s", 40);
+    let propose = |blocks: u32, command: &str| {
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" hook claude-code");
+        let payload = json!({ "hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash", "tool_input": { "command": command } });
+        let mut hook = site.sandbox.command("sh");
+        Reply(
+            Ran::with_input(
+                hook.args(["-c", &script, env!("CARGO_BIN_EXE_snaffle")]),
+                payload.to_string().as_bytes(),
+            )
+            .json(),
+        )
+    };
+    propose(0, "cat README.md").expect("none", &["free some space"]);
+    propose(0, "touch a").expect("deny", &["free some space"]);
+    let refused =
+        (1..200).take_while(|step| propose(step * 16, "touch a").decision() == "deny").count();
+    assert!((2..199).contains(&refused));
+    site.expect_sound(42);
+}
+
+#[test]
+fn after_a_damaged_file_is_moved_aside_work_goes_on_and_the_loss_shows() {
+    let site = Site::sqlite();
+    site.record("old", 40);
+    let (agent, file) = (site.sandbox.agent("s"), site.sandbox.ledger());
+    site.sql("PRAGMA wal_checkpoint(TRUNCATE)");
+    let mut bytes = fs::read(&file).unwrap();
+    bytes[4096..].fill(0x55);
+    fs::write(&file, bytes).unwrap();
+    agent.propose("touch a").expect("deny", &["malformed", "move a damaged file aside"]);
+    fs::rename(&file, file.with_extension("damaged")).unwrap();
+    agent.propose("touch a").expect("none", &[]);
+    assert_eq!(
+        site.verify()["breaks"],
+        json!([{ "session": "old", "position": 1, "cause": "removed" }])
+    );
+    site.sandbox.run(&["audit", "accept"]);
+    site.expect_sound(1);
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_owner_can_read_what_is_stored() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = crate::sandbox::Sandbox::shop();
+    sandbox.agent("s").stop("Done.");
+    let files: Vec<_> = walkdir::WalkDir::new(sandbox.ledger().parent().unwrap())
+        .into_iter()
+        .map(Result::unwrap)
+        .collect();
+    assert!(files.iter().any(|file| file.file_name() == "ledger.db.key"));
+    for file in files {
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0, "{file:?}");
+    }
+}
