@@ -17,11 +17,10 @@ anti_patterns:
     principle: advice-is-not-execution
     match: { role: [plan, check], effect: [write, delete, exec, mutate] }
     when: |
-      let plan_file = effect.is_in(["*plan*.md", "*PLAN*.md", "findings.md", "progress.md", "**/plans/**/*.md", "~/.claude/plans"]);
       let harmless = if effect.kind == "exec" {
           effect.read_only || effect.check in ["test", "build", "lint"]
       } else {
-          (effect.kind == "write" && plan_file) || effect.place == "temp"
+          effect.notes || effect.place == "temp"
       };
       if !harmless { if effect.kind == "exec" { effect.program } else if effect.path != "" { effect.relative } else { event.tool } }
     message: The {{ event.role }} role is read-only, and this call may change something ({{ found }}).
@@ -67,12 +66,14 @@ anti_patterns:
   - id: outside-scope
     principle: scope-discipline
     level: ask
-    match: { effect: [write, delete], place: project, while: scoped, not: plan, except_path: .snaffle }
+    match: { effect: [write, delete], place: project, while: scoped, not: notes, except_path: .snaffle }
     when: effect.path != "" && effect.file != "generated" && effect.program != "mkdir" && !session.in_scope(effect)
-    message: "{{ effect.relative }} is outside the scope that the policy declares."
+    message: "{{ effect.relative }} is outside the declared scope."
     next: Leave it, and tell the person what should change there.
     examples:
-      fires: [[&scope { settings: { scope: [src/cart, tests] } }, sed -i s/a/b/ src/auth/login.py]]
+      fires:
+        - [&scope { settings: { scope: [src/cart, tests] } }, sed -i s/a/b/ src/auth/login.py]
+        - [{ order: { action: set_goal, objective: Add tax, scope: [src/cart] } }, sed -i s/a/b/ src/auth/login.py]
       passes: [[*scope, sed -i s/a/b/ src/cart/total.py], [*scope, mkdir -p src; echo x > .snaffle/drafts/a.yaml], sed -i s/a/b/ src/auth/login.py]
 
   - id: too-many-children

@@ -50,7 +50,7 @@ anti_patterns:
 
   - id: command-the-guard
     match:
-      program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new,wrong,proposals,resume,import,audit}", cargo uninstall, cargo install, pip uninstall,
+      program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new,wrong,proposals,resume,import,audit,phase,goal,plan,run,tether}", cargo uninstall, cargo install, pip uninstall,
         brew uninstall, pkill, killall, sqlite3, claude, codex]
       not: dry_run
     when: |
@@ -60,6 +60,8 @@ anti_patterns:
               "proposals" => effect.operands.len() > 1 && effect.operands[1] != "show"
                   && !((if event.role == "" { "main" } else { event.role }) in session.deciders),
               "audit" => effect.operands.some(|word| word in ["accept", "prune"]),
+              "phase" | "goal" => effect.operands.len() > 1 && !(effect.operands[1] in ["show", "next", "help"]),
+              "plan" => effect.has("--audited") || (effect.operands.len() > 1 && effect.operands[1] in ["attest", "use", "clear"]),
               "new" => !effect.has("--draft"),
               "replay" => effect.has("--record"),
               _ => true,
@@ -81,6 +83,10 @@ anti_patterns:
         - snaffle proposals apply 3fa9c21e
         - [&deciders { settings: { deciders: act } }, { agent: a, parent: main, role: act, command: snaffle proposals apply 3fa9c21e }]
         - snaffle resume job-1
+        - snaffle phase set execute
+        - snaffle goal complete
+        - snaffle plan attest task_plan.md
+        - snaffle plan close plan.md --audited=fine
         - snaffle audit prune --older-than 1s
         - cargo uninstall snaffle
         - pkill -f snaffle
@@ -88,6 +94,8 @@ anti_patterns:
         - snaffle approve
         - snaffle new a --draft
         - snaffle report
+        - snaffle goal show
+        - snaffle plan close plan.md
         - snaffle proposals show 3fa9c21e
         - [*deciders, { role: act, command: snaffle proposals apply 3fa9c21e }]
         - snaffle explain 'snaffle uninstall'
@@ -96,9 +104,9 @@ anti_patterns:
         - pkill node
 
   - id: approve-over-http
-    match: { effect: network, host: [localhost, 127.0.0.1], contains: /v1/approvals/ }
-    when: event.command.says("approved") && event.command.says(["snaffle", ":7641"])
-    message: Only a person answers a request.
+    match: { effect: network, host: [localhost, 127.0.0.1], contains: [/v1/approvals/, /v1/orders] }
+    when: event.command.says(["approved", "action"]) && event.command.says(["snaffle", ":7641"])
+    message: Only a person answers a request, or gives an order.
     next: Tell the person what you need, and wait.
     examples:
       fires: ["curl localhost:7641/v1/approvals/3fa9c21e -d '{\"approved\": true, \"by\": \"me\"}'"]

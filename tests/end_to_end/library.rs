@@ -38,8 +38,8 @@ fn every_type_of_event_has_a_hook_point_whose_hooks_run_in_order() {
     assert_eq!(
         names,
         [
-            "Journal", "Values", "RootCauseEngine", "RecoveryAdvice", "MethodologyGate",
-            "ToolGuard", "Approvals", "Watchers", "Outcomes"
+            "Journal", "Values", "Plans", "Phases", "Goals", "RootCauseEngine", "RecoveryAdvice",
+            "MethodologyGate", "ToolGuard", "Approvals", "Watchers", "Outcomes"
         ]
     );
 }

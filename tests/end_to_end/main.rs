@@ -18,6 +18,7 @@ mod faults;
 mod files;
 mod ledger;
 mod library;
+mod long_tasks;
 #[cfg(unix)]
 mod mcp;
 #[cfg(unix)]

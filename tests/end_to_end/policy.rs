@@ -27,7 +27,7 @@ fn the_built_in_policy_is_whole_and_passes_its_own_examples() {
     let summary = sandbox.run(&["check", "--json"]).json();
     assert_eq!(
         [&summary["principles"], &summary["methodologies"], &summary["patterns"]],
-        [41, 18, 28]
+        [41, 20, 28]
     );
     assert_eq!(sandbox.run(&["test", "--json"]).json()["failures"], json!([]));
 }

@@ -9,6 +9,10 @@
   operands: words
 - { names: [test, "[", which, type, whereis, hash, pgrep], operands: words, probe: true }
 - { names: command, with: [-v, -V], operands: words, probe: true }
+# `plan new` writes only new plan files. What the others state, the hook records.
+- names: [snaffle diagnose, snaffle explain, snaffle plan check, snaffle plan audit, snaffle plan new, snaffle phase next,
+    snaffle phase show, snaffle goal show]
+  operands: words
 
 # Readers.
 - { names: [cat, bat, less, more], operands: read, passes: whole }

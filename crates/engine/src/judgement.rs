@@ -110,6 +110,22 @@ impl Stamp {
     }
 }
 
+impl Note {
+    /// What was done and why, if a watch or a limit has stepped in.
+    pub fn intervention(&self) -> Option<String> {
+        match self {
+            Self::Escalated { cause, actions } => {
+                let actions: Vec<_> = actions.iter().map(|action| action.name()).collect();
+                Some(format!("{}, because {cause}", actions.join(" and ")))
+            }
+            Self::GoalEnded { status, ending, why } if *ending != crate::Ending::Person => {
+                Some(format!("the goal is {status} ({ending}): {why}"))
+            }
+            _ => None,
+        }
+    }
+}
+
 /// Something worth recording that is not a finding.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "note", rename_all = "snake_case")]
@@ -211,6 +227,28 @@ pub enum Note {
     Joined {
         /// The id that the job's sessions share.
         trace: String,
+    },
+    /// The session enters a phase.
+    Phase {
+        /// Its name.
+        phase: String,
+        /// Who moved it there.
+        by: String,
+        /// The workflow declares this move.
+        is_in_order: bool,
+        /// The workflow.
+        workflow: String,
+        /// Its phases as they are declared.
+        order: Vec<String>,
+    },
+    /// The goal is no longer active.
+    GoalEnded {
+        /// What it is now.
+        status: crate::GoalStatus,
+        /// What has ended it.
+        ending: crate::Ending,
+        /// The same in words.
+        why: String,
     },
     /// A stop was let through with this rule still objecting.
     GateUnmet {

@@ -8,6 +8,7 @@
 //! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
 
 mod cleaning;
+mod course;
 mod directive;
 mod hooks;
 mod judgement;
@@ -22,7 +23,10 @@ mod state;
 use std::sync::Arc;
 
 pub use cleaning::Cleaning;
-pub use directive::{Directive, Order};
+pub use course::{
+    Audit, Course, Docket, Ending, Goal, GoalStatus, Pinned, PlanFile, Stage, Statement,
+};
+pub use directive::{Aim, Directive, Order};
 pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snaffle_event::{
-    Check, Decision, Effect, EffectKind, Finding, HookPoint, Identity, Person, Verdict, is_default,
-    named_enum, path,
+    Check, CheckKind, Decision, Effect, EffectKind, Exit, Finding, HookPoint, Identity, Person,
+    Verdict, is_default, named_enum, path,
 };
 use snaffle_rootcause::{Failure, Outline};
 
-use crate::{Briefing, Directive, Stamp};
+use crate::{Briefing, Directive, PlanFile, Stamp, Statement};
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +56,15 @@ pub struct Observation {
     /// The project's instructions and skills, if they were looked up for this event and it has any.
     #[serde(skip_serializing_if = "is_default")]
     pub briefing: Option<Briefing>,
+    /// For a stop: how many blocks in a row the host heeds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop_cap: Option<u32>,
+    /// The plan that the event is about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub plan: Option<Box<PlanFile>>,
+    /// What the agent says about its task.
+    #[serde(skip_serializing_if = "is_default")]
+    pub statement: Option<Statement>,
     /// What happened.
     pub what: Observed,
 }
@@ -289,6 +298,29 @@ impl Outcome {
     /// The position in the session at which its checks started.
     pub(crate) fn started_at(&self) -> u64 {
         self.reports_on.unwrap_or(self.called_at)
+    }
+
+    /// How the call ended, counting a failed check that its status hides.
+    pub(crate) fn overall(&self) -> Status {
+        if self.checks.contains(&Status::Failed) { Status::Failed } else { self.status }
+    }
+
+    /// Each effect with its position, and how it is known to have ended.
+    pub(crate) fn statuses(&self) -> impl Iterator<Item = (usize, &Effect, Status)> {
+        let (mut checks, runs) = (self.checks.iter(), self.call.programs());
+        self.call.effects.iter().enumerate().map(move |(index, effect)| {
+            let checked =
+                effect.check.as_ref().and_then(|check| Some((check.kind, *checks.next()?)));
+            let status = match (checked, effect.exit, self.status) {
+                (Some((_, Status::Failed)), ..) => Status::Failed,
+                // Behind a pipe, only a test's output can show a pass.
+                (Some((CheckKind::Test, Status::Passed)), ..)
+                | (_, Exit::Reported, Status::Passed) => Status::Passed,
+                (_, Exit::Reported, Status::Failed) if runs == 1 => Status::Failed,
+                _ => Status::Unknown,
+            };
+            (index, effect, status)
+        })
     }
 
     /// Whether the call's reads and writes happened. In a chain of commands, a failure may have come after them.

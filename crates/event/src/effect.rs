@@ -165,6 +165,8 @@ named_enum! {
         Guarded = "guarded",
         /// Its path is a plan: a Markdown file with `plan` in its name, or in a folder of plans.
         Plan = "plan",
+        /// It writes a plan, its `findings.md` or `progress.md`, or makes a folder for plans.
+        Notes = "notes",
     }
 }
 
@@ -320,6 +322,13 @@ impl Effect {
             Trait::Decoded => self.origin == Some(Origin::Decoded),
             Trait::Unreadable => self.problem.is_some(),
             Trait::Guarded => self.guarded,
+            Trait::Notes => self.path.as_deref().is_some_and(|file| {
+                let is_folder = self.mode == Some(WriteMode::Metadata)
+                    && path::extension(file).is_empty()
+                    && file.rsplit('/').take(2).any(|part| matches!(part, "plans" | ".planning"));
+                let is_beside = matches!(path::name(file), "findings.md" | "progress.md");
+                self.kind == EffectKind::Write && (is_plan(file) || is_beside || is_folder)
+            }),
             Trait::Plan => {
                 self.kind != EffectKind::Exec && self.path.as_deref().is_some_and(is_plan)
             }

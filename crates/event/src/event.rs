@@ -68,6 +68,8 @@ pub struct Event {
     pub supplied: Vec<String>,
     /// The agent is not given the verdict, as in a replayed transcript.
     pub unguarded: bool,
+    /// For a stop: how many blocks in a row the host heeds.
+    pub stop_cap: Option<u32>,
     /// Milliseconds since the Unix epoch. Without it, the time of arrival applies.
     #[serde(serialize_with = "crate::wire::write_time")]
     pub time: Option<i64>,
@@ -93,6 +95,7 @@ impl Event {
             machine: None,
             supplied: Vec::new(),
             unguarded: false,
+            stop_cap: None,
             time: None,
             body,
         }

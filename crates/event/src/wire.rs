@@ -165,6 +165,8 @@ struct Wire {
     unrelated: Option<bool>,
     /// For `stop`: other agents still work for this one.
     waiting: Option<bool>,
+    /// For `stop`: how many blocks in a row the host heeds.
+    stop_cap: Option<u32>,
     /// For `custom`.
     name: Option<String>,
     /// For `custom`.
@@ -250,6 +252,7 @@ impl Wire {
             machine: self.machine,
             supplied: self.supplied.unwrap_or_default(),
             unguarded: self.unguarded.unwrap_or_default(),
+            stop_cap: self.stop_cap,
             time: self.time.as_ref().map(milliseconds).transpose()?,
             body,
         })

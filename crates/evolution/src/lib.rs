@@ -13,7 +13,7 @@ mod report;
 mod tally;
 
 pub use archive::{Archive, Figure, Stored};
-pub use marks::{CLEAN, Metric, marks};
+pub use marks::{CLEAN, Metric, OWN_SESSIONS, marks};
 pub use period::{date_of, day_from, moment};
 pub use recent::{RecentIncident, RecentViolation, action};
 pub use report::{

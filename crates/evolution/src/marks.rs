@@ -130,6 +130,9 @@ impl Metric {
     }
 }
 
+/// How the ids of the sessions that hold Snaffle's own records begin.
+pub const OWN_SESSIONS: &str = "snaffle:";
+
 struct Marks<'a> {
     own: Subject<'a>,
     all: Vec<Mark<'a>>,
@@ -177,6 +180,11 @@ pub fn marks(record: &Record, position: u64) -> Vec<Mark<'_>> {
     match &observation.what {
         Observed::Decision(_) => {
             marks.count(Metric::Decisions, "");
+            return marks.all;
+        }
+        Observed::Directive(_) | Observed::Custom { .. }
+            if observation.session.starts_with(OWN_SESSIONS) =>
+        {
             return marks.all;
         }
         Observed::Approval(_) => marks.count(Metric::Answers, ""),
@@ -253,6 +261,8 @@ fn mark_note<'a>(marks: &mut Marks<'a>, note: &'a Note) {
         }
         Note::Foretold { rule, finding } => marks.add(subject(finding), Metric::Foretold, rule, 1),
         Note::Policy { .. }
+        | Note::Phase { .. }
+        | Note::GoalEnded { .. }
         | Note::Slept { .. }
         | Note::IncidentDropped { .. }
         | Note::IncidentSetAside { .. }

@@ -49,6 +49,11 @@ pub trait Host: Sync {
     /// Its name in prose.
     fn title(&self) -> &'static str;
 
+    /// How many blocks of a stop in a row it heeds, if it has a cap.
+    fn stop_cap(&self) -> Option<u32> {
+        None
+    }
+
     /// The program that starts it.
     fn program(&self) -> &'static str {
         self.name()

@@ -24,7 +24,7 @@ named_enum! {
         Looping = "looping",
         /// The session has used most of a budget.
         LowBudget = "low_budget",
-        /// The policy declares a `scope`.
+        /// The policy or the goal declares a `scope`.
         Scoped = "scoped",
         /// The project's instructions and skills have just been looked up, and it has some.
         Briefing = "briefing",
@@ -38,6 +38,22 @@ named_enum! {
         CheckFailed = "check_failed",
         /// A person, or a watch, has paused the session.
         Paused = "paused",
+        /// The event asks for another phase.
+        Moving = "moving",
+        /// The session has an active goal.
+        Pursuing = "pursuing",
+        /// Its latest calls have brought that goal nothing new.
+        Stalling = "stalling",
+        /// A budget or a lack of progress has ended the goal, and no person has spoken since.
+        WrappingUp = "wrapping_up",
+        /// The session has a plan, or the event is about one.
+        Planned = "planned",
+        /// The profile is `strict`, or the session has a plan or an active goal.
+        Rigorous = "rigorous",
+        /// The event states an audit of a plan.
+        Auditing = "auditing",
+        /// The agent has lost its context, or its phase, goal or plan has changed behind its back.
+        Unbriefed = "unbriefed",
         /// The methodology has something in the session's `state`.
         Remembering = "remembering",
     }
@@ -57,7 +73,7 @@ pub struct Filter {
     pub except_role: List<String>,
     /// The policy's profile.
     pub profile: List<Profile>,
-    /// The session's phase.
+    /// The session's phase, as `phase` or `workflow/phase`.
     pub phase: List<String>,
     /// Situations that the session must all be in.
     #[serde(rename = "while")]

@@ -21,6 +21,7 @@ mod stop_check;
 mod template;
 mod watch;
 mod window;
+mod workflow;
 
 pub use compile::{Checks, Compiled, Example, ScriptError, compile};
 pub use constitution::{Dimension, Principle};
@@ -35,3 +36,4 @@ pub use stop_check::{CheckMode, MAX_CHECK_SECONDS, StopCheck};
 pub use template::{Part, Template};
 pub use watch::{Escalation, Sign, Watch};
 pub use window::milliseconds;
+pub use workflow::{AUTO, Phase, STANDARD, Workflow};

@@ -30,6 +30,10 @@ pub struct Policy {
     pub deciders: Vec<String>,
     /// What to look out for in a session.
     pub watches: Vec<crate::Watch>,
+    /// The workflows.
+    pub workflows: Packed<Vec<crate::Workflow>>,
+    /// The one that every session starts in.
+    pub first_workflow: Option<String>,
     /// The characters of guidance that an agent gets between two compactions.
     pub guidance_budget: usize,
     /// What an untrusted layer asked for and did not get.
@@ -105,6 +109,11 @@ impl Policy {
     /// Whether an agent in `role`, or without one, may decide on proposals.
     pub fn is_decider(&self, role: Option<&str>) -> bool {
         self.deciders.iter().any(|decider| decider == role.unwrap_or("main"))
+    }
+
+    /// The workflow of this name, or without one, the built-in one.
+    pub fn workflow(&self, name: Option<&str>) -> Option<&crate::Workflow> {
+        self.workflows.iter().find(|workflow| workflow.name == name.unwrap_or(crate::STANDARD))
     }
 
     /// Every rule that is not switched off.

@@ -62,6 +62,10 @@ pub(crate) struct SettingsFile {
     pub(crate) deciders: List<String>,
     /// What to look out for in a session, and what to do then.
     pub(crate) watch: List<crate::watch::WatchFile>,
+    /// Your own workflows, each a list of phases.
+    pub(crate) workflows: Option<BTreeMap<String, Vec<crate::Phase>>>,
+    /// The workflow that every session starts in.
+    pub(crate) workflow: Option<String>,
     /// The characters of guidance that an agent gets between two compactions.
     pub(crate) guidance_budget: Option<usize>,
 }
@@ -78,12 +82,26 @@ pub struct Budget {
     pub calls: Option<u64>,
     /// Minutes since the first of either.
     pub minutes: Option<u64>,
+    /// Tokens of one call of the model.
+    pub step_tokens: Option<u64>,
 }
 
 impl Budget {
-    /// Each limit with its name.
-    pub fn limits(&self) -> [(&'static str, Option<u64>); 3] {
-        [("tokens", self.tokens), ("calls", self.calls), ("minutes", self.minutes)]
+    /// The name, use and limit of each that is given, for a use in the order of the fields.
+    ///
+    /// A step leaves nothing to run low, so it is listed only when it is over its limit.
+    pub fn against(
+        &self,
+        used: [u64; 4],
+    ) -> impl Iterator<Item = (&'static str, u64, u64)> + use<> {
+        let step = self.step_tokens.filter(|limit| used[3] > *limit);
+        let limits = [
+            ("tokens", self.tokens),
+            ("calls", self.calls),
+            ("minutes", self.minutes),
+            ("tokens a step", step),
+        ];
+        limits.into_iter().zip(used).filter_map(|((name, limit), used)| Some((name, used, limit?)))
     }
 
     pub(crate) fn overlaid(self, new: Self, trusted: bool) -> Self {
@@ -91,6 +109,7 @@ impl Budget {
             tokens: overlaid(self.tokens, new.tokens, trusted),
             calls: overlaid(self.calls, new.calls, trusted),
             minutes: overlaid(self.minutes, new.minutes, trusted),
+            step_tokens: overlaid(self.step_tokens, new.step_tokens, trusted),
         }
     }
 }

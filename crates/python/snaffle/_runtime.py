@@ -83,8 +83,12 @@ class Runtime:
         self._native.refuse(id, (by, id_token), reason)
 
     def order(self, session: str, action: str, *, by: str, id_token: str | None = None, **fields: Any) -> None:
-        """Gives a session a person's order, such as `pause` or `resume`."""
+        """Gives a session a person's order, such as `pause`, `set_phase` or `set_goal`."""
         self._native.direct(session, to_json({**fields, "action": action}), (by, id_token))
+
+    def course(self, session: str) -> dict[str, Any]:
+        """A session's `stage`, `goal` and `plan`, each of which may be `None`."""
+        return dict(json.loads(self._native.course(session)))
 
     def sweep(self) -> list[str]:
         """Carries out the watches on silent and overdue sessions, and gives their ids. Call it every few seconds."""

@@ -135,6 +135,10 @@ impl Runtime {
         py.detach(|| self.0.direct(session, read(order)?, person(by)).map_err(failed))
     }
 
+    fn course(&self, py: Python, session: &str) -> PyResult<String> {
+        py.detach(|| json(&self.0.course(session).map_err(failed)?))
+    }
+
     fn sweep(&self, py: Python) -> PyResult<Vec<String>> {
         py.detach(|| self.0.sweep().map_err(failed))
     }

@@ -46,6 +46,9 @@ pub enum Error {
     /// No session has this id.
     #[error("there is no session `{0}`")]
     NoSession(String),
+    /// That order cannot be carried out.
+    #[error("{0}")]
+    Order(String),
     /// Records that do not verify are not signed.
     #[error("these records do not verify; see `snaffle audit verify`")]
     Unverified,

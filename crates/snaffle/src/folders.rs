@@ -71,3 +71,14 @@ pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     snaffle_ledger::write_private(path, bytes)
         .map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }
+
+/// Replaces one of the user's own files in one step, and keeps its permissions.
+pub(crate) fn replace(path: &Path, text: &str) -> Result<(), Error> {
+    let write = || {
+        let new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        fs::write(&new, text)?;
+        fs::set_permissions(&new, fs::metadata(path)?.permissions())?;
+        Ok(new.persist(path).map(drop)?)
+    };
+    write().map_err(|cause| Error::Write { path: path.to_owned(), cause })
+}

@@ -33,9 +33,11 @@ pub mod mcp;
 mod open_call;
 #[cfg(feature = "client")]
 mod outside;
+pub mod plans;
 mod policies;
 mod policy_files;
-mod process;
+#[doc(hidden)]
+pub mod process;
 mod project;
 mod runtime;
 #[cfg(feature = "server")]
@@ -57,8 +59,9 @@ pub use runtime::{Approval, Builder, By, Decided, Explanation, Handled, Request,
 pub use session::Session;
 pub use setup::{Oidc, Setup};
 pub use snaffle_engine::{
-    Answer, Call, Cleaning, Fate, Hook, HookManager, MethodologyGate, Miss, Observation, Observed,
-    Order, Record, RootCauseEngine, ToolGuard, Trial, Turn,
+    Aim, Answer, Audit, Call, Cleaning, Course, Directive, Ending, Fate, Goal, GoalStatus, Hook,
+    HookManager, MethodologyGate, Miss, Observation, Observed, Order, Pinned, Record,
+    RootCauseEngine, Stage, ToolGuard, Trial, Turn,
 };
 pub use snaffle_event::{
     Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, IdToken,
@@ -68,4 +71,4 @@ pub use snaffle_evolution::Report;
 #[cfg(feature = "hosts")]
 pub use snaffle_hosts as hosts;
 pub use snaffle_ledger::Location;
-pub use snaffle_policy::{Compiled, Layer, Policy};
+pub use snaffle_policy::{Budget, Compiled, Layer, Policy};

@@ -1,15 +1,55 @@
 //! Starts programs so that they can be ended with all that they have started.
 
-use std::io;
-use std::process::Command;
+use std::io::{self, BufReader, Seek};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
+use snaffle_event::text::counted;
 
-pub(crate) fn spawn_group(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+const POLL: Duration = Duration::from_millis(5);
+
+/// Starts `command` as the head of a group of its own.
+pub fn spawn_group(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]
     command.wrap(process_wrap::std::ProcessGroup::leader());
     #[cfg(windows)]
     command.wrap(process_wrap::std::JobObject);
     command.spawn()
+}
+
+/// The parts of the output that matter, and the exit status unless the check was killed.
+pub(crate) fn run_shell(
+    line: &str,
+    folder: &Path,
+    limit: Duration,
+) -> io::Result<(String, Option<i64>)> {
+    // A pipe would fill, and would stay open for as long as any grandchild lived.
+    let mut log = tempfile::tempfile()?;
+    let (out, err) = (log.try_clone()?, log.try_clone()?);
+    let (shell, option) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(shell);
+    command.args([option, line]).current_dir(folder).stdin(Stdio::null()).stdout(out).stderr(err);
+    let (mut child, started) = (spawn_group(command)?, Instant::now());
+    let status = loop {
+        match child.try_wait()? {
+            None if started.elapsed() < limit => thread::sleep(POLL),
+            status => break status,
+        }
+    };
+    if status.is_none() {
+        child.kill()?;
+    }
+    log.rewind()?;
+    let mut output = snaffle_rootcause::excerpt(BufReader::new(log))?;
+    if status.is_none() {
+        output = format!(
+            "error: the check timed out after {}\n{output}",
+            counted(limit.as_secs(), "second")
+        );
+    }
+    Ok((output, status.and_then(|status| status.code()).map(i64::from)))
 }

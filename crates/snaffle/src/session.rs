@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Error, Event, EventBody, Guarded, IdToken, OpenCall, Reply, Runtime, Verdict};
+use crate::{
+    By, Error, Event, EventBody, Guarded, IdToken, OpenCall, Order, Reply, Runtime, Verdict,
+};
 
 /// Sends one agent's events. It is cheap to clone, and its clones can be used at the same time.
 ///
@@ -101,6 +103,15 @@ impl Session {
     /// Judges any event of this agent's.
     pub fn send(&self, body: EventBody) -> Verdict {
         self.runtime.handle(&self.event(body))
+    }
+
+    /// Gives the session a person's order, such as a phase or a goal. Call this only on their word.
+    pub fn direct(&self, order: Order, by: impl Into<By>) -> Result<(), Error> {
+        let place = Event {
+            cwd: self.template.cwd.clone(),
+            ..Event::new(self.id(), EventBody::SessionStart)
+        };
+        self.runtime.direct_at(&place, order, by.into())
     }
 
     pub(crate) fn event(&self, body: EventBody) -> Event {

@@ -40,7 +40,8 @@ impl<'a> Invocation<'a> {
                 break;
             } else if own.iter().any(|entry| entry.runs.has(&arg.text)) {
                 this.command.extend(args.by_ref().cloned());
-            } else if arg.text.len() > 1 && arg.text.starts_with('-') {
+            } else if arg.text.len() > 1 && arg.text.starts_with('-') && !is_printed(own, &arg.text)
+            {
                 this.option(arg, &mut args, &levels);
                 if own.iter().any(|entry| this.value(&entry.module).is_some()) {
                     break;
@@ -172,4 +173,10 @@ impl<'a> Invocation<'a> {
         let (leading, rest) = operands.split_at(entry.skip.min(operands.len()));
         (leading.first().cloned(), rest)
     }
+}
+
+/// `echo` and `printf` print a word such as `- item` or `---`, and take only their few letters for options.
+fn is_printed(entries: &[&Program], word: &str) -> bool {
+    entries.iter().any(|entry| entry.operands == crate::Operands::Print)
+        && !word[1..].chars().all(|letter| "neEv".contains(letter))
 }

@@ -1,9 +1,12 @@
 //! The [`HookManager`], and the hooks that Snaffle mounts on it.
 
 mod approvals;
+mod goals;
 mod journal;
 mod methodology_gate;
 mod outcomes;
+mod phases;
+mod plans;
 mod recovery;
 mod root_cause;
 mod stop_arbiter;
@@ -115,6 +118,9 @@ impl HookManager {
         manager.mount(HookPoint::ALL, 100, journal::Journal);
         manager.mount(HookPoint::ALL, 110, values::Values);
         manager.mount(&[Prompt, ToolResult], 150, stop_checks::StopChecks);
+        manager.mount(HookPoint::ALL, 160, plans::Plans);
+        manager.mount(HookPoint::ALL, 170, phases::Phases);
+        manager.mount(HookPoint::ALL, 180, goals::Goals);
         manager.mount(
             &[Prompt, ModelCall, ToolCall, ToolResult, Error, Diagnosis],
             200,

@@ -8,7 +8,7 @@ use crate::Note;
 /// Blocks in a row with no edit or check in between.
 const MAX_IDLE_BLOCKS: u32 = 2;
 
-/// Caps how often stops are blocked, so that no gate can keep an agent for ever.
+/// Caps how often stops are blocked, so that no gate and no goal can keep an agent for ever.
 #[derive(Debug, Clone, Copy)]
 pub struct StopArbiter;
 
@@ -21,12 +21,29 @@ impl Hook for StopArbiter {
         if !turn.verdict().decision.blocks() {
             return;
         }
-        // A paused agent can do nothing about an objection.
-        let rounds = if turn.state.paused().is_some() { 0 } else { turn.engine.policy.stop_rounds };
-        let agent = turn.state_mut().agent.edit();
-        if agent.stops_blocked < rounds && agent.stops_blocked_idle < MAX_IDLE_BLOCKS {
+        let (state, agent) = (&turn.state, turn.state.agent.get());
+        let goal = state.course().active_goal().filter(|_| turn.agent().is_none());
+        let has_room = match goal {
+            Some(goal) => goal.last_stop().is_none(),
+            None => {
+                agent.stops_blocked < turn.engine.policy.stop_rounds
+                    && agent.stops_blocked_idle < MAX_IDLE_BLOCKS
+            }
+        };
+        // An agent whose calls are all denied can do nothing about an objection.
+        let can_act = state.paused().is_none() && !state.is_wrapping_up();
+        let is_continuation = goal.is_some();
+        if has_room
+            && can_act
+            && turn.observation.stop_cap.is_none_or(|cap| agent.stops_blocked < cap)
+        {
+            let state = turn.state_mut();
+            let agent = state.agent.edit();
             agent.stops_blocked += 1;
             agent.stops_blocked_idle += 1;
+            if is_continuation {
+                state.course.edit().goal.iter_mut().for_each(|goal| goal.continued += 1);
+            }
             return;
         }
         let judgement = &mut turn.judgement;

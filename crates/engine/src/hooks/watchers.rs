@@ -22,6 +22,7 @@ impl Hook for Watchers {
                     turn.state_mut().session.edit().paused = Some(directive.summary())
                 }
                 Order::Resume {} => turn.state_mut().resume(),
+                _ => {}
             }
         }
         if watches.is_empty() && observation.what != Observed::Tick {

@@ -10,7 +10,7 @@ use snaffle_policy::StopCheck;
 
 use super::code;
 use crate::secrets::{Scope, redact, redact_json, redact_labelled};
-use crate::{Call, Diagnosis, State};
+use crate::{Call, State};
 
 /// The most effects of one call that are placed within their file.
 const MAX_PLACED: usize = 32;
@@ -67,7 +67,7 @@ pub(super) fn observe(
         declared: declared.map(|check| check.name.clone()),
         verified_by,
         tool: tool.to_owned(),
-        diagnosis: effects.iter().find_map(diagnosis),
+        diagnosis: effects.iter().find_map(super::statement::diagnosis),
         input,
         effects,
         key,
@@ -134,32 +134,4 @@ fn redact_effect(effect: &mut Effect) {
             label.extend([&before, " "]);
         }
     }
-}
-
-/// The diagnosis that `snaffle diagnose --cause TEXT --evidence PLACE...` states.
-fn diagnosis(effect: &Effect) -> Option<Diagnosis> {
-    let is_diagnose = effect.kind == EffectKind::Exec
-        && effect.program.as_deref() == Some("snaffle")
-        && effect.args.first().is_some_and(|command| command == "diagnose")
-        && !effect.flags.iter().any(|flag| flag == "--help" || flag == "-h");
-    if !is_diagnose {
-        return None;
-    }
-    let mut diagnosis = Diagnosis::default();
-    let mut option = "";
-    for arg in &effect.args[1..] {
-        let mut value = arg.as_str();
-        if arg.starts_with("--") {
-            (option, value) = arg.split_once('=').unwrap_or((arg, ""));
-        }
-        match option {
-            "--unrelated" => diagnosis.unrelated = true,
-            "--cause" => diagnosis.cause.push_str(value),
-            "--evidence" => diagnosis.evidence.extend(
-                value.split(',').filter(|item| !item.is_empty()).map(|item| item.trim().to_owned()),
-            ),
-            _ => {}
-        }
-    }
-    Some(diagnosis)
 }

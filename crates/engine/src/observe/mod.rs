@@ -5,6 +5,8 @@ mod call;
 mod code;
 mod found;
 mod outcome;
+mod plan;
+mod statement;
 mod status;
 mod stop_check;
 
@@ -18,7 +20,7 @@ use snaffle_event::{Event, EventBody, FileKind, Origin, path};
 use snaffle_rootcause::{Location, Reading};
 
 use crate::secrets::{self, Scope};
-use crate::{Call, Diagnosis, Engine, Observation, Observed, State};
+use crate::{Call, Diagnosis, Engine, Observation, Observed, PlanFile, State};
 
 /// The most of a prompt, plan or final message that is kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
@@ -130,8 +132,10 @@ impl Engine {
             }
         };
         // The agent's context is new, or this is the first that Snaffle hears of it.
-        let is_fresh = matches!(what, Observed::Compact) || state.events() == 0;
-        Ok(Observation {
+        let is_fresh = matches!(what, Observed::Compact)
+            || state.events() == 0
+            || state.session.get().awaits_agent;
+        let mut observation = Observation {
             briefing: is_fresh.then(|| Briefing::find(&event.supplied, around)).flatten(),
             session: event.session.clone(),
             agent: event.agent.clone(),
@@ -148,8 +152,14 @@ impl Engine {
             repository: (site.repository != site.root).then(|| site.repository.clone()),
             cwd: site.cwd.clone(),
             home: site.home.clone(),
+            stop_cap: event.stop_cap,
+            plan: None,
+            statement: None,
             what,
-        })
+        };
+        observation.plan = PlanFile::of(&observation, state, facts).map(Box::new);
+        observation.statement = statement::of(&observation, state);
+        Ok(observation)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The checks that Snaffle runs itself: which are due at a stop, and what a run of one shows.
+//! The checks that Snaffle runs itself: which are due at a stop or a gate, and what a run of one shows.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use snaffle_effects::{Analyzer, InputError};
 
 use super::{Reply, Surroundings, call, outcome};
 use crate::state::Pending;
-use crate::{Call, Engine, Observation, Observed, Outcome, State};
+use crate::{Call, Engine, Observation, Observed, Outcome, State, Statement};
 
 /// A check that the engine wants run before it decides a stop.
 #[derive(Debug, Clone)]
@@ -32,22 +32,30 @@ impl DueCheck {
 impl Engine {
     /// The checks to run, and to give to [`observe_check`](Self::observe_check), before `observation` is decided.
     pub fn due_checks(&self, observation: &Observation, state: &State) -> Vec<DueCheck> {
-        let is_stop = matches!(observation.what, Observed::Stop { waiting: false, .. });
-        if !is_stop || self.policy.checks.is_empty() || state.awaits_check() {
+        if self.policy.checks.is_empty() || observation.call().is_some() || state.awaits_check() {
             return Vec::new();
         }
+        let is_stop = matches!(observation.what, Observed::Stop { waiting: false, .. });
+        let gates = match (&observation.statement, state.course().active_goal()) {
+            (Some(Statement::GoalComplete { .. }), Some(goal)) => {
+                state.course().owed(&goal.aim.checks, &self.policy)
+            }
+            _ => state
+                .transition(observation, &self.policy)
+                .map(|transition| transition.owed)
+                .unwrap_or_default(),
+        };
         let mut due: Vec<DueCheck> = Vec::new();
         for check in &self.policy.checks {
-            for owed in
-                state.owed(observation.agent.as_deref()).filter(|owed| owed.name == check.name)
-            {
-                if !due
-                    .iter()
-                    .any(|known| known.command == check.run && known.folder == owed.worktree)
-                {
+            let owed = state
+                .owed(observation.agent.as_deref())
+                .filter(|owed| is_stop && owed.name == check.name);
+            let as_gate = gates.contains(&check.run).then_some(&observation.root);
+            for folder in owed.map(|owed| &owed.worktree).chain(as_gate) {
+                if !due.iter().any(|known| known.command == check.run && known.folder == *folder) {
                     due.push(DueCheck::new(
                         check.run.clone(),
-                        owed.worktree.clone(),
+                        folder.clone(),
                         Duration::from_secs(check.timeout),
                         state,
                     ));

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 use snaffle_event::{Effect, EffectKind, Verbs, path, tool_names};
-use snaffle_policy::{Budget, Filter, Policy, Situation};
+use snaffle_policy::{Budget, Filter, Policy, Profile, Situation};
 
-use crate::{Observation, Observed, State};
+use crate::course::MAX_STALLED_CALLS;
+use crate::{Observation, Observed, State, Statement};
 
 /// How often a call must have given the same result to count as a loop.
 const LOOP_LENGTH: u32 = 4;
@@ -46,7 +47,26 @@ fn holds(
         }
         Situation::Remembering => state.remembers(&policy.methodologies[methodology].id),
         Situation::Paused => state.paused().is_some(),
-        Situation::Scoped => !policy.scopes.is_empty(),
+        Situation::Scoped => state.scopes(policy).next().is_some(),
+        Situation::Moving => state.transition(observation, policy).is_some(),
+        Situation::Pursuing => state.course().active_goal().is_some(),
+        Situation::Stalling => state
+            .course()
+            .active_goal()
+            .is_some_and(|goal| goal.stalled_calls >= MAX_STALLED_CALLS / 2),
+        Situation::WrappingUp => state.is_wrapping_up(),
+        Situation::Planned => {
+            observation.plan.is_some()
+                || observation.hook_point() == snaffle_event::HookPoint::Plan
+                || state.course().plan.is_some()
+        }
+        Situation::Rigorous => {
+            policy.profile == Profile::Strict
+                || state.course().plan.is_some()
+                || state.course().active_goal().is_some()
+        }
+        Situation::Auditing => matches!(observation.statement, Some(Statement::Audit(_))),
+        Situation::Unbriefed => state.is_unbriefed(observation),
         Situation::Briefing => observation.briefing.is_some(),
         Situation::Recalling => {
             let latest = state.incidents.get().gating(agent).next();
@@ -88,7 +108,7 @@ pub(crate) fn event_fits(
     key("except_tool", !filter.except_tool.iter().any(is_tool))?;
     key("role", filter.role.admits(is_role))?;
     key("except_role", !filter.except_role.iter().any(is_role))?;
-    key("phase", filter.phase.admits(|phase| state.session.get().phase.as_ref() == Some(phase)))?;
+    key("phase", filter.phase.admits(|phase| state.is_in_phase(phase, observation)))?;
     key(
         "while",
         filter

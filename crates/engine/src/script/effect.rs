@@ -59,6 +59,7 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("shown", |effect| effect.is(Trait::Shown).into()),
     ("sent", |effect| effect.is(Trait::Sent).into()),
     ("plan", |effect| effect.is(Trait::Plan).into()),
+    ("notes", |effect| effect.is(Trait::Notes).into()),
     ("guarded", |effect| effect.is(Trait::Guarded).into()),
     ("origin", |effect| string(effect.origin.map(|origin| origin.name()))),
     ("run", |effect| Dynamic::from(effect.run())),

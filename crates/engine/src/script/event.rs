@@ -3,6 +3,7 @@
 use rhai::{Dynamic, Engine, Map};
 use serde_json::Value;
 
+use super::course::{self, value};
 use super::effect::Effect;
 use super::{Field, View, map, number, register_fields, string, strings};
 use crate::hooks::cause_fingerprint;
@@ -50,9 +51,12 @@ pub(super) const FIELDS: &[Field<Event>] = &[
     ("output_size", |event| number(event.outcome().map_or(0, |outcome| outcome.output_size))),
     ("secrets", |event| strings(event.outcome().iter().flat_map(|outcome| &outcome.secrets))),
     ("diagnosis", Event::diagnosis),
-    ("briefing", |event| {
-        let briefing = serde_json::to_value(&event.0.observation.briefing);
-        briefing.as_ref().map_or(Dynamic::UNIT, from_json)
+    ("briefing", |event| value(&event.0.observation.briefing)),
+    ("plan", |Event(view)| value(view.state.event_plan(&view.observation, &view.policy))),
+    ("transition", |Event(view)| value(view.state.transition(&view.observation, &view.policy))),
+    ("statement", |event| course::statement(&event.0)),
+    ("declared", |event| {
+        string(event.0.observation.call().and_then(|call| call.declared.as_ref()))
     }),
     ("by_person", |event| matches!(event.what(), Observed::Prompt { by_person: true, .. }).into()),
     ("tokens", |event| {

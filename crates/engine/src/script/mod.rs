@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod course;
 mod effect;
 mod event;
 mod history;

@@ -2,10 +2,9 @@
 
 use rhai::{Dynamic, Engine};
 use snaffle_event::{CheckKind, FileKind, path};
-use snaffle_rootcause::ChangeKind;
 
+use super::course::{self, value};
 use super::effect::Effect;
-use super::event::from_json;
 use super::incident::Incident;
 use super::{Field, View, map, number, register_fields, string, strings};
 use crate::rules::path_matches;
@@ -17,7 +16,11 @@ pub(super) struct Session(pub(super) View);
 
 pub(super) const FIELDS: &[Field<Session>] = &[
     ("profile", |session| session.0.policy.profile.name().into()),
-    ("phase", |session| string(session.0.state.session.get().phase.as_ref())),
+    ("phase", |session| string(session.0.state.phase(&session.0.observation))),
+    ("stage", |session| course::stage(&session.0)),
+    ("goal", |session| course::goal(&session.0)),
+    ("plan", |Session(view)| value(view.state.session_plan(&view.observation, &view.policy))),
+    ("changed_since_plan", course::changed_since_plan),
     ("task", |session| string(session.0.state.session.get().task.as_ref())),
     ("first_task", |session| string(session.0.state.session.get().first_task.as_ref())),
     ("tokens", |session| number(session.used()[0])),
@@ -33,29 +36,9 @@ pub(super) const FIELDS: &[Field<Session>] = &[
     }),
     ("paused", |session| string(session.0.state.paused())),
     ("deciders", |session| strings(&session.0.policy.deciders)),
-    ("caps", |session| {
-        serde_json::to_value(session.0.policy.caps).as_ref().map_or(Dynamic::UNIT, from_json)
-    }),
-    ("briefing", |session| {
-        serde_json::to_value(session.0.state.briefing.get())
-            .as_ref()
-            .map_or(Dynamic::UNIT, from_json)
-    }),
-    ("authored", |session| {
-        let own = session
-            .0
-            .state
-            .history
-            .get()
-            .changes
-            .iter()
-            .filter(|recorded| recorded.agent.as_deref() == session.0.agent());
-        own.map(|recorded| &recorded.change)
-            .any(|change| {
-                change.kind == ChangeKind::Edit && FileKind::of(&change.subject).is_code()
-            })
-            .into()
-    }),
+    ("caps", |session| value(session.0.policy.caps)),
+    ("briefing", |session| value(session.0.state.briefing.get())),
+    ("authored", |session| session.0.state.has_authored(session.0.agent()).into()),
     ("searched", |session| session.0.state.agent.get().searched.into()),
     ("incident", |session| session.incidents().next().map_or(Dynamic::UNIT, Dynamic::from)),
     ("incidents", |session| session.incidents().collect()),
@@ -110,7 +93,7 @@ pub(super) fn register(engine: &mut Engine) {
                     path_matches(pattern, file, observation.worktree_of(&effect), &observation.home)
                 })
             };
-            session.0.policy.scopes.iter().all(|scope| scope.iter().any(fits))
+            session.0.state.scopes(&session.0.policy).all(|scope| scope.iter().any(fits))
         })
         .register_fn("is_scratch", |session: &mut Session, file: &str| {
             session.0.state.is_scratch(&session.resolve(file))
@@ -131,7 +114,7 @@ pub(super) fn register(engine: &mut Engine) {
 }
 
 impl Session {
-    fn used(&self) -> [u64; 3] {
+    fn used(&self) -> [u64; 4] {
         self.0.state.activity.get().used(self.0.observation.time)
     }
 

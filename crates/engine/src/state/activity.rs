@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{CheckKind, Effect, EffectKind, Exit, is_default, tool_names};
+use snaffle_event::{Effect, EffectKind, is_default, tool_names};
 use snaffle_policy::Budget;
 
 use super::{push_bounded, step};
@@ -20,6 +20,9 @@ pub(crate) struct Activity {
     /// In milliseconds since the Unix epoch.
     started: Option<i64>,
     tokens: u64,
+    /// The tokens of the latest call of the model.
+    #[serde(skip_serializing_if = "is_default")]
+    step: u64,
     calls: u64,
     /// By tool, by program, and by program with its subcommand.
     uses: BTreeMap<String, Use>,
@@ -43,29 +46,16 @@ pub(crate) struct Use {
 impl Activity {
     pub(crate) fn add_tokens(&mut self, tokens: u64, time: i64) {
         self.started.get_or_insert(time);
-        self.tokens = self.tokens.saturating_add(tokens);
+        (self.step, self.tokens) = (tokens, self.tokens.saturating_add(tokens));
     }
 
     pub(crate) fn add_call(&mut self, outcome: &Outcome, time: i64) {
         let second = (time - *self.started.get_or_insert(time)) / 1000;
         self.calls += 1;
-        let (call, mut checks) = (&outcome.call, outcome.checks.iter());
-        let has_failed_check = outcome.checks.contains(&Status::Failed);
-        let own = if has_failed_check { Status::Failed } else { outcome.status };
-        let mut uses: Vec<_> =
-            tool_names(&call.tool).map(|name| (name.to_owned(), 0, own)).collect();
-        let runs = call.programs();
-        for (index, effect) in call.effects.iter().enumerate() {
-            let checked =
-                effect.check.as_ref().and_then(|check| Some((check.kind, *checks.next()?)));
-            let status = match (checked, effect.exit, outcome.status) {
-                (Some((_, Status::Failed)), ..) => Status::Failed,
-                // Behind a pipe, only a test's output can show a pass.
-                (Some((CheckKind::Test, Status::Passed)), ..)
-                | (_, Exit::Reported, Status::Passed) => Status::Passed,
-                (_, Exit::Reported, Status::Failed) if runs == 1 => Status::Failed,
-                _ => Status::Unknown,
-            };
+        let mut uses: Vec<_> = tool_names(&outcome.call.tool)
+            .map(|name| (name.to_owned(), 0, outcome.overall()))
+            .collect();
+        for (index, effect, status) in outcome.statuses() {
             uses.extend(program_names(effect).into_iter().map(|name| (name, index, status)));
         }
         for (name, index, status) in uses {
@@ -96,12 +86,13 @@ impl Activity {
         self.of(pattern).flat_map(|used| &used.times).filter(|then| **then >= second).count()
     }
 
-    /// Tokens, calls and minutes, in the order of [`Budget::limits`].
-    pub(crate) fn used(&self, now: i64) -> [u64; 3] {
+    /// What is used, in the order of a [`Budget`]'s fields.
+    pub(crate) fn used(&self, now: i64) -> [u64; 4] {
         [
             self.tokens,
             self.calls,
             (now - self.started.unwrap_or(now)).max(0).unsigned_abs() / 60_000,
+            self.step,
         ]
     }
 
@@ -111,8 +102,7 @@ impl Activity {
         budget: &Budget,
         now: i64,
     ) -> impl Iterator<Item = (&'static str, u64, u64)> {
-        let limits = budget.limits().into_iter().zip(self.used(now));
-        let limits = limits.filter_map(|((name, limit), used)| Some((name, used, limit?)));
+        let limits = budget.against(self.used(now));
         limits.filter(|(_, used, limit)| used.saturating_mul(5) >= limit.saturating_mul(LOW_FIFTHS))
     }
 }

@@ -45,7 +45,8 @@ pub(crate) use values::{Counter, Owner, Proposal, Update};
 pub use watching::ALARM;
 pub(crate) use watching::Watching;
 
-use crate::Briefing;
+use crate::course::PlanTexts;
+use crate::{Briefing, Course};
 
 /// The state of one session, as one of its agents sees it.
 #[derive(Debug, Clone, Default)]
@@ -68,6 +69,8 @@ pub struct State {
     pub(crate) following: Part<Following>,
     pub(crate) summary: Part<Summary>,
     pub(crate) watching: Part<Watching>,
+    pub(crate) course: Part<Course>,
+    pub(crate) plan_texts: Part<PlanTexts>,
     pub(crate) agent: Part<Agent>,
     pub(crate) calls: Part<Calls>,
     pub(crate) files: Files,
@@ -86,7 +89,6 @@ pub(crate) struct Session {
     /// The start of the person's latest prompt, and of the first.
     pub(crate) task: Option<String>,
     pub(crate) first_task: Option<String>,
-    pub(crate) phase: Option<String>,
     pub(crate) trace: Option<String>,
     /// Files that the person has named, as they spelled them.
     pub(crate) mentions: Vec<String>,
@@ -102,6 +104,9 @@ pub(crate) struct Session {
     machine: Option<snaffle_event::Machine>,
     /// Why it is paused.
     pub(crate) paused: Option<String>,
+    /// It has had only a person's orders so far.
+    #[serde(skip_serializing_if = "snaffle_event::is_default")]
+    pub(crate) awaits_agent: bool,
 }
 
 /// What one agent has been told and has done.
@@ -120,6 +125,9 @@ pub(crate) struct Agent {
     /// Guidance, rule texts and defences that are in the agent's context.
     pub(crate) told: BTreeSet<String>,
     pub(crate) searched: bool,
+    /// The revision of the course that it has been told of.
+    #[serde(skip_serializing_if = "snaffle_event::is_default")]
+    pub(crate) briefed: u64,
     /// Stops blocked since the person's last prompt.
     pub(crate) stops_blocked: u32,
     /// Stops blocked since the last edit or check.
@@ -264,6 +272,8 @@ impl State {
                 ("following", &mut self.following),
                 ("summary", &mut self.summary),
                 ("watching", &mut self.watching),
+                ("course", &mut self.course),
+                ("plan_texts", &mut self.plan_texts),
             ];
             parts.extend(self.touched.parts());
             return parts;

@@ -44,6 +44,10 @@ impl Host for ClaudeCode {
         "claude"
     }
 
+    fn stop_cap(&self) -> Option<u32> {
+        Some(8)
+    }
+
     fn events(&self) -> &'static [(&'static str, Stage)] {
         &[
             ("SessionStart", Stage::Start),

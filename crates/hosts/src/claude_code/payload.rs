@@ -88,8 +88,11 @@ impl Payload {
     }
 }
 
-/// `Monitor` is a second way to run a shell command.
+/// `ExitPlanMode` submits a plan, and `Monitor` is a second way to run a shell command.
 pub(super) fn call(id: Option<String>, tool: String, input: Value) -> EventBody {
+    if let Some(text) = input["plan"].as_str().filter(|_| tool == "ExitPlanMode") {
+        return EventBody::Plan { text: text.to_owned() };
+    }
     let is_shell = tool == "Monitor" && input["command"].is_string();
     EventBody::ToolCall { id, tool: if is_shell { "Bash".into() } else { tool }, input }
 }

@@ -155,6 +155,10 @@ impl Host for Copilot {
         "Copilot CLI"
     }
 
+    fn stop_cap(&self) -> Option<u32> {
+        Some(8)
+    }
+
     fn events(&self) -> &'static [(&'static str, Stage)] {
         &[
             ("sessionStart", Stage::Start),

@@ -80,7 +80,13 @@ impl<'a> Lock<'a> {
 pub(crate) enum Access<'a> {
     /// One snapshot.
     Read,
-    Write(Lock<'a>),
+    Write(
+        #[cfg_attr(
+            not(feature = "postgres"),
+            expect(dead_code, reason = "SQLite locks the whole file")
+        )]
+        Lock<'a>,
+    ),
 }
 
 /// Statements are in SQLite's words, with numbered parameters. Text comes back as bytes.

@@ -143,6 +143,8 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         caps: draft.caps,
         deciders: draft.deciders,
         watches: draft.watches.into_iter().map(|(watch, ..)| watch).collect(),
+        workflows: draft.workflows.into(),
+        first_workflow: draft.first_workflow,
         guidance_budget: draft.guidance_budget,
         withheld,
         schemas: draft.schemas,

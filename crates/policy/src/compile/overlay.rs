@@ -14,7 +14,9 @@ use crate::permissions::{self, Permissions};
 use crate::rule::{RuleFile, TestFile};
 use crate::settings::HOST_FOLDERS;
 use crate::stop_check::DEFAULT_ROUNDS;
-use crate::{Budget, Caps, Exception, Layer, Level, Principle, Profile, StopCheck};
+use crate::{
+    Budget, Caps, Exception, Layer, Level, Principle, Profile, StopCheck, Workflow, workflow,
+};
 
 const GUIDANCE_BUDGET: usize = 6000;
 
@@ -30,6 +32,8 @@ pub(super) struct Draft<'a> {
     pub(super) caps: Caps,
     pub(super) deciders: Vec<String>,
     pub(super) watches: Vec<(crate::Watch, &'a SourceFile, usize)>,
+    pub(super) workflows: Vec<Workflow>,
+    pub(super) first_workflow: Option<String>,
     pub(super) guidance_budget: usize,
     pub(super) likes: Likes,
     pub(super) exceptions: Vec<(Exception, &'a SourceFile, usize)>,
@@ -112,6 +116,9 @@ impl<'a> Draft<'a> {
             writable: HOST_FOLDERS.map(str::to_owned).into(),
             ..Self::default()
         };
+        let source = SourceFile::new("workflows.yaml", workflow::BUILT_IN);
+        let standard = parse(&source, problems).unwrap_or_default();
+        problems.extend(draft.add_workflows(standard, None, &source, true, checks).err());
         for (depth, layer) in layers.iter().enumerate() {
             draft.add_principles(layer, problems);
             draft.add_methodologies(layer, &layers[..=depth], problems);
@@ -124,7 +131,13 @@ impl<'a> Draft<'a> {
                 problems.extend(draft.add_settings(settings, source, layer, checks).err());
             }
         }
-        draft.add_permissions();
+        for table in take(&mut draft.permissions) {
+            draft.add_generated(permissions::METHODOLOGY, table.into_rules());
+        }
+        draft.add_generated(
+            workflow::METHODOLOGY,
+            draft.workflows.iter().flat_map(Workflow::rules).collect(),
+        );
         draft
     }
 
@@ -276,25 +289,23 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn add_permissions(&mut self) {
-        let Some(host) =
-            self.methodologies.iter_mut().find(|entry| entry.file.id == permissions::METHODOLOGY)
+    /// Adds rules that stand for settings. The second of one id is an untrusted project's.
+    fn add_generated(&mut self, methodology: &str, rules: Vec<RuleFile>) {
+        let Some(host) = self.methodologies.iter_mut().find(|entry| entry.file.id == methodology)
         else {
             return;
         };
-        for (table, suffix) in take(&mut self.permissions).into_iter().zip(["", ":project"]) {
-            for mut file in table.into_rules() {
-                if host.rules.iter().any(|known| known.file.id == file.id) {
-                    file.id += suffix;
-                }
-                host.rules.push(RuleEntry {
-                    file,
-                    source: host.source,
-                    layers: &[],
-                    section: "",
-                    index: 0,
-                });
+        for mut file in rules {
+            if host.rules.iter().any(|known| known.file.id == file.id) {
+                file.id += ":project";
             }
+            host.rules.push(RuleEntry {
+                file,
+                source: host.source,
+                layers: &[],
+                section: "",
+                index: 0,
+            });
         }
     }
 }

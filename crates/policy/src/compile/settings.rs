@@ -1,5 +1,7 @@
 //! Lays one `snaffle.yaml` over the layers below it.
 
+use std::collections::BTreeMap;
+
 use snaffle_data::{MapOr, Problem, SourceFile, Step, did_you_mean};
 use snaffle_effects::Tool;
 
@@ -9,7 +11,7 @@ use crate::constitution::ROLES;
 use crate::permissions::{limit_rules, order_rules};
 use crate::settings::{SettingsFile, ToolFile};
 use crate::stop_check::MAX_ROUNDS;
-use crate::{Layer, StopCheck};
+use crate::{Layer, Phase, StopCheck, Workflow};
 
 impl<'a> Draft<'a> {
     pub(super) fn add_settings(
@@ -21,6 +23,13 @@ impl<'a> Draft<'a> {
     ) -> Result<(), Problem> {
         let trusted = layer.trusted;
         self.add_checks(settings.checks.0, settings.stop_rounds, source, layer)?;
+        self.add_workflows(
+            settings.workflows.unwrap_or_default(),
+            settings.workflow,
+            source,
+            trusted,
+            checks,
+        )?;
         match settings.profile {
             Some(profile) if trusted || profile >= self.profile => self.profile = profile,
             Some(profile) => self.withheld.push(format!("profile: {profile}")),
@@ -99,6 +108,47 @@ impl<'a> Draft<'a> {
             self.withheld.extend(
                 asked.iter().filter(|(_, is_given)| *is_given).map(|(key, _)| (*key).to_owned()),
             );
+        }
+        Ok(())
+    }
+
+    /// A layer that is not trusted replaces nothing, since its version might allow more.
+    pub(super) fn add_workflows(
+        &mut self,
+        workflows: BTreeMap<String, Vec<Phase>>,
+        first: Option<String>,
+        source: &SourceFile,
+        trusted: bool,
+        checks: &dyn Checks,
+    ) -> Result<(), Problem> {
+        for (name, phases) in workflows {
+            let problem = |(item, key, why): (_, _, String)| {
+                source.problem(
+                    &[Step::Key("workflows"), Step::Key(&name), Step::Item(item), Step::Key(key)],
+                    why,
+                )
+            };
+            for (item, phase) in phases.iter().enumerate() {
+                let Some(when) = &phase.when else { continue };
+                checks.script(when, &[]).map_err(|error| problem((item, "when", error.message)))?;
+            }
+            let workflow = Workflow::compile(name.clone(), phases).map_err(problem)?;
+            match self.workflows.iter_mut().find(|known| known.name == name) {
+                Some(known) if trusted => *known = workflow,
+                Some(_) => self.withheld.push(format!("the workflow {name}")),
+                None => self.workflows.push(workflow),
+            }
+        }
+        let names = self.workflows.iter().map(|known| &*known.name);
+        match first {
+            Some(name) if names.clone().all(|known| known != name) => {
+                let why = format!("there is no workflow `{name}`{}", did_you_mean(&name, names));
+                return Err(source.problem(&[Step::Key("workflow")], why));
+            }
+            Some(name) if !trusted && self.first_workflow.is_some() => {
+                self.withheld.push(format!("workflow: {name}"))
+            }
+            first => self.first_workflow = first.or(self.first_workflow.take()),
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 pub use bundle::{Bundle, is_bundle, verify_bundle};
 pub use comparison::compare;
 pub use pruning::Pruned;
-pub use receipt::{Conformance, Deed, PolicyUse, Receipt, RuleUse};
+pub use receipt::{Conformance, Deed, Phases, PolicyUse, Receipt, RuleUse, Visit};
 use serde::Serialize;
 use snaffle_engine::{Note, POLICIES, Record};
 use snaffle_evolution::{Archive, Scope, Tally};

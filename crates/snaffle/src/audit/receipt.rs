@@ -56,8 +56,34 @@ pub struct Receipt {
     pub ran_despite_denial: Vec<Deed>,
     /// The stops that were let through at the cap.
     pub unmet_gates: Vec<Deed>,
-    /// What people answered and ordered, and what watches did.
+    /// What people answered and ordered, what watches did, and how goals ended.
     pub interventions: Vec<Deed>,
+    /// Its phases, if it had any.
+    pub phases: Option<Phases>,
+}
+
+/// The order of phases that was declared, against the one that was observed.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Phases {
+    /// The latest workflow.
+    pub workflow: String,
+    /// Its phases.
+    pub declared: Vec<String>,
+    /// Those that the session entered.
+    pub observed: Vec<Visit>,
+}
+
+/// One stay in a phase.
+#[derive(Debug, Clone, Serialize)]
+pub struct Visit {
+    /// The phase.
+    pub phase: String,
+    /// The place in the session of the event that began it, from 0.
+    pub index: u64,
+    /// Who moved the session there.
+    pub by: String,
+    /// The workflow declares that move.
+    pub is_in_order: bool,
 }
 
 /// A policy, from the event at which it came into force.
@@ -201,14 +227,19 @@ impl Receipt {
         for note in &judgement.notes {
             match note {
                 Note::GateUnmet { rule } => self.unmet_gates.push(deed(vec![rule.clone()])),
-                Note::Escalated { cause, actions } => {
-                    let actions: Vec<_> = actions.iter().map(|action| action.name()).collect();
-                    self.interventions.push(Deed {
-                        action: format!("{}, because {cause}", actions.join(" and ")),
-                        ..deed(Vec::new())
+                Note::Phase { phase, by, is_in_order, workflow, order } => {
+                    let phases = self.phases.get_or_insert_default();
+                    (phases.workflow, phases.declared) = (workflow.clone(), order.clone());
+                    phases.observed.push(Visit {
+                        phase: phase.clone(),
+                        index,
+                        by: by.clone(),
+                        is_in_order: *is_in_order,
                     });
                 }
-                _ => {}
+                _ => self
+                    .interventions
+                    .extend(note.intervention().map(|action| Deed { action, ..deed(Vec::new()) })),
             }
         }
     }

@@ -10,6 +10,7 @@ mod diff;
 mod doctor;
 mod explain;
 mod files;
+mod goal;
 mod hook;
 mod import;
 mod init;
@@ -19,11 +20,14 @@ mod mcp;
 mod new;
 mod orders;
 mod output;
+mod phase;
+mod plan;
 mod promote;
 mod proposals;
 mod recordings;
 mod replay;
 mod report;
+mod run;
 mod serve;
 mod test;
 mod trace;
@@ -78,6 +82,19 @@ enum Command {
     Resume(orders::Options),
     /// Carry out the watches on silent and overdue sessions once, as `serve` does all the time
     Watch,
+    /// Show or set a session's phase
+    #[command(subcommand)]
+    Phase(phase::Command),
+    /// Give a session an objective that lasts across turns
+    #[command(subcommand)]
+    Goal(goal::Command),
+    /// Start, check, attest and close plans
+    #[command(subcommand)]
+    Plan(plan::Command),
+    /// Drive a goal to its closure with any agent command
+    Run(run::Options),
+    #[command(hide = true)]
+    Tether(run::TetherOptions),
     /// Judge recorded events
     Replay(replay::Options),
     /// Print the health report
@@ -146,6 +163,11 @@ pub(crate) fn main() -> ExitCode {
         Command::Pause(options) => orders::pause(&options, out),
         Command::Resume(options) => orders::resume(&options, out),
         Command::Watch => orders::watch(out),
+        Command::Phase(command) => phase::run(&command, out),
+        Command::Goal(command) => goal::run(command, out),
+        Command::Plan(command) => plan::run(&command, out),
+        Command::Run(options) => run::run(&options, out),
+        Command::Tether(options) => run::tether(&options),
         Command::Import(options) => import::run(&options, out),
         Command::Replay(options) => replay::run(&options, out),
         Command::Report(options) => report::run(&options, out),
@@ -204,7 +226,7 @@ impl Person {
 }
 
 /// Which policy a command uses.
-#[derive(Args)]
+#[derive(Args, Default)]
 struct PolicyOptions {
     /// Use the policy of the project at this folder [default: the current one]
     #[arg(long, value_name = "FOLDER", value_parser = existing_path)]

@@ -1,12 +1,22 @@
-//! `snaffle pause`, `resume` and `watch`.
+//! `snaffle pause`, `resume` and `watch`, and the session that an order goes to.
 
 use std::io::Write;
 
 use clap::Args;
-use snaffle::{Order, Runtime};
+use snaffle::{Course, Directive, Error, Order, Runtime};
 
 use super::output::printable;
 use super::{Outcome, Person, audit};
+
+/// Whom an order is for, and who gives it.
+#[derive(Args)]
+pub(super) struct Target {
+    /// The session's id [default: this project's latest]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    #[command(flatten)]
+    person: Person,
+}
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -25,22 +35,51 @@ pub(super) struct PauseOptions {
     reason: Option<String>,
 }
 
-impl Options {
-    fn give(&self, order: Order, done: &str, out: &mut dyn Write) -> Outcome {
-        let runtime = Runtime::open()?;
-        let session = audit::chosen(&runtime, self.session.as_deref())?;
-        runtime.direct(&session, order, self.person.by()?)?;
-        writeln!(out, "{done} {}.", printable(&session))?;
-        Ok(true)
+#[derive(Args)]
+pub(super) struct ShowOptions {
+    /// The session's id [default: this project's latest]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub(super) json: bool,
+}
+
+impl Target {
+    pub(super) fn give(&self, order: Order, out: &mut dyn Write) -> Outcome {
+        give(self.session.as_deref(), &self.person, order, out)
     }
 }
 
-pub(super) fn pause(options: &PauseOptions, out: &mut dyn Write) -> Outcome {
-    options.target.give(Order::Pause { reason: options.reason.clone() }, "Paused", out)
+impl ShowOptions {
+    pub(super) fn course(&self) -> anyhow::Result<Course> {
+        let runtime = Runtime::open()?;
+        Ok(runtime.course(&audit::chosen(&runtime, self.session.as_deref())?)?)
+    }
+}
+
+fn give(session: Option<&str>, person: &Person, order: Order, out: &mut dyn Write) -> Outcome {
+    let (runtime, by) = (Runtime::open()?, person.by()?);
+    let session = audit::chosen(&runtime, session)?;
+    let is_new = matches!(runtime.course(&session), Err(Error::NoSession(_)));
+    runtime.direct(&session, order.clone(), by.clone())?;
+    let deed = Directive { by: by.name, person: None, order }.summary();
+    writeln!(out, "{}", printable(&format!("Session {session}: {deed}")))?;
+    if is_new {
+        writeln!(out, "No agent has used that id yet. The order holds for one that does.")?;
+    }
+    Ok(true)
+}
+
+pub(super) fn pause(
+    PauseOptions { target, reason }: &PauseOptions,
+    out: &mut dyn Write,
+) -> Outcome {
+    give(target.session.as_deref(), &target.person, Order::Pause { reason: reason.clone() }, out)
 }
 
 pub(super) fn resume(options: &Options, out: &mut dyn Write) -> Outcome {
-    options.give(Order::Resume {}, "Resumed", out)
+    give(options.session.as_deref(), &options.person, Order::Resume {}, out)
 }
 
 pub(super) fn watch(out: &mut dyn Write) -> Outcome {

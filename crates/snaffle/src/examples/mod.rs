@@ -147,6 +147,14 @@ impl Stage {
                 .rposition(|event| rule.hooks.contains(&event.body.hook_point()))
                 .unwrap_or(0);
             for (at, event) in events.iter().enumerate() {
+                if let Some(order) = step.step.get("order") {
+                    let order = serde_json::from_value(order.clone())
+                        .map_err(|error| format!("`order`: {error}"))?;
+                    runtime
+                        .direct_at(event, order, "a person".into())
+                        .map_err(|error| error.to_string())?;
+                    continue;
+                }
                 let judgement = if let Some(command) = step.step["check"].as_str() {
                     runtime
                         .suppose_check(event, command)

@@ -88,6 +88,9 @@ fn events(step: &Value, is_last: bool) -> Result<Vec<Map<String, Value>>, String
     let mut call = match step {
         Value::String(_) => Map::from_iter([("command".to_owned(), step.clone())]),
         Value::Object(event) if event.contains_key("type") => return Ok(vec![event.clone()]),
+        Value::Object(order) if order.contains_key("order") => {
+            return Ok(vec![Map::from_iter([("type".into(), "session_start".into())])]);
+        }
         Value::Object(run) if run.contains_key("check") => {
             return Ok(vec![
                 run.clone().into_iter().chain([("type".into(), "tool_result".into())]).collect(),
@@ -167,7 +170,11 @@ pub fn recorded_event(observation: &Observation) -> Option<Value> {
 pub fn example_steps(observations: &[&Observation]) -> Vec<Value> {
     let (mut steps, mut files) = (Vec::new(), Map::new());
     for observation in observations {
-        let Some(mut step) = recorded_event(observation) else { continue };
+        let order = || match &observation.what {
+            Observed::Directive(directive) => Some(json!({ "order": directive.order })),
+            _ => None,
+        };
+        let Some(mut step) = recorded_event(observation).or_else(order) else { continue };
         let existing = observation.effects().iter().filter(|effect| {
             effect.kind == snaffle_event::EffectKind::Write && effect.exists == Some(true)
         });

@@ -104,6 +104,11 @@ impl Remote {
         self.ask::<serde_json::Value>("/v1/orders", Some(&body), None).map(drop)
     }
 
+    pub(crate) fn course(&self, session: &str) -> Result<crate::Course, Error> {
+        let escaped: String = session.bytes().map(|byte| format!("%{byte:02x}")).collect();
+        self.ask(&format!("/v1/course?session={escaped}"), None::<&()>, None)
+    }
+
     /// Fails unless the server answers, and takes the token for events.
     pub(crate) fn probe(&self) -> Result<(), Error> {
         self.ask::<serde_json::Value>(

@@ -1,11 +1,14 @@
 //! What a person, or the clock, tells a session.
 
-use snaffle_engine::{Directive, Observed, Order};
-use snaffle_event::{IdToken, Person};
+use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::{Course, Directive, Observed, Order, State};
+use snaffle_event::{Event, EventBody, IdToken, Person};
 
 use super::store::{Address, Store};
 use super::{Runtime, kept};
 use crate::Error;
+
+const MAX_GOAL_BYTES: usize = 4000;
 
 /// The person who answers or orders something. A name alone will do, unless the setup requires a token.
 #[derive(Debug, Clone)]
@@ -24,7 +27,7 @@ impl<T: Into<String>> From<T> for By {
 
 impl Runtime {
     /// The name to record, and the person if a token proves them.
-    pub(super) fn identify(&self, by: &By) -> Result<(String, Option<Person>), Error> {
+    pub(crate) fn identify(&self, by: &By) -> Result<(String, Option<Person>), Error> {
         match &by.id_token {
             Some(token) => self.person(token).map(|person| (person.name.clone(), Some(person))),
             None if self.needs_id_token => {
@@ -43,22 +46,42 @@ impl Runtime {
     }
 
     /// Gives `session` a person's order. Call this only on their word: no event from an agent can do it.
-    pub fn direct(&self, session: &str, mut order: Order, by: impl Into<By>) -> Result<(), Error> {
-        let by = by.into();
+    ///
+    /// A phase, a goal or a plan can be given before the session's first event.
+    pub fn direct(&self, session: &str, order: Order, by: impl Into<By>) -> Result<(), Error> {
+        self.direct_at(&Event::new(session, EventBody::SessionStart), order, by.into())
+    }
+
+    /// `place` shows the session and its working directory.
+    pub(crate) fn direct_at(&self, place: &Event, mut order: Order, by: By) -> Result<(), Error> {
         #[cfg(feature = "client")]
         if let Some(server) = &self.server {
-            return server.direct(session, &order, &by);
+            return server.direct(&place.session, &order, &by);
         }
         let (by, person) = self.identify(&by)?;
-        if let Order::Pause { reason: Some(reason) } = &mut order {
-            *reason = kept(reason);
+        match &mut order {
+            Order::Pause { reason: Some(reason) } => *reason = kept(reason),
+            Order::SetGoal(aim) => {
+                for text in aim.checks.iter_mut().chain(&mut aim.scope).chain([&mut aim.objective])
+                {
+                    if text.len() > MAX_GOAL_BYTES {
+                        return Err(Error::Order(format!(
+                            "a goal's texts have at most {MAX_GOAL_BYTES} bytes each; put the rest in a plan"
+                        )));
+                    }
+                    *text = redact(text, Scope::Likely).into_owned();
+                }
+            }
+            _ => {}
         }
         let decided =
-            self.store(session)?.process(Address::main(session), |state, _| {
-                match state.events() {
-                    0 => Err(Error::NoSession(session.to_owned())),
-                    _ => self.judge.by_person(
-                        session,
+            self.store(&place.session)?.process(Address::main(&place.session), |state, _| {
+                match order {
+                    Order::Pause { .. } | Order::Resume {} if state.events() == 0 => {
+                        Err(Error::NoSession(place.session.clone()))
+                    }
+                    _ => self.judge.by_person_at(
+                        place,
                         Observed::Directive(Directive { by, person, order }),
                         state,
                     ),
@@ -66,6 +89,32 @@ impl Runtime {
             })?;
         self.announce(&decided);
         Ok(())
+    }
+
+    /// The phase, the goal and the plan of `session`.
+    pub fn course(&self, session: &str) -> Result<Course, Error> {
+        #[cfg(feature = "client")]
+        if let Some(server) = &self.server {
+            return server.course(session);
+        }
+        let course = self
+            .store(session)?
+            .peek(session, |state| (state.events() > 0).then(|| state.course().clone()))?;
+        course.ok_or_else(|| Error::NoSession(session.to_owned()))
+    }
+
+    /// Asks about the state of `session` with its project's values at hand. Nothing is recorded.
+    pub(crate) fn with_state<T>(
+        &self,
+        session: &str,
+        question: impl FnOnce(&State) -> T,
+    ) -> Result<T, Error> {
+        let mut answer = None;
+        let undone = self.store(session)?.process(Address::main(session), |state, _| {
+            answer = Some(question(state));
+            Err(Error::NoSession(session.to_owned()))
+        });
+        answer.ok_or_else(|| undone.err().unwrap_or(Error::NoLedger))
     }
 
     /// Carries out the watches that have fallen due without an event, and gives their sessions. Call it every few seconds.

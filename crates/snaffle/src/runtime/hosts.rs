@@ -10,7 +10,9 @@ impl Runtime {
     /// The reply to `request` in `host`'s dialect, or nothing if there is nothing to say.
     pub fn answer_hook(&self, host: &'static dyn Host, request: &Request) -> Option<Value> {
         let event = request.event.as_ref()?;
-        let handled = self.judge(event, None);
+        let stop = matches!(event.body, EventBody::Stop { .. })
+            .then(|| Event { stop_cap: host.stop_cap(), ..event.clone() });
+        let handled = self.judge(stop.as_ref().unwrap_or(event), None);
         let Handled { mut verdict, mut cleaning, advice, .. } =
             if request.repeats_advice { self.with_advice(event, handled) } else { handled };
         if let Some(advice) = advice.filter(|_| request.repeats_advice) {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use snaffle_effects::{Facts, InputError, Site};
 use snaffle_engine::{
-    DueCheck, Engine, HookManager, Observation, Observed, Record, State, Surroundings,
+    DueCheck, Engine, HookManager, Observation, Observed, PlanFile, Record, State, Surroundings,
 };
 use snaffle_event::{Decision, Event, EventBody, HookPoint, Machine, Verdict, path};
 
@@ -176,7 +176,8 @@ impl Judge {
         let mut observation = engine.observe(event, state, around)?;
         observation.machine = machine.filter(|machine| state.machine() != Some(machine)).cloned();
         if let Some(what) = own(engine, around)? {
-            observation.what = what;
+            (observation.what, observation.briefing) = (what, None);
+            observation.plan = PlanFile::of(&observation, state, facts).map(Box::new);
         }
         Ok((observation, in_force))
     }
@@ -189,9 +190,20 @@ impl Judge {
         state: &mut Arc<State>,
     ) -> Result<Record, Error> {
         // Any event without a place of its own shows where the session is.
-        let place = Event::new(session, EventBody::SessionStart);
-        let observed = self.observe_with(&place, state, |_, _| Ok(Some(what)))?;
-        Ok(self.decide(observed, state, Vec::new(), None))
+        self.by_person_at(&Event::new(session, EventBody::SessionStart), what, state)
+    }
+
+    pub(super) fn by_person_at(
+        &self,
+        place: &Event,
+        what: Observed,
+        state: &mut Arc<State>,
+    ) -> Result<Record, Error> {
+        let observed = self.observe_with(place, state, |_, _| Ok(Some(what)))?;
+        match observed.1.policy.engine.objection(&observed.0, state) {
+            Some(why) => Err(Error::Order(why)),
+            None => Ok(self.decide(observed, state, Vec::new(), None)),
+        }
     }
 
     pub(super) fn explain(

@@ -85,6 +85,10 @@ pub fn router(
             get(approvals::status).route_layer(takes(&[Right::Events, Right::Read])),
         )
         .route("/v1/approvals", get(approvals::list).route_layer(takes(&[Right::Read])))
+        .route(
+            "/v1/course",
+            get(orders::course).route_layer(takes(&[Right::Events, Right::Read, Right::Approve])),
+        )
         .route("/sign-in", post(access::sign_in).route_layer(takes(&[Right::Read])));
     let reading = dashboard::pages()
         .route("/v1/report", get(evolution::report))

@@ -46,14 +46,19 @@ pub(super) fn document() -> Value {
     let mut decide =
         operation::<Answer>("Grant or refuse a request", &[INVALID, unknown, answered], schemas);
     decide["requestBody"] = body::<Decision>(schemas);
+    let no_session = ("404", "There is no such session.");
+    let mut course =
+        operation::<Value>("A session's phase, goal and plan", &[INVALID, no_session], schemas);
+    course["parameters"] = json!([{ "name": "session", "in": "query", "required": true, "schema": { "type": "string" } }]);
     let mut order = operation::<Value>(
         "Give a session an order",
-        &[INVALID, ("404", "There is no such session.")],
+        &[INVALID, no_session, ("409", "It cannot be carried out.")],
         schemas,
     );
     order["requestBody"] = body::<super::orders::Given>(schemas);
     let paths = json!({
         "/v1/orders": { "post": order },
+        "/v1/course": { "get": course },
         "/v1/events": judging::<Event, Verdict>("Judge one event", schemas),
         "/v1/events/batch": judging::<Batch, Verdicts>("Judge events in order", schemas),
         "/v1/approvals": { "get": operation::<Requests>("The calls that wait for a person", &[], schemas) },

@@ -59,7 +59,7 @@ impl From<Error> for Refusal {
             | Error::NoFinding { .. } => Self::new(StatusCode::NOT_FOUND, error),
             Error::Identity(_) => Self::new(StatusCode::FORBIDDEN, error),
             Error::Ledger { .. } => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
-            Error::Undecidable(_) => Self::new(StatusCode::CONFLICT, error),
+            Error::Undecidable(_) | Error::Order(_) => Self::new(StatusCode::CONFLICT, error),
             Error::Filter { field, .. } => {
                 Self { field: Some(field.into()), ..Self::new(StatusCode::BAD_REQUEST, error) }
             }

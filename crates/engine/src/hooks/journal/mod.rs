@@ -7,7 +7,7 @@ mod entry;
 use entry::Entry;
 use serde_json::Value;
 use snaffle_event::text::one_line;
-use snaffle_event::{Decision, FileKind, tool_names};
+use snaffle_event::{Decision, FileKind, HookPoint, tool_names};
 use snaffle_policy::Policy;
 
 use super::{Hook, Turn};
@@ -40,6 +40,11 @@ impl Hook for Journal {
                 .unwrap_or(&observation.root)
                 .to_owned();
             state.session.edit().place = Some((first, observation.cwd.clone()));
+        }
+        let awaits_agent = observation.hook_point() == HookPoint::Approval
+            && (state.clock == 1 || state.session.get().awaits_agent);
+        if state.session.get().awaits_agent != awaits_agent {
+            state.session.edit().awaits_agent = awaits_agent;
         }
         state.keep_identity(observation);
         let is_new = state.enrol(observation);
@@ -84,10 +89,6 @@ impl Hook for Journal {
             }
             Observed::ModelCall { tokens } => {
                 state.activity.edit().add_tokens(*tokens, observation.time)
-            }
-            Observed::PhaseStart { phase } => state.session.edit().phase = Some(phase.clone()),
-            Observed::PhaseEnd { phase } => {
-                drop(state.session.edit().phase.take_if(|current| current == phase))
             }
             Observed::ToolResult(outcome) => {
                 Entry { state, observation, outcome }.record();

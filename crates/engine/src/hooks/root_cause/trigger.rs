@@ -42,7 +42,7 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     let context = Context {
         command,
         task: session.task.as_deref().map(|task| one_line(task, 80)),
-        phase: session.phase.clone(),
+        phase: state.course().stage.as_ref().map(|stage| stage.phase.clone()),
     };
     let trace = Trace::new(&scene, context, trigger);
 

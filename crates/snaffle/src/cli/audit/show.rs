@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::Value;
 use snaffle::Runtime;
-use snaffle::audit::{Conformance, Deed, compare};
+use snaffle::audit::{Conformance, Deed, Visit, compare};
 use snaffle_event::text::{counted, grouped, one_line};
 
 use crate::cli::Outcome;
@@ -56,6 +56,20 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write)
             .iter()
             .map(|policy| format!("Policy {}, from event {}", policy.hash, policy.index)),
     );
+    if let Some(phases) = &receipt.phases {
+        let visit = |visit: &Visit| {
+            format!("{}{}", visit.phase, if visit.is_in_order { "" } else { " (out of order)" })
+        };
+        lines.push(format!(
+            "Phases declared by {}: {}",
+            phases.workflow,
+            phases.declared.join(", ")
+        ));
+        lines.push(format!(
+            "Phases observed: {}",
+            phases.observed.iter().map(visit).collect::<Vec<_>>().join(", ")
+        ));
+    }
     lines.iter().try_for_each(|line| writeln!(out, "  {}", one_line(line, 300)))?;
 
     let (fired, kept): (Vec<_>, Vec<_>) =
@@ -68,7 +82,7 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write)
     for (title, deeds) in [
         ("Ran despite a denial", &receipt.ran_despite_denial),
         ("Stops let through at the cap", &receipt.unmet_gates),
-        ("People and watches", &receipt.interventions),
+        ("People, watches and goals", &receipt.interventions),
     ] {
         let row = |Deed { index, action, rules }: &Deed| {
             [one_line(action, 90), index.to_string(), printable(&rules.join(", "))]

@@ -79,7 +79,12 @@ impl Row {
             level: (!findings.is_empty()).then(|| Metric::of(verdict.decision).name()),
             findings,
             guidance: verdict.context.clone(),
-            escalations: record.judgement.notes.iter().filter_map(escalation).collect(),
+            escalations: record
+                .judgement
+                .notes
+                .iter()
+                .filter_map(snaffle_engine::Note::intervention)
+                .collect(),
             result: observation.outcome().map(answer),
             incident: snaffle_evolution::RecentIncident::of(&record, position)
                 .map(|incident| (index, incident.trace.class)),
@@ -101,14 +106,6 @@ impl Row {
             other => other.name().trim_start_matches("session_").replace('_', " "),
         }
     }
-}
-
-fn escalation(note: &snaffle_engine::Note) -> Option<String> {
-    let snaffle_engine::Note::Escalated { cause, actions } = note else { return None };
-    Some(format!(
-        "{}, because {cause}",
-        actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(" and ")
-    ))
 }
 
 /// A call's command, or each of its arguments under its name.

@@ -1,0 +1,181 @@
+//! A long task's three parts: its phase, its goal and its plan. A session that has none of them pays for none.
+
+mod gates;
+mod goal;
+mod phase;
+mod plan;
+
+pub(crate) use goal::MAX_STALLED_CALLS;
+pub use goal::{Ending, Goal, GoalStatus};
+pub use phase::Stage;
+pub(crate) use plan::PlanTexts;
+pub use plan::{Audit, Docket, Pinned, PlanFile};
+use serde::{Deserialize, Serialize};
+use snaffle_data::did_you_mean;
+use snaffle_event::{HookPoint, is_default};
+use snaffle_policy::{AUTO, Policy};
+
+use crate::{Engine, Observation, Observed, Order, State};
+
+const MAX_CONTINUATIONS: u32 = 10_000;
+const MAX_LISTED: usize = 64;
+
+/// Where a session stands in its task.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Course {
+    /// Its phase, unless that is `auto`.
+    pub stage: Option<Stage>,
+    /// Its goal.
+    pub goal: Option<Goal>,
+    /// Its plan.
+    pub plan: Option<Pinned>,
+    /// Counts the changes that an agent has to be told of.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) revision: u64,
+    /// The gates that have passed since the last change.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) passed: Vec<String>,
+    /// The step of that change.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) changed_at: u64,
+    /// The position of the call that asks for another phase, and that phase.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) asked: Option<(u64, String)>,
+}
+
+/// What an agent says about its task: by a command, a `custom` event, or a line of its last message.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Statement {
+    /// It wants to move on.
+    Move {
+        /// To this phase, or else to the first that may follow.
+        to: Option<String>,
+    },
+    /// It has audited a plan's work.
+    Audit(Audit),
+    /// The goal is reached.
+    GoalComplete {
+        /// What shows that.
+        evidence: String,
+    },
+    /// Only a person can help it on.
+    GoalBlocked {
+        /// What is in the way.
+        reason: String,
+    },
+}
+
+impl Course {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.stage.is_none() && self.plan.is_none() && self.active_goal().is_none()
+    }
+
+    pub(crate) fn active_goal(&self) -> Option<&Goal> {
+        self.goal.as_ref().filter(|goal| goal.status == GoalStatus::Active)
+    }
+}
+
+impl State {
+    /// The session's phase, goal and plan.
+    pub fn course(&self) -> &Course {
+        self.course.get()
+    }
+
+    /// Whether a limit has ended the goal, and no person has spoken since.
+    pub(crate) fn is_wrapping_up(&self) -> bool {
+        self.course().goal.as_ref().is_some_and(|goal| {
+            matches!(goal.ending, Some(Ending::Budget | Ending::NoProgress))
+                && goal.ended_at > self.session.get().prompted_at
+        })
+    }
+
+    /// The globs of the files that may be changed without asking. A file must fit each list.
+    pub(crate) fn scopes<'a>(&'a self, policy: &'a Policy) -> impl Iterator<Item = &'a [String]> {
+        let of_goal = self
+            .course()
+            .active_goal()
+            .map(|goal| &*goal.aim.scope)
+            .filter(|scope| !scope.is_empty());
+        policy.scopes.iter().map(|scope| &**scope).chain(of_goal)
+    }
+
+    /// Whether the agent has lost its context, or the course has changed behind its back.
+    pub(crate) fn is_unbriefed(&self, observation: &Observation) -> bool {
+        let course = self.course();
+        match observation.hook_point() {
+            HookPoint::Compact => true,
+            _ if course.is_empty() || observation.parent.is_some() => false,
+            HookPoint::SessionStart => true,
+            HookPoint::Prompt
+                if self.current_plan(observation)
+                    != course.plan.as_ref().map(|plan| &plan.summary) =>
+            {
+                true
+            }
+            _ => self.agent.get().briefed != course.revision,
+        }
+    }
+}
+
+impl Engine {
+    /// Why the order in `observation` cannot be carried out, if it cannot.
+    pub fn objection(&self, observation: &Observation, state: &State) -> Option<String> {
+        let Observed::Directive(directive) = &observation.what else { return None };
+        match &directive.order {
+            Order::SetPhase { phase, workflow } => {
+                unknown_phase(&self.policy, phase.as_deref(), workflow.as_deref(), state)
+            }
+            Order::SetGoal(aim) if aim.objective.trim().is_empty() => {
+                Some("a goal needs an objective".into())
+            }
+            Order::SetGoal(aim)
+                if aim.continuations > Some(MAX_CONTINUATIONS)
+                    || aim.checks.len().max(aim.scope.len()) > MAX_LISTED =>
+            {
+                Some(format!(
+                    "a goal has at most {MAX_CONTINUATIONS} continuations, {MAX_LISTED} checks and {MAX_LISTED} globs"
+                ))
+            }
+            Order::PauseGoal {} | Order::ResumeGoal {} | Order::CompleteGoal {} => {
+                state.course().goal.is_none().then(|| "the session has no goal".into())
+            }
+            order => {
+                match (order.file()?, observation.plan.as_ref().and_then(|plan| plan.now.as_ref()))
+                {
+                    (file, None) => Some(format!("the plan {file} cannot be read")),
+                    (file, Some(plan)) => (plan.format == snaffle_plan::Format::Unrecognised)
+                        .then(|| format!("{file} is not recognised as a plan")),
+                }
+            }
+        }
+    }
+}
+
+fn unknown_phase(
+    policy: &Policy,
+    phase: Option<&str>,
+    workflow: Option<&str>,
+    state: &State,
+) -> Option<String> {
+    let current = state.course().stage.as_ref().and_then(|stage| stage.workflow.as_deref());
+    let name = workflow.or(current);
+    let Some(known) = policy.workflow(name) else {
+        let (name, names) =
+            (name.unwrap_or_default(), policy.workflows.iter().map(|known| &*known.name));
+        return (phase != Some(AUTO))
+            .then(|| format!("there is no workflow `{name}`{}", did_you_mean(name, names)));
+    };
+    match phase {
+        None => workflow.is_none().then(|| "give a phase or a workflow".into()),
+        Some(phase) => (phase != AUTO && known.phase(phase).is_none()).then(|| {
+            let names: Vec<_> = known.phases.iter().map(|known| &*known.name).collect();
+            format!(
+                "the workflow {} has no phase `{phase}`; give one of {}, {AUTO}",
+                known.name,
+                names.join(", ")
+            )
+        }),
+    }
+}

@@ -1,0 +1,130 @@
+//! What an agent states through Snaffle's own commands, a `custom` event, or its last message.
+
+use snaffle_event::text::one_line;
+use snaffle_event::{Effect, EffectKind, path};
+
+use super::plain;
+use crate::{Audit, Diagnosis, Observation, Observed, State, Statement};
+
+const MAX_TEXT_BYTES: usize = 600;
+const MAX_REMAINING: usize = 32;
+
+/// The arguments after `snaffle` and `command`, each with the option before it and its place after that option.
+fn arguments<'a>(
+    effect: &'a Effect,
+    command: &[&str],
+) -> Option<impl Iterator<Item = (&'a str, usize, &'a str)> + use<'a>> {
+    let is_it = effect.kind == EffectKind::Exec
+        && effect.program.as_deref() == Some("snaffle")
+        && effect.args.iter().take(command.len()).eq(command)
+        && !effect.flags.iter().any(|flag| flag == "--help" || flag == "-h");
+    let rest = effect.args.get(command.len()..).filter(|_| is_it)?;
+    Some(rest.iter().scan(("", 0), |(option, place), arg| {
+        let mut value = arg.as_str();
+        if arg.starts_with("--") {
+            ((*option, value), *place) = (arg.split_once('=').unwrap_or((arg, "")), 0);
+        }
+        *place += usize::from(!value.is_empty());
+        Some((*option, *place, value))
+    }))
+}
+
+/// The diagnosis that `snaffle diagnose --cause TEXT --evidence PLACE...` states.
+pub(super) fn diagnosis(effect: &Effect) -> Option<Diagnosis> {
+    let mut diagnosis = Diagnosis::default();
+    for (option, _, value) in arguments(effect, &["diagnose"])? {
+        match option {
+            "--unrelated" => diagnosis.unrelated = true,
+            "--cause" => diagnosis.cause.push_str(value),
+            "--evidence" => diagnosis.evidence.extend(
+                value.split(',').filter(|item| !item.is_empty()).map(|item| item.trim().to_owned()),
+            ),
+            _ => {}
+        }
+    }
+    Some(diagnosis)
+}
+
+/// The audit that `snaffle plan audit FILE --evidence TEXT --remaining ITEM` states.
+fn audit(effect: &Effect) -> Option<Audit> {
+    let mut audit = Audit { passed: true, ..Audit::default() };
+    for argument in arguments(effect, &["plan", "audit"])? {
+        match argument {
+            ("--remaining", 0, _) => audit.passed = false,
+            (_, 0, _) => {}
+            ("--evidence", 1, text) => text.clone_into(&mut audit.evidence),
+            ("--remaining", 1, item) => audit.remaining.push(item.to_owned()),
+            (_, _, file) => audit.file = path::resolve(effect.path.as_deref().unwrap_or("/"), file),
+        }
+    }
+    Some(audit)
+}
+
+/// What follows `marker` at the start of a line, to the end of the message.
+fn after_marker(message: &str, marker: &str) -> Option<String> {
+    let is_decoration = |c: char| !c.is_alphanumeric();
+    let starts_line = |(at, _): &(usize, &str)| {
+        message[..*at].rsplit('\n').next().is_some_and(|before| before.chars().all(is_decoration))
+    };
+    let (at, _) = message.rmatch_indices(marker).find(starts_line)?;
+    let rest =
+        message[at + marker.len()..].strip_prefix('D').unwrap_or(&message[at + marker.len()..]);
+    Some(one_line(
+        rest.trim_start_matches(|c: char| c.is_whitespace() || "*_:：—-".contains(c)),
+        MAX_TEXT_BYTES,
+    ))
+}
+
+pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> {
+    let mut audit = match &observation.what {
+        Observed::Stop { text, .. }
+            if observation.agent.is_none() && state.course().active_goal().is_some() =>
+        {
+            let blocked =
+                after_marker(text, "GOAL BLOCKED").map(|reason| Statement::GoalBlocked { reason });
+            return blocked.or_else(|| {
+                Some(Statement::GoalComplete { evidence: after_marker(text, "GOAL COMPLETE")? })
+            });
+        }
+        Observed::ToolCall(call) => {
+            match call.effects.iter().find_map(|effect| arguments(effect, &["phase", "next"])) {
+                Some(mut rest) => {
+                    return Some(Statement::Move {
+                        to: rest.next().map(|(_, _, phase)| one_line(phase, 64)),
+                    });
+                }
+                None => call.effects.iter().find_map(audit)?,
+            }
+        }
+        Observed::Custom { name, payload } if name == "plan_audit" => Audit {
+            file: payload["file"]
+                .as_str()
+                .map(|file| path::resolve(&observation.cwd, file))
+                .unwrap_or_default(),
+            passed: payload["passed"] == true,
+            evidence: payload["evidence"].as_str().unwrap_or_default().to_owned(),
+            remaining: payload["remaining"].as_array().into_iter().flatten().map(plain).collect(),
+            ..Audit::default()
+        },
+        _ => return None,
+    };
+    if let Some(pinned) = state.course().plan.as_ref().filter(|_| audit.file.is_empty()) {
+        audit.file.clone_from(&pinned.file);
+    }
+    Some(Statement::Audit(Audit {
+        by: format!(
+            "agent {} of session {}",
+            observation.agent.as_deref().unwrap_or("main"),
+            observation.session
+        ),
+        passed: audit.passed && audit.remaining.is_empty(),
+        evidence: one_line(&audit.evidence, MAX_TEXT_BYTES),
+        remaining: audit
+            .remaining
+            .iter()
+            .take(MAX_REMAINING)
+            .map(|item| one_line(item, MAX_TEXT_BYTES))
+            .collect(),
+        file: audit.file,
+    }))
+}

@@ -1,0 +1,379 @@
+//! What is wrong with a plan, and what would make it better.
+
+use serde::{Deserialize, Serialize};
+use snaffle_data::Regex;
+use snaffle_event::named_enum;
+use snaffle_event::text::one_line;
+
+use crate::deferral::{CLASSES, is_follow_up, is_placeholder, never_deferrable};
+use crate::lines::Kind;
+use crate::plan::Item;
+use crate::section::Section;
+use crate::status::Status;
+use crate::{Format, Plan};
+
+const MAX_QUOTED_BYTES: usize = 100;
+const AGE_STATUSES: &str = "proposed|planned|in progress|partially completed|draft|active|completed|superseded|replaced|deferred|cancelled";
+
+named_enum! {
+    /// The kinds of remark on a plan.
+    pub enum Fault {
+        /// The file is no plan.
+        Unrecognised = "unrecognised",
+        /// A fence or a comment hides the rest of the file.
+        Unclosed = "unclosed",
+        /// A status is missing or unknown.
+        Status = "status",
+        /// Completion is claimed over an open item.
+        OpenItem = "open-item",
+        /// Completion is claimed over an open phase.
+        OpenPhase = "open-phase",
+        /// There are no closure gates.
+        NoGates = "no-gates",
+        /// No audit is recorded.
+        NoEvidence = "no-evidence",
+        /// A deferral lacks its class, reason or successor.
+        Deferral = "deferral",
+        /// Something is put off that may not be.
+        NotDeferrable = "not-deferrable",
+        /// A vague word stands in place of a decision.
+        Vague = "vague",
+        /// A closed plan was changed.
+        ClosedPlanEdited = "closed-plan-edited",
+        /// The goal or a gate is not as it was attested.
+        Attestation = "attestation",
+        /// A part that good plans have is missing.
+        Missing = "missing",
+    }
+}
+
+/// One thing to say about a plan.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remark {
+    /// The line, from 1.
+    pub line: usize,
+    /// Its kind.
+    pub kind: Fault,
+    /// What is the matter.
+    pub message: String,
+}
+
+impl Remark {
+    pub(crate) fn new(line: usize, kind: Fault, message: impl Into<String>) -> Self {
+        Self { line, kind, message: message.into() }
+    }
+}
+
+impl std::fmt::Display for Remark {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+/// The result of [`Plan::check`].
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Report {
+    /// The plan's kind.
+    pub format: Format,
+    /// Whether it says that it is complete.
+    pub claims_complete: bool,
+    /// Its items that are done.
+    pub done: usize,
+    /// Those that are not.
+    pub open: usize,
+    /// What makes the claim false, or the plan invalid in its own format.
+    pub problems: Vec<Remark>,
+    /// What would make it better.
+    pub advice: Vec<Remark>,
+}
+
+pub(crate) fn quoted(text: &str) -> String {
+    one_line(text, MAX_QUOTED_BYTES)
+}
+
+struct Checker<'a> {
+    plan: &'a Plan,
+    is_age: bool,
+    report: Report,
+}
+
+impl Plan {
+    /// Checks the plan by itself.
+    pub fn check(&self) -> Report {
+        let open = self.work().filter(|item| item.status.is_open()).count();
+        let done = self.work().filter(|item| item.status == Status::Complete).count();
+        let report = Report {
+            format: self.format,
+            claims_complete: self.claims_complete(),
+            done,
+            open,
+            ..Report::default()
+        };
+        let mut checker = Checker { plan: self, is_age: self.format == Format::Age, report };
+        if let Some(line) = self.unclosed {
+            checker.say(
+                true,
+                line,
+                Fault::Unclosed,
+                "this fence or comment is never closed, so the rest of the file is hidden",
+            );
+        }
+        if self.format == Format::Unrecognised {
+            checker.say(true, 1, Fault::Unrecognised, "this is not recognised as a plan: it has no plan status, no phase with a status, and no box");
+        } else {
+            checker.statuses();
+            checker.completion();
+            checker.closure();
+            checker.deferrals();
+            checker.vagueness();
+            checker.parts();
+        }
+        let mut report = checker.report;
+        report.problems.sort_by_key(|remark| remark.line);
+        report.advice.sort_by_key(|remark| remark.line);
+        report
+    }
+
+    /// The value of the first field of the closure whose name has one of `words`, with the lines that go on from it.
+    pub(crate) fn closure_field(&self, words: &[&str]) -> Option<(usize, String)> {
+        let mut lines = self.within(Section::Closure).peekable();
+        while let Some(line) = lines.next() {
+            let Some((name, value)) = line.field() else { continue };
+            // `Closure Audit Evidence:` by itself only introduces the two fields.
+            let is_label = value.is_empty()
+                && lines.peek().and_then(|next| next.field()).is_some_and(|(next, _)| {
+                    next.contains("agent") || REVIEWER.iter().any(|word| next.contains(word))
+                });
+            if words.iter().any(|word| name.contains(word)) && !is_label {
+                let is_below = |next: &&crate::lines::Line| match (line.kind, next.kind) {
+                    (Kind::Item(own), Kind::Item(depth)) => depth > own,
+                    (_, kind) => kind != Kind::Text || next.field().is_none(),
+                };
+                let below = lines.next_if(|next| value.is_empty() && is_below(next));
+                return Some((line.number, below.map_or(value, |next| &next.text).to_owned()));
+            }
+        }
+        None
+    }
+}
+
+pub(crate) const REVIEWER: [&str; 5] = ["reviewer", "auditor", "audited by", "审计者", "审阅者"];
+pub(crate) const EVIDENCE: [&str; 2] = ["evidence", "证据"];
+
+impl Checker<'_> {
+    fn say(&mut self, is_problem: bool, line: usize, kind: Fault, message: impl Into<String>) {
+        let list = if is_problem { &mut self.report.problems } else { &mut self.report.advice };
+        list.push(Remark::new(line, kind, message));
+    }
+
+    fn claim_line(&self) -> usize {
+        self.plan.status.as_ref().map_or(1, |stated| stated.line)
+    }
+
+    fn statuses(&mut self) {
+        let plan = self.plan;
+        if let Some(stated) = plan.status.as_ref().filter(|_| self.is_age) {
+            let text = stated.text.to_lowercase();
+            if !AGE_STATUSES.split('|').any(|known| text.contains(known)) || stated.status.is_none()
+            {
+                let message = format!(
+                    "`{}` is not one of {}",
+                    quoted(&stated.text),
+                    AGE_STATUSES.replace('|', ", ")
+                );
+                self.say(stated.status.is_none(), stated.line, Fault::Status, message);
+            }
+        }
+        let stated = plan.phases.iter().filter_map(|phase| phase.stated.as_ref());
+        for stated in stated.filter(|stated| stated.status.is_none()) {
+            let message = format!(
+                "the status `{}` is unknown, so the phase counts as open",
+                quoted(&stated.text)
+            );
+            self.say(false, stated.line, Fault::Status, message);
+        }
+    }
+
+    fn completion(&mut self) {
+        let (plan, claims) = (self.plan, self.report.claims_complete);
+        for item in plan.work().filter(|item| item.status.is_open()) {
+            let whole = match plan.status_around(item) {
+                _ if claims => "the plan",
+                Some(Status::Complete) => "its phase",
+                _ => continue,
+            };
+            self.say(
+                true,
+                item.line,
+                Fault::OpenItem,
+                format!("{whole} is called complete, and this is open: {}", quoted(&item.text)),
+            );
+        }
+        for phase in plan.open_phases().filter(|_| claims) {
+            if let Some((stated, status)) = phase.stated.as_ref().zip(phase.status) {
+                let message = format!(
+                    "the plan is called complete, and this is {}: {}",
+                    status.name(),
+                    quoted(&phase.title)
+                );
+                self.say(true, stated.line, Fault::OpenPhase, message);
+            }
+        }
+    }
+
+    fn closure(&mut self) {
+        let (plan, claims) = (self.plan, self.report.claims_complete);
+        if !self.is_age {
+            return;
+        }
+        if !plan.items.iter().any(|item| item.section == Section::Gates) {
+            self.say(
+                claims,
+                self.claim_line(),
+                Fault::NoGates,
+                "the plan has no Closure Gates with boxes",
+            );
+        }
+        for (words, what) in [
+            (&REVIEWER[..], "who audited it (`Reviewer / Agent:`)"),
+            (&EVIDENCE[..], "what the audit found (`Evidence:`)"),
+        ] {
+            let field = plan.closure_field(words);
+            if claims && field.as_ref().is_none_or(|(_, value)| is_placeholder(value)) {
+                let line = field.map_or(self.claim_line(), |(line, _)| line);
+                self.say(
+                    true,
+                    line,
+                    Fault::NoEvidence,
+                    format!("the plan is called complete, and its Closure does not say {what}"),
+                );
+            }
+        }
+    }
+
+    fn deferrals(&mut self) {
+        let (plan, is_age, claims) = (self.plan, self.is_age, self.report.claims_complete);
+        for deferral in plan.deferrals() {
+            let (line, title) = (deferral.line, quoted(&deferral.title));
+            let parts = [
+                ("a class", deferral.class().is_some()),
+                ("a reason", deferral.reason().is_some()),
+                ("a successor", deferral.has_successor()),
+            ];
+            let missing: Vec<_> =
+                parts.iter().filter(|(_, is_there)| !is_there).map(|(part, _)| *part).collect();
+            if !missing.is_empty() {
+                self.say(
+                    is_age,
+                    line,
+                    Fault::Deferral,
+                    format!("this is deferred without {}: {title}", missing.join(", ")),
+                );
+            }
+            if let Some(kind) = deferral.never_deferrable() {
+                self.say(
+                    is_age,
+                    line,
+                    Fault::NotDeferrable,
+                    format!("this is {kind}, which may not be deferred: {title}"),
+                );
+            } else if deferral.class().is_some() && !deferral.has_known_class() && is_age {
+                self.say(
+                    claims,
+                    line,
+                    Fault::Deferral,
+                    format!("the class of this is not one of {}: {title}", CLASSES.join(", ")),
+                );
+            }
+            if let Some(word) =
+                deferral.reason().filter(|reason| reason.len() < 80).and_then(vague_word)
+            {
+                self.say(
+                    is_age,
+                    line,
+                    Fault::Vague,
+                    format!("`{word}` is no reason to defer this: {title}"),
+                );
+            }
+        }
+        let listed =
+            plan.within(Section::FollowUps).filter(|line| matches!(line.kind, Kind::Item(_)));
+        let is_put_off = |item: &&Item| {
+            let is_cancelled = plan.status_around(item) == Some(Status::Dropped)
+                && item.status.is_open()
+                && claims;
+            item.section.is_in_scope() && (is_follow_up(&item.text) || is_cancelled)
+        };
+        let retyped = plan.items.iter().filter(is_put_off).map(|item| (item.line, &item.text));
+        for (line, text) in listed.map(|line| (line.number, &line.text)).chain(retyped) {
+            if let Some(kind) = never_deferrable(text) {
+                self.say(
+                    is_age,
+                    line,
+                    Fault::NotDeferrable,
+                    format!("this is {kind}, which may not be put off: {}", quoted(text)),
+                );
+            }
+        }
+    }
+
+    fn vagueness(&mut self) {
+        let plan = self.plan;
+        let items = plan.work().map(|item| (item.line, &item.text, item.status));
+        let phases = plan
+            .phases
+            .iter()
+            .filter_map(|phase| Some((phase.line.max(1), &phase.title, phase.status?)));
+        for (line, text, status) in items.chain(phases) {
+            if let Some(word) = vague_word(text) {
+                let message = format!(
+                    "`{word}` decides nothing; take this on, or defer it: {}",
+                    quoted(text)
+                );
+                self.say(self.is_age && status.is_open(), line, Fault::Vague, message);
+            }
+        }
+    }
+
+    fn parts(&mut self) {
+        let text = self
+            .plan
+            .lines
+            .iter()
+            .map(|(_, line)| &*line.text)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .to_lowercase();
+        for (words, part) in [
+            (
+                "baseline|current state|currently|today|background|现状|基线|背景",
+                "a baseline: how things stand today",
+            ),
+            ("test|verif|validat|测试|验证", "a test strategy: how it is shown to work"),
+            (
+                "failure|risk|rollback|error handling|edge case|失败|风险|回滚|异常",
+                "failure paths: what can go wrong",
+            ),
+            (
+                "doc|readme|changelog|文档",
+                "a decision on the documents: which change, or that none does",
+            ),
+        ] {
+            if !words.split('|').any(|word| text.contains(word)) {
+                self.say(false, 1, Fault::Missing, format!("the plan lacks {part}"));
+            }
+        }
+    }
+}
+
+/// An optional parameter is not an optional task, so some words count only where they stand alone or first.
+fn vague_word(text: &str) -> Option<&str> {
+    static VAGUE: Regex = Regex::literal(
+        r"(?i)\b(if time (?:permits|allows)|time permitting|nice[ -]to[ -]have|as needed|maybe)\b|(?:^|[\]:：] ?|[-—–] )(consider|optionally)\b|(?:^|[(（\[,，]|[-—–] |\bis )(optional|可选) ?(?:$|[)）\]:：,.;]|[-—–])|(如有时间|时间允许|视情况|酌情)",
+    );
+    let lower = text.to_lowercase();
+    let may_be = ["time", "nice", "needed", "maybe", "consider", "optional", "可选", "时间", "情"]
+        .iter()
+        .any(|word| lower.contains(word));
+    may_be.then(|| VAGUE.captures(text))??.iter().skip(1).flatten().next().map(|word| word.as_str())
+}

@@ -1,0 +1,23 @@
+//! Reads plans as people write them, and says whether a claim of completion holds. This crate does no I/O.
+//!
+//! Start from [`Plan::read`], then [`Plan::check`]. A [`Summary`] is what a session keeps of a plan.
+//!
+//! Real plans drift from their templates, so one reader takes every format: it looks for statuses, boxes and
+//! known sections wherever they stand, and the format decides only what else a plan must have.
+
+mod check;
+mod closing;
+mod deferral;
+mod lines;
+mod plan;
+mod section;
+mod status;
+mod summary;
+
+pub use check::{Fault, Remark, Report};
+pub use closing::{Closure, scaffold};
+pub use plan::{Format, Plan};
+pub use summary::{Gate, Summary, Terms};
+
+/// The largest plan that is read.
+pub const MAX_PLAN_BYTES: usize = 1 << 20;

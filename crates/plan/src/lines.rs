@@ -1,0 +1,174 @@
+//! Markdown as a list of numbered lines of plain text, without its fenced code and comments.
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use snaffle_data::Regex;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Heading(usize),
+    /// The first line of a list item, with how deep the list is.
+    Item(usize),
+    /// The first cell of a table's row, as `heading: text`.
+    Row,
+    /// Another of its cells, in the same form.
+    Cell,
+    #[default]
+    Text,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Line {
+    /// From 1.
+    pub(crate) number: usize,
+    pub(crate) kind: Kind,
+    pub(crate) text: String,
+    /// Its code spans.
+    pub(crate) code: Vec<String>,
+}
+
+impl Line {
+    /// The name in lower case, and the value, if it reads `Name: value`.
+    pub(crate) fn field(&self) -> Option<(String, &str)> {
+        let (name, value) = self.text.split_once([':', '：'])?;
+        let name = name.trim_matches(|c: char| !c.is_alphanumeric());
+        (name.len() <= 60).then(|| (name.to_lowercase().replace(['_', '-'], " "), value.trim()))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Document {
+    pub(crate) lines: Vec<Line>,
+    /// Where a fence or a comment opens that takes all the rest with it.
+    pub(crate) unclosed: Option<usize>,
+}
+
+#[derive(Default)]
+struct Reader {
+    document: Document,
+    current: Line,
+    depth: usize,
+    headings: Vec<String>,
+    /// The next cell's column, or `None` in a table's head.
+    column: Option<usize>,
+}
+
+impl Document {
+    pub(crate) fn read(text: &str) -> Self {
+        let breaks: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        let number = |offset| breaks.partition_point(|&at| at < offset) + 1;
+        let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+        let (mut reader, mut skip_to) = (Reader::default(), 0);
+        for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
+            let (source, line) = (&text[range.clone()], number(range.start));
+            let Event::Start(block @ (Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_))) =
+                &event
+            else {
+                if range.start >= skip_to {
+                    reader.take(event, line);
+                }
+                continue;
+            };
+            reader.end_line();
+            skip_to = range.end;
+            let is_closed = match block {
+                Tag::CodeBlock(CodeBlockKind::Fenced(_)) => source
+                    .trim_end()
+                    .lines()
+                    .skip(1)
+                    .last()
+                    .is_some_and(|last| last.ends_with("```") || last.ends_with("~~~")),
+                _ if source.trim_start().starts_with("<!--") => source.contains("-->"),
+                // People indent lists too far, and put them inside `<details>`.
+                _ => {
+                    reader.take_raw(source, line);
+                    true
+                }
+            };
+            if !is_closed && text[range.end..].trim().is_empty() {
+                reader.document.unclosed = Some(line);
+            }
+        }
+        reader.end_line();
+        reader.document
+    }
+}
+
+impl Reader {
+    fn take(&mut self, event: Event, number: usize) {
+        match event {
+            Event::Start(Tag::Heading { level, .. }) => self.start(Kind::Heading(level as usize)),
+            Event::Start(Tag::List(_)) => {
+                self.end_line();
+                self.depth += 1;
+            }
+            Event::End(TagEnd::List(_)) => self.depth -= 1,
+            Event::Start(Tag::Item) => self.start(Kind::Item(self.depth)),
+            Event::Start(Tag::TableHead) => (self.headings, self.column) = (Vec::new(), None),
+            Event::Start(Tag::TableRow) => self.column = Some(0),
+            Event::End(TagEnd::TableCell) => self.end_cell(),
+            Event::Code(code) => {
+                self.add(&code, number);
+                self.current.code.push(code.into_string());
+            }
+            Event::InlineHtml(comment) if comment.starts_with("<!--") => {}
+            Event::Text(text) | Event::InlineHtml(text) => self.add(&text, number),
+            Event::SoftBreak
+            | Event::HardBreak
+            | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item) => self.end_line(),
+            _ => {}
+        }
+    }
+
+    fn take_raw(&mut self, source: &str, first: usize) {
+        for (number, text) in (first..).zip(source.lines()) {
+            self.current.code = text.split('`').skip(1).step_by(2).map(str::to_owned).collect();
+            self.add(&text.replace("**", "").replace('`', ""), number);
+            self.end_line();
+        }
+    }
+
+    fn start(&mut self, kind: Kind) {
+        self.end_line();
+        self.current.kind = kind;
+    }
+
+    fn add(&mut self, text: &str, number: usize) {
+        if self.current.text.is_empty() {
+            self.current.number = number;
+        }
+        self.current.text += text;
+    }
+
+    fn end_cell(&mut self) {
+        let text = std::mem::take(&mut self.current.text);
+        let Some(column) = self.column else { return self.headings.push(text) };
+        if !text.is_empty() {
+            let heading = self.headings.get(column).map_or("", String::as_str);
+            self.current.text = format!("{heading}: {text}");
+        }
+        self.current.kind = if column == 0 { Kind::Row } else { Kind::Cell };
+        self.column = Some(column + 1);
+        self.end_line();
+    }
+
+    fn end_line(&mut self) {
+        // What Markdown does not take for an item or a heading, and its writer did.
+        static BULLET: Regex = Regex::literal(r"^(?:[-*+•–] ?|\d+[.)] ?)\[");
+        let mut line = std::mem::take(&mut self.current);
+        line.text = line.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        if line.kind == Kind::Text {
+            let hashes = line.text.bytes().take_while(|&byte| byte == b'#').count();
+            if let Some(bullet) = line.text.contains('[').then(|| BULLET.find(&line.text)).flatten()
+            {
+                line.kind = Kind::Item(self.depth.max(1));
+                line.text.drain(..bullet.end() - 1);
+            } else if hashes > 1 {
+                line.kind = Kind::Heading(hashes);
+                line.text = line.text[hashes..].trim().to_owned();
+            }
+        }
+        if !line.text.is_empty() {
+            self.document.lines.push(line);
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! A plan's parts, found in its lines.
+
+use snaffle_data::Regex;
+use snaffle_event::named_enum;
+
+use crate::lines::{Document, Kind, Line};
+use crate::section::{Section, bare, names_phase};
+use crate::status::Status;
+
+named_enum! {
+    /// The kinds of plan.
+    #[derive(Default)]
+    pub enum Format {
+        /// It has a plan status and closure gates, and is closed by an audit.
+        Age = "age",
+        /// Planning-with-Files: phases, each with a status.
+        Pwf = "planning-with-files",
+        /// Only boxes.
+        Checklist = "checklist",
+        /// It has no status, phase or box.
+        #[default]
+        Unrecognised = "unrecognised",
+    }
+}
+
+/// One plan file.
+#[derive(Default)]
+pub struct Plan {
+    /// Its kind.
+    pub format: Format,
+    /// With `\n` or `\r\n` between its lines.
+    pub(crate) text: String,
+    pub(crate) lines: Vec<(Section, Line)>,
+    pub(crate) unclosed: Option<usize>,
+    /// The status of the whole.
+    pub(crate) status: Option<Stated>,
+    pub(crate) phases: Vec<Phase>,
+    pub(crate) items: Vec<Item>,
+}
+
+/// A status as it is written.
+pub(crate) struct Stated {
+    pub(crate) line: usize,
+    pub(crate) text: String,
+    pub(crate) status: Option<Status>,
+}
+
+pub(crate) struct Phase {
+    pub(crate) line: usize,
+    pub(crate) title: String,
+    pub(crate) stated: Option<Stated>,
+    /// What it states, or else what its boxes show.
+    pub(crate) status: Option<Status>,
+}
+
+/// A list item with a box.
+pub(crate) struct Item {
+    pub(crate) line: usize,
+    pub(crate) text: String,
+    pub(crate) status: Status,
+    pub(crate) section: Section,
+    pub(crate) phase: Option<usize>,
+    /// For a gate: the commands that it names.
+    pub(crate) commands: Vec<String>,
+}
+
+impl Stated {
+    fn new(line: &Line, text: &str) -> Self {
+        Self { line: line.number, text: text.to_owned(), status: Status::of(text) }
+    }
+}
+
+/// An open heading.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    level: usize,
+    section: Section,
+    phase: Option<usize>,
+}
+
+impl Plan {
+    /// Reads `text`. Any text can be read, and what is no plan gets [`Format::Unrecognised`].
+    pub fn read(text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
+        let text = if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") };
+        let Document { lines, unclosed } = Document::read(&text);
+        let mut plan = Self { text, unclosed, ..Self::default() };
+        let (mut open, mut label, mut row) = (Vec::<Place>::new(), None, None);
+        for line in lines {
+            if let Kind::Heading(level) = line.kind {
+                open.retain(|place| place.level < level);
+                open.push(plan.enter(&line, level, open.last().copied()));
+                label = None;
+            }
+            let mut place = open.last().copied().unwrap_or_default();
+            label = labelled(&line, place.section).or(label);
+            place.section = label.unwrap_or(place.section);
+            match line.kind {
+                Kind::Row => row = Some(line.clone()),
+                Kind::Cell => plan.take_cell(&line, row.as_ref(), place),
+                _ => plan.take(&line, place),
+            }
+            plan.lines.push((place.section, line));
+        }
+        plan.settle();
+        plan
+    }
+
+    fn enter(&mut self, heading: &Line, level: usize, above: Option<Place>) -> Place {
+        let is_title =
+            level == 1 && !self.lines.iter().any(|(_, line)| matches!(line.kind, Kind::Heading(_)));
+        let above = above.unwrap_or_default();
+        let section = if is_title { Section::Preamble } else { above.section.below(&heading.text) };
+        let mut phase = above.phase;
+        if section == Section::Phase && phase.is_none() {
+            let stated = Status::in_heading(&heading.text).map(|status| Stated {
+                status: Some(status),
+                ..Stated::new(heading, status.name())
+            });
+            phase = Some(self.phases.len());
+            self.phases.push(Phase {
+                line: heading.number,
+                title: heading.text.clone(),
+                stated,
+                status: None,
+            });
+        }
+        Place { level, section, phase }
+    }
+
+    fn take(&mut self, line: &Line, Place { section, phase, .. }: Place) {
+        let is_item = matches!(line.kind, Kind::Item(_)) || line.text.starts_with(['[', '☐', '☑']);
+        if let Some((status, text)) = Status::of_box(&line.text).filter(|_| is_item) {
+            let commands =
+                if section == Section::Gates { commands(text, &line.code) } else { Vec::new() };
+            let text = text.to_owned();
+            return self.items.push(Item {
+                line: line.number,
+                text,
+                status,
+                section,
+                phase,
+                commands,
+            });
+        }
+        let is_top = matches!(section, Section::Preamble | Section::Status);
+        match (line.field().filter(|(_, value)| !value.is_empty()), phase) {
+            (Some((name, value)), _)
+                if matches!(&*name, "plan status" | "计划状态") && section.is_in_scope() =>
+            {
+                if !self.has_field("plan status") {
+                    self.status = Some(Stated::new(line, value));
+                }
+            }
+            (Some((name, value)), Some(phase)) if is_status(&name) && section.is_in_scope() => {
+                let phase = &mut self.phases[phase];
+                if phase.stated.as_ref().is_none_or(|stated| stated.line == phase.line) {
+                    phase.stated = Some(Stated::new(line, value));
+                }
+            }
+            (Some((name, value)), None) if is_top && is_status(&name) => {
+                self.status.get_or_insert_with(|| Stated::new(line, value));
+            }
+            _ if section == Section::Status
+                && self
+                    .lines
+                    .last()
+                    .is_some_and(|(_, above)| matches!(above.kind, Kind::Heading(_))) =>
+            {
+                let stated = Stated::new(line, &line.text);
+                // `✅ Phase 1` is about that phase.
+                if stated.status.is_some() && !names_phase(&line.text) {
+                    self.status.get_or_insert(stated);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A table of phases with a column of statuses. A phase's own section overrules it.
+    fn take_cell(&mut self, cell: &Line, row: Option<&Line>, place: Place) {
+        let (Some((name, value)), Some((column, title))) =
+            (cell.field(), row.and_then(Line::field))
+        else {
+            return;
+        };
+        let is_phase = names_phase(title) || matches!(&*column, "phase" | "workstream" | "阶段");
+        if is_phase && is_status(&name) && place.phase.is_none() && place.section.is_in_scope() {
+            let stated = Some(Stated::new(cell, value));
+            self.phases.push(Phase { line: 0, title: title.to_owned(), stated, status: None });
+        }
+    }
+
+    fn settle(&mut self) {
+        let mut boxes = vec![(0, 0); self.phases.len()];
+        for item in self.items.iter().filter(|item| item.section.is_in_scope()) {
+            if let Some((open, all)) = item.phase.map(|phase| &mut boxes[phase]) {
+                (*open, *all) = (*open + usize::from(item.status.is_open()), *all + 1);
+            }
+        }
+        let has_sections = self.phases.iter().any(|phase| phase.line > 0 && phase.stated.is_some());
+        let has_table = !has_sections && self.phases.iter().any(|phase| phase.line == 0);
+        for (phase, (open, all)) in self.phases.iter_mut().zip(boxes) {
+            let shown = (all > 0).then_some(match open {
+                0 => Status::Complete,
+                _ if open < all => Status::Active,
+                _ => Status::Pending,
+            });
+            phase.status = match &phase.stated {
+                _ if (phase.line == 0) != has_table => None,
+                // A status that cannot be read is no claim.
+                Some(stated) => stated.status.or(Some(Status::Active)),
+                None => shown.or(has_sections.then_some(Status::Pending)),
+            };
+        }
+        let has_gates = self.headings().any(|heading| heading.starts_with("closure gate"));
+        self.format = if self.has_field("plan status") || (has_gates && self.status.is_some()) {
+            Format::Age
+        } else if has_sections
+            || has_table
+            || self
+                .headings()
+                .any(|heading| heading.starts_with("task plan") || heading == "phases")
+        {
+            Format::Pwf
+        } else if self.items.is_empty() {
+            Format::Unrecognised
+        } else {
+            Format::Checklist
+        };
+    }
+
+    /// Its text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The commands that its closure gates name, each once.
+    pub fn commands(&self) -> Vec<String> {
+        snaffle_event::text::distinct(
+            self.items.iter().flat_map(|gate| &gate.commands).map(String::as_str),
+            usize::MAX,
+        )
+    }
+
+    fn has_field(&self, wanted: &str) -> bool {
+        self.lines.iter().any(|(_, line)| line.field().is_some_and(|(name, _)| name == wanted))
+    }
+
+    /// In lower case, without numbers.
+    pub(crate) fn headings(&self) -> impl Iterator<Item = String> {
+        let headings = self.lines.iter().filter(|(_, line)| matches!(line.kind, Kind::Heading(_)));
+        headings.map(|(_, line)| bare(&line.text))
+    }
+
+    /// The lines of the sections of one kind, without their headings.
+    pub(crate) fn within(&self, wanted: Section) -> impl Iterator<Item = &Line> {
+        let lines = self.lines.iter().filter(move |(section, _)| *section == wanted);
+        lines.map(|(_, line)| line).filter(|line| !matches!(line.kind, Kind::Heading(_)))
+    }
+
+    /// The items that the plan has taken on, and has not cancelled with their phase.
+    pub(crate) fn work(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| {
+            item.section.is_in_scope() && self.status_around(item) != Some(Status::Dropped)
+        })
+    }
+
+    /// The status that the item's phase states.
+    pub(crate) fn status_around(&self, item: &Item) -> Option<Status> {
+        self.phases[item.phase?].stated.as_ref()?.status
+    }
+
+    pub(crate) fn open_phases(&self) -> impl Iterator<Item = &Phase> {
+        self.phases.iter().filter(|phase| phase.status.is_some_and(Status::is_open))
+    }
+
+    /// Whether it says that it is complete: by its own status, or else by those of all its parts.
+    pub fn claims_complete(&self) -> bool {
+        if let Some(status) = self.status.as_ref().and_then(|stated| stated.status) {
+            return status == Status::Complete && self.format != Format::Unrecognised;
+        }
+        let is_stated =
+            |phase: &Phase| phase.stated.is_some() && phase.status == Some(Status::Complete);
+        if self.phases.iter().any(is_stated) {
+            return self.open_phases().next().is_none();
+        }
+        self.open_phases().next().is_none()
+            && self.work().any(|item| item.status == Status::Complete)
+            && !self.work().any(|item| item.status.is_open())
+    }
+}
+
+fn is_status(name: &str) -> bool {
+    matches!(
+        name,
+        "status"
+            | "overall status"
+            | "current status"
+            | "phase status"
+            | "implementation status"
+            | "状态"
+            | "当前状态"
+    )
+}
+
+/// A line such as `Exit Criteria:` starts a section as a heading would.
+fn labelled(line: &Line, around: Section) -> Option<Section> {
+    let (name, value) = line.field().filter(|_| line.kind == Kind::Text)?;
+    match (around, around.below(&name)) {
+        (Section::Closure, Section::FollowUps) => Some(Section::FollowUps),
+        (Section::Phase, Section::ExitCriteria) if value.is_empty() => Some(Section::ExitCriteria),
+        (Section::Closure, _) if name.contains("evidence") => Some(around),
+        _ => None,
+    }
+}
+
+/// The code spans of a gate that are commands, and not names of files or types.
+fn commands(text: &str, spans: &[String]) -> Vec<String> {
+    static COMMAND: Regex = Regex::literal(
+        r"^(?:(?:[A-Z_]+=\S+ )*[a-z][\w.+-]* [^=(:]|\./\S+$|\./\S+ |(?:make|just|pytest|tox|nox|tsc|mypy|rake|ctest|rspec|phpunit)$)",
+    );
+    static TO_RUN: Regex = Regex::literal(
+        r"(?i)\b(?:pass(?:es|ed)?|runs?|green|succeeds?|exits?|clean)\b|通过|全绿|运行",
+    );
+    let is_to_run =
+        spans.first().is_some_and(|first| text.starts_with(first)) || TO_RUN.is_match(text);
+    let is_whole = |span: &str| {
+        !span.contains('…') && !span.contains(" ...") && !(span.contains('<') && span.contains('>'))
+    };
+    spans
+        .iter()
+        .filter(|span| is_to_run && COMMAND.is_match(span) && is_whole(span))
+        .cloned()
+        .collect()
+}

@@ -1,0 +1,242 @@
+//! `snaffle plan`.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command as Process;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::Subcommand;
+use snaffle::plans::{self, Format, Plan, Report};
+use snaffle::{Audit, Error, Order, Project, Runtime};
+use snaffle_event::text::counted;
+
+use super::orders::Target;
+use super::output::{self, BOLD, DIM, printable};
+use super::{Outcome, Person, duration, existing_path};
+
+#[derive(Subcommand)]
+#[command(after_help = "Examples:
+  snaffle plan new 'Add tax to the cart' --age
+  snaffle plan check docs/plans/tax.md
+  snaffle plan close docs/plans/tax.md --audited 'Read the diff, and tried three rates'
+
+Without FILE, a command takes the active Planning-with-Files plan.")]
+pub(super) enum Command {
+    /// Start a plan
+    New {
+        /// What it is to reach
+        title: String,
+        /// Write an AGE plan in docs/plans/, and not task_plan.md, findings.md and progress.md
+        #[arg(long)]
+        age: bool,
+    },
+    /// Say whether a plan claims completion, and what is wrong with it
+    Check {
+        #[arg(value_parser = existing_path)]
+        file: Option<PathBuf>,
+        /// The earlier version to compare it with [default: the one in git's HEAD]
+        #[arg(long, value_name = "FILE", value_parser = existing_path)]
+        before: Option<PathBuf>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Make a plan a session's own
+    Use {
+        #[arg(value_parser = existing_path)]
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Let a session have no plan
+    Clear(Target),
+    /// Pin a plan's goal and gates, so that agents can tick them and not change them
+    Attest {
+        #[arg(value_parser = existing_path)]
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        person: Person,
+    },
+    /// State what an audit has found. An agent that wrote none of the work runs this, and the hook records it
+    Audit {
+        #[arg(value_parser = existing_path)]
+        file: PathBuf,
+        /// What you looked at and ran
+        #[arg(
+            long,
+            value_name = "TEXT",
+            allow_hyphen_values = true,
+            required_unless_present = "remaining"
+        )]
+        evidence: Option<String>,
+        /// Something that is not done, which fails the audit. Give it once for each
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        remaining: Vec<String>,
+    },
+    /// Run a plan's gates and, after a passed audit, mark it complete
+    Close {
+        #[arg(value_parser = existing_path)]
+        file: Option<PathBuf>,
+        /// You have audited the work yourself, and this is your evidence
+        #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        audited: Option<String>,
+        /// How long each gate's command may take
+        #[arg(long, value_name = "TIME", default_value = "30m", value_parser = duration)]
+        timeout: Duration,
+        #[command(flatten)]
+        person: Person,
+    },
+}
+
+fn chosen(file: &Option<PathBuf>) -> anyhow::Result<PathBuf> {
+    let active = || plans::active(Path::new(&Project::at(Path::new(".")).root));
+    file.clone().or_else(active).context("this project has no task_plan.md; name the plan's file")
+}
+
+pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
+    match command {
+        Command::New { title, age } => {
+            let files = scaffold(
+                Path::new(&Project::at(Path::new(".")).root),
+                title,
+                if *age { Format::Age } else { Format::Pwf },
+            )?;
+            files.iter().try_for_each(|file| writeln!(out, "Wrote {}", file.display()))?;
+        }
+        Command::Check { file, before, json } => {
+            return check(&chosen(file)?, before.as_deref(), *json, out);
+        }
+        Command::Use { file, target } => {
+            let file = dunce::canonicalize(chosen(file)?)?.to_string_lossy().into_owned();
+            return target.give(Order::UsePlan { file: Some(file) }, out);
+        }
+        Command::Clear(target) => return target.give(Order::UsePlan { file: None }, out),
+        Command::Attest { file, person } => {
+            let file = chosen(file)?;
+            Runtime::open()?.attest_plan(&file, person.by()?)?;
+            let gates = counted(plans::read(&file)?.summary().terms.gates.len() as u64, "gate");
+            writeln!(out, "Attested the goal and {gates} of {}.", file.display())?;
+        }
+        Command::Audit { remaining, .. } if remaining.is_empty() => writeln!(out, "Audit: passed")?,
+        Command::Audit { remaining, .. } => {
+            writeln!(out, "Audit: failed. Remaining: {}", printable(&remaining.join("; ")))?
+        }
+        Command::Close { file, audited, timeout, person } => {
+            let (file, by) = (chosen(file)?, person.by()?);
+            let audit = audited.clone().map(|evidence| Audit {
+                by: by.name.clone(),
+                passed: true,
+                evidence,
+                ..Audit::default()
+            });
+            let mut starts =
+                |command: &str| drop(writeln!(out, "{DIM}Running {}{DIM:#}", printable(command)));
+            let obstacles = Runtime::open()?.close_plan(&file, audit, by, *timeout, &mut starts)?;
+            writeln!(
+                out,
+                "{} is {}",
+                file.display(),
+                if obstacles.is_empty() { "closed." } else { "not closed:" }
+            )?;
+            obstacles.iter().try_for_each(|obstacle| writeln!(out, "  {}", printable(obstacle)))?;
+            return Ok(obstacles.is_empty());
+        }
+    }
+    Ok(true)
+}
+
+/// The path of a new AGE plan, or of the folder of another kind.
+pub(super) fn dated(root: &Path, folder: &str, title: &str, ending: &str) -> PathBuf {
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let slug: String = words.take(6).map(|word| format!("-{:.20}", word.to_lowercase())).collect();
+    let names = (1..).map(|number| {
+        format!(
+            "{}{slug}{}{ending}",
+            plans::today(),
+            if number > 1 { format!("-{number}") } else { String::new() }
+        )
+    });
+    names.map(|name| root.join(folder).join(name)).find(|path| !path.exists()).unwrap_or_default()
+}
+
+/// No file is replaced: where the top folder has a plan's files, the new ones get a folder of their own.
+fn scaffold(root: &Path, title: &str, format: Format) -> anyhow::Result<Vec<PathBuf>> {
+    let files = plans::scaffold(format, title, &plans::today());
+    let is_taken =
+        root.join(".planning").exists() || files.iter().any(|(name, _)| root.join(name).exists());
+    let folder = if is_taken { dated(root, ".planning", title, "") } else { root.to_owned() };
+    let write = |(name, text): (&str, String)| {
+        let file = if name.is_empty() {
+            dated(root, "docs/plans", title, ".md")
+        } else {
+            folder.join(name)
+        };
+        let written = fs::create_dir_all(file.parent().unwrap_or(root))
+            .and_then(|()| File::create_new(&file)?.write_all(text.as_bytes()));
+        written.with_context(|| format!("{} cannot be written", file.display())).map(|()| file)
+    };
+    files.into_iter().map(write).collect()
+}
+
+/// The plan as it was last committed, if it was.
+fn committed(file: &Path) -> Option<Plan> {
+    let file = dunce::canonicalize(file).ok()?;
+    let name = format!("HEAD:./{}", file.file_name()?.to_str()?);
+    let shown = Process::new("git")
+        .args(["cat-file", "blob", &name])
+        .current_dir(file.parent()?)
+        .output()
+        .ok()?;
+    shown.status.success().then(|| Plan::read(&String::from_utf8_lossy(&shown.stdout)))
+}
+
+fn check(file: &Path, before: Option<&Path>, as_json: bool, out: &mut dyn Write) -> Outcome {
+    let plan = plans::read(file)?;
+    let mut report = plan.check();
+    let earlier = before.map(plans::read).transpose()?.or_else(|| committed(file));
+    report.problems.extend(earlier.iter().flat_map(|earlier| plan.changes_from(earlier)));
+    match Runtime::open().and_then(|runtime| runtime.plan_breaches(file, &plan)) {
+        Ok(breaches) => report.problems.extend(breaches),
+        // Where there is no ledger to hold an attestation, there is none.
+        Err(Error::Elsewhere(_) | Error::NoHome) => {}
+        Err(error) => output::complain(
+            &anyhow::Error::from(error).context("an attestation was not looked for"),
+        ),
+    }
+    report.problems.sort_by_key(|remark| remark.line);
+    if as_json {
+        output::json(out, &report)?
+    } else {
+        show(file, &report, out)?
+    }
+    Ok(report.problems.is_empty())
+}
+
+fn show(file: &Path, report: &Report, out: &mut dyn Write) -> std::io::Result<()> {
+    let name = printable(&file.to_string_lossy());
+    for (label, remarks) in [("", &report.problems), ("advice: ", &report.advice)] {
+        let style = if label.is_empty() { BOLD } else { DIM };
+        for remark in remarks {
+            writeln!(
+                out,
+                "{style}{name}:{}:{style:#} {label}{}",
+                remark.line,
+                printable(&remark.message)
+            )?;
+        }
+    }
+    let claim = match (report.claims_complete, report.problems.is_empty()) {
+        _ if report.format == Format::Unrecognised => return Ok(()),
+        (true, true) => "is complete",
+        (true, false) => "claims completion, and is not complete",
+        (false, _) => "does not claim completion",
+    };
+    let problems = counted(report.problems.len() as u64, "problem");
+    writeln!(
+        out,
+        "The plan ({}) {claim}: {} done, {} open, {problems}.",
+        report.format, report.done, report.open
+    )
+}

@@ -1,0 +1,140 @@
+//! Runs one agent process under two watchdogs, and sees to it that none outlives the run.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::Context;
+use snaffle::process::spawn_group;
+use snaffle_event::text::one_line;
+
+use crate::cli::{Outcome, duration};
+
+const POLL: Duration = Duration::from_millis(20);
+/// An answer stands at the end of the output.
+const MAX_ANSWER_BYTES: u64 = 1 << 20;
+const MAX_LOG_BYTES: u64 = 1 << 30;
+
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub(super) struct Watchdogs {
+    /// End an agent that has printed nothing and changed no file for this long
+    #[arg(long, value_name = "TIME", default_value = "15m", value_parser = duration)]
+    idle: Duration,
+    /// End an agent, or a check, that has taken this long
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = duration)]
+    pub(super) timeout: Duration,
+}
+
+pub(super) struct Agent<'a> {
+    pub(super) command: &'a [String],
+    pub(super) root: &'a Path,
+    pub(super) variables: [(&'static str, OsString); 2],
+    /// Its prompt and its output are kept beside this path.
+    pub(super) log: PathBuf,
+}
+
+impl Agent<'_> {
+    /// What it printed, or why that is of no use. `state` gives a fingerprint of the project's files.
+    pub(super) fn run(
+        self,
+        prompt: &str,
+        watchdogs: Watchdogs,
+        state: impl Fn() -> u64,
+    ) -> anyhow::Result<Result<String, String>> {
+        let [input, output, errors] =
+            ["prompt", "out", "err"].map(|ending| self.log.with_extension(ending));
+        let is_argument = self.command.iter().any(|word| word == "{prompt}");
+        fs::write(&input, if is_argument { "" } else { prompt })
+            .with_context(|| format!("{} cannot be written", input.display()))?;
+        let words = self.command.iter().map(|word| if word == "{prompt}" { prompt } else { word });
+        let mut tether = Command::new(env::current_exe()?);
+        tether
+            .arg("tether")
+            .arg(&input)
+            .arg("--")
+            .args(words)
+            .current_dir(self.root)
+            .envs(self.variables);
+        tether.stdin(Stdio::piped()).stdout(File::create(&output)?).stderr(File::create(&errors)?);
+        let mut child = spawn_group(tether)?;
+        let size = || {
+            [&output, &errors]
+                .iter()
+                .filter_map(|file| fs::metadata(file).ok())
+                .map(|data| data.len())
+                .sum::<u64>()
+        };
+        let (started, mut active, mut seen, mut files) =
+            (Instant::now(), Instant::now(), 0, state());
+        let fault = loop {
+            if let Some(status) = child.try_wait()? {
+                break (!status.success())
+                    .then(|| format!("the agent failed: {}", last_line(&errors)));
+            }
+            // Some agents print nothing until they are done.
+            let is_silent = active.elapsed() >= watchdogs.idle;
+            if std::mem::replace(&mut seen, size()) != seen
+                || (is_silent && std::mem::replace(&mut files, state()) != files)
+            {
+                active = Instant::now();
+            } else if is_silent {
+                break Some(format!("the agent was idle for {:?}", watchdogs.idle));
+            }
+            if started.elapsed() >= watchdogs.timeout || seen > MAX_LOG_BYTES {
+                break Some(format!(
+                    "the agent took over {:?}, or printed over 1 GiB",
+                    watchdogs.timeout
+                ));
+            }
+            thread::sleep(POLL);
+        };
+        drop(child.stdin().take());
+        child.wait()?;
+        Ok(match fault {
+            Some(fault) => Err(fault),
+            None => Ok(tail(&output)?),
+        })
+    }
+}
+
+fn tail(file: &Path) -> io::Result<String> {
+    let (mut file, mut bytes) = (File::open(file)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_ANSWER_BYTES)))?;
+    file.take(MAX_ANSWER_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn last_line(file: &Path) -> String {
+    let text = tail(file).unwrap_or_default();
+    let line = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
+    one_line(&snaffle_engine::secrets::redact(line, snaffle_engine::secrets::Scope::Likely), 300)
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct TetherOptions {
+    input: PathBuf,
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+/// Runs a command for as long as this process's stdin is open. However the run dies, that closes, and the agent ends.
+pub(in crate::cli) fn tether(TetherOptions { input, command }: &TetherOptions) -> Outcome {
+    let mut agent = Command::new(&command[0]);
+    agent.args(&command[1..]).stdin(File::open(input)?);
+    let mut child = spawn_group(agent)
+        .with_context(|| format!("{} cannot be started", command[0].display()))?;
+    let held = thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
+    let status = loop {
+        match child.try_wait()? {
+            None if !held.is_finished() => thread::sleep(POLL),
+            status => break status,
+        }
+    };
+    // Whatever it has left running ends too. If there is nothing, this fails.
+    let _ = child.kill();
+    Ok(status.is_some_and(|status| status.success()))
+}

@@ -1,0 +1,329 @@
+//! `snaffle run`: drives a goal to its closure with any agent command.
+
+mod agent;
+mod progress;
+mod prompt;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use agent::{Agent, Watchdogs};
+pub(super) use agent::{TetherOptions, tether};
+use anyhow::{Context, bail};
+use clap::Args;
+use progress::{Caps, Found, Progress, Step};
+use serde_json::json;
+use snaffle::plans::{self, Format};
+use snaffle::{Audit, By, Error, Event, EventBody, Folders, Observed, Project, Runtime};
+use snaffle_event::FileKind;
+use snaffle_event::text::{counted, fingerprint};
+
+use super::output::{self, BOLD, DIM, printable};
+use super::{Outcome, Person, PolicyOptions};
+
+const RECORD: &str = "run_progress";
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle run 'Add tax to the cart' --check 'make test' -- claude -p --permission-mode acceptEdits
+  snaffle run 'Add tax to the cart' -- gemini -p {prompt}
+
+The agent gets its prompt on stdin, or in place of an argument `{prompt}`. Run the same goal again to resume it.")]
+pub(super) struct Options {
+    /// What is to be reached
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    goal: String,
+    /// A command that must pass, besides the plan's gates [default: the policy's `checks`]
+    #[arg(long = "check", value_name = "COMMAND")]
+    checks: Vec<String>,
+    /// Another agent for the audits, as a command line
+    #[arg(long, value_name = "COMMAND")]
+    auditor: Option<String>,
+    #[command(flatten)]
+    caps: Caps,
+    #[command(flatten)]
+    watchdogs: Watchdogs,
+    /// Start afresh, even if a run of this goal was cut short
+    #[arg(long)]
+    restart: bool,
+    /// Print a line of JSON for each step
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    person: Person,
+    /// The agent, and its arguments
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    agent: Vec<String>,
+}
+
+struct Run<'a> {
+    options: &'a Options,
+    runtime: Runtime,
+    by: By,
+    root: PathBuf,
+    /// The session that holds its records.
+    session: String,
+    /// Where each step's prompt and output are kept.
+    logs: PathBuf,
+    auditor: Vec<String>,
+    checks: Vec<String>,
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    let run = Run::new(options)?;
+    let lock = File::create(run.logs.join("lock"))?;
+    if lock.try_lock().is_err() {
+        bail!("a run of this goal is already under way");
+    }
+    let mut progress =
+        run.recorded()?.filter(|_| !options.restart).map(Progress::resumed).unwrap_or_default();
+    while progress.end.is_none() {
+        if progress.step == Step::Plan && progress.plan.is_none() {
+            progress.plan = Some(super::plan::dated(&run.root, "docs/plans", &options.goal, ".md"));
+        }
+        let (step, started, number) = (progress.step, Instant::now(), run.record(&progress)?);
+        if !options.json {
+            let round = if progress.plan.is_some() && step != Step::Plan {
+                format!(" (plan {}, round {})", progress.plans, progress.rounds)
+            } else {
+                String::new()
+            };
+            writeln!(out, "{BOLD}{step}{BOLD:#}{round}")?;
+        }
+        let found = run.take(&mut progress, run.logs.join(format!("{number}-{step}")))?;
+        show(step, &found, started.elapsed().as_secs(), options.json, out)?;
+        progress.advance(found, options.caps);
+    }
+    run.record(&progress)?;
+    let why = progress.end.and_then(Result::err);
+    match &why {
+        _ if options.json => output::json(
+            out,
+            &json!({ "reached": why.is_none(), "why": why, "remaining": progress.remaining, "logs": run.logs }),
+        )?,
+        None => {
+            writeln!(out, "The goal is reached, after {}.", counted(progress.plans.into(), "plan"))?
+        }
+        Some(why) => writeln!(
+            out,
+            "The goal is not reached: {}.\nThe agents' output is in {}. Run this again to go on.",
+            printable(why),
+            run.logs.display()
+        )?,
+    }
+    Ok(why.is_none())
+}
+
+fn show(
+    step: Step,
+    found: &Found,
+    seconds: u64,
+    as_json: bool,
+    out: &mut dyn Write,
+) -> std::io::Result<()> {
+    let (result, details) = match found {
+        Found::Fine => ("done", &[][..]),
+        Found::Wanting(remaining) => ("work remains", &remaining[..]),
+        Found::Unusable(why) => ("of no use", std::slice::from_ref(why)),
+    };
+    if as_json {
+        return output::json(
+            out,
+            &json!({ "step": step, "result": result, "details": details, "seconds": seconds }),
+        );
+    }
+    writeln!(out, "  {result} {DIM}after {seconds} s{DIM:#}")?;
+    details.iter().try_for_each(|detail| writeln!(out, "  - {}", printable(detail)))
+}
+
+impl<'a> Run<'a> {
+    fn new(options: &'a Options) -> anyhow::Result<Self> {
+        let root = Project::at(Path::new(".")).root;
+        let session = plans::own_session("run", &format!("{root} {}", options.goal));
+        let logs = Folders::of_user()?
+            .data
+            .join("runs")
+            .join(session.rsplit(':').next().unwrap_or_default());
+        snaffle_ledger::write_private(&logs.join("goal"), options.goal.as_bytes())
+            .with_context(|| format!("{} cannot be written", logs.display()))?;
+        let auditor = options.auditor.as_deref().map_or(Some(options.agent.clone()), shlex::split);
+        let auditor = auditor
+            .filter(|words| !words.is_empty())
+            .context("--auditor is empty, or has a quote that is never closed")?;
+        let mut checks = options.checks.clone();
+        if checks.is_empty() {
+            checks.extend(
+                PolicyOptions::default()
+                    .compile()?
+                    .policy
+                    .checks
+                    .into_iter()
+                    .map(|check| check.run),
+            );
+        }
+        Ok(Self {
+            options,
+            runtime: Runtime::open()?,
+            by: options.person.by()?,
+            root: root.into(),
+            session,
+            logs,
+            auditor,
+            checks,
+        })
+    }
+
+    fn recorded(&self) -> anyhow::Result<Option<Progress>> {
+        let records = match self.runtime.records_of(&self.session) {
+            Err(Error::NoSession(_)) => return Ok(None),
+            records => records?,
+        };
+        let last = records.iter().rev().find_map(|stored| match &stored.record.observation.what {
+            Observed::Custom { name, payload } if name == RECORD => Some(payload.clone()),
+            _ => None,
+        });
+        last.map(serde_json::from_value)
+            .transpose()
+            .context("the run's record cannot be read; give --restart")
+    }
+
+    /// Gives a number that no earlier step of this goal has had.
+    fn record(&self, progress: &Progress) -> anyhow::Result<i64> {
+        let body = EventBody::Custom { name: RECORD.into(), payload: json!(progress) };
+        let event = Event {
+            cwd: Some(self.root.to_string_lossy().into_owned()),
+            ..Event::new(&self.session, body)
+        };
+        Ok(self.runtime.try_handle(&event, None)?.record.observation.time)
+    }
+
+    fn take(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<Found> {
+        let plan = progress.plan.clone();
+        match (progress.step, plan.as_deref()) {
+            (Step::Check, plan) => self.check(plan, &progress.evidence),
+            (Step::Audit, _) => self.audit(progress, log),
+            // An audit would be wasted on a plan that itself says that it is not done.
+            (Step::ClosureAudit, Some(plan)) => match self.obstacles(plan)? {
+                obstacles if obstacles.is_empty() => self.audit(progress, log),
+                obstacles => Ok(Found::Wanting(obstacles)),
+            },
+            (Step::Plan, Some(plan)) => {
+                fs::create_dir_all(plan.parent().unwrap_or(&self.root))?;
+                self.ask(&self.options.agent, progress, log)?
+                    .map_or_else(|why| Ok(Found::Unusable(why)), |_| self.accept(plan))
+            }
+            _ => Ok(self
+                .ask(&self.options.agent, progress, log)?
+                .map_or_else(Found::Unusable, |_| Found::Fine)),
+        }
+    }
+
+    fn ask(
+        &self,
+        command: &[String],
+        progress: &Progress,
+        log: PathBuf,
+    ) -> anyhow::Result<Result<String, String>> {
+        let variables = [
+            ("SNAFFLE_STEP", progress.step.name().into()),
+            ("SNAFFLE_PLAN", progress.plan.clone().unwrap_or_default().into()),
+        ];
+        let agent = Agent { command, root: &self.root, variables, log };
+        agent.run(&prompt::of(progress, &self.options.goal), self.options.watchdogs, || {
+            self.files(|_| true)
+        })
+    }
+
+    /// An auditor that changes the work has become one of its authors, so its word does not count.
+    fn audit(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<Found> {
+        let work = || self.files(|kind| kind.is_code() || kind == FileKind::Config);
+        let before = work();
+        Ok(match self.ask(&self.auditor, progress, log)? {
+            Err(why) => Found::Unusable(why),
+            Ok(_) if work() != before => {
+                Found::Unusable("the auditor changed the project's code".into())
+            }
+            Ok(output) => {
+                prompt::tagged(&output, "EVIDENCE")
+                    .unwrap_or("The audit's result was clean.")
+                    .clone_into(&mut progress.evidence);
+                prompt::verdict(&output)
+            }
+        })
+    }
+
+    /// Attests a new plan, if it can be worked from.
+    fn accept(&self, file: &Path) -> anyhow::Result<Found> {
+        let report = match plans::read(file) {
+            Ok(plan) => plan.check(),
+            Err(error) => return Ok(Found::Unusable(error.to_string())),
+        };
+        Ok(match report.problems.first() {
+            Some(problem) => Found::Unusable(format!("the plan is at fault, at {problem}")),
+            None if report.open == 0 || report.format == Format::Unrecognised => {
+                Found::Unusable("the plan has no open box".into())
+            }
+            None => self.runtime.attest_plan(file, self.by.clone()).map(|()| Found::Fine)?,
+        })
+    }
+
+    fn obstacles(&self, file: &Path) -> anyhow::Result<Vec<String>> {
+        Ok(plans::read(file).map_or_else(
+            |error| Ok(vec![error.to_string()]),
+            |plan| self.runtime.plan_obstacles(file, &plan),
+        )?)
+    }
+
+    fn check(&self, plan: Option<&Path>, evidence: &str) -> anyhow::Result<Found> {
+        let limit = self.options.watchdogs.timeout;
+        let gates = plan
+            .and_then(|file| plans::read(file).ok())
+            .map(|plan| plan.commands())
+            .unwrap_or_default();
+        let own = self.checks.iter().filter(|check| !gates.contains(check));
+        let mut remaining: Vec<_> = own
+            .filter_map(|check| self.runtime.run_check(check, &self.root, limit).err())
+            .collect();
+        if let Some(file) = plan.filter(|_| remaining.is_empty()) {
+            let by = format!(
+                "{}, in a fresh process of `snaffle run`",
+                snaffle_event::path::name(&self.auditor[0])
+            );
+            let audit =
+                Audit { by, passed: true, evidence: evidence.to_owned(), ..Audit::default() };
+            remaining =
+                self.runtime.close_plan(file, Some(audit), self.by.clone(), limit, &mut |_| ())?;
+        }
+        Ok(if remaining.is_empty() { Found::Fine } else { Found::Wanting(remaining) })
+    }
+
+    /// A fingerprint of the names, sizes and times of the project's files, apart from build output and hidden folders.
+    fn files(&self, is_wanted: impl Fn(FileKind) -> bool) -> u64 {
+        let kind = |path: &Path| {
+            FileKind::of(
+                &path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace('\\', "/"),
+            )
+        };
+        let is_own = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0
+                || (kind(entry.path()) != FileKind::Generated
+                    && !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        };
+        let entries = walkdir::WalkDir::new(&self.root)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_own)
+            .flatten();
+        let files =
+            entries.filter(|entry| entry.file_type().is_file() && is_wanted(kind(entry.path())));
+        fingerprint(files.filter_map(|entry| {
+            Some(format!(
+                "{:?} {:?}",
+                entry.path(),
+                entry.metadata().ok().map(|data| (data.len(), data.modified().ok()))?
+            ))
+        }))
+    }
+}
