@@ -146,11 +146,11 @@ impl Plan {
         let is_top = matches!(section, Section::Preamble | Section::Status);
         match (line.field().filter(|(_, value)| !value.is_empty()), phase) {
             (Some((name, value)), _)
-                if matches!(&*name, "plan status" | "计划状态") && section.is_in_scope() =>
+                if matches!(&*name, "plan status" | "计划状态")
+                    && section.is_in_scope()
+                    && !self.has_field("plan status") =>
             {
-                if !self.has_field("plan status") {
-                    self.status = Some(Stated::new(line, value));
-                }
+                self.status = Some(Stated::new(line, value));
             }
             (Some((name, value)), Some(phase)) if is_status(&name) && section.is_in_scope() => {
                 let phase = &mut self.phases[phase];
@@ -326,7 +326,7 @@ fn commands(text: &str, spans: &[String]) -> Vec<String> {
     let is_to_run =
         spans.first().is_some_and(|first| text.starts_with(first)) || TO_RUN.is_match(text);
     let is_whole = |span: &str| {
-        !span.contains('…') && !span.contains(" ...") && !(span.contains('<') && span.contains('>'))
+        !(span.contains('…') || span.contains(" ...") || (span.contains('<') && span.contains('>')))
     };
     spans
         .iter()

@@ -81,7 +81,7 @@ def test_a_runtime_can_leave_the_judging_to_a_server(binary: Path, secret: str) 
 
 
 def test_a_person_gives_a_phase_and_a_goal() -> None:
-    runtime = Runtime()
+    runtime = snaffle.Runtime()
     runtime.order("job", "set_phase", by="dev", phase="plan")
     runtime.order("job", "set_goal", by="dev", objective="Answer the ticket", budget={"calls": 5})
     assert runtime.handle({"type": "tool_call", "session": "job", "tool": "send_email", "input": {}}).decision == "deny"
