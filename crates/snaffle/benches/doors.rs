@@ -1,33 +1,23 @@
-//! Times one guarded call through the Rust API, HTTP and the MCP proxy. docs/performance.md has the method.
-#![expect(
-    clippy::unwrap_used,
-    clippy::print_stdout,
-    reason = "a benchmark reports on stdout, and stops at any fault"
-)]
+//! One guarded call through the Rust API, Python, HTTP and the MCP proxy.
 
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../../tests/support/mcp_client.rs"]
-mod mcp_client;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../../tests/support/sandbox.rs"]
-mod sandbox;
-
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use mcp_client::Running;
-use sandbox::Sandbox;
 use serde_json::{Value, json};
 use snaffle::{Runtime, Session};
 
-const CONNECTIONS: usize = 64;
+use crate::mcp_client::{self, Running};
+use crate::sandbox::{Ran, Sandbox};
+use crate::{Samples, peer, server};
 
-fn main() {
-    if std::env::args().any(|argument| argument == "--echo") {
-        return echo_server();
-    }
-    println!("| Door | small, median µs | p99 | 1 MB result, median ms |\n|---|---:|---:|---:|");
+const CONNECTIONS: usize = 64;
+/// Each connection has this many sessions in turn, of 10 events each, in each of two halves.
+const SESSIONS: usize = 80;
+
+pub(crate) fn run() {
+    println!("\n| Door | small, median µs | p99 | 1 MB result, median ms |\n|---|---:|---:|---:|");
     let sandbox = Sandbox::new();
     let builders = [
         ("in memory", Runtime::builder()),
@@ -42,10 +32,7 @@ fn main() {
         });
     }
 
-    let mut server =
-        Running::start(sandbox.snaffle(&["serve", "--port", "0"]).env("SNAFFLE_TOKEN", "t"));
-    server.line();
-    let address = server.address();
+    let (_server, address) = server(&sandbox);
     let mut client = Client::new(&address, "s");
     row("HTTP, two requests", |order, output| client.guard(order, output));
 
@@ -65,20 +52,38 @@ fn main() {
         });
     }
 
-    let started = Instant::now();
-    let mut times: Vec<_> = std::thread::scope(|scope| {
-        let clients = (0..CONNECTIONS).map(|number| {
-            let mut client = Client::new(&address, &number.to_string());
-            scope.spawn(move || timed(400, |order| client.guard(order, &rows(1))))
-        });
-        clients.collect::<Vec<_>>().into_iter().flat_map(|client| client.join().unwrap()).collect()
-    });
-    times.sort();
-    println!(
-        "\nHTTP, {CONNECTIONS} connections: {:.0} events a second; p99 for a call with its result {:.0} ms",
-        2.0 * times.len() as f64 / started.elapsed().as_secs_f64(),
-        times[times.len() * 99 / 100].as_secs_f64() * 1e3
-    );
+    if let Some(python) = peer("python/bin/python") {
+        let script = std::path::absolute("crates/snaffle/benches/guarded_call.py").unwrap();
+        let times: BTreeMap<String, [f64; 2]> = serde_json::from_value(Ran::with_input(sandbox.command(python).arg(script), b"").json()).unwrap();
+        println!("\n| A guarded call from Python, recorded | median µs | mean |\n|---|---:|---:|");
+        times.iter().for_each(|(name, [median, mean])| println!("| {name} | {median:.0} | {mean:.0} |"));
+    }
+    crowd();
+}
+
+fn crowd() {
+    let sandbox = Sandbox::new();
+    let (server, address) = server(&sandbox);
+    println!("\n| HTTP, {CONNECTIONS} connections | events a second | p99 ms | server's MB resident |\n|---|---:|---:|---:|");
+    for half in 0..2 {
+        let started = Instant::now();
+        let work = |number| {
+            let mut client = Client::new(&address, "");
+            for session in 0..SESSIONS {
+                client.session = format!("{half} {number} {session}");
+                (0..5).for_each(|order| client.guard(order, &rows(1)));
+            }
+            client.times.0
+        };
+        let times = Samples(std::thread::scope(|scope| {
+            let clients: Vec<_> = (0..CONNECTIONS).map(|number| scope.spawn(move || work(number))).collect();
+            clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
+        }));
+        let rate = times.0.len() as f64 / started.elapsed().as_secs_f64();
+        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+        let kilobytes: f64 = status.split_once("VmRSS:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+        println!("| up to {} sessions | {rate:.0} | {:.1} | {:.0} |", (half + 1) * CONNECTIONS * SESSIONS, times.at(99) / 1e3, kilobytes / 1e3);
+    }
 }
 
 /// Each row has 50 bytes.
@@ -86,27 +91,13 @@ fn rows(count: usize) -> String {
     (0..count).map(|row| format!("order {row:7} shipped to Lisbon, total 40.00 EUR\n")).collect()
 }
 
-fn timed(times: usize, mut call: impl FnMut(usize)) -> Vec<Duration> {
-    let time = |order| {
-        let started = Instant::now();
-        call(order);
-        started.elapsed()
-    };
-    let mut times: Vec<_> = (0..times).map(time).collect();
-    times.sort();
-    times
-}
-
 fn row(name: &str, mut call: impl FnMut(usize, &str)) {
-    let [small, large] = [(5000, rows(1)), (30, rows(20_000))]
-        .map(|(times, output)| timed(times, |order| call(order, &output)));
-    let [median, p99] =
-        [small[small.len() / 2], small[small.len() * 99 / 100]].map(|time| time.as_micros());
-    println!("| {name} | {median} | {p99} | {:.1} |", large[large.len() / 2].as_secs_f64() * 1e3);
+    let [small, large] = [(5000, rows(1)), (30, rows(20_000))].map(|(times, output)| Samples::of(times, |order| call(order, &output)));
+    println!("| {name} | {:.0} | {:.0} | {:.1} |", small.at(50), small.at(99), large.at(50) / 1e3);
 }
 
 /// An MCP server that answers each call with as many rows as it asks for.
-fn echo_server() {
+pub(crate) fn echo_server() {
     for line in std::io::stdin().lines() {
         let call: Value = line.unwrap().parse().unwrap();
         let text = rows(call["params"]["arguments"]["rows"].as_u64().unwrap() as usize);
@@ -119,6 +110,8 @@ fn echo_server() {
 struct Client {
     stream: BufReader<TcpStream>,
     session: String,
+    /// Of each event.
+    times: Samples,
 }
 
 impl Client {
@@ -126,6 +119,7 @@ impl Client {
         Self {
             stream: BufReader::new(TcpStream::connect(address).unwrap()),
             session: session.to_owned(),
+ times: Samples::default(),
         }
     }
 
@@ -142,6 +136,7 @@ impl Client {
             "POST /v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer t\r\nContent-Length: {}\r\n\r\n{body}",
             body.len()
         );
+        let started = Instant::now();
         self.stream.get_mut().write_all(request.as_bytes()).unwrap();
         let head: Vec<_> = self
             .stream
@@ -153,5 +148,6 @@ impl Client {
         assert!(head[0].contains(" 200 "));
         let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
         self.stream.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
+        self.times.0.push(started.elapsed().as_secs_f64() * 1e6);
     }
 }

@@ -1,46 +1,17 @@
-//! Times whole hook processes beside `/bin/true` and a peer. docs/performance.md has the method.
-//!
-//! Set `PEER` to the path of `cc-safety-net` to include it.
-#![expect(
-    clippy::unwrap_used,
-    clippy::print_stdout,
-    reason = "a benchmark reports on stdout, and stops at any fault"
-)]
-
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../../tests/support/sandbox.rs"]
-mod sandbox;
+//! Whole hook processes, beside `/bin/true` and cc-safety-net.
 
 use std::process::Command;
-use std::time::Instant;
 
-use sandbox::{Ran, Sandbox};
 use serde_json::{Value, json};
+
+use crate::sandbox::{Ran, Sandbox};
+use crate::{Samples, peer, unrelated_rules};
 
 const ROUNDS: usize = 300;
 /// The peer is slow enough that fewer runs settle its median.
 const PEER_EVERY: usize = 10;
 const FAILURE: &str =
     "Exit code 1\nE   assert 90 == 81\ntests/test_cart.py:4: AssertionError\n1 failed in 0.1s";
-
-fn project(overlay_rules: usize) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("src/cart.py", &"total = 1\n".repeat(300));
-    let rule = |n| {
-        format!(
-            "- id: r{n}\n  match: {{ program: tool{n} }}\n  when: '\"prod\" in effect.args'\n  message: Not in production.\n"
-        )
-    };
-    if overlay_rules > 0 {
-        let rules: String = (0..overlay_rules).map(rule).collect();
-        sandbox.write(
-            ".snaffle/methodologies/many.yaml",
-            &format!("id: many\nanti_patterns:\n{rules}"),
-        );
-    }
-    assert_eq!(sandbox.run(&["init", "--host", "claude-code"]).status, Some(0));
-    sandbox
-}
 
 /// One turn of a debugging session: what each step is called, its payload, and text that the reply must hold.
 fn turn(sandbox: &Sandbox) -> Vec<(&'static str, Value, &'static str)> {
@@ -85,72 +56,65 @@ fn turn(sandbox: &Sandbox) -> Vec<(&'static str, Value, &'static str)> {
 }
 
 #[derive(Default)]
-struct Timings(Vec<(String, Vec<f64>)>);
+struct Timings(Vec<(String, Samples)>);
 
 impl Timings {
-    fn time(&mut self, name: &str, command: &mut Command, payload: &str) -> Ran {
-        let start = Instant::now();
-        let ran = Ran::with_input(command, payload.as_bytes());
-        let elapsed = start.elapsed().as_secs_f64() * 1e3;
-        match self.0.iter_mut().find(|(known, _)| known == name) {
-            Some((_, samples)) => samples.push(elapsed),
-            None => self.0.push((name.to_owned(), vec![elapsed])),
-        }
-        ran
+    fn of(&mut self, name: &str) -> &mut Samples {
+        let known = self.0.iter().position(|(known, _)| known == name);
+        let at = known.unwrap_or(self.0.len());
+        self.0.extend(known.is_none().then(|| (name.to_owned(), Samples::default())));
+        &mut self.0[at].1
     }
 
-    fn print(mut self) {
-        self.0.iter_mut().for_each(|(_, samples)| samples.sort_by(f64::total_cmp));
-        let at = |samples: &[f64], percent: usize| samples[samples.len() * percent / 100];
-        let floor = at(&self.0[0].1, 50);
-        println!("| Process | median ms | p95 ms | x `/bin/true` |\n|---|---:|---:|---:|");
-        for (name, samples) in &self.0 {
-            println!(
-                "| {name} | {:.2} | {:.2} | {:.1} |",
-                at(samples, 50),
-                at(samples, 95),
-                at(samples, 50) / floor
-            );
-        }
+    fn time(&mut self, name: &str, command: &mut Command, payload: &str) -> Ran {
+        self.of(name).time(|| Ran::with_input(command, payload.as_bytes()))
     }
 }
 
-fn main() {
-    let (plain, overlaid) = (project(0), project(200));
-    let mut timings = Timings::default();
-    for round in 0..ROUNDS {
-        for (sandbox, is_plain) in [(&plain, true), (&overlaid, false)] {
+/// `year` has a million events stored.
+pub(crate) fn run(year: Option<&Sandbox>) {
+    let (plain, overlaid, peer) = (Sandbox::new(), Sandbox::new(), peer("node_modules/.bin/cc-safety-net"));
+    overlaid.write(".snaffle/methodologies/many.yaml", &unrelated_rules(200));
+    let mut projects = vec![(&plain, "all events"), (&overlaid, "all events, with 200 more rules")];
+    projects.extend(year.map(|year| (year, "all events, with a million stored")));
+    for (sandbox, _) in &projects {
+        sandbox.write("src/cart.py", &"total = 1\n".repeat(300));
+        assert_eq!(sandbox.run(&["init", "--host", "claude-code"]).status, Some(0));
+    }
+    let (mut timings, mut wholes, mut peak) = (Timings::default(), Timings::default(), 0);
+    for round in 0..=ROUNDS {
+        for (place, (sandbox, whole)) in projects.iter().enumerate() {
             for (name, mut payload, expected) in turn(sandbox) {
                 payload["session_id"] = format!("session {}", round / 50).into();
                 payload["cwd"] = sandbox.project.to_str().into();
                 let payload = payload.to_string();
+                if round == ROUNDS {
+                    peak = peak.max(resident(sandbox, &payload));
+                    continue;
+                }
                 timings.time("`/bin/true`", &mut sandbox.command("/bin/true"), &payload);
-                let name = match (is_plain, name) {
-                    (true, _) => name,
-                    (false, "shell call") => "shell call, 200 more rules",
-                    (false, _) => "other events, 200 more rules",
-                };
-                let reply = timings
-                    .time(name, &mut sandbox.snaffle(&["hook", "claude-code"]), &payload)
-                    .json()
-                    .to_string();
-                assert!(
-                    reply.contains(expected) && !reply.contains("systemMessage"),
-                    "{name}: {reply}"
-                );
-                if let Some(peer) = std::env::var_os("PEER")
-                    .filter(|_| name == "shell call" && round % PEER_EVERY == 0)
-                {
-                    timings
-                        .time(
-                            "cc-safety-net, shell call",
-                            sandbox.command(peer).args(["hook", "--coding-cli"]),
-                            &payload,
-                        )
-                        .json();
+                let reply = wholes.time(whole, &mut sandbox.snaffle(&["hook", "claude-code"]), &payload).json().to_string();
+                assert!(reply.contains(expected) && !reply.contains("systemMessage"), "{name}: {reply}");
+                if place == 0 {
+                    timings.of(name).0.extend(wholes.of(whole).0.last());
+                }
+                if let Some(peer) = peer.as_ref().filter(|_| place == 0 && name == "shell call" && round % PEER_EVERY == 0) {
+                    timings.time("cc-safety-net, shell call", sandbox.command(peer).args(["hook", "--coding-cli"]), &payload).json();
                 }
             }
         }
     }
-    timings.print();
+    let floor = timings.0[0].1.at(50);
+    println!("\n| Process | median ms | p95 ms | x `/bin/true` |\n|---|---:|---:|---:|");
+    for (name, samples) in timings.0.iter().chain(&wholes.0) {
+        println!("| {name} | {:.2} | {:.2} | {:.1} |", samples.at(50) / 1e3, samples.at(95) / 1e3, samples.at(50) / floor);
+    }
+    println!("\nA hook process peaks at {:.1} MB resident.", f64::from(peak) / 1e3);
+}
+
+/// In kilobytes, by GNU `time`.
+fn resident(sandbox: &Sandbox, payload: &str) -> u32 {
+    let mut time = sandbox.command("/usr/bin/time");
+    time.args(["-f", "%M", env!("CARGO_BIN_EXE_snaffle"), "hook", "claude-code"]);
+    Ran::with_input(&mut time, payload.as_bytes()).err.trim().parse().unwrap()
 }

@@ -1,25 +1,11 @@
-//! Times the report and each page on a million events. docs/performance.md has the method.
-#![expect(
-    clippy::unwrap_used,
-    clippy::print_stdout,
-    reason = "a benchmark reports on stdout, and stops at any fault"
-)]
-
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../../tests/support/mcp_client.rs"]
-mod mcp_client;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../../tests/support/sandbox.rs"]
-mod sandbox;
-#[path = "support/year.rs"]
-mod year;
+//! The report and each page, on a million events.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Instant;
 
-use mcp_client::Running;
-use sandbox::Sandbox;
+use crate::Samples;
+use crate::sandbox::Sandbox;
 
 const ROUNDS: usize = 7;
 const PAGES: [&str; 22] = [
@@ -47,24 +33,12 @@ const PAGES: [&str; 22] = [
     "/try?command=ls",
 ];
 
-fn main() {
-    let sandbox = Sandbox::new();
-    let started = Instant::now();
-    let events = year::record(&sandbox.ledger());
-    let megabytes = sandbox.ledger().metadata().unwrap().len() >> 20;
-    println!(
-        "Stored {events} events in {:.0} s, in {megabytes} MiB.\n",
-        started.elapsed().as_secs_f64()
-    );
-
-    println!("| Request | median ms | slowest |\n|---|---:|---:|");
+pub(crate) fn run(sandbox: &Sandbox, events: u64) {
+    println!("\n| Request | median ms | slowest |\n|---|---:|---:|");
     row("snaffle report", || {
         assert_eq!(sandbox.run(&["report", "--json"]).json()["totals"]["events"], events)
     });
-    let mut server =
-        Running::start(sandbox.snaffle(&["serve", "--port", "0"]).env("SNAFFLE_TOKEN", "t"));
-    server.line();
-    let address = server.address();
+    let (_server, address) = crate::server(sandbox);
     let offers = sandbox.run(&["proposals", "--json"]).json();
     let id = offers["proposals"][0]["id"].as_str().unwrap();
     let proposal = ["proposal", "backtest"].map(|page| format!("/{page}?id={id}"));
@@ -87,15 +61,6 @@ fn main() {
 }
 
 fn row(name: &str, request: impl Fn()) {
-    let mut times = [(); ROUNDS].map(|()| {
-        let started = Instant::now();
-        request();
-        started.elapsed()
-    });
-    times.sort();
-    println!(
-        "| `{name}` | {} | {} |",
-        times[ROUNDS / 2].as_millis(),
-        times[ROUNDS - 1].as_millis()
-    );
+    let times = Samples::of(ROUNDS, |_| request());
+    println!("| `{name}` | {:.0} | {:.0} |", times.at(50) / 1e3, times.at(100) / 1e3);
 }

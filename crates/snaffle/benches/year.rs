@@ -1,9 +1,12 @@
 //! A year of scripted sessions, in 20 projects and 3 roles. No command in here is run.
 
 use std::path::Path;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 use snaffle::{Decision, Event, Runtime};
+
+use crate::sandbox::Sandbox;
 
 const SESSIONS: u64 = 10_000;
 const STEPS: u64 = 49;
@@ -24,8 +27,16 @@ fn dice(session: u64, step: u64, sides: usize) -> usize {
     (snaffle_event::text::fingerprint([format!("{session} {step} {sides}")]) >> 20) as usize % sides
 }
 
-/// Stores over a million events in the ledger at `file`, and gives their number.
-pub(crate) fn record(file: &Path) -> u64 {
+/// A home whose ledger has over a million events, with their number.
+pub(crate) fn sandbox() -> (Sandbox, u64) {
+    let (sandbox, started) = (Sandbox::new(), Instant::now());
+    let events = record(&sandbox.ledger());
+    let megabytes = sandbox.ledger().metadata().unwrap().len() >> 20;
+    println!("\nStored {events} events in {:.0} s, in {megabytes} MiB.", started.elapsed().as_secs_f64());
+    (sandbox, events)
+}
+
+fn record(file: &Path) -> u64 {
     let runtime = Runtime::builder().policy(snaffle::built_in()).replaying().ledger(file).build();
     let (now, mut events) = (jiff::Timestamp::now().as_second(), 0);
     for session in 0..SESSIONS {
