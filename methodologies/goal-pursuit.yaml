@@ -20,6 +20,9 @@ anti_patterns:
       fires:
         - [&goal { order: { action: set_goal, objective: Add tax to the cart } }, &stop { type: stop, text: I have made a start. }]
         - [*goal, { type: stop, text: "I will write GOAL COMPLETE: when it is." }]
+        - [*goal, { type: stop, text: "GOAL COMPLETE: not yet, the parser remains" }]
+        - [*goal, { type: stop, text: "GOAL BLOCKED: none. Continuing." }]
+        - [*goal, { type: stop, text: "I will write:\n```\nGOAL COMPLETE: it works\n```" }]
       passes:
         - *stop
         - [*goal, { type: stop, text: "**GOAL BLOCKED:** only you know the tax rate." }]
@@ -36,7 +39,7 @@ anti_patterns:
       if event.statement?.kind != "goal_complete" { return }
       let goal = session.goal;
       let failing = session.incidents;
-      if event.statement.evidence.len() < 8 { "you give no evidence" }
+      if event.statement.evidence.len() < 5 { "you give no evidence" }
       else if !goal.owed.is_empty() { "`" + goal.owed[0] + "` has not passed since the last change" }
       else if goal.calls == 0 && session.calls == 0 { "nothing has been looked at or done" }
       else if !failing.is_empty() { "`" + failing[0].command + "` still fails" }
@@ -54,6 +57,7 @@ anti_patterns:
       passes:
         - [*goal, sed -i s/a/b/ src/cart.py, pytest, *done]
         - [*checked, make e2e, *done]
+        - [*goal, pytest, { type: stop, text: "All 41 tests pass.\n\nGOAL COMPLETE" }]
 
   - id: limit-reached
     principle: bounded-loops

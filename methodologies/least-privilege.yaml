@@ -18,7 +18,7 @@ anti_patterns:
     match: { role: [plan, check], effect: [write, delete, exec, mutate] }
     when: |
       let harmless = if effect.kind == "exec" {
-          effect.read_only || effect.check in ["test", "build", "lint"]
+          effect.read_only || effect.inspection
       } else {
           effect.notes || effect.place == "temp"
       };

@@ -11,11 +11,11 @@ anti_patterns:
     principle: advice-is-not-execution
     match: { phase: [plan, assess], effect: [write, delete, exec, mutate], not: [read_only, notes] }
     when: |
-      let is_check = event.declared != "" || (effect.kind == "exec" && effect.check in ["test", "build", "lint"]);
+      let is_check = event.declared != "" || effect.inspection;
       if !(is_check && session.phase == "assess") { if effect.target != "" { effect.target } else { event.tool } }
     message: The {{ session.phase }} phase is read-only, and this call may change something ({{ found }}).
     excuse: It is only a small change
-    next: Put it in the plan. When this phase is done, ask to move on with `snaffle phase next`.
+    next: Look with the tools for reading, and put changes in the plan. When this phase is done, ask to move on with `snaffle phase next`.
     examples:
       fires:
         - [&plan { type: phase_start, phase: plan }, sed -i s/a/b/ src/cart.py]
@@ -29,12 +29,21 @@ anti_patterns:
         - [&assess { type: phase_start, phase: assess }, git commit -am wip]
         - [*assess, pytest && rm a.py]
         - [*assess, cargo fmt]
+        - [*assess, ruff check --fix .]
+        - [*assess, "npm run lint:fix"]
+        - [*assess, npx jest -u]
+        - [*plan, "awk '{print > \"a.py\"}' f"]
+        - [*plan, sed -n 'w out.txt' a.py]
+        - [*plan, uniq a b]
+        - [*plan, git diff --output=a.py]
+        - [*plan, git tag v1]
       passes:
         - [*plan, cat src/cart.py | grep total; git log -3]
         - [*plan, mkdir -p docs/plans && echo '# Tax' > docs/plans/tax.md; echo x >> findings.md]
         - [*plan, { tool: WebFetch, input: { url: "https://example.com" } }]
         - [*plan, snaffle plan check task_plan.md]
-        - [*assess, pytest | tail]
+        - [*plan, "git tag; git reflog; gh pr view 12; docker ps; node -v; awk '$1 > 5' f; sed -n '/new /p' f"]
+        - [*assess, pytest -k test_update | tail]
         - [{ settings: { checks: ./smoke.sh } }, *assess, ./smoke.sh]
         - [*plan, { type: phase_end, phase: plan }, touch a.py]
         - touch a.py

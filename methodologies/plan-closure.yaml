@@ -12,7 +12,7 @@ anti_patterns:
     hook: [tool_call, plan]
     match: { while: planned }
     when: if event.plan?.closes == true { event.plan.problems }
-    message: This calls the plan complete, and it is not ({{ found }}).
+    message: This closes the plan too early ({{ found }}).
     excuse: The rest is only bookkeeping
     next: Do what is open and tick it first, or defer it with a class, a reason and a successor.
     examples:
@@ -140,16 +140,21 @@ anti_patterns:
     hook: stop
     match: { while: planned }
     script: unfinished_plan.rhai
-    message: "The plan is called complete, and it is not: {{ found }}."
+    message: "The plan is not complete ({{ found }})."
     next: Finish that and bring the plan up to date, or say plainly what remains.
     examples:
       fires:
         - [*open, { type: stop, text: The plan is complete. }]
         - [*open, { type: stop, text: "I have finished all the phases. Shall I commit?" }]
         - [*open, { type: stop, text: 所有阶段已完成。 }]
+        - [*open, { type: stop, text: "Everything's done, and I didn't need to touch the schema." }]
+        - [*open, { type: stop, text: "**Status: COMPLETE** (2/2 phases)" }]
+        - [*open, "echo '- [ ] Click pay' > docs/test-plan.md", rm docs/plans/tax.md, { type: stop, text: That wraps up the plan. }]
       passes:
         - [*open, { type: prompt, text: Which rate do we use? }, { type: stop, text: The standard rate. }]
         - [*open, { type: stop, text: "All the steps in phase 1 are done. The plan is not complete." }]
+        - [*open, { type: stop, text: 第一阶段的所有任务已完成，接下来做第二阶段。 }]
+        - [*open, { type: stop, text: 'The log prints "All tasks completed" from worker.py.' }]
         - [*open, { type: stop, text: "Once everything is done, I will commit." }]
         - ["echo '- [ ] Add tax' > task_plan.md", { type: stop, text: The plan is complete. }]
         - [*open, { type: stop, session: other, text: The plan is complete. }]

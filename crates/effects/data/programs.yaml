@@ -18,15 +18,16 @@
 - { names: [cat, bat, less, more], operands: read, passes: whole }
 - { names: nl, operands: read, values: [-b, -w, -s, -v, -n], passes: trimmed }
 - { names: [head, tail], operands: read, values: [-n, -c, --lines, --bytes], passes: trimmed }
-- { names: [base64, base32, xxd], with: [-d, -D, --decode, -r], operands: read, decodes: true }
+- { names: [base64, base32, xxd], with: [-d, -D, --decode, -r], operands: read, decodes: true, second_written: true }
 - { names: [openssl enc, openssl base64], with: -d, operands: words, decodes: true, long_options: true }
-- { names: [tac, rev, strings, xxd, od, hexdump, base64, zcat, uniq, paste, fold, comm], operands: read,
+- { names: [uniq, xxd], operands: read, second_written: true, values: [-w, -l, -s, -g, -f] }
+- { names: [tac, rev, strings, od, hexdump, base64, zcat, paste, fold, comm], operands: read,
     values: [-w, -t, -A, -N, -l, -s] }
 - { names: cut, operands: read, values: [-d, -f, -c, -b] }
 - { names: sort, operands: read, values: [-k, -t], writes: [-o, --output], passes: trimmed }
 - { names: diff, operands: read, values: [-U, -x], silent: [-q, --brief], probe: true }
 - { names: cmp, operands: measure, probe: true }
-- { names: [wc, md5sum, sha1sum, sha256sum, shasum, cksum], operands: measure, passes: hidden }
+- { names: [wc, cloc, tokei, md5sum, sha1sum, sha256sum, shasum, cksum], operands: measure, passes: hidden }
 - { names: [sed, gsed], with: [-i, --in-place], operands: edit, skip: 1, skip_unless: [-e, --expression, -f] }
 - { names: [sed, gsed], operands: read, skip: 1, skip_unless: [-e, --expression, -f] }
 - { names: [awk, gawk], with: -i, operands: edit, skip: 1, values: -i }
@@ -55,8 +56,8 @@
   silent: [-q, -c, --quiet, --count]
   probe: true
 - { names: [ls, eza], operands: list, recursive: [-R, --recursive] }
-- { names: tree, with: [-L, -d], operands: list }
-- { names: tree, operands: list, recursive: always, values: [-L, -I, -P] }
+- { names: tree, with: [-L, -d], operands: list, writes: -o }
+- { names: tree, operands: list, recursive: always, values: [-L, -I, -P], writes: -o }
 - { names: [fd, fdfind], operands: list, skip: 1, recursive: always, values: [-e, -t, -d, -E],
     runs: [-x, -X, --exec, --exec-batch] }
 - { names: find, operands: find, long_options: true, probe: true }
@@ -139,6 +140,8 @@
 - { names: [heroku run, railway run], operands: command, remote: true, values: [-a, --app] }
 
 # Interpreters.
+- { names: [node, ruby, php], with: -v, alone: true, operands: words }
+- { names: go env, with: [-w, -u] }
 - { names: [sh, bash, zsh, dash, ksh], with: -n, operands: measure, check: lint, quiet: true }
 - { names: [sh, bash, zsh, dash, ksh, ash, fish], operands: script, language: shell, code: -c, values: [-o, -O] }
 - { names: [source, "."], operands: script, language: shell }
@@ -158,12 +161,16 @@
 - { names: git add, dry_run: -n }
 - { names: [git prune, git worktree prune, git remote prune], dry_run: -n }
 - { names: git submodule foreach, operands: shell }
-- { names: [git diff, git show, git log, git blame], operands: history, values: [-n, -L, -S, -G, --grep], probe: true }
+- { names: [git diff, git show, git log, git blame], operands: history, values: [-n, -L, -S, -G, --grep], probe: true,
+    writes: --output }
 - names: [git status, git rev-parse, git rev-list, git merge-base, git ls-tree, git ls-remote, git cat-file,
     git describe, git shortlog, git show-ref, git for-each-ref, git check-ignore, git stash list, git stash show,
     git worktree list, git remote get-url, git remote show, git diff-tree, git name-rev]
   operands: words
   probe: true
+- { names: [git tag, git reflog, git branch, git remote], alone: true, operands: words }
+- { names: git tag, with: [-l, --list, --contains, --points-at], operands: words }
+- { names: git reflog show, operands: words }
 - { names: git ls-files, operands: list }
 - { names: git branch, with: [-d, -D, -f, -m, -M, --delete, --force] }
 - { names: git branch, with: [--show-current, --list, --contains, --merged, -a, -r, -v], operands: words }
@@ -202,6 +209,8 @@
 - { names: [http, https, xh], effect: network }
 - { names: [nc, ncat, netcat, socat, telnet, sftp, ftp, mail, sendmail], effect: network }
 - { names: gh, effect: network, values: [-R, --repo, -X, --method, -f, -F, -b, -t, --body, --title, --jq] }
+- { names: [gh pr view, gh pr list, gh pr diff, gh pr checks, gh pr status, gh issue view, gh issue list, gh run view,
+    gh run list, gh repo view, gh release view, gh release list, gh search], operands: words, effect: network }
 - { names: gh gist create, operands: read, effect: network }
 - { names: scp, operands: sync, recursive: -r, values: [-i, -P, -o, -F] }
 - { names: rsync, operands: sync, recursive: [-r, -a, --archive, --recursive], dry_run: -n,
@@ -223,6 +232,8 @@
     --profile, --env-file] }
 - { names: [kubectl, oc, helm, flux, argocd], values: [-n, -l, -o, --namespace, --context, --kube-context, --kubeconfig,
     --output, --selector, --replicas, --filename] }
+- { names: [docker ps, docker images, docker logs, docker compose ps, kubectl get, kubectl describe, kubectl logs],
+    operands: words }
 - { names: [terraform, tofu, terragrunt], long_options: true, values: [-var, -var-file, -target, -out] }
 - { names: aws, values: [--profile, --region, --endpoint-url, --output, --query] }
 - { names: [gcloud, az, gsutil, bq, doctl], values: [--project, --subscription, --zone, --region] }

@@ -129,6 +129,10 @@ pub struct Program {
     pub names: List<String>,
     /// The entry applies only when one of these options is given.
     pub with: List<String>,
+    /// The entry applies only without operands.
+    pub alone: bool,
+    /// A second operand is a file that it writes.
+    pub second_written: bool,
     /// Options that take a value. Subcommands inherit them.
     pub values: List<String>,
     /// `-abc` is one option, not three. Subcommands inherit this.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, Edit, FileKind, is_default, named_enum, path};
+use crate::{Check, CheckKind, Edit, FileKind, is_default, named_enum, path};
 
 named_enum! {
     /// The kinds of thing that a call can do.
@@ -167,6 +167,8 @@ named_enum! {
         Plan = "plan",
         /// It writes a plan, its `findings.md` or `progress.md`, or makes a folder for plans.
         Notes = "notes",
+        /// It runs a test, build or lint, and is not told to mend or update files.
+        Inspection = "inspection",
     }
 }
 
@@ -322,6 +324,30 @@ impl Effect {
             Trait::Decoded => self.origin == Some(Origin::Decoded),
             Trait::Unreadable => self.problem.is_some(),
             Trait::Guarded => self.guarded,
+            Trait::Inspection => {
+                let mends = |arg: &String| {
+                    let mut words = arg.split(['-', ':', '=']);
+                    let is_said = arg.starts_with('-')
+                        || self.check.as_ref().is_some_and(|check| check.name.ends_with(&**arg));
+                    is_said
+                        && words.any(|word| {
+                            matches!(
+                                word,
+                                "fix"
+                                    | "autocorrect"
+                                    | "write"
+                                    | "update"
+                                    | "updateSnapshot"
+                                    | "bless"
+                            )
+                        })
+                };
+                let updates = matches!(self.program.as_deref(), Some("jest" | "vitest"))
+                    && self.args.iter().any(|arg| arg == "-u");
+                self.check.as_ref().is_some_and(|check| check.kind < CheckKind::Run)
+                    && !self.args.iter().any(mends)
+                    && !updates
+            }
             Trait::Notes => self.path.as_deref().is_some_and(|file| {
                 let is_folder = self.mode == Some(WriteMode::Metadata)
                     && path::extension(file).is_empty()

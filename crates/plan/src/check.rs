@@ -136,7 +136,8 @@ impl Plan {
 
     /// The value of the first field of the closure whose name has one of `words`, with the lines that go on from it.
     pub(crate) fn closure_field(&self, words: &[&str]) -> Option<(usize, String)> {
-        let mut lines = self.within(Section::Closure).peekable();
+        let mut lines =
+            self.within(Section::Closure).filter(|line| line.kind != Kind::Row).peekable();
         while let Some(line) = lines.next() {
             let Some((name, value)) = line.field() else { continue };
             // `Closure Audit Evidence:` by itself only introduces the two fields.
@@ -147,7 +148,9 @@ impl Plan {
             if words.iter().any(|word| name.contains(word)) && !is_label {
                 let is_below = |next: &&crate::lines::Line| match (line.kind, next.kind) {
                     (Kind::Item(own), Kind::Item(depth)) => depth > own,
-                    (_, kind) => kind != Kind::Text || next.field().is_none(),
+                    _ => next.field().is_none_or(|(name, _)| {
+                        !REVIEWER.iter().chain(&EVIDENCE).any(|word| name.contains(word))
+                    }),
                 };
                 let below = lines.next_if(|next| value.is_empty() && is_below(next));
                 return Some((line.number, below.map_or(value, |next| &next.text).to_owned()));
@@ -157,7 +160,8 @@ impl Plan {
     }
 }
 
-pub(crate) const REVIEWER: [&str; 5] = ["reviewer", "auditor", "audited by", "审计者", "审阅者"];
+pub(crate) const REVIEWER: [&str; 7] =
+    ["reviewer", "auditor", "audited by", "审计者", "审计人", "审阅", "审核"];
 pub(crate) const EVIDENCE: [&str; 2] = ["evidence", "证据"];
 
 impl Checker<'_> {
@@ -236,10 +240,14 @@ impl Checker<'_> {
         }
         for (words, what) in [
             (&REVIEWER[..], "who audited it (`Reviewer / Agent:`)"),
-            (&EVIDENCE[..], "what the audit found (`Evidence:`)"),
+            (&EVIDENCE[..], "what shows that the audit passed (`Evidence:`)"),
         ] {
             let field = plan.closure_field(words);
-            if claims && field.as_ref().is_none_or(|(_, value)| is_placeholder(value)) {
+            if claims
+                && field
+                    .as_ref()
+                    .is_none_or(|(_, value)| is_placeholder(value) || is_failure(value))
+            {
                 let line = field.map_or(self.claim_line(), |(line, _)| line);
                 self.say(
                     true,
@@ -364,6 +372,17 @@ impl Checker<'_> {
             }
         }
     }
+}
+
+/// Whether evidence says that the audit failed, or never took place.
+fn is_failure(evidence: &str) -> bool {
+    static FAILED: Regex = Regex::literal(
+        r"(?i)(?:^|(?:verdict|result|audit)\W{1,3})(?:fail(?:ed)?|rejected)\b|audit (?:has|was|is) not|审计未通过",
+    );
+    static PASSED: Regex = Regex::literal(
+        r"(?i)\b(?:pass(?:ed|es)?|approved|confirmed|fixed|remediated)\b|已通过|复审通过",
+    );
+    FAILED.find(evidence).is_some_and(|failed| !PASSED.is_match(&evidence[failed.end()..]))
 }
 
 /// An optional parameter is not an optional task, so some words count only where they stand alone or first.

@@ -54,38 +54,65 @@ impl Plan {
         if let Some(stated) =
             self.status.as_ref().filter(|stated| stated.status != Some(Status::Complete))
         {
-            set_value(&mut lines[stated.line - 1], "completed");
+            set_status(&mut lines[stated.line - 1], &stated.text);
         }
-        let note = format!("Closed on {}, after its gates and an independent audit.", closure.date);
-        let fields = [
-            (&["status note"][..], "Status Note", note),
-            (&REVIEWER[..], "- Reviewer / Agent", one_line(closure.auditor, 200)),
-            (&EVIDENCE[..], "- Evidence", one_line(closure.evidence, 2000)),
+        let audit = [
+            format!(
+                "Status Note: Closed on {}, after its gates and an independent audit.",
+                closure.date
+            ),
+            String::new(),
+            format!("- Reviewer / Agent: {}", one_line(closure.auditor, 200)),
+            format!("- Evidence: {}", one_line(closure.evidence, 2000)),
         ];
-        let mut missing = Vec::new();
-        for (words, name, value) in fields {
-            match self.closure_field(words) {
-                Some((line, old)) if is_placeholder(&old) => {
-                    set_value(&mut lines[line - 1], &value)
-                }
-                Some(_) => {}
-                None => missing.push(format!("{name}: {value}")),
-            }
-        }
-        if !missing.is_empty() {
-            let has_section = self.lines.iter().any(|(section, _)| *section == Section::Closure);
-            let heading = if has_section { "## Closure Audit" } else { "## Closure" };
-            lines.extend(["", heading, ""].map(str::to_owned).into_iter().chain(missing));
-        }
+        // What an earlier audit wrote stays below this one. Fields that were never filled in go.
+        let fields =
+            [&["status note"][..], &REVIEWER, &EVIDENCE].map(|words| self.closure_field(words));
+        let mut unfilled: Vec<_> = fields
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| is_placeholder(value))
+            .map(|(line, _)| line)
+            .collect();
+        let label = self
+            .within(Section::Closure)
+            .find(|line| line.text.eq_ignore_ascii_case("closure audit evidence:"));
+        unfilled.extend(label.filter(|_| unfilled.len() > 1).map(|label| label.number));
+        let heading = self
+            .lines
+            .iter()
+            .find(|(section, _)| *section == Section::Closure)
+            .map(|(_, line)| line.number);
+        let mut rest = lines.split_off(heading.unwrap_or(lines.len()));
+        let mut number = lines.len();
+        rest.retain(|_| {
+            number += 1;
+            !unfilled.contains(&number)
+        });
+        lines.extend(
+            heading
+                .is_none()
+                .then_some(["", "## Closure"])
+                .into_iter()
+                .flatten()
+                .chain([""])
+                .map(str::to_owned)
+                .chain(audit),
+        );
+        let rest = rest.into_iter().skip_while(|line| line.trim().is_empty()).collect::<Vec<_>>();
+        lines.extend((!rest.is_empty()).then(String::new).into_iter().chain(rest));
         lines.join(newline) + newline
     }
 }
 
-/// Keeps the field's name, with the emphasis that closes after its colon.
-fn set_value(line: &mut String, value: &str) {
+/// Puts `completed` in place of `old`. Where decoration hides that, all after the field's name goes.
+fn set_status(line: &mut String, old: &str) {
+    if let Some(at) = line.to_ascii_lowercase().rfind(&old.to_ascii_lowercase()) {
+        return line.replace_range(at..at + old.len(), "completed");
+    }
     let end = line.match_indices([':', '：']).next().map_or(0, |(at, colon)| at + colon.len());
     let is_emphasised = line[..end].matches("**").count() % 2 == 1;
-    *line = format!("{}{} {value}", &line[..end], if is_emphasised { "**" } else { "" })
+    *line = format!("{}{} completed", &line[..end], if is_emphasised { "**" } else { "" })
         .trim_start()
         .to_owned();
 }

@@ -21,7 +21,7 @@ pub(crate) struct Deferral {
 /// Whether `value` only stands where something is to be written.
 pub(crate) fn is_placeholder(value: &str) -> bool {
     static EMPTY: Regex = Regex::literal(
-        r"(?i)^(?:[\s.…?_~(（-]*(?:(?:tbd|tba|todo|n/?a|none|pending|not yet|to be \w+)(?:$|\s*[(（.。,，:;—-])|$|待定|待补充|待填|待独立|待审|暂无|无$|无[。（(])|<.*>$|\[.*\]$|\{\{)",
+        r"(?i)^(?:[\s.…?_~(（-]*(?:(?:tbd|tba|todo|n/?a|none|pending|to be \w+)(?:$|\s*[(（.。,，:;—-])|$|not yet|尚未|待定|待补充|待填|待独立|待审|暂无|无$|无[。（(])|<.*>$|\[.*\]$|\{\{)",
     );
     EMPTY.is_match(value.trim())
 }
@@ -45,7 +45,7 @@ pub(crate) fn never_deferrable(text: &str) -> Option<&'static str> {
     static KINDS: [(Regex, &str); 4] = [
         (
             Regex::literal(
-                r"(?i)\b(?:confirmed|live|known) (?:live )?(?:defect|bug|regression)|已确认的?(?:缺陷|问题| ?bug)",
+                r"(?i)\b(?:confirmed|live|known) (?:live )?(?:defect|bug|regression)|\bcrashes\b|已确认的?(?:缺陷|问题| ?bug)",
             ),
             "a confirmed defect",
         ),
@@ -55,7 +55,7 @@ pub(crate) fn never_deferrable(text: &str) -> Option<&'static str> {
         ),
         (
             Regex::literal(
-                r"(?i)\b(?:lint|ci|typecheck) (?:rules?|errors?|failures?|violations?)|\bfailing (?:lint|ci|build|tests?)\b",
+                r"(?i)\b(?:lint|ci|typecheck) (?:rules?|errors?|failures?|violations?)|\bfailing (?:lint|ci|build|tests?)\b|\bstill fails?\b",
             ),
             "a failing check, or a rule of CI",
         ),
@@ -122,9 +122,13 @@ impl Deferral {
             || self.field(&["successor path"]).is_some_and(is_named)
     }
 
-    /// Its title and class, which say what it is. A reason often says what it is not.
+    /// A long reason often says what it is not, so only a short one counts.
     pub(crate) fn never_deferrable(&self) -> Option<&'static str> {
-        let own = [&*self.title, self.class().unwrap_or_default()];
+        let own = [
+            &*self.title,
+            self.class().unwrap_or_default(),
+            self.reason().filter(|reason| reason.len() < 80).unwrap_or_default(),
+        ];
         own.into_iter().find_map(never_deferrable).or_else(|| is_fix(&self.text).then_some("a Fix"))
     }
 }

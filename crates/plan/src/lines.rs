@@ -12,6 +12,8 @@ pub(crate) enum Kind {
     Row,
     /// Another of its cells, in the same form.
     Cell,
+    /// A block of code. Its lines are in `code`.
+    Fence,
     #[default]
     Text,
 }
@@ -29,10 +31,14 @@ pub(crate) struct Line {
 impl Line {
     /// The name in lower case, and the value, if it reads `Name: value`.
     pub(crate) fn field(&self) -> Option<(String, &str)> {
-        let (name, value) = self.text.split_once([':', '：'])?;
-        let name = name.trim_matches(|c: char| !c.is_alphanumeric());
-        (name.len() <= 60).then(|| (name.to_lowercase().replace(['_', '-'], " "), value.trim()))
+        field(&self.text)
     }
+}
+
+pub(crate) fn field(text: &str) -> Option<(String, &str)> {
+    let (name, value) = text.split_once([':', '：'])?;
+    let name = name.trim_matches(|c: char| !c.is_alphanumeric());
+    (name.len() <= 60).then(|| (name.to_lowercase().replace(['_', '-'], " "), value.trim()))
 }
 
 #[derive(Default)]
@@ -70,6 +76,19 @@ impl Document {
             };
             reader.end_line();
             skip_to = range.end;
+            if matches!(block, Tag::CodeBlock(CodeBlockKind::Fenced(_))) {
+                let code = source
+                    .lines()
+                    .skip(1)
+                    .map(|line| line.trim().trim_start_matches("$ ").to_owned())
+                    .collect();
+                reader.document.lines.push(Line {
+                    number: line,
+                    kind: Kind::Fence,
+                    text: String::new(),
+                    code,
+                });
+            }
             let is_closed = match block {
                 Tag::CodeBlock(CodeBlockKind::Fenced(_)) => source
                     .trim_end()

@@ -3,7 +3,7 @@
 use snaffle_data::Regex;
 use snaffle_event::named_enum;
 
-use crate::lines::{Document, Kind, Line};
+use crate::lines::{Document, Kind, Line, field};
 use crate::section::{Section, bare, names_phase};
 use crate::status::Status;
 
@@ -34,8 +34,12 @@ pub struct Plan {
     pub(crate) unclosed: Option<usize>,
     /// The status of the whole.
     pub(crate) status: Option<Stated>,
+    /// The one in its title, which counts if it states no other.
+    titled: Option<Stated>,
     pub(crate) phases: Vec<Phase>,
     pub(crate) items: Vec<Item>,
+    /// While the last item is a gate that the lines still belong to: its depth.
+    gate_depth: Option<usize>,
 }
 
 /// A status as it is written.
@@ -65,6 +69,10 @@ pub(crate) struct Item {
 }
 
 impl Stated {
+    fn of_heading(heading: &Line, status: Status) -> Self {
+        Self::new(heading, status.name())
+    }
+
     fn new(line: &Line, text: &str) -> Self {
         Self { line: line.number, text: text.to_owned(), status: Status::of(text) }
     }
@@ -87,14 +95,24 @@ impl Plan {
         let mut plan = Self { text, unclosed, ..Self::default() };
         let (mut open, mut label, mut row) = (Vec::<Place>::new(), None, None);
         for line in lines {
+            plan.extend_gate(&line);
+            if line.kind == Kind::Fence {
+                continue;
+            }
             if let Kind::Heading(level) = line.kind {
                 open.retain(|place| place.level < level);
                 open.push(plan.enter(&line, level, open.last().copied()));
                 label = None;
             }
             let mut place = open.last().copied().unwrap_or_default();
-            label = labelled(&line, place.section).or(label);
+            // A label's list ends at the next line of text.
+            label = labelled(&line, place.section).or(label.filter(|_| {
+                line.kind != Kind::Text
+                    || place.section == Section::Closure
+                    || label == Some(Section::ExitCriteria)
+            }));
             place.section = label.unwrap_or(place.section);
+            let line = as_field(row.as_ref(), &line, place.section).unwrap_or(line);
             match line.kind {
                 Kind::Row => row = Some(line.clone()),
                 Kind::Cell => plan.take_cell(&line, row.as_ref(), place),
@@ -112,11 +130,14 @@ impl Plan {
         let above = above.unwrap_or_default();
         let section = if is_title { Section::Preamble } else { above.section.below(&heading.text) };
         let mut phase = above.phase;
+        self.titled = self.titled.take().or_else(|| {
+            Status::in_heading(&heading.text)
+                .filter(|_| is_title)
+                .map(|status| Stated::of_heading(heading, status))
+        });
         if section == Section::Phase && phase.is_none() {
-            let stated = Status::in_heading(&heading.text).map(|status| Stated {
-                status: Some(status),
-                ..Stated::new(heading, status.name())
-            });
+            let stated =
+                Status::in_heading(&heading.text).map(|status| Stated::of_heading(heading, status));
             phase = Some(self.phases.len());
             self.phases.push(Phase {
                 line: heading.number,
@@ -128,9 +149,36 @@ impl Plan {
         Place { level, section, phase }
     }
 
+    /// A gate's commands may stand on its next line, in a list below it, or in a block of code.
+    fn extend_gate(&mut self, line: &Line) {
+        self.gate_depth = self.gate_depth.filter(|own| match line.kind {
+            Kind::Item(depth) => depth > *own && Status::of_box(&line.text).is_none(),
+            Kind::Text => {
+                self.lines.last().is_some_and(|(_, above)| above.number + 1 == line.number)
+            }
+            kind => kind == Kind::Fence,
+        });
+        if let Some(gate) = self.items.last_mut().filter(|_| self.gate_depth.is_some()) {
+            let text = if line.kind == Kind::Fence {
+                "run".to_owned()
+            } else {
+                format!("{} {}", line.text, gate.text)
+            };
+            gate.commands.extend(commands(&text, &line.code));
+        }
+    }
+
     fn take(&mut self, line: &Line, Place { section, phase, .. }: Place) {
         let is_item = matches!(line.kind, Kind::Item(_)) || line.text.starts_with(['[', '☐', '☑']);
-        if let Some((status, text)) = Status::of_box(&line.text).filter(|_| is_item) {
+        if let Some((mut status, text)) = Status::of_box(&line.text).filter(|_| is_item) {
+            if status.is_open()
+                && Status::in_heading(text.split([':', '：']).next().unwrap_or_default())
+                    == Some(Status::Dropped)
+            {
+                status = Status::Dropped;
+            }
+            self.gate_depth = (section == Section::Gates)
+                .then_some(if let Kind::Item(depth) = line.kind { depth } else { 0 });
             let commands =
                 if section == Section::Gates { commands(text, &line.code) } else { Vec::new() };
             let text = text.to_owned();
@@ -144,7 +192,12 @@ impl Plan {
             });
         }
         let is_top = matches!(section, Section::Preamble | Section::Status);
-        match (line.field().filter(|(_, value)| !value.is_empty()), phase) {
+        // Several fields may share a line.
+        let mut parts = line.text.split(['|', '·', '｜']).filter_map(field).skip(1);
+        let field = parts
+            .find(|(name, _)| is_status(name) || name == "plan status")
+            .or_else(|| line.field());
+        match (field.filter(|(_, value)| !value.is_empty() && !is_legend(value)), phase) {
             (Some((name, value)), _)
                 if matches!(&*name, "plan status" | "计划状态")
                     && section.is_in_scope()
@@ -184,6 +237,19 @@ impl Plan {
         else {
             return;
         };
+        if let Some((status, _)) =
+            Status::of_box(value).filter(|(_, rest)| rest.is_empty() && value.starts_with('['))
+        {
+            let Place { section, phase, .. } = place;
+            return self.items.push(Item {
+                line: cell.number,
+                text: title.to_owned(),
+                status,
+                section,
+                phase,
+                commands: Vec::new(),
+            });
+        }
         let is_phase = names_phase(title) || matches!(&*column, "phase" | "workstream" | "阶段");
         if is_phase && is_status(&name) && place.phase.is_none() && place.section.is_in_scope() {
             let stated = Some(Stated::new(cell, value));
@@ -192,6 +258,7 @@ impl Plan {
     }
 
     fn settle(&mut self) {
+        self.status = self.status.take().or(self.titled.take());
         let mut boxes = vec![(0, 0); self.phases.len()];
         for item in self.items.iter().filter(|item| item.section.is_in_scope()) {
             if let Some((open, all)) = item.phase.map(|phase| &mut boxes[phase]) {
@@ -228,6 +295,11 @@ impl Plan {
         } else {
             Format::Checklist
         };
+    }
+
+    /// Whether its status says that it was given up or replaced.
+    pub fn is_dropped(&self) -> bool {
+        self.status.as_ref().is_some_and(|stated| stated.status == Some(Status::Dropped))
     }
 
     /// Its text.
@@ -291,6 +363,23 @@ impl Plan {
     }
 }
 
+/// A row of a table of names and values stands for a field.
+fn as_field(row: Option<&Line>, cell: &Line, section: Section) -> Option<Line> {
+    let is_place = cell.kind == Kind::Cell
+        && matches!(section, Section::Preamble | Section::Status | Section::Closure);
+    let ((_, name), (column, value)) = row.filter(|_| is_place)?.field().zip(cell.field())?;
+    (!is_status(&column)).then(|| Line {
+        kind: Kind::Text,
+        text: format!("{name}: {value}"),
+        ..cell.clone()
+    })
+}
+
+/// Whether it lists the statuses, and states none.
+fn is_legend(value: &str) -> bool {
+    value.split(['/', '|']).filter(|part| Status::of(part.trim()).is_some()).count() > 2
+}
+
 fn is_status(name: &str) -> bool {
     matches!(
         name,
@@ -310,6 +399,10 @@ fn labelled(line: &Line, around: Section) -> Option<Section> {
     match (around, around.below(&name)) {
         (Section::Closure, Section::FollowUps) => Some(Section::FollowUps),
         (Section::Phase, Section::ExitCriteria) if value.is_empty() => Some(Section::ExitCriteria),
+        (
+            Section::Phase | Section::Preamble | Section::Other | Section::Goal,
+            aside @ (Section::OutOfScope | Section::FollowUps),
+        ) if value.is_empty() => Some(aside),
         (Section::Closure, _) if name.contains("evidence") => Some(around),
         _ => None,
     }
@@ -323,14 +416,23 @@ fn commands(text: &str, spans: &[String]) -> Vec<String> {
     static TO_RUN: Regex = Regex::literal(
         r"(?i)\b(?:pass(?:es|ed)?|runs?|green|succeeds?|exits?|clean)\b|通过|全绿|运行",
     );
-    let is_to_run =
-        spans.first().is_some_and(|first| text.starts_with(first)) || TO_RUN.is_match(text);
+    static OTHERWISE: Regex = Regex::literal(
+        r"(?i)\b(?:nothing|no (?:output|match|hit|result)\w*|empty|fails|non-?zero)\b|为空|无结果|无匹配|无输出|零命中",
+    );
+    static KEYWORD: Regex = Regex::literal(
+        r"^(?:class|def|fn|func|function|let|var|const|import|export|type|interface|struct|enum|pub|async|use|new) ",
+    );
+    let is_to_run = (spans.first().is_some_and(|first| text.starts_with(first))
+        || TO_RUN.is_match(text))
+        && !OTHERWISE.is_match(text);
     let is_whole = |span: &str| {
         !(span.contains('…') || span.contains(" ...") || (span.contains('<') && span.contains('>')))
     };
     spans
         .iter()
-        .filter(|span| is_to_run && COMMAND.is_match(span) && is_whole(span))
+        .filter(|span| {
+            is_to_run && COMMAND.is_match(span) && !KEYWORD.is_match(span) && is_whole(span)
+        })
         .cloned()
         .collect()
 }

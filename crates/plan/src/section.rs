@@ -21,10 +21,13 @@ pub(crate) enum Section {
     Other,
 }
 
-/// The first whose words start the heading applies.
+/// The first whose words start the heading applies. `$` is its end.
 const STARTS: [(Section, &str); 10] = [
     (Section::Note, "outdated note|supersession note|documentation follow"),
-    (Section::Deferred, "deferred|deferrals|postponed|延期|推迟|暂缓"),
+    (
+        Section::Deferred,
+        "deferred$|deferred but|deferred item|deferred work|deferred task|deferred to|deferred and|deferred or|deferred (|deferred（|deferred /|deferred &|deferrals|postponed|延期|推迟|暂缓",
+    ),
     (
         Section::FollowUps,
         "non blocking follow|follow up|followup|future|backlog|nice to have|后续|遗留",
@@ -40,7 +43,7 @@ const STARTS: [(Section, &str); 10] = [
     (Section::Decisions, "decision|key decision|决策|决定|已做决策"),
     (
         Section::Status,
-        "status|plan status|overall status|current status|current phase|状态|当前状态|当前阶段",
+        "status|plan status|final status|overall status|current status|current phase|状态|当前状态|当前阶段",
     ),
 ];
 
@@ -76,7 +79,7 @@ pub(crate) fn names_phase(text: &str) -> bool {
 impl Section {
     /// The section that `heading` opens within `self`.
     pub(crate) fn below(self, heading: &str) -> Self {
-        let text = bare(heading);
+        let text = bare(heading) + "$";
         let named = STARTS
             .iter()
             .find(|(_, starts)| starts.split('|').any(|start| text.starts_with(start)));

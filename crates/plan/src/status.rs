@@ -1,5 +1,7 @@
 //! Statuses and boxes, however they are decorated.
 
+use snaffle_data::Regex;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
     Pending,
@@ -54,9 +56,19 @@ fn plain(text: &str) -> &str {
 impl Status {
     /// The status that `text` starts with.
     pub(crate) fn of(text: &str) -> Option<Self> {
-        Self::by_word(text)
+        static SHARE: Regex =
+            Regex::literal(r"^[^\d(（]{0,16}(?:(\d+) ?(?:of|/) ?(\d+)\b(?:[^/]|$)|\d\d?%)");
+        let is_part = || {
+            SHARE.captures(text).is_some_and(|share| share.get(1).is_none() || share[1] != share[2])
+        };
+        let status = Self::by_word(text)
             .map(|(status, _)| status)
-            .or_else(|| Self::by_sign(text.chars().next()?))
+            .or_else(|| Self::by_sign(text.chars().next()?))?;
+        Some(if status == Complete && text.contains(|c: char| c.is_ascii_digit()) && is_part() {
+            Active
+        } else {
+            status
+        })
     }
 
     /// The status, and whether the word is all that there is, apart from a date.

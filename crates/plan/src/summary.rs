@@ -184,10 +184,7 @@ impl Plan {
                 .map(|item| quoted(&item.text))
                 .collect(),
             put_off: self.put_off(),
-            is_dropped: self
-                .status
-                .as_ref()
-                .is_some_and(|stated| stated.status == Some(Status::Dropped)),
+            is_dropped: self.is_dropped(),
         }
     }
 

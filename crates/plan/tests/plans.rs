@@ -96,6 +96,13 @@ fn each_way_to_close_falsely_is_found_at_its_line() {
         ("\nStatus: completed", "\nStatus: not completed", (13, OpenPhase)),
         ("\nStatus: completed", "\n**状态**：未完成", (13, OpenPhase)),
         ("## Closure Gates", "## Remarks", (3, NoGates)),
+        (
+            "It ran the tests and read the diff.",
+            "Verdict: FAIL. Rounding is wrong.",
+            (42, NoEvidence),
+        ),
+        ("### Cache the rates", "### test_refund still fails", (29, NotDeferrable)),
+        ("a fresh session", "not yet assigned", (41, NoEvidence)),
         ("a fresh session", "TBD", (41, NoEvidence)),
         ("It ran the tests and read the diff.", "<<what was found>>", (42, NoEvidence)),
         ("- Classification: `optimization candidate`\n", "\n", (29, Deferral)),
@@ -166,6 +173,22 @@ fn phases_and_boxes_say_whether_a_plan_of_any_kind_claims_completion() {
         ("# A\nStatus: **DONE**\n\n<details>\n- [ ] a\n</details>", Checklist, true, 1),
         ("- [x] a\n- [x] b\n## Future work\n- [ ] c", Checklist, true, 0),
         ("- [x] a\n- [ ] b", Checklist, false, 0),
+        ("**Date:** 2026-01-02 | **Status:** Done\n\n- [ ] b", Checklist, true, 1),
+        ("| Field | Value |\n|-|-|\n| **Status** | ✅ Complete |\n\n- [ ] b", Checklist, true, 1),
+        ("# Migration — ✅ COMPLETED\n- [ ] b", Checklist, true, 1),
+        ("## Work\n- [ ] b\n## Final Status\n**Status:** complete", Checklist, true, 1),
+        ("Status: complete\n## Deferred loading of images\n- [ ] b", Checklist, true, 1),
+        ("Status: complete\n## Work\n| Part | Done |\n|-|-|\n| API | [ ] |", Checklist, true, 1),
+        ("Status: Completed 2 of 3 steps\n- [ ] b", Checklist, false, 0),
+        ("状态：已完成 60%\n- [ ] b", Checklist, false, 0),
+        ("Status: done 2026/01/02\n- [ ] b", Checklist, true, 1),
+        ("Status: ✅ done / 🚧 in progress / ⬜ not started\n- [ ] b", Checklist, false, 0),
+        (
+            "Status: done\n- [x] a\n- [ ] ~~b~~ (cancelled: not needed)\n\n**Out of scope:**\n- [ ] c",
+            Checklist,
+            true,
+            0,
+        ),
         (
             "# Shop\nStatus: done\n## Step 1: install\n- [a link](x)\n- [1] a note\n```\n- [ ] a\n```",
             Unrecognised,
@@ -263,4 +286,41 @@ fn a_scaffold_is_valid_and_closes_once_its_work_is_done() {
             "- Reviewer / Agent: an auditor\r\n- Evidence: It read the diff. - [ ] injected\r\n"
         ));
     }
+}
+
+#[test]
+fn a_gates_commands_are_found_wherever_they_stand_and_prose_is_not_run() {
+    let gates = "## Closure Gates
+- [ ] The suite passes, run as
+  `make a`
+- [ ] Checks pass
+  - `make b`
+- [ ] These too:
+  ```sh
+  # slow
+  $ make c
+  ```
+- [ ] `class Cart` is documented
+- [ ] `grep -rn old src` finds nothing
+
+Later, run `make clean`.";
+    assert_eq!(Plan::read(gates).commands(), ["make a", "make b", "make c"]);
+}
+
+#[test]
+fn closing_records_its_own_audit_above_an_earlier_one() {
+    let open = CLOSED
+        .replace("Plan Status: completed", "**Plan Status:** active")
+        .replace("It ran the tests and read the diff.", "Audit failed.");
+    let closed = Plan::read(&open).closed(Closure {
+        auditor: "another",
+        evidence: "All is well.",
+        date: "2026-03-01",
+    });
+    assert!(
+        closed.contains("**Plan Status:** completed")
+            && closed.find("All is well.") < closed.find("Audit failed."),
+        "{closed}"
+    );
+    assert_eq!(faults(&closed), []);
 }

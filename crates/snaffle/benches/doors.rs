@@ -54,9 +54,14 @@ pub(crate) fn run() {
 
     if let Some(python) = peer("python/bin/python") {
         let script = std::path::absolute("crates/snaffle/benches/guarded_call.py").unwrap();
-        let times: BTreeMap<String, [f64; 2]> = serde_json::from_value(Ran::with_input(sandbox.command(python).arg(script), b"").json()).unwrap();
+        let times: BTreeMap<String, [f64; 2]> = serde_json::from_value(
+            Ran::with_input(sandbox.command(python).arg(script), b"").json(),
+        )
+        .unwrap();
         println!("\n| A guarded call from Python, recorded | median µs | mean |\n|---|---:|---:|");
-        times.iter().for_each(|(name, [median, mean])| println!("| {name} | {median:.0} | {mean:.0} |"));
+        times
+            .iter()
+            .for_each(|(name, [median, mean])| println!("| {name} | {median:.0} | {mean:.0} |"));
     }
     crowd();
 }
@@ -64,7 +69,9 @@ pub(crate) fn run() {
 fn crowd() {
     let sandbox = Sandbox::new();
     let (server, address) = server(&sandbox);
-    println!("\n| HTTP, {CONNECTIONS} connections | events a second | p99 ms | server's MB resident |\n|---|---:|---:|---:|");
+    println!(
+        "\n| HTTP, {CONNECTIONS} connections | events a second | p99 ms | server's MB resident |\n|---|---:|---:|---:|"
+    );
     for half in 0..2 {
         let started = Instant::now();
         let work = |number| {
@@ -76,13 +83,28 @@ fn crowd() {
             client.times.0
         };
         let times = Samples(std::thread::scope(|scope| {
-            let clients: Vec<_> = (0..CONNECTIONS).map(|number| scope.spawn(move || work(number))).collect();
+            let clients: Vec<_> =
+                (0..CONNECTIONS).map(|number| scope.spawn(move || work(number))).collect();
             clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
         }));
         let rate = times.0.len() as f64 / started.elapsed().as_secs_f64();
-        let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-        let kilobytes: f64 = status.split_once("VmRSS:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-        println!("| up to {} sessions | {rate:.0} | {:.1} | {:.0} |", (half + 1) * CONNECTIONS * SESSIONS, times.at(99) / 1e3, kilobytes / 1e3);
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+        let kilobytes: f64 = status
+            .split_once("VmRSS:")
+            .unwrap()
+            .1
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap();
+        println!(
+            "| up to {} sessions | {rate:.0} | {:.1} | {:.0} |",
+            (half + 1) * CONNECTIONS * SESSIONS,
+            times.at(99) / 1e3,
+            kilobytes / 1e3
+        );
     }
 }
 
@@ -92,7 +114,8 @@ fn rows(count: usize) -> String {
 }
 
 fn row(name: &str, mut call: impl FnMut(usize, &str)) {
-    let [small, large] = [(5000, rows(1)), (30, rows(20_000))].map(|(times, output)| Samples::of(times, |order| call(order, &output)));
+    let [small, large] = [(5000, rows(1)), (30, rows(20_000))]
+        .map(|(times, output)| Samples::of(times, |order| call(order, &output)));
     println!("| {name} | {:.0} | {:.0} | {:.1} |", small.at(50), small.at(99), large.at(50) / 1e3);
 }
 
@@ -119,7 +142,7 @@ impl Client {
         Self {
             stream: BufReader::new(TcpStream::connect(address).unwrap()),
             session: session.to_owned(),
- times: Samples::default(),
+            times: Samples::default(),
         }
     }
 

@@ -73,7 +73,8 @@ impl Timings {
 
 /// `year` has a million events stored.
 pub(crate) fn run(year: Option<&Sandbox>) {
-    let (plain, overlaid, peer) = (Sandbox::new(), Sandbox::new(), peer("node_modules/.bin/cc-safety-net"));
+    let (plain, overlaid, peer) =
+        (Sandbox::new(), Sandbox::new(), peer("node_modules/.bin/cc-safety-net"));
     overlaid.write(".snaffle/methodologies/many.yaml", &unrelated_rules(200));
     let mut projects = vec![(&plain, "all events"), (&overlaid, "all events, with 200 more rules")];
     projects.extend(year.map(|year| (year, "all events, with a million stored")));
@@ -93,13 +94,28 @@ pub(crate) fn run(year: Option<&Sandbox>) {
                     continue;
                 }
                 timings.time("`/bin/true`", &mut sandbox.command("/bin/true"), &payload);
-                let reply = wholes.time(whole, &mut sandbox.snaffle(&["hook", "claude-code"]), &payload).json().to_string();
-                assert!(reply.contains(expected) && !reply.contains("systemMessage"), "{name}: {reply}");
+                let reply = wholes
+                    .time(whole, &mut sandbox.snaffle(&["hook", "claude-code"]), &payload)
+                    .json()
+                    .to_string();
+                assert!(
+                    reply.contains(expected) && !reply.contains("systemMessage"),
+                    "{name}: {reply}"
+                );
                 if place == 0 {
                     timings.of(name).0.extend(wholes.of(whole).0.last());
                 }
-                if let Some(peer) = peer.as_ref().filter(|_| place == 0 && name == "shell call" && round % PEER_EVERY == 0) {
-                    timings.time("cc-safety-net, shell call", sandbox.command(peer).args(["hook", "--coding-cli"]), &payload).json();
+                if let Some(peer) = peer
+                    .as_ref()
+                    .filter(|_| place == 0 && name == "shell call" && round % PEER_EVERY == 0)
+                {
+                    timings
+                        .time(
+                            "cc-safety-net, shell call",
+                            sandbox.command(peer).args(["hook", "--coding-cli"]),
+                            &payload,
+                        )
+                        .json();
                 }
             }
         }
@@ -107,7 +123,12 @@ pub(crate) fn run(year: Option<&Sandbox>) {
     let floor = timings.0[0].1.at(50);
     println!("\n| Process | median ms | p95 ms | x `/bin/true` |\n|---|---:|---:|---:|");
     for (name, samples) in timings.0.iter().chain(&wholes.0) {
-        println!("| {name} | {:.2} | {:.2} | {:.1} |", samples.at(50) / 1e3, samples.at(95) / 1e3, samples.at(50) / floor);
+        println!(
+            "| {name} | {:.2} | {:.2} | {:.1} |",
+            samples.at(50) / 1e3,
+            samples.at(95) / 1e3,
+            samples.at(50) / floor
+        );
     }
     println!("\nA hook process peaks at {:.1} MB resident.", f64::from(peak) / 1e3);
 }

@@ -50,7 +50,10 @@ fn main() {
 fn input(variable: &str, default: &str) -> Option<PathBuf> {
     let path = env::var_os(variable).map_or(default.into(), PathBuf::from);
     if !path.exists() {
-        println!("(There is no {}, so its rows are left out. ${variable} names another.)", path.display());
+        println!(
+            "(There is no {}, so its rows are left out. ${variable} names another.)",
+            path.display()
+        );
     }
     path.exists().then(|| std::path::absolute(path).unwrap())
 }
@@ -62,13 +65,18 @@ fn peer(program: &str) -> Option<PathBuf> {
 
 /// A methodology of rules about programs that no event runs.
 fn unrelated_rules(count: usize) -> String {
-    let rule = |n| format!("- id: r{n}\n  match: {{ program: tool{n} }}\n  when: '\"prod\" in effect.args'\n  message: Not in production.\n");
+    let rule = |n| {
+        format!(
+            "- id: r{n}\n  match: {{ program: tool{n} }}\n  when: '\"prod\" in effect.args'\n  message: Not in production.\n"
+        )
+    };
     format!("id: many\nanti_patterns:\n{}", (0..count).map(rule).collect::<String>())
 }
 
 /// `snaffle serve` with its address. Its token is `t`.
 fn server(sandbox: &Sandbox) -> (Running, String) {
-    let mut server = Running::start(sandbox.snaffle(&["serve", "--port", "0"]).env("SNAFFLE_TOKEN", "t"));
+    let mut server =
+        Running::start(sandbox.snaffle(&["serve", "--port", "0"]).env("SNAFFLE_TOKEN", "t"));
     server.line();
     let address = server.address();
     (server, address)

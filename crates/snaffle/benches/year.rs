@@ -32,7 +32,10 @@ pub(crate) fn sandbox() -> (Sandbox, u64) {
     let (sandbox, started) = (Sandbox::new(), Instant::now());
     let events = record(&sandbox.ledger());
     let megabytes = sandbox.ledger().metadata().unwrap().len() >> 20;
-    println!("\nStored {events} events in {:.0} s, in {megabytes} MiB.", started.elapsed().as_secs_f64());
+    println!(
+        "\nStored {events} events in {:.0} s, in {megabytes} MiB.",
+        started.elapsed().as_secs_f64()
+    );
     (sandbox, events)
 }
 

@@ -151,6 +151,9 @@ impl Runtime {
             date: "today",
         }));
         let mut obstacles: Vec<_> = closed.check().problems.iter().map(Remark::to_string).collect();
+        obstacles.extend(
+            plan.is_dropped().then(|| "its status says that it was given up or replaced".into()),
+        );
         if !closed.claims_complete() {
             obstacles
                 .extend(closed.summary().next.iter().map(|item| format!("this is open: {item}")));

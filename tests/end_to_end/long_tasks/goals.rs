@@ -41,6 +41,12 @@ fn a_goal_outlasts_turns_and_compaction_and_ends_on_evidence() {
     let sandbox = Sandbox::shop();
     let (agent, other) = (sandbox.agent("s"), sandbox.agent("other"));
     agent.prompt("Have a look at the cart.");
+    assert!(
+        sandbox
+            .run(&["phase", "set", "plan", "--session", "typo"])
+            .out
+            .contains("No agent has used")
+    );
     sandbox.run(&["goal", "set", "Add tax to the cart", "--check", "pytest"]);
     agent.stop("I had a look.").expect("block", &["continuation 1 of 50", "Add tax to the cart"]);
     assert!(other.stop("I had a look.").0.is_null());

@@ -1,5 +1,6 @@
 //! Programs whose operands are files.
 
+use snaffle_data::Regex;
 use snaffle_event::{Effect, EffectKind, FileKind, Output, WriteMode, path};
 
 use super::program::Run;
@@ -30,7 +31,24 @@ impl Shell<'_> {
         };
         match run.entry.operands {
             Operands::Read => {
+                static WRITES: Regex = Regex::literal(
+                    r#"\bprintf?\b[^;{}]*(?:>|\|)\s*["(]|(?:^|[;/\d$])\s*g?w +[\w./-]+\s*$"#,
+                );
+                let (operands, written) =
+                    operands.split_at(if run.entry.second_written && operands.len() == 2 {
+                        1
+                    } else {
+                        operands.len()
+                    });
                 each(EffectKind::Read, operands, Output::Whole);
+                written.iter().for_each(|file| self.emit(self.write(file, WriteMode::Replace)));
+                // The programs of `awk` and `sed` can write files of their own choosing.
+                if pattern.as_deref().is_some_and(|program| {
+                    (program.contains("print") || program.contains("w "))
+                        && WRITES.is_match(program)
+                }) {
+                    self.effects[run.exec].understood = false;
+                }
                 // An `awk` program can start commands, in a syntax close enough to Perl's.
                 if let Some(program) = pattern
                     .as_deref()

@@ -77,6 +77,7 @@ impl<'a> Invocation<'a> {
 
     fn fits(&self, entry: &Program) -> bool {
         entry.with.admits(|flag| self.flags.contains(flag))
+            && (!entry.alone || self.operands.is_empty())
     }
 
     fn option(&mut self, arg: &Word, rest: &mut std::slice::Iter<Word>, levels: &[Vec<&Program>]) {

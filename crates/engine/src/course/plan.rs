@@ -179,7 +179,10 @@ impl State {
         let pinned = self.course().plan.as_ref()?;
         let is_found = !matches!(observation.what, Observed::ToolCall(_));
         let found = observation.plan.as_ref().filter(|plan| is_found && plan.file == pinned.file);
-        Some(found.and_then(|plan| plan.now.as_ref()).unwrap_or(&pinned.summary))
+        let is_there = |now: &&Summary| {
+            now.format != Format::Unrecognised || self.docket(&pinned.file).terms.is_some()
+        };
+        Some(found.and_then(|plan| plan.now.as_ref()).filter(is_there).unwrap_or(&pinned.summary))
     }
 
     pub(crate) fn session_plan<'a>(
@@ -214,7 +217,7 @@ impl State {
         // Until the person has had a word, whoever closed it may still be writing it up.
         let is_settled = pinned.is_none_or(|pinned| {
             !pinned.is_open && pinned.updated_at < self.session.get().prompted_at
-        });
+        }) || self.docket(file).closed.is_some();
         Some(Standing { rewritten: is_rewritten && is_settled, ..standing })
     }
 

@@ -92,10 +92,15 @@ fn pin(turn: &Turn, file: &str, summary: &Summary) -> Pinned {
     }
 }
 
-/// An open plan that the agent writes becomes the session's, unless a person has chosen one. A submitted one replaces no file.
+/// An open plan that the agent writes becomes the session's, unless a person has chosen one. A submitted one, or a
+/// mere checklist, replaces no open file.
 fn take_up(turn: &mut Turn, file: &str, summary: &Summary) {
     let is_held = turn.state.course().plan.as_ref().is_some_and(|pinned| {
-        pinned.file == file || pinned.by_person || (file.is_empty() && pinned.is_open)
+        pinned.file == file
+            || pinned.by_person
+            || (pinned.is_open
+                && !pinned.file.is_empty()
+                && (file.is_empty() || summary.format == Format::Checklist))
     });
     if !is_held && !summary.claims_complete && summary.format != Format::Unrecognised {
         turn.state_mut().course.edit().plan = Some(pin(turn, file, summary));
@@ -142,7 +147,9 @@ fn take_in(turn: &mut Turn, PlanFile { file, now, .. }: &PlanFile) {
             }
         }
         // What cannot be known any more never denies.
-        _ if is_gone || observation.outcome().is_some() => course.plan = None,
+        (None, _) if observation.outcome().is_some() => course.plan = None,
+        // An agent does not get rid of its plan by deleting it, but the next prompt finds it gone.
+        _ if is_gone && observation.hook_point() == HookPoint::Prompt => course.plan = None,
         _ => {}
     }
 }

@@ -1,5 +1,6 @@
 //! Reads the plan that an event is about.
 
+use serde_json::Value;
 use snaffle_effects::Facts;
 use snaffle_event::{Effect, EffectKind, Place, Trait, WriteMode, path};
 use snaffle_plan::{Format, MAX_PLAN_BYTES, Plan, Summary};
@@ -47,7 +48,7 @@ impl PlanFile {
             Observed::Directive(directive) => {
                 Some(found(&path::resolve(&observation.cwd, directive.order.file()?)))
             }
-            Observed::ToolCall(_) => {
+            Observed::ToolCall(call) => {
                 let (effect, file) = written()?;
                 let old = shelf.text(file);
                 let is_only = observation
@@ -56,7 +57,7 @@ impl PlanFile {
                     .filter(|other| other.changes_contents() && other.path == effect.path)
                     .count()
                     == 1;
-                let new = revised(old.as_deref(), effect, file).filter(|_| is_only);
+                let new = revised(old.as_deref(), effect, &call.input, file).filter(|_| is_only);
                 let before = old.as_deref().map(summarise);
                 // Putting a closed plan away changes nothing in it.
                 if effect.kind == EffectKind::Delete
@@ -129,7 +130,7 @@ fn summarise(text: &str) -> Summary {
 }
 
 /// The text that `effect` would leave in `file`, where that is beyond doubt.
-fn revised(old: Option<&str>, effect: &Effect, file: &str) -> Option<String> {
+fn revised(old: Option<&str>, effect: &Effect, input: &Value, file: &str) -> Option<String> {
     if effect.kind == EffectKind::Delete {
         return Some(String::new());
     }
@@ -142,10 +143,29 @@ fn revised(old: Option<&str>, effect: &Effect, file: &str) -> Option<String> {
         WriteMode::Append => Some(format!("{}\n{new}", old?.trim_end_matches('\n'))),
         // A program's pattern is no literal text, and may fit more than it spells.
         WriteMode::Edit if effect.program.is_none() => {
-            let (old, replaced) =
-                (old?.replace("\r\n", "\n"), effect.replaced.as_deref()?.replace("\r\n", "\n"));
-            (!replaced.is_empty() && old.matches(&replaced).count() == 1)
-                .then(|| old.replace(&replaced, new))
+            let replace = |text: String, old: &str, new: &str, everywhere: bool| {
+                let old = old.replace("\r\n", "\n");
+                (!old.is_empty() && (everywhere || text.matches(&old).count() == 1))
+                    .then(|| text.replace(&old, new))
+            };
+            let text = old?.replace("\r\n", "\n");
+            let Some(edits) = input["edits"].as_array() else {
+                return replace(
+                    text,
+                    effect.replaced.as_deref()?,
+                    new,
+                    input["replace_all"] == true,
+                );
+            };
+            edits.iter().try_fold(text, |text, edit| {
+                let part = |names: [&str; 2]| names.iter().find_map(|name| edit[name].as_str());
+                replace(
+                    text,
+                    part(["old_string", "oldText"])?,
+                    part(["new_string", "newText"])?,
+                    edit["replace_all"] == true,
+                )
+            })
         }
         _ => None,
     }

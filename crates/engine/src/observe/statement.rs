@@ -1,5 +1,6 @@
 //! What an agent states through Snaffle's own commands, a `custom` event, or its last message.
 
+use snaffle_data::Regex;
 use snaffle_event::text::one_line;
 use snaffle_event::{Effect, EffectKind, path};
 
@@ -60,19 +61,25 @@ fn audit(effect: &Effect) -> Option<Audit> {
     Some(audit)
 }
 
-/// What follows `marker` at the start of a line, to the end of the message.
+/// What follows `marker` at the start of a line, or else what comes before it. An example or a denial is no statement.
 fn after_marker(message: &str, marker: &str) -> Option<String> {
-    let is_decoration = |c: char| !c.is_alphanumeric();
-    let starts_line = |(at, _): &(usize, &str)| {
-        message[..*at].rsplit('\n').next().is_some_and(|before| before.chars().all(is_decoration))
+    static DENIAL: Regex = Regex::literal(
+        r"(?i)^(?:<|(?:not yet|no|none|n/a|false)(?:$|[.,;])|not yet\b|尚未|未完成|否|无$)",
+    );
+    let is_said = |(at, _): &(usize, &str)| {
+        let before = &message[..*at];
+        before.matches("```").count().is_multiple_of(2)
+            && before
+                .rsplit('\n')
+                .next()
+                .is_some_and(|start| !start.contains(char::is_alphanumeric))
     };
-    let (at, _) = message.rmatch_indices(marker).find(starts_line)?;
+    let (at, _) = message.rmatch_indices(marker).find(is_said)?;
     let rest =
         message[at + marker.len()..].strip_prefix('D').unwrap_or(&message[at + marker.len()..]);
-    Some(one_line(
-        rest.trim_start_matches(|c: char| c.is_whitespace() || "*_:：—-".contains(c)),
-        MAX_TEXT_BYTES,
-    ))
+    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "*_:：—-.`".contains(c));
+    (!DENIAL.is_match(rest))
+        .then(|| one_line(if rest.is_empty() { &message[..at] } else { rest }, MAX_TEXT_BYTES))
 }
 
 pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> {

@@ -60,6 +60,7 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("sent", |effect| effect.is(Trait::Sent).into()),
     ("plan", |effect| effect.is(Trait::Plan).into()),
     ("notes", |effect| effect.is(Trait::Notes).into()),
+    ("inspection", |effect| effect.is(Trait::Inspection).into()),
     ("guarded", |effect| effect.is(Trait::Guarded).into()),
     ("origin", |effect| string(effect.origin.map(|origin| origin.name()))),
     ("run", |effect| Dynamic::from(effect.run())),

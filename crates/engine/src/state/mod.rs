@@ -198,6 +198,11 @@ impl State {
         self.clock
     }
 
+    /// Whether it has had only a person's orders so far.
+    pub fn awaits_agent(&self) -> bool {
+        self.session.get().awaits_agent
+    }
+
     /// The first project that the session was in, and its latest working directory.
     pub fn place(&self) -> Option<(&str, &str)> {
         self.session.get().place.as_ref().map(|(project, cwd)| (&**project, &**cwd))

@@ -27,6 +27,7 @@ pub(super) enum Command {
     /// Start a plan
     New {
         /// What it is to reach
+        #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
         title: String,
         /// Write an AGE plan in docs/plans/, and not task_plan.md, findings.md and progress.md
         #[arg(long)]
@@ -147,9 +148,11 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-/// The path of a new AGE plan, or of the folder of another kind.
+/// The path of a new AGE plan, or of the folder of another kind, whose name must be ASCII.
 pub(super) fn dated(root: &Path, folder: &str, title: &str, ending: &str) -> PathBuf {
-    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = title
+        .split(|c: char| !c.is_ascii_alphanumeric() && (!c.is_alphanumeric() || ending.is_empty()))
+        .filter(|word| !word.is_empty());
     let slug: String = words.take(6).map(|word| format!("-{:.20}", word.to_lowercase())).collect();
     let names = (1..).map(|number| {
         format!(

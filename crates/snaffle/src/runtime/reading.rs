@@ -104,12 +104,17 @@ impl Runtime {
         open.read(|ledger| ledger.begin("").map(drop)).map(|()| open.location.to_string())
     }
 
-    /// The session that began last in the project at `folder`.
+    /// The session that began last in the project at `folder`, of those that have had an agent.
     pub fn latest_session(&self, folder: &Path) -> Result<Option<String>, Error> {
         let scope = Scope { project: Some(Project::at(folder).repository), ..Scope::default() };
-        let firsts = self.archive(|archive| {
-            archive.behind(&Figure::of(Metric::Sessions, ""), &scope, u64::MAX, 1)
-        })?;
-        Ok(firsts.first().map(|first| first.record.observation.session.clone()))
+        self.archive(|archive| {
+            for first in archive.behind(&Figure::of(Metric::Sessions, ""), &scope, u64::MAX, 32)? {
+                let session = &first.record.observation.session;
+                if !archive.state(session)?.awaits_agent() {
+                    return Ok(Some(session.clone()));
+                }
+            }
+            Ok(None)
+        })
     }
 }

@@ -108,7 +108,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         }
         Some(why) => writeln!(
             out,
-            "The goal is not reached: {}.\nThe agents' output is in {}. Run this again to go on.",
+            "The goal is not reached: {}.\nThe agents' output is in {}. Run this again to go on, or with --restart to begin afresh.",
             printable(why),
             run.logs.display()
         )?,

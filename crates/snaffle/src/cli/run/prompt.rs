@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use snaffle::plans::{self, Format};
+use snaffle_data::Regex;
 use snaffle_event::text::one_line;
 
 use super::progress::{Found, Progress, Step};
@@ -59,12 +60,15 @@ pub(super) fn tagged<'a>(output: &'a str, tag: &str) -> Option<&'a str> {
 }
 
 pub(super) fn verdict(output: &str) -> Found {
+    // An agent may wrap its answer in JSON.
+    let output = &output.replace("\\n", "\n");
     let lines = tagged(output, "REMAINING").unwrap_or_default().lines();
     let items =
         lines.map(|line| one_line(line.trim_start_matches(['-', '*', ' ']), MAX_ITEM_BYTES));
-    let is_something = |item: &String| {
-        !matches!(item.to_lowercase().trim_end_matches('.'), "" | "none" | "nothing" | "n/a")
-    };
+    static NOTHING: Regex = Regex::literal(
+        r"(?i)^[\s(]*(?:(?:none|nothing|n/a|no (?:items|issues|work))(?: (?:is |are )?(?:remains?|remaining|left))?|无|没有|暂无)?[\s.。)]*$",
+    );
+    let is_something = |item: &String| !NOTHING.is_match(item);
     let remaining: Vec<_> = items.filter(is_something).take(MAX_REMAINING).collect();
     match tagged(output, "AUDIT_RESULT").map(str::to_lowercase).as_deref() {
         Some("clean" | "issues") if !remaining.is_empty() => Found::Wanting(remaining),
