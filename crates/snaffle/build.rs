@@ -28,6 +28,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if env::var("TARGET")?.ends_with("linux-gnu") && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With the unwinder linked in, there is one library fewer to load.
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
     }
 
     let out = env::var("OUT_DIR")?;

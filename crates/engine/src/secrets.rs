@@ -8,7 +8,7 @@ use std::ops::Range;
 use memchr::memmem;
 use serde_json::Value;
 use snaffle_data::Regex;
-use snaffle_event::text::start;
+use snaffle_event::text::{Trigrams, start};
 
 /// How eagerly to look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,9 +110,14 @@ fn find(text: &str, scope: Scope) -> Vec<(Range<usize>, &'static str)> {
     if text.len() < 8 {
         return found;
     }
+    let trigrams = Trigrams::of(text);
     let mut scan = |text: &str, shapes: &'static [Shape], reach: usize, at_word_start: bool| {
         for shape in shapes {
-            for keyword in shape.keywords.iter().filter(|keyword| text.contains(**keyword)) {
+            for keyword in shape
+                .keywords
+                .iter()
+                .filter(|keyword| trigrams.admit(keyword) && text.contains(**keyword))
+            {
                 let mut covered = 0;
                 for at in memmem::find_iter(text.as_bytes(), keyword) {
                     if at < covered || (at_word_start && is_mid_word(&text[..at])) {
@@ -134,7 +139,9 @@ fn find(text: &str, scope: Scope) -> Vec<(Range<usize>, &'static str)> {
         }
     };
     scan(text, &CERTAIN, MAX_SECRET_BYTES, true);
-    if scope == Scope::Likely {
+    if scope == Scope::Likely
+        && LIKELY.iter().flat_map(|shape| shape.keywords).any(|keyword| trigrams.admit(keyword))
+    {
         scan(&text.to_ascii_lowercase(), &LIKELY, MAX_LABELLED_BYTES, false);
     }
     found.sort_by_key(|(range, _)| range.start);
@@ -201,7 +208,7 @@ fn redact_in_place(text: &mut String) {
 pub(crate) fn redact_labelled(label: &str, value: &mut String) {
     redact_in_place(value);
     if value.len() < MAX_LABELLED_BYTES
-        && let Cow::Owned(clean) = redact(&format!("{label}{value}"), Scope::Likely)
+        && let Cow::Owned(clean) = redact(&[label, value].concat(), Scope::Likely)
         && let Some(clean) = clean.strip_prefix(label)
     {
         clean.clone_into(value);
@@ -227,7 +234,7 @@ pub(crate) fn redact_json(value: &mut Value) {
             redact_keys(fields, Scope::Likely);
             for (key, field) in fields {
                 match field {
-                    Value::String(text) => redact_labelled(&format!("{key}=\""), text),
+                    Value::String(text) => redact_labelled(&[key, "=\""].concat(), text),
                     _ => redact_json(field),
                 }
             }

@@ -1,5 +1,6 @@
 //! Tells source, tests, configuration, documents and build output apart by path.
 
+use crate::text::Words;
 use crate::{named_enum, path};
 
 named_enum! {
@@ -27,18 +28,17 @@ impl FileKind {
     pub fn of(relative: &str) -> Self {
         let name = path::name(relative);
         let extension = path::extension(name).to_ascii_lowercase();
-        if is_generated(relative) || listed(GENERATED_EXTENSIONS, &extension) || name.ends_with('~')
-        {
+        if is_generated(relative) || GENERATED_EXTENSIONS.has(&extension) || name.ends_with('~') {
             Self::Generated
-        } else if listed(SOURCE_EXTENSIONS, &extension) {
+        } else if SOURCE_EXTENSIONS.has(&extension) {
             if is_test(relative) { Self::Test } else { Self::Source }
-        } else if listed(CONFIG_EXTENSIONS, &extension)
-            || listed(CONFIG_NAMES, name)
+        } else if CONFIG_EXTENSIONS.has(&extension)
+            || CONFIG_NAMES.has(name)
             || name.starts_with("requirements")
-            || (name.starts_with('.') && name.len() > 1 && !listed(DOCUMENT_EXTENSIONS, &extension))
+            || (name.starts_with('.') && name.len() > 1 && !DOCUMENT_EXTENSIONS.has(&extension))
         {
             Self::Config
-        } else if listed(DOCUMENT_EXTENSIONS, &extension) || listed(DOCUMENT_NAMES, name) {
+        } else if DOCUMENT_EXTENSIONS.has(&extension) || DOCUMENT_NAMES.has(name) {
             Self::Document
         } else {
             Self::Other
@@ -51,53 +51,61 @@ impl FileKind {
     }
 }
 
-const SOURCE_EXTENSIONS: &str = "rs go py pyi pyx js jsx mjs cjs ts tsx mts cts java kt scala groovy \
+static SOURCE_EXTENSIONS: Words = Words::new(
+    "rs go py pyi pyx js jsx mjs cjs ts tsx mts cts java kt scala groovy \
     c h cc cpp cxx hpp hh cs fs swift m mm rb php pl pm lua r jl dart ex exs erl hs ml clj zig nim \
-    sh bash zsh ps1 sql vue svelte astro proto sol rhai";
-const CONFIG_EXTENSIONS: &str =
-    "json jsonc yaml yml toml ini cfg conf xml properties gradle kts tf tfvars mk cmake mod env";
-const CONFIG_NAMES: &str = "Makefile makefile Dockerfile Justfile justfile Gemfile CMakeLists.txt";
-const DOCUMENT_EXTENSIONS: &str = "md mdx markdown rst txt adoc org tex";
-const DOCUMENT_NAMES: &str = "README LICENSE CHANGELOG NOTICE AUTHORS CONTRIBUTING";
-const GENERATED_EXTENSIONS: &str = "pyc pyo o obj class log tmp temp bak orig rej swp swo egg-info \
-    tsbuildinfo pid prof gcda gcno aux cache xcresult dsym";
+    sh bash zsh ps1 sql vue svelte astro proto sol rhai",
+);
+static CONFIG_EXTENSIONS: Words = Words::new(
+    "json jsonc yaml yml toml ini cfg conf xml properties gradle kts tf tfvars mk cmake mod env",
+);
+static CONFIG_NAMES: Words =
+    Words::new("Makefile makefile Dockerfile Justfile justfile Gemfile CMakeLists.txt");
+static DOCUMENT_EXTENSIONS: Words = Words::new("md mdx markdown rst txt adoc org tex");
+static DOCUMENT_NAMES: Words = Words::new("README LICENSE CHANGELOG NOTICE AUTHORS CONTRIBUTING");
+static GENERATED_EXTENSIONS: Words = Words::new(
+    "pyc pyo o obj class log tmp temp bak orig rej swp swo egg-info \
+    tsbuildinfo pid prof gcda gcno aux cache xcresult dsym",
+);
 /// Names that only tools give to folders and files.
-const CACHE_FOLDERS: &str = "obj node_modules bower_components __pycache__ .pytest_cache .mypy_cache \
+static CACHE_FOLDERS: Words = Words::new(
+    "obj node_modules bower_components __pycache__ .pytest_cache .mypy_cache \
     .ruff_cache .hypothesis .tox .nox .eggs .venv venv .ipynb_checkpoints htmlcov .coverage .nyc_output \
     .next .nuxt .output .turbo .parcel-cache .svelte-kit .astro .angular .vite .expo .docusaurus \
     .eslintcache .sass-cache storybook-static playwright-report test-results TestResults .gradle .cache \
     .gocache .build .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out CMakeFiles \
-    CMakeCache.txt DerivedData Pods .terraform .terragrunt-cache .serverless cdk.out .DS_Store Thumbs.db";
+    CMakeCache.txt DerivedData Pods .terraform .terragrunt-cache .serverless cdk.out .DS_Store Thumbs.db",
+);
 /// Names that people also give to packages inside a source tree.
-const OUTPUT_FOLDERS: &str = "target dist build _build _site out deps coverage tmp temp Temp .tmp";
+static OUTPUT_FOLDERS: Words =
+    Words::new("target dist build _build _site out deps coverage tmp temp Temp .tmp");
 const OUTPUT_PATHS: [&str; 6] =
     ["app/build", "bin/Debug", "bin/Release", "vendor/bundle", "bootstrap/cache", "public/packs"];
-const SOURCE_FOLDERS: &str = "src lib internal pkg cmd app";
-
-fn listed(words: &str, word: &str) -> bool {
-    !word.is_empty() && words.contains(word) && words.split(' ').any(|listed| listed == word)
-}
+static SOURCE_FOLDERS: Words = Words::new("src lib internal pkg cmd app");
 
 fn is_generated(relative: &str) -> bool {
     let mut in_source = false;
     let by_name = relative.split('/').any(|part| {
-        in_source |= listed(SOURCE_FOLDERS, part);
-        listed(CACHE_FOLDERS, part)
+        in_source |= SOURCE_FOLDERS.has(part);
+        CACHE_FOLDERS.has(part)
             || part.starts_with("cmake-build-")
-            || (!in_source && listed(OUTPUT_FOLDERS, part))
+            || (!in_source && OUTPUT_FOLDERS.has(part))
     });
     by_name
-        || OUTPUT_PATHS
-            .iter()
-            .any(|output| path::ancestors(relative).any(|above| path::ends_with(above, output)))
+        || OUTPUT_PATHS.iter().any(|output| {
+            relative.contains(output)
+                && path::ancestors(relative).any(|above| path::ends_with(above, output))
+        })
 }
 
 fn is_test(relative: &str) -> bool {
     let stem = path::stem(relative);
     let name = path::name(relative);
-    relative.split('/').any(|part| listed("test tests testing __tests__ spec e2e", part))
+    relative
+        .split('/')
+        .any(|part| matches!(part, "test" | "tests" | "testing" | "__tests__" | "spec" | "e2e"))
         || stem.starts_with("test_")
-        || listed("test tests conftest", stem)
+        || matches!(stem, "test" | "tests" | "conftest")
         || ["_test", "_tests", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
         || name.contains(".test.")
         || name.contains(".spec.")

@@ -14,17 +14,21 @@ fn has_drive(path: &str) -> bool {
 
 /// The normal form of `path`, as seen from the folder `base`.
 pub fn resolve(base: &str, path: &str) -> String {
-    let mut joined = if is_absolute(path) { path.to_owned() } else { format!("{base}/{path}") };
-    if has_drive(&joined) {
-        joined = joined.replace('\\', "/");
-    }
-    let mut parts = joined.split('/');
-    let mut normal = parts.next().unwrap_or_default().to_owned();
+    let (base, path) = if is_absolute(path) { (path, "") } else { (base, path) };
+    let is_windows = has_drive(base)
+        || matches!(base.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic());
+    let is_separator = |c| c == '/' || (is_windows && c == '\\');
+    let mut parts = base.split(is_separator).chain(path.split(is_separator));
+    let mut normal = String::with_capacity(base.len() + path.len() + 1);
+    normal += parts.next().unwrap_or_default();
     for part in parts {
         match part {
             "" | "." => {}
             ".." => normal.truncate(normal.rfind('/').unwrap_or(normal.len())),
-            _ => normal.extend(["/", part]),
+            _ => {
+                normal.push('/');
+                normal += part;
+            }
         }
     }
     if normal.is_empty() { "/".to_owned() } else { normal }

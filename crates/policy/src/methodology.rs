@@ -34,16 +34,8 @@ pub struct Condition {
     pub filter: Packed<Filter>,
     /// Rhai that decides, once the rest holds.
     pub when: Option<String>,
-}
-
-impl Condition {
-    /// Whether it is about the session, and so goes on holding from one event to the next.
-    pub fn is_standing(&self) -> bool {
-        self.hooks.is_empty()
-            && self.when.is_none()
-            && !self.filter.selects_calls()
-            && self.filter.contains.is_empty()
-    }
+    /// It is about the session, and so goes on holding from one event to the next.
+    pub is_standing: bool,
 }
 
 named_enum! {
@@ -98,7 +90,12 @@ impl ConditionFile {
             .map(|open| if open { Situation::Incident } else { Situation::NoIncident });
         filter.situation.0.extend(incident);
         let when = if self.always == Some(false) { Some("false".into()) } else { self.when };
-        Condition { hooks: self.hook, filter: filter.completed().with_roles(likes).into(), when }
+        let filter = filter.completed().with_roles(likes);
+        let is_standing = self.hook.is_empty()
+            && when.is_none()
+            && !filter.selects_calls()
+            && filter.contains.is_empty();
+        Condition { hooks: self.hook, filter: filter.into(), when, is_standing }
     }
 }
 

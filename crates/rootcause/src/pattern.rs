@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Regex};
 use snaffle_event::Remedy;
-use snaffle_event::text::find_phrase;
+use snaffle_event::text::{Trigrams, find_phrase};
 
 /// The class of a failure that no pattern matches.
 pub const UNCLASSIFIED: &str = "other";
@@ -120,8 +120,13 @@ impl Patterns {
     }
 
     /// The earliest match wins, then the longest: a message opens with its kind and goes on to quote data.
-    fn best(&self, line: &str, find: impl Fn(&Pattern, &str) -> Option<Match>) -> Option<&Pattern> {
+    fn best(
+        &self,
+        line: &str,
+        find: impl Fn(&Pattern, &Lower) -> Option<Match>,
+    ) -> Option<&Pattern> {
         let lower = line.to_lowercase();
+        let lower = (Trigrams::of(&lower), lower);
         self.0.iter().find_map(|layer| {
             let matches =
                 layer.iter().filter_map(|pattern| Some((find(pattern, &lower)?, pattern)));
@@ -130,19 +135,23 @@ impl Patterns {
     }
 }
 
+/// A line in lower case.
+type Lower = (Trigrams, String);
+
 /// Where a match starts, and how long its phrase is.
 type Match = (usize, Reverse<usize>);
 
 /// Invariant: phrases were put in lower case when they were loaded.
-fn find_any(phrases: &[String], lower: &str) -> Option<Match> {
+fn find_any(phrases: &[String], (trigrams, lower): &Lower) -> Option<Match> {
     phrases
         .iter()
+        .filter(|phrase| trigrams.admit(phrase))
         .filter_map(|phrase| Some((find_phrase(lower, phrase)?, Reverse(phrase.len()))))
         .min()
 }
 
 impl Pattern {
-    fn settles(&self, line: &str, lower: &str) -> Option<Match> {
+    fn settles(&self, line: &str, lower: &Lower) -> Option<Match> {
         let by_regex = self.regex.iter().filter_map(|regex| regex.find(line));
         let by_regex = by_regex.map(|found| (found.start(), Reverse(found.len())));
         by_regex.chain(find_any(&self.phrases, lower)).min()

@@ -40,7 +40,7 @@ fn wake(turn: &mut Turn, index: usize, methodology: &Methodology) {
     }
     let mut any = |standing| {
         let mut conditions =
-            methodology.activate.iter().filter(|condition| condition.is_standing() == standing);
+            methodology.activate.iter().filter(|condition| condition.is_standing == standing);
         conditions.any(|condition| holds(turn, condition, index))
     };
     let by_event = any(false).then_some(Waking::Event);

@@ -81,7 +81,9 @@ impl Judge {
     ) -> Record {
         let (observation, policy) = (Arc::new(observation), loaded.engine.policy());
         notices.extend(fault::withheld(&policy.withheld));
-        notices.extend(fault::mistyped_role(&observation, policy));
+        if observation.role.as_ref().is_some_and(|role| !state.summary().roles.contains(role)) {
+            notices.extend(fault::mistyped_role(&observation, policy));
+        }
         notices.extend(
             fault::no_webhook(policy).filter(|_| !self.is_observed && self.recorded.is_none()),
         );
