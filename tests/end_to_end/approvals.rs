@@ -51,7 +51,7 @@ fn a_grant_is_for_one_call_exactly_and_names_who_gave_it() {
 fn a_widened_grant_covers_its_rule_and_target_and_no_more() {
     let sandbox = Sandbox::shop();
     let agent = sandbox.agent("s");
-    sandbox.run(&["approve", &request_of(&agent.propose("rm -r src")), "--session"]);
+    sandbox.run(&["approve", &request_of(&agent.propose("rm -r src")), "--for-session"]);
     for _ in 0..2 {
         agent.propose("ls && rm -rf ./src").expect("none", &[]);
     }

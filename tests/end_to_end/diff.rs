@@ -56,8 +56,8 @@ fn the_old_policy_comes_from_git() {
     sandbox.agent("s").propose(APPLY);
     assert_eq!(changes(&sandbox, &[]), [""; 0]);
     fs::remove_file(sandbox.project.join(FILE)).unwrap();
-    assert_eq!(changes(&sandbox, &["--since", "HEAD"]), ["0 deny allow"]);
-    assert!(sandbox.run(&["diff", "--since", "nowhere"]).err.contains("nowhere"));
+    assert_eq!(changes(&sandbox, &["--base", "HEAD"]), ["0 deny allow"]);
+    assert!(sandbox.run(&["diff", "--base", "nowhere"]).err.contains("nowhere"));
 }
 
 #[test]

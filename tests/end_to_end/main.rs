@@ -38,4 +38,5 @@ mod setup;
 #[cfg(unix)]
 mod stop_checks;
 mod teams;
+mod terminal;
 mod tracing;

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::sandbox::{Ran, Sandbox};
+use crate::serve::{AUTH, api, call};
 
 /// Counts its runs, and fails while the rate is 0.8.
 const SCRIPT: &str = "echo run >> runs.log
@@ -119,4 +120,26 @@ fn a_limit_that_the_host_would_not_wait_for_is_refused() {
     sandbox.write(".snaffle/snaffle.yaml", "checks:\n  - run: make\n    timeout: 900\n");
     let ran = sandbox.run(&["check"]);
     assert!(ran.err.contains("snaffle.yaml:3:14: give 1 to 540 seconds"), "{ran:?}");
+}
+
+#[test]
+fn a_server_judges_other_sessions_while_a_check_runs() {
+    let sandbox = shop("checks: [{ name: gate, run: sh gate.sh }]");
+    sandbox.write(
+        "gate.sh",
+        "echo run > runs.log; for _ in $(seq 600); do [ -e go ] && exit; sleep 0.05; done; exit 1",
+    );
+    sandbox.agent("slow").edit("src/cart.py", "0.9", "0.7");
+    let server = api(&sandbox);
+    let decision = |event| server.post("/v1/events", AUTH, &event).1["decision"].take();
+    std::thread::scope(|scope| {
+        let stop =
+            scope.spawn(|| decision(json!({ "type": "stop", "session": "slow", "text": "Done." })));
+        while runs(&sandbox) == 0 && !stop.is_finished() {
+            std::thread::yield_now();
+        }
+        assert_eq!(decision(call("ls")), "allow");
+        sandbox.write("go", "");
+        assert_eq!((stop.join().unwrap(), runs(&sandbox)), (json!("allow"), 1));
+    });
 }

@@ -1,38 +1,36 @@
 //! Recognises definitions by the habits that most languages share, with no grammar.
 
-const KEYWORDS: [&str; 13] = [
-    "def", "fn", "func", "function", "fun", "sub", "class", "struct", "enum", "trait", "interface",
-    "type", "macro_rules!",
-];
-const MODIFIERS: [&str; 14] = [
-    "pub", "pub(crate)", "pub(super)", "export", "default", "async", "unsafe", "static", "public",
-    "private", "protected", "final", "abstract", "inline",
-];
-const STATEMENTS: [&str; 18] = [
-    "if", "else", "elif", "for", "while", "switch", "match", "catch", "return", "new", "throw",
-    "with", "assert", "await", "go", "defer", "let", "case",
-];
+use crate::text::Words;
+
+static KEYWORDS: Words =
+    Words::new("def fn func function fun sub class struct enum trait interface type macro_rules!");
+static MODIFIERS: Words = Words::new(
+    "pub pub(crate) pub(super) export default async unsafe static public private protected final abstract \
+    inline",
+);
+static STATEMENTS: Words = Words::new(
+    "if else elif for while switch match catch return new throw with assert await go defer let case",
+);
 
 /// Whether `word` is part of some common language, and so names nothing in a program.
 pub fn is_keyword(word: &str) -> bool {
-    const OTHERS: [&str; 28] = [
-        "Ok", "Err", "Some", "nil", "null", "undefined", "err", "not", "and", "or", "in", "is",
-        "var", "const", "mut", "self", "this", "break", "continue", "try", "raise", "import",
-        "from", "true", "false", "True", "False", "None",
-    ];
-    [&KEYWORDS[..], &MODIFIERS, &STATEMENTS, &OTHERS].iter().any(|words| words.contains(&word))
+    static OTHERS: Words = Words::new(
+        "Ok Err Some nil null undefined err not and or in is var const mut self this break continue try raise \
+        import from true false True False None",
+    );
+    [&KEYWORDS, &MODIFIERS, &STATEMENTS, &OTHERS].iter().any(|words| words.has(word))
 }
 
 /// The name of the function, type or top-level value that `line` begins to define.
 pub fn defined_name(line: &str) -> Option<&str> {
     let mut rest = line.trim();
     let (mut word, mut after) = rest.split_once(' ')?;
-    while MODIFIERS.contains(&word) || (word == "const" && after.starts_with("fn ")) {
+    while MODIFIERS.has(word) || (word == "const" && after.starts_with("fn ")) {
         rest = after;
         (word, after) = rest.split_once(' ').unwrap_or((rest, ""));
     }
     let is_top = !line.starts_with([' ', '\t']);
-    if KEYWORDS.contains(&word) {
+    if KEYWORDS.has(word) {
         // Go puts a method's receiver before its name.
         let receiver = after.strip_prefix('(').filter(|_| word == "func");
         return name(receiver.map_or(Some(after), |rest| Some(rest.split_once(") ")?.1))?);
@@ -59,7 +57,7 @@ pub fn defined_name(line: &str) -> Option<&str> {
         || (is_top && tail.ends_with(')') && head.contains(' ')))
         && !tail.contains(['=', '(', '"', '\''])
         && !head.contains(['=', '.', '}', '!', '/'])
-        && !STATEMENTS.contains(&name(rest)?);
+        && !STATEMENTS.has(name(rest)?);
     name(head.rsplit([' ', '*', '&', ':']).next()?).filter(|_| is_signature)
 }
 

@@ -45,6 +45,8 @@ pub(crate) struct Heads {
     writer: String,
     /// The day's log.
     log: Option<(i64, File)>,
+    /// Lines that are yet to be written.
+    noted: String,
 }
 
 /// How long each log was at some moment.
@@ -94,10 +96,25 @@ impl Heads {
             key: None,
             writer,
             log: None,
+            noted: String::new(),
         }
     }
 
+    /// Signs a line, and waits until it is on the disk.
     pub(crate) fn write(
+        &mut self,
+        claim: Claim,
+        session: &str,
+        position: u64,
+        hash: &[u8],
+    ) -> Result<()> {
+        self.note(claim, session, position, hash, true)?;
+        self.flush()?;
+        self.log.iter().try_for_each(|(_, log)| log.sync_data()).map_err(in_file(&self.folder))
+    }
+
+    /// Keeps a line for the next [`flush`](Self::flush).
+    pub(crate) fn note(
         &mut self,
         claim: Claim,
         session: &str,
@@ -114,23 +131,28 @@ impl Heads {
             .filter(|_| signs)
             .map(|key| key.sign(&message(claim, session, position, hash)));
         // The line starts with its break, so that one which a full disk has cut spoils no other.
-        let line = format!(
+        self.noted += &format!(
             "\n{} {position} {} {} {}",
             claim as u8 as char,
             hex(hash.get(..16).unwrap_or(hash)),
             signature.as_deref().unwrap_or("-"),
             serde_json::to_string(session)?
         );
-        let today = today();
+        Ok(())
+    }
+
+    pub(crate) fn forget(&mut self) {
+        self.noted.clear();
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        let (lines, today) = (std::mem::take(&mut self.noted), today());
         let mut log = match self.log.take() {
             Some((day, log)) if day == today => log,
             _ => private::append_to(&self.folder.join(format!("{today}-{}.log", self.writer)))
                 .map_err(in_file(&self.folder))?,
         };
-        log.write_all(line.as_bytes()).map_err(in_file(&self.folder))?;
-        if matches!(claim, Claim::Pruned | Claim::Accepted) {
-            log.sync_data().map_err(in_file(&self.folder))?;
-        }
+        log.write_all(lines.as_bytes()).map_err(in_file(&self.folder))?;
         self.log = Some((today, log));
         Ok(())
     }

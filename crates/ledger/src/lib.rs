@@ -75,6 +75,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Ledger {
     database: Shared,
     heads: Heads,
+    /// While records are being appended [`together`](Self::together), those that await the commit.
+    group: Option<Vec<transaction::Appended>>,
 }
 
 impl Ledger {
@@ -82,6 +84,10 @@ impl Ledger {
     pub fn open(location: &Location) -> Result<Self> {
         let mut database = database::open(location)?;
         database::migrate(&mut *database, MIGRATIONS)?;
-        Ok(Self { heads: Heads::new(location, database.writer()), database: Shared::new(database) })
+        Ok(Self {
+            heads: Heads::new(location, database.writer()),
+            database: Shared::new(database),
+            group: None,
+        })
     }
 }

@@ -10,7 +10,7 @@ impl Transaction<'_> {
     /// Removes all that the session has, and commits. `marks` are all that its records have brought.
     pub fn prune(mut self, mut marks: Vec<Mark>) -> Result<()> {
         let (session, length) = (self.session, self.length);
-        self.heads.write(Claim::Pruned, session, length, &self.hash, true)?;
+        self.heads.write(Claim::Pruned, session, length, &self.hash)?;
         {
             let database = &mut **self.database.get();
             // Every listing goes, whichever way its mark once moved it.
@@ -29,7 +29,7 @@ impl Transaction<'_> {
                 params![session],
             )?;
         }
-        self.commit()
+        self.commit(None)
     }
 }
 

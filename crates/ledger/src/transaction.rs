@@ -37,20 +37,78 @@ pub struct Transaction<'a> {
     pub(crate) session: &'a str,
     pub(crate) length: u64,
     pub(crate) hash: Vec<u8>,
+    /// The group that it is a part of, which commits in its place.
+    group: Option<&'a mut Vec<Appended>>,
     is_open: bool,
 }
+
+/// A record's session, position and hash.
+pub(crate) type Appended = (String, u64, [u8; 32]);
 
 impl Ledger {
     /// Starts work on `session`. Nobody else can append to it until the transaction ends.
     pub fn begin<'a>(&'a mut self, session: &'a str) -> Result<Transaction<'a>> {
-        let Self { database, heads } = self;
-        database.get().begin(Access::Write(Lock::on(["session", session])))?;
-        let mut open =
-            Transaction { database, heads, session, length: 0, hash: Vec::new(), is_open: true };
+        let Self { database, heads, group } = self;
+        let (lock, is_open) = (Lock::on(["session", session]), group.is_none());
+        if is_open {
+            database.get().begin(Access::Write(lock))
+        } else {
+            database.get().lock(lock)
+        }?;
+        let mut open = Transaction {
+            database,
+            heads,
+            session,
+            length: 0,
+            hash: Vec::new(),
+            group: group.as_mut(),
+            is_open,
+        };
         let last = last_of(&mut **database.get(), session);
         (open.length, open.hash) = last?;
         Ok(open)
     }
+
+    /// Commits all that `work` appends at once, or if it fails, none. It must fail if an append does.
+    pub fn together<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.database.get().begin(Access::Write(Lock::on(["group"])))?;
+        self.group = Some(Vec::new());
+        let worked = work(self);
+        let appended = self.group.take().unwrap_or_default();
+        let committed = worked.and_then(|value| {
+            commit(
+                &self.database,
+                &mut self.heads,
+                appended.iter().map(|(session, position, hash)| (&**session, *position, hash)),
+            )?;
+            Ok(value)
+        });
+        committed.inspect_err(|_| roll_back(&self.database, &mut self.heads))
+    }
+}
+
+/// The offers reach their log before the commit, and the confirmations after it.
+fn commit<'a>(
+    database: &Shared,
+    heads: &mut Heads,
+    appended: impl IntoIterator<Item = (&'a str, u64, &'a [u8; 32])>,
+) -> Result<()> {
+    heads.flush()?;
+    database.get().script("COMMIT")?;
+    // The records stand. Without these lines, only their loss from the very end of a chain would not show.
+    let _ = appended
+        .into_iter()
+        .try_for_each(|(session, position, hash)| {
+            heads.note(Claim::Confirmed, session, position, hash, false)
+        })
+        .and_then(|()| heads.flush());
+    Ok(())
+}
+
+fn roll_back(database: &Shared, heads: &mut Heads) {
+    heads.forget();
+    // If even this fails, closing the connection undoes the transaction.
+    let _ = database.get().script("ROLLBACK");
 }
 
 fn short(key: &str) -> Cow<'_, str> {
@@ -150,21 +208,22 @@ impl Transaction<'_> {
             counters::list(database, session, (position, id), entry.marks)?;
             counters::add(database, entry.marks)?;
         }
-        self.heads.write(
+        self.heads.note(
             Claim::Offered,
             session,
             position,
             &hash,
             entry.signs || position % SIGNED_EVERY == 1,
         )?;
-        self.commit()?;
-        // The record stands. Without this line, only its loss from the very end of the chain would not show.
-        let _ = self.heads.write(Claim::Confirmed, session, position, &hash, false);
+        match &mut self.group {
+            Some(group) => group.push((session.to_owned(), position, hash)),
+            None => self.commit(Some((session, position, &hash)))?,
+        }
         Ok(hash)
     }
 
-    pub(crate) fn commit(&mut self) -> Result<()> {
-        self.database.get().script("COMMIT")?;
+    pub(crate) fn commit(&mut self, appended: Option<(&str, u64, &[u8; 32])>) -> Result<()> {
+        commit(self.database, self.heads, appended)?;
         self.is_open = false;
         Ok(())
     }
@@ -173,8 +232,7 @@ impl Transaction<'_> {
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
         if self.is_open {
-            // If even this fails, closing the connection undoes the transaction.
-            let _ = self.database.get().script("ROLLBACK");
+            roll_back(self.database, self.heads);
         }
     }
 }

@@ -210,6 +210,6 @@ impl Ledger {
 
     /// Signs that a person knows of this break. It is listed from now on, and fails no verification.
     pub fn accept(&mut self, at: &Break) -> Result<()> {
-        self.heads.write(Claim::Accepted, &at.session, at.position, &at.cause.kind(), true)
+        self.heads.write(Claim::Accepted, &at.session, at.position, &at.cause.kind())
     }
 }

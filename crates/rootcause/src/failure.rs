@@ -1,6 +1,7 @@
 //! What is kept of a failure, and how it relates to files, names and other failures.
 
 use serde::{Deserialize, Serialize};
+use snaffle_event::text::Words;
 use snaffle_event::text::identifiers;
 use snaffle_event::{FileKind, is_default, path};
 
@@ -123,9 +124,11 @@ impl Failure {
 
 /// Words that turn up in any error or any program, and so connect nothing.
 pub(crate) fn is_common(word: &str) -> bool {
-    const COMMON: &str = "the and for not but got was has with from this that none null nil true false self def class \
+    static COMMON: Words = Words::new(
+        "the and for not but got was has with from this that none null nil true false self def class \
         return import error errors failed fail failure test tests assert assertion expected actual want left right \
         file line module type value main src lib let const func function where call last most recent traceback \
-        thread panicked note run rust_backtrace environment variable display backtrace result passed found cannot object";
-    COMMON.split(' ').any(|common| common == word)
+        thread panicked note run rust_backtrace environment variable display backtrace result passed found cannot object",
+    );
+    COMMON.has(word)
 }

@@ -16,6 +16,7 @@ on_both!(
     sixty_four_hooks_at_once_lose_nothing_and_count_exactly,
     two_replicas_in_turn_give_the_verdicts_of_one_process,
     replicas_at_once_share_exact_counters,
+    a_batch_that_cannot_be_committed_leaves_nothing_and_counts_for_nothing,
     two_hundred_kills_lose_nothing_that_was_acknowledged,
     any_text_is_stored_as_it_is,
 );
@@ -62,6 +63,22 @@ fn replicas_at_once_share_exact_counters(site: Site) {
     });
     assert_eq!(denied, 44);
     site.expect_sound(64);
+}
+
+fn a_batch_that_cannot_be_committed_leaves_nothing_and_counts_for_nothing(site: Site) {
+    site.sandbox.write(".snaffle/methodologies/gh.yaml", LIMIT);
+    let server = api(&site.sandbox);
+    let denied = || {
+        let event = |number| json!({ "type": "tool_call", "session": number % 3, "tool": "Bash", "input": { "command": "gh pr list" } });
+        let batch = json!({ "events": (0..30).map(event).collect::<Vec<_>>() });
+        let verdicts = server.post("/v1/events/batch", AUTH, &batch).1["verdicts"].take();
+        verdicts.as_array().unwrap().iter().filter(|verdict| verdict["decision"] == "deny").count()
+    };
+    site.sandbox.write(site.heads(), "A file is in the folder's way.");
+    assert_eq!(denied(), 30);
+    std::fs::remove_file(site.heads()).unwrap();
+    assert_eq!(denied(), 10);
+    site.expect_sound(30);
 }
 
 fn two_replicas_in_turn_give_the_verdicts_of_one_process(site: Site) {

@@ -86,6 +86,15 @@ fn a_goal_outlasts_turns_and_compaction_and_ends_on_evidence() {
 }
 
 #[test]
+fn a_budget_of_nothing_is_refused() {
+    let sandbox = Sandbox::shop();
+    for option in ["--calls", "--minutes", "--tokens", "--step-tokens"] {
+        let ran = sandbox.run(&["goal", "set", "Add tax", "--session", "s", option, "0"]);
+        assert!(ran.status == Some(1) && ran.err.contains("a budget of 0"), "{ran:?}");
+    }
+}
+
+#[test]
 fn a_host_with_a_lower_cap_is_not_pushed_past_it_and_the_goal_waits() {
     let sandbox = Sandbox::shop();
     let agent = sandbox.agent("s");

@@ -131,6 +131,11 @@ impl Engine {
                 Some("a goal needs an objective".into())
             }
             Order::SetGoal(aim)
+                if aim.budget.against([u64::MAX; 4]).any(|(.., limit)| limit == 0) =>
+            {
+                Some("a budget of 0 allows nothing; leave it out to have no limit".into())
+            }
+            Order::SetGoal(aim)
                 if aim.continuations > Some(MAX_CONTINUATIONS)
                     || aim.checks.len().max(aim.scope.len()) > MAX_LISTED =>
             {

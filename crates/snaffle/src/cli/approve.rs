@@ -13,21 +13,21 @@ use super::{Outcome, Person, duration};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  snaffle approve                      List the calls that wait
-  snaffle approve 3fa9c21e             Let that call run once
-  snaffle approve 3fa9c21e --session   Stop asking about that rule and target in its session
-  snaffle approve 3fa9c21e --refuse    Say no, so that an agent that waits can go on")]
+  snaffle approve                          List the calls that wait
+  snaffle approve 3fa9c21e                 Let that call run once
+  snaffle approve 3fa9c21e --for-session   Stop asking about that rule and target
+  snaffle approve 3fa9c21e --refuse        Say no, so that an agent that waits can go on")]
 pub(super) struct Options {
     /// The request to grant. Without one, the open requests are listed
     id: Option<String>,
     /// Grant the rule and target for the whole session, and not one call
     #[arg(long, requires = "id")]
-    session: bool,
-    /// How long the grant holds, such as 90s or 2h [default: 15m, or 8h with --session]
+    for_session: bool,
+    /// How long the grant holds, such as 90s or 2h [default: 15m, or 8h with --for-session]
     #[arg(long = "for", value_name = "TIME", requires = "id", value_parser = duration)]
     lasts: Option<Duration>,
     /// Refuse the request, with a reason for the agent if you like
-    #[arg(long, value_name = "REASON", requires = "id", conflicts_with_all = ["session", "lasts"])]
+    #[arg(long, value_name = "REASON", requires = "id", conflicts_with_all = ["for_session", "lasts"])]
     refuse: Option<Option<String>>,
     #[command(flatten)]
     person: Person,
@@ -60,7 +60,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         }
         return Ok(true);
     }
-    let mut approval = if options.session { Approval::for_session(by) } else { Approval::once(by) };
+    let mut approval =
+        if options.for_session { Approval::for_session(by) } else { Approval::once(by) };
     approval.lasts = options.lasts.unwrap_or(approval.lasts);
     let request = runtime.approve(id, &approval)?;
     if options.json {

@@ -11,6 +11,9 @@ use snaffle_event::text::counted;
 use super::{Outcome, PolicyOptions, output};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle check                    Each mistake, with its file and line
+  snaffle check --trust --drafts   In CI, with the drafts")]
 pub(super) struct Options {
     #[command(flatten)]
     policy: PolicyOptions,

@@ -8,6 +8,8 @@ use super::Outcome;
 use super::output::printable;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  snaffle diagnose --cause 'The discount is applied twice' --evidence src/cart.py:12")]
 pub(super) struct Options {
     /// Why the check fails: the cause, not the symptom
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

@@ -19,7 +19,7 @@ use super::{Outcome, PolicyOptions, existing_path, recordings};
 #[command(after_help = "Examples:
   snaffle diff                       Your edits since the last commit, on this project's stored sessions
   snaffle diff --drafts              The drafts, against the policy in force
-  snaffle diff --since main logs/    This branch's policy, on event files or transcripts")]
+  snaffle diff --base main logs/     This branch's policy, on event files or transcripts")]
 pub(super) struct Options {
     /// Event files, transcripts or folders of them [default: this project's sessions in the ledger]
     #[arg(value_name = "PATH", value_parser = existing_path)]
@@ -29,7 +29,7 @@ pub(super) struct Options {
     all: bool,
     /// The old policy is the project's at this git revision [default: HEAD]
     #[arg(long, value_name = "REVISION", conflicts_with = "old")]
-    since: Option<String>,
+    base: Option<String>,
     /// The old policy is in this folder, or in its .snaffle/
     #[arg(long, value_name = "FOLDER", value_parser = existing_path)]
     old: Option<PathBuf>,
@@ -107,15 +107,15 @@ impl Options {
                 in_named_folder(folder, project)?,
                 printable(&folder.display().to_string()),
             ));
-        } else if self.since.is_none() && (self.policy.drafts || self.new.is_some()) {
+        } else if self.base.is_none() && (self.policy.drafts || self.new.is_some()) {
             return Ok((
                 in_folder(&project.policy_folder(), project, trusted)?,
                 "the policy in force".into(),
             ));
         }
-        let (copy, revision) = (tempfile::tempdir()?, self.since.as_deref().unwrap_or("HEAD"));
+        let (copy, revision) = (tempfile::tempdir()?, self.base.as_deref().unwrap_or("HEAD"));
         let name = match check_out(project, revision, copy.path()) {
-            Err(error) if self.since.is_some() => return Err(error),
+            Err(error) if self.base.is_some() => return Err(error),
             Ok(files) if files > 0 => format!("the policy at {}", printable(revision)),
             _ => "no project policy".into(),
         };

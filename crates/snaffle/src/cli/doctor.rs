@@ -24,6 +24,9 @@ const PROBE_RULE: &str = "self-protection/";
 const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle doctor
+  snaffle doctor --host claude-code --json")]
 pub(super) struct Options {
     /// The coding agents that must be guarded [default: those that have hooks]
     #[arg(long, value_parser = host_parser(), value_delimiter = ',')]

@@ -22,6 +22,10 @@ const DEADLINE: Duration = Duration::from_secs(5);
 const PRUNED_AT_ONCE: usize = 3;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  snaffle hook claude-code < payload.json
+
+`snaffle init` tells each host to run this. It always exits with 0.")]
 pub(super) struct Options {
     /// The coding agent that is calling
     #[arg(value_parser = host_parser())]

@@ -13,6 +13,8 @@ use snaffle_event::text::counted;
 use super::{Outcome, existing_path, files};
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  snaffle import support-agent.yaml")]
 pub(super) struct Options {
     /// An AURA profile, in JSON or YAML
     #[arg(value_parser = existing_path)]

@@ -33,6 +33,11 @@ pub(super) struct Options {
 }
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle uninstall                       From this project
+  snaffle uninstall --user --host codex   From all your projects, in one agent
+
+The policy and the ledger stay.")]
 pub(super) struct UninstallOptions {
     /// The coding agents to remove the hooks from [default: all]
     #[arg(long, value_parser = host_parser(), value_delimiter = ',')]

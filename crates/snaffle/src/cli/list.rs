@@ -21,6 +21,8 @@ pub(super) struct Options {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  snaffle prompt --role check >> system-prompt.txt")]
 pub(super) struct PromptOptions {
     /// Only the principles that hold for this role
     #[arg(long)]

@@ -11,6 +11,7 @@ mod doctor;
 mod explain;
 mod files;
 mod goal;
+mod help;
 mod hook;
 mod import;
 mod init;
@@ -37,7 +38,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, FromArgMatches, Parser, Subcommand};
 use snaffle::{Compiled, Folders, Layer, PolicyFiles, Project};
 
 /// Enforces how AI agents work: no blind fixes, no unverified "done", and a record of it all.
@@ -52,13 +53,13 @@ const EXAMPLES: &str = "Examples:
   snaffle demo                See it work on a scratch project
   snaffle replay --since 7d   See what it would have said about your agents' last week
   snaffle init                Guard this project
-  snaffle serve               Open the dashboard
+  snaffle serve               Serve the dashboard
 
 Exit status: 0 fine, 1 the thing checked is not fine, 2 wrong usage.";
 
 #[derive(Subcommand)]
 enum Command {
-    /// Watch a scripted agent debug a real project under Snaffle, then open the dashboard
+    /// Watch a scripted agent debug a real project, then serve the dashboard
     Demo(demo::Options),
     /// Write .snaffle/, trust this project and install the hooks
     Init(init::Options),
@@ -67,6 +68,8 @@ enum Command {
     /// Prove that the hooks are installed, trusted and called
     Doctor(doctor::Options),
     /// Let this project's policy loosen the built-in one, and not only tighten it
+    #[command(after_help = "Example:
+  snaffle trust")]
     Trust,
     /// Answer one hook call of a coding agent: payload on stdin, reply on stdout
     Hook(hook::Options),
@@ -79,8 +82,12 @@ enum Command {
     /// Deny a session's calls until it is resumed
     Pause(orders::PauseOptions),
     /// Let a paused session go on
+    #[command(after_help = "Example:
+  snaffle resume job-7")]
     Resume(orders::Options),
-    /// Carry out the watches on silent and overdue sessions once, as `serve` does all the time
+    /// Look for silent and overdue sessions once, as `serve` does all the time
+    #[command(after_help = "Example:
+  snaffle watch   From cron, where no server runs")]
     Watch,
     /// Show or set a session's phase
     #[command(subcommand)]
@@ -95,7 +102,7 @@ enum Command {
     Run(run::Options),
     #[command(hide = true)]
     Tether(run::TetherOptions),
-    /// Judge recorded events
+    /// Judge recorded events, or your coding agents' past sessions
     Replay(replay::Options),
     /// Print the health report
     Report(report::Options),
@@ -114,8 +121,13 @@ enum Command {
     /// Turn an AURA profile's rules into a methodology
     Import(import::Options),
     /// List the rules, with their levels and where they come from
+    #[command(after_help = "Examples:
+  snaffle rules
+  snaffle rules secret-handling --json")]
     Rules(list::Options),
     /// List the principles, with their roles, levels and where they come from
+    #[command(after_help = "Example:
+  snaffle principles root-cause")]
     Principles(list::Options),
     /// Print the constitution as text for a prompt
     Prompt(list::PromptOptions),
@@ -134,6 +146,8 @@ enum Command {
     /// Verify, examine, export and prune the ledger
     #[command(subcommand)]
     Audit(audit::Command),
+    /// Print a script that completes commands and options in your shell
+    Completions(help::Options),
 }
 
 /// Whether the thing that a command checked is fine.
@@ -145,8 +159,9 @@ pub(crate) fn main() -> ExitCode {
         hook::run(&options);
         return ExitCode::SUCCESS;
     }
-    let command = Cli::parse().command;
-    let out = &mut anstream::stdout();
+    let parsed = Cli::from_arg_matches(&help::command().get_matches());
+    let command = parsed.unwrap_or_else(|error| error.exit()).command;
+    let out = &mut output::Lenient(anstream::stdout());
     let outcome = match command {
         Command::Demo(options) => demo::run(&options, out),
         Command::Init(options) => init::run(&options, out),
@@ -169,6 +184,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Run(options) => run::run(&options, out),
         Command::Tether(options) => run::tether(&options),
         Command::Import(options) => import::run(&options, out),
+        Command::Replay(options) if options.only_streams() => replay::run(&options, &mut out.0),
         Command::Replay(options) => replay::run(&options, out),
         Command::Report(options) => report::run(&options, out),
         Command::Proposals(options) => proposals::run(&options, out),
@@ -187,14 +203,13 @@ pub(crate) fn main() -> ExitCode {
         Command::Trace(options) => trace::run(&options, out),
         Command::Diagnose(options) => diagnose::run(&options, out),
         Command::Audit(command) => audit::run(&command, out),
+        Command::Completions(options) => help::completions(&options, out),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+            if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) =>
         {
             ExitCode::SUCCESS
         }

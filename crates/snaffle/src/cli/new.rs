@@ -16,6 +16,8 @@ const METHODOLOGY: &str = include_str!("methodology.yaml");
 const EXTENSION: &str = "id: NAME\nextend: true                       # what you write here is added to the built-in methodology\n";
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  snaffle new release-safety")]
 pub(super) struct Options {
     /// Its id, such as release-safety
     #[arg(value_parser = id)]
@@ -26,6 +28,8 @@ pub(super) struct Options {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  snaffle schema methodology > methodology.schema.json")]
 pub(super) struct SchemaOptions {
     /// The kind of file
     #[arg(value_parser = PossibleValuesParser::new(FileType::ALL.iter().map(|kind| kind.name())))]

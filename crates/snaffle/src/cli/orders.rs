@@ -27,6 +27,8 @@ pub(super) struct Options {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  snaffle pause --reason 'Wait for the release freeze to end'")]
 pub(super) struct PauseOptions {
     #[command(flatten)]
     target: Options,

@@ -20,6 +20,25 @@ pub(super) fn style_of(decision: Decision) -> Style {
     }
 }
 
+/// Goes on when the reader has left, so that a command's exit status never depends on how much was read.
+pub(super) struct Lenient<W>(pub(super) W);
+
+impl<W: Write> Write for Lenient<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
+fn unless_closed<T>(written: io::Result<T>, instead: T) -> io::Result<T> {
+    written.or_else(|error| {
+        if error.kind() == io::ErrorKind::BrokenPipe { Ok(instead) } else { Err(error) }
+    })
+}
+
 /// Tells stderr of an error.
 pub(super) fn complain(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "snaffle: {}", printable(&format!("{error:#}")));

@@ -20,9 +20,7 @@ use super::{Outcome, Person, duration, existing_path};
 #[command(after_help = "Examples:
   snaffle plan new 'Add tax to the cart' --age
   snaffle plan check docs/plans/tax.md
-  snaffle plan close docs/plans/tax.md --audited 'Read the diff, and tried three rates'
-
-Without FILE, a command takes the active Planning-with-Files plan.")]
+  snaffle plan close docs/plans/tax.md --audited 'Read the diff, and tried three rates'")]
 pub(super) enum Command {
     /// Start a plan
     New {
@@ -35,6 +33,7 @@ pub(super) enum Command {
     },
     /// Say whether a plan claims completion, and what is wrong with it
     Check {
+        /// The plan [default: the active task_plan.md]
         #[arg(value_parser = existing_path)]
         file: Option<PathBuf>,
         /// The earlier version to compare it with [default: the one in git's HEAD]
@@ -46,6 +45,7 @@ pub(super) enum Command {
     },
     /// Make a plan a session's own
     Use {
+        /// The plan [default: the active task_plan.md]
         #[arg(value_parser = existing_path)]
         file: Option<PathBuf>,
         #[command(flatten)]
@@ -55,6 +55,7 @@ pub(super) enum Command {
     Clear(Target),
     /// Pin a plan's goal and gates, so that agents can tick them and not change them
     Attest {
+        /// The plan [default: the active task_plan.md]
         #[arg(value_parser = existing_path)]
         file: Option<PathBuf>,
         #[command(flatten)]
@@ -62,6 +63,7 @@ pub(super) enum Command {
     },
     /// State what an audit has found. An agent that wrote none of the work runs this, and the hook records it
     Audit {
+        /// The plan
         #[arg(value_parser = existing_path)]
         file: PathBuf,
         /// What you looked at and ran
@@ -78,6 +80,7 @@ pub(super) enum Command {
     },
     /// Run a plan's gates and, after a passed audit, mark it complete
     Close {
+        /// The plan [default: the active task_plan.md]
         #[arg(value_parser = existing_path)]
         file: Option<PathBuf>,
         /// You have audited the work yourself, and this is your evidence

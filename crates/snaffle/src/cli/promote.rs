@@ -14,9 +14,9 @@ use super::output::printable;
 use super::{Outcome, test};
 
 #[derive(Args)]
-#[command(
-    after_help = "Read the drafts first, and see what they would change with `snaffle diff --drafts`."
-)]
+#[command(after_help = "Examples:
+  snaffle diff --drafts   See first what they would change
+  snaffle promote")]
 pub(super) struct Options {
     /// Only the drafts with these names, without their extension [default: all]
     names: Vec<String>,

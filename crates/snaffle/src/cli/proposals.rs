@@ -53,9 +53,10 @@ struct Decision {
 }
 
 #[derive(Args)]
-#[command(
-    after_help = "`snaffle report` and the dashboard give each finding's session and index. `snaffle case` turns one into a test."
-)]
+#[command(after_help = "Example:
+  snaffle wrong job-7 17 --rule safe-operations/bulk-delete
+
+`snaffle report` and the dashboard give each finding's session and index. `snaffle case` turns one into a test.")]
 pub(super) struct WrongOptions {
     /// The session's id
     session: String,

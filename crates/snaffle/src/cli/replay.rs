@@ -74,6 +74,11 @@ struct Replay<'a> {
 }
 
 impl Options {
+    /// Then the work is of no use once nobody reads.
+    pub(super) fn only_streams(&self) -> bool {
+        self.json && !self.record
+    }
+
     fn sources(&self) -> Result<Vec<PathBuf>> {
         let hosts =
             if self.host.is_empty() && self.paths.is_empty() { &HOSTS[..] } else { &self.host };
@@ -88,8 +93,9 @@ impl Options {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let policy = options.policy.compile()?.policy;
     let (mut replay, mut out) = (Replay::new(options)?, BufWriter::new(out));
+    let policy = options.policy.compile()?.policy;
+    replay.add_runtime(replay.own.policy.clone(), policy.clone());
     let since =
         options.since.and_then(|span| SystemTime::now().checked_sub(span)).unwrap_or(UNIX_EPOCH);
     let read = recordings::for_each_event(&options.sources()?, since, |event, line| {
@@ -158,11 +164,15 @@ impl<'a> Replay<'a> {
             return Ok(runtime.clone());
         }
         let policy = self.options.policy.files_of(project)?.compile()?.policy;
+        Ok(self.add_runtime(project.policy.clone(), policy))
+    }
+
+    fn add_runtime(&mut self, folder: Option<PathBuf>, policy: Policy) -> Rc<Runtime> {
         let builder = Runtime::builder().policy(policy).replaying();
         let runtime =
             Rc::new(self.ledger.iter().cloned().fold(builder, snaffle::Builder::ledger).build());
-        self.runtimes.insert(project.policy.clone(), runtime.clone());
-        Ok(runtime)
+        self.runtimes.insert(folder, runtime.clone());
+        runtime
     }
 
     fn summarise(

@@ -19,6 +19,9 @@ const PRUNING: Duration = Duration::from_secs(3600);
 const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle serve
+  snaffle serve --bind 0.0.0.0 --allow-host snaffle.example")]
 pub(super) struct Options {
     /// The port; 0 picks a free one
     #[arg(long, default_value_t = DEFAULT_PORT)]

@@ -12,6 +12,9 @@ use super::output::{self, BOLD, DIM, printable, style_of};
 use super::{Outcome, PolicyOptions};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle test                  Every example
+  snaffle test release-safety   One methodology's")]
 pub(super) struct Options {
     /// Only this methodology, rule or pattern
     name: Option<String>,

@@ -13,6 +13,8 @@ mod reading;
 mod reviews;
 mod stop_checks;
 mod store;
+#[cfg(feature = "server")]
+mod together;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -119,21 +121,24 @@ impl Runtime {
     /// As [`handle`](Self::handle). If the ledger holds an event of this session with the key `once`, gives its verdict.
     pub fn judge(&self, event: &Event, once: Option<&str>) -> Handled {
         let judge = || {
-            let here =
-                || self.try_handle(event, once).map(|decided| Handled::of(decided.record, None));
             #[cfg(feature = "client")]
-            let handled = self
-                .server
-                .as_ref()
-                .map_or_else(here, |server| server.judge(&self.judge.for_server(event), once));
-            #[cfg(not(feature = "client"))]
-            let handled = here();
-            handled.or_else(|error| match error.way_back() {
-                Some(_) => Ok(Handled::of(self.judge.without_ledger(event, &error)?, Some(&error))),
-                None => Err(error),
-            })
+            if let Some(server) = &self.server {
+                return server.judge(&self.judge.for_server(event), once);
+            }
+            self.try_handle(event, once).map(|decided| Handled::of(decided.record, None))
         };
-        Error::catching(judge).flatten().unwrap_or_else(|error| fault::unjudged(event, &error))
+        Error::catching(judge).flatten().unwrap_or_else(|error| self.despite(event, &error))
+    }
+
+    /// The verdict that is left to give after `error`.
+    fn despite(&self, event: &Event, error: &Error) -> Handled {
+        if error.way_back().is_none() {
+            return fault::unjudged(event, error);
+        }
+        match Error::catching(|| self.judge.without_ledger(event, error)).flatten() {
+            Ok(record) => Handled::of(record, Some(error)),
+            Err(error) => fault::unjudged(event, &error),
+        }
     }
 
     /// Adds to a result's verdict what the agent was to be told of its call.
@@ -173,20 +178,12 @@ impl Runtime {
     ///
     /// An event whose `once` key the session's ledger already holds is not recorded again.
     pub fn try_handle(&self, event: &Event, once: Option<&str>) -> Result<Decided, Error> {
-        let _span =
-            tracing::debug_span!("event", session = event.session, hook = %event.body.hook_point())
-                .entered();
+        let _span = span(event).entered();
         let operator = event.id_token.as_ref().map(|token| self.person(token)).transpose()?;
         let (mut may_check, mut from_checks) = (true, Verdict::default());
         let mut decided = loop {
-            let decide = |state: &mut Arc<State>, notices| {
-                let mut observed = self.judge.observe(event, state)?;
-                observed.0.identity.operator =
-                    operator.clone().or(observed.0.identity.operator.take());
-                match may_check.then(|| self.judge.due_checks(&observed, state)) {
-                    Some(due) if !due.is_empty() => Err(Undecided::Due(due)),
-                    _ => Ok(self.judge.decide(observed, state, notices, None)),
-                }
+            let decide = |state: &mut _, notices| {
+                self.attempt(event, operator.as_ref(), may_check, state, notices)
             };
             // The lock is given up before any check runs.
             let result =
@@ -202,10 +199,31 @@ impl Runtime {
         let verdict = &mut decided.record.judgement.verdict;
         from_checks.context.iter().for_each(|context| verdict.add_context(context));
         verdict.notices.extend(from_checks.notices);
+        Ok(self.conclude(event, decided))
+    }
+
+    fn attempt(
+        &self,
+        event: &Event,
+        operator: Option<&Person>,
+        may_check: bool,
+        state: &mut Arc<State>,
+        notices: Vec<String>,
+    ) -> Result<Record, Undecided> {
+        let mut observed = self.judge.observe(event, state)?;
+        observed.0.identity.operator = operator.cloned().or(observed.0.identity.operator.take());
+        match may_check.then(|| self.judge.due_checks(&observed, state)) {
+            Some(due) if !due.is_empty() => Err(Undecided::Due(due)),
+            _ => Ok(self.judge.decide(observed, state, notices, None)),
+        }
+    }
+
+    /// What follows once the record is committed.
+    fn conclude(&self, event: &Event, mut decided: Decided) -> Decided {
         self.announce(&decided);
         clean_output(event, &mut decided.record);
         tracing::debug!(decision = %decided.record.judgement.verdict.decision, "decided");
-        Ok(decided)
+        decided
     }
 
     /// No lock is held, so an observer may use the runtime.
@@ -263,6 +281,10 @@ impl Runtime {
     pub(crate) fn policy_origin(&self) -> Option<Origin> {
         self.judge.origin()
     }
+}
+
+fn span(event: &Event) -> tracing::Span {
+    tracing::debug_span!("event", session = event.session, hook = %event.body.hook_point())
 }
 
 /// The cleaned output joins the verdict only after it is stored, since the ledger keeps no whole outputs.

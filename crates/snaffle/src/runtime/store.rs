@@ -154,6 +154,29 @@ impl Connection {
         }
     }
 
+    /// Stores the first of `steps` under one commit, up to one that is not decided.
+    #[cfg(feature = "server")]
+    pub(super) fn process_together<'a, E, F>(
+        &mut self,
+        steps: impl Iterator<Item = (Address<'a>, F)>,
+    ) -> Result<Vec<Decided>, Error>
+    where
+        F: FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, E>,
+    {
+        let (mut open, _) = self.take()?;
+        let decided = open.ledger.together(|ledger| {
+            let outcomes = steps.map(|(address, decide)| {
+                let notices = open.notice.iter().cloned().collect();
+                self.transact(ledger.begin(address.session)?, address, |state| {
+                    decide(state, notices)
+                })
+                .map(Result::ok)
+            });
+            outcomes.map_while(Result::transpose).collect()
+        });
+        decided.map_err(failed(&open.location)).inspect(|_| self.open = Some(open))
+    }
+
     fn transact<E>(
         &mut self,
         transaction: Transaction,

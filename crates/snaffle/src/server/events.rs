@@ -12,12 +12,15 @@ use serde_json::value::RawValue;
 use snaffle_event::{MAX_EVENT_BYTES, parse_json};
 use snaffle_ledger::{digest, hex};
 
+use super::queue::Keyed;
 use super::{App, Refusal};
 use crate::session::blocking;
-use crate::{Event, EventError, Handled, Runtime, Verdict};
+use crate::{Event, EventError, Handled, Verdict};
 
 pub(super) const KEY_HEADER: &str = "Idempotency-Key";
 const MAX_BATCH: usize = 1000;
+/// A body of this size is parsed sooner than another thread could be woken for it.
+const SMALL_BYTES: usize = 16 << 10;
 
 /// Events to judge in order.
 #[derive(Deserialize, JsonSchema)]
@@ -36,7 +39,7 @@ pub(super) async fn one(
     State(app): State<Arc<App>>,
     request: Request,
 ) -> Result<Json<Verdict>, Refusal> {
-    Ok(Json(judge(app, request, |_, _, handled| handled.verdict).await?))
+    Ok(Json(app.queue.judge(event(request).await?).await.verdict))
 }
 
 /// For another Snaffle, which has an adapter's work to do with the verdict.
@@ -44,20 +47,22 @@ pub(super) async fn relay(
     State(app): State<Arc<App>>,
     request: Request,
 ) -> Result<Json<Handled>, Refusal> {
-    Ok(Json(judge(app, request, Runtime::with_advice).await?))
+    let sent = event(request).await?;
+    let handled = app.queue.judge(sent.clone()).await;
+    Ok(Json(match handled.called_at {
+        Some(_) => blocking(move || app.runtime.with_advice(&sent.0, handled)).await,
+        None => handled,
+    }))
 }
 
-async fn judge<T: Send + 'static>(
-    app: Arc<App>,
-    request: Request,
-    answer: fn(&Runtime, &Event, Handled) -> T,
-) -> Result<T, Refusal> {
+async fn event(request: Request) -> Result<Keyed, Refusal> {
     let sent = Sent::read(request).await?;
-    blocking(move || {
-        let event = Event::from_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
-        Ok(answer(&app.runtime, &event, app.runtime.judge(&event, sent.once(0).as_deref())))
-    })
-    .await
+    let is_small = sent.body.len() <= SMALL_BYTES;
+    let parse = move || match Event::from_json(&sent.body) {
+        Ok(event) => Ok(Arc::new((event, sent.once(0)))),
+        Err(error) => Err(Refusal::invalid(&error, "")),
+    };
+    if is_small { parse() } else { blocking(parse).await }
 }
 
 pub(super) async fn batch(
@@ -81,8 +86,10 @@ pub(super) async fn batch(
         };
         let events: Vec<_> =
             events.iter().map(Box::as_ref).enumerate().map(read).collect::<Result<_, _>>()?;
-        let judge = |(index, event)| app.runtime.judge(event, sent.once(index).as_deref()).verdict;
-        Ok(Json(Verdicts { verdicts: events.iter().enumerate().map(judge).collect() }))
+        let keys: Vec<_> = (0..events.len()).map(|index| sent.once(index)).collect();
+        let keyed: Vec<_> = events.iter().zip(keys.iter().map(Option::as_deref)).collect();
+        let handled = app.runtime.judge_all(&keyed).into_iter();
+        Ok(Json(Verdicts { verdicts: handled.map(|handled| handled.verdict).collect() }))
     })
     .await
 }

@@ -9,6 +9,7 @@ mod listen;
 mod metrics;
 mod openapi;
 mod orders;
+mod queue;
 mod refusal;
 mod token;
 
@@ -33,6 +34,7 @@ use crate::session::blocking;
 
 struct App {
     runtime: Arc<Runtime>,
+    queue: Arc<queue::Queue>,
     /// The project whose policy supplies the report's names and bindings.
     folder: PathBuf,
     tokens: Tokens,
@@ -58,8 +60,10 @@ pub fn router(
     tokens: impl Into<Tokens>,
     reach: Reach,
 ) -> Router {
+    let runtime = runtime.into();
     let app = Arc::new(App {
-        runtime: runtime.into(),
+        queue: queue::Queue::new(runtime.clone()),
+        runtime,
         folder,
         tokens: tokens.into(),
         reach: reach.into(),

@@ -24,6 +24,11 @@ const FILES: [(&str, &str); 4] = [
 ];
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle demo
+  snaffle demo --no-serve
+
+It needs `cargo`, and leaves your own ledger and settings alone.")]
 pub(super) struct Options {
     /// Stop after the report, and do not serve the dashboard
     #[arg(long)]
