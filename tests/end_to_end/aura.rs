@@ -18,6 +18,16 @@ fn a_profiles_rules_are_enforced_by_their_exact_names_and_a_misspelt_type_is_ref
             .to_string();
     sandbox.write("typo.json", &profile.replace("deny_tools", "deny_tool"));
     assert!(sandbox.run(&["import", "typo.json"]).err.contains("did you mean `deny_tools`"));
+    for (right, wrong) in [
+        ("actions", "action"),
+        (r#""limit":100"#, r#""limt":100"#),
+        ("100", "null"),
+        ("100", "NaN"),
+    ] {
+        sandbox.write("typo.json", &profile.replace(right, wrong));
+        let refused = sandbox.run(&["import", "typo.json"]).err;
+        assert!(refused.contains("typo.json:1:"), "{wrong}: {refused}");
+    }
     sandbox.write("bot.json", &profile);
     let out = sandbox.run(&["import", "bot.json"]).out;
     assert!(out.contains("4 rules") && out.contains("Not imported: skills"), "{out}");
@@ -31,6 +41,12 @@ fn a_profiles_rules_are_enforced_by_their_exact_names_and_a_misspelt_type_is_ref
         ["send", "rm", "look*", "lookup", "Send"].map(decide),
         ["ask", "deny", "none", "deny", "deny"]
     );
+    sandbox.write(
+        "bot.json",
+        &json!({ "agent_ref": "acme/bot", "rules": [rules[1], rules[2]] }).to_string(),
+    );
+    sandbox.run(&["import", "bot.json", "--replace"]);
+    assert_eq!(["mcp__t__send", "mcp__t__rm", "mcp__t__form"].map(decide), ["ask", "deny", "none"]);
 }
 
 #[test]

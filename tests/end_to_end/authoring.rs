@@ -22,8 +22,10 @@ fn follow(page: &str, sandbox: &Sandbox) -> usize {
                 );
                 done += 1;
             }
-        } else if let Some((name, text)) =
-            text.strip_prefix("# ").and_then(|text| text.split_once('\n'))
+        } else if let Some((name, text)) = text
+            .strip_prefix("# ")
+            .and_then(|text| text.split_once('\n'))
+            .or(language.split_once(' ').map(|(_, name)| (name, text)))
         {
             sandbox.write(name, text);
             assert_eq!(sandbox.run(&["check", "--json"]).json()["ignored"], json!([]), "{name}");
@@ -244,4 +246,45 @@ fn each_command_that_a_rule_suggests_passes_the_policy() {
     commands
         .into_iter()
         .for_each(|command| sandbox.agent(command).propose(command).expect("none", &[]));
+}
+
+#[test]
+fn a_folder_with_nearly_the_right_name_is_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".snaffle/archive/old.yaml", RELEASE_SAFETY);
+    assert_eq!(sandbox.run(&["check"]).status, Some(0));
+    sandbox.write(".snaffle/methodology/release-safety.yaml", RELEASE_SAFETY);
+    assert!(sandbox.run(&["check"]).err.contains("did you mean `methodologies`"));
+}
+
+#[test]
+fn a_test_that_fails_anyway_holds_up_no_draft() {
+    let sandbox = Sandbox::shop();
+    sandbox.write(
+        ".snaffle/tests/open.yaml",
+        "rule: safe-operations/bulk-delete\npasses: [rm -rf src]",
+    );
+    assert_eq!(sandbox.run(&["test"]).status, Some(1));
+    sandbox.write(".snaffle/drafts/release-safety.yaml", RELEASE_SAFETY);
+    assert_eq!(sandbox.run(&["promote", "release-safety.yaml"]).status, Some(0));
+}
+
+#[test]
+fn trust_says_what_it_loosens_and_can_be_taken_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".snaffle/snaffle.yaml", "rules: { safe-operations/bulk-delete: off }");
+    let decision = || sandbox.run(&["explain", "rm -rf src", "--json"]).json()["decision"].take();
+    assert!(sandbox.run(&["trust"]).out.contains("bulk-delete"));
+    assert_eq!(decision(), "allow");
+    sandbox.run(&["trust", "--undo"]);
+    assert_eq!(decision(), "ask");
+    sandbox.agent("s").propose("rm -rf src").expect("ask", &[]);
+}
+
+#[test]
+fn a_single_rule_is_listed_with_its_words() {
+    let listed = Sandbox::new().run(&["rules", "change-guard"]).out;
+    assert!(
+        listed.contains("{{ effect.path }} is Snaffle's own") && listed.contains("Next: Leave it")
+    );
 }

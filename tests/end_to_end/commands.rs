@@ -144,7 +144,13 @@ fn explain_shows_effects_and_what_became_of_each_rule() {
     assert_eq!(miss("safe-operations/discard-work"), json!({ "reason": "script" }));
     assert_eq!(miss("safe-operations/force-push"), json!({ "reason": "match", "key": "program" }));
     assert_eq!(miss("index-first/full-traversal"), json!({ "reason": "asleep" }));
-    assert!(sandbox.run(&["explain", "git", "reset", "--hard"]).out.contains("discard-work"));
+    assert!(sandbox.run(&["explain", "--", "git", "reset", "--hard"]).out.contains("Verdict ask"));
+    assert_eq!(sandbox.run(&["explain", "git push -f", "--json"]).json()["decision"], "ask");
+    assert_eq!(sandbox.run(&["explain", "git", "push", "--all"]).status, Some(2));
+    assert!(sandbox.run(&["explain", "--role", "plna", "ls"]).out.contains("did you mean `plan`"));
+    assert!(
+        sandbox.run(&["explain", "--tool", "refnud", "{}"]).out.contains("Nobody has described")
+    );
     assert!(!sandbox.ledger().exists());
 }
 

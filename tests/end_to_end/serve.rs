@@ -391,3 +391,16 @@ fn a_request_is_listed_awaited_and_answered_over_http() {
     });
     assert_eq!([ask()["decision"].take(), ask()["decision"].take()], ["allow", "ask"]);
 }
+
+#[test]
+fn a_folder_that_is_not_on_this_machine_gets_the_servers_policy() {
+    let sandbox = Sandbox::shop();
+    sandbox.write(crate::policy::FILE, crate::policy::RELEASE_SAFETY);
+    let server = api(&sandbox);
+    for command in [crate::policy::APPLY, "rm -rf .git", "rm ~/.local/share/snaffle/ledger.db"] {
+        let mut event = call(command);
+        event["cwd"] = "/srv/no such shop".into();
+        assert_eq!(server.post("/v1/events", AUTH, &event).1["decision"], "deny", "{command}");
+    }
+    assert_eq!(server.post("/v1/approvals/a", AUTH, &json!({ "approved": true })).1["field"], "by");
+}

@@ -196,7 +196,8 @@ fn a_waiting_call_runs_once_on_a_yes_and_never_on_a_no_or_on_silence() {
     assert_eq!([totals.tool_calls, totals.actions, totals.asked], [1, 1, 1]);
 
     let refused = wait("no", &|id| {
-        drop(sandbox.run(&["approve", id, "--refuse", "Too much.", "--by", "lead"]))
+        assert_eq!(sandbox.run(&["approve", id, "--by", " "]).status, Some(1));
+        drop(sandbox.run(&["approve", id, "--refuse", "--reason", "Too much.", "--by", "lead"]))
     });
     assert!(refused.after.is_none() && refused.text.contains("lead refused this call: Too much."));
 

@@ -60,7 +60,12 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, EventError> {
             Err(tracked) if error.is_data() && tracked.path().iter().len() > 0 => {
                 EventError::Field { field: tracked.path().to_string(), cause }
             }
-            _ => EventError::Json(cause),
+            _ => {
+                match cause.strip_prefix("missing field `").and_then(|rest| rest.split_once('`')) {
+                    Some((field, _)) => invalid(field, "it is missing"),
+                    None => EventError::Json(cause),
+                }
+            }
         }
     })
 }

@@ -78,6 +78,27 @@ impl Layer {
             .collect())
     }
 
+    /// The folders in `folder` whose names are nearly those of one that is read, each with a hint.
+    pub fn misnamed(folder: &Path) -> Result<Vec<Problem>, Problem> {
+        const READ: [&str; 6] =
+            [ADJUSTMENTS, "constitution", "drafts", "methodologies", "patterns", "tests"];
+        let problem = |entry: &PathBuf| {
+            let name = entry
+                .file_name()?
+                .to_str()
+                .filter(|name| entry.is_dir() && !READ.contains(name))?;
+            let hint =
+                Some(snaffle_data::did_you_mean(name, READ)).filter(|hint| !hint.is_empty())?;
+            list(entry).ok()?.iter().any(|file| is_yaml(file)).then(|| {
+                Problem::in_file(
+                    entry.display().to_string(),
+                    format!("this folder is not read{hint}"),
+                )
+            })
+        };
+        Ok(list(folder)?.iter().filter_map(problem).collect())
+    }
+
     /// Reads the files in `folder`'s `tests/`.
     pub fn add_tests(&mut self, folder: &Path) -> Result<(), Problem> {
         for file in list(&folder.join("tests"))?.iter().filter(|file| is_yaml(file)) {

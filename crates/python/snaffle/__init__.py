@@ -4,6 +4,9 @@ Start from `Runtime`, open a `Session` on it, and mark tools with `guard`. The m
 `openai_agents` and `claude_agent` do the same for those frameworks.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from ._call import Call, Guarded
 from ._guard import ApprovalNeeded, Blocked, ToolFailed, guard
 from ._native import SnaffleError, __version__
@@ -29,3 +32,12 @@ __all__ = [
     "current_session",
     "guard",
 ]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """An adapter is imported on first use, since each needs its framework."""
+        if name not in ("claude_agent", "langchain", "openai_agents"):
+            raise AttributeError(f"module 'snaffle' has no attribute {name!r}")
+        return importlib.import_module(f".{name}", __name__)

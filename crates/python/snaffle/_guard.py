@@ -48,7 +48,9 @@ def guard(tool: Tool | None = None, /, *, name: str | None = None, session: Sess
     """
     if tool is None:
         return lambda tool: _wrap(tool, name or tool.__name__, session)
-    return _wrap(tool, tool.__name__, session)
+    if not callable(tool):
+        raise TypeError("`guard` takes the tool itself; give another name for it as `guard(name=...)`")
+    return _wrap(tool, name or tool.__name__, session)
 
 
 def _wrap(tool: Tool, name: str, fixed: Session | None) -> Tool:

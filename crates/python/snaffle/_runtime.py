@@ -22,7 +22,8 @@ class Runtime:
 
     `policy` is a folder laid out like `.snaffle/`, whose edits apply to the next event. Without it, the
     built-in policy applies. `ledger` is a SQLite file or a `postgres://` URL, which other processes may share.
-    Without it, nothing is stored. With `server`, that `snaffle serve` judges and records, and takes `token`.
+    Without it, nothing is stored. With `server`, that `snaffle serve` judges and records, and takes `token`
+    or else `SNAFFLE_TOKEN`.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class Runtime:
         webhook: str | None = None,
     ) -> None:
         place = None if ledger is None else os.fspath(ledger)
+        token = token or os.environ.get("SNAFFLE_TOKEN", "")
         self._native = _native.Runtime(policy, place, None if server is None else (server, token), webhook)
 
     @classmethod

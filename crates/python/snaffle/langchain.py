@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import logging
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -148,6 +149,8 @@ class SnaffleMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
                 session.runtime.refuse(id, by=by, reason=reason)
             elif approved is False:
                 call.decline(by=by, reason=reason)
+            elif approved is not True:
+                logging.getLogger("snaffle").warning("asking again: a resume needs `approved` as True or False")
             call.resume()
             # Anything else is no answer, and the person is asked again.
             needs_answer = call.verdict.request or not isinstance(approved, bool)

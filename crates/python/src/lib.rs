@@ -62,7 +62,7 @@ impl Runtime {
         if let Some(folder) = policy {
             if !folder.is_dir() {
                 return Err(failed(format!(
-                    "{} is not a folder of policy files",
+                    "{} is not a folder; make it, or leave `policy` out for the built-in one",
                     folder.display()
                 )));
             }

@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -158,3 +160,7 @@ def test_no_secret_leaves_by_a_command_or_a_retried_exception(
         with runtime.session():
             assert secret not in repr(invoke(create_agent(model, tools, middleware=middleware), ASKED))
     assert tries == [7, 7]
+
+
+def test_an_adapter_needs_no_import_of_its_own() -> None:
+    subprocess.run([sys.executable, "-c", "import snaffle; snaffle.langchain.SnaffleMiddleware"], check=True)

@@ -15,6 +15,7 @@ mod pages;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../../tests/support/sandbox.rs"]
 mod sandbox;
+mod verdicts;
 mod year;
 
 use std::cell::LazyCell;
@@ -37,6 +38,9 @@ fn main() {
     }
     if is_wanted("doors") {
         doors::run();
+    }
+    if is_wanted("verdicts") {
+        verdicts::run();
     }
     if is_wanted("pages") {
         pages::run(&year.0, year.1);

@@ -124,6 +124,9 @@ impl Error {
             Self::Ledger { .. } => {
                 Some("start that database, close what locks it, or mend `ledger` in runtime.yaml")
             }
+            Self::Server { status: Some(401 | 403), .. } => {
+                Some("give Snaffle a token that the server takes for events")
+            }
             Self::Server { .. } => Some("start that server, or mend `server` in runtime.yaml"),
             _ => None,
         }

@@ -45,6 +45,17 @@ impl Folders {
         Ok(commands)
     }
 
+    /// Undoes [`trust`](Self::trust).
+    pub fn distrust(&self, project: &Project) -> Result<(), Error> {
+        let path = self.trust_file(project);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
+                Err(Error::Write { path, cause })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The commands that [`trust`](Self::trust) has approved, if it has been called for the project.
     pub fn trusted_commands(&self, project: &Project) -> Option<Vec<String>> {
         let record: Value =

@@ -110,7 +110,7 @@ impl Runtime {
         let mut obstacles = self.plan_obstacles(file, &plan)?;
         let Some(audit) = audit.clone().filter(|audit| audit.passed) else {
             obstacles.push(
-                "nobody who wrote none of the work has passed it since its last change".into(),
+                "it has had no independent audit since its last change; a person who has done one adds --audited".into(),
             );
             obstacles.extend(
                 audit

@@ -39,7 +39,7 @@ pub struct Setup {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "`{ url: URL }`")]
 #[cfg_attr(
     not(feature = "client"),
     expect(dead_code, reason = "without the feature it is only refused")
@@ -102,7 +102,18 @@ impl Setup {
             .map(SourceFile::parse::<Self>)
             .transpose()
             .map_err(|problem| Error::Setup(problem.to_string()))?;
-        Ok(Self { folders: Some(folders), source, ..parsed.flatten().unwrap_or_default() })
+        let setup = Self { folders: Some(folders), source, ..parsed.flatten().unwrap_or_default() };
+        let is_unusable = |text: &String| {
+            text.starts_with('$')
+                || (text.contains("://") && !Location::parse(text, Path::new("")).is_concurrent())
+        };
+        if setup.ledger.as_ref().is_some_and(is_unusable) {
+            return Err(setup.wrong(
+                "ledger",
+                "give a file's path or a postgres:// URL; no variable is expanded",
+            ));
+        }
+        Ok(setup)
     }
 
     fn wrong(&self, key: &str, why: impl Into<String>) -> Error {
@@ -136,10 +147,12 @@ impl Setup {
     /// Where records go, unless a server keeps them.
     pub fn ledger(&self) -> Location {
         let data = self.folders.as_ref().map(|folders| folders.data.clone()).unwrap_or_default();
-        let given =
-            env::var("SNAFFLE_LEDGER").ok().filter(|text| !text.is_empty()).or(self.ledger.clone());
-        let mut location = match given {
-            Some(url) if url.contains("://") => Location::parse(&url, &data),
+        let variable = env::var("SNAFFLE_LEDGER").ok().filter(|text| !text.is_empty());
+        let mut location = match variable.as_ref().or(self.ledger.as_ref()) {
+            Some(url) if url.contains("://") => Location::parse(url, &data),
+            Some(file) if variable.is_some() && !file.starts_with('~') => {
+                std::path::absolute(file).unwrap_or_else(|_| file.into()).into()
+            }
             Some(file) => self.path(file).into(),
             None => data.join("ledger.db").into(),
         };

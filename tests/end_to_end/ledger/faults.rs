@@ -99,3 +99,20 @@ fn only_the_owner_can_read_what_is_stored() {
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0, "{file:?}");
     }
 }
+
+#[test]
+fn a_ledger_is_where_its_setting_seems_to_say_or_the_setting_is_refused() {
+    let sandbox = crate::sandbox::Sandbox::shop();
+    let verified =
+        sandbox.snaffle(&["audit", "verify"]).env("SNAFFLE_LEDGER", "own.db").output().unwrap();
+    let file = sandbox.project.join("own.db");
+    assert!(
+        file.exists()
+            && String::from_utf8_lossy(&verified.stdout)
+                .contains(&format!("{} holds no", file.display()))
+    );
+    for written in ["sqlite:///x.db", "${DB}"] {
+        sandbox.set_up(&format!("ledger: {written}"));
+        assert!(sandbox.run(&["report"]).err.contains("runtime.yaml:1"), "{written}");
+    }
+}

@@ -131,3 +131,23 @@ fn the_library_and_the_api_give_phases_and_goals_before_the_first_event() {
     let course: serde_json::Value = serde_json::from_str(&course).unwrap();
     assert_eq!([&course["goal"]["status"], &course["stage"]["phase"]], ["active", "assess"]);
 }
+
+#[test]
+fn an_order_goes_to_the_session_that_was_last_at_work() {
+    let sandbox = Sandbox::shop();
+    let order = || sandbox.run(&["phase", "set", "auto"]).out;
+    for session in ["first", "second", "first"] {
+        sandbox.agent(session).succeed("ls", "src");
+        assert!(order().starts_with(&format!("Session {session}:")));
+    }
+    let old = |session: u32| {
+        format!(
+            "{}\n",
+            serde_json::json!({ "type": "stop", "session": session, "cwd": sandbox.project, "time": "2020-01-01T00:00:00Z" })
+        )
+    };
+    sandbox.write("old.jsonl", &(0..40).map(old).collect::<String>());
+    assert_eq!(sandbox.run(&["replay", "--record", "old.jsonl"]).status, Some(0));
+    sandbox.run(&["phase", "set", "plan", "--session", "not yet begun"]);
+    assert!(order().starts_with("Session first:"));
+}

@@ -136,7 +136,7 @@ fn closing_needs_the_work_its_gates_and_an_audit_by_another() {
     sandbox.write("gate.sh", "echo 'error: rates differ'; exit 1");
     agent.write(FILE, PLAN);
     agent.edit("src/cart.py", "0.9", "1.2");
-    assert!(close().out.contains("line 12") && close().out.contains("nobody who wrote none"));
+    assert!(close().out.contains("line 12") && close().out.contains("no independent audit"));
     agent.write(FILE, &PLAN.replace("[ ] [Fix]", "[x] [Fix]"));
     agent.propose(audit).expect("deny", &["dependent-audit"]);
     auditor.succeed("snaffle plan audit docs/plans/tax.md --remaining 'Zero rate'", "");

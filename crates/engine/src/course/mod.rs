@@ -11,7 +11,6 @@ pub use phase::Stage;
 pub(crate) use plan::PlanTexts;
 pub use plan::{Audit, Docket, Pinned, PlanFile};
 use serde::{Deserialize, Serialize};
-use snaffle_data::did_you_mean;
 use snaffle_event::{HookPoint, is_default};
 use snaffle_policy::{AUTO, Policy};
 
@@ -167,10 +166,14 @@ fn unknown_phase(
     let current = state.course().stage.as_ref().and_then(|stage| stage.workflow.as_deref());
     let name = workflow.or(current);
     let Some(known) = policy.workflow(name) else {
-        let (name, names) =
-            (name.unwrap_or_default(), policy.workflows.iter().map(|known| &*known.name));
-        return (phase != Some(AUTO))
-            .then(|| format!("there is no workflow `{name}`{}", did_you_mean(name, names)));
+        let names: Vec<_> = policy.workflows.iter().map(|known| &*known.name).collect();
+        return (phase != Some(AUTO)).then(|| {
+            format!(
+                "there is no workflow `{}`; give one of {}",
+                name.unwrap_or_default(),
+                names.join(", ")
+            )
+        });
     };
     match phase {
         None => workflow.is_none().then(|| "give a phase or a workflow".into()),

@@ -79,7 +79,9 @@ fn enter(turn: &mut Turn, phase: Option<&str>, workflow: Option<&str>, by: &str)
         .map(|phase| phase.name.clone())
         .collect();
     let to = phase.or(order.first().map(String::as_str)).unwrap_or(AUTO).to_owned();
-    let is_in_order = if stage.phase.is_empty() {
+    let is_in_order = if to == AUTO && stage.workflow.is_none() {
+        true
+    } else if stage.phase.is_empty() {
         order.first() == Some(&to)
     } else {
         stage.declared(policy).next.has(&to)

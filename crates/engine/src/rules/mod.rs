@@ -66,7 +66,19 @@ impl Trial {
     pub fn is_relevant(&self) -> bool {
         !matches!(
             self.miss,
-            Some(Miss::Asleep | Miss::Match("effect" | "program" | "tool" | "role" | "is"))
+            Some(
+                Miss::Asleep
+                    | Miss::Match(
+                        "effect"
+                            | "program"
+                            | "tool"
+                            | "role"
+                            | "is"
+                            | "while"
+                            | "phase"
+                            | "profile"
+                    )
+            )
         )
     }
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 use std::{env, fs};
 
-use cedar_policy::{Authorizer, Context, Decision, Entities, EntityId, EntityUid, PolicySet, Request};
+use cedar_policy::{
+    Authorizer, Context, Decision, Entities, EntityId, EntityUid, PolicySet, Request,
+};
 use serde_json::{Value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -30,7 +32,8 @@ fn main() -> Result<()> {
     let file = PathBuf::from(env::args().nth(1).ok_or("give the path of policy-40.json")?);
     let cases: Value = fs::read_to_string(&file)?.parse()?;
     let cases = cases["requests"].as_array().ok_or("it has no requests")?;
-    let requests: Vec<_> = cases.iter().map(|case| (case["request"].to_string(), case["deny"] == true)).collect();
+    let requests: Vec<_> =
+        cases.iter().map(|case| (case["request"].to_string(), case["deny"] == true)).collect();
 
     let policies: PolicySet = fs::read_to_string(file.with_extension("cedar"))?.parse()?;
     let (authorizer, entities, action) = (Authorizer::new(), Entities::empty(), "Action".parse()?);
@@ -39,7 +42,13 @@ fn main() -> Result<()> {
         let fields: Value = text.parse()?;
         let name = EntityId::new(fields["tool"].as_str().unwrap_or_default());
         let action = EntityUid::from_type_name_and_id(Clone::clone(&action), name);
-        let request = Request::new(agent.clone(), action, tool.clone(), Context::from_json_value(fields, None)?, None)?;
+        let request = Request::new(
+            agent.clone(),
+            action,
+            tool.clone(),
+            Context::from_json_value(fields, None)?,
+            None,
+        )?;
         Ok(authorizer.is_authorized(&request, &policies, &entities).decision() == Decision::Deny)
     })?;
 
@@ -47,7 +56,10 @@ fn main() -> Result<()> {
     engine.add_policy_from_file(file.with_extension("rego"))?;
     let compiled = engine.compile_with_entrypoint(&"data.p.deny".into())?;
     let mut machine = regorus::rvm::RegoVM::new();
-    machine.load_program(regorus::languages::rego::compiler::Compiler::compile_from_policy(&compiled, &["data.p.deny"])?);
+    machine.load_program(regorus::languages::rego::compiler::Compiler::compile_from_policy(
+        &compiled,
+        &["data.p.deny"],
+    )?);
     let regorus = time(&requests, |text| {
         machine.set_input(regorus::Value::from_json_str(text)?);
         Ok(machine.execute()? == true.into())

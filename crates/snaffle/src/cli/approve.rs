@@ -26,9 +26,12 @@ pub(super) struct Options {
     /// How long the grant holds, such as 90s or 2h [default: 15m, or 8h with --for-session]
     #[arg(long = "for", value_name = "TIME", requires = "id", value_parser = duration)]
     lasts: Option<Duration>,
-    /// Refuse the request, with a reason for the agent if you like
-    #[arg(long, value_name = "REASON", requires = "id", conflicts_with_all = ["for_session", "lasts"])]
-    refuse: Option<Option<String>>,
+    /// Refuse the request
+    #[arg(long, requires = "id", conflicts_with_all = ["for_session", "lasts"])]
+    refuse: bool,
+    /// Why, which an agent that waits for the answer is told
+    #[arg(long, value_name = "TEXT", requires = "refuse")]
+    reason: Option<String>,
     #[command(flatten)]
     person: Person,
     /// Print JSON
@@ -46,12 +49,13 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
             writeln!(out, "No call is waiting for approval.")?;
         } else {
             requests.iter().try_for_each(|request| print(request, out))?;
+            writeln!(out, "`snaffle approve ID` grants one, and with --refuse says no.")?;
         }
         return Ok(true);
     };
     let by = options.person.by()?;
-    if let Some(reason) = &options.refuse {
-        let request = runtime.refuse(id, by.clone(), reason.as_deref())?;
+    if options.refuse {
+        let request = runtime.refuse(id, by.clone(), options.reason.as_deref())?;
         if options.json {
             output::json(out, &json!({ "refused": request, "by": by.name }))?;
         } else {

@@ -28,6 +28,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     for folder in [Folders::of_user()?.config, options.policy.project().policy_folder()] {
         let why =
             "it is not read here; settings go in snaffle.yaml, and methodologies in methodologies/";
+        strays.extend(Layer::misnamed(&folder).into_iter().flatten());
         strays.extend(
             Layer::strays(&folder)
                 .into_iter()
@@ -65,6 +66,12 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         out,
         "The policy is valid: {principles} principles, {methodologies} methodologies, {rules}, {patterns} patterns; profile {profile}."
     )?;
+    if options.policy.project().policy.is_none() {
+        writeln!(
+            out,
+            "There is no .snaffle/ here or above, so no project's policy is part of it."
+        )?;
+    }
     for ignored in &policy.withheld {
         writeln!(out, "Ignored until you run `snaffle trust`: {}", output::printable(ignored))?;
     }

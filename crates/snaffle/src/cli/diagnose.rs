@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::Args;
 
 use super::Outcome;
-use super::output::printable;
+use super::output::{self, printable};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -28,5 +28,6 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if !options.evidence.is_empty() {
         writeln!(out, "Evidence: {}", printable(&options.evidence.join(", ")))?;
     }
+    output::for_agents_only(out, "")?;
     Ok(true)
 }

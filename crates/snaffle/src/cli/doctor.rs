@@ -304,7 +304,7 @@ impl Doctor {
         let root = (found.scope == Scope::Project).then_some(&*self.places.project.root);
         let transcripts = found.host.transcripts(&self.places.home);
         match installed.and_then(|since| recordings::latest_session(&transcripts, since, root)) {
-            None => self.note(name, format!("{title} has had no session here since the hooks were written"), "Start one, and run this again."),
+            None => self.note(name, format!("{title} has kept no transcript of a session here since the hooks were written"), "Start one, and run this again."),
             Some(session) if self.runtime.record(&session, 1).is_ok_and(|record| record.is_some()) => {
                 self.ok(name, format!("{title} called the hook in its latest session"));
             }

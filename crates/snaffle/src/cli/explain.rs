@@ -17,12 +17,16 @@ use super::{Outcome, PolicyOptions};
 
 Examples:
   snaffle explain 'cd .. && rm -rf build'
+  snaffle explain --json -- git push --force
   snaffle explain --tool refund --role support '{\"order_id\": 7}'"
 )]
 pub(super) struct Options {
-    /// A shell command, or with --tool that tool's arguments as JSON
-    #[arg(required = true, trailing_var_arg = true)]
-    command: Vec<String>,
+    /// A shell command in quotes, or with --tool that tool's arguments as JSON
+    #[arg(required_unless_present = "words")]
+    command: Option<String>,
+    /// The command as separate words
+    #[arg(last = true, conflicts_with = "command")]
+    words: Vec<String>,
     /// The tool that is called
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
@@ -40,9 +44,9 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let written = match &options.command[..] {
-        [whole] => whole.clone(),
-        words => shlex::try_join(words.iter().map(String::as_str))?,
+    let written = match &options.command {
+        Some(whole) => whole.clone(),
+        None => shlex::try_join(options.words.iter().map(String::as_str))?,
     };
     let (tool, input) = match &options.tool {
         Some(tool) => (
@@ -95,6 +99,14 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let style = style_of(verdict.decision);
     writeln!(out, "\n{BOLD}Verdict{BOLD:#} {style}{}{style:#}", verdict.decision)?;
     verdict.reason().iter().try_for_each(|reason| writeln!(out, "{}", printable(reason)))?;
+    verdict.notices.iter().try_for_each(|notice| writeln!(out, "{}", printable(notice)))?;
+    if let Some(call) = observation.call().filter(|call| call.undescribed) {
+        writeln!(
+            out,
+            "Nobody has described the tool `{}`, so its effects are unknown. Names are case-sensitive.",
+            printable(&call.tool)
+        )?;
+    }
     Ok(true)
 }
 

@@ -89,6 +89,20 @@ fn show(options: &ShowOptions, out: &mut dyn Write) -> Outcome {
         None => writeln!(out, "The session has no goal.")?,
         Some(goal) => {
             writeln!(out, "{}", printable(&goal.to_string()))?;
+            let limits = goal
+                .aim
+                .budget
+                .against([u64::MAX; 4])
+                .map(|(name, _, limit)| format!("{} {name}", grouped(limit)));
+            for (label, items) in [
+                ("Must pass", &goal.aim.checks),
+                ("Scope", &goal.aim.scope),
+                ("Budget", &limits.collect()),
+            ] {
+                if !items.is_empty() {
+                    writeln!(out, "{label}: {}", printable(&items.join("; ")))?;
+                }
+            }
             let (calls, tokens) = (counted(goal.calls, "call"), grouped(goal.tokens));
             writeln!(
                 out,

@@ -65,6 +65,11 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 
     // Everything that can be refused comes before anything is written.
     if !options.user {
+        let is_home = dunce::canonicalize(&places.home).is_ok_and(|home| home == places.root());
+        ensure!(
+            !is_home,
+            "this is your home folder; run it in a project, or with --user for all of them"
+        );
         PolicyFiles::read(&folders, &places.project, true)?.compile()?;
     }
     let plan = |host: &'static dyn Host| {
@@ -159,7 +164,11 @@ pub(super) fn uninstall(options: &UninstallOptions, out: &mut dyn Write) -> Outc
     if has_removed {
         writeln!(out, "The policy and the ledger are kept.")?;
     } else if is_fine {
-        writeln!(out, "There are no Snaffle hooks to remove.")?;
+        writeln!(
+            out,
+            "There are no Snaffle hooks to remove {}.",
+            if options.user { "for all projects" } else { "in this project" }
+        )?;
     }
     Ok(is_fine)
 }

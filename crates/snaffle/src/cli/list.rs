@@ -11,7 +11,7 @@ use super::{Outcome, PolicyOptions, output};
 
 #[derive(Args)]
 pub(super) struct Options {
-    /// Only those whose ids contain this
+    /// Only those whose ids contain this. A single rule is shown with its message
     name: Option<String>,
     #[command(flatten)]
     policy: PolicyOptions,
@@ -74,6 +74,13 @@ pub(super) fn rules(options: &Options, out: &mut dyn Write) -> Outcome {
         ]
     };
     output::text_table(out, ["Rule", "Level", "Principle", "Origin"], rules.iter().map(row))?;
+    if let [rule] = rules[..] {
+        let why = rule.why.as_deref().unwrap_or_default();
+        writeln!(out, "\n{}", output::printable(format!("{} {why}", rule.message).trim_end()))?;
+        if !rule.next.0.is_empty() {
+            writeln!(out, "Next: {}", output::printable(&rule.next.to_string()))?;
+        }
+    }
     Ok(true)
 }
 

@@ -68,9 +68,7 @@ enum Command {
     /// Prove that the hooks are installed, trusted and called
     Doctor(doctor::Options),
     /// Let this project's policy loosen the built-in one, and not only tighten it
-    #[command(after_help = "Example:
-  snaffle trust")]
-    Trust,
+    Trust(trust::Options),
     /// Answer one hook call of a coding agent: payload on stdin, reply on stdout
     Hook(hook::Options),
     /// Stand in front of an MCP server, and judge the calls of its tools
@@ -167,7 +165,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Init(options) => init::run(&options, out),
         Command::Uninstall(options) => init::uninstall(&options, out),
         Command::Doctor(options) => doctor::run(&options, out),
-        Command::Trust => trust::run(out),
+        Command::Trust(options) => trust::run(&options, out),
         Command::Hook(options) => {
             hook::run(&options);
             Ok(true)

@@ -55,8 +55,10 @@ pub(super) fn run(Options { id, draft }: &Options, out: &mut dyn Write) -> Outco
     let file = write_linked(&policy, &name, FileType::Methodology, &text)?;
     let (state, flag) = if *draft {
         ("It does nothing until a person runs `snaffle promote`.", " --drafts")
+    } else if is_built_in {
+        ("It adds to the built-in methodology.", "")
     } else {
-        ("It is in force now.", "")
+        ("Its sample rule, against editing lock files by hand, is in force now.", "")
     };
     writeln!(
         out,

@@ -1,6 +1,6 @@
 //! How commands print.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
@@ -42,6 +42,17 @@ fn unless_closed<T>(written: io::Result<T>, instead: T) -> io::Result<T> {
 /// Tells stderr of an error.
 pub(super) fn complain(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "snaffle: {}", printable(&format!("{error:#}")));
+}
+
+/// Tells a person who has run a command that is meant for agents why it has changed nothing.
+pub(super) fn for_agents_only(out: &mut dyn Write, instead: &str) -> io::Result<()> {
+    if io::stdout().is_terminal() {
+        writeln!(
+            out,
+            "{DIM}This counts only when an agent runs it, and the hook sees that. {instead}{DIM:#}"
+        )?;
+    }
+    Ok(())
 }
 
 /// Writes `value` as one line of JSON.

@@ -49,11 +49,14 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
             return target
                 .give(Order::SetPhase { phase: phase.clone(), workflow: workflow.clone() }, out);
         }
-        Command::Next { phase } => writeln!(
-            out,
-            "Asked to move on to {}.",
-            printable(phase.as_deref().unwrap_or("the next phase"))
-        )?,
+        Command::Next { phase } => {
+            writeln!(
+                out,
+                "Asked to move on to {}.",
+                printable(phase.as_deref().unwrap_or("the next phase"))
+            )?;
+            output::for_agents_only(out, "A person uses `snaffle phase set`.")?;
+        }
     }
     Ok(true)
 }

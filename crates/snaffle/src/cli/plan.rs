@@ -123,9 +123,12 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
             let gates = counted(plans::read(&file)?.summary().terms.gates.len() as u64, "gate");
             writeln!(out, "Attested the goal and {gates} of {}.", file.display())?;
         }
-        Command::Audit { remaining, .. } if remaining.is_empty() => writeln!(out, "Audit: passed")?,
         Command::Audit { remaining, .. } => {
-            writeln!(out, "Audit: failed. Remaining: {}", printable(&remaining.join("; ")))?
+            match &remaining[..] {
+                [] => writeln!(out, "Audit: passed")?,
+                left => writeln!(out, "Audit: failed. Remaining: {}", printable(&left.join("; ")))?,
+            }
+            output::for_agents_only(out, "A person uses `snaffle plan close --audited`.")?;
         }
         Command::Close { file, audited, timeout, person } => {
             let (file, by) = (chosen(file)?, person.by()?);

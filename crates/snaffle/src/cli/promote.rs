@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 use clap::Args;
 use snaffle::{Folders, Layer, PolicyFiles, Project};
+use snaffle_data::{SourceFile, did_you_mean};
 use snaffle_event::path;
 
 use super::files::{existing, replace};
@@ -18,7 +19,7 @@ use super::{Outcome, test};
   snaffle diff --drafts   See first what they would change
   snaffle promote")]
 pub(super) struct Options {
-    /// Only the drafts with these names, without their extension [default: all]
+    /// Only the drafts with these names [default: all]
     names: Vec<String>,
     /// Let a draft take the place of the file with its name
     #[arg(long)]
@@ -29,15 +30,19 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let project = Project::at(Path::new("."));
     let (policy, folders) = (project.policy_folder(), Folders::of_user()?);
     let mut drafts = Layer::read_drafts(&policy.join("drafts"))?;
+    let is_called = |file: &SourceFile, name: &str| {
+        [path::stem(&file.name), path::name(&file.name)].contains(&name)
+    };
     for name in &options.names {
         ensure!(
-            drafts.files().any(|file| path::stem(&file.name) == name),
-            "there is no draft `{name}` in {}",
-            policy.join("drafts").display()
+            drafts.files().any(|file| is_called(file, name)),
+            "there is no draft `{name}` in {}{}",
+            policy.join("drafts").display(),
+            did_you_mean(name, drafts.files().map(|file| path::stem(&file.name)))
         );
     }
     drafts.retain(|file| {
-        options.names.is_empty() || options.names.iter().any(|name| name == path::stem(&file.name))
+        options.names.is_empty() || options.names.iter().any(|name| is_called(file, name))
     });
     let moves: Vec<_> = drafts
         .placed_files()
@@ -49,8 +54,18 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     {
         bail!("a draft would take the place of {}; add --replace if it should", file.display());
     }
-    let run =
-        PolicyFiles::read(&folders, &project, false)?.with_drafts(drafts.clone()).test(|_| true)?;
+    let files = || PolicyFiles::read(&folders, &project, false);
+    let mut run = files()?.with_drafts(drafts.clone()).test(|_| true)?;
+    if !run.failures.is_empty()
+        && let Ok(before) = files()?.test(|_| true)
+    {
+        // What fails at the same place without the drafts is not their doing.
+        run.failures.retain(|now| {
+            !before.failures.iter().any(|then| {
+                now.place.is_some() && (&then.place, &then.example) == (&now.place, &now.example)
+            })
+        });
+    }
     if !run.failures.is_empty() {
         test::print(&run, out)?;
         bail!("nothing was promoted, because examples fail");

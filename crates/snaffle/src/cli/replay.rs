@@ -87,7 +87,11 @@ impl Options {
         let sources: Vec<_> =
             self.paths.iter().chain(kept.iter().filter(|path| path.exists())).cloned().collect();
         let places: Vec<_> = kept.iter().map(|path| path.display().to_string()).collect();
-        ensure!(!sources.is_empty(), "there are no sessions in {}", places.join(", "));
+        ensure!(
+            !sources.is_empty(),
+            "there are no sessions in {}; `snaffle demo` needs none",
+            places.join(", ")
+        );
         Ok(sources)
     }
 }

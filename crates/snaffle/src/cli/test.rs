@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use anyhow::ensure;
+use anyhow::bail;
 use clap::Args;
 use serde_json::json;
 use snaffle::{Decision, TestRun};
@@ -31,10 +31,17 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         .policy
         .files()?
         .test(|id| name.is_empty() || id == name || id.split('/').any(|part| part == name))?;
-    ensure!(
-        run.passed + run.failures.len() > 0,
-        "no methodology, rule or pattern called `{name}` has examples; a draft needs --drafts"
-    );
+    if run.passed + run.failures.len() == 0 {
+        let policy = options.policy.compile()?.policy;
+        let hint = snaffle_data::did_you_mean(
+            name,
+            policy.methodologies.iter().map(|known| &*known.id).filter(|id| *id != name),
+        );
+        bail!(
+            "no methodology, rule or pattern called `{name}` has examples{}",
+            if hint.is_empty() { "; a draft needs --drafts" } else { &hint }
+        );
+    }
     if options.json {
         output::json(
             out,

@@ -3,19 +3,43 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use snaffle::{Folders, Project};
+use clap::Args;
+use snaffle::{Folders, PolicyFiles, Project};
 
 use super::Outcome;
 use super::output::printable;
 
-pub(super) fn run(out: &mut dyn Write) -> Outcome {
-    let project = Project::at(Path::new("."));
-    let commands = Folders::of_user()?.trust(&project)?;
+#[derive(Args)]
+#[command(after_help = "Examples:
+  snaffle trust
+  snaffle trust --undo")]
+pub(super) struct Options {
+    /// Take the trust back
+    #[arg(long)]
+    undo: bool,
+}
+
+pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+    let (project, folders) = (Project::at(Path::new(".")), Folders::of_user()?);
+    if options.undo {
+        folders.distrust(&project)?;
+        writeln!(
+            out,
+            "{} is not trusted. Its policy can only tighten the others.",
+            project.repository
+        )?;
+        return Ok(true);
+    }
+    let so_far = PolicyFiles::read(&folders, &project, false).and_then(|files| files.compile());
+    let commands = folders.trust(&project)?;
     writeln!(
         out,
         "Trusted {} and its worktrees. Its policy now applies in full.",
         project.repository
     )?;
+    for loosened in so_far.iter().flat_map(|compiled| &compiled.policy.withheld) {
+        writeln!(out, "  now in force: {}", printable(loosened))?;
+    }
     list_commands(&commands, out)?;
     Ok(true)
 }

@@ -33,6 +33,9 @@ impl Runtime {
             None if self.needs_id_token => {
                 Err(Error::Identity("a token is required, and none was given".into()))
             }
+            None if by.name.trim().is_empty() => {
+                Err(Error::Order("the person's name is empty".into()))
+            }
             None => Ok((kept(&by.name), None)),
         }
     }

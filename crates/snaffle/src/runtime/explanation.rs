@@ -34,11 +34,13 @@ fn notes(effect: &Effect) -> Vec<String> {
         notes.extend((effect.file != FileKind::Other).then(|| effect.file.to_string()));
     }
     notes.extend(effect.check.iter().map(|check| format!("{} check", check.kind)));
-    let is_notable = |wanted: &&Trait| {
-        **wanted != Trait::Shown
-            && (**wanted != Trait::ReadOnly || effect.kind == EffectKind::Exec)
-            && effect.is(**wanted)
-    };
+    // Of a program, `read_only` says that it changes nothing but what the other effects show.
+    notes.extend(
+        (effect.kind == EffectKind::Exec && effect.is(Trait::ReadOnly))
+            .then(|| "no unlisted effects".into()),
+    );
+    let is_notable =
+        |wanted: &&Trait| !matches!(wanted, Trait::Shown | Trait::ReadOnly) && effect.is(**wanted);
     notes.extend(
         Trait::ALL.iter().filter(is_notable).map(ToString::to_string).chain(effect.problem.clone()),
     );

@@ -137,7 +137,9 @@ impl Judge {
         if self.recorded.is_some() || state.machine().or(observation.machine.as_ref()).is_some() {
             Vec::new()
         } else {
-            in_force.policy.engine.due_checks(observation, state)
+            let mut due = in_force.policy.engine.due_checks(observation, state);
+            due.retain(|_| Path::new(&observation.root).is_dir());
+            due
         }
     }
 
@@ -156,17 +158,30 @@ impl Judge {
             .or(state.machine())
             .or(event.machine.as_ref());
         let (mut site, project) = match machine {
-            Some(machine) => (remote_site(event, state, machine), Project::at(Path::new("."))),
-            None if self.recorded.is_some() => recorded_site(event, state),
-            None => self.live_site(event, state),
+            Some(machine) => (remote_site(event, state, machine), None),
+            None if self.recorded.is_some() => {
+                let (site, project) = recorded_site(event, state);
+                (site, Some(project))
+            }
+            None => {
+                // A sender on another machine names folders that are not here. That must not leave the policy behind.
+                let (site, project) = self.live_site(event, state);
+                (
+                    site,
+                    Some(project).filter(|project| {
+                        project.policy.is_some() || Path::new(&project.root).is_dir()
+                    }),
+                )
+            }
         };
-        let in_force = self.policy_of(&project);
+        let is_elsewhere = project.is_none();
+        let in_force = self.policy_of(&project.unwrap_or_else(|| Project::at(Path::new("."))));
         let engine = &in_force.policy.engine;
         site.writable.clone_from(&engine.policy().writable);
         let unknown = KnownFiles::default();
         let facts: &dyn Facts = match &self.recorded {
             Some(files) => files,
-            None if machine.is_some() => &unknown,
+            None if is_elsewhere => &unknown,
             None => &Disk,
         };
         let around = Surroundings {

@@ -1,5 +1,6 @@
 //! Reports and records. Each question has a connection of its own, so none holds up an event.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use snaffle_engine::Record;
@@ -8,7 +9,7 @@ use snaffle_ledger::Order;
 
 use super::{Runtime, Store};
 use crate::filter::given;
-use crate::{Error, Filter, Policy, Project};
+use crate::{Error, Filter, HookPoint, Policy, Project};
 
 impl Runtime {
     /// Asks the ledger something.
@@ -104,14 +105,31 @@ impl Runtime {
         open.read(|ledger| ledger.begin("").map(drop)).map(|()| open.location.to_string())
     }
 
-    /// The session that began last in the project at `folder`, of those that have had an agent.
+    /// The session that an agent last began, called a tool in or stopped in, in the project at `folder`.
     pub fn latest_session(&self, folder: &Path) -> Result<Option<String>, Error> {
         let scope = Scope { project: Some(Project::at(folder).repository), ..Scope::default() };
+        let signs = [
+            (Metric::Sessions, ""),
+            (Metric::Events, HookPoint::ToolCall.name()),
+            (Metric::Events, HookPoint::Stop.name()),
+        ];
+        let signs = Figure(signs.map(|(metric, key)| (metric, key.to_owned())).into());
         self.archive(|archive| {
-            for first in archive.behind(&Figure::of(Metric::Sessions, ""), &scope, u64::MAX, 32)? {
-                let session = &first.record.observation.session;
-                if !archive.state(session)?.awaits_agent() {
-                    return Ok(Some(session.clone()));
+            // Records are listed as they arrived, and a replay brings old ones late.
+            let mut first_day = None;
+            archive.0.counts(&scope, &mut |count| {
+                if count.metric == Metric::Events.name() && count.key != HookPoint::Approval.name()
+                {
+                    first_day = first_day.max(Some(count.day));
+                }
+            })?;
+            for scope in [&Scope { first_day, ..scope.clone() }, &scope] {
+                let mut latest = archive.behind(&signs, scope, u64::MAX, 32)?;
+                latest.sort_by_key(|stored| Reverse(stored.record.observation.time));
+                for session in latest.iter().map(|stored| &stored.record.observation.session) {
+                    if !archive.state(session)?.awaits_agent() {
+                        return Ok(Some(session.clone()));
+                    }
                 }
             }
             Ok(None)

@@ -31,6 +31,7 @@ impl Runtime {
     ) -> Result<String, Error> {
         let position = index.saturating_add(1);
         let missing = || Error::NoFinding { session: session.to_owned(), index };
+        self.course(session)?;
         let Record { observation, judgement, .. } =
             self.record(session, position)?.ok_or_else(missing)?;
         let mut findings = observation.new_findings(&judgement.verdict);

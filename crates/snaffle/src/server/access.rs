@@ -87,7 +87,11 @@ pub(super) async fn with_token(
     if app.tokens.allow(request.headers(), rights) {
         next.run(request).await
     } else if app.tokens.allow(request.headers(), &[Right::Events, Right::Read]) {
-        Refusal::new(StatusCode::FORBIDDEN, "this token may not do that").into_response()
+        Refusal::new(
+            StatusCode::FORBIDDEN,
+            format!("this token may not do that; it takes one with the right {rights:?}"),
+        )
+        .into_response()
     } else {
         Refusal::new(
             StatusCode::UNAUTHORIZED,

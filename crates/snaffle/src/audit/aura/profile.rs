@@ -33,23 +33,43 @@ fn is_empty(value: &Value) -> bool {
 /// The keys of the rule that does the same, or nothing if it does nothing.
 fn translate(rule: &Value) -> Result<Option<Value>, String> {
     let kind = either(rule, ["type", "kind"]).as_str().ok_or("a rule needs a `type`")?;
+    // AURA takes a rule with a misspelt key for one that limits nothing.
+    let given = |keys: [&str; 2]| {
+        let written = rule.as_object().into_iter().flatten().map(|(key, _)| format!("`{key}`"));
+        let has = keys.iter().any(|key| !rule[key].is_null()).then(|| either(rule, keys));
+        has.ok_or_else(|| {
+            format!(
+                "this rule needs a value for `{}`, and has {}",
+                keys[0],
+                written.collect::<Vec<_>>().join(", ")
+            )
+        })
+    };
     // AURA's names are exact, and `match` would take them for globs.
-    let on_tools = |other_key, level, negation, message, next| {
-        let tools = either(rule, ["tools", other_key]);
+    let on_tools = |other_key, level, spares_listed, message, next| {
+        let tools = given(["tools", other_key])?;
         if !tools.is_null()
             && !tools.as_array().is_some_and(|tools| tools.iter().all(Value::is_string))
         {
             return Err("`tools` must be a list of names".to_owned());
         }
         let listed = |tool: &Value| json!({ "tool": tool });
-        let [fires, passes] = if negation == "!" {
+        let [fires, passes] = if spares_listed {
             [json!("some_other_tool"), tools[0].clone()]
         } else {
             [tools[0].clone(), json!("some_other_tool")]
         };
+        // As elsewhere, an MCP tool's own name is enough to stop it, and not to exempt it.
+        let when = if spares_listed {
+            format!("!(event.tool in {tools})")
+        } else {
+            format!(
+                r#"{tools}.some(|name| event.tool == name || (event.tool.starts_with("mcp__") && event.tool.ends_with("__" + name)))"#
+            )
+        };
         Ok((!tools.is_null()).then(|| {
             json!({
-                "hook": "tool_call", "level": level, "when": format!("{negation}(event.tool in {tools})"),
+                "hook": "tool_call", "level": level, "when": when,
                 "message": format!("{message}: {{{{ event.tool }}}}."), "next": next,
                 "examples": { "fires": [listed(&fires)], "passes": [listed(&passes)] },
             })
@@ -57,22 +77,23 @@ fn translate(rule: &Value) -> Result<Option<Value>, String> {
     };
     const REPORT_IT: &str = "Do the work another way, or tell the person why it is needed.";
     match kind {
-        "allow_tools" => on_tools("allow", "deny", "!", "Tool not allowed", REPORT_IT),
-        "deny_tools" => on_tools("deny", "deny", "", "Tool denied", REPORT_IT),
+        "allow_tools" => on_tools("allow", "deny", true, "Tool not allowed", REPORT_IT),
+        "deny_tools" => on_tools("deny", "deny", false, "Tool denied", REPORT_IT),
         "confirm_before" => on_tools(
             "actions",
             "ask",
-            "",
+            false,
             "Approval required before",
             "Say what the call is for, and wait for the answer.",
         ),
         "max_tokens_per_step" => {
-            let written = either(rule, ["limit", "max"]);
+            let written = given(["limit", "max"])?;
             let limit = written
                 .as_f64()
                 .or(written.as_str().and_then(|text| text.trim().parse().ok()))
                 .or(written.is_null().then_some(0.0));
-            let limit = limit.ok_or("`limit` must be a number")? as i64;
+            let limit =
+                limit.filter(|limit| limit.is_finite()).ok_or("`limit` must be a number")? as i64;
             let step = |tokens: i64| json!([{ "type": "model_call", "tokens": tokens }]);
             Ok((limit > 0).then(|| {
                 json!({
@@ -101,7 +122,7 @@ pub fn import(source: &SourceFile) -> Result<Imported, Problem> {
         .into_iter()
         .find_map(|key| profile[key].as_str())
         .unwrap_or("profile");
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let id = ["aura"].into_iter().chain(words).collect::<Vec<_>>().join("-").to_lowercase();
     let mut items = Vec::new();
     for (item, rule) in rules.iter().enumerate() {

@@ -75,7 +75,9 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write)
     let (fired, kept): (Vec<_>, Vec<_>) =
         receipt.rules.iter().partition(|(_, rule)| rule.findings > 0);
     let rows = fired.iter().map(|(id, rule)| {
-        [printable(id), rule.levels.join(", then "), grouped(rule.findings), grouped(rule.breached)]
+        let mut levels = rule.levels.clone();
+        levels.dedup();
+        [printable(id), levels.join(", then "), grouped(rule.findings), grouped(rule.breached)]
     });
     output::table(out, ["Rule", "declared", "findings", "ran despite it"], rows)?;
     writeln!(out, "\n{} never fired.", counted(kept.len() as u64, "declared rule"))?;
@@ -102,12 +104,17 @@ pub(super) fn comparison(
     if as_json {
         return Ok(output::json(out, &compared)?);
     }
-    let cell = |value: &Value| one_line(&value.to_string().replace(['"', '[', ']'], ""), 70);
+    let cell = |value: &Value| one_line(&value.to_string().replace(['"', '[', ']'], ""), 36);
     let row =
         |name: &str, sides: &Value| [one_line(name, 70), cell(&sides["a"]), cell(&sides["b"])];
     let (a, b) = (one_line(a, 40), one_line(b, 40));
-    let facts =
-        ["verdict", "is_intact", "agent_ref", "policies"].map(|key| row(key, &compared[key]));
+    let facts = [
+        ("verdict", "verdict"),
+        ("the record holds", "is_intact"),
+        ("agent", "agent_ref"),
+        ("policies", "policies"),
+    ]
+    .map(|(name, key)| row(name, &compared[key]));
     output::table(out, ["Session", &a, &b], facts.into_iter())?;
     for (title, key) in [
         ("Counts", "counts"),

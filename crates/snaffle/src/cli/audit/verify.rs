@@ -65,6 +65,10 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if audit.counts_agree == Some(false) {
         writeln!(out, "the report's counters differ from a recount of the records")?;
     }
+    if audit.ok && chains.sessions == 0 {
+        writeln!(out, "The ledger {} holds no records.", snaffle::Setup::of_user()?.ledger())?;
+        return Ok(true);
+    }
     let verdict =
         if audit.ok { "every chain holds" } else { "the ledger has been altered or damaged" };
     writeln!(
@@ -84,7 +88,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 
 fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
     let source: Box<dyn Read> =
-        if file == "-" { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
+        if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
     let (mut rest, mut first) = (BufReader::new(source), Vec::new());
     while first.trim_ascii().is_empty() && rest.read_until(b'\n', &mut first)? > 0 {}
     let whole = first.as_slice().chain(rest);
@@ -137,6 +141,9 @@ fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
 pub(super) fn accept(out: &mut dyn Write) -> anyhow::Result<()> {
     let runtime = Runtime::open()?;
     let breaks = runtime.verify(None, &[])?.chains.breaks;
+    if breaks.is_empty() {
+        return Ok(writeln!(out, "Every chain holds, so there is nothing to accept.")?);
+    }
     runtime.accept(&breaks)?;
     list(&breaks, "accepted: ", out)?;
     Ok(writeln!(
