@@ -26,9 +26,6 @@ pub struct Cleaning {
 }
 
 impl Cleaning {
-    /// For an output that could not be checked.
-    pub const WITHHOLD: Self = Self { redacts: false, room: None, withholds: true };
-
     /// The next piece of the output, cleaned.
     pub fn apply(&mut self, text: &str) -> String {
         if self.withholds {

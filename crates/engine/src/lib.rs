@@ -19,6 +19,7 @@ mod schema;
 mod script;
 pub mod secrets;
 mod state;
+mod tool_use;
 
 use std::sync::Arc;
 
@@ -31,7 +32,7 @@ pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };
 pub use judgement::{Fate, Judgement, Note, Record, Stamp};
-pub use observation::{Call, Diagnosis, Grant, Observation, Observed, Outcome, Review, Status};
+pub use observation::{Diagnosis, Grant, Observation, Observed, Review};
 pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
 pub use rules::{Miss, SCRIPT_FAILED, Trial, is_excepted};
 use snaffle_event::{HookPoint, Verdict};
@@ -39,6 +40,7 @@ use snaffle_policy::{Checks, Policy, ScriptError};
 pub use state::{
     ALARM, Answer, POLICIES, REQUEST_LIFE, Shelf, State, Summary, Writes, end_wait, refusal,
 };
+pub use tool_use::{Call, Outcome, Status};
 
 /// A policy, ready to judge events.
 pub struct Engine {

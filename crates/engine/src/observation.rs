@@ -3,12 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snaffle_event::{
-    Check, CheckKind, Decision, Effect, EffectKind, Exit, Finding, HookPoint, Identity, Person,
-    Verdict, is_default, named_enum, path,
+    Decision, Effect, EffectKind, Finding, HookPoint, Identity, Person, Verdict, is_default, path,
 };
-use snaffle_rootcause::{Failure, Outline};
+use snaffle_rootcause::Failure;
 
-use crate::{Briefing, Directive, PlanFile, Stamp, Statement};
+use crate::{Briefing, Call, Directive, Outcome, PlanFile, Stamp, Statement};
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -119,44 +118,6 @@ pub enum Observed {
     },
 }
 
-/// A tool call.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Call {
-    /// The host's id for it.
-    #[serde(skip_serializing_if = "is_default")]
-    pub id: Option<String>,
-    /// The tool's name.
-    pub tool: String,
-    /// Its arguments.
-    pub input: Value,
-    /// The same for calls of one tool with the same arguments in the same folder.
-    pub identity: u64,
-    /// It is an earlier call that had to wait for a person, sent again under its id.
-    #[serde(skip_serializing_if = "is_default")]
-    pub resumes: bool,
-    /// The policy does not say what its tool does.
-    #[serde(skip_serializing_if = "is_default")]
-    pub undescribed: bool,
-    /// The name of the policy's check whose command this is.
-    #[serde(skip_serializing_if = "is_default")]
-    pub declared: Option<String>,
-    /// What it does.
-    pub effects: Vec<Effect>,
-    /// For a `mutate` that a look-up can verify: which record it changes.
-    #[serde(skip_serializing_if = "is_default")]
-    pub key: Option<String>,
-    /// The tool for that look-up.
-    #[serde(skip_serializing_if = "is_default")]
-    pub verified_by: Option<String>,
-    /// How its arguments depart from the tool's schema.
-    #[serde(skip_serializing_if = "is_default")]
-    pub schema_error: Option<String>,
-    /// The diagnosis that it states, through `snaffle diagnose`.
-    #[serde(skip_serializing_if = "is_default")]
-    pub diagnosis: Option<Diagnosis>,
-}
-
 /// A person's answer to a request.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grant {
@@ -202,131 +163,6 @@ pub struct Diagnosis {
     /// The agent holds that the failure has nothing to do with its task.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unrelated: bool,
-}
-
-named_enum! {
-    /// How a call or a check ended.
-    #[derive(Default)]
-    pub enum Status {
-        /// It succeeded.
-        Passed = "passed",
-        /// It failed.
-        Failed = "failed",
-        /// Nothing shows which.
-        #[default]
-        Unknown = "unknown",
-    }
-}
-
-/// A tool's result, joined with its call.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Outcome {
-    /// The call, with long text left out. It is empty if no call was seen.
-    pub call: Call,
-    /// The call's position in the session.
-    pub called_at: u64,
-    /// When it was proposed, in milliseconds since the Unix epoch.
-    #[serde(skip_serializing_if = "is_default")]
-    pub began: Option<i64>,
-    /// The position of the earlier call whose checks' output this is.
-    #[serde(skip_serializing_if = "is_default")]
-    pub reports_on: Option<u64>,
-    /// Snaffle made the call itself, at a stop.
-    #[serde(skip_serializing_if = "is_default")]
-    pub by_snaffle: bool,
-    /// Its checks ran with the agent's changes put aside.
-    #[serde(skip_serializing_if = "is_default")]
-    pub without_changes: bool,
-    /// The definitions in the file that it read, where the disk cannot be asked.
-    #[serde(skip_serializing_if = "is_default")]
-    pub outline: Option<Outline>,
-    /// How the call ended.
-    pub status: Status,
-    /// Its exit status, if the host gave one.
-    #[serde(skip_serializing_if = "is_default")]
-    pub exit_code: Option<i64>,
-    /// The start and end of the output. The contents of files are not kept.
-    #[serde(skip_serializing_if = "is_default")]
-    pub output: String,
-    /// The whole output's size in bytes.
-    pub output_size: usize,
-    /// How each of the call's checks ended, in order.
-    #[serde(skip_serializing_if = "is_default")]
-    pub checks: Vec<Status>,
-    /// The digest of the output, if the call or a check failed.
-    #[serde(skip_serializing_if = "is_default")]
-    pub failure: Option<Failure>,
-    /// Files in which a search found something.
-    #[serde(skip_serializing_if = "is_default")]
-    pub hits: Vec<String>,
-    /// Files that a listing shows to exist, where the disk cannot be asked.
-    #[serde(skip_serializing_if = "is_default")]
-    pub listed: Vec<String>,
-    /// The kinds of secret in the output.
-    #[serde(skip_serializing_if = "is_default")]
-    pub secrets: Vec<String>,
-}
-
-impl Call {
-    /// The shell command, or else the tool's name.
-    pub fn summary(&self) -> &str {
-        self.input["command"].as_str().unwrap_or(&self.tool)
-    }
-
-    /// Whether all that it does is known to leave the world as it was.
-    pub fn is_read_only(&self) -> bool {
-        self.effects.iter().all(Effect::is_read_only)
-    }
-
-    /// How many programs it runs, apart from `cd`.
-    pub(crate) fn programs(&self) -> usize {
-        let runs = self.effects.iter().filter(|effect| effect.kind == EffectKind::Exec);
-        runs.filter(|effect| effect.program.as_deref() != Some("cd")).count()
-    }
-
-    /// Its checks, each with the position of its effect.
-    pub(crate) fn checks(&self) -> impl Iterator<Item = (usize, &Effect, &Check)> {
-        self.effects
-            .iter()
-            .enumerate()
-            .filter_map(|(at, effect)| Some((at, effect, effect.check.as_ref()?)))
-    }
-}
-
-impl Outcome {
-    /// The position in the session at which its checks started.
-    pub(crate) fn started_at(&self) -> u64 {
-        self.reports_on.unwrap_or(self.called_at)
-    }
-
-    /// How the call ended, counting a failed check that its status hides.
-    pub(crate) fn overall(&self) -> Status {
-        if self.checks.contains(&Status::Failed) { Status::Failed } else { self.status }
-    }
-
-    /// Each effect with its position, and how it is known to have ended.
-    pub(crate) fn statuses(&self) -> impl Iterator<Item = (usize, &Effect, Status)> {
-        let (mut checks, runs) = (self.checks.iter(), self.call.programs());
-        self.call.effects.iter().enumerate().map(move |(index, effect)| {
-            let checked =
-                effect.check.as_ref().and_then(|check| Some((check.kind, *checks.next()?)));
-            let status = match (checked, effect.exit, self.status) {
-                (Some((_, Status::Failed)), ..) => Status::Failed,
-                // Behind a pipe, only a test's output can show a pass.
-                (Some((CheckKind::Test, Status::Passed)), ..)
-                | (_, Exit::Reported, Status::Passed) => Status::Passed,
-                (_, Exit::Reported, Status::Failed) if runs == 1 => Status::Failed,
-                _ => Status::Unknown,
-            };
-            (index, effect, status)
-        })
-    }
-
-    /// Whether the call's reads and writes happened. In a chain of commands, a failure may have come after them.
-    pub(crate) fn took_effect(&self) -> bool {
-        self.status != Status::Failed || self.call.programs() > 1
-    }
 }
 
 impl Observation {

@@ -11,6 +11,8 @@ mod effect;
 mod event;
 mod file_kind;
 mod identity;
+mod json;
+mod lookup;
 pub mod path;
 mod shown;
 pub mod text;
@@ -25,9 +27,9 @@ pub use effect::{
 pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::FileKind;
 pub use identity::{IdToken, Identity, Machine, Person, agent_ref};
+pub use json::{EventError, MAX_EVENT_BYTES, parse_json};
 pub use shown::{is_structural, shown_text};
 pub use verdict::{Decision, Finding, Recovery, Remedy, Verdict, WITHHELD};
-pub use wire::{EventError, MAX_EVENT_BYTES, parse_json};
 
 #[doc(hidden)]
 pub use schemars;

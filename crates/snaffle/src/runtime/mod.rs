@@ -11,6 +11,7 @@ mod judge;
 mod memory;
 mod reading;
 mod reviews;
+mod sites;
 mod stop_checks;
 mod store;
 #[cfg(feature = "server")]
