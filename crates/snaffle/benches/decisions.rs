@@ -108,7 +108,7 @@ fn sessions(folder: &Path) {
         (events.iter().map(in_one).collect(), Runtime::builder().replaying().build());
     events[..1100].iter().for_each(|event| _ = decide(&runtime, event));
     let mut sent = 0;
-    for start in [100, 100_000] {
+    for start in [100, 25_000, 100_000] {
         events_of_one
             .iter()
             .cycle()

@@ -13,7 +13,7 @@ use crate::location::with_suffix;
 use crate::{Error, Result, in_file, private};
 
 /// Each process reads the whole write-ahead log on opening, and each checkpoint waits for the disk.
-const MAX_LOG_BYTES: u64 = 256 << 10;
+const MAX_LOG_BYTES: u64 = 128 << 10;
 const MAX_COLUMNS: usize = 5;
 
 pub(super) struct Sqlite {
@@ -59,7 +59,7 @@ impl Sqlite {
         wait_for_locks(&mut connection)?;
         // A commit survives a crash of the process. Only a power cut can lose the latest ones.
         // What is pruned must not linger in the free space that earlier versions of a row have left.
-        connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")?;
+        connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 2000")?;
         Ok(Self { connection, file: file.to_owned() })
     }
 }
@@ -119,6 +119,8 @@ impl Database for Sqlite {
         if self.connection.query_row(is_foreign, [], |row| row.get(0))? {
             return Err(Error::Foreign);
         }
+        // A commit writes whole pages, of which an event changes about six, and only a little of each.
+        self.script("PRAGMA page_size = 2048")?;
         self.script("PRAGMA journal_mode = WAL")
     }
 
