@@ -17,13 +17,13 @@ pub struct SourceFile {
     /// The name that errors show.
     pub name: String,
     /// The contents, without a byte order mark.
-    pub text: String,
+    pub text: std::sync::Arc<str>,
 }
 
 impl SourceFile {
     /// A file with this name and text.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').to_owned() }
+        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').into() }
     }
 
     /// Parses the file as YAML. A file that is empty or all comments gives `None`.

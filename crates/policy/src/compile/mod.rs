@@ -5,8 +5,6 @@ mod overlay;
 mod rules;
 mod settings;
 
-use std::sync::Arc;
-
 use snaffle_data::{List, Packed, Problem, SourceFile, Step};
 use snaffle_effects::Catalog;
 use snaffle_event::HookPoint;
@@ -61,7 +59,7 @@ pub struct Example {
     /// The example as written.
     pub steps: serde_json::Value,
     /// The file that it is written in.
-    pub source: Arc<SourceFile>,
+    pub source: SourceFile,
     /// The lists and items that lead to it there.
     path: Vec<Step<'static>>,
 }
@@ -74,7 +72,6 @@ impl Example {
         source: &SourceFile,
         path: &[Step<'static>],
     ) -> Vec<Self> {
-        let source = Arc::new(source.clone());
         let examples = ["fires", "passes"].into_iter().zip(lists).flat_map(|(key, list)| {
             list.iter().enumerate().map(move |(item, steps)| (key, item, steps))
         });

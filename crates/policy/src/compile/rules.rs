@@ -120,7 +120,7 @@ impl Builder<'_> {
         if !entry.section.is_empty() {
             filter = filter.with_roles(&self.draft.likes);
         }
-        let text = script.map(|script| script.text.as_str()).or(file.when.as_deref());
+        let text = script.map(|script| &*script.text).or(file.when.as_deref());
         let code = text.into_iter().chain(message.expressions()).chain(next.expressions());
         let per_effect =
             code.flat_map(identifiers).any(|word| word == "effect") || filter.selects_effects();

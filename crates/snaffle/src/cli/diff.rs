@@ -56,13 +56,15 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let (mut comparison, mut changes) = (Comparison::new(old, new), Vec::new());
     let (mut is_whole, mut has_others) = (true, false);
     if options.paths.is_empty() {
-        Runtime::open()?.records(|record| {
-            if options.all || record.observation.project() == project.repository {
-                changes.extend(comparison.stored(&record.observation)?);
-            } else {
-                has_others = true;
-            }
-            Ok::<_, snaffle::Error>(())
+        output::busy("Replaying the ledger", || {
+            Runtime::open()?.records(|record| {
+                if options.all || record.observation.project() == project.repository {
+                    changes.extend(comparison.stored(&record.observation)?);
+                } else {
+                    has_others = true;
+                }
+                Ok::<_, snaffle::Error>(())
+            })
         })?;
         let hint = if has_others { ", or add --all for those of other projects" } else { "" };
         ensure!(

@@ -1,8 +1,12 @@
 //! How commands print.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use clap::builder::styling::{AnsiColor, Style};
+use indicatif::ProgressBar;
 use serde::Serialize;
 use snaffle::Decision;
 pub(super) use snaffle_event::text::printable;
@@ -36,6 +40,26 @@ impl<W: Write> Write for Lenient<W> {
 fn unless_closed<T>(written: io::Result<T>, instead: T) -> io::Result<T> {
     written.or_else(|error| {
         if error.kind() == io::ErrorKind::BrokenPipe { Ok(instead) } else { Err(error) }
+    })
+}
+
+/// Work that is over sooner shows no progress.
+pub(super) const QUIET_START: Duration = Duration::from_millis(300);
+
+/// Runs `work`, which prints nothing. If that takes long, a terminal shows `what` is going on, and since when.
+pub(super) fn busy<T>(what: &str, work: impl FnOnce() -> T) -> T {
+    let (working, done) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let (spinner, mut pause) = (ProgressBar::new_spinner(), QUIET_START);
+            while done.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                spinner.set_message(format!("{what}, {} s", spinner.elapsed().as_secs()));
+                pause = QUIET_START / 3;
+            }
+            spinner.finish_and_clear();
+        });
+        let _working = working;
+        work()
     })
 }
 

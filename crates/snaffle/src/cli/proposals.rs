@@ -91,7 +91,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         None => return list(&runtime.proposals(folder)?, options.json, out),
         Some(Command::Show { id }) => {
             let offer = runtime.proposal(folder, id)?;
-            let backtest = runtime.backtest(folder, &offer)?;
+            let backtest =
+                output::busy("Running the backtest", || runtime.backtest(folder, &offer))?;
             if options.json {
                 output::json(out, &offer.with_backtest(&backtest))?;
             } else {

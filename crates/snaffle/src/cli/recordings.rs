@@ -15,10 +15,8 @@ use snaffle_event::{EventError, MAX_EVENT_BYTES, parse_json, path};
 use snaffle_hosts::Transcript;
 use walkdir::WalkDir;
 
-use super::output::printable;
+use super::output::{QUIET_START, printable};
 
-/// Work that is over sooner needs no progress bar.
-const QUIET_START: Duration = Duration::from_millis(300);
 const BAD_LINES_SHOWN: u64 = 20;
 /// A session's first prompt is within this many lines of a transcript's start.
 const OPENING_LINES: usize = 100;

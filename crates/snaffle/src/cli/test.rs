@@ -27,10 +27,9 @@ pub(super) struct Options {
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let name = options.name.as_deref().unwrap_or_default();
-    let run = options
-        .policy
-        .files()?
-        .test(|id| name.is_empty() || id == name || id.split('/').any(|part| part == name))?;
+    let is_wanted =
+        |id: &str| name.is_empty() || id == name || id.split('/').any(|part| part == name);
+    let run = output::busy("Running the examples", || options.policy.files()?.test(is_wanted))?;
     if run.passed + run.failures.len() == 0 {
         let policy = options.policy.compile()?.policy;
         let hint = snaffle_data::did_you_mean(

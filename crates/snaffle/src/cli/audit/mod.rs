@@ -102,7 +102,7 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
             let age = older_than
                 .or(runtime.retention())
                 .context("give --older-than, or set `retention` in runtime.yaml")?;
-            let pruned = runtime.prune(age, usize::MAX)?;
+            let pruned = output::busy("Pruning", || runtime.prune(age, usize::MAX))?;
             if *json {
                 output::json(out, &pruned)?;
             } else {

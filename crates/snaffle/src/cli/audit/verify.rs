@@ -50,7 +50,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         return of_file(file, options, out)
             .with_context(|| format!("{} cannot be verified", file.display()));
     }
-    let audit = Runtime::open()?.verify(options.session.as_deref(), &options.key)?;
+    let audit = output::busy("Verifying", || {
+        Runtime::open()?.verify(options.session.as_deref(), &options.key)
+    })?;
     let chains = &audit.chains;
     if let Some(session) = options.session.as_ref().filter(|_| *chains == Default::default()) {
         return Err(snaffle::Error::NoSession(session.clone()).into());
@@ -140,7 +142,7 @@ fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
 
 pub(super) fn accept(out: &mut dyn Write) -> anyhow::Result<()> {
     let runtime = Runtime::open()?;
-    let breaks = runtime.verify(None, &[])?.chains.breaks;
+    let breaks = output::busy("Verifying", || runtime.verify(None, &[]))?.chains.breaks;
     if breaks.is_empty() {
         return Ok(writeln!(out, "Every chain holds, so there is nothing to accept.")?);
     }
