@@ -79,14 +79,16 @@ fn a_reported_check_warns_and_rounds_are_capped() {
 
 #[test]
 fn a_check_that_hangs_is_killed_with_its_children() {
-    let sandbox = shop("checks: [{ run: 'sleep 300 & echo $! > child.pid; wait', timeout: 1 }]");
+    let sandbox = shop(
+        "checks: [{ run: '(echo began; sleep 30; echo survived) > pipe & wait', timeout: 1 }]",
+    );
+    assert!(sandbox.command("mkfifo").arg("pipe").status().unwrap().success());
+    let pipe = sandbox.project.join("pipe");
+    let heard = std::thread::spawn(move || fs::read_to_string(pipe).unwrap());
     let agent = sandbox.agent("s");
     agent.edit("src/cart.py", "0.9", "0.7");
     agent.stop("Done.").expect("block", &["timed out after 1 second"]);
-    let child = fs::read_to_string(sandbox.project.join("child.pid")).unwrap();
-    let state =
-        Ran::with_input(sandbox.command("ps").args(["-o", "stat=", "-p", child.trim()]), b"");
-    assert!(!state.out.trim_start().starts_with('S'), "{state:?}");
+    assert_eq!(heard.join().unwrap(), "began\n");
 }
 
 #[test]
