@@ -1,5 +1,6 @@
 //! Whole hook processes, beside `/bin/true` and cc-safety-net.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -75,6 +76,9 @@ impl Timings {
 pub(crate) fn run(year: Option<&Sandbox>) {
     let (plain, overlaid, peer) =
         (Sandbox::new(), Sandbox::new(), peer("node_modules/.bin/cc-safety-net"));
+    // Linux maps the file that a linker has just written in smaller pieces than a copy of it.
+    let installed = plain.home.join("snaffle");
+    std::fs::copy(env!("CARGO_BIN_EXE_snaffle"), &installed).unwrap();
     overlaid.write(".snaffle/methodologies/many.yaml", &unrelated_rules(200));
     let mut projects = vec![(&plain, "all events"), (&overlaid, "all events, with 200 more rules")];
     projects.extend(year.map(|year| (year, "all events, with a million stored")));
@@ -90,12 +94,16 @@ pub(crate) fn run(year: Option<&Sandbox>) {
                 payload["cwd"] = sandbox.project.to_str().into();
                 let payload = payload.to_string();
                 if round == ROUNDS {
-                    peak = peak.max(resident(sandbox, &payload));
+                    peak = peak.max(resident(sandbox, &installed, &payload));
                     continue;
                 }
                 timings.time("`/bin/true`", &mut sandbox.command("/bin/true"), &payload);
                 let reply = wholes
-                    .time(whole, &mut sandbox.snaffle(&["hook", "claude-code"]), &payload)
+                    .time(
+                        whole,
+                        sandbox.command(&installed).args(["hook", "claude-code"]),
+                        &payload,
+                    )
                     .json()
                     .to_string();
                 assert!(
@@ -134,8 +142,8 @@ pub(crate) fn run(year: Option<&Sandbox>) {
 }
 
 /// In kilobytes, by GNU `time`.
-fn resident(sandbox: &Sandbox, payload: &str) -> u32 {
+fn resident(sandbox: &Sandbox, program: &Path, payload: &str) -> u32 {
     let mut time = sandbox.command("/usr/bin/time");
-    time.args(["-f", "%M", env!("CARGO_BIN_EXE_snaffle"), "hook", "claude-code"]);
+    time.args(["-f", "%M"]).arg(program).args(["hook", "claude-code"]);
     Ran::with_input(&mut time, payload.as_bytes()).err.trim().parse().unwrap()
 }
