@@ -13,7 +13,8 @@ use crate::sandbox::{Ran, Sandbox};
 use crate::{Samples, input, peer, unrelated_rules};
 
 pub(crate) fn run() {
-    input("SNAFFLE_POLICY_40", "../shared/bench/policy-40.json").inspect(|file| policy_40(file));
+    input("SNAFFLE_POLICY_40", "crates/snaffle/benches/peers/policy-40.json")
+        .inspect(|file| policy_40(file));
     input("SNAFFLE_SESSIONS", "../shared/corpus/sessions").inspect(|folder| sessions(folder));
 }
 
