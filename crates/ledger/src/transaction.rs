@@ -188,7 +188,7 @@ impl Transaction<'_> {
             .pop())
     }
 
-    /// Appends the entry and commits. Gives the record's hash.
+    /// Appends the entry and commits, unless a [group](Ledger::together) will. Gives the record's hash.
     pub fn append(mut self, entry: &Entry) -> Result<[u8; 32]> {
         let (session, position) = (self.session, self.length + 1);
         let hash = link(&self.hash, session, position, entry.body.as_bytes());

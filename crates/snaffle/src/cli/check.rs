@@ -24,8 +24,9 @@ pub(super) struct Options {
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     snaffle::Setup::of_user()?.builder().map(drop)?;
-    let (own, mut strays) = (Folders::of_user()?.config.join(snaffle::Setup::FILE), Vec::new());
-    for folder in [Folders::of_user()?.config, options.policy.project().policy_folder()] {
+    let (config, project) = (Folders::of_user()?.config, options.policy.project());
+    let (own, mut strays) = (config.join(snaffle::Setup::FILE), Vec::new());
+    for folder in [config, project.policy_folder()] {
         let why =
             "it is not read here; settings go in snaffle.yaml, and methodologies in methodologies/";
         strays.extend(Layer::misnamed(&folder).into_iter().flatten());
@@ -66,7 +67,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         out,
         "The policy is valid: {principles} principles, {methodologies} methodologies, {rules}, {patterns} patterns; profile {profile}."
     )?;
-    if options.policy.project().policy.is_none() {
+    if project.policy.is_none() {
         writeln!(
             out,
             "There is no .snaffle/ here or above, so no project's policy is part of it."

@@ -73,12 +73,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     }
     let verdict =
         if audit.ok { "every chain holds" } else { "the ledger has been altered or damaged" };
-    writeln!(
-        out,
-        "{} in {}: {verdict}.",
-        counted(chains.records, "record"),
-        counted(chains.sessions, "session")
-    )?;
+    sum_up(chains.records, chains.sessions, verdict, out)?;
     for (count, what) in [(chains.unsigned, "Not yet under a signature"), (chains.pruned, "Pruned")]
     {
         if audit.ok && count > 0 {
@@ -86,6 +81,10 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         }
     }
     Ok(audit.ok)
+}
+
+fn sum_up(records: u64, sessions: u64, verdict: &str, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{} in {}: {verdict}.", counted(records, "record"), counted(sessions, "session"))
 }
 
 fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
@@ -109,12 +108,7 @@ fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
             true => "the key has signed it, but a chain does not hold",
             false => "it was changed or cut, or another key has signed it",
         };
-        writeln!(
-            out,
-            "{} in {}: {verdict}.",
-            counted(bundle.records, "record"),
-            counted(bundle.sessions, "session")
-        )?;
+        sum_up(bundle.records, bundle.sessions, verdict, out)?;
         return Ok(bundle.ok);
     }
     let is_aura = snaffle_event::parse_json::<serde_json::Value>(&first)
