@@ -18,6 +18,7 @@ mod faults;
 mod files;
 mod ledger;
 mod library;
+mod limits;
 mod long_tasks;
 #[cfg(unix)]
 mod mcp;
@@ -31,12 +32,15 @@ mod replay;
 mod report;
 #[path = "../support/sandbox.rs"]
 mod sandbox;
+mod secrets;
 mod serve;
 mod services;
 #[cfg(unix)]
 mod setup;
+mod shell;
 #[cfg(unix)]
 mod stop_checks;
 mod teams;
 mod terminal;
 mod tracing;
+mod trust;

@@ -1,0 +1,1 @@
+//! No amount of unrelated history loosens a verdict.

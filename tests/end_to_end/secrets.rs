@@ -1,0 +1,1 @@
+//! Secrets reach neither the ledger nor the model.

@@ -1,0 +1,1 @@
+//! A session keeps its policy, and only a person loosens it.
