@@ -1,0 +1,282 @@
+//! Finds every secret in a text, in one pass.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use snaffle_data::{List, Packed};
+
+use crate::label::{self, Labels};
+use crate::value::{self, after, before};
+use crate::{Definitions, MARKER, MODEL_MARKER, Scope, Shape};
+
+/// Keywords are looked up by this many of their first bytes.
+const KEY_BYTES: usize = 2;
+/// The size of the set that rules most positions out, in 64-bit words.
+const FILTER_WORDS: usize = 128;
+
+/// What counts as a secret, ready to search for.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Secrets {
+    shapes: Vec<Packed<Shape>>,
+    /// How many of the shapes, from the first, are built in.
+    built_in_shapes: usize,
+    /// The shapes that have no keyword, and are tried on all of every text.
+    unindexed: Vec<usize>,
+    /// Has a bit for the first three bytes of each keyword.
+    filter: Vec<u64>,
+    /// In lower case, and sorted.
+    keywords: Packed<Vec<Keyword>>,
+    pub(crate) labels: Packed<Labels>,
+    /// Globs of the files that hold credentials.
+    pub files: Packed<List<String>>,
+    /// Globs of those among them that hold none.
+    pub public_files: Packed<List<String>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Keyword {
+    text: String,
+    /// The shape that may start here. Without one, the keyword is a label.
+    shape: Option<usize>,
+}
+
+/// A secret in a text.
+#[derive(Debug, Clone)]
+pub(crate) struct Found<'a> {
+    pub(crate) range: Range<usize>,
+    pub(crate) kind: &'a str,
+}
+
+/// The word and the bit of the filter that stand for three bytes, in any case.
+fn filter_bit([first, second, third]: [u8; 3]) -> (usize, u64) {
+    let hash =
+        (u32::from_le_bytes([first, second, third, 0]) | 0x20_2020).wrapping_mul(0x9e37_79b1) >> 19;
+    (hash as usize >> 6, 1 << (hash & 63))
+}
+
+impl Secrets {
+    /// The built-in definitions, and `own`.
+    pub fn new(own: Definitions) -> Self {
+        let mut all = Definitions::built_in();
+        let built_in_shapes = all.shapes.len();
+        all.extend(own);
+
+        let mut keywords = Vec::new();
+        let mut unindexed = Vec::new();
+        for (index, shape) in all.shapes.iter().enumerate() {
+            let own = shape.keywords();
+            if own.is_empty() || own.iter().any(|keyword| keyword.len() < KEY_BYTES) {
+                unindexed.push(index);
+            } else {
+                keywords.extend(
+                    own.iter().map(|text| Keyword {
+                        text: text.to_ascii_lowercase(),
+                        shape: Some(index),
+                    }),
+                );
+            }
+        }
+        for label in all.labels.iter().chain(all.weak_labels.iter()) {
+            // A name is found by its last word, and in prose by all of them.
+            let words = label::words(label);
+            let spellings = words.last().cloned().into_iter().chain([words.join(" ")]);
+            keywords.extend(spellings.map(|text| Keyword { text, shape: None }));
+        }
+        keywords.sort();
+        keywords.dedup();
+
+        let mut filter = vec![0; FILTER_WORDS];
+        for keyword in &keywords {
+            let starts = match *keyword.text.as_bytes() {
+                [first, second, third, ..] => vec![[first, second, third]],
+                [first, second] => (0..=u8::MAX).map(|third| [first, second, third]).collect(),
+                _ => Vec::new(),
+            };
+            for (word, bit) in starts.into_iter().map(filter_bit) {
+                filter.get_mut(word).into_iter().for_each(|word| *word |= bit);
+            }
+        }
+        Self {
+            labels: Labels::new(&all).into(),
+            shapes: all.shapes.0.into_iter().map(Packed::from).collect(),
+            built_in_shapes,
+            unindexed,
+            filter,
+            keywords: keywords.into(),
+            files: all.files.into(),
+            public_files: all.public_files.into(),
+        }
+    }
+
+    /// Those that apply with no settings.
+    pub fn built_in() -> &'static Self {
+        static BUILT_IN: LazyLock<Secrets> = LazyLock::new(|| Secrets::new(Definitions::default()));
+        &BUILT_IN
+    }
+
+    /// The shapes that settings have added, and that are hidden from a model.
+    pub fn own_shapes(&self) -> Vec<Shape> {
+        let own = self.shapes.iter().skip(self.built_in_shapes);
+        own.filter(|shape| !shape.ledger_only).map(|shape| Shape::clone(shape)).collect()
+    }
+
+    /// `text` with each secret replaced by its kind.
+    pub fn redact<'a>(&self, text: &'a str, scope: Scope) -> Cow<'a, str> {
+        replace(text, self.find(text, scope), scope)
+    }
+
+    /// The kinds of credential that `text` surely holds.
+    pub fn kinds(&self, text: &str) -> Vec<String> {
+        let mut kinds = Vec::new();
+        for Found { kind, .. } in self.find(text, Scope::Certain) {
+            if !kinds.iter().any(|known| known == kind) {
+                kinds.push(kind.to_owned());
+            }
+        }
+        kinds
+    }
+
+    /// Whether `text` holds a secret that was redacted, or has a word that labels one.
+    pub fn is_about_secrets(&self, text: &str) -> bool {
+        text.contains(MARKER)
+            || self.keywords_in(text).any(|(at, keyword)| {
+                let name = label::name_around(text, at..at + keyword.text.len())
+                    .and_then(|name| text.get(name));
+                keyword.shape.is_none() && name.is_some_and(|name| self.labels.has_label(name))
+            })
+    }
+
+    /// Each keyword in `text`, with its position.
+    fn keywords_in<'a>(&'a self, text: &str) -> impl Iterator<Item = (usize, &'a Keyword)> {
+        let bytes = text.as_bytes();
+        let is_candidate = |(_, three): &(usize, &[u8])| {
+            let (word, bit) = three.first_chunk().copied().map(filter_bit).unwrap_or_default();
+            self.filter.get(word).is_some_and(|word| word & bit != 0)
+        };
+        bytes.windows(3).enumerate().filter(is_candidate).flat_map(move |(at, _)| {
+            let rest = bytes.get(at..).unwrap_or_default();
+            let key = rest
+                .first_chunk::<KEY_BYTES>()
+                .copied()
+                .unwrap_or_default()
+                .map(|byte| byte.to_ascii_lowercase());
+            let first = self.keywords.partition_point(|keyword| keyword.text.as_bytes() < &key[..]);
+            let alike = self
+                .keywords
+                .iter()
+                .skip(first)
+                .take_while(move |keyword| keyword.text.as_bytes().starts_with(&key));
+            let is_here = move |keyword: &&Keyword| {
+                rest.get(..keyword.text.len())
+                    .is_some_and(|start| start.eq_ignore_ascii_case(keyword.text.as_bytes()))
+            };
+            alike.filter(is_here).map(move |keyword| (at, keyword))
+        })
+    }
+
+    /// The secrets in `text`, in order. They may overlap.
+    pub(crate) fn find(&self, text: &str, scope: Scope) -> Vec<Found<'_>> {
+        let mut found = Vec::new();
+        let mut last_name = 0..0;
+        for (at, keyword) in self.keywords_in(text) {
+            let secret = match keyword.shape {
+                _ if found.last().is_some_and(|last: &Found| last.range.contains(&at)) => None,
+                Some(shape) => self.shape_at(shape, text, at, scope),
+                None if scope == Scope::Certain => None,
+                None => label::name_around(text, at..at + keyword.text.len())
+                    .filter(|name| std::mem::replace(&mut last_name, name.clone()) != *name)
+                    .and_then(|name| self.labels.secret_after(text, name))
+                    .map(|range| Found { range, kind: "secret" }),
+            };
+            found.extend(secret);
+        }
+        for shape in self.unindexed.iter().filter_map(|index| self.shapes.get(*index)) {
+            if scope > Scope::Certain || !shape.ledger_only {
+                found.extend(
+                    shape
+                        .secrets_in(text)
+                        .into_iter()
+                        .map(|range| Found { range, kind: &shape.kind }),
+                );
+            }
+        }
+        if scope == Scope::Suspected {
+            found.extend(suspects(text).into_iter().map(|range| Found { range, kind: "secret" }));
+        }
+        found.sort_by_key(|secret| secret.range.start);
+        found
+    }
+
+    fn shape_at(&self, index: usize, text: &str, at: usize, scope: Scope) -> Option<Found<'_>> {
+        let shape =
+            self.shapes.get(index).filter(|shape| scope > Scope::Certain || !shape.ledger_only)?;
+        let range = shape.secret_at(text, at)?;
+        let secret = text.get(range.clone())?;
+        let is_secret = if shape.ledger_only {
+            !value::is_stand_in(secret) && !value::is_expression(secret)
+        } else {
+            !value::is_filler(secret)
+        };
+        // `task-0123...` holds no `sk-` key.
+        let is_inside_word = range.start == at
+            && secret.starts_with(char::is_alphanumeric)
+            && is_mid_word(before(text, at));
+        (is_secret && !is_inside_word).then_some(Found { range, kind: &shape.kind })
+    }
+}
+
+/// The words of `text` that could be a secret. A text of one word is one.
+fn suspects(text: &str) -> Vec<Range<usize>> {
+    let is_one_word = text.split_whitespace().nth(1).is_none();
+    let mut at = 0;
+    let mut suspects = Vec::new();
+    let is_separator = |c: char| c.is_whitespace() || "\"'`".contains(c);
+    for piece in text.split_inclusive(is_separator) {
+        let word = piece.trim_end_matches(is_separator).trim_end_matches([',', '.']);
+        let is_suspect = if is_one_word {
+            word.len() >= 6 && !value::is_place(word)
+        } else {
+            value::is_like_password(word) && value::is_random(word) && !value::is_time(word)
+        };
+        if is_suspect {
+            suspects.push(at..at + word.len());
+        }
+        at += piece.len();
+    }
+    suspects
+}
+
+/// An escape, such as `\t`, `%3D` or a colour's, ends in a letter or a digit and is no part of the next word.
+fn is_mid_word(head: &str) -> bool {
+    let ends_in_code = |(lead, digits): (&str, usize)| {
+        let at = head.len().saturating_sub(digits);
+        after(head, at).bytes().all(|byte| byte.is_ascii_hexdigit())
+            && before(head, at).ends_with(lead)
+    };
+    let is_colour = head.strip_suffix(['m', 'K']).is_some_and(|code| {
+        code.trim_end_matches(|c: char| c.is_ascii_digit() || c == ';').ends_with('[')
+    });
+    let is_escape = is_colour
+        || ["\\n", "\\r", "\\t"].iter().any(|end| head.ends_with(end))
+        || [("%", 2), ("\\x", 2), ("\\u", 4)].into_iter().any(ends_in_code);
+    head.ends_with(|c: char| c.is_ascii_alphanumeric()) && !is_escape
+}
+
+/// `text` with a marker in place of each of `found`, which is in order.
+pub(crate) fn replace<'a>(text: &'a str, found: Vec<Found>, scope: Scope) -> Cow<'a, str> {
+    if found.is_empty() {
+        return text.into();
+    }
+    let marker = if scope == Scope::Certain { MODEL_MARKER } else { MARKER };
+    let mut clean = String::with_capacity(text.len());
+    let mut done = 0;
+    for Found { range, kind } in found {
+        if let Some(kept) = text.get(done..range.start) {
+            clean.extend([kept, marker, kind, "]"]);
+        }
+        done = done.max(range.end);
+    }
+    (clean + after(text, done)).into()
+}
