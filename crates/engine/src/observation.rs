@@ -64,6 +64,9 @@ pub struct Observation {
     /// What the agent says about its task.
     #[serde(skip_serializing_if = "is_default")]
     pub statement: Option<Statement>,
+    /// The verdict that was given while the ledger could not be written. The event was recorded later, and this verdict stands.
+    #[serde(skip_serializing_if = "is_default")]
+    pub given: Option<Box<Verdict>>,
     /// What happened.
     pub what: Observed,
 }

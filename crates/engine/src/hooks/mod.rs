@@ -21,7 +21,7 @@ pub use methodology_gate::MethodologyGate;
 pub(crate) use methodology_gate::guide;
 pub use root_cause::RootCauseEngine;
 pub(crate) use root_cause::cause_fingerprint;
-use snaffle_event::{Finding, HookPoint, Verdict};
+use snaffle_event::{Decision, Finding, HookPoint, Verdict};
 use snaffle_policy::Profile;
 pub use stop_arbiter::StopArbiter;
 pub use tool_guard::ToolGuard;
@@ -153,8 +153,20 @@ impl HookManager {
 
     pub(crate) fn dispatch(&self, mut turn: Turn) -> Judgement {
         let point = turn.observation.hook_point();
+        let given = turn.observation().given.as_deref();
+        let keep_given = |turn: &mut Turn| {
+            if let Some(given) = given {
+                turn.judgement.verdict = given.clone();
+            }
+        };
+        // A call that was denied must not use up a grant.
+        if given.is_some_and(|given| given.decision == Decision::Deny) {
+            turn.judgement.verdict.decision = Decision::Deny;
+        }
         self.hooks(point).for_each(|hook| hook.run(&mut turn));
+        keep_given(&mut turn);
         self.hooks(point).for_each(|hook| hook.settle(&mut turn));
+        keep_given(&mut turn);
         turn.judgement
     }
 }

@@ -155,6 +155,7 @@ impl Engine {
             stop_cap: event.stop_cap,
             plan: None,
             statement: None,
+            given: None,
             what,
         };
         observation.plan = PlanFile::of(&observation, state, facts).map(Box::new);

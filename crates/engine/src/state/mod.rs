@@ -101,6 +101,9 @@ pub(crate) struct Session {
     identity: Option<Identity>,
     /// The hash of the policy that was last in force.
     policy: Option<String>,
+    /// A folder of the project whose policy the session keeps, wherever it works later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy_home: Option<String>,
     machine: Option<snaffle_event::Machine>,
     /// Why it is paused.
     pub(crate) paused: Option<String>,

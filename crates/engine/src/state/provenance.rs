@@ -35,6 +35,16 @@ impl State {
         }
     }
 
+    /// A folder of the project whose policy the session keeps, wherever it works later.
+    pub fn policy_home(&self) -> Option<&str> {
+        self.session.get().policy_home.as_deref()
+    }
+
+    /// Ties the session to the policy of the project at `folder`.
+    pub fn set_policy_home(&mut self, folder: String) {
+        self.session.edit().policy_home = Some(folder);
+    }
+
     /// The other machine that the session is on, if it is not on this one.
     pub fn machine(&self) -> Option<&snaffle_event::Machine> {
         self.session.get().machine.as_ref()
