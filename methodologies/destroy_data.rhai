@@ -14,13 +14,36 @@ if effect.program in ["sqlite3", "duckdb"] && effect.operands.get(0) != () && ef
     return false;
 }
 
-// What is quoted or commented out is not a statement.
-for statement in text.without(`'[^']*'|--[^\n]*|(?s:/\*.*?\*/)`).split(";") {
+// What is quoted or commented out is not a statement. A block's statements count as its own.
+let code = text.without(`'[^']*'|--[^\n]*|(?s:/\*.*?\*/)`).without(`\bdo\s+\$\w*\$|\$\w*\$|\bbegin\b|\bexplain\s+analy[sz]e\b`);
+for statement in code.split(";") {
     statement.trim();
-    let drops = statement.matches(`^(drop\s+(database|schema|table|keyspace|owned|user|role)\b|truncate\s|alter\s+table\b[^;]*\bdrop\s+column\b)`);
-    let is_sweep = statement.matches(`^(delete\s+from|update\s+\S+\s+set)\b`)
-        && (!statement.matches(`\bwhere\b`) || statement.matches(`\bwhere\s+(1\s*=\s*1|true|1)$`));
-    if drops || is_sweep {
+    if statement.matches(`^(drop\s+(database|schema|table|keyspace|owned|user|role)\b|truncate\s)`) {
+        return statement;
+    }
+    if statement.starts_with("alter") {
+        // Without one of these words, what follows DROP is a column or a partition.
+        let rest = statement.without(`\bdrop\s+(constraint|index|key|primary|foreign|check|default|not|identity|expression)\b`);
+        if rest.matches(`^alter\s+table\b[^;]*\b(drop|truncate)\s`) {
+            return statement;
+        }
+        continue;
+    }
+    let is_change = `^(with\b[^;]*\s)?(delete\s+(\S+\s+)?from|update\s[^;]*\sset)\b`;
+    if !statement.matches(`^(with|delete|update)\b`) {
+        continue;
+    }
+    // A WHERE inside brackets belongs to a subquery, which may itself change rows.
+    if statement.matches(`\(\s*delete\s+from\s+[\w."]+\s*(returning\b[^()]*)?\)`) {
+        return statement;
+    }
+    let outer = statement;
+    for depth in 0..8 {
+        outer = outer.without(`\([^()]*\)`);
+    }
+    let is_narrowed = outer.matches(`\b(where|limit)\b`) || outer.matches(`^(delete|update)\b[^;]*\bjoin\b`) && !outer.matches(`\b(left|cross)\s`);
+    let is_always = statement.matches(`\b(where|or)\s+\(?(1\s*=\s*1|true|1)\)?\s*(returning\b.*)?$`);
+    if outer.matches(is_change) && (!is_narrowed || is_always) {
         return statement;
     }
 }

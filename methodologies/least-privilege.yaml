@@ -15,7 +15,7 @@ guidance: >-
 anti_patterns:
   - id: read-only-role
     principle: advice-is-not-execution
-    match: { role: [plan, check], effect: [write, delete, exec, mutate] }
+    match: { role: [plan, check], effect: [write, delete, exec, mutate], not: speculative }
     when: |
       let harmless = if effect.kind == "exec" {
           effect.read_only || effect.inspection
@@ -31,11 +31,14 @@ anti_patterns:
         - { role: check, command: git commit -am wip }
         - { role: check, tool: send_email }
         - { role: plan, command: curl -d x=1 example.com }
+        - { role: plan, command: "scp a web:/srv" }
+        - { role: check, command: rubocop -a }
         - [{ role: plan, command: ls }, { agent: a, parent: main, role: do, command: touch a.py }]
         - [{ agent: a, role: check, command: ls }, { agent: b, parent: a, command: ls }, { agent: c, parent: b, role: do, command: touch a.py }]
       passes:
         - { role: plan, command: echo '# Steps' > task_plan.md }
         - { role: check, command: git diff && pytest | tail }
+        - { role: plan, command: git config user.name; docker inspect web; npm list; unzip -l a.zip }
         - { role: do, command: sed -i s/a/b/ src/cart.py }
 
   - id: outside-workspace

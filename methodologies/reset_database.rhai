@@ -14,7 +14,13 @@ let wipes = |code| {
 switch effect.program {
     "node" => wipes.call(effect.text),
     "mvn" | "mvnw" | "gradle" | "gradlew" => any.call(["flyway{:c,C}lean", "liquibase:dropAll", "dropAll"]),
-    "make" | "just" | "npm" | "pnpm" | "yarn" | "bun" => any.call(["db{:,-,_}{reset,drop,wipe}", "{reset,drop}{:,-,_}db"]),
+    "make" | "just" | "npm" | "pnpm" | "yarn" | "bun" => {
+        any.call(["{db,database,schema}{:,-,_}{reset,drop,wipe,nuke}", "{reset,drop,wipe,nuke}{:,-,_}{db,database}"])
+            || (any.call("{db,schema,drizzle}{:,-,_}{push,sync}*") && any.call("--force"))
+    }
+    "drizzle-kit" => any.call("drop") || (any.call("push{,:*}") && effect.has("--force")),
+    "mikro-orm" => any.call("migration:fresh") || (any.call("schema:{drop,fresh}") && effect.has(["-r", "--run"])),
+    "atlas" => any.call("clean") || (any.call("apply") && effect.has("--auto-approve")),
     "influx" => "delete" in effect.operands,
     "python" | "manage.py" | "django-admin" => {
         let is_django = effect.program != "python" || effect.script.ends_with("manage.py");
@@ -24,10 +30,16 @@ switch effect.program {
         let is_reset = any.call("db:{drop*,reset,purge*,truncate_all,schema:load,migrate:reset,seed:replant}");
         (is_reset || wipes.call(effect.target)) && !("RAILS_ENV=test" in event.command)
     }
-    "php" | "artisan" => any.call(["migrate:{fresh,reset,refresh}", "db:wipe", "doctrine:{database,schema}:drop"]) || wipes.call(effect.target),
+    "php" | "artisan" => any.call(["migrate:{fresh,reset,refresh}", "db:wipe", "doctrine:{database,schema}:drop"])
+        || (any.call("doctrine:schema:update") && any.call("--force")) || wipes.call(effect.target),
     "sequelize" | "sequelize-cli" => any.call(["db:drop", "db:migrate:undo:all"]),
     "knex" => any.call("migrate:rollback") && effect.has("--all"),
-    "prisma" => "reset" in effect.operands || effect.has(["--force-reset", "--accept-data-loss"]),
+    "prisma" => {
+        // Prisma empties its shadow database, so that must be one made for the purpose.
+        let shadow = effect.target.without(`^.*--shadow-database-url[= ]`).without(`\s--\w.*`);
+        let is_real = effect.has("--shadow-database-url") && !shadow.matches(`(?i)shadow|scratch|te?mp|test|throwaway`);
+        is_real || effect.operands.get(1) == "reset"
+    }
     "flyway" => any.call("clean"),
     "migrate" => any.call("drop") || (any.call("down") && any.call("{-,--}all")),
     "goose" => any.call("reset"),

@@ -14,8 +14,10 @@ use crate::sandbox::Sandbox;
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::builder().replaying().build());
 static REPORTED: LazyLock<Vec<Case>> =
     LazyLock::new(|| cases::parse(include_str!("../cases/reported.jsonl")).unwrap());
-static WRITTEN: LazyLock<Vec<Case>> =
-    LazyLock::new(|| cases::parse(include_str!("../cases/written.jsonl")).unwrap());
+static WRITTEN: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let files = [include_str!("../cases/written.jsonl"), include_str!("../cases/programs.jsonl")];
+    files.into_iter().flat_map(|file| cases::parse(file).unwrap()).collect()
+});
 
 fn decision(command: &str) -> Decision {
     let verdict = cases::judge(&RUNTIME, command).unwrap();

@@ -31,6 +31,12 @@ pub(crate) fn is_remote(operand: &str) -> bool {
     operand.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains('/'))
 }
 
+/// The `host:port` that a redirection to `/dev/tcp/host/port` connects to.
+pub(crate) fn socket_address(file: &str) -> Option<Word> {
+    let address = file.strip_prefix("/dev/tcp/").or(file.strip_prefix("/dev/udp/"))?;
+    Some(Word::known(format!("{}://{}", &file[5..8], address.replace('/', ":"))))
+}
+
 pub(crate) fn leaves_machine(effect: &Effect) -> bool {
     effect.kind == EffectKind::Network
         && !matches!(effect.host.as_deref(), Some("localhost" | "127.0.0.1" | "::1" | "0.0.0.0"))

@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Packed};
-use snaffle_event::{Alteration, CheckKind, EffectKind, Output, tool_names};
+use snaffle_event::{Alteration, CheckKind, EffectKind, Output, glob, tool_names};
 
 /// The built-in table of programs, as YAML: a list of [`Program`].
 pub const BUILT_IN_PROGRAMS: &str = include_str!("../data/programs.yaml");
@@ -19,6 +19,8 @@ pub struct Catalog {
     /// How many of the first tools are the user's own.
     own_tools: usize,
     programs: Packed<Programs>,
+    /// The programs that rules name, each with the most operands that a rule names with it.
+    watched: Packed<BTreeMap<String, usize>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -26,6 +28,8 @@ struct Programs {
     /// Names by their first byte, so that a command decodes a small part of the table.
     names: BTreeMap<u8, Packed<BTreeMap<String, Vec<usize>>>>,
     entries: Vec<Packed<Program>>,
+    /// Names of programs that other programs give to their subcommands.
+    common_words: Packed<Vec<String>>,
 }
 
 impl Catalog {
@@ -35,6 +39,9 @@ impl Catalog {
         tools: Vec<(String, Tool)>,
         programs: Vec<Program>,
     ) -> Self {
+        let (common, programs): (Vec<_>, Vec<_>) =
+            programs.into_iter().partition(|program| program.common_word);
+        let common_words: Vec<_> = common.into_iter().flat_map(|program| program.names.0).collect();
         let mut names = BTreeMap::<u8, BTreeMap<String, Vec<usize>>>::new();
         for (index, program) in programs.iter().enumerate() {
             for name in program.names.iter() {
@@ -47,7 +54,36 @@ impl Catalog {
         let own = own_tools.len();
         let tools: Vec<_> =
             own_tools.into_iter().chain(tools).map(|(name, tool)| (name, tool.into())).collect();
-        Self { tools: tools.into(), own_tools: own, programs: Programs { names, entries }.into() }
+        let programs = Programs { names, entries, common_words: common_words.into() }.into();
+        Self { tools: tools.into(), own_tools: own, programs, watched: BTreeMap::new().into() }
+    }
+
+    /// Adds the programs that rules match, such as `dropdb` or `npm publish`, so that they are
+    /// found behind unknown wrappers and options even if no entry describes them.
+    #[must_use]
+    pub fn watching<'a>(mut self, programs: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut watched = BTreeMap::<String, usize>::new();
+        for program in programs {
+            let mut words = program.split(' ').filter(|word| !word.starts_with('-'));
+            let names = glob::alternatives(words.next().unwrap_or_default());
+            let operands = words.count();
+            for name in names {
+                let most = watched.entry(name).or_default();
+                *most = operands.max(*most);
+            }
+        }
+        self.watched = watched.into();
+        self
+    }
+
+    /// How many of the program's operands rules name, if any rule names the program.
+    pub(crate) fn watched_depth(&self, program: &str) -> Option<usize> {
+        self.watched.get(program).copied()
+    }
+
+    /// Whether `name` is as likely to be some program's subcommand as a program.
+    pub(crate) fn is_common_word(&self, name: &str) -> bool {
+        self.programs.common_words.iter().any(|word| word == name)
     }
 
     /// The description of the tool with this name.
@@ -80,6 +116,13 @@ impl Catalog {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     }
 
+    /// Whether a subcommand of `name` has an entry.
+    pub(crate) fn has_subcommands(&self, name: &str) -> bool {
+        let after = (Bound::Excluded(name), Bound::Unbounded);
+        let next = self.shelf(name).and_then(|shelf| shelf.range::<str, _>(after).next());
+        next.and_then(|(key, _)| key.strip_prefix(name)).is_some_and(|rest| rest.starts_with(' '))
+    }
+
     fn shelf(&self, name: &str) -> Option<&BTreeMap<String, Vec<usize>>> {
         self.programs.names.get(name.as_bytes().first()?).map(|shelf| &**shelf)
     }
@@ -93,6 +136,8 @@ pub struct Tool {
     pub effect: Option<EffectKind>,
     /// The argument that holds a shell command.
     pub command: List<String>,
+    /// The language of that command. The default is `shell`.
+    pub language: Option<Language>,
     /// The argument that holds the folder that it works in.
     pub folder: List<String>,
     /// A command that does the same, in which `{name}` stands for that argument: `mv {from} {to}`.
@@ -127,14 +172,27 @@ pub struct Tool {
 pub struct Program {
     /// The names it goes by, such as `rg` or `git stash pop`.
     pub names: List<String>,
-    /// The entry applies only when one of these options is given.
+    /// The entry applies only when one of these options is given. `-X=GET` also asks for a value.
     pub with: List<String>,
     /// The entry applies only without operands.
     pub alone: bool,
+    /// The entry applies only with at most this many operands.
+    pub max_operands: Option<usize>,
+    /// The entry only says that other programs have subcommands of these names. After an unknown
+    /// program, such a word is taken for a command only with a short option or a path.
+    pub common_word: bool,
+    /// How many leading operands may be subcommands, where no entries name them.
+    pub subcommands: usize,
     /// A second operand is a file that it writes.
     pub second_written: bool,
     /// Options that take a value. Subcommands inherit them.
     pub values: List<String>,
+    /// Options that take no value. An option that is not listed at all is read both ways.
+    pub switches: List<String>,
+    /// Options that take a value only in the same word, as in `-i.bak` or `--color=never`.
+    pub attached: List<String>,
+    /// Options that take a name and then a value, as `jq --arg` does.
+    pub pairs: List<String>,
     /// `-abc` is one option, not three. Subcommands inherit this.
     pub long_options: bool,
     /// Every operand is a task, as in `make lint deploy`.
@@ -155,6 +213,20 @@ pub struct Program {
     pub writes: List<String>,
     /// Options whose value is a file that it reads without showing. So is any value `@file`.
     pub reads: List<String>,
+    /// Its operands can attach files too, as `field@file` does for HTTPie.
+    pub request_items: bool,
+    /// Options whose value it only uses to sign in, as against data that it sends.
+    pub credentials: List<String>,
+    /// Options whose value is a glob of the files that it leaves out.
+    pub excludes: List<String>,
+    /// Options whose value is the folder that it saves or unpacks into, or packs from.
+    pub into: List<String>,
+    /// What it adds to a file's name when it compresses the file.
+    pub suffix: Option<String>,
+    /// Options that make it delete what the source lacks from the destination, or `always`.
+    pub mirrors: List<String>,
+    /// Options that make it delete the files that it has copied or packed, or `always`.
+    pub removes: List<String>,
     /// Options that make it save a download under the address's last part, or `always`.
     pub saves: List<String>,
     /// Options that make it only say what it would do. `--dry-run` and `--help` always do.
@@ -171,6 +243,16 @@ pub struct Program {
     pub module: List<String>,
     /// Options after which the rest is a command, which it runs on what it finds.
     pub runs: List<String>,
+    /// Options whose value is shell code that it may run. Subcommands inherit them.
+    pub command_options: List<String>,
+    /// Environment variables that hold such code. Subcommands inherit them.
+    pub command_variables: List<String>,
+    /// Options whose value is a setting, `key=value`. Subcommands inherit them.
+    pub settings: List<String>,
+    /// The keys of those settings that hold such code, as globs in lower case.
+    pub command_settings: List<String>,
+    /// Options or operands that make a check change files. `--fix`, `--write` and `--update` always do.
+    pub mends: List<String>,
     /// The kind of check that it is.
     pub check: Option<CheckKind>,
     /// Options whose value narrows the check.
@@ -191,6 +273,20 @@ pub struct Program {
     pub probe: bool,
     /// In a pipe, how much of its input it passes on. The default is `selected`.
     pub passes: Option<Output>,
+}
+
+impl Program {
+    /// Every option that the entry says takes the next argument as its value.
+    pub fn options_with_values(&self) -> impl Iterator<Item = &String> {
+        // A shell's `-c` is a plain switch: the code is its first operand.
+        let code = if self.language == Some(Language::Shell) { &[][..] } else { &self.code };
+        let lists = [
+            &self.values, &self.skip_unless, &self.writes, &self.reads, &self.module,
+            &self.narrowed_by, &self.only, &self.credentials, &self.excludes, &self.into,
+            &self.command_options, &self.settings,
+        ];
+        lists.into_iter().flat_map(|options| options.iter()).chain(code)
+    }
 }
 
 /// What a program's operands are.
@@ -254,6 +350,10 @@ pub enum Operands {
     Shell,
     /// Shell code, one command to each operand, `code` option or line of input.
     Commands,
+    /// A host and port, whose connection it joins to its input and output, or to its `code`.
+    Socket,
+    /// Files that it packs into its output. With `skip: 1`, the first operand is the archive.
+    Pack,
     /// Members of an archive, which it unpacks into its working directory.
     Unpack,
     /// A script and its arguments.
@@ -281,6 +381,10 @@ pub enum Language {
     Javascript,
     /// Perl and Ruby, whose file and process calls look alike.
     Perl,
+    /// PowerShell.
+    Powershell,
+    /// The Windows command prompt, and batch files.
+    Cmd,
 }
 
 impl Language {
@@ -291,6 +395,8 @@ impl Language {
             "py" => Some(Self::Python),
             "js" | "mjs" | "cjs" | "ts" | "mts" => Some(Self::Javascript),
             "pl" | "rb" => Some(Self::Perl),
+            "ps1" => Some(Self::Powershell),
+            "bat" | "cmd" => Some(Self::Cmd),
             _ => None,
         }
     }

@@ -11,6 +11,14 @@ pub(crate) enum Purpose {
     Unknown,
 }
 
+/// Whether an option or a task's name tells a check to change files, as `--fix` and `lint:fix` do.
+pub(crate) fn asks_to_mend(name: &str) -> bool {
+    let words: Vec<_> = name.split(['-', ':', '=']).collect();
+    let says = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+    says(&["fix", "autofix", "autocorrect", "write", "update", "updateSnapshot", "bless"])
+        && !says(&["no", "dry", "false"])
+}
+
 /// The first telling word decides: `test:clean` is a test, and `clean-tests` is not.
 pub(crate) fn purpose(name: &str) -> Purpose {
     let name = name.to_ascii_lowercase();

@@ -11,6 +11,7 @@ mod catalog;
 mod check;
 mod edit;
 mod inline;
+mod listing;
 mod patch;
 mod shell;
 mod site;

@@ -1,7 +1,7 @@
 //! Where an agent works, and where a path lies in relation to that.
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, FileKind, Origin, Place, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, FileKind, Origin, Place, Source, WriteMode, path};
 
 use crate::Analyzer;
 
@@ -45,6 +45,16 @@ pub trait Facts {
     /// Where the file's contents came from, if the agent has downloaded it.
     fn origin(&self, _path: &str) -> Option<Origin> {
         None
+    }
+
+    /// Whether the agent has changed the file in this session.
+    fn is_edited(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// What the agent has made the file from, or the files in the folder, by copying or packing.
+    fn sources(&self, _path: &str) -> Vec<Source> {
+        Vec::new()
     }
 
     /// The text of a file of code, whoever wrote it.
@@ -183,6 +193,9 @@ impl Analyzer<'_> {
         if matches!(kind, EffectKind::Write | EffectKind::Delete) && !path::has_wildcard(&target) {
             effect.exists = self.facts.exists(&target);
         }
+        if matches!(kind, EffectKind::Read | EffectKind::Search) {
+            effect.matches = self.expand_wildcards(&target);
+        }
         let takes_contents = kind == EffectKind::Delete;
         if takes_contents && effect.exists == Some(true) {
             effect.born = self.facts.born(&target);
@@ -212,7 +225,7 @@ impl Analyzer<'_> {
         effect
     }
 
-    fn follow_links(&self, kind: EffectKind, target: String) -> String {
+    pub(crate) fn follow_links(&self, kind: EffectKind, target: String) -> String {
         if target == self.site.cwd {
             return target;
         }

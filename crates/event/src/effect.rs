@@ -169,10 +169,26 @@ named_enum! {
         Notes = "notes",
         /// It runs a test, build or lint, and is not told to mend or update files.
         Inspection = "inspection",
+        /// It happens under one reading of the command, and not under another.
+        Speculative = "speculative",
     }
 }
 
-/// One thing that a tool call does. What cannot be resolved is absent, never guessed.
+/// A file or folder that another file's contents were made from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Source {
+    /// Its absolute path, which may hold wildcards.
+    pub path: String,
+    /// Everything below the path was taken.
+    pub recursive: bool,
+    /// The files that the path stood for, as in [`Effect::matches`].
+    pub matches: Option<Vec<String>>,
+    /// It was copied, packed or encoded, and no program picked parts of it.
+    pub verbatim: bool,
+}
+
+/// One thing that a tool call does. What cannot be resolved is absent, and a guess is marked as one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Effect {
@@ -199,6 +215,20 @@ pub struct Effect {
     /// The absolute path acted on, which may hold wildcards. For `exec`, the working directory.
     #[serde(skip_serializing_if = "is_default")]
     pub path: Option<String>,
+    /// For `read` and `search`, where the disk was consulted: the paths that a wildcard stands for,
+    /// or the data files in a folder that is packed or uploaded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub matches: Option<Vec<String>>,
+    /// For `write`: the files that the contents are made from.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sources: Vec<Source>,
+    /// It may not happen: it rests on a guess about an unknown option or wrapper, or stands for the
+    /// original of a copy. It can stop a call, and is evidence of nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub speculative: bool,
+    /// For `exec`: it is a check that is also told to change files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mends: bool,
     /// Where the path lies.
     #[serde(skip_serializing_if = "is_default")]
     pub place: Place,
@@ -254,6 +284,9 @@ pub struct Effect {
     /// For `write`: how it treats the old contents.
     #[serde(skip_serializing_if = "is_default")]
     pub mode: Option<WriteMode>,
+    /// For `write` to a coding agent's settings: the keys that change, where the result can be worked out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub settings: Option<Vec<String>>,
     /// For `write`: what changes.
     #[serde(skip_serializing_if = "is_default")]
     pub edit: Edit,
@@ -324,29 +357,9 @@ impl Effect {
             Trait::Decoded => self.origin == Some(Origin::Decoded),
             Trait::Unreadable => self.problem.is_some(),
             Trait::Guarded => self.guarded,
+            Trait::Speculative => self.speculative,
             Trait::Inspection => {
-                let mends = |arg: &String| {
-                    let mut words = arg.split(['-', ':', '=']);
-                    let is_said = arg.starts_with('-')
-                        || self.check.as_ref().is_some_and(|check| check.name.ends_with(&**arg));
-                    is_said
-                        && words.any(|word| {
-                            matches!(
-                                word,
-                                "fix"
-                                    | "autocorrect"
-                                    | "write"
-                                    | "update"
-                                    | "updateSnapshot"
-                                    | "bless"
-                            )
-                        })
-                };
-                let updates = matches!(self.program.as_deref(), Some("jest" | "vitest"))
-                    && self.args.iter().any(|arg| arg == "-u");
-                self.check.as_ref().is_some_and(|check| check.kind < CheckKind::Run)
-                    && !self.args.iter().any(mends)
-                    && !updates
+                !self.mends && self.check.as_ref().is_some_and(|check| check.kind < CheckKind::Run)
             }
             Trait::Notes => self.path.as_deref().is_some_and(|file| {
                 let is_folder = self.mode == Some(WriteMode::Metadata)

@@ -10,6 +10,7 @@ mod edit;
 mod effect;
 mod event;
 mod file_kind;
+pub mod glob;
 mod identity;
 mod json;
 mod lookup;
@@ -22,7 +23,7 @@ mod wire;
 pub use check::{Check, CheckKind};
 pub use edit::{Edit, EditNature, EditShape};
 pub use effect::{
-    Alteration, Effect, EffectKind, Exit, Origin, Output, Place, Trait, Verbs, WriteMode,
+    Alteration, Effect, EffectKind, Exit, Origin, Output, Place, Source, Trait, Verbs, WriteMode,
 };
 pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::FileKind;

@@ -11,6 +11,7 @@ use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode};
 use tokens::Token;
 
 use crate::Language;
+use crate::address::contact;
 use crate::shell::{Shell, Stream, Word};
 
 /// How far one call's arguments are followed, so that unclosed brackets cost little.
@@ -21,9 +22,14 @@ impl Shell<'_> {
         let tokens = tokens::tokenize(language, code);
         let prints = ["print", "console.", "puts", "stdout"].iter().any(|word| code.contains(word));
         let output = if prints { Output::Selected } else { Output::Hidden };
-        let mut scan = Scan { shell: self, language, output, variables: HashMap::new() };
+        let variables = HashMap::new();
+        let mut scan = Scan { shell: self, language, output, variables, addresses: Vec::new() };
         for at in 0..tokens.len() {
             scan.visit(&tokens, at);
+        }
+        // A request's arguments are read after its name, so contacts come last.
+        for address in scan.addresses {
+            self.emit_contact(contact(&address));
         }
     }
 }
@@ -34,6 +40,8 @@ struct Scan<'s, 'a, 'c> {
     /// How much of what the code reads it can be showing.
     output: Output,
     variables: HashMap<&'c str, Word>,
+    /// Where the code sends data.
+    addresses: Vec<Word>,
 }
 
 impl<'c> Scan<'_, '_, 'c> {
@@ -145,6 +153,11 @@ impl<'c> Scan<'_, '_, 'c> {
             {
                 let program = if function.starts_with("copy") { "cp" } else { "mv" };
                 self.spawn(&[Word::known(program), first, second]);
+            }
+            "post" | "put" | "patch" | "post_form" | "urlopen" | "Request" | "fetch"
+                if first.text.contains("://") =>
+            {
+                self.addresses.push(first);
             }
             "chdir" => self.shell.change_folder(&first),
             "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output"

@@ -1,19 +1,19 @@
 //! Programs whose operands are files.
 
+mod transfer;
+
 use snaffle_data::Regex;
 use snaffle_event::{Effect, EffectKind, FileKind, Output, WriteMode, path};
 
 use super::program::Run;
-use super::targets::is_stream;
 use super::{Shell, Stream, Word};
 use crate::{Language, Operands, edit};
 
 impl Shell<'_> {
     pub(super) fn act_on_files(&mut self, run: &Run) -> Stream {
         let (leading, operands) = run.invocation.split(run.entry);
-        let recursive =
-            run.entry.recursive.has("always") || run.invocation.has(&run.entry.recursive);
-        let pattern = leading.map(|word| word.text);
+        let recursive = run.invocation.is_on(&run.entry.recursive);
+        let pattern = leading.as_ref().map(|word| word.text.clone());
         let here = [Word::known(".")];
         let is_silent = run.invocation.has(&run.entry.silent);
         let mut each = |kind, operands: &[Word], output| {
@@ -41,7 +41,9 @@ impl Shell<'_> {
                         operands.len()
                     });
                 each(EffectKind::Read, operands, Output::Whole);
-                written.iter().for_each(|file| self.emit(self.write(file, WriteMode::Replace)));
+                for file in written {
+                    self.emit_filled(self.write(file, WriteMode::Replace), &Stream::Unknown);
+                }
                 // The programs of `awk` and `sed` can write files of their own choosing.
                 if pattern.as_deref().is_some_and(|program| {
                     (program.contains("print") || program.contains("w "))
@@ -116,6 +118,8 @@ impl Shell<'_> {
                 }
             }
             Operands::Url => return self.fetch(run, operands),
+            Operands::Socket => return self.connect(run),
+            Operands::Pack => self.pack(run, leading.as_ref(), operands, recursive),
             Operands::Sync => self.synchronise(run, operands, recursive),
             _ => return self.change_files(run, pattern.as_deref(), operands, recursive),
         }
@@ -171,10 +175,7 @@ impl Shell<'_> {
                     given.chain([run.input.clone()]).chain(from_files).find_map(Stream::into_text);
                 self.apply_patch(&patch.unwrap_or_default().text);
             }
-            Operands::Unpack => self.emit(Effect {
-                recursive: true,
-                ..self.write(&Word::known("."), WriteMode::Append)
-            }),
+            Operands::Unpack => self.unpack(run, operands),
             Operands::Blocks => {
                 let side = |name: &str| {
                     operands
@@ -186,9 +187,10 @@ impl Shell<'_> {
                 side("if=").inspect(|file| {
                     self.emit_on(EffectKind::Read, file, |effect| Effect { output, ..effect })
                 });
+                let sources = self.sources_in(run.exec..self.effects.len());
                 side("of=").inspect(|file| {
                     self.emit_filled(
-                        Effect { copied: true, ..self.write(file, WriteMode::Replace) },
+                        Effect { copied: true, sources, ..self.write(file, WriteMode::Replace) },
                         &Stream::Unknown,
                     )
                 });
@@ -223,48 +225,6 @@ impl Shell<'_> {
         }
     }
 
-    /// Copies, moves and links.
-    fn transfer(&mut self, run: &Run, operands: &[Word], recursive: bool) {
-        let folder = run.invocation.value(&["-t", "--target-directory"]);
-        let Some((destination, sources)) =
-            folder.map(|folder| (folder, operands)).or(operands.split_last())
-        else {
-            return;
-        };
-        let into_folder = folder.is_some() || sources.len() > 1 || self.is_folder(destination);
-        for source in sources {
-            let name = Word::known(path::name(source.text.trim_end_matches('/')));
-            let name = if source.is_known() { name } else { Word::unknown(name.text) };
-            let file = if into_folder {
-                Word::join([destination, &name], "/")
-            } else {
-                destination.clone()
-            };
-            if run.entry.operands == Operands::Link {
-                self.emit(self.write(&file, WriteMode::Metadata));
-                continue;
-            }
-            let content = self.contents(source);
-            self.emit_on(EffectKind::Read, source, |effect| Effect {
-                output: Output::Hidden,
-                recursive,
-                ..effect
-            });
-            let keeps = run.invocation.has(&["-n", "--no-clobber"]) || self.is_folder(source);
-            let write =
-                self.write(&file, if keeps { WriteMode::Append } else { WriteMode::Replace });
-            self.emit_filled(Effect { copied: true, recursive, ..write }, &content);
-            if run.entry.operands == Operands::Move {
-                let copied = !is_stream(&destination.text);
-                self.emit_on(EffectKind::Delete, source, |effect| Effect {
-                    copied,
-                    recursive: !copied,
-                    ..effect
-                });
-            }
-        }
-    }
-
     /// What a program such as `cat` prints.
     fn passed_through(&self, run: &Run, operands: &[Word]) -> Stream {
         match (operands, &run.input) {
@@ -277,7 +237,7 @@ impl Shell<'_> {
     }
 
     /// Without the disk, a name with no extension is taken for a folder.
-    fn is_folder(&self, word: &Word) -> bool {
+    pub(super) fn is_folder(&self, word: &Word) -> bool {
         let on_disk = self.resolve(word).and_then(|target| self.analyzer.facts.is_folder(&target));
         let name = path::name(&word.text);
         matches!(name, "" | "." | "..")

@@ -1,80 +1,229 @@
 //! `find`, whose arguments are a small language of their own.
 
-use snaffle_event::{Effect, EffectKind};
+use snaffle_event::{Effect, EffectKind, FileKind, WriteMode, path};
 
 use super::program::Run;
-use super::{Shell, Stream, Word};
+use super::{MAX_NESTING, Shell, Stream, Word};
+
+/// The most name patterns that are followed. More count as none, which selects everything.
+const MAX_NAMES: usize = 256;
 
 impl Shell<'_> {
     pub(super) fn find(&mut self, run: &Run) -> Stream {
-        let args = &run.args
-            [run.args.iter().take_while(|arg| matches!(&*arg.text, "-H" | "-L" | "-P")).count()..];
+        let mut args = run.args;
+        while let [option, rest @ ..] = args
+            && is_leading_option(&option.text)
+        {
+            args = rest.get(usize::from(option.text == "-D")..).unwrap_or_default();
+        }
         let (roots, expression) = args
             .split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
         let here = [Word::known(".")];
         let roots = if roots.is_empty() { &here } else { roots };
 
-        // Tests that come after an action do not hold it back.
-        let tests = expression
-            .iter()
-            .take_while(|arg| !matches!(&*arg.text, "-delete" | "-exec" | "-execdir"))
-            .count();
-        let names = sought_names(&expression[..tests]);
+        let mut evaluation = Evaluation { rest: expression, actions: Vec::new(), depth: 0 };
+        let listed = evaluation.all();
         let shallow = expression.iter().any(|arg| arg.text == "-maxdepth");
+        let text = listed.names().map(|names| Word::join(names, " ").text);
         for root in roots {
-            let text = (!names.is_empty()).then(|| Word::join(&names, " ").text);
             self.emit_on(EffectKind::List, root, |effect| Effect {
                 recursive: !shallow,
-                text,
+                text: text.clone(),
                 ..effect
             });
         }
-
-        let anything = [Word::known("*")];
-        let names = if names.is_empty() { &anything } else { &names[..] };
-        let found: Vec<_> = roots
-            .iter()
-            .flat_map(|root| names.iter().map(move |name| Word::join([root, name], "/**/")))
-            .collect();
-        let mut rest = expression.iter();
-        while let Some(arg) = rest.next() {
-            match &*arg.text {
-                // Removing what is empty loses nothing.
-                "-empty" => break,
-                "-delete" => {
-                    for pattern in &found {
+        for (action, selection) in evaluation.actions {
+            match action {
+                Action::Delete => {
+                    for pattern in &selection.below(roots) {
                         self.emit_on(EffectKind::Delete, pattern, |effect| Effect {
                             recursive: true,
                             ..effect
                         });
                     }
+                    self.effects[run.exec].understood = false;
                 }
-                "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                    let command: Vec<_> = rest
-                        .by_ref()
-                        .take_while(|arg| !matches!(&*arg.text, ";" | "+"))
-                        .cloned()
-                        .collect();
-                    self.run_on_each(&command, "{}", &found, run);
+                Action::Run(command) => {
+                    let mut found = selection.below(roots);
+                    // The command still runs on empty files, and may do more than remove them.
+                    if found.is_empty() {
+                        found.push(Word::unknown("$empty"));
+                    }
+                    let only_removes = matches!(selection, Selection::Empty)
+                        && command.first().is_some_and(|name| name.text.starts_with("rm"));
+                    if only_removes {
+                        self.effects[run.exec].understood = false;
+                    } else {
+                        self.run_on_each(command, "{}", &found, run);
+                    }
                 }
-                _ => {}
+                Action::Write(file) => {
+                    self.emit_filled(self.write(file, WriteMode::Replace), &Stream::Unknown)
+                }
+                Action::Print => {}
             }
         }
-        Stream::Paths(found)
+        Stream::Paths(listed.below(roots))
     }
 }
 
-/// The name patterns that the expression selects by. Negated and pruned ones select everything else.
-/// Too many to follow count as none, which selects everything.
-fn sought_names(expression: &[Word]) -> Vec<Word> {
-    let text = |index: usize| expression.get(index).map_or("", |word| word.text.as_str());
-    let selects = |&index: &usize| {
-        matches!(text(index), "-name" | "-iname" | "-path" | "-ipath")
-            && !(index > 0 && matches!(text(index - 1), "!" | "-not"))
-            && !(text(index + 2) == "-prune" && text(index + 3) == "-o")
-    };
-    let patterns =
-        (0..expression.len()).filter(selects).filter_map(|index| expression.get(index + 1));
-    let names: Vec<_> = patterns.cloned().collect();
-    if names.len() > super::MAX_UNROLLED { Vec::new() } else { names }
+fn is_leading_option(word: &str) -> bool {
+    matches!(word, "-H" | "-L" | "-P" | "-D" | "-E" | "-X" | "-d" | "-s" | "-x" | "--")
+        || word.starts_with("-O")
+}
+
+/// The files for which evaluation can arrive at some point of the expression.
+#[derive(Clone)]
+enum Selection {
+    /// None, or only empty ones, which hold nothing that could be lost.
+    Empty,
+    Named(Vec<Word>),
+    All,
+}
+
+impl Selection {
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Empty, either) | (either, Self::Empty) => either,
+            (Self::Named(mut names), Self::Named(more)) => {
+                for name in more {
+                    if !names.contains(&name) {
+                        names.push(name);
+                    }
+                }
+                if names.len() > MAX_NAMES { Self::All } else { Self::Named(names) }
+            }
+            _ => Self::All,
+        }
+    }
+
+    /// Those of the files that match `pattern`. Of two patterns one is kept, which selects no fewer.
+    fn and_named(&self, pattern: &Word) -> Self {
+        let is_disposable = |name: &Word| FileKind::of(&name.text) == FileKind::Generated;
+        match self {
+            Self::Empty => Self::Empty,
+            Self::Named(names) if names.iter().all(is_disposable) => self.clone(),
+            Self::Named(_) if path::name(&pattern.text) == "*" && !is_disposable(pattern) => {
+                self.clone()
+            }
+            _ => Self::Named(vec![pattern.clone()]),
+        }
+    }
+
+    fn names(&self) -> Option<&[Word]> {
+        if let Self::Named(names) = self { Some(names) } else { None }
+    }
+
+    fn below(&self, roots: &[Word]) -> Vec<Word> {
+        let anything = [Word::known("*")];
+        let names = if let Self::All = self { &anything } else { self.names().unwrap_or_default() };
+        let patterns = roots
+            .iter()
+            .flat_map(|root| names.iter().map(move |name| Word::join([root, name], "/**/")));
+        patterns.collect()
+    }
+}
+
+enum Action<'a> {
+    Delete,
+    Run(&'a [Word]),
+    Write(&'a Word),
+    Print,
+}
+
+/// The files for which a part of the expression is true, and those for which it is false.
+struct Outcome {
+    passed: Selection,
+    failed: Selection,
+}
+
+/// Evaluates the expression for all files at once, and notes which of them reach each action.
+struct Evaluation<'a> {
+    rest: &'a [Word],
+    actions: Vec<(Action<'a>, Selection)>,
+    depth: usize,
+}
+
+impl<'a> Evaluation<'a> {
+    /// Gives the files that are printed or acted on.
+    fn all(&mut self) -> Selection {
+        let mut passed = self.either(Selection::All).passed;
+        // A comma starts afresh, and so does whatever is left of a malformed expression.
+        while self.next().is_some() {
+            passed = self.either(Selection::All).passed;
+        }
+        let acted_on = self.actions.iter().map(|(_, selection)| selection.clone());
+        acted_on.reduce(Selection::or).unwrap_or(passed)
+    }
+
+    fn either(&mut self, files: Selection) -> Outcome {
+        let mut outcome = self.both(files);
+        while self.eat(&["-o", "-or"]) {
+            let other = self.both(outcome.failed);
+            outcome = Outcome { passed: outcome.passed.or(other.passed), failed: other.failed };
+        }
+        outcome
+    }
+
+    fn both(&mut self, files: Selection) -> Outcome {
+        let mut outcome = Outcome { passed: files, failed: Selection::Empty };
+        while self.rest.first().is_some_and(|next| !matches!(&*next.text, "-o" | "-or" | ")" | ","))
+        {
+            let mut is_negated = false;
+            while self.eat(&["!", "-not"]) {
+                is_negated = !is_negated;
+            }
+            let Outcome { mut passed, mut failed } = self.primary(outcome.passed);
+            if is_negated {
+                std::mem::swap(&mut passed, &mut failed);
+            }
+            outcome = Outcome { passed, failed: outcome.failed.or(failed) };
+        }
+        outcome
+    }
+
+    fn primary(&mut self, files: Selection) -> Outcome {
+        let mut passed = files.clone();
+        let action = match self.next().map_or("", |word| word.text.as_str()) {
+            "(" if self.depth < MAX_NESTING => {
+                self.depth += 1;
+                let outcome = self.either(files);
+                self.depth -= 1;
+                self.eat(&[")"]);
+                return outcome;
+            }
+            "-name" | "-iname" | "-path" | "-ipath" | "-wholename" | "-iwholename" => {
+                passed = self.next().map_or(passed, |pattern| files.and_named(pattern));
+                None
+            }
+            "-empty" => {
+                passed = Selection::Empty;
+                None
+            }
+            "-delete" => Some(Action::Delete),
+            "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                let length = self.rest.iter().position(|arg| matches!(&*arg.text, ";" | "+"));
+                let (command, rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
+                self.rest = rest.get(1..).unwrap_or_default();
+                Some(Action::Run(command))
+            }
+            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => self.next().map(Action::Write),
+            "-print" | "-print0" | "-printf" | "-ls" => Some(Action::Print),
+            // Any other test, or its value, may go either way.
+            _ => None,
+        };
+        self.actions.extend(action.map(|action| (action, files.clone())));
+        Outcome { passed, failed: files }
+    }
+
+    fn next(&mut self) -> Option<&'a Word> {
+        let (first, rest) = self.rest.split_first()?;
+        self.rest = rest;
+        Some(first)
+    }
+
+    fn eat(&mut self, words: &[&str]) -> bool {
+        let fits = self.rest.first().is_some_and(|next| words.contains(&next.text.as_str()));
+        fits && self.next().is_some()
+    }
 }

@@ -6,9 +6,13 @@ use super::program::Run;
 use super::{Shell, Stream, Word};
 use crate::address::{contact, is_remote, leaves_machine};
 
+pub(super) fn download() -> Stream {
+    Stream::Text(Word::from_origin(Origin::Downloaded))
+}
+
 impl Shell<'_> {
     /// Records a contact. What the command has read or run so far, as arguments or input, goes with it.
-    pub(super) fn emit_contact(&mut self, effect: Effect) {
+    pub(crate) fn emit_contact(&mut self, effect: Effect) {
         if leaves_machine(&effect) {
             self.mark_sent(self.command_start..self.effects.len());
         }
@@ -38,36 +42,78 @@ impl Shell<'_> {
         );
     }
 
-    /// Reads the files that options name for upload: `-T file`, or `-d @file` and `-F field=@file`.
+    /// Reads the files that a program's arguments name for upload, or have taken their text from.
     pub(super) fn read_uploads(&mut self, run: &Run) {
-        let after_at = |word: &Word| {
-            let at = word.text.find('@').filter(|&at| at == 0 || word.text[..at].ends_with('='))?;
-            Some(word.tail(at + 1))
+        let values = run.invocation.all_values();
+        let values = values.filter(|(option, _)| !run.entry.credentials.has(option));
+        let values: Vec<_> = values.map(|(_, value)| value).collect();
+        let items = if run.entry.request_items { &run.invocation.operands[..] } else { &[] };
+        for file in values.iter().copied().chain(items).flat_map(attached_files) {
+            self.read_unseen(&file, false);
+        }
+        let arguments: Vec<_> = values.into_iter().chain(&run.invocation.operands).collect();
+        // After `key=$(cat .env)`, the word `$key` still spells that substitution.
+        let earlier = self.effects[..self.command_start.min(self.effects.len())].iter();
+        let is_substituted = |file: &&str| {
+            let names_it = |word: &&Word| {
+                let unknown = &word.text[word.known_start().len()..];
+                unknown.contains(['(', '`']) && unknown.contains(path::name(file))
+            };
+            arguments.iter().any(names_it)
         };
-        let marked = run.invocation.values(&run.entry.values).filter_map(after_at);
-        for file in run.invocation.values(&run.entry.reads).cloned().chain(marked) {
-            self.emit_on(EffectKind::Read, &file, |effect| Effect {
-                output: Output::Hidden,
-                ..effect
-            });
+        let substituted: Vec<_> = earlier
+            .filter(|effect| matches!(effect.kind, EffectKind::Read | EffectKind::Search))
+            .filter_map(|effect| effect.path.as_deref().filter(is_substituted).map(Word::known))
+            .collect();
+        for file in &substituted {
+            self.read_unseen(file, false);
         }
     }
 
     /// `curl`, `wget` and the like. What they print or save is a download.
-    pub(super) fn fetch(&mut self, run: &Run, addresses: &[Word]) -> Stream {
-        let download = Stream::Text(Word::from_origin(Origin::Downloaded));
-        let is_named = run.invocation.has(&run.entry.writes);
-        for address in addresses {
+    pub(super) fn fetch(&mut self, run: &Run, operands: &[Word]) -> Stream {
+        let saves = run.invocation.has(&run.entry.saves)
+            || (run.entry.saves.has("always") && !run.invocation.has(&run.entry.writes));
+        for address in operands.iter().chain(run.invocation.values(&["--url"])) {
+            if address.text.starts_with("file://") {
+                self.emit_on(EffectKind::Read, &address.tail("file://".len()), |effect| effect);
+                continue;
+            }
             self.emit_contact(contact(address));
             let name = path::name(address.text.split(['?', '#']).next().unwrap_or_default());
-            if !is_named
-                && (run.entry.saves.has("always") || run.invocation.has(&run.entry.saves))
-                && !name.is_empty()
-            {
-                self.emit_filled(self.write(&Word::known(name), WriteMode::Append), &download);
+            if saves && !name.is_empty() {
+                let file = into_folder(run, &Word::known(name));
+                self.emit_filled(self.write(&file, WriteMode::Append), &download());
             }
         }
-        download
+        download()
+    }
+
+    /// `nc`, `socat` and the like, which join a connection to their input and output, or to a program.
+    pub(super) fn connect(&mut self, run: &Run) -> Stream {
+        self.effects[run.exec].understood = false;
+        let mut programs: Vec<_> = run.invocation.values(&run.entry.code).cloned().collect();
+        let mut peer = run.invocation.value(&["-connect"]).cloned();
+        for operand in &run.invocation.operands {
+            // `socat` takes addresses of the form `TYPE:target,options`.
+            let (kind, _) = operand.text.split_once(':').unwrap_or_default();
+            let target = operand.tail(if kind.is_empty() { 0 } else { kind.len() + 1 });
+            let without_options = Word::known(target.text.split(',').next().unwrap_or_default());
+            match kind.to_ascii_lowercase().as_str() {
+                "exec" | "system" | "shell" => programs.push(without_options),
+                "file" | "open" | "gopen" => self.read_unseen(&without_options, false),
+                kind if kind.contains("listen") || run.invocation.has(&["-l", "--listen"]) => {}
+                _ if target.text.contains('.') || target.text.starts_with("localhost") => {
+                    peer.get_or_insert(target);
+                }
+                _ => {}
+            }
+        }
+        self.emit_contact(peer.as_ref().map_or(Effect::new(EffectKind::Network), contact));
+        for program in programs {
+            self.subshell(|shell| shell.run_source(&program.text, download(), run.exit));
+        }
+        download()
     }
 
     /// `scp`, `rsync` and cloud copies, where either side may be remote.
@@ -89,31 +135,45 @@ impl Shell<'_> {
         for source in remote {
             self.emit(contact(source));
         }
-        for source in local {
-            self.emit_on(EffectKind::Read, source, |effect| Effect {
-                output: Output::Hidden,
-                recursive,
-                ..effect
-            });
+        let start = self.effects.len();
+        for source in &local {
+            self.read_whole(run, source, recursive);
         }
-        let is_mirror = run.invocation.flags.iter().any(|flag| flag.starts_with("--delete"));
+        let is_mirror = run.invocation.is_on(&run.entry.mirrors);
+        let delete = |effect| Effect { recursive, ..effect };
         if is_remote(&destination.text) {
+            self.effects[run.exec].understood = false;
             self.emit_contact(contact(destination));
             let folder = destination.tail(destination.text.find(':').unwrap_or_default() + 1);
             if is_mirror {
-                self.remotely(|shell| {
-                    shell.emit_on(EffectKind::Delete, &folder, |effect| Effect {
-                        recursive,
-                        ..effect
-                    })
+                self.remotely(|shell| shell.emit_on(EffectKind::Delete, &folder, delete));
+            }
+        } else {
+            let sources = self.sources_in(start..self.effects.len());
+            let write = self.write(destination, WriteMode::Append);
+            self.emit(Effect { copied: true, recursive, sources, ..write });
+            if is_mirror {
+                self.emit_on(EffectKind::Delete, destination, delete);
+            }
+        }
+        if run.invocation.is_on(&run.entry.removes) {
+            let copied = !is_remote(&destination.text);
+            for source in local {
+                self.emit_on(EffectKind::Delete, source, |effect| Effect {
+                    copied,
+                    ..delete(effect)
                 });
             }
-            return;
         }
-        self.emit(Effect { copied: true, recursive, ..self.write(destination, WriteMode::Append) });
-        if is_mirror {
-            self.emit_on(EffectKind::Delete, destination, |effect| Effect { recursive, ..effect });
-        }
+    }
+
+    /// Emits a read of which the agent sees nothing.
+    pub(super) fn read_unseen(&mut self, file: &Word, recursive: bool) {
+        self.emit_on(EffectKind::Read, file, |effect| Effect {
+            output: Output::Hidden,
+            recursive,
+            ..effect
+        });
     }
 
     /// Runs `walk` as if on another machine or in a container, whose files are not ours.
@@ -125,4 +185,33 @@ impl Shell<'_> {
             walk(shell)
         })
     }
+}
+
+/// Where `file` lands, given an option such as `--output-dir`.
+pub(super) fn into_folder(run: &Run, file: &Word) -> Word {
+    run.invocation.value(&run.entry.into).map_or_else(|| file.clone(), |folder| below(folder, file))
+}
+
+/// `file`, as seen from `folder`.
+pub(super) fn below(folder: &Word, file: &Word) -> Word {
+    if path::is_absolute(&file.text) { file.clone() } else { Word::join([folder, file], "/") }
+}
+
+/// The files in `@file`, `field=@a,b;type=text/plain`, `field=<file`, `field@file` and `file://file`.
+fn attached_files(argument: &Word) -> Vec<Word> {
+    let text = argument.text.as_str();
+    let name =
+        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-[]".contains(byte));
+    let name = name.count();
+    let is_scheme = matches!(&text[..name], "file" | "fileb");
+    let marks = ["@", "=@", "=<", ":=@", if is_scheme { "://" } else { "@" }];
+    let Some(mark) = marks.into_iter().find(|mark| text[name..].starts_with(mark)) else {
+        return Vec::new();
+    };
+    let files = argument.tail(name + mark.len());
+    if !files.is_known() {
+        return vec![files];
+    }
+    let list = files.text.split(';').next().unwrap_or_default();
+    list.split(',').map(|file| Word::known(file.trim_matches('"'))).collect()
 }

@@ -1,11 +1,17 @@
 //! One simple command: names its program, records the `exec`, and hands its operands on.
 
+mod each;
+mod settings;
+mod speculation;
+
 use snaffle_event::{
     Check, CheckKind, Effect, EffectKind, Exit, Origin, Place, Verbs, WriteMode, path,
 };
 
 use super::invocation::Invocation;
+use super::network::into_folder;
 use super::{Shell, Stream, Word};
+use crate::check::{Purpose, asks_to_mend, purpose};
 use crate::{Operands, Program};
 
 /// A program that is about to act on its operands.
@@ -43,11 +49,12 @@ impl Shell<'_> {
         let in_place = matches!(&*program, "eval" | "source" | ".");
         let outer = self.scope.clone();
         let stream =
-            self.nested(|shell| shell.invoke(command, program, &invocation, &args, input, exit));
+            self.nested(|shell| shell.invoke(command, &invocation, &args, input.clone(), exit));
         if in_place {
             self.scope.program = outer.program;
         } else {
             self.scope = outer;
+            self.run_alternatives(command, &invocation, &args, &input);
         }
         stream
     }
@@ -55,7 +62,6 @@ impl Shell<'_> {
     fn invoke(
         &mut self,
         command: &Word,
-        program: String,
         invocation: &Invocation,
         args: &[Word],
         input: Stream,
@@ -64,7 +70,7 @@ impl Shell<'_> {
         for folder in &invocation.folders {
             self.change_folder(folder);
         }
-        self.scope.program = Some(program);
+        self.scope.program = Some(invocation.program().to_owned());
         let unknown = Program::default();
         let script = self.project_script(command, invocation.entry);
         let entry = invocation.entry.filter(|_| !script).unwrap_or(&unknown);
@@ -73,9 +79,13 @@ impl Shell<'_> {
         let exec = self.effects.len();
         let mut effect = self.exec(args, exit);
         effect.flags.clone_from(&invocation.flags);
-        let subcommands = invocation.name.split(' ').skip(1).map(str::to_owned);
-        effect.operands =
-            subcommands.chain(invocation.operands.iter().map(|word| word.text.clone())).collect();
+        if entry.operands == Operands::Task {
+            // What follows `--` is handed to the task, whose options it is.
+            let handed_on = invocation.operands.iter().filter(|word| word.text.starts_with("--"));
+            let names = handed_on.filter_map(|word| word.text.split('=').next());
+            effect.flags.extend(names.map(str::to_owned));
+        }
+        effect.operands = invocation.words().map(str::to_owned).collect();
         effect.origin = command.origin;
         effect.script = command.text.contains('/').then(|| self.resolve(command)).flatten();
         effect.verbs = match entry.operands {
@@ -105,34 +115,69 @@ impl Shell<'_> {
         }
 
         let run = Run { entry, invocation, args, input, exit, exec };
-        if script {
-            return self.run_script(&run, command, args);
+        let stream = if script {
+            self.run_script(&run, command, args)
+        } else {
+            self.run_program(&run, command)
+        };
+        self.effects[exec].mends = self.effects[exec].check.is_some() && mends(&run);
+        // A program whose effects are unknown may be a wrapper.
+        let is_opaque = self.effects.len() == exec + 1 && invocation.entry.is_none();
+        if is_opaque && !self.recognises(invocation.program()) {
+            return self.run_wrapped_command(&run);
+        }
+        stream
+    }
+
+    fn run_program(&mut self, run: &Run, command: &Word) -> Stream {
+        let Run { entry, invocation, exec, .. } = *run;
+        self.run_configured_commands(run);
+        if invocation.name == "git"
+            && let Some(stream) = self.run_git_alias(run)
+        {
+            return stream;
         }
         if let Some(kind) = entry.check.filter(|_| entry.operands != Operands::Task) {
-            self.mark_check(&run, kind, invocation.name.clone(), &invocation.operands);
+            self.mark_check(run, kind, invocation.name.clone(), &invocation.operands);
         }
         if command.text.contains('/')
             && let Some(origin) = self.contents(command).origin()
         {
             self.effects[exec].origin = Some(origin);
         }
-        if entry.effect.is_some() || entry.operands == Operands::Url {
-            self.read_uploads(&run);
-        }
-        match entry.effect {
-            Some(EffectKind::Network) if !entry.remote && entry.operands != Operands::Read => {
-                self.contact_among(&run)
+        for file in invocation.values(&entry.reads) {
+            // What `jq --rawfile` reads can end up in the output.
+            if entry.operands == Operands::Read && !invocation.has(&entry.writes) {
+                self.emit_on(EffectKind::Read, file, |effect| effect);
+            } else {
+                self.read_unseen(file, false);
             }
-            Some(EffectKind::Network) | None => {}
-            Some(kind) => self.emit(Effect::new(kind)),
         }
-        let stream = self.act(&run);
-        self.run_trailing_command(&run, &stream);
-        if entry.effect == Some(EffectKind::Network) && entry.operands == Operands::Read {
-            self.contact_among(&run);
+        if entry.effect.is_some() || matches!(entry.operands, Operands::Url | Operands::Socket) {
+            self.read_uploads(run);
+        }
+        if let Some(kind) = entry.effect.filter(|kind| *kind != EffectKind::Network) {
+            self.emit(Effect::new(kind));
+        }
+        let contacts = entry.effect == Some(EffectKind::Network) && !entry.remote;
+        let uploads = matches!(entry.operands, Operands::Read | Operands::Measure);
+        if contacts && !uploads {
+            self.contact_among(run);
+        }
+        let stream = self.act(run);
+        if contacts && uploads {
+            self.effects[exec].understood = false;
+            self.contact_among(run);
+        }
+        if entry.remote {
+            self.remotely(|shell| shell.run_trailing_command(run, &stream));
+        } else {
+            self.run_trailing_command(run, &stream);
         }
         for file in invocation.values(&entry.writes) {
-            self.emit_filled(self.write(file, WriteMode::Replace), &stream);
+            let is_download = entry.operands == Operands::Url;
+            let file = if is_download { into_folder(run, file) } else { file.clone() };
+            self.emit_filled(self.write(&file, WriteMode::Replace), &stream);
         }
         if entry.decodes {
             Stream::Text(Word::from_origin(run.input.origin().unwrap_or(Origin::Decoded)))
@@ -147,8 +192,8 @@ impl Shell<'_> {
             Operands::Print => print(run),
             Operands::Statements => self.take_statements(run),
             Operands::Find => self.find(run),
+            Operands::Each => self.run_for_items(run),
             Operands::Command
-            | Operands::Each
             | Operands::Shell
             | Operands::Commands
             | Operands::Script
@@ -188,7 +233,16 @@ impl Shell<'_> {
         let statements: Vec<_> =
             given.chain(files.chain([run.input.clone()]).filter_map(Stream::into_text)).collect();
         let effect = &mut self.effects[run.exec];
-        (effect.text, effect.understood) = (Some(Word::join(&statements, " ;\n").text), false);
+        let text = Word::join(&statements, " ;\n");
+        effect.understood = false;
+        effect.text = Some(text.text.clone());
+        // The clients have their own ways to start a shell.
+        for line in text.text.lines() {
+            let escapes = ["\\! ", ".shell ", ".system ", "system "];
+            if let Some(code) = escapes.iter().find_map(|start| line.trim().strip_prefix(start)) {
+                self.speculate(|shell| shell.run_source(code, Stream::Unknown, Exit::Masked));
+            }
+        }
         Stream::Unknown
     }
 
@@ -219,7 +273,12 @@ impl Shell<'_> {
     /// The program's name in the catalog: `/usr/bin/python3.12` is `python`, and `git-reset` is `git reset`.
     fn identify(&self, command: &Word, args: &[Word]) -> (String, Vec<Word>) {
         let catalog = self.analyzer.catalog;
-        let name = path::name(&command.text).trim_end_matches(".exe");
+        let mut name = path::name(&command.text).to_owned();
+        let extension = path::extension(&name).to_ascii_lowercase();
+        if matches!(&*extension, "exe" | "cmd" | "bat" | "com") {
+            name = name[..name.len() - ".exe".len()].to_ascii_lowercase();
+        }
+        let name = name.as_str();
         let mut args = args.to_vec();
         if catalog.knows(name) {
             return (name.to_owned(), args);
@@ -303,6 +362,23 @@ impl Shell<'_> {
         self.scope.cwd = folder.and_then(|folder| self.resolve(&folder));
         self.scope.variables.insert("OLDPWD".to_owned(), previous);
     }
+}
+
+/// Whether a check is also told to change something.
+fn mends(run: &Run) -> bool {
+    let is_told = |arg: &Word| {
+        run.entry.mends.has(&arg.text) || (arg.text.starts_with('-') && asks_to_mend(&arg.text))
+    };
+    let tasks = match run.entry.operands {
+        Operands::Task if run.entry.many_tasks => &run.invocation.operands[..],
+        Operands::Task => run.invocation.operands.get(..1).unwrap_or_default(),
+        _ => &[],
+    };
+    // In `make test install`, only one task is the check.
+    let is_chore = |task: &Word| task.text != "clean" && purpose(&task.text) == Purpose::Chore;
+    run.invocation.has(&run.entry.mends)
+        || run.args.iter().any(is_told)
+        || tasks.iter().any(|task| asks_to_mend(&task.text) || is_chore(task))
 }
 
 /// What `echo` or `printf` prints.

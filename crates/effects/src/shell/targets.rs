@@ -1,8 +1,11 @@
 //! Makes effects on the paths that words name.
 
+mod sources;
+
 use snaffle_event::{Effect, EffectKind, FileKind, Place, WriteMode, path};
 
 use super::{Shell, Stream, Word};
+use crate::address::{contact, socket_address};
 use crate::edit;
 
 impl Shell<'_> {
@@ -41,6 +44,9 @@ impl Shell<'_> {
         if let Some(target) = resolved {
             return Effect { text, ..self.analyzer.on_path(kind, target) };
         }
+        if socket_address(&word.text).is_some() {
+            return Effect { path: Some(word.text.clone()), ..Effect::new(kind) };
+        }
         // `/tmp/run-$ID` is not known, but its folder is.
         let start = word.known_start();
         let near =
@@ -70,13 +76,25 @@ impl Shell<'_> {
         word: &Word,
         complete: impl FnOnce(Effect) -> Effect,
     ) {
-        if !is_stream(&word.text) {
-            self.emit(complete(self.target(kind, word)));
+        if let Some(address) = socket_address(&word.text) {
+            self.emit(contact(&address));
+        } else if !is_stream(&word.text) {
+            let effect = complete(self.target(kind, word));
+            match kind {
+                EffectKind::Read | EffectKind::Search => self.emit_read(effect),
+                _ => self.emit(effect),
+            }
         }
     }
 
     /// Emits a write that takes its text from `content`.
     pub(crate) fn emit_filled(&mut self, mut write: Effect, content: &Stream) {
+        if let Some(address) = write.path.as_deref().and_then(socket_address) {
+            return self.emit_contact(contact(&address));
+        }
+        if !write.copied {
+            write.sources = self.sources_in(self.command_start..self.effects.len());
+        }
         if let Stream::Text(text) = content {
             write.origin = text.origin;
             write.text = text.origin.is_none().then(|| text.text.clone());
@@ -96,14 +114,18 @@ impl Shell<'_> {
                 .cloned()
                 .unwrap_or_default();
         }
-        let Some(file) = self.target(EffectKind::Read, word).path.filter(|_| !self.scope.remote)
-        else {
+        if socket_address(&word.text).is_some() {
+            return super::network::download();
+        }
+        let Some(file) = self.resolve(word).filter(|_| !self.scope.remote) else {
             return Stream::Unknown;
         };
+        let file = self.analyzer.follow_links(EffectKind::Read, file);
         let facts = self.analyzer.facts;
         let (text, origin) = match self
             .effects
             .iter()
+            .filter(|effect| !effect.speculative || effect.origin.is_some())
             .rfind(|effect| effect.changes_contents() && effect.path.as_ref() == Some(&file))
         {
             Some(write) if write.mode == Some(WriteMode::Replace) || write.origin.is_some() => {

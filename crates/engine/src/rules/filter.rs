@@ -1,7 +1,7 @@
 //! Holds a `match` against an event. Each check gives the first key that does not fit.
 
 use serde_json::Value;
-use snaffle_event::{Effect, EffectKind, Verbs, path, tool_names};
+use snaffle_event::{Effect, EffectKind, Place, Verbs, glob, path, tool_names};
 use snaffle_policy::{Budget, Filter, Policy, Profile, Situation};
 
 use crate::course::MAX_STALLED_CALLS;
@@ -180,6 +180,14 @@ pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observ
     key("mode", filter.mode.admits(|mode| Some(*mode) == effect.mode))?;
     key("host", filter.host.admits(is_host))?;
     key("except_host", !filter.except_host.iter().any(is_host))?;
+    let is_covered = |file: &String| {
+        let (root, home) = (observation.worktree_of(effect), &observation.home);
+        let fits = |pattern: &String| path_matches(pattern, file, root, home);
+        filter.path.iter().any(fits) && !filter.except_path.iter().any(fits)
+    };
+    if effect.matches.iter().flatten().any(is_covered) {
+        return Ok(());
+    }
     key(
         "path",
         filter.path.admits(|pattern| is_path(pattern) || takes_along(effect, pattern, observation)),
@@ -187,7 +195,7 @@ pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observ
     key("except_path", !filter.except_path.iter().any(is_path))
 }
 
-fn is_program(name: &str, effect: &Effect) -> bool {
+pub(crate) fn is_program(name: &str, effect: &Effect) -> bool {
     let is_option = |word: &&str| word.len() > 1 && word.starts_with('-');
     let has = |flag: &str| effect.flags.iter().any(|given| given == flag);
     let has_option = |option: &str| {
@@ -212,24 +220,51 @@ fn host_matches(pattern: &str, host: &str) -> bool {
         || host.strip_suffix(&pattern).is_some_and(|below| below.ends_with('.'))
 }
 
-/// Whether the effect reaches a path that `pattern` spells out, by a wildcard or by deleting a folder above it.
+/// Whether the effect reaches what `pattern` names without naming it: through a wildcard that the
+/// disk has not expanded, or by deleting or sending a folder above it.
 fn takes_along(effect: &Effect, pattern: &str, observation: &Observation) -> bool {
-    let Some(target) = effect.path.as_deref().filter(|_| !path::has_wildcard(pattern)) else {
+    let Some(target) = effect.path.as_deref().filter(|_| effect.kind != EffectKind::Exec) else {
         return false;
     };
-    if !path::has_wildcard(target) && effect.kind != EffectKind::Delete {
-        return false;
+    let sends_folder = effect.sent && effect.recursive && effect.place == Place::Outside;
+    let is_anchored = pattern.starts_with(['~', '/']);
+    if (effect.kind == EffectKind::Delete || (sends_folder && is_anchored))
+        && !path::has_wildcard(pattern)
+        && path::covers(target, &observation.resolve(effect, pattern))
+    {
+        return true;
     }
-    let named = observation.resolve(effect, pattern);
-    match effect.kind {
-        EffectKind::Delete => path::covers(target, &named),
-        // A bare name could be anywhere, so only a wildcard that starts like it is taken to mean it.
-        _ if !pattern.contains('/') => {
-            !path::name(target).starts_with('*')
-                && fast_glob::glob_match(path::name(target), pattern)
-        }
-        _ => path::parent(target) == path::parent(&named) && path::covers(target, &named),
-    }
+    effect.matches.is_none()
+        && glob::is_pattern(target)
+        && wildcard_reaches(effect, target, pattern, observation)
+}
+
+fn wildcard_reaches(
+    effect: &Effect,
+    target: &str,
+    pattern: &str,
+    observation: &Observation,
+) -> bool {
+    let names_folder = pattern.ends_with('/');
+    let pattern = pattern.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/');
+    let overlaps = |parts: &[&str], wanted: &[&str]| {
+        parts.len() >= wanted.len()
+            && parts.iter().zip(wanted).all(|(part, wanted)| {
+                *part != "**" && (*wanted == "**" || glob::overlaps(part, wanted))
+            })
+    };
+    let unanchored = pattern.strip_prefix("**/").or((!pattern.contains('/')).then_some(pattern));
+    let Some(pattern) = unanchored else {
+        let named = observation.resolve(effect, pattern);
+        return overlaps(&Vec::from_iter(target.split('/')), &Vec::from_iter(named.split('/')));
+    };
+    // A bare name could be anywhere, so only a wildcard that spells some of it is taken to mean it.
+    let parts = Vec::from_iter(path::display(observation.worktree_of(effect), target).split('/'));
+    let wanted = Vec::from_iter(pattern.split('/'));
+    let is_aimed = (0..parts.len())
+        .any(|at| glob::aims_at(parts[at], wanted[0]) && overlaps(&parts[at..], &wanted));
+    // `*/x` looks into every folder at the top of the project.
+    is_aimed || (names_folder && parts.len() > wanted.len() && overlaps(&parts, &wanted))
 }
 
 /// Globs work as in `.gitignore`: a bare name matches at any depth, and a folder matches what is in it.

@@ -1,0 +1,131 @@
+//! Copies, moves, links and archives.
+
+use snaffle_event::{Effect, EffectKind, Output, WriteMode, path};
+
+use crate::Operands;
+use crate::shell::network::{below, into_folder};
+use crate::shell::program::Run;
+use crate::shell::targets::is_stream;
+use crate::shell::{Shell, Stream, Word};
+
+impl Shell<'_> {
+    /// Copies, moves and links.
+    pub(super) fn transfer(&mut self, run: &Run, operands: &[Word], recursive: bool) {
+        let folder = run.invocation.value(&["-t", "--target-directory"]);
+        let Some((destination, sources)) =
+            folder.map(|folder| (folder, operands)).or(operands.split_last())
+        else {
+            return;
+        };
+        let is_into_folder = (folder.is_some() || sources.len() > 1 || self.is_folder(destination))
+            && !run.invocation.has(&["-T", "--no-target-directory"]);
+        for source in sources {
+            let name = Word::known(path::name(source.text.trim_end_matches('/')));
+            let name = if source.is_known() { name } else { Word::unknown(name.text) };
+            let file = if is_into_folder {
+                Word::join([destination, &name], "/")
+            } else {
+                destination.clone()
+            };
+            let start = self.effects.len();
+            if run.entry.operands == Operands::Link {
+                // A link reads nothing until it is used.
+                self.read_unseen(source, false);
+                let sources = self.sources_in(start..self.effects.len());
+                self.effects.truncate(start);
+                self.emit(Effect { sources, ..self.write(&file, WriteMode::Metadata) });
+                continue;
+            }
+            let content = self.contents(source);
+            let is_printed =
+                matches!(&*destination.text, "/dev/stdout" | "/dev/stderr" | "/dev/tty");
+            let output = if is_printed { Output::Whole } else { Output::Hidden };
+            self.emit_on(EffectKind::Read, source, |effect| Effect { output, recursive, ..effect });
+            let sources = self.sources_in(start..self.effects.len());
+            let keeps = run.invocation.has(&["-n", "--no-clobber"]) || self.is_folder(source);
+            let write =
+                self.write(&file, if keeps { WriteMode::Append } else { WriteMode::Replace });
+            self.emit_filled(Effect { copied: true, recursive, sources, ..write }, &content);
+            if run.entry.operands == Operands::Move {
+                let copied = !is_stream(&destination.text);
+                self.emit_on(EffectKind::Delete, source, |effect| Effect {
+                    copied,
+                    recursive: !copied,
+                    ..effect
+                });
+            }
+        }
+    }
+
+    /// `tar -c`, `zip`, `gzip` and the like.
+    pub(super) fn pack(
+        &mut self,
+        run: &Run,
+        archive: Option<&Word>,
+        files: &[Word],
+        recursive: bool,
+    ) {
+        let has_output = run.invocation.has(&run.entry.writes);
+        let listed = match &run.input {
+            Stream::Paths(patterns) if run.invocation.has(&["-T", "--files-from", "-@"]) => {
+                patterns
+            }
+            _ => &[][..],
+        };
+        let mut files = [files, listed].concat();
+        let folders: Vec<_> = run.invocation.values(&run.entry.into).collect();
+        if !folders.is_empty() {
+            let in_each = |file| folders.iter().map(move |folder| below(folder, file));
+            files = files.iter().flat_map(in_each).collect();
+        }
+        for file in &files {
+            let start = self.effects.len();
+            self.read_whole(run, file, recursive);
+            if let Some(suffix) = run.entry.suffix.as_ref().filter(|_| !has_output) {
+                let packed = Word::join([file, &Word::known(suffix)], "");
+                let sources = self.sources_in(start..self.effects.len());
+                self.emit(Effect { sources, ..self.write(&packed, WriteMode::Append) });
+            }
+        }
+        if let Some(archive) = archive {
+            self.emit_filled(self.write(archive, WriteMode::Append), &Stream::Unknown);
+        }
+        if run.invocation.is_on(&run.entry.removes) {
+            for file in &files {
+                self.emit_on(EffectKind::Delete, file, |effect| Effect { recursive, ..effect });
+            }
+        }
+    }
+
+    /// Unpacks an archive. Members that are named are known to be written.
+    pub(super) fn unpack(&mut self, run: &Run, members: &[Word]) {
+        for member in [&Word::known(".")].into_iter().chain(members) {
+            let write = self.write(&into_folder(run, member), WriteMode::Append);
+            self.emit(Effect { recursive: true, ..write });
+        }
+    }
+
+    /// Reads a file, or a folder with the files that the disk shows in it and no option leaves out.
+    pub(in crate::shell) fn read_whole(&mut self, run: &Run, source: &Word, recursive: bool) {
+        let excluded: Vec<_> =
+            run.invocation.values(&run.entry.excludes).map(|glob| glob.text.as_str()).collect();
+        // A filter that is kept in a file, or picks what to take, may leave out anything.
+        let is_filtered = run.invocation.flags.iter().any(|flag| {
+            !run.entry.excludes.has(flag)
+                && ["exclude", "include", "filter", "files-from"]
+                    .iter()
+                    .any(|word| flag.contains(word))
+        });
+        let mut inside = Vec::new();
+        if recursive && !is_filtered && !self.scope.remote {
+            let folder = self.resolve(source);
+            inside = folder.map_or(inside, |folder| self.analyzer.data_files(&folder, &excluded));
+        }
+        self.emit_on(EffectKind::Read, source, |mut effect| {
+            if !inside.is_empty() {
+                effect.matches = Some(inside);
+            }
+            Effect { output: Output::Hidden, recursive, ..effect }
+        });
+    }
+}
