@@ -39,11 +39,8 @@ fn a_grant_is_for_one_call_exactly_and_names_who_gave_it() {
     agent.call("Bash", json!({ "command": RESET, "description": "Reworded" })).expect("none", &[]);
     agent.propose(RESET).expect("ask", &[]);
 
-    let count = "SELECT count(*) FROM records WHERE body LIKE '%\"by\":\"operator\"%'";
-    let records: u32 = rusqlite::Connection::open(sandbox.ledger())
-        .unwrap()
-        .query_row(count, [], |row| row.get(0))
-        .unwrap();
+    let exported = sandbox.run(&["audit", "export"]).out;
+    let records = exported.lines().filter(|line| line.contains(r#""by":"operator""#)).count();
     assert_eq!(records, 2, "the grant, and the call that used it");
 }
 

@@ -49,7 +49,7 @@ fn next(received: &Receiver<(String, Value)>) -> (String, Value) {
     received.recv_timeout(Duration::from_secs(60)).unwrap()
 }
 
-fn point_at(client: &Sandbox, server: &str) {
+pub(crate) fn point_at(client: &Sandbox, server: &str) {
     client.write(client.home.join("token"), "sesame\n");
     client.set_up(&format!(
         "agent_ref: Acme/Bot\nserver: {{ url: 'http://{server}', token_file: ~/token }}"

@@ -3,10 +3,10 @@
 //! A hash is offered before its commit and confirmed after it. So wherever a process dies, each stored record has
 //! been offered, and each confirmed one is stored.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::{Key, Location, PublicKey, Result, day_of, digest, hex, in_file, private};
@@ -47,6 +47,8 @@ pub(crate) struct Heads {
     log: Option<(i64, File)>,
     /// Lines that are yet to be written.
     noted: String,
+    /// While it is there, flushed lines gather here and not in the log.
+    held: Option<String>,
 }
 
 /// How long each log was at some moment.
@@ -97,6 +99,7 @@ impl Heads {
             writer,
             log: None,
             noted: String::new(),
+            held: None,
         }
     }
 
@@ -109,6 +112,10 @@ impl Heads {
         hash: &[u8],
     ) -> Result<()> {
         self.note(claim, session, position, hash, true)?;
+        self.sync()
+    }
+
+    fn sync(&mut self) -> Result<()> {
         self.flush()?;
         self.log.iter().try_for_each(|(_, log)| log.sync_data()).map_err(in_file(&self.folder))
     }
@@ -147,6 +154,10 @@ impl Heads {
 
     pub(crate) fn flush(&mut self) -> Result<()> {
         let (lines, today) = (std::mem::take(&mut self.noted), today());
+        if let Some(held) = &mut self.held {
+            held.push_str(&lines);
+            return Ok(());
+        }
         let mut log = match self.log.take() {
             Some((day, log)) if day == today => log,
             _ => private::append_to(&self.folder.join(format!("{today}-{}.log", self.writer)))
@@ -155,6 +166,60 @@ impl Heads {
         log.write_all(lines.as_bytes()).map_err(in_file(&self.folder))?;
         self.log = Some((today, log));
         Ok(())
+    }
+
+    /// Writes nothing from now on, and gathers the lines for [`take_held`](Self::take_held).
+    pub(crate) fn hold(&mut self) {
+        self.held = Some(String::new());
+    }
+
+    pub(crate) fn take_held(&mut self) -> String {
+        self.held.take().unwrap_or_default()
+    }
+
+    pub(crate) fn append_held(&mut self, lines: String) -> Result<()> {
+        self.noted = lines;
+        self.sync()
+    }
+
+    /// Visits each log's name and lines. Of those written since `then`, only the offers are given.
+    pub(crate) fn export(
+        &self,
+        then: &Lengths,
+        visit: impl Fn(&str, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        for log in self.lengths()?.into_keys() {
+            let mut lines = fs::read(&log).map_err(in_file(&log))?;
+            let old_length = then.get(&log).map_or(0, |length| *length as usize);
+            let new = lines.split_off(old_length.min(lines.len()));
+            for line in new.split(|&byte| byte == b'\n') {
+                if Head::parse(line).is_some_and(|(_, head)| head.claim == Claim::Offered) {
+                    lines.push(b'\n');
+                    lines.extend(line);
+                }
+            }
+            visit(&log.file_name().unwrap_or_default().to_string_lossy(), &lines)?;
+        }
+        Ok(())
+    }
+
+    /// Appends those of `lines` that the log called `name` lacks.
+    pub(crate) fn merge(&self, name: &str, lines: &[u8]) -> Result<()> {
+        let name = Path::new(name).file_name().unwrap_or("restored".as_ref());
+        let log = self.folder.join(name).with_extension("log");
+        let merge = || {
+            let mut file = private::append_to(&log)?;
+            let present = fs::read(&log)?;
+            let present: HashSet<_> = present.split(|&byte| byte == b'\n').collect();
+            let mut missing = Vec::new();
+            for line in lines.split(|&byte| byte == b'\n').filter(|line| !present.contains(line)) {
+                missing.push(b'\n');
+                missing.extend(line);
+            }
+            file.write_all(&missing)?;
+            file.sync_data()
+        };
+        merge().map_err(in_file(&log))
     }
 
     pub(crate) fn lengths(&self) -> Result<Lengths> {

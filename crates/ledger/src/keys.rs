@@ -1,13 +1,13 @@
 //! The Ed25519 key that signs heads and bundles.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::str::FromStr;
 use std::{fmt, fs};
 
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 
-use crate::{Result, hex, in_file, private};
+use crate::{Ledger, Location, Result, hex, in_file, private};
 
 /// The secret half. Its file holds 32 bytes in hexadecimal.
 pub struct Key(SigningKey);
@@ -84,4 +84,34 @@ impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&hex(self.0.as_bytes()))
     }
+}
+
+impl Ledger {
+    /// The keys that its heads may be signed with: its own, and those of the backups that were restored into it.
+    pub fn trusted_keys(&self) -> Result<Vec<PublicKey>> {
+        trusted(&self.location)
+    }
+}
+
+fn trusted(location: &Location) -> Result<Vec<PublicKey>> {
+    let restored = fs::read_to_string(location.restored_keys()).unwrap_or_default();
+    let mut keys: Vec<_> = restored.lines().filter_map(|line| line.parse().ok()).collect();
+    if location.key.exists() {
+        keys.push(Key::read(&location.key)?.public());
+    }
+    Ok(keys)
+}
+
+/// Adds the public keys in `lines` to those that are trusted.
+pub(crate) fn trust(location: &Location, lines: &str) -> Result<()> {
+    let known = trusted(location)?;
+    let file = location.restored_keys();
+    for key in lines.lines().filter_map(|line| line.parse::<PublicKey>().ok()) {
+        if !known.contains(&key) {
+            private::append_to(&file)
+                .and_then(|mut keys| writeln!(keys, "{key}"))
+                .map_err(in_file(&file))?;
+        }
+    }
+    Ok(())
 }

@@ -7,32 +7,41 @@
 //! not know what they mean: to it they are text. Whoever can write a database can also recompute its
 //! hashes, so each one is noted outside it too, and [`Ledger::verify`] holds the two against each other.
 
+mod backup;
 mod chain;
+mod compression;
 mod counters;
 mod database;
+mod full_disk;
 mod heads;
+mod health;
 mod keys;
 mod location;
 mod marks;
 mod private;
 mod pruning;
 mod reading;
+mod spool;
 mod transaction;
 mod verify;
 
+pub use backup::Backup;
 pub use chain::{Link, digest, hex, link, unhex};
 use database::Shared;
+pub use database::{PATIENCE, with_deadline};
 use heads::Heads;
 pub use keys::{Key, PublicKey};
 pub use location::Location;
 pub use marks::{Count, Kept, Mark, Scope, Subject, day_of};
 pub use private::write_private;
 pub use reading::Order;
+pub use spool::{Spool, Spooled};
 pub use transaction::{Entry, Shelf, Transaction};
 pub use verify::{Break, Cause, Verification};
 
 /// Each takes a database from the format before to its own. The first makes format 1.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 /// The format that this version writes.
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 
@@ -45,6 +54,15 @@ pub enum Error {
     /// It is some other program's database.
     #[error("it is not a Snaffle ledger")]
     Foreign,
+    /// Another writer has held it for too long.
+    #[error("database is locked")]
+    Locked,
+    /// The disk has no room for a write, or has failed one.
+    #[error("{0}")]
+    Full(String),
+    /// The file's structure is broken.
+    #[error("{0}")]
+    Damaged(String),
     /// The database refused, or cannot be reached.
     #[error("{0}")]
     Database(String),
@@ -56,6 +74,19 @@ pub enum Error {
         /// Why.
         cause: std::io::Error,
     },
+}
+
+impl Error {
+    /// Whether a lack of room on a disk may be the cause.
+    pub fn is_full(&self) -> bool {
+        use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        match self {
+            Self::File { cause, .. } => {
+                matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+            }
+            other => matches!(other, Self::Full(_)),
+        }
+    }
 }
 
 impl From<serde_json::Error> for Error {
@@ -75,6 +106,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Ledger {
     database: Shared,
     heads: Heads,
+    location: Location,
     /// While records are being appended [`together`](Self::together), those that await the commit.
     group: Option<Vec<transaction::Appended>>,
 }
@@ -87,7 +119,18 @@ impl Ledger {
         Ok(Self {
             heads: Heads::new(location, database.writer()),
             database: Shared::new(database),
+            location: location.clone(),
             group: None,
         })
+    }
+
+    /// Whether its file is still the one that was opened. If not, open the ledger again.
+    pub fn is_current(&self) -> bool {
+        self.database.get().is_current()
+    }
+
+    /// Where opening put a write-ahead log that did not belong to the file, if it found one.
+    pub fn stale_log(&self) -> Option<std::path::PathBuf> {
+        self.database.get().stale_log()
     }
 }

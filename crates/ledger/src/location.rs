@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::{FORMAT_VERSION, digest, hex};
+use crate::{FORMAT_VERSION, Spool, digest, hex};
 
 /// Where a ledger and its proofs are kept. A path stands for a SQLite file with the proofs beside it.
 #[derive(Clone, PartialEq, Eq)]
@@ -53,7 +53,21 @@ impl Location {
     /// Each of its files and folders on this machine.
     pub fn files(&self) -> Vec<PathBuf> {
         let database = ["", "-wal", "-shm"].map(|suffix| with_suffix(&self.file, suffix));
-        database.into_iter().chain([self.heads.clone(), self.key.clone()]).collect()
+        let spool = self.spool().folder().to_owned();
+        database
+            .into_iter()
+            .chain([self.heads.clone(), self.key.clone(), self.restored_keys(), spool])
+            .collect()
+    }
+
+    /// Where events wait while the ledger cannot be written.
+    pub fn spool(&self) -> Spool {
+        Spool::new(with_suffix(&self.file, "-waiting"))
+    }
+
+    /// The file of the public keys that have come with restored backups.
+    pub(crate) fn restored_keys(&self) -> PathBuf {
+        with_suffix(&self.key, "-restored")
     }
 }
 
@@ -61,6 +75,12 @@ pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
+}
+
+/// A free name beside `path`, for setting it aside.
+pub(crate) fn dated(path: &Path, reason: &str) -> PathBuf {
+    let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    with_suffix(path, &format!(".{reason}-{}", now.as_millis()))
 }
 
 /// A password may stand before the host, or among the options.

@@ -6,20 +6,28 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-fn folder_of(path: &Path) -> io::Result<&Path> {
+/// The folder of `path`, which is made if it is not there.
+pub(crate) fn folder_of(path: &Path) -> io::Result<&Path> {
     let (folder, mut builder) = (path.parent().unwrap_or(path), DirBuilder::new());
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder).map(|()| folder)
 }
 
+fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options.open(path).or_else(|_| folder_of(path).and_then(|_| options.open(path)))
+}
+
 /// Opens a file for appending, and makes it if it is not there.
 pub(crate) fn append_to(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true);
-    options.open(path).or_else(|_| folder_of(path).and_then(|_| options.open(path)))
+    open(path, OpenOptions::new().create(true).append(true))
+}
+
+/// Makes an empty file. It fails if the name is taken, even by a link.
+pub(crate) fn create_empty(path: &Path) -> io::Result<()> {
+    open(path, OpenOptions::new().create_new(true).write(true)).map(drop)
 }
 
 /// A file that holds `bytes`, and is ready to take the name `path`.

@@ -36,8 +36,14 @@ impl Transaction<'_> {
 impl Ledger {
     /// Frees the heads of what has been pruned: each session up to a position.
     pub fn compact(&self, pruned: &HashMap<String, u64>) -> Result<()> {
-        self.heads.compact(pruned)?;
-        self.database.get().flush();
-        Ok(())
+        self.heads.compact(pruned)
+    }
+
+    /// Gives a SQLite file's free pages back to the disk.
+    ///
+    /// A file that was made in format 1 has to be rewritten for that, once, which holds up all writers. That is only
+    /// done if `may_rewrite`.
+    pub fn release_space(&self, may_rewrite: bool) -> Result<()> {
+        self.database.get().release_space(may_rewrite)
     }
 }

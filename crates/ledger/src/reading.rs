@@ -90,7 +90,7 @@ pub(crate) fn scan(
                 session,
                 position: row[1].count()?,
                 hash: row[2].bytes()?,
-                body: row[3].bytes()?,
+                body: &row[3].record()?,
             });
             Ok(())
         },

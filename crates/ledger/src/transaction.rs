@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::database::{Access, Database, Lock, Shared, params};
+use crate::database::{Access, Database, Lock, Shared, Value, params};
 use crate::heads::{Claim, Heads, SIGNED_EVERY};
 use crate::reading::{last_of, state_of};
-use crate::{Ledger, Mark, Result, counters, digest, hex, link};
+use crate::{Ledger, Mark, Result, compression, counters, digest, hex, link};
 
 /// An index cannot hold a longer key.
 const MAX_KEY_BYTES: usize = 512;
@@ -40,6 +40,8 @@ pub struct Transaction<'a> {
     /// The group that it is a part of, which commits in its place.
     group: Option<&'a mut Vec<Appended>>,
     is_open: bool,
+    /// It only reads, and holds no lock.
+    is_snapshot: bool,
 }
 
 /// A record's session, position and hash.
@@ -48,13 +50,22 @@ pub(crate) type Appended = (String, u64, [u8; 32]);
 impl Ledger {
     /// Starts work on `session`. Nobody else can append to it until the transaction ends.
     pub fn begin<'a>(&'a mut self, session: &'a str) -> Result<Transaction<'a>> {
-        let Self { database, heads, group } = self;
-        let (lock, is_open) = (Lock::on(["session", session]), group.is_none());
-        if is_open {
-            database.get().begin(Access::Write(lock))
-        } else {
-            database.get().lock(lock)
-        }?;
+        self.enter(session, Access::Write(Lock::on(["session", session])))
+    }
+
+    /// Reads `session` as it was last committed, even while another holds the lock. Nothing can be appended.
+    pub fn snapshot<'a>(&'a mut self, session: &'a str) -> Result<Transaction<'a>> {
+        self.enter(session, Access::Read)
+    }
+
+    fn enter<'a>(&'a mut self, session: &'a str, access: Access) -> Result<Transaction<'a>> {
+        let Self { database, heads, group, .. } = self;
+        let is_open = group.is_none();
+        let is_snapshot = matches!(access, Access::Read);
+        match access {
+            Access::Write(lock) if !is_open => database.get().lock(lock)?,
+            access => database.get().begin(access)?,
+        }
         let mut open = Transaction {
             database,
             heads,
@@ -63,6 +74,7 @@ impl Ledger {
             hash: Vec::new(),
             group: group.as_mut(),
             is_open,
+            is_snapshot,
         };
         let last = last_of(&mut **database.get(), session);
         (open.length, open.hash) = last?;
@@ -115,13 +127,18 @@ fn short(key: &str) -> Cow<'_, str> {
     if key.len() > MAX_KEY_BYTES { hex(&digest([key.as_bytes()])).into() } else { key.into() }
 }
 
-/// The session that a scope's values belong to. Those of none are locked as one, after the session and before any counter.
+/// The session that a scope's values belong to.
+fn owner<'a>(session: &'a str, scope: &str) -> &'a str {
+    if scope.starts_with('.') { session } else { "" }
+}
+
+/// As [`owner`]. The values of no session are locked as one, after the session and before any counter.
 fn claim<'a>(database: &mut dyn Database, session: &'a str, scope: &str) -> Result<&'a str> {
-    if scope.starts_with('.') {
-        Ok(session)
-    } else {
-        database.lock(Lock::on(["shelf"])).map(|()| "")
+    let owner = owner(session, scope);
+    if owner.is_empty() {
+        database.lock(Lock::on(["shelf"]))?;
     }
+    Ok(owner)
 }
 
 pub(crate) fn fetch(
@@ -171,9 +188,14 @@ impl Transaction<'_> {
     /// A way to fetch single values. They cannot change until the transaction ends.
     pub fn shelf(&self) -> Shelf {
         let (database, session) = (self.database.clone(), self.session.to_owned());
+        let is_snapshot = self.is_snapshot;
         Box::new(move |scope, key| {
             let database = &mut **database.get();
-            let owner = claim(database, &session, scope)?;
+            let owner = if is_snapshot {
+                owner(&session, scope)
+            } else {
+                claim(database, &session, scope)?
+            };
             fetch(database, owner, scope, key)
         })
     }
@@ -184,7 +206,9 @@ impl Transaction<'_> {
         Ok(self
             .database
             .get()
-            .all(sql, params![self.session, &*short(once)], |row| Ok(row[0].text()?.to_owned()))?
+            .all(sql, params![self.session, &*short(once)], |row| {
+                Ok(String::from_utf8_lossy(&row[0].record()?).into_owned())
+            })?
             .pop())
     }
 
@@ -201,9 +225,15 @@ impl Transaction<'_> {
             for (scope, key, value) in entry.state {
                 store(database, [session, scope, key], Some(value))?;
             }
+            let deflated = if database.deflates() {
+                compression::deflate(entry.body.as_bytes())
+            } else {
+                None
+            };
+            let body = deflated.as_deref().map_or(Value::from(entry.body), Value::Bytes);
             let id = database.insert(
                 "INSERT INTO records (session, position, hash, once, body) VALUES (?1, ?2, ?3, ?4, ?5)",
-                params![session, position, &hash[..], entry.once.map(short).as_deref(), entry.body],
+                params![session, position, &hash[..], entry.once.map(short).as_deref(), body],
             )?;
             counters::list(database, session, (position, id), entry.marks)?;
             counters::add(database, entry.marks)?;

@@ -1,6 +1,6 @@
 //! Answers the engine's questions about the real disk.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Read;
 use std::path::Path;
 
@@ -24,7 +24,7 @@ pub(crate) fn normal(path: &Path) -> String {
 fn read_start(path: &str, limit: u64) -> Option<(Vec<u8>, u64)> {
     let length = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
     let mut bytes = Vec::with_capacity(length.min(limit) as usize);
-    File::open(path).ok()?.take(limit).read_to_end(&mut bytes).ok()?;
+    snaffle_files::open(path).ok()?.take(limit).read_to_end(&mut bytes).ok()?;
     Some((bytes, length))
 }
 

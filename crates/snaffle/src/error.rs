@@ -118,6 +118,9 @@ impl Error {
     /// What a person can do about it, if it means that nothing can be recorded.
     pub fn way_back(&self) -> Option<&'static str> {
         match self {
+            Self::Ledger { cause: snaffle_ledger::Error::Damaged(_), .. } => Some(
+                "bring a backup back with `snaffle audit restore FILE`, or move a damaged file aside",
+            ),
             Self::Ledger { is_file: true, .. } => Some(
                 "free some space, mend its permissions, close what locks it, or move a damaged file aside",
             ),
@@ -130,6 +133,12 @@ impl Error {
             Self::Server { .. } => Some("start that server, or mend `server` in runtime.yaml"),
             _ => None,
         }
+    }
+
+    /// Whether the ledger or the server is out, so that the same request may succeed later.
+    pub(crate) fn is_outage(&self) -> bool {
+        let is_refused = matches!(self, Self::Server { status: Some(400 | 413), .. });
+        self.way_back().is_some() && !is_refused
     }
 
     /// Runs `work`, and turns a panic in it into [`Error::Panic`].

@@ -16,60 +16,64 @@ on_both!(
     sixty_four_hooks_at_once_lose_nothing_and_count_exactly,
     two_replicas_in_turn_give_the_verdicts_of_one_process,
     replicas_at_once_share_exact_counters,
-    a_batch_that_cannot_be_committed_leaves_nothing_and_counts_for_nothing,
+    a_batch_that_cannot_be_committed_is_recorded_later_and_counts_for_nothing,
     two_hundred_kills_lose_nothing_that_was_acknowledged,
     any_text_is_stored_as_it_is,
 );
 
-/// Twenty calls of `gh` in an hour, over all of a project's sessions.
-const LIMIT: &str = "id: gh\nanti_patterns:
-  - { id: limit, match: { program: gh }, when: 'state.project.add(\"gh\", 1, \"1h\") > 20', message: Too many., next: Wait. }";
+/// Twenty calls of `touch` in an hour, over all of a project's sessions.
+const LIMIT: &str = "id: touch\nanti_patterns:
+  - { id: limit, match: { program: touch }, when: 'state.project.add(\"touch\", 1, \"1h\") > 20', message: Too many., next: Wait. }";
 
-/// How many of 64 threads' calls, which start together, are denied.
-fn denied_of_64(decide: impl Fn(usize) -> String + Sync) -> usize {
+/// Starts 64 calls together, and checks that exactly twenty pass.
+///
+/// On a slow machine some wait too long for the lock or miss the deadline. They are refused, and must not count.
+fn expect_twenty_to_pass(site: &Site, decide: impl Fn(usize) -> String + Sync) {
     let (start, decide) = (&Barrier::new(64), &decide);
-    thread::scope(|scope| {
+    let replies: Vec<_> = thread::scope(|scope| {
         let calls: Vec<_> =
             (0..64).map(|number| scope.spawn(move || (start.wait(), decide(number)).1)).collect();
-        calls
-            .into_iter()
-            .map(|call| call.join().unwrap())
-            .inspect(|reply| assert!(!reply.contains("cannot"), "{reply}"))
-            .filter(|reply| reply.contains("Too many"))
-            .count()
-    })
+        calls.into_iter().map(|call| call.join().unwrap()).collect()
+    });
+    let count = |text: &str| replies.iter().filter(|reply| reply.contains(text)).count();
+    let unfinished = count("did not finish");
+    let judged = 64 - unfinished - count("ledger-unavailable");
+    let passed = 64 - count("\"deny\"");
+    // A hook may have recorded its call just before its deadline.
+    assert!(
+        (judged.min(20).saturating_sub(unfinished)..=judged.min(20)).contains(&passed),
+        "{replies:?}"
+    );
+    let records = site.exported().len();
+    assert!((64 - unfinished..=64).contains(&records), "{records}");
+    site.expect_sound(records);
 }
 
 fn sixty_four_hooks_at_once_lose_nothing_and_count_exactly(site: Site) {
-    site.sandbox.write(".snaffle/methodologies/gh.yaml", LIMIT);
-    site.sandbox.agent("first").propose("ls");
-    let denied = denied_of_64(|number| {
+    site.sandbox.write(".snaffle/methodologies/touch.yaml", LIMIT);
+    expect_twenty_to_pass(&site, |number| {
         site.sandbox
             .agent(["a", "b", "c"][number % 3])
-            .propose(&format!("gh pr view {number}"))
+            .propose(&format!("touch file{number}"))
             .0
             .to_string()
     });
-    assert_eq!(denied, 44);
-    site.expect_sound(65);
 }
 
 fn replicas_at_once_share_exact_counters(site: Site) {
-    site.sandbox.write(".snaffle/methodologies/gh.yaml", LIMIT);
+    site.sandbox.write(".snaffle/methodologies/touch.yaml", LIMIT);
     let replicas = [api(&site.sandbox), api(&site.sandbox)];
-    let denied = denied_of_64(|number| {
-        let event = json!({ "type": "tool_call", "session": number % 7, "tool": "Bash", "input": { "command": "gh pr list" } });
+    expect_twenty_to_pass(&site, |number| {
+        let event = json!({ "type": "tool_call", "session": number % 7, "tool": "Bash", "input": { "command": "touch a" } });
         replicas[number % 2].post("/v1/events", AUTH, &event).1.to_string()
     });
-    assert_eq!(denied, 44);
-    site.expect_sound(64);
 }
 
-fn a_batch_that_cannot_be_committed_leaves_nothing_and_counts_for_nothing(site: Site) {
-    site.sandbox.write(".snaffle/methodologies/gh.yaml", LIMIT);
+fn a_batch_that_cannot_be_committed_is_recorded_later_and_counts_for_nothing(site: Site) {
+    site.sandbox.write(".snaffle/methodologies/touch.yaml", LIMIT);
     let server = api(&site.sandbox);
     let denied = || {
-        let event = |number| json!({ "type": "tool_call", "session": number % 3, "tool": "Bash", "input": { "command": "gh pr list" } });
+        let event = |number| json!({ "type": "tool_call", "session": number % 3, "tool": "Bash", "input": { "command": "touch a" } });
         let batch = json!({ "events": (0..30).map(event).collect::<Vec<_>>() });
         let verdicts = server.post("/v1/events/batch", AUTH, &batch).1["verdicts"].take();
         verdicts.as_array().unwrap().iter().filter(|verdict| verdict["decision"] == "deny").count()
@@ -78,7 +82,7 @@ fn a_batch_that_cannot_be_committed_leaves_nothing_and_counts_for_nothing(site: 
     assert_eq!(denied(), 30);
     std::fs::remove_file(site.heads()).unwrap();
     assert_eq!(denied(), 10);
-    site.expect_sound(30);
+    site.expect_sound(60);
 }
 
 fn two_replicas_in_turn_give_the_verdicts_of_one_process(site: Site) {

@@ -14,19 +14,13 @@ on_both!(
 );
 
 fn a_locked_session_is_refused_within_the_deadline(site: Site) {
-    let (agent, mut location) =
-        (site.sandbox.agent("s"), snaffle::Location::from(site.sandbox.ledger()));
-    #[cfg(feature = "postgres")]
-    if let Some(cluster) = &site.cluster {
-        location = snaffle::Location::parse(&cluster.url(), &site.sandbox.home);
-    }
-    location.heads = site.heads();
-    let mut ledger = snaffle_ledger::Ledger::open(&location).unwrap();
+    let agent = site.sandbox.agent("s");
+    let mut ledger = snaffle_ledger::Ledger::open(&site.location()).unwrap();
     let held = ledger.begin("s").unwrap();
     agent.propose("touch a").expect("deny", &["ledger-unavailable", "close what locks it"]);
     drop(held);
     agent.propose("touch a").expect("none", &[]);
-    site.expect_sound(1);
+    site.expect_sound(2);
 }
 
 fn heads_that_cannot_be_written_stop_changes(site: Site) {
@@ -35,7 +29,7 @@ fn heads_that_cannot_be_written_stop_changes(site: Site) {
     agent.propose("touch a").expect("deny", &["ledger-unavailable", "snaffle/heads"]);
     fs::remove_file(site.heads()).unwrap();
     agent.propose("touch a").expect("none", &[]);
-    site.expect_sound(1);
+    site.expect_sound(2);
 }
 
 /// A limit on the size of files stands for the disk, and is raised step by step so that each write meets it once.
@@ -61,7 +55,8 @@ fn on_a_full_disk_only_reads_pass_and_nothing_is_damaged() {
     let refused =
         (1..200).take_while(|step| propose(step * 16, "touch a").decision() == "deny").count();
     assert!((2..199).contains(&refused));
-    site.expect_sound(42);
+    // The first two could not even be kept.
+    site.expect_sound(41 + refused + 1);
 }
 
 #[test]
@@ -81,7 +76,7 @@ fn after_a_damaged_file_is_moved_aside_work_goes_on_and_the_loss_shows() {
         json!([{ "session": "old", "position": 1, "cause": "removed" }])
     );
     site.sandbox.run(&["audit", "accept"]);
-    site.expect_sound(1);
+    site.expect_sound(2);
 }
 
 #[cfg(unix)]

@@ -3,9 +3,11 @@
 mod audit;
 mod crowds;
 mod faults;
+mod outages;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod proofs;
+mod upkeep;
 
 use std::path::PathBuf;
 
@@ -63,6 +65,18 @@ impl Site {
 
     fn heads(&self) -> PathBuf {
         self.sandbox.home.join(".config/snaffle/heads")
+    }
+
+    fn location(&self) -> snaffle::Location {
+        let mut location = snaffle::Location::from(self.sandbox.ledger());
+        #[cfg(feature = "postgres")]
+        if let Some(cluster) = &self.cluster {
+            location =
+                snaffle::Location::parse(&cluster.url(), self.sandbox.ledger().parent().unwrap());
+        }
+        location.heads = self.heads();
+        location.key = self.heads().with_file_name("signing.key");
+        location
     }
 
     /// Runs statements as someone who has got at the database. `x'…'` stands for bytes.

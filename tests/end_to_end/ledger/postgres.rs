@@ -102,7 +102,7 @@ fn while_the_database_is_down_only_reads_pass_and_then_work_goes_on() {
 
     cluster.control("start", "");
     assert_eq!(decide("touch d"), "allow");
-    site.expect_sound(3);
+    site.expect_sound(7);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn an_edit_an_insertion_and_a_reordering_are_found(site: Site) {
         b"{}",
     ));
     site.sql(&format!(
-        "UPDATE records SET body = replace(body, 'sudo', 'echo') WHERE session = 'edited' AND position = 3;
+        "UPDATE records SET body = (SELECT body FROM records WHERE session = 'edited' AND position = 2) WHERE session = 'edited' AND position = 3;
          DELETE FROM records WHERE session = 'holed' AND position = 2;
          INSERT INTO records (session, position, hash, body) VALUES ('stuffed', 6, x'{hash}', '{{}}');
          UPDATE records SET position = 15 - position WHERE session = 'swapped' AND position IN (2, 3);
@@ -160,6 +160,8 @@ fn pruning_leaves_chains_that_verify_and_can_go_on(site: Site) {
     ["old", "resumed"].iter().for_each(|session| site.record(session, 3));
     let log = fs::read_dir(site.heads()).unwrap().next().unwrap().unwrap().path();
     fs::rename(log, site.heads().join("1-local.log")).unwrap();
+    // Text can be searched for, and a deflated record cannot.
+    site.recompute("old", u64::MAX);
     site.set_up("retention: 90d");
     site.sandbox.agent("new").propose("ls");
     site.sandbox.agent("new").send("SessionEnd", json!({}));
@@ -199,9 +201,10 @@ fn a_newer_format_is_left_untouched(site: Site) {
         })
     };
     set(99);
-    site.sandbox.agent("s").propose("touch a").expect("none", &["newer Snaffle", ".v1.db"]);
+    let side = format!(".v{}.db", snaffle_ledger::FORMAT_VERSION);
+    site.sandbox.agent("s").propose("touch a").expect("none", &["newer Snaffle", &side]);
     site.expect_sound(1);
-    set(1);
+    set(snaffle_ledger::FORMAT_VERSION);
     site.expect_sound(2);
 }
 

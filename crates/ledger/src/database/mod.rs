@@ -1,16 +1,18 @@
 //! The little that the ledger needs of a database, so that its SQL is written once.
 
+mod patience;
 #[cfg(feature = "postgres")]
 mod postgres;
-mod sqlite;
+pub(crate) mod sqlite;
+mod stale_log;
 
+use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
-use crate::{Error, Location, Result};
+pub use patience::{PATIENCE, with_deadline};
 
-/// How long a writer waits for another, or for a server. It must stay below the hook's deadline.
-const PATIENCE: Duration = Duration::from_secs(3);
+use crate::{Error, Location, Result, compression};
 
 /// A parameter, or a column of a row.
 #[derive(Debug, Clone, Copy)]
@@ -18,6 +20,8 @@ pub(crate) enum Value<'a> {
     Text(Option<&'a str>),
     Number(i64),
     Bytes(&'a [u8]),
+    /// Text as it was read, which someone may have left invalid.
+    RawText(&'a [u8]),
 }
 
 macro_rules! params {
@@ -48,7 +52,22 @@ fn wrong_type() -> Error {
 
 impl<'a> Value<'a> {
     pub(crate) fn bytes(self) -> Result<&'a [u8]> {
-        if let Self::Bytes(bytes) = self { Ok(bytes) } else { Err(wrong_type()) }
+        if let Self::Bytes(bytes) | Self::RawText(bytes) = self {
+            Ok(bytes)
+        } else {
+            Err(wrong_type())
+        }
+    }
+
+    /// A record's body. One that does not inflate is given as it is stored, so that it fails its hash.
+    pub(crate) fn record(self) -> Result<Cow<'a, [u8]>> {
+        match self {
+            Self::Bytes(deflated) => {
+                Ok(compression::inflate(deflated).map_or(deflated.into(), Cow::Owned))
+            }
+            Self::Number(number) => Ok(number.to_string().into_bytes().into()),
+            text => text.bytes().map(Cow::Borrowed),
+        }
     }
 
     pub(crate) fn text(self) -> Result<&'a str> {
@@ -80,16 +99,10 @@ impl<'a> Lock<'a> {
 pub(crate) enum Access<'a> {
     /// One snapshot.
     Read,
-    Write(
-        #[cfg_attr(
-            not(feature = "postgres"),
-            expect(dead_code, reason = "SQLite locks the whole file")
-        )]
-        Lock<'a>,
-    ),
+    Write(Lock<'a>),
 }
 
-/// Statements are in SQLite's words, with numbered parameters. Text comes back as bytes.
+/// Statements are in SQLite's words, with numbered parameters. Text comes back raw.
 pub(crate) trait Database: Send {
     fn query(
         &mut self,
@@ -122,8 +135,29 @@ pub(crate) trait Database: Send {
         Ok(())
     }
 
-    /// Folds any log into the database, if nobody is in the way.
-    fn flush(&mut self) {}
+    /// Whether records are deflated before they are stored.
+    fn deflates(&self) -> bool {
+        false
+    }
+
+    /// See [`Ledger::release_space`](crate::Ledger::release_space).
+    fn release_space(&mut self, _may_rewrite: bool) -> Result<()> {
+        Ok(())
+    }
+
+    fn check_integrity(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// See [`Ledger::is_current`](crate::Ledger::is_current).
+    fn is_current(&self) -> bool {
+        true
+    }
+
+    /// See [`Ledger::stale_log`](crate::Ledger::stale_log).
+    fn stale_log(&self) -> Option<PathBuf> {
+        None
+    }
 
     /// Tells this machine from others that write to the same database.
     fn writer(&self) -> String {

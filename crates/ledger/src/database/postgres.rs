@@ -3,15 +3,17 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use postgres::config::{Host, SslMode};
+use postgres::error::SqlState;
 use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::{ToSql, Type};
 use postgres::{Client, Config, Row, Statement};
 use rustls::{ClientConfig, RootCertStore};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Access, Database, Lock, PATIENCE, Value};
+use super::{Access, Database, Lock, PATIENCE, Value, patience};
 use crate::{Error, Result, digest};
 
 /// SQLite's words in a migration, and ours.
@@ -24,6 +26,9 @@ const WORDS: [(&str, &str); 6] = [
     (" STRICT", ""),
 ];
 
+/// What follows this in a migration is left out.
+const SQLITE_ONLY: &str = "-- SQLite only";
+
 pub(super) struct Postgres {
     /// Only dropping takes it.
     client: Option<Client>,
@@ -32,6 +37,9 @@ pub(super) struct Postgres {
 
 impl From<postgres::Error> for Error {
     fn from(error: postgres::Error) -> Self {
+        if error.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) {
+            return Self::Locked;
+        }
         let causes =
             std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         let all = || causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
@@ -145,7 +153,7 @@ impl Postgres {
         let kind = |value: &Value| match value {
             Value::Text(_) => Type::TEXT,
             Value::Number(_) => Type::INT8,
-            Value::Bytes(_) => Type::BYTEA,
+            Value::Bytes(_) | Value::RawText(_) => Type::BYTEA,
         };
         let statement = self
             .client()?
@@ -163,7 +171,7 @@ fn visit_row(row: &Row, visit: &mut dyn FnMut(&[Value]) -> Result<()>) -> Result
     let column = |at: usize| match *row.columns()[at].type_() {
         Type::INT8 => Ok(Value::Number(row.try_get(at)?)),
         Type::BYTEA => Ok(Value::Bytes(row.try_get(at)?)),
-        _ => Ok(Value::Bytes(texts[at].as_bytes())),
+        _ => Ok(Value::RawText(texts[at].as_bytes())),
     };
     visit(&(0..row.len()).map(column).collect::<Result<Vec<_>>>()?)
 }
@@ -180,7 +188,7 @@ impl Database for Postgres {
             match *value {
                 Value::Text(text) => Box::new(text.map(escape)),
                 Value::Number(number) => Box::new(number),
-                Value::Bytes(bytes) => Box::new(bytes),
+                Value::Bytes(bytes) | Value::RawText(bytes) => Box::new(bytes),
             }
         });
         let mut rows = self.client()?.query_raw(&statement, parameters)?;
@@ -207,7 +215,8 @@ impl Database for Postgres {
             // A writer that hangs must not keep its session locked for ever.
             Access::Write(lock) => self.script(&format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '60s'; \
-                 SELECT pg_advisory_xact_lock({})",
+                 SET LOCAL lock_timeout = {}; SELECT pg_advisory_xact_lock({})",
+                patience::deadline().saturating_duration_since(Instant::now()).as_millis().max(1),
                 number(lock)
             )),
         }
@@ -228,6 +237,7 @@ impl Database for Postgres {
     }
 
     fn upgrade(&mut self, migration: &str, format: u32) -> Result<()> {
+        let migration = migration.split(SQLITE_ONLY).next().unwrap_or_default();
         let migration = WORDS
             .iter()
             .fold(migration.to_owned(), |sql, (theirs, ours)| sql.replace(theirs, ours));

@@ -9,6 +9,7 @@ mod comparison;
 pub mod otlp;
 mod pruning;
 mod receipt;
+mod upkeep;
 
 use std::collections::BTreeMap;
 
@@ -21,6 +22,7 @@ use snaffle_engine::{Note, POLICIES, Record};
 use snaffle_evolution::{Archive, Scope, Tally};
 pub use snaffle_ledger::{Break, Cause, PublicKey, Verification};
 use snaffle_ledger::{Key, digest, hex};
+pub use upkeep::Restored;
 
 use crate::{Error, Runtime};
 
@@ -70,11 +72,8 @@ impl Runtime {
 
     /// Checks the whole ledger, or one `session`, against `keys`, or with none given, against the ledger's own.
     pub fn verify(&self, session: Option<&str>, keys: &[PublicKey]) -> Result<Audit, Error> {
-        let mut open = self.open_ledger()?;
-        let file = open.location.key.clone();
-        open.read(|ledger| {
-            let own = (keys.is_empty() && file.exists()).then(|| Key::read(&file)).transpose()?;
-            let keys: Vec<_> = keys.iter().copied().chain(own.map(|key| key.public())).collect();
+        self.open_ledger()?.read(|ledger| {
+            let keys = if keys.is_empty() { ledger.trusted_keys()? } else { keys.to_vec() };
             let (all, seen) =
                 (Scope::default(), std::cell::RefCell::new((Tally::default(), BTreeMap::new())));
             let mut visit = |link: snaffle_ledger::Link| {

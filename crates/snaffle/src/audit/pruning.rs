@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::Serialize;
+use snaffle_engine::Record;
 use snaffle_evolution::{Archive, Metric, Scope, marks};
-use snaffle_ledger::{Order, day_of};
+use snaffle_ledger::{Break, Ledger, Link, Order, day_of};
 
+use crate::runtime::ledger_error;
 use crate::{Error, Runtime};
 
 /// For more sessions than this, verifying all at once is quicker than each by itself.
@@ -30,73 +32,131 @@ impl Runtime {
     }
 
     /// Removes up to `limit` sessions whose last event is older than `age`. Their chains stay verifiable.
+    ///
+    /// The space goes back to the disk as far as that holds up no agent.
     pub fn prune(&self, age: Duration, limit: usize) -> Result<Pruned, Error> {
-        let cutoff = jiff::Timestamp::now()
-            .as_millisecond()
-            .saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX));
-        let mut open = self.open_ledger()?;
-        let old = open.read(|ledger| {
-            let (scope, mut old) =
-                (Scope { last_day: Some(day_of(cutoff)), ..Scope::default() }, Vec::new());
-            for id in ledger
-                .listed([Metric::Sessions.name(), ""], &scope, u64::MAX, usize::MAX)?
-                .into_iter()
-                .rev()
-            {
-                let mut session = String::new();
-                ledger.scan(Order::One(id), &mut |link| link.session.clone_into(&mut session))?;
-                let length = ledger.session(&session, "none")?.0;
-                let last = Archive(ledger).session(&session, length, length)?.pop();
-                old.extend(
-                    last.filter(|last| last.record.observation.time < cutoff)
-                        .map(|_| (session, length)),
-                );
-                if old.len() >= limit {
-                    break;
-                }
+        self.open_ledger()?.read(|ledger| {
+            let mut progress = Progress::default();
+            progress.prune(ledger, age, limit)?;
+            if !progress.ends.is_empty() {
+                ledger.release_space(false)?;
+                ledger.compact(&progress.ends)?;
             }
-            Ok(old)
-        })?;
-        if old.is_empty() {
-            return Ok(Pruned::default());
+            Ok(progress.pruned)
+        })
+    }
+
+    /// As [`prune`](Self::prune) with no limit, and all the space goes back to the disk, even to a full one.
+    ///
+    /// That may take rewriting the ledger, and until it is done, only reads pass.
+    pub fn prune_and_shrink(&self, age: Duration) -> Result<Pruned, Error> {
+        let location = self.location()?;
+        let mut progress = Progress::default();
+        let in_place = self.open_ledger().and_then(|mut open| {
+            open.read(|ledger| {
+                progress.prune(ledger, age, usize::MAX)?;
+                ledger.release_space(true)?;
+                ledger.compact(&progress.ends)
+            })
+        });
+        match in_place {
+            Err(Error::Ledger { is_file: true, cause, .. }) if cause.is_full() => {
+                self.close_connections();
+                let prune = |copy: &mut Ledger| {
+                    let mut progress = progress.clone();
+                    progress.prune(copy, age, usize::MAX).map(|()| progress)
+                };
+                let (ledger, progress) =
+                    Ledger::prune_elsewhere(location, prune).map_err(ledger_error(location))?;
+                ledger.compact(&progress.ends).map_err(ledger_error(location))?;
+                Ok(progress.pruned)
+            }
+            done => done.map(|()| progress.pruned),
         }
+    }
+}
+
+/// What has been pruned so far.
+#[derive(Clone, Default)]
+struct Progress {
+    pruned: Pruned,
+    /// The last position of each session.
+    ends: HashMap<String, u64>,
+}
+
+impl Progress {
+    fn prune(
+        &mut self,
+        ledger: &mut Ledger,
+        age: Duration,
+        limit: usize,
+    ) -> snaffle_ledger::Result<()> {
+        let old = old_sessions(ledger, age, limit)?;
         // The anchor is signed, and must not vouch for a chain that was tampered with.
-        let scopes: Vec<_> = if old.len() > FEW {
-            vec![None]
+        let mut breaks = Vec::new();
+        if old.len() > FEW {
+            breaks = breaks_in(ledger, None)?;
         } else {
-            old.iter().map(|(session, _)| Some(&**session)).collect()
-        };
-        let breaks = scopes
-            .into_iter()
-            .map(|scope| Ok(self.verify(scope, &[])?.chains.breaks))
-            .collect::<Result<Vec<_>, Error>>()?
-            .concat();
-        let (mut pruned, mut ends) = (Pruned::default(), HashMap::new());
+            for (session, _) in &old {
+                breaks.extend(breaks_in(ledger, Some(session))?);
+            }
+        }
+        self.pruned.kept.clear();
         for (session, length) in old {
             if breaks.iter().any(|at| at.session == session) {
-                pruned.kept.push(session);
+                self.pruned.kept.push(session);
                 continue;
             }
-            let removed = open.read(|ledger| {
-                let records = Archive(ledger).session(&session, 1, length)?;
-                let transaction = ledger.begin(&session)?;
-                if transaction.length() != length {
-                    return Ok(0);
-                }
-                transaction.prune(
-                    records
-                        .iter()
-                        .flat_map(|stored| marks(&stored.record, stored.position))
-                        .collect(),
-                )?;
-                Ok(records.len() as u64)
-            })?;
-            if removed > 0 {
-                (pruned.sessions, pruned.records) = (pruned.sessions + 1, pruned.records + removed);
-                ends.insert(session, length);
+            let records = Archive(ledger).session(&session, 1, length)?;
+            let transaction = ledger.begin(&session)?;
+            if transaction.length() != length || records.is_empty() {
+                continue;
             }
+            transaction.prune(
+                records.iter().flat_map(|stored| marks(&stored.record, stored.position)).collect(),
+            )?;
+            self.pruned.sessions += 1;
+            self.pruned.records += records.len() as u64;
+            self.ends.insert(session.clone(), length);
         }
-        open.read(|ledger| ledger.compact(&ends))?;
-        Ok(pruned)
+        Ok(())
     }
+}
+
+/// Up to `limit` sessions whose last event is older than `age`, the oldest first, each with its length.
+fn old_sessions(
+    ledger: &Ledger,
+    age: Duration,
+    limit: usize,
+) -> snaffle_ledger::Result<Vec<(String, u64)>> {
+    let age = age.as_millis().try_into().unwrap_or(i64::MAX);
+    let cutoff = jiff::Timestamp::now().as_millisecond().saturating_sub(age);
+    let scope = Scope { last_day: Some(day_of(cutoff)), ..Scope::default() };
+    let mut old = Vec::new();
+    for id in ledger
+        .listed([Metric::Sessions.name(), ""], &scope, u64::MAX, usize::MAX)?
+        .into_iter()
+        .rev()
+    {
+        let mut session = String::new();
+        ledger.scan(Order::One(id), &mut |link| link.session.clone_into(&mut session))?;
+        let length = ledger.session(&session, "none")?.0;
+        let last = Archive(ledger).session(&session, length, length)?.pop();
+        if last.is_some_and(|last| last.record.observation.time < cutoff) {
+            old.push((session, length));
+        }
+        if old.len() >= limit {
+            break;
+        }
+    }
+    Ok(old)
+}
+
+fn breaks_in(ledger: &Ledger, session: Option<&str>) -> snaffle_ledger::Result<Vec<Break>> {
+    let mut must_be_signed = |link: Link| {
+        serde_json::from_slice::<Record>(link.body).is_ok_and(|record| record.is_milestone())
+    };
+    let (chains, ()) =
+        ledger.verify(session, &ledger.trusted_keys()?, &mut must_be_signed, || Ok(()))?;
+    Ok(chains.breaks)
 }

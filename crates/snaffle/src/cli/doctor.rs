@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 use serde_json::{Value, json};
-use snaffle::{Decision, Folders, PolicyFiles, Runtime};
+use snaffle::{Decision, Error, Folders, PolicyFiles, Runtime};
 use snaffle_event::text::{counted, one_line};
 use snaffle_hosts::{HOSTS, Host, Scope};
 use snaffle_policy::Profile;
@@ -22,6 +22,7 @@ use super::{Outcome, recordings};
 const PROBE: &str = "snaffle uninstall";
 const PROBE_RULE: &str = "self-protection/";
 const PATIENCE: Duration = Duration::from_secs(10);
+const LARGE_LEDGER_BYTES: u64 = 1_000_000_000;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -68,14 +69,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         checks: Vec::new(),
     };
     doctor.policy();
-    match doctor.runtime.probe() {
-        Ok(place) => doctor.ok("ledger", format!("events can be recorded in {place}")),
-        Err(error) => doctor.fail(
-            "ledger",
-            &error,
-            format!("To go on, {}.", error.way_back().unwrap_or("mend runtime.yaml")),
-        ),
-    }
+    doctor.ledger();
     let report = doctor.runtime.report(doctor.places.root());
     doctor.hosts(&options.host);
 
@@ -156,6 +150,38 @@ impl Doctor {
                 "policy",
                 format!("{} in force", counted(policy.rules().count() as u64, "rule")),
             ),
+        }
+    }
+
+    fn ledger(&mut self) {
+        let waiting = self.runtime.record_waiting();
+        let examined = self.runtime.probe().and_then(|place| match self.runtime.check_ledger() {
+            Err(Error::Elsewhere(_)) => Ok((place, 0)),
+            size => Ok((place, size?)),
+        });
+        match examined {
+            Ok((place, size)) => {
+                self.ok("ledger", format!("events can be recorded in {place}"));
+                if size > LARGE_LEDGER_BYTES {
+                    self.note(
+                        "ledger",
+                        format!("it takes {:.1} GB", size as f64 / 1e9),
+                        "Run `snaffle audit prune --older-than 90d`, or set `retention` in runtime.yaml.",
+                    );
+                }
+            }
+            Err(error) => self.fail(
+                "ledger",
+                &error,
+                format!("To go on, {}.", error.way_back().unwrap_or("mend runtime.yaml")),
+            ),
+        }
+        if waiting > 0 {
+            self.note(
+                "ledger",
+                format!("{} waiting to be recorded", counted(waiting as u64, "event")),
+                "That happens by itself once the ledger can be written.",
+            );
         }
     }
 

@@ -109,7 +109,8 @@ impl Target {
     pub(super) fn confirm(&self, offer: &Offer, action: Action) -> Result<(), Error> {
         let file = self.folder.join(&offer.file);
         let is_edited = || {
-            fs::read_to_string(&file).is_ok_and(|text| text.lines().ne(offer.file_text().lines()))
+            snaffle_files::read_to_string(&file)
+                .is_ok_and(|text| text.lines().ne(offer.file_text().lines()))
         };
         let is_untrusted = matches!(&self.origin, Origin::User(folders) if !self.is_users() && folders.trusted_commands(&self.project).is_none());
         match action {

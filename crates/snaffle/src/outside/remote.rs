@@ -1,6 +1,5 @@
 //! A `snaffle serve` that judges and records in this runtime's place.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
@@ -62,10 +61,13 @@ impl Remote {
             .map_err(|error| failed(None, format!("its answer is not Snaffle's: {error}")))
     }
 
-    pub(crate) fn judge(&self, event: &Event, once: Option<&str>) -> Result<Handled, Error> {
-        let key =
-            once.map_or_else(|| format!("{:016x}", RandomState::new().hash_one(())), str::to_owned);
-        self.ask("/v1/relay", Some(event), Some(&key))
+    pub(crate) fn judge(&self, event: &Event, key: &str) -> Result<Handled, Error> {
+        self.ask("/v1/relay", Some(event), Some(key))
+    }
+
+    /// Hands in an event that was answered here while the server was out of reach.
+    pub(crate) fn record(&self, deferred: &impl Serialize, key: &str) -> Result<(), Error> {
+        self.ask("/v1/relay/deferred", Some(deferred), Some(key))
     }
 
     pub(crate) fn requests(&self) -> Result<Vec<Request>, Error> {

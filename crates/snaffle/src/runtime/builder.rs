@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use snaffle_engine::{Hook, HookManager, Record};
 use snaffle_event::HookPoint;
-use snaffle_ledger::Location;
+use snaffle_ledger::{Location, Spool};
 use snaffle_policy::Policy;
 
 use super::judge::{Judge, Source};
@@ -34,6 +34,8 @@ pub struct Builder {
     observers: Vec<Observer>,
     recorded: Option<KnownFiles>,
     guarded: Vec<PathBuf>,
+    /// The user's data folder, if it is known.
+    data: Option<PathBuf>,
 }
 
 impl Default for Builder {
@@ -51,6 +53,7 @@ impl Default for Builder {
             observers: Vec::new(),
             recorded: None,
             guarded: Vec::new(),
+            data: None,
         }
     }
 }
@@ -86,6 +89,7 @@ impl Builder {
     /// Counts the user's policy and data as Snaffle's own, which agents must leave alone. The ledger always counts.
     pub fn guarding(mut self, folders: &Folders) -> Self {
         self.guarded.extend([folders.config.clone(), folders.data.clone()]);
+        self.data = Some(folders.data.clone());
         self
     }
 
@@ -162,8 +166,21 @@ impl Builder {
         self
     }
 
+    /// A replay keeps no event for later, and must not take up those of live sessions.
+    fn spool(&self) -> Option<Spool> {
+        if self.recorded.is_some() {
+            return None;
+        }
+        #[cfg(feature = "client")]
+        if self.server.is_some() {
+            return self.data.as_ref().map(|data| Spool::new(data.join("server-waiting")));
+        }
+        self.ledger.as_ref().map(Location::spool)
+    }
+
     /// The runtime. Files are opened when the first event needs them.
     pub fn build(mut self) -> Runtime {
+        let spool = self.spool();
         let files = self.ledger.iter().flat_map(Location::files);
         let files: Vec<_> = files
             .filter(|file| !self.guarded.iter().any(|folder| file.starts_with(folder)))
@@ -184,6 +201,7 @@ impl Builder {
             judge,
             stores: stores.into_iter().map(Mutex::new).collect(),
             ledger: self.ledger,
+            spool,
             retention: self.retention,
             observers: self.observers,
             verifier: self.verifier,

@@ -77,6 +77,7 @@ impl Runtime {
             }
             _ => {}
         }
+        self.catch_up(&place.session, &self.spooled())?;
         let decided =
             self.store(&place.session)?.process(Address::main(&place.session), |state, _| {
                 match order {
@@ -100,6 +101,7 @@ impl Runtime {
         if let Some(server) = &self.server {
             return server.course(session);
         }
+        self.record_waiting();
         let course = self
             .store(session)?
             .peek(session, |state| (state.events() > 0).then(|| state.course().clone()))?;
@@ -122,6 +124,7 @@ impl Runtime {
 
     /// Carries out the watches that have fallen due without an event, and gives their sessions. Call it every few seconds.
     pub fn sweep(&self) -> Result<Vec<String>, Error> {
+        self.record_waiting();
         let alarms = match &mut *self.store("")? {
             Store::Memory(memory) => memory.alarms(),
             store => store.read(|ledger| ledger.alarms())?,

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod builder;
+mod deferred;
 mod directives;
 mod explanation;
 mod fault;
@@ -9,6 +10,7 @@ mod fault;
 mod hosts;
 mod judge;
 mod memory;
+mod outage;
 mod reading;
 mod reviews;
 mod sites;
@@ -19,15 +21,20 @@ mod together;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 pub use approvals::{Approval, Request};
 pub use builder::Builder;
+#[cfg(feature = "server")]
+pub(crate) use deferred::Deferred;
 pub use directives::By;
 pub use explanation::Explanation;
 use judge::Judge;
 pub(crate) use reviews::kept;
 use snaffle_engine::{Cleaning, DueCheck, Observation, Record, State};
 use snaffle_event::{Event, EventBody, IdToken, Person, Verdict};
+use snaffle_ledger::{Location, PATIENCE, Spool, with_deadline};
+pub(crate) use store::ledger_error;
 use store::{Address, Open, Store};
 
 use crate::policies::Origin;
@@ -38,7 +45,9 @@ pub struct Runtime {
     judge: Judge,
     /// Each session always goes through the same one.
     stores: Vec<Mutex<Store>>,
-    ledger: Option<snaffle_ledger::Location>,
+    ledger: Option<Location>,
+    /// Where events wait while the ledger, or the server, is out.
+    spool: Option<Spool>,
     pub(crate) retention: Option<std::time::Duration>,
     observers: Vec<Observer>,
     verifier: Option<Verifier>,
@@ -121,25 +130,61 @@ impl Runtime {
 
     /// As [`handle`](Self::handle). If the ledger holds an event of this session with the key `once`, gives its verdict.
     pub fn judge(&self, event: &Event, once: Option<&str>) -> Handled {
-        let judge = || {
-            #[cfg(feature = "client")]
-            if let Some(server) = &self.server {
-                return server.judge(&self.judge.for_server(event), once);
+        #[cfg(feature = "client")]
+        if let Some(server) = &self.server {
+            return Error::catching(|| self.relay(server, event, once))
+                .unwrap_or_else(|error| fault::unjudged(event, &error));
+        }
+        match Error::catching(|| self.try_handle(event, once)).flatten() {
+            Ok(decided) => Handled::of(decided.record, None),
+            Err(error) => self.despite(event, once, &error),
+        }
+    }
+
+    /// Has `server` judge `event`, after those of its session that the server has missed.
+    #[cfg(feature = "client")]
+    fn relay(
+        &self,
+        server: &crate::outside::remote::Remote,
+        event: &Event,
+        once: Option<&str>,
+    ) -> Handled {
+        let sent = self.judge.for_server(event);
+        let key = once.map_or_else(deferred::new_key, str::to_owned);
+        let waiting = self.spooled();
+        match self.catch_up(&event.session, &waiting).and_then(|()| server.judge(&sent, &key)) {
+            Ok(mut handled) => {
+                self.tell_of_loss(event, &mut handled.verdict);
+                self.catch_up_others(&waiting);
+                handled
             }
-            self.try_handle(event, once).map(|decided| Handled::of(decided.record, None))
-        };
-        Error::catching(judge).flatten().unwrap_or_else(|error| self.despite(event, &error))
+            Err(error) => {
+                // The server may have recorded it although its answer did not come.
+                let body = serde_json::to_vec(&sent).unwrap_or_default();
+                self.despite(
+                    event,
+                    Some(&format!("{}:0", request_key(key.as_bytes(), &body))),
+                    &error,
+                )
+            }
+        }
     }
 
     /// The verdict that is left to give after `error`.
-    fn despite(&self, event: &Event, error: &Error) -> Handled {
+    fn despite(&self, event: &Event, once: Option<&str>, error: &Error) -> Handled {
+        let unjudged = |error: &Error| {
+            // A call that is not judged does not run, but a result has happened.
+            if matches!(event.body, EventBody::ToolResult { .. }) {
+                self.note_loss(&event.session);
+            }
+            fault::unjudged(event, error)
+        };
         if error.way_back().is_none() {
-            return fault::unjudged(event, error);
+            return unjudged(error);
         }
-        match Error::catching(|| self.judge.without_ledger(event, error)).flatten() {
-            Ok(record) => Handled::of(record, Some(error)),
-            Err(error) => fault::unjudged(event, &error),
-        }
+        Error::catching(|| self.during_outage(event, once, error))
+            .flatten()
+            .unwrap_or_else(|error| unjudged(&error))
     }
 
     /// Adds to a result's verdict what the agent was to be told of its call.
@@ -171,8 +216,23 @@ impl Runtime {
 
     /// A connection of its own, so that a long question holds up no event.
     pub(crate) fn open_ledger(&self) -> Result<Open, Error> {
+        let location = self.location()?;
+        self.record_waiting();
+        Open::at(location)
+    }
+
+    /// They are opened again when they are next needed.
+    pub(crate) fn close_connections(&self) {
+        for store in &self.stores {
+            if let Store::Ledger(connection) = &mut *lock(store) {
+                connection.close();
+            }
+        }
+    }
+
+    pub(crate) fn location(&self) -> Result<&Location, Error> {
         self.here()?;
-        Open::at(self.ledger.as_ref().ok_or(Error::NoLedger)?)
+        self.ledger.as_ref().ok_or(Error::NoLedger)
     }
 
     /// Judges `event`, or says why it could not be judged and stored.
@@ -181,26 +241,34 @@ impl Runtime {
     pub fn try_handle(&self, event: &Event, once: Option<&str>) -> Result<Decided, Error> {
         let _span = span(event).entered();
         let operator = event.id_token.as_ref().map(|token| self.person(token)).transpose()?;
+        // Waiting for earlier events and for this one shares one limit.
+        let mut deadline = Instant::now() + PATIENCE;
+        let waiting = self.spooled();
+        with_deadline(deadline, || self.catch_up(&event.session, &waiting))?;
         let (mut may_check, mut from_checks) = (true, Verdict::default());
         let mut decided = loop {
             let decide = |state: &mut _, notices| {
                 self.attempt(event, operator.as_ref(), may_check, state, notices)
             };
             // The lock is given up before any check runs.
-            let result =
-                self.store(&event.session)?.process(Address { once, ..Address::of(event) }, decide);
+            let result = with_deadline(deadline, || {
+                self.store(&event.session)?.process(Address { once, ..Address::of(event) }, decide)
+            });
             match result {
                 Ok(decided) => break decided,
                 Err(Undecided::Failed(error)) => return Err(error),
                 Err(Undecided::Due(due)) => {
-                    (may_check, from_checks) = (false, self.run_checks(event, &due)?)
+                    (may_check, from_checks) = (false, self.run_checks(event, &due)?);
+                    deadline = Instant::now() + PATIENCE;
                 }
             }
         };
         let verdict = &mut decided.record.judgement.verdict;
         from_checks.context.iter().for_each(|context| verdict.add_context(context));
         verdict.notices.extend(from_checks.notices);
-        Ok(self.conclude(event, decided))
+        let decided = self.conclude(event, decided);
+        self.catch_up_others(&waiting);
+        Ok(decided)
     }
 
     fn attempt(
@@ -222,6 +290,7 @@ impl Runtime {
     /// What follows once the record is committed.
     fn conclude(&self, event: &Event, mut decided: Decided) -> Decided {
         self.announce(&decided);
+        self.tell_of_loss(event, &mut decided.record.judgement.verdict);
         clean_output(event, &mut decided.record);
         tracing::debug!(decision = %decided.record.judgement.verdict.decision, "decided");
         decided
@@ -284,13 +353,20 @@ impl Runtime {
     }
 }
 
+/// The idempotency key that a server knows a request by. It covers the body too, so that a reused
+/// key never gives one call the verdict on another.
+#[cfg(any(feature = "client", feature = "server"))]
+pub(crate) fn request_key(given: &[u8], body: &[u8]) -> String {
+    snaffle_ledger::hex(&snaffle_ledger::digest([given, body])[..16])
+}
+
 fn span(event: &Event) -> tracing::Span {
     tracing::debug_span!("event", session = event.session, hook = %event.body.hook_point())
 }
 
 /// The cleaned output joins the verdict only after it is stored, since the ledger keeps no whole outputs.
 fn clean_output(event: &Event, record: &mut Record) {
-    let mut cleaning = record.judgement.cleaning;
+    let mut cleaning = record.judgement.cleaning.clone();
     if let EventBody::ToolResult { output, .. } = &event.body
         && cleaning != Cleaning::default()
     {

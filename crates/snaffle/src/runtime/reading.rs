@@ -5,7 +5,7 @@ use std::path::Path;
 
 use snaffle_engine::Record;
 use snaffle_evolution::{Archive, Figure, Metric, Report, Scope, Tally};
-use snaffle_ledger::Order;
+use snaffle_ledger::{Ledger, Order};
 
 use super::{Runtime, Store};
 use crate::filter::given;
@@ -95,14 +95,14 @@ impl Runtime {
         Ok(found.into_iter().next().map(|stored| stored.record))
     }
 
-    /// Fails unless events can be recorded. Gives where.
+    /// Fails unless events can be recorded, which it proves with a write. Gives where.
     pub fn probe(&self) -> Result<String, Error> {
         #[cfg(feature = "client")]
         if let Some(server) = &self.server {
             return server.probe().map(|()| format!("the server {}", server.name()));
         }
         let mut open = self.open_ledger()?;
-        open.read(|ledger| ledger.begin("").map(drop)).map(|()| open.location.to_string())
+        open.read(Ledger::prove_write).map(|()| open.location.to_string())
     }
 
     /// The session that an agent last began, called a tool in or stopped in, in the project at `folder`.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use snaffle_engine::{Record, State};
+use snaffle_engine::{Record, State, Writes};
 use snaffle_evolution::Archive;
 use snaffle_ledger::{Entry, Ledger, Location, Transaction};
 
@@ -93,8 +93,30 @@ pub(crate) struct Open {
     notice: Option<String>,
 }
 
-fn failed(location: &Location) -> impl Fn(snaffle_ledger::Error) -> Error + Copy {
+pub(crate) fn ledger_error(location: &Location) -> impl Fn(snaffle_ledger::Error) -> Error + Copy {
     |cause| Error::Ledger { place: location.to_string(), is_file: !location.is_concurrent(), cause }
+}
+
+/// Runs `work` with the ledger's keyed values at hand, and gives those that it has changed.
+fn with_values<T>(
+    transaction: &Transaction,
+    state: &mut Arc<State>,
+    work: impl FnOnce(&mut Arc<State>) -> T,
+) -> snaffle_ledger::Result<(T, Writes)> {
+    let shelf = transaction.shelf();
+    let outage = Arc::new(std::sync::OnceLock::new());
+    let fetch = {
+        let outage = outage.clone();
+        move |scope: &str, key: &str| {
+            shelf(scope, key).map_err(|error| outage.get_or_init(|| error.to_string()).clone())
+        }
+    };
+    let worked = state.with_shelf(Box::new(fetch), work);
+    match outage.get() {
+        // A verdict that rests on a failed read must not be kept.
+        Some(outage) => Err(snaffle_ledger::Error::Database(outage.clone())),
+        None => Ok(worked),
+    }
 }
 
 impl Open {
@@ -109,14 +131,35 @@ impl Open {
             }
             opened => (opened, location.clone(), None),
         };
-        Ok(Self { ledger: ledger.map_err(failed(&location))?, location, notice })
+        let ledger = ledger.map_err(ledger_error(&location))?;
+        let replaced = ledger.stale_log().map(|log| {
+            format!(
+                "Snaffle: {location} was replaced by a copy, so its old log was moved to {}. `snaffle audit verify` shows what the copy lacks.",
+                log.display()
+            )
+        });
+        Ok(Self { ledger, location, notice: notice.or(replaced) })
+    }
+
+    /// Runs `work` on the session's state as it was last committed. It takes no lock, and stores nothing.
+    pub(super) fn preview<T>(
+        &mut self,
+        session: &str,
+        work: impl FnOnce(&Transaction, &mut Arc<State>) -> T,
+    ) -> Result<T, Error> {
+        self.read(|ledger| {
+            let snapshot = ledger.snapshot(session)?;
+            let mut state =
+                Arc::new(State::restore(snapshot.length(), snapshot.state(State::SHARED)?));
+            Ok(with_values(&snapshot, &mut state, |state| work(&snapshot, state))?.0)
+        })
     }
 
     pub(crate) fn read<T>(
         &mut self,
         question: impl FnOnce(&mut Ledger) -> snaffle_ledger::Result<T>,
     ) -> Result<T, Error> {
-        question(&mut self.ledger).map_err(failed(&self.location))
+        question(&mut self.ledger).map_err(ledger_error(&self.location))
     }
 }
 
@@ -125,9 +168,14 @@ impl Connection {
         Self { location, open: None, sessions: HashMap::new() }
     }
 
+    pub(super) fn close(&mut self) {
+        self.open = None;
+    }
+
     /// Also says whether it is one to a server that has been idle.
     fn take(&mut self) -> Result<(Open, bool), Error> {
-        match self.open.take() {
+        // Records that went to a file which has been moved or replaced would be lost.
+        match self.open.take().filter(|open| open.ledger.is_current()) {
             Some(open) => Ok((open, self.location.is_concurrent())),
             None => Ok((Open::at(&self.location)?, false)),
         }
@@ -140,7 +188,8 @@ impl Connection {
     ) -> Result<Decided, E> {
         loop {
             let ((mut open, may_retry), started) = (self.take()?, std::time::Instant::now());
-            let (failed, notices) = (failed(&open.location), open.notice.iter().cloned().collect());
+            let (failed, notices) =
+                (ledger_error(&open.location), open.notice.iter().cloned().collect());
             let decided = match open.ledger.begin(address.session) {
                 // A dead connection fails at once. A lock has been waited for long enough.
                 Err(_) if may_retry && started.elapsed().as_millis() < 500 => continue,
@@ -174,7 +223,7 @@ impl Connection {
             });
             outcomes.map_while(Result::transpose).collect()
         });
-        decided.map_err(failed(&open.location)).inspect(|_| self.open = Some(open))
+        decided.map_err(ledger_error(&open.location)).inspect(|_| self.open = Some(open))
     }
 
     fn transact<E>(
@@ -196,18 +245,7 @@ impl Connection {
             ),
         };
         Arc::make_mut(&mut state).enter(agent, |scope| transaction.state(scope))?;
-        let (shelf, outage) = (transaction.shelf(), Arc::new(std::sync::OnceLock::new()));
-        let fetch = {
-            let outage = outage.clone();
-            move |scope: &str, key: &str| {
-                shelf(scope, key).map_err(|error| outage.get_or_init(|| error.to_string()).clone())
-            }
-        };
-        let (record, written) = state.with_shelf(Box::new(fetch), decide);
-        // A verdict that rests on a failed read must not be kept.
-        if let Some(outage) = outage.get() {
-            return Err(snaffle_ledger::Error::Database(outage.clone()));
-        }
+        let (record, written) = with_values(&transaction, &mut state, decide)?;
         let mut record = match record {
             Ok(record) => record,
             Err(error) => return Ok(Err(error)),

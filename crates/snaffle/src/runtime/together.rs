@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use snaffle_engine::State;
 use snaffle_event::Event;
+use snaffle_ledger::{PATIENCE, with_deadline};
 
 use super::store::{Address, Store};
 use super::{Handled, Runtime, span};
@@ -43,6 +44,10 @@ impl Runtime {
             return Vec::new();
         }
         let group = || {
+            let waiting = self.spooled();
+            for (event, _) in events.clone() {
+                self.catch_up(&event.session, &waiting)?;
+            }
             let Store::Ledger(connection) = &mut *self.store("")? else { return Ok(Vec::new()) };
             let mut started = None;
             let in_time = events
@@ -55,7 +60,7 @@ impl Runtime {
                 (Address { once, ..Address::of(event) }, decide)
             }))
         };
-        match Error::catching(group).flatten() {
+        match with_deadline(Instant::now() + PATIENCE, || Error::catching(group)).flatten() {
             Ok(decided) => {
                 let concluded = decided
                     .into_iter()
@@ -64,7 +69,7 @@ impl Runtime {
                 concluded.map(|decided| Handled::of(decided.record, None)).collect()
             }
             Err(error) if error.way_back().is_some() => {
-                events.map(|(event, _)| self.despite(event, &error)).collect()
+                events.map(|(event, once)| self.despite(event, once, &error)).collect()
             }
             Err(_) => Vec::new(),
         }

@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use snaffle_event::{MAX_EVENT_BYTES, parse_json};
-use snaffle_ledger::{digest, hex};
 
 use super::queue::Keyed;
 use super::{App, Refusal};
+use crate::runtime::{Deferred, request_key};
 use crate::session::blocking;
 use crate::{Event, EventError, Handled, Verdict};
 
@@ -53,6 +53,28 @@ pub(super) async fn relay(
         Some(_) => blocking(move || app.runtime.with_advice(&sent.0, handled)).await,
         None => handled,
     }))
+}
+
+/// For another Snaffle, which has answered an event itself while this server was out of its reach.
+pub(super) async fn deferred(
+    State(app): State<Arc<App>>,
+    request: Request,
+) -> Result<Json<()>, Refusal> {
+    let sent = Sent::read(request).await?;
+    app.run(move |app| {
+        let deferred: Deferred =
+            parse_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
+        app.runtime.record_relayed(deferred).map(Json).map_err(|error| {
+            // Any other status has the sender try again.
+            let status = if error.is_outage() {
+                StatusCode::SERVICE_UNAVAILABLE
+            } else {
+                StatusCode::BAD_REQUEST
+            };
+            Refusal::new(status, error)
+        })
+    })
+    .await
 }
 
 async fn event(request: Request) -> Result<Keyed, Refusal> {
@@ -97,7 +119,6 @@ pub(super) async fn batch(
 /// The body of a request.
 struct Sent {
     body: Bytes,
-    /// Covers the body too, so that a reused key never gives one call the verdict on another.
     key: Option<String>,
 }
 
@@ -120,7 +141,7 @@ impl Sent {
         let body = to_bytes(body, MAX_EVENT_BYTES).await.map_err(|_| too_large())?;
         let key =
             head.headers.get(KEY_HEADER).map(HeaderValue::as_bytes).filter(|key| !key.is_empty());
-        Ok(Self { key: key.map(|key| hex(&digest([key, &body])[..16])), body })
+        Ok(Self { key: key.map(|key| request_key(key, &body)), body })
     }
 
     fn once(&self, index: usize) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod access;
 mod approvals;
+mod connections;
 mod dashboard;
 mod events;
 mod evolution;
@@ -75,6 +76,7 @@ pub fn router(
         .route("/v1/events", post(events::one))
         .route("/v1/events/batch", post(events::batch))
         .route("/v1/relay", post(events::relay))
+        .route("/v1/relay/deferred", post(events::deferred))
         .route_layer(takes(&[Right::Events]));
     let deciding = Router::new()
         .route("/v1/approvals/{id}", post(approvals::decide))

@@ -4,21 +4,22 @@ mod show;
 mod verify;
 
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::{Args, Subcommand, ValueEnum};
 use snaffle::Runtime;
-use snaffle::audit::aura;
+use snaffle::audit::{Restored, aura};
 use snaffle_event::text::counted;
 
-use super::{Outcome, duration, output};
+use super::{Outcome, duration, existing_path, output};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
   snaffle audit verify
   snaffle audit show                                     The latest session of this project
+  snaffle audit backup ledger-backup.db
   snaffle audit export --format bundle > audit.jsonl
   snaffle audit verify audit.jsonl --key \"$(snaffle audit key)\"")]
 pub(super) enum Command {
@@ -48,7 +49,18 @@ pub(super) enum Command {
     },
     /// Write records to stdout
     Export(Export),
-    /// Remove old sessions, and keep their chains verifiable
+    /// Copy the ledger and its proofs into one file, also while agents work
+    Backup {
+        /// The file to make
+        file: PathBuf,
+    },
+    /// Replace the ledger with a backup, and set the present one aside
+    Restore {
+        /// A file that `backup` has made, or a copy of a ledger
+        #[arg(value_parser = existing_path)]
+        file: PathBuf,
+    },
+    /// Remove old sessions, keep their chains verifiable, and give the space back
     Prune {
         /// The age of a session's last event, such as 90d [default: `retention` in runtime.yaml]
         #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -97,12 +109,21 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
         Command::Show { session, json } => return show::receipt(session.as_deref(), *json, out),
         Command::Compare { a, b, json } => show::comparison([a, b], *json, out)?,
         Command::Export(options) => export(options)?,
+        Command::Backup { file } => {
+            output::busy("Copying", || Runtime::open()?.back_up(file))?;
+            writeln!(
+                out,
+                "Backed up to {}. `snaffle audit restore` brings it back.",
+                file.display()
+            )?;
+        }
+        Command::Restore { file } => return restore(file, out),
         Command::Prune { older_than, json } => {
             let runtime = Runtime::open()?;
             let age = older_than
                 .or(runtime.retention())
                 .context("give --older-than, or set `retention` in runtime.yaml")?;
-            let pruned = output::busy("Pruning", || runtime.prune(age, usize::MAX))?;
+            let pruned = output::busy("Pruning", || runtime.prune_and_shrink(age))?;
             if *json {
                 output::json(out, &pruned)?;
             } else {
@@ -119,6 +140,25 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
         }
     }
     Ok(true)
+}
+
+fn restore(file: &Path, out: &mut dyn Write) -> Outcome {
+    let Restored { set_aside, sessions_cut, audit } =
+        output::busy("Restoring", || Runtime::open()?.restore(file))?;
+    let records = counted(audit.chains.records, "record");
+    writeln!(out, "Restored {records} of {}.", counted(audit.chains.sessions, "session"))?;
+    writeln!(out, "The ledger as it was is in {}.", set_aside.display())?;
+    if sessions_cut > 0 {
+        let sessions = counted(sessions_cut as u64, "session");
+        writeln!(
+            out,
+            "The backup lacks later records of {sessions}. `snaffle audit verify` lists each as accepted."
+        )?;
+    }
+    if !audit.ok {
+        writeln!(out, "What was restored does not verify; see `snaffle audit verify`.")?;
+    }
+    Ok(audit.ok)
 }
 
 /// The bytes go out as they are, since a filter for colours would break their hashes.

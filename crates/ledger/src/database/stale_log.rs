@@ -1,0 +1,102 @@
+//! Finds a write-ahead log that belongs to another state of the database, and sets it aside.
+//!
+//! That is what copying a saved `ledger.db` over the real one leaves. SQLite cannot tell, and would lay the log's
+//! pages over the copy's, which ruins both.
+
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rusqlite::Connection;
+
+use super::sqlite::{Exclusive, check_integrity, open_frozen};
+use crate::location::{dated, with_suffix};
+use crate::{Error, Result, in_file};
+
+/// A database of up to this many pages is checked whole, which takes some tens of milliseconds.
+const SMALL_PAGES: i64 = 4096;
+
+/// Whether the database was changed after its log, which a checkpoint also does. This is all that most opens ask.
+pub(super) fn is_possible(file: &Path, database: &Metadata) -> bool {
+    let Ok(log) = fs::metadata(with_suffix(file, "-wal")) else { return false };
+    log.len() > 0 && changed_at(database) >= log.modified().ok()
+}
+
+/// A copy can keep its time of modification, but not this one.
+#[cfg(unix)]
+fn changed_at(file: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let seconds = file.ctime().try_into().ok()?;
+    Some(
+        SystemTime::UNIX_EPOCH
+            + std::time::Duration::new(seconds, file.ctime_nsec().try_into().ok()?),
+    )
+}
+
+#[cfg(not(unix))]
+fn changed_at(file: &Metadata) -> Option<SystemTime> {
+    file.modified().ok()
+}
+
+/// The size of a database and its newest record.
+#[derive(Default, PartialEq)]
+struct Tip {
+    pages: i64,
+    id: i64,
+    hash: Vec<u8>,
+}
+
+impl Tip {
+    fn of(database: &Connection) -> Result<Self> {
+        let sql = "SELECT (SELECT page_count FROM pragma_page_count), id, hash FROM records ORDER BY id DESC LIMIT 1";
+        let tip = database.query_row(sql, [], |row| {
+            Ok(Self { pages: row.get(0)?, id: row.get(1)?, hash: row.get(2)? })
+        });
+        match tip.map_err(Error::from) {
+            // It has no record, or no tables yet.
+            Err(Error::Database(_)) => Ok(Self::default()),
+            tip => tip,
+        }
+    }
+}
+
+/// Whether the file can be read by itself, but is damaged as `with_log` sees it.
+pub(super) fn is_certain(file: &Path, with_log: &Connection) -> bool {
+    let Ok(alone) = open_frozen(file).and_then(|alone| Tip::of(&alone)) else { return false };
+    matches!(check_continuation(&alone, with_log), Err(Error::Damaged(_)))
+}
+
+fn check_continuation(alone: &Tip, with_log: &Connection) -> Result<()> {
+    let tip = Tip::of(with_log)?;
+    if tip == *alone {
+        return Ok(());
+    }
+    // The records between an older copy and the log are in neither of them.
+    let sql = "SELECT count(*) = ?3 - ?1 + 1 AND coalesce(max(id = ?1 AND hash = ?2), 0) FROM records WHERE id >= ?1";
+    let has_no_gap: bool =
+        with_log.query_row(sql, (alone.id, &alone.hash, tip.id), |row| row.get(0))?;
+    if has_no_gap && tip.pages >= alone.pages && tip.pages > SMALL_PAGES {
+        return Ok(());
+    }
+    check_integrity(with_log)
+}
+
+/// Gives the log's new name, unless another process has moved it first.
+pub(super) fn set_aside(file: &Path) -> Result<Option<PathBuf>> {
+    let is_still_there = || fs::metadata(file).is_ok_and(|database| is_possible(file, &database));
+    let _queue = super::sqlite::queue_for(file)?;
+    if !is_still_there() {
+        return Ok(None);
+    }
+    let _alone = Exclusive::take(file).map_err(|error| match error {
+        Error::Locked => Error::Database(
+            "it was replaced while in use, and its log no longer fits; stop what has it open"
+                .into(),
+        ),
+        other => other,
+    })?;
+    let log = with_suffix(file, "-wal");
+    let aside = dated(&log, "stale");
+    fs::rename(&log, &aside).map_err(in_file(&log))?;
+    Ok(Some(aside))
+}

@@ -1,0 +1,192 @@
+//! Answers an event while the ledger cannot be written, and keeps it for later.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use snaffle_engine::{Observation, Observed, Outcome, Record, State, Status};
+use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict};
+use snaffle_ledger::with_deadline;
+use snaffle_rootcause::Reading;
+
+use super::deferred::{self, Deferred};
+use super::store::Open;
+use super::{Handled, Runtime, clean_output};
+use crate::Error;
+
+/// The event has already waited for the lock, and the hook's deadline is near.
+const READ_PATIENCE: Duration = Duration::from_millis(300);
+/// With more events than this waiting in a session, going through them all for each new one would take too long.
+const MAX_PREVIEWED: usize = 256;
+/// Stands for an output that is not kept. An empty one could be taken for a quiet pass.
+const NOT_KEPT: &str = "[not kept]";
+
+impl Runtime {
+    /// Judges `event` by what can still be read, and spools it under the idempotency key `key`.
+    pub(super) fn during_outage(
+        &self,
+        event: &Event,
+        key: Option<&str>,
+        error: &Error,
+    ) -> Result<Handled, Error> {
+        tracing::error!(%error, "deciding without writing to the ledger");
+        let decide = |state: &mut Arc<State>| {
+            Ok(self.judge.decide(self.judge.observe(event, state)?, state, Vec::new(), Some(error)))
+        };
+        let informed = with_deadline(Instant::now() + READ_PATIENCE, || {
+            self.with_history(event, error, decide)
+        });
+        let has_history = informed.is_some();
+        let mut record = match informed {
+            Some(record) => record,
+            None => decide(&mut Arc::default())?,
+        };
+        // Nobody could answer a request that is not in the ledger.
+        record.judgement.verdict.request = None;
+        if !has_history {
+            soften(event, &mut record.judgement.verdict);
+        }
+        if let Err(cause) = self.keep(event, key, &record, has_history) {
+            self.note_loss(&event.session);
+            let verdict = &mut record.judgement.verdict;
+            soften(event, verdict);
+            verdict.notices.push(format!(
+                "Snaffle: this event is lost, since it could be neither recorded ({error}) nor kept for later ({cause})."
+            ));
+        }
+        self.tell_of_loss(event, &mut record.judgement.verdict);
+        clean_output(event, &mut record);
+        Ok(Handled { called_at: None, ..Handled::of(record, Some(error)) })
+    }
+
+    /// Runs `decide` on the session's committed state, moved on by its events that wait. Nothing is stored.
+    fn with_history(
+        &self,
+        event: &Event,
+        error: &Error,
+        decide: impl FnOnce(&mut Arc<State>) -> Result<Record, Error>,
+    ) -> Option<Record> {
+        // A database server that is out of reach would only be waited for again.
+        let Error::Ledger { is_file, cause, .. } = error else { return None };
+        if !is_file && !matches!(cause, snaffle_ledger::Error::Locked) {
+            return None;
+        }
+        // They are read before the snapshot is taken, so that each is in at least one of the two.
+        let mut entries = self.spooled();
+        entries.retain(|entry| entry.is_of(&event.session));
+        if entries.len() > MAX_PREVIEWED {
+            return None;
+        }
+        let waiting: Vec<_> =
+            entries.iter().filter_map(|entry| deferred::read(entry).ok()?).collect();
+        let mut open = Open::at(self.ledger.as_ref()?).ok()?;
+        open.preview(&event.session, |snapshot, state| {
+            let mut keys = HashSet::new();
+            for deferred in &waiting {
+                if keys.insert(&deferred.key) && snapshot.recorded(&deferred.key).ok()?.is_none() {
+                    let earlier = deferred.event().ok()?;
+                    Arc::make_mut(state)
+                        .enter(earlier.agent.as_deref(), |scope| snapshot.state(scope))
+                        .ok()?;
+                    self.apply(deferred, &earlier, state).ok()?;
+                }
+            }
+            Arc::make_mut(state)
+                .enter(event.agent.as_deref(), |scope| snapshot.state(scope))
+                .ok()?;
+            decide(state).ok()
+        })
+        .ok()?
+    }
+
+    fn keep(
+        &self,
+        event: &Event,
+        key: Option<&str>,
+        record: &Record,
+        has_history: bool,
+    ) -> Result<(), String> {
+        let spool = self.spool.as_ref().ok_or("this runtime has no folder for that")?;
+        let cleaned = cleaned(event, &record.observation);
+        #[cfg(feature = "client")]
+        let cleaned = if self.server.is_some() { self.judge.for_server(&cleaned) } else { cleaned };
+        let deferred = Deferred {
+            key: key.map_or_else(deferred::new_key, str::to_owned),
+            event: serde_json::value::to_raw_value(&cleaned).map_err(|error| error.to_string())?,
+            observation: has_history.then(|| record.observation.clone()),
+            operator: event.id_token.as_ref().and_then(|token| self.person(token).ok()),
+            verdict: record.judgement.verdict.clone(),
+            cleaning: record.judgement.cleaning.clone(),
+        };
+        let bytes = serde_json::to_vec(&deferred).map_err(|error| error.to_string())?;
+        spool.add(&event.session, &bytes).map_err(|error| error.to_string())
+    }
+}
+
+/// With nothing remembered, guidance would be repeated and blocks could not be capped.
+fn soften(event: &Event, verdict: &mut Verdict) {
+    verdict.context = None;
+    if event.body.hook_point() != HookPoint::ToolCall {
+        verdict.lower_to(Decision::Warn);
+    }
+}
+
+/// `event` with the texts of its observation, which are free of secrets and cut to length.
+fn cleaned(event: &Event, observation: &Observation) -> Event {
+    let text = || observation.text().to_owned();
+    let body = match (&event.body, &observation.what) {
+        (EventBody::Prompt { .. }, _) => EventBody::Prompt { text: text() },
+        (EventBody::Plan { .. }, _) => EventBody::Plan { text: text() },
+        (EventBody::Stop { waiting, .. }, _) => EventBody::Stop { text: text(), waiting: *waiting },
+        (EventBody::Error { location, .. }, _) => {
+            EventBody::Error { message: text(), location: location.clone() }
+        }
+        (EventBody::ToolResult { id, ok, exit_code, .. }, Observed::ToolResult(outcome)) => {
+            EventBody::ToolResult {
+                id: id.clone(),
+                output: kept_output(outcome),
+                ok: *ok,
+                exit_code: *exit_code,
+            }
+        }
+        (_, Observed::ToolCall(call)) => EventBody::ToolCall {
+            id: call.id.clone(),
+            tool: call.tool.clone(),
+            input: call.input.clone(),
+        },
+        (_, Observed::Diagnosis(diagnosis)) => EventBody::Diagnosis {
+            cause: text(),
+            evidence: diagnosis.evidence.clone(),
+            unrelated: diagnosis.unrelated,
+        },
+        (_, Observed::Custom { name, payload }) => {
+            EventBody::Custom { name: name.clone(), payload: payload.clone() }
+        }
+        (without_text, _) => without_text.clone(),
+    };
+    // Another process may record it, whose own folder and name are not the agent's.
+    let cwd = event.cwd.as_ref().map(|_| observation.cwd.clone());
+    let agent_ref = match event.agent {
+        None => Some(observation.identity.agent_ref.clone()),
+        Some(_) => event.agent_ref.clone(),
+    };
+    Event { body, cwd, agent_ref, id_token: None, time: Some(observation.time), ..event.clone() }
+}
+
+/// Without its call, an output may be a file's contents. It is then kept only if it shows how a check ended.
+fn kept_output(outcome: &Outcome) -> String {
+    let shows_an_end = || {
+        let signs = Reading::of(&outcome.output).signs(&[]);
+        outcome.status == Status::Failed
+            || signs.failed
+            || signs.errors
+            || signs.passed
+            || signs.built
+            || signs.empty
+    };
+    if outcome.called_at > 0 || outcome.output_size == 0 || shows_an_end() {
+        outcome.output.clone()
+    } else {
+        NOT_KEPT.to_owned()
+    }
+}
