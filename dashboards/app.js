@@ -1,4 +1,4 @@
-// Reading needs none of this. It adds live updates, the theme's switch, and the buttons that change things.
+// This signs the browser in, and adds live updates, the theme's switch, and the buttons that change things.
 "use strict";
 
 const POLL_MILLISECONDS = 2000;
@@ -10,11 +10,16 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 
 // The address that `snaffle serve` prints carries the token in its fragment, which no server is sent.
-const given = new URLSearchParams(location.hash.slice(1)).get("token");
-if (given) {
+async function signInFromAddress() {
+  const given = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!given) return;
   sessionStorage.token = given;
   history.replaceState(null, "", location.pathname + location.search);
+  const response = await fetch("/sign-in", { method: "POST", headers: { Authorization: `Bearer ${given}` } });
+  if (response.ok) location.reload();
 }
+signInFromAddress();
+addEventListener("hashchange", signInFromAddress);
 
 async function fetchPage(address) {
   const response = await fetch(address, { headers: { Accept: "text/html" } });

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from shop import Server, fill, serving
+from shop import TOKEN, Server, fill, serving
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -32,14 +32,25 @@ def page(browser: Browser) -> Iterator[Page]:
 
 
 @pytest.fixture(scope="session")
-def shop(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+def filled(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     """Four weeks of sessions, for tests that only read."""
     with serving(tmp_path_factory.mktemp("home")) as server:
         fill(server)
         yield server
 
 
+def signed_in(page: Page, server: Server) -> Server:
+    """Gives the browser the cookie for reading, and not the token."""
+    assert page.request.post(server.address + "/sign-in", headers={"Authorization": f"Bearer {TOKEN}"}).ok
+    return server
+
+
 @pytest.fixture
-def empty(tmp_path: Path) -> Iterator[Server]:
+def shop(page: Page, filled: Server) -> Server:
+    return signed_in(page, filled)
+
+
+@pytest.fixture
+def empty(page: Page, tmp_path: Path) -> Iterator[Server]:
     with serving(tmp_path) as server:
-        yield server
+        yield signed_in(page, server)

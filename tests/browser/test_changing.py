@@ -65,12 +65,18 @@ def test_a_proposal_is_backtested_applied_and_rolled_back(page: Page, empty: Ser
     assert Agent(empty, "restored").propose("shipit to staging/new")["decision"] == "ask"
 
 
-def test_beyond_loopback_a_reader_signs_in(page: Page, tmp_path: Path) -> None:
-    with serving(tmp_path, "--allow-host", "guard.example") as server:
+def test_the_printed_address_signs_a_reader_in(page: Page, tmp_path: Path) -> None:
+    with serving(tmp_path) as server:
         page.goto(f"{server.address}/rules#token={TOKEN}")
+        expect(page.locator("h1")).to_contain_text("Rules")
         expect(page).to_have_url(server.address + "/rules")
+
+
+def test_without_that_address_a_reader_is_asked_for_the_token(page: Page, tmp_path: Path) -> None:
+    with serving(tmp_path) as server:
+        page.goto(f"{server.address}/rules")
+        expect(page.locator("h1")).to_have_text("This dashboard is private")
         page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_label("Token")).to_have_value(TOKEN)
         identify(page)
         expect(page.locator("h1")).to_contain_text("Rules")
 

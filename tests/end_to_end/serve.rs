@@ -43,7 +43,40 @@ impl Server {
     }
 
     fn get(&self, path: &str, host: &str) -> (String, String) {
-        self.send(&format!("GET {path}"), &format!("Host: {host}\r\n\r\n"))
+        self.send(
+            &format!("GET {path}"),
+            &format!("Host: {host}\r\nAuthorization: Bearer {}\r\n\r\n", self.token()),
+        )
+    }
+
+    /// The one in its printed address, or else the one that [`api`] gives it.
+    fn token(&self) -> &str {
+        let printed =
+            self.printed.split_once("#token=").and_then(|(_, rest)| rest.split(' ').next());
+        printed.unwrap_or("sesame")
+    }
+
+    fn terminate(&self) {
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill {}", self.process.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// Connections that send nothing, half of a request's headers, or half of its body.
+    fn stall(&self, count: usize) -> Vec<TcpStream> {
+        let half_body = format!("POST /v1/events HTTP/1.1\r\n{AUTH}Content-Length: 9\r\n\r\n{{");
+        let starts =
+            ["", "GET /healthz HTTP/1.1\r\nHo", &half_body].into_iter().cycle().take(count);
+        let connect = |start: &str| {
+            let mut stream = TcpStream::connect(&self.address).unwrap();
+            let _ = stream.write_all(start.as_bytes());
+            stream
+        };
+        starts.map(connect).collect()
     }
 
     pub(crate) fn post(&self, path: &str, headers: &str, body: &Value) -> (String, Value) {
@@ -141,16 +174,12 @@ fn a_foreign_host_or_origin_is_refused_even_with_the_token() {
 }
 
 #[test]
-fn beyond_loopback_reading_takes_the_token_and_its_cookie_changes_nothing() {
+fn reading_takes_the_token_and_its_cookie_changes_nothing() {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.snaffle(&["serve", "--port", "0", "--allow-host", "guard.example"]);
-    let server = Server::start(command.env("SNAFFLE_TOKEN", "sesame"));
+    let server = api(&sandbox);
     let mut stream = TcpStream::connect(&server.address).unwrap();
-    write!(
-        stream,
-        "POST /sign-in HTTP/1.1\r\nConnection: close\r\nHost: guard.example\r\n{AUTH}\r\n"
-    )
-    .unwrap();
+    write!(stream, "POST /sign-in HTTP/1.1\r\nConnection: close\r\nHost: localhost\r\n{AUTH}\r\n")
+        .unwrap();
     let cookie = BufReader::new(stream).lines().find_map(|line| {
         Some(line.ok()?.strip_prefix("set-cookie: ")?.split(';').next()?.to_owned())
     });
@@ -159,16 +188,18 @@ fn beyond_loopback_reading_takes_the_token_and_its_cookie_changes_nothing() {
     for path in
         ["/", "/sessions", "/try?command=ls", "/head", "/v1/report", "/v1/proposals", "/metrics"]
     {
-        let status = |host, headers| {
-            server.send(&format!("GET {path}"), &format!("Host: {host}\r\n{headers}\r\n")).0
-        };
-        let statuses = [
-            status("guard.example", ""),
-            status("localhost", ""),
-            status("guard.example", AUTH),
-            status("guard.example", &cookie),
-        ];
+        let statuses = ["", "Authorization: Bearer wrong\r\n", AUTH, &cookie].map(|headers| {
+            server.send(&format!("GET {path}"), &format!("Host: localhost\r\n{headers}\r\n")).0
+        });
         assert_eq!(statuses, ["401", "401", "200", "200"], "{path}");
+    }
+    let described: Value = server.get("/openapi.json", "localhost").1.parse().unwrap();
+    for (path, methods) in described["paths"].as_object().unwrap() {
+        if let Some(get) = methods.get("get") {
+            let status = server.send(&format!("GET {}", path.replace("{id}", "a")), "\r\n").0;
+            let expected = if path == "/healthz" { ("200", false) } else { ("401", true) };
+            assert_eq!((&*status, get["security"].is_array()), expected, "{path}");
+        }
     }
     assert_eq!(server.post("/v1/events", &cookie, &call("ls")).0, "401");
 }
@@ -346,16 +377,51 @@ fn a_request_that_has_begun_is_answered_after_sigterm() {
     let mut stream = TcpStream::connect(&server.address).unwrap();
     write!(stream, "POST /v1/events HTTP/1.1\r\nHost: localhost\r\n{AUTH}Expect: 100-continue\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
     stream.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill {}", server.process.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    server.terminate();
     stream.write_all(body.as_bytes()).unwrap();
     assert!(answer(stream).1.contains("catastrophic-delete"));
     assert!(server.process.wait().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn stalled_connections_keep_out_no_event_and_do_not_hold_off_sigterm() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("sh");
+    command.args([
+        "-c",
+        "ulimit -n 128; exec \"$0\" serve --port 0",
+        env!("CARGO_BIN_EXE_snaffle"),
+    ]);
+    let mut server = Server::start(command.env("SNAFFLE_TOKEN", "sesame"));
+    let _stalled = server.stall(180);
+    assert_eq!(server.post("/v1/events", AUTH, &call("touch a")).1["decision"], "allow");
+
+    // This one never falls silent, so only the limit on stopping ends it.
+    let mut dripping = TcpStream::connect(&server.address).unwrap();
+    write!(
+        dripping,
+        "POST /v1/events HTTP/1.1\r\n{AUTH}Expect: 100-continue\r\nContent-Length: 999999\r\n\r\n"
+    )
+    .unwrap();
+    dripping.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
+    server.terminate();
+    while dripping.write_all(b" ").is_ok() {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
+    assert!(server.process.wait().unwrap().success());
+}
+
+#[test]
+fn a_silent_connection_is_closed() {
+    let sandbox = Sandbox::new();
+    let server = api(&sandbox);
+    let mut streams = server.stall(4);
+    write!(streams[3], "GET /healthz HTTP/1.1\r\n\r\n").unwrap();
+    let answers = streams.into_iter().map(|stream| std::io::read_to_string(stream).unwrap());
+    let statuses: Vec<_> =
+        answers.map(|answer| answer.get(9..12).unwrap_or_default().to_owned()).collect();
+    assert_eq!(statuses[2..], ["408", "200"]);
 }
 
 #[test]
@@ -374,7 +440,7 @@ fn a_request_is_listed_awaited_and_answered_over_http() {
     assert_eq!(get(&path), json!({ "status": "open" }));
     let [yes, no] = [true, false].map(|approved| json!({ "approved": approved, "by": "lead" }));
     assert_eq!(server.post(&path, "", &yes).0, "401");
-    assert_eq!(server.get("/v1/approvals", "localhost").0, "401");
+    assert_eq!(server.send("GET /v1/approvals", "\r\n").0, "401");
     assert_eq!(
         server.post(&path, AUTH, &json!({ "approved": "yes", "by": "lead" })).1["field"],
         "approved"

@@ -45,7 +45,7 @@ pub(crate) fn run(sandbox: &Sandbox, events: u64) {
     for page in PAGES.into_iter().chain(proposal.iter().map(String::as_str)) {
         row(page, || {
             let (mut stream, mut answer) = (TcpStream::connect(&address).unwrap(), String::new());
-            write!(stream, "GET {page} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+            write!(stream, "GET {page} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer t\r\nConnection: close\r\n\r\n")
                 .unwrap();
             stream.read_to_string(&mut answer).unwrap();
             assert!(answer.starts_with("HTTP/1.1 200"), "{answer}");

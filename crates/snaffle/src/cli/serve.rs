@@ -26,10 +26,10 @@ pub(super) struct Options {
     /// The port; 0 picks a free one
     #[arg(long, default_value_t = DEFAULT_PORT)]
     port: u16,
-    /// The address to listen on. Off loopback, reading takes the token too
+    /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value_t = LOOPBACK)]
     bind: IpAddr,
-    /// A name that the server is reached by, such as a proxy's. With one, reading takes the token too
+    /// A name that the server is reached by, such as a proxy's
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
 }
@@ -52,11 +52,7 @@ pub(super) fn serve(
 ) -> Outcome {
     let listener = listen(options.bind, options.port)?;
     let reach = Reach { is_open: !options.bind.is_loopback(), names: options.allow_host.clone() };
-    let takes = if reach.is_beyond_loopback() {
-        "Reading and changing anything"
-    } else {
-        "Sending events, and any other change,"
-    };
+    let takes = "Reading and changing anything";
     let (token, line, fragment) =
         match std::env::var_os("SNAFFLE_TOKEN").filter(|token| !token.is_empty()) {
             Some(text) => {

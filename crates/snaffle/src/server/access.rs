@@ -106,7 +106,7 @@ pub(super) async fn may_read(
     request: Request,
     next: Next,
 ) -> Response {
-    if !app.reach.is_beyond_loopback() || app.tokens.have_cookie_in(request.headers()) {
+    if app.tokens.have_cookie_in(request.headers()) {
         return next.run(request).await;
     }
     with_token(State((app, &[Right::Read])), request, next).await
@@ -114,7 +114,7 @@ pub(super) async fn may_read(
 
 /// A browser cannot send the token when it follows a link, so it gets a cookie that lets it read and no more.
 pub(super) async fn sign_in(State(app): State<Arc<App>>, headers: HeaderMap) -> impl IntoResponse {
-    let cookie = app.tokens.cookie_for(&headers).filter(|_| app.reach.is_beyond_loopback());
+    let cookie = app.tokens.cookie_for(&headers);
     (
         StatusCode::NO_CONTENT,
         cookie.map(|cookie| {

@@ -21,7 +21,7 @@ pub(super) fn document() -> Value {
     let filter = schemas.clone().into_root_schema_for::<Filter>();
     let filter = filter.get("properties").and_then(Value::as_object).into_iter().flatten();
     let filter: Vec<_> = filter.map(|(name, field)| json!({ "name": name, "in": "query", "schema": text(), "description": field["description"] })).collect();
-    let reading = |summary: &str, schemas: &mut _| json!({ "summary": summary, "responses": { "200": { "description": "As the command line gives it.", "content": content::<Value>(schemas) } } });
+    let reading = |summary: &str, schemas: &mut _| operation::<Value>(summary, &[], schemas);
     let refusals = [
         INVALID,
         ("404", "There is no such proposal."),
