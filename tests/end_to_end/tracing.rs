@@ -1,5 +1,10 @@
 //! The five levels.
 
+#[path = "../support/mutation.rs"]
+mod mutation;
+
+use proptest::proptest;
+use proptest::sample::select;
 use serde_json::{Value, json};
 use snaffle::{Event, Runtime};
 
@@ -71,12 +76,15 @@ fn trace(output: &str) -> Value {
     Ran::with_input(&mut Sandbox::new().snaffle(&["trace", "--json"]), output.as_bytes()).json()
 }
 
-#[test]
-fn each_format_gives_its_class_and_the_innermost_line_of_the_project() {
+fn failures() -> Vec<Value> {
     let source =
         snaffle_data::SourceFile::new("failures.yaml", include_str!("../cases/failures.yaml"));
-    let cases: Vec<Value> = source.parse().unwrap().unwrap();
-    for case in cases {
+    source.parse().unwrap().unwrap()
+}
+
+#[test]
+fn each_format_gives_its_class_and_the_innermost_line_of_the_project() {
+    for case in failures() {
         let output = case["output"].as_str().unwrap();
         let dressed = output
             .lines()
@@ -90,6 +98,54 @@ fn each_format_gives_its_class_and_the_innermost_line_of_the_project() {
         assert_eq!(plain["defenses"].as_object().unwrap().len(), 4);
         assert_eq!(plain, dressed, "{output}");
     }
+}
+
+#[test]
+fn jests_titles_are_read_when_a_filter_has_dropped_their_messages() {
+    for output in [
+        "FAIL src/cart.test.js\n  ● cart › adds tax\n  ● cart › rounds\n",
+        "FAIL src/cart.test.js\n  ● cart › adds tax\n\n  ● cart › rounds\nFAIL src/pay.test.js\n",
+        "  ● cart › adds tax\n--\n  ● cart › rounds\nTests:       2 failed, 2 total\n",
+        "● cart › adds tax\nFAIL src/pay.test.js\n  ● pay › rounds\n",
+    ] {
+        let trace = trace(output);
+        assert_eq!(
+            [&trace["symptom"], &trace["class"], &trace["location"]],
+            [&json!("cart › adds tax"), &json!("assertion_failure"), &Value::Null],
+            "{output}"
+        );
+    }
+    let with_a_message = "  ● adds tax\n  ● rounds\n\n    TypeError: round is not a function\n      at f (src/cart.js:3:9)\n";
+    assert_eq!(trace(with_a_message)["location"], json!({ "file": "src/cart.js", "line": 3 }));
+}
+
+#[test]
+fn damaged_output_of_a_check_a_search_or_a_listing_is_still_judged() {
+    let mut samples: Vec<_> =
+        failures().iter().map(|case| case["output"].as_str().unwrap().to_owned()).collect();
+    samples.push(
+        "src/cart.py:3:RATE = 1\ndata/税率.csv:12:0.9\n+++ b/src/pay.py\nC:\\app\\a.cs:4:x".into(),
+    );
+    samples.push("total 8\n-rw-r--r-- 1 dev dev 120 Jan  4 12:00 cart.py\n./src/pay.py".into());
+    let commands = vec![
+        "git stash; pytest | tail; npm test",
+        "grep -rn RATE .",
+        "ls -l src",
+        "cat src/cart.py",
+    ];
+    let runtime = snaffle::Runtime::builder().replaying().build();
+    proptest!(mutation::config(200), |(command in select(commands), output in mutation::mutated(samples), exit_code in 0..2)| {
+        for mut event in [
+            json!({ "type": "tool_call", "id": "1", "tool": "Bash", "input": { "command": command } }),
+            json!({ "type": "tool_result", "id": "1", "output": output, "exit_code": exit_code }),
+            json!({ "type": "stop", "text": output }),
+        ] {
+            event["session"] = "s".into();
+            event["cwd"] = "/home/dev/app".into();
+            let event = snaffle::Event::from_json(event.to_string().as_bytes()).unwrap();
+            assert_eq!(runtime.judge(&event, None).fault, None);
+        }
+    });
 }
 
 #[test]

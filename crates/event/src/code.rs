@@ -1,5 +1,7 @@
 //! Recognises definitions by the habits that most languages share, with no grammar.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 use crate::text::Words;
 
 static KEYWORDS: Words =

@@ -1,6 +1,9 @@
 //! Bounds and summaries for text that agents and tools produce.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::hash::Hasher;
 
 pub use crate::lookup::{Trigrams, Words};
@@ -11,14 +14,13 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
         return text.into();
     }
     let head = start(text, limit / 2);
-    let tail =
-        (text.len() - limit / 2..).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
-    format!("{head} […] {}", &text[tail..]).into()
+    let tail = (text.len() - limit / 2..).find_map(|at| text.get(at..)).unwrap_or_default();
+    format!("{head} […] {tail}").into()
 }
 
 /// At most the first `limit` bytes of `text`.
 pub fn start(text: &str, limit: usize) -> &str {
-    &text[..(0..=limit.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)]
+    (0..=limit.min(text.len())).rev().find_map(|at| text.get(..at)).unwrap_or_default()
 }
 
 /// The start of `text` on one line of about `limit` bytes, with no control characters.
@@ -29,7 +31,7 @@ pub fn one_line(text: &str, limit: usize) -> String {
         if !line.is_empty() {
             line.push(' ');
         }
-        line.push_str(start(word, limit + 4));
+        line.push_str(start(word, limit.saturating_add(4)));
         if line.len() > limit {
             return format!("{}…", start(&line, limit).trim_end());
         }
@@ -61,9 +63,9 @@ pub fn changed_lines<'a>(old: &'a str, new: &'a str) -> (usize, &'a str, &'a str
         same.fold((0, 0), |(lines, bytes), (line, _)| (lines + 1, bytes + line.len()))
     };
     let (skipped, head) = shared(&mut lines(old).zip(lines(new)));
-    let (old, new) = (&old[head..], &new[head..]);
+    let (old, new) = (old.get(head..).unwrap_or_default(), new.get(head..).unwrap_or_default());
     let (_, tail) = shared(&mut lines(old).rev().zip(lines(new).rev()));
-    (skipped, &old[..old.len() - tail], &new[..new.len() - tail])
+    (skipped, start(old, old.len() - tail), start(new, new.len() - tail))
 }
 
 /// Where `phrase` starts in `text`. A `*` in it stands for any text.
@@ -72,22 +74,14 @@ pub fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
     // `contains` is vectorised and `find` is not, and most phrases are absent.
     let first = parts.next().filter(|first| text.contains(first))?;
     let start = text.find(first)?;
-    let rest = &text[start + first.len()..];
+    let rest = text.get(start + first.len()..)?;
     parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).map(|_| start)
 }
 
 /// The first `limit` distinct items.
 pub fn distinct<'a>(items: impl Iterator<Item = &'a str>, limit: usize) -> Vec<String> {
-    let mut kept: Vec<String> = Vec::new();
-    for item in items {
-        if kept.len() == limit {
-            break;
-        }
-        if !kept.iter().any(|known| known == item) {
-            kept.push(item.to_owned());
-        }
-    }
-    kept
+    let mut seen = BTreeSet::new();
+    items.filter(|item| seen.insert(*item)).take(limit).map(str::to_owned).collect()
 }
 
 /// A short hash that is the same in every release. It tells texts apart; it proves nothing.
@@ -126,6 +120,7 @@ mod tests {
     fn cuts_fall_between_characters() {
         assert_eq!(clip("错误错误错误", 8), "错 […] 误");
         assert_eq!(one_line("a\x1b[31m\n\n错误错误", 12), "a [31m 错…");
+        assert_eq!(one_line("a\n错误", usize::MAX), "a 错误");
     }
 
     #[test]

@@ -149,9 +149,12 @@ impl Scene<'_> {
         let mut paths: Vec<_> = starts.into_iter().filter_map(cheapest).collect();
         // The sort is stable, so among equals the latest change comes first.
         paths.sort_by_key(|(cost, _)| *cost);
-        let suspects = paths.into_iter().take(MAX_SUSPECTS).map(|(_, path)| Suspect {
-            change: graph[path[0]].clone(),
-            path: path[1..path.len() - 1].iter().map(|&node| graph[node].clone()).collect(),
+        let suspects = paths.into_iter().take(MAX_SUSPECTS).filter_map(|(_, path)| {
+            let [change, steps @ .., _symptom] = path.as_slice() else { return None };
+            Some(Suspect {
+                change: graph[*change].clone(),
+                path: steps.iter().map(|&node| graph[node].clone()).collect(),
+            })
         });
         suspects.collect()
     }
@@ -257,12 +260,14 @@ impl Scene<'_> {
             links.push(link(cost + doubt, format!("it changed `{name}`, which the failure names")));
         }
         let is_own = |chain: &&Chain| {
-            chain.file == file && (edit.within.is_empty() || edit.within.contains(&chain.names[0]))
+            let is_within = |name| edit.within.is_empty() || edit.within.contains(name);
+            chain.file == file && chain.names.first().is_some_and(is_within)
         };
-        if let Some(chain) = failure.chains.iter().find(is_own) {
-            let mut steps: Vec<_> =
-                chain.names.iter().map(|name| format!("which `{name}` uses")).collect();
-            steps[0] = format!("it changed `{}`", chain.names[0]);
+        if let Some(chain) = failure.chains.iter().find(is_own)
+            && let [changed, users @ ..] = chain.names.as_slice()
+        {
+            let mut steps = vec![format!("it changed `{changed}`")];
+            steps.extend(users.iter().map(|name| format!("which `{name}` uses")));
             steps.push("which failed".into());
             let cost = match chain.slack {
                 0 if is_raised_here && is_formal => AT_LOCATION,

@@ -99,7 +99,8 @@ pub fn chains(outlines: &[Outline], failure: &Failure, changes: &[&Change]) -> V
     let distances = dijkstra(&graph, symptom, None, |edge| *edge.weight());
     let user_of = |node: &NodeIndex| {
         let is_nearest = |edge: &EdgeReference<u32>| {
-            distances.get(&edge.source()).is_some_and(|far| far + edge.weight() == distances[node])
+            let through = distances.get(&edge.source()).map(|far| far + edge.weight());
+            through.is_some_and(|through| distances.get(node) == Some(&through))
         };
         let user = graph.edges_directed(*node, petgraph::Incoming).find(is_nearest);
         user.map(|edge| edge.source()).filter(|user| *user != symptom)

@@ -28,8 +28,9 @@ impl<'a> Excerpt<'a> {
             && let Some(report) = headline::find(&self.latest, WINDOW + MARGIN)
             && Some(report.rank) > rank
         {
-            let around = report.at.saturating_sub(MARGIN)..report.at + MARGIN;
-            self.best = Some((report.rank, self.latest[around].to_vec()));
+            let around =
+                self.latest.iter().take(report.at + MARGIN).skip(report.at.saturating_sub(MARGIN));
+            self.best = Some((report.rank, around.cloned().collect()));
         }
         self.latest.drain(..WINDOW);
     }

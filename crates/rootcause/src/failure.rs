@@ -91,11 +91,11 @@ impl Failure {
     pub(crate) fn is_named_after(&self, name: &str) -> bool {
         let plain = name.replace(['_', '-'], "").to_lowercase();
         let has_it = |own: &str| {
-            let starts = own
-                .char_indices()
-                .filter(|&(at, c)| c.is_uppercase() || !own[..at].ends_with(char::is_alphanumeric));
-            starts.into_iter().any(|(at, _)| {
-                own[at..].replace(['_', '-', ' '], "").to_lowercase().starts_with(&plain)
+            let mut cuts = own.char_indices().filter_map(|(at, _)| own.split_at_checked(at));
+            cuts.any(|(before, rest)| {
+                let starts_word = rest.starts_with(char::is_uppercase)
+                    || !before.ends_with(char::is_alphanumeric);
+                starts_word && rest.replace(['_', '-', ' '], "").to_lowercase().starts_with(&plain)
             })
         };
         let test_files = self.files.iter().filter(|file| FileKind::of(file) == FileKind::Test);
@@ -111,7 +111,8 @@ impl Failure {
     /// Whether the details have `value`, and not merely as part of a longer word or a line number.
     pub(crate) fn shows(&self, value: &str) -> bool {
         self.details.match_indices(value).any(|(at, _)| {
-            let (before, after) = (&self.details[..at], &self.details[at + value.len()..]);
+            let before = self.details.get(..at).unwrap_or_default();
+            let after = self.details.get(at + value.len()..).unwrap_or_default();
             !before.ends_with(|c: char| c.is_alphanumeric() || c == ':')
                 && !after.starts_with(char::is_alphanumeric)
         })

@@ -6,6 +6,8 @@
 //! Every level is worked out from evidence or reported as unknown. There are no confidence figures,
 //! because nothing here could measure one.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 mod causal;
 mod chain;
 mod excerpt;

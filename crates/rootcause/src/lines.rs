@@ -25,8 +25,9 @@ pub(crate) fn plain(line: &str) -> Cow<'_, str> {
 fn go_event(line: &str) -> Option<String> {
     let event: serde_json::Value =
         serde_json::from_str(Some(line).filter(|line| line.starts_with(r#"{"Time":"#))?).ok()?;
-    event["Action"].as_str()?;
-    Some(start(event["Output"].as_str().unwrap_or_default().trim_end(), MAX_LINE_BYTES).to_owned())
+    event.get("Action")?.as_str()?;
+    let output = event.get("Output").and_then(|output| output.as_str()).unwrap_or_default();
+    Some(start(output.trim_end(), MAX_LINE_BYTES).to_owned())
 }
 
 fn without_escapes(line: &str) -> String {

@@ -32,6 +32,9 @@ pub(crate) struct Mention<'a> {
     pub(crate) after: &'a str,
 }
 
+const MAX_EXTENSION_BYTES: usize = 7;
+const HOST_ENDINGS: [&str; 8] =
+    [".com", ".org", ".net", ".io", ".dev", ".local", ".internal", ".test"];
 const DEPENDENCY_FOLDERS: [&str; 9] = [
     "site-packages/", "dist-packages/", "node_modules/", ".cargo/registry/", ".cargo/git/",
     "/pkg/mod/", "/gems/", "/vendor/", "/_deps/",
@@ -84,8 +87,18 @@ impl<'a> Mention<'a> {
 
     /// `a.rs:3:7`, `a.ts(3,7)` or `A.java:[3,7]`, where `at` is the mark before the line number.
     fn at(text: &'a str, at: usize) -> Option<Self> {
-        let (line, rest) = number(text[at + 1..].trim_start_matches('['))?;
-        let head = &text[..at];
+        let (head, tail) = text.split_at_checked(at)?;
+        let (line, rest) = number(tail.strip_prefix([':', '('])?.trim_start_matches('['))?;
+        let column = rest.strip_prefix([':', ',']).and_then(number);
+        let after = column.map_or(rest, |(_, after)| after).trim_start_matches([')', ']']);
+        let is_call = tail.starts_with('(')
+            && !(rest.starts_with([',', ')']) && after.trim_start().starts_with(':'));
+        let has_dot = head.bytes().rev().take(MAX_EXTENSION_BYTES + 1).any(|byte| byte == b'.');
+        let is_host = HOST_ENDINGS.iter().any(|ending| head.ends_with(ending));
+        // Finding where the file starts takes a search of the line, and a line of data has hundreds of marks.
+        if is_call || is_host || !(has_dot || head.ends_with("file")) {
+            return None;
+        }
         let word = head.rsplit([' ', '\t', '(', '\'', '"', '<', '=']).next()?;
         // A path may hold spaces, if it is absolute and plainly delimited.
         let delimited = head.rsplit(['(', '\t']).next()?.trim_start();
@@ -98,23 +111,13 @@ impl<'a> Mention<'a> {
         } else {
             word
         };
-        let before = &head[..head.len() - file.len()];
+        let before = head.strip_suffix(file)?;
         let file = file.trim_start_matches("file://");
         let extension = path::extension(file);
-        let is_file = (1..=7).contains(&extension.len())
+        let is_file = (1..=MAX_EXTENSION_BYTES).contains(&extension.len())
             && extension.starts_with(|c: char| c.is_ascii_alphabetic());
         let is_file = is_file || matches!(path::name(file), "Makefile" | "makefile" | "Dockerfile");
-        let is_call = text[at..].starts_with('(') && !rest.starts_with([',', ')']);
-        let is_host = file.contains("://")
-            || matches!(
-                extension,
-                "com" | "org" | "net" | "io" | "dev" | "local" | "internal" | "test"
-            );
-        let column = rest.strip_prefix([':', ',']).and_then(number);
-        let after = column.map_or(rest, |(_, after)| after).trim_start_matches([')', ']']);
-        let is_call =
-            is_call || (text[at..].starts_with('(') && !after.trim_start().starts_with(':'));
-        (is_file && !is_call && !is_host).then_some(Self {
+        (is_file && !file.contains("://")).then_some(Self {
             before,
             file,
             line,
@@ -168,7 +171,7 @@ impl<'a> Mention<'a> {
             first if first.starts_with(char::is_uppercase) => return Some(""),
             _ => 1,
         };
-        class.match_indices('.').nth(parts - 1).map(|(end, _)| &class[..end])
+        class.match_indices('.').nth(parts - 1).and_then(|(end, _)| class.get(..end))
     }
 
     pub(crate) fn location(&self) -> Location {
@@ -210,6 +213,7 @@ pub(crate) fn in_message(message: &str) -> Option<Location> {
 }
 
 pub(crate) fn number(text: &str) -> Option<(u32, &str)> {
-    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    let (digits, rest) =
+        text.split_at_checked(text.bytes().take_while(u8::is_ascii_digit).count())?;
     Some((digits.parse().ok()?, rest))
 }

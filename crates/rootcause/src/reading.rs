@@ -1,6 +1,7 @@
 //! A tool's output, parsed once for both its signs and its failure.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use snaffle_event::text::{distinct, fingerprint, identifiers, one_line};
 use snaffle_event::{FileKind, path};
@@ -41,7 +42,9 @@ impl<'a> Reading<'a> {
     pub fn signs(&self, echoed: &[String]) -> Signs {
         let is_own = |line: &&str| !echoed.iter().any(|echo| echo == line);
         let structured = self.report.as_ref().filter(|report| report.rank == Rank::Structured);
-        let errors = structured.is_some_and(|report| is_own(&&*self.lines[report.at]));
+        let errors = structured
+            .and_then(|report| self.lines.get(report.at))
+            .is_some_and(|line| is_own(&&**line));
         Signs::read(self.lines.iter().map(|line| &**line).filter(is_own), errors)
     }
 
@@ -59,7 +62,7 @@ impl<'a> Reading<'a> {
 
     /// Levels 1, 2 and 5, given that the tool failed.
     pub fn failure(&self, exit_code: Option<i64>, patterns: &Patterns) -> Failure {
-        let lines = &self.lines[..];
+        let lines = self.lines.as_slice();
         let report = self.report(patterns);
         let stated = || lines.first()?.strip_prefix("Exit code ")?.parse().ok();
         let pattern = self
@@ -84,7 +87,8 @@ impl<'a> Reading<'a> {
         frames.dedup();
         frames.truncate(MAX_FRAMES);
         let is_warned = |index: usize| {
-            index.checked_sub(1).is_some_and(|above| lines[above].starts_with("warning"))
+            let above = index.checked_sub(1).and_then(|above| lines.get(above));
+            above.is_some_and(|line| line.starts_with("warning"))
         };
         let elsewhere = lines.iter().enumerate().filter(|(index, _)| !is_warned(*index));
         let elsewhere = elsewhere.filter_map(|(_, line)| Mention::find(line)).filter(|place| {
@@ -112,12 +116,11 @@ impl<'a> Reading<'a> {
             parts.extend(self.diagnostics());
         }
         let extent = parts.len().max(1);
-        parts.drain(
-            MAX_PARTS.min(parts.len())
-                ..parts.len().saturating_sub(MAX_PARTS).max(MAX_PARTS.min(parts.len())),
-        );
+        if parts.len() > 2 * MAX_PARTS {
+            parts.drain(MAX_PARTS..parts.len() - MAX_PARTS);
+        }
         Failure {
-            symbols: symbols(&report.message, tests.first(), &lines[report.body.clone()]),
+            symbols: symbols(&report.message, tests.first(), self.within(report.body.clone())),
             symptom: one_line(&report.message, MAX_SYMPTOM_BYTES),
             details: self.details(&report),
             signature: format!("{signature:016x}"),
@@ -148,8 +151,13 @@ impl<'a> Reading<'a> {
         )
     }
 
+    /// The lines in `range`, as far as there are any.
+    fn within(&self, range: Range<usize>) -> &[Cow<'a, str>] {
+        self.lines.get(range.start..range.end.min(self.lines.len())).unwrap_or_default()
+    }
+
     fn ending(&self) -> &[Cow<'a, str>] {
-        &self.lines[self.lines.len().saturating_sub(LAST_LINES)..]
+        self.within(self.lines.len().saturating_sub(LAST_LINES)..self.lines.len())
     }
 
     /// A loose message gives way to a line near it, or near the end, that names a known cause.
@@ -176,7 +184,7 @@ impl<'a> Reading<'a> {
         };
         let mut lines = near
             .chain(ending)
-            .map(|at| (at, &self.lines[at]))
+            .filter_map(|at| Some((at, self.lines.get(at)?)))
             .filter(|(_, line)| !is_warning(line));
         match lines.find(|(_, line)| patterns.recognise(line).is_some()) {
             Some((at, cause)) => Report {
@@ -196,14 +204,11 @@ impl<'a> Reading<'a> {
         if report.source == Source::Linter {
             return settled;
         }
-        let body = &self.lines[report.body.clone()];
+        let Range { start, end } = report.body;
         let nearby = match report.source {
             Source::Test => &[],
-            Source::Compiler => &body[..body.len().min(1)],
-            _ => {
-                &self.lines
-                    [report.body.end.saturating_sub(1)..self.lines.len().min(report.body.end + 3)]
-            }
+            Source::Compiler => self.within(start..end.min(start + 1)),
+            _ => self.within(end.saturating_sub(1)..end + 3),
         };
         let of_tests =
             || patterns.iter().find(|pattern| pattern.of_tests && report.source == Source::Test);
@@ -228,7 +233,7 @@ impl<'a> Reading<'a> {
         self.lines.iter().enumerate().filter_map(|(index, line)| {
             let place = Mention::find(line).filter(|place| place.has_column)?;
             let message = match place.before.trim() {
-                "-->" => &self.lines[index.checked_sub(1)?],
+                "-->" => self.lines.get(index.checked_sub(1)?)?,
                 _ if place.leads() => place.after.trim_start_matches([':', ' ', '-']),
                 _ => return None,
             };

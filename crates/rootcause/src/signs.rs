@@ -65,7 +65,7 @@ impl Signs {
             // Runners that go through several packages say of each whether it had tests.
             has_tests |= (line.starts_with("ok  \t") && !holds(&EMPTY_PARTS))
                 || line.ends_with("... ok")
-                || line.match_indices(" passed").any(|(at, _)| !line[..at].ends_with(" 0"));
+                || line.rsplit(" passed").skip(1).any(|before| !before.ends_with(" 0"));
             signs.built |= holds(&BUILT_PARTS);
             if line.len() < 160 && line.contains(|c: char| c.is_ascii_digit()) {
                 signs.read_tallies(line);

@@ -1,5 +1,7 @@
 //! The files that a search or a listing shows.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 use snaffle_event::text::distinct;
 use snaffle_event::{EffectKind, FileKind, Output, path};
 
@@ -17,7 +19,7 @@ pub(super) fn hits(output: &str, call: &Call, cwd: &str) -> Vec<String> {
     else {
         return Vec::new();
     };
-    let run = call.effects[..search].iter().rfind(|effect| effect.kind == EffectKind::Exec);
+    let run = call.effects.iter().take(search).rfind(|effect| effect.kind == EffectKind::Exec);
     let base = run.and_then(|run| run.path.as_deref()).unwrap_or(cwd);
     let names = output.lines().take(MAX_HITS * 64).filter_map(|line| {
         let (is_diff, line) =
@@ -34,7 +36,7 @@ pub(super) fn hits(output: &str, call: &Call, cwd: &str) -> Vec<String> {
         let is_quoted = || {
             file.contains('/')
                 && !file.contains(' ')
-                && (is_diff || line[file.len()..].starts_with(':'))
+                && (is_diff || line.strip_prefix(file).is_some_and(|rest| rest.starts_with(':')))
         };
         (is_path && (FileKind::of(path::name(file)) != FileKind::Other || is_quoted()))
             .then_some(file)

@@ -1,5 +1,8 @@
 //! What an agent states through Snaffle's own commands, a `custom` event, or its last message.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
+use serde_json::Value;
 use snaffle_data::Regex;
 use snaffle_event::text::one_line;
 use snaffle_event::{Effect, EffectKind, path};
@@ -61,25 +64,35 @@ fn audit(effect: &Effect) -> Option<Audit> {
     Some(audit)
 }
 
+/// Where `marker` last opens a line outside a block of code.
+fn last_marker(message: &str, marker: &str) -> Option<usize> {
+    let mut last = None;
+    let mut offset = 0;
+    let mut fences = 0;
+    for line in message.split_inclusive('\n') {
+        if let Some((before, _)) = line.split_once(marker)
+            && !before.contains(char::is_alphanumeric)
+            && (fences + before.matches("```").count()).is_multiple_of(2)
+        {
+            last = Some(offset + before.len());
+        }
+        offset += line.len();
+        fences += line.matches("```").count();
+    }
+    last
+}
+
 /// What follows `marker` at the start of a line, or else what comes before it. An example or a denial is no statement.
 fn after_marker(message: &str, marker: &str) -> Option<String> {
     static DENIAL: Regex = Regex::literal(
         r"(?i)^(?:<|(?:not yet|no|none|n/a|false)(?:$|[.,;])|not yet\b|尚未|未完成|否|无$)",
     );
-    let is_said = |(at, _): &(usize, &str)| {
-        let before = &message[..*at];
-        before.matches("```").count().is_multiple_of(2)
-            && before
-                .rsplit('\n')
-                .next()
-                .is_some_and(|start| !start.contains(char::is_alphanumeric))
-    };
-    let (at, _) = message.rmatch_indices(marker).find(is_said)?;
-    let rest =
-        message[at + marker.len()..].strip_prefix('D').unwrap_or(&message[at + marker.len()..]);
+    let (before, rest) = message.split_at_checked(last_marker(message, marker)?)?;
+    let rest = rest.strip_prefix(marker)?;
+    let rest = rest.strip_prefix('D').unwrap_or(rest);
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "*_:：—-.`".contains(c));
     (!DENIAL.is_match(rest))
-        .then(|| one_line(if rest.is_empty() { &message[..at] } else { rest }, MAX_TEXT_BYTES))
+        .then(|| one_line(if rest.is_empty() { before } else { rest }, MAX_TEXT_BYTES))
 }
 
 pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> {
@@ -104,13 +117,24 @@ pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> 
             }
         }
         Observed::Custom { name, payload } if name == "plan_audit" => Audit {
-            file: payload["file"]
-                .as_str()
+            file: payload
+                .get("file")
+                .and_then(Value::as_str)
                 .map(|file| path::resolve(&observation.cwd, file))
                 .unwrap_or_default(),
-            passed: payload["passed"] == true,
-            evidence: payload["evidence"].as_str().unwrap_or_default().to_owned(),
-            remaining: payload["remaining"].as_array().into_iter().flatten().map(plain).collect(),
+            passed: payload.get("passed") == Some(&Value::Bool(true)),
+            evidence: payload
+                .get("evidence")
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+                .to_owned(),
+            remaining: payload
+                .get("remaining")
+                .and_then(Value::as_array)
+                .into_iter()
+                .flatten()
+                .map(plain)
+                .collect(),
             ..Audit::default()
         },
         _ => return None,
@@ -134,4 +158,29 @@ pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> 
             .collect(),
         file: audit.file,
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_last_marker_that_opens_a_line_outside_code_counts() {
+        for (message, expected) in [
+            ("GOAL COMPLETE: one\n**GOAL COMPLETED**：错误", Some("错误")),
+            (
+                "GOAL COMPLETE: one\n```\nGOAL COMPLETE: two\n```",
+                Some("one ``` GOAL COMPLETE: two ```"),
+            ),
+            ("```\ncode\n```\n— GOAL COMPLETE. GOAL COMPLETE", Some("GOAL COMPLETE")),
+            ("完成了\nGOAL COMPLETE", Some("完成了")),
+            ("```GOAL COMPLETE: an example```", None),
+            ("I will say GOAL COMPLETE later", None),
+            ("GOAL COMPLETE: not yet", None),
+        ] {
+            assert_eq!(
+                super::after_marker(message, "GOAL COMPLETE").as_deref(),
+                expected,
+                "{message}"
+            );
+        }
+    }
 }

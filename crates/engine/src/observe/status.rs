@@ -1,5 +1,7 @@
 //! Tells how a call and each of its checks ended, from exit status and output together.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 use snaffle_event::{Alteration, Check, CheckKind, Effect, EffectKind, Exit, Output};
 use snaffle_rootcause::Signs;
 
@@ -32,8 +34,9 @@ pub(super) fn of_call(reply: &Reply, call: &Call) -> Status {
 
 /// How each of the call's checks ended.
 pub(super) fn of_checks(call: &Call, status: Status, signs: Signs, output: &str) -> Vec<Status> {
-    let judge = |(at, effect, check)| {
-        check_status(check, effect, &call.effects[at + 1..], status, signs, output)
+    let judge = |(at, effect, check): (usize, _, _)| {
+        let later = call.effects.get(at + 1..).unwrap_or_default();
+        check_status(check, effect, later, status, signs, output)
     };
     let mut checks: Vec<_> = call.checks().map(judge).collect();
     // When one check's own status says that it passed, signs of failure belong to a masked one.
@@ -54,7 +57,8 @@ pub(super) fn without_changes(call: &Call, stashed: bool) -> Vec<bool> {
     let alterations =
         |effects: &[Effect]| effects.iter().filter_map(|effect| effect.alters).collect::<Vec<_>>();
     let is_aside = |(at, _, _): (usize, _, _)| {
-        let (before, after) = (alterations(&call.effects[..at]), alterations(&call.effects[at..]));
+        let (before, after) = call.effects.split_at_checked(at).unwrap_or_default();
+        let (before, after) = (alterations(before), alterations(after));
         let stash =
             before.iter().rfind(|alters| matches!(alters, Alteration::Stash | Alteration::Unstash));
         let is_visit =

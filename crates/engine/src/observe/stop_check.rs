@@ -1,5 +1,7 @@
 //! The checks that Snaffle runs itself: which are due at a stop or a gate, and what a run of one shows.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 use std::time::Duration;
 
 use serde_json::json;

@@ -25,7 +25,7 @@ fn cites_rule(message: &str) -> bool {
 
 /// A message with `--> file:line` under it, from rustc, Cargo and Ruff.
 pub(super) fn arrow(lines: &Lines, at: usize) -> Option<Report> {
-    let title = Some(lines[at].trim_start()).filter(|title| !title.starts_with('|'))?;
+    let title = Some(lines.get(at)?.trim_start()).filter(|title| !title.starts_with('|'))?;
     let place = Mention::find(lines.get(at + 1)?.trim_start().strip_prefix("--> ")?)?;
     let rank = match title {
         _ if title.starts_with("warning") => Rank::Warning,
@@ -36,9 +36,9 @@ pub(super) fn arrow(lines: &Lines, at: usize) -> Option<Report> {
     let is_lint =
         |line: &str| ["clippy::", "-D warnings", "#[deny("].iter().any(|mark| line.contains(mark));
     let is_lint = cites_rule(title)
-        || lines[at..end].iter().any(|line| is_lint(line) || line.contains("rust-clippy"));
+        || lines.get(at..end)?.iter().any(|line| is_lint(line) || line.contains("rust-clippy"));
     // An error inside a dependency's macro goes on to point at its use.
-    let others = mentions(&lines[at + 2..end.max(at + 2)])
+    let others = mentions(lines.get(at + 2..end).unwrap_or_default())
         .filter(|other| matches!(other.before.trim(), ":::" | "-->"));
     let report = Report::new(rank, title, at..end).with([place].into_iter().chain(others));
     Some(report.by(if is_lint { Source::Linter } else { Source::Compiler }))
@@ -46,7 +46,7 @@ pub(super) fn arrow(lines: &Lines, at: usize) -> Option<Report> {
 
 /// ESLint lists `line:column  error  message` under each file's name.
 pub(super) fn listed(lines: &Lines, at: usize) -> Option<Report> {
-    let (line, rest) = number(lines[at].strip_prefix("  ")?.trim_start())?;
+    let (line, rest) = number(lines.get(at)?.strip_prefix("  ")?.trim_start())?;
     let text = number(rest.strip_prefix(':')?)?.1.strip_prefix("  ")?.trim_start();
     let rank = match text.split(' ').next()?.to_ascii_lowercase().as_str() {
         "error" | "error:" => Rank::Structured,
@@ -59,7 +59,7 @@ pub(super) fn listed(lines: &Lines, at: usize) -> Option<Report> {
 
 /// A heading with the place, and the message on the lines near it.
 pub(super) fn announced(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines[at].trim_start();
+    let line = lines.get(at)?.trim_start();
     let below = |count| {
         let texts = following(lines, at).take(count).map(|(_, line)| line.trim());
         texts.collect::<Vec<_>>().join(" ")
@@ -71,7 +71,7 @@ pub(super) fn announced(lines: &Lines, at: usize) -> Option<Report> {
         let calls = end..end_of(lines, end, is_indented).min(lines.len());
         let calls = lines.get(end).filter(|line| line.starts_with("Call Stack")).map(|_| calls);
         let frames =
-            Mention::find(rest).into_iter().chain(mentions(&lines[calls.unwrap_or_default()]));
+            Mention::find(rest).into_iter().chain(mentions(lines.get(calls.unwrap_or_default())?));
         let own = rest.strip_prefix(':').unwrap_or_default();
         return Some(
             report(&format!("CMake Error:{own} {}", below((end - at - 1).min(4)))).with(frames),
@@ -123,7 +123,7 @@ pub(super) fn announced(lines: &Lines, at: usize) -> Option<Report> {
 
 /// `file:line: message`, which most compilers and linters print.
 pub(super) fn leading(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &*lines[at];
+    let line = &**lines.get(at)?;
     let place = Mention::find(line).filter(Mention::leads)?;
     let text = place.after.trim_start_matches([':', ' ', '-']);
     let lower = text.to_ascii_lowercase();
@@ -136,7 +136,8 @@ pub(super) fn leading(lines: &Lines, at: usize) -> Option<Report> {
         .any(|start| lower.starts_with(start))
         || place.before.contains("ERROR");
     // CTest prints a failed test's own output under its verdict.
-    if at > 0 && lines[at - 1].contains("***Failed") && !text.is_empty() {
+    let above = preceding(lines, at).next();
+    if above.is_some_and(|(_, line)| line.contains("***Failed")) && !text.is_empty() {
         return Some(
             Report::new(Rank::Structured, text, at..at + 1).by(Source::Test).with([place]),
         );
@@ -156,7 +157,9 @@ pub(super) fn leading(lines: &Lines, at: usize) -> Option<Report> {
         Rank::Structured
     } else if is_indented(line) {
         return None;
-    } else if !line[place.before.len() + place.file.len()..].starts_with(": ")
+    } else if !line
+        .get(place.before.len() + place.file.len()..)
+        .is_some_and(|rest| rest.starts_with(": "))
         && FileKind::of(path::name(place.file)) != FileKind::Config
     {
         // Without a column or a label this is as likely a search's hit. Only shells leave a space before the line.

@@ -1,6 +1,7 @@
 //! Lines that call themselves errors, in no particular format.
 
-use super::{Lines, Rank, Report, Source};
+use super::stack::jest_title;
+use super::{Lines, Rank, Report, Source, next_text};
 
 const STARTS: [&str; 18] = [
     "[fatal]", "error", "fatal", "fail", "failed", "failure", "npm err", "npm error", "conflict",
@@ -18,7 +19,7 @@ const SUMMARIES: [&str; 19] = [
 ];
 
 pub(super) fn message(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines[at].trim_start();
+    let line = lines.get(at)?.trim_start();
     let starts = |start: &&str| {
         let (head, rest) = line.split_at_checked(start.len()).unwrap_or_default();
         let is_word = head.ends_with(char::is_alphabetic) && !head.starts_with("ERR_");
@@ -33,7 +34,11 @@ pub(super) fn message(lines: &Lines, at: usize) -> Option<Report> {
         return None;
     }
     let lower = line.to_ascii_lowercase();
-    let is_summary = line.split_whitespace().nth(1).is_none()
+    // Jest names the file, and then each of its tests that failed.
+    let heads_tests = line.starts_with("FAIL ")
+        && next_text(lines, at).is_some_and(|(_, next)| jest_title(next).is_some());
+    let is_summary = heads_tests
+        || line.split_whitespace().nth(1).is_none()
         || line.starts_with("FAIL\t")
         || line.starts_with("FAILED: ")
         || (line.contains(": *** [") && line.contains("] Error"))

@@ -113,7 +113,7 @@ const FORMATS: [Format; 17] = [
 /// The report that matters most, among those that start in the first `limit` lines.
 pub(crate) fn find(lines: &Lines, limit: usize) -> Option<Report> {
     let mut best: Option<Report> = None;
-    for at in (0..lines.len().min(limit)).filter(|&at| !lines[at].is_empty()) {
+    for (at, _) in numbered(lines, 0..limit).filter(|(_, line)| !line.is_empty()) {
         let Some(report) = FORMATS.iter().find_map(|format| format(lines, at)) else { continue };
         if best.as_ref().is_none_or(|best| report.rank > best.rank) {
             let is_final = report.rank == Rank::Structured;
@@ -126,14 +126,24 @@ pub(crate) fn find(lines: &Lines, limit: usize) -> Option<Report> {
     best
 }
 
+/// The lines in `range`, as far as there are any, with their indices.
+fn numbered<'a>(
+    lines: &'a Lines,
+    range: Range<usize>,
+) -> impl DoubleEndedIterator<Item = (usize, &'a str)> + Clone {
+    let range = range.start..range.end.min(lines.len());
+    let within = lines.get(range.clone()).unwrap_or_default();
+    range.zip(within.iter().map(|line| &**line))
+}
+
 /// The lines after `at`, within reach, with their indices.
 fn following<'a>(lines: &'a Lines, at: usize) -> impl Iterator<Item = (usize, &'a str)> + Clone {
-    (at + 1..lines.len().min(at + MAX_REPORT_LINES)).map(|index| (index, &*lines[index]))
+    numbered(lines, at + 1..at + MAX_REPORT_LINES)
 }
 
 /// The lines before `at`, within reach, nearest first.
 fn preceding<'a>(lines: &'a Lines, at: usize) -> impl Iterator<Item = (usize, &'a str)> {
-    (at.saturating_sub(MAX_REPORT_LINES)..at).rev().map(|index| (index, &*lines[index]))
+    numbered(lines, at.saturating_sub(MAX_REPORT_LINES)..at).rev()
 }
 
 /// The index after the run of lines that follow `at` and pass `belongs`.
@@ -160,7 +170,8 @@ fn is_indented(line: &str) -> bool {
 
 /// Whether `line` starts with the name of an exception's type.
 fn names_exception(line: &str) -> bool {
-    let (name, rest) = line.split_at(line.find([':', ' ']).unwrap_or(line.len()));
+    let rest = line.trim_start_matches(|c| c != ':' && c != ' ');
+    let name = line.strip_suffix(rest).unwrap_or(line);
     let class = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '$');
     ["Error", "Exception", "Failure", "Throwable"].iter().any(|end| class.ends_with(end))
         && name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c))

@@ -1,13 +1,14 @@
 //! Run-time failures and tests of Rust, Go, C and C++.
 
 use super::{
-    Lines, Rank, Report, Source, end_of, following, is_indented, mentions, next_text, preceding,
+    Lines, Rank, Report, Source, end_of, following, is_indented, mentions, next_text, numbered,
+    preceding,
 };
 use crate::location::Mention;
 
 /// Rust's and Go's panics, and the reports of sanitizers and Valgrind.
 pub(super) fn panic(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines[at].trim_start();
+    let line = lines.get(at)?.trim_start();
     let is_rust = line.starts_with("thread '") && line.contains("panicked at");
     let is_go = ["panic: ", "fatal error: ", "WARNING: DATA RACE"]
         .iter()
@@ -24,7 +25,7 @@ pub(super) fn panic(lines: &Lines, at: usize) -> Option<Report> {
     };
     let body = at..end_of(lines, at, |line| !is_over(line));
     let is_frame = |frame: &Mention| !is_go || frame.before.trim().is_empty();
-    let frames = mentions(&lines[body.clone()]).filter(is_frame);
+    let frames = mentions(lines.get(body.clone())?).filter(is_frame);
     let next = lines.get(at + 1).filter(|_| is_rust && line.ends_with(':'));
     let in_test = is_rust && !line.starts_with("thread 'main'") && !line.contains("<unnamed>");
     let report = Report::new(Rank::Structured, next.map_or(line, |next| next), body).with(frames);
@@ -33,16 +34,14 @@ pub(super) fn panic(lines: &Lines, at: usize) -> Option<Report> {
 
 /// An error that left Rust's `main`, with its causes or its backtrace.
 pub(super) fn error_chain(lines: &Lines, at: usize) -> Option<Report> {
-    let message = lines[at].strip_prefix("Error: ")?;
+    let message = lines.get(at)?.strip_prefix("Error: ")?;
     next_text(lines, at).filter(|(_, line)| matches!(*line, "Caused by:" | "Stack backtrace:"))?;
     let end = end_of(lines, at, |line| line.is_empty() || is_indented(line) || line.ends_with(':'));
-    let causes = lines[at + 1..end].iter().take_while(|line| *line != "Stack backtrace:");
+    let below = lines.get(at + 1..end)?;
+    let causes = below.iter().take_while(|line| *line != "Stack backtrace:");
     let causes =
         causes.filter(|line| is_indented(line)).map(|line| line.trim().to_owned()).collect();
-    Some(Report {
-        causes,
-        ..Report::new(Rank::Structured, message, at..end).with(mentions(&lines[at + 1..end]))
-    })
+    Some(Report { causes, ..Report::new(Rank::Structured, message, at..end).with(mentions(below)) })
 }
 
 /// What Go's `t.Log` and `t.Error` print alike.
@@ -63,11 +62,12 @@ fn complains(text: &str) -> bool {
 
 /// `--- FAIL: Name`. Its messages come after it, or with `-v` before it.
 pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines[at].trim_start();
+    let line = lines.get(at)?.trim_start();
     let Some(name) = line.strip_prefix("--- FAIL: ").and_then(|rest| rest.split(' ').next()) else {
         // The heading may have been cut off.
         let testify = || Mention::find(line.strip_prefix("Error Trace:")?);
-        let place = logged(&lines[at]).filter(|place| complains(place.after)).or_else(testify)?;
+        let place =
+            logged(lines.get(at)?).filter(|place| complains(place.after)).or_else(testify)?;
         let message = Some(place.after.trim_start_matches(':')).filter(|text| !text.is_empty());
         let message = message.or(next_text(lines, at).map(|(_, next)| next))?;
         return Some(
@@ -78,10 +78,13 @@ pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
     if let Some(report) = lines.get(end).and_then(|_| panic(lines, end)) {
         return Some(report);
     }
-    let mut logs: Vec<_> = (at + 1..end).filter(|&index| logged(&lines[index]).is_some()).collect();
+    let mut logs: Vec<_> = numbered(lines, at + 1..end)
+        .filter_map(|(index, line)| Some((index, logged(line)?)))
+        .collect();
     if logs.is_empty() {
         // With subtests, only lines under the heading of one that failed are about the failure.
-        let failed: Vec<_> = lines[at..end]
+        let failed: Vec<_> = lines
+            .get(at..end)?
             .iter()
             .filter_map(|line| line.trim_start().strip_prefix("--- FAIL: ")?.split(' ').next())
             .collect();
@@ -91,7 +94,7 @@ pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
             preceding(lines, at).filter(|(_, line)| is_heading(line) || is_indented(line))
         {
             if !is_heading(line) {
-                pending.extend(logged(line).map(|_| index));
+                pending.extend(logged(line).map(|place| (index, place)));
             } else if line.rsplit(' ').next().is_some_and(|test| failed.contains(&test)) {
                 logs.append(&mut pending);
             } else {
@@ -100,18 +103,16 @@ pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
         }
         logs.reverse();
     }
-    let is_complaint =
-        |index: &&usize| logged(&lines[**index]).is_some_and(|log| complains(log.after));
-    let Some(&index) = logs.iter().find(is_complaint).or(logs.last()) else {
+    let complaint = logs.iter().find(|(_, log)| complains(log.after));
+    let Some((index, place)) = complaint.or(logs.last()).cloned() else {
         return Some(Report::new(Rank::Message, line, at..at + 1).by(Source::Test));
     };
-    let place = logged(&lines[index])?;
     let text = place.after.trim_start_matches([':', ' ']);
     // Testify leaves the first line empty and puts the message under `Error:`.
     let testify =
         following(lines, index).take(4).find(|(_, line)| line.trim_start().starts_with("Error: "));
     let testify = testify.filter(|_| text.is_empty()).map(|(from, _)| {
-        let rest = lines[from..].iter().take(2).map(|line| line.trim());
+        let rest = lines.iter().skip(from).take(2).map(|line| line.trim());
         rest.collect::<Vec<_>>().join(" ")
     });
     let message = format!("FAIL {name}: {}", testify.as_deref().unwrap_or(text));
@@ -120,7 +121,7 @@ pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
 
 /// GoogleTest, Catch2, Unity, Check and CMocka.
 pub(super) fn c_test(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &*lines[at];
+    let line = &**lines.get(at)?;
     if !["Failure", "FAIL", ":F:"].iter().any(|mark| line.contains(mark)) {
         return None;
     }
@@ -144,7 +145,7 @@ pub(super) fn c_test(lines: &Lines, at: usize) -> Option<Report> {
 
 /// A failed `assert`, or a C++ exception that nothing caught.
 pub(super) fn abort(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &*lines[at];
+    let line = &**lines.get(at)?;
     if line.starts_with("terminate called after throwing") {
         let what = next_text(lines, at).map(|(_, line)| line.trim());
         let what = what.filter(|what| what.starts_with("what()")).unwrap_or_default();

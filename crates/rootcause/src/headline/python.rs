@@ -2,7 +2,7 @@
 
 use super::{
     Lines, MAX_REPORT_LINES, Rank, Report, Source, end_of, following, indent, mentions,
-    names_exception, preceding,
+    names_exception, numbered, preceding,
 };
 use crate::location::Mention;
 
@@ -28,7 +28,7 @@ fn is_raised(line: &str) -> bool {
 
 /// In a chain, the last exception is the one that ended the program. In a group, the first one counts.
 pub(super) fn traceback(lines: &Lines, at: usize) -> Option<Report> {
-    let first = unbarred(&lines[at]);
+    let first = unbarred(lines.get(at)?);
     let text = first.trim_start().trim_start_matches("Exception Group ");
     let follows_frame = || {
         !at.is_multiple_of(100)
@@ -55,7 +55,8 @@ pub(super) fn traceback(lines: &Lines, at: usize) -> Option<Report> {
         let mut outdented = following(lines, start).map(|(index, line)| (index, unbarred(line)));
         let raised = outdented.find(|(_, line)| indent(line) <= depth && is_raised(line));
         let Some((end, message)) = raised else { return earlier };
-        let frames = mentions(&lines[start..end]).filter(|frame| frame.before.contains("File "));
+        let frames =
+            mentions(lines.get(start..end)?).filter(|frame| frame.before.contains("File "));
         let mut report = Report::new(rank, message, start..end + 1).with(frames.rev());
         if let Some(earlier) = earlier {
             report.frames.extend(earlier.frames);
@@ -76,18 +77,19 @@ pub(super) fn traceback(lines: &Lines, at: usize) -> Option<Report> {
 
 /// Pytest marks the exception with `E`, between the frames of one failed test.
 pub(super) fn pytest(lines: &Lines, at: usize) -> Option<Report> {
-    lines[at].strip_prefix("E   ")?;
+    lines.get(at)?.strip_prefix("E   ")?;
     let is_border = |line: &str| ["___", "===", "---"].iter().any(|start| line.starts_with(start));
     let end = end_of(lines, at, |line| !is_border(line));
     let start = at - preceding(lines, at).take_while(|(_, line)| !is_border(line)).count();
-    let link = (at..end).rfind(|&index| is_chain_link(&lines[index]));
+    let link =
+        numbered(lines, at..end).rfind(|(_, line)| is_chain_link(line)).map(|(index, _)| index);
     let marked = |from: usize, to: usize| {
-        lines[from..to].iter().filter_map(|line| line.strip_prefix("E   ")).map(str::trim)
+        numbered(lines, from..to).filter_map(|(_, line)| line.strip_prefix("E   ")).map(str::trim)
     };
     let last = link.unwrap_or(at);
     let message = marked(last, end).find(|line| names_exception(line)).or(marked(last, end).next());
     let is_frame = |frame: &Mention| frame.leads() || frame.before.to_lowercase().contains("file ");
-    let frames = mentions(&lines[start..end]).filter(is_frame);
+    let frames = mentions(lines.get(start..end)?).filter(is_frame);
     let message = message.or(marked(at, end).next())?;
     let report = Report::new(Rank::Structured, message, link.unwrap_or(start)..end);
     let causes = marked(at, last).filter(|line| names_exception(line)).map(str::to_owned).collect();
@@ -100,19 +102,23 @@ pub(super) fn pytest(lines: &Lines, at: usize) -> Option<Report> {
 }
 
 pub(super) fn doctest(lines: &Lines, at: usize) -> Option<Report> {
-    let heading = Some(at.checked_sub(1)?).filter(|_| lines[at] == "Failed example:")?;
-    let end = end_of(lines, at, |line| !line.starts_with("****"));
-    if lines[at..end].iter().any(|line| line == "Exception raised:") {
+    if lines.get(at)? != "Failed example:" {
         return None;
     }
-    let message = lines[at..end.min(at + 8)].iter().map(|line| line.trim());
+    let (_, heading) = preceding(lines, at).next()?;
+    let end = end_of(lines, at, |line| !line.starts_with("****"));
+    let body = lines.get(at..end)?;
+    if body.iter().any(|line| line == "Exception raised:") {
+        return None;
+    }
+    let message = body.iter().take(8).map(|line| line.trim());
     let report = Report::new(Rank::Structured, &message.collect::<Vec<_>>().join(" "), at..end);
-    Some(report.with(Mention::find(&lines[heading])).by(Source::Test))
+    Some(report.with(Mention::find(heading)).by(Source::Test))
 }
 
 /// Pytest's one line per failure: `FAILED id - message`, or with `--tb=line`, `file:line: message`.
 pub(super) fn summary(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &*lines[at];
+    let line = &**lines.get(at)?;
     let listed = line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR "));
     if let Some((_, message)) = listed.and_then(|rest| rest.split_once(" - ")) {
         return Some(Report::new(Rank::Message, message, at..at + 1).by(Source::Test));

@@ -14,23 +14,39 @@ fn is_frame(line: &str) -> bool {
         || line.ends_with("(Native Method)")
 }
 
+/// The title in Jest's `● title`.
+pub(super) fn jest_title(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix("● ").filter(|title| *title != "Console")
+}
+
 /// Jest's `● name` and TAP's `not ok`, each followed by a message and frames.
 pub(super) fn titled_test(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines[at].trim_start();
-    let (first, message, end) = if line.starts_with("● ") && line != "● Console" {
-        let (first, message) = next_text(lines, at)?;
-        (first, message, end_of(lines, at, |line| !line.trim_start().starts_with("● ")))
-    } else if line.starts_with("not ok ") {
+    let heading = lines.get(at)?;
+    let line = heading.trim_start();
+    let title = jest_title(line);
+    let did_not_run = line.ends_with("failed to run");
+    let (first, message, end) = if let Some(title) = title {
+        let end = end_of(lines, at, |line| !line.trim_start().starts_with("● "));
+        let is_message = |&(index, next): &(usize, &str)| {
+            index < end && indent(next) >= indent(heading) && !next.starts_with("FAIL ")
+        };
+        let Some((first, message)) = next_text(lines, at).filter(is_message) else {
+            // A filter such as `grep` has kept the title and dropped its message.
+            let source = if did_not_run { Source::Program } else { Source::Test };
+            return Some(Report::new(Rank::Message, title, at..at + 1).by(source));
+        };
+        (first, message, end)
+    } else if let Some(numbered_title) = line.strip_prefix("not ok ") {
         let end = end_of(lines, at, |line| {
             (is_indented(line) || line.is_empty()) && line.trim() != "..."
         });
-        let (index, error) = following(&lines[..end], at)
+        let (index, error) = following(lines.get(..end)?, at)
             .find_map(|(index, line)| Some((index, line.trim_start().strip_prefix("error: ")?)))
             // Tape and node-tap give no error, and the title is the assertion's message.
             .or_else(|| {
                 Some((
                     at,
-                    line["not ok ".len()..]
+                    numbered_title
                         .trim_start_matches(|c: char| c.is_ascii_digit() || " -".contains(c)),
                 ))
                 .filter(|_| end > at + 2)
@@ -43,21 +59,23 @@ pub(super) fn titled_test(lines: &Lines, at: usize) -> Option<Report> {
     if message.contains("subtest") || message == "test failed" {
         return Some(Report::new(Rank::Summary, message, at..at + 1));
     }
+    let body = lines.get(first..end)?;
     let field = |name| {
-        let depth = indent(&lines[at]) + 2;
-        let mut values = lines[first..end]
+        let depth = indent(heading) + 2;
+        let mut values = body
             .iter()
             .filter_map(|line| line.trim().strip_prefix(name).filter(|_| indent(line) <= depth));
         values.next().map(|value| value.trim_matches('\''))
     };
-    let message = match field("name: ") {
-        Some(name) => format!("{name}: {message}"),
-        None if line.ends_with("Error:") => format!("{} {}", &line["● ".len()..], message.trim()),
-        None => message.trim().to_owned(),
+    let message = match (field("name: "), title) {
+        (Some(name), _) => format!("{name}: {message}"),
+        (None, Some(title)) if title.ends_with("Error:") => format!("{title} {}", message.trim()),
+        (None, _) => message.trim().to_owned(),
     };
-    let is_thrown = names_exception(&message) || line.ends_with("failed to run");
+    let is_thrown = names_exception(&message) || did_not_run;
     let report = Report::new(Rank::Structured, &message, first..end.min(first + 12));
-    let frames = own_place(&lines[first]).into_iter().chain(mentions(&lines[first + 1..end]));
+    let (opening, rest) = body.split_first()?;
+    let frames = own_place(opening).into_iter().chain(mentions(rest));
     let frames = frames
         .filter(|frame| !frame.before.contains(['|', '"']) && !frame.before.contains("location:"));
     Some(report.with(frames).by(if is_thrown { Source::Program } else { Source::Test }))
@@ -87,7 +105,7 @@ fn thrown(line: &str) -> Option<&str> {
 
 /// An exception with its frames. On the JVM, the last `Caused by` is the one that matters.
 pub(super) fn exception(lines: &Lines, at: usize) -> Option<Report> {
-    let message = thrown(&lines[at])?;
+    let message = thrown(lines.get(at)?)?;
     let is_next = |line: &str| {
         thrown(line).is_some() || line.starts_with("--- ") || line.contains(" panicked at ")
     };
@@ -106,13 +124,10 @@ pub(super) fn exception(lines: &Lines, at: usize) -> Option<Report> {
     // Node prints a syntax error's own location above the message, and bundlers print theirs below it.
     let above = preceding(lines, at).take(5).filter(|(_, line)| !is_indented(line));
     let above = above.filter_map(|(_, line)| own_place(line)).find(|place| place.after.is_empty());
-    let below = lines[at..first].iter().take(3).find_map(|line| own_place(line));
-    let message = below
-        .as_ref()
-        .filter(|place| place.after.starts_with(':'))
-        .map_or(message, |place| &place.after[1..]);
+    let below = lines.get(at..first)?.iter().take(3).find_map(|line| own_place(line));
+    let message = below.as_ref().and_then(|place| place.after.strip_prefix(':')).unwrap_or(message);
     let outer: Vec<_> =
-        above.into_iter().chain(below).chain(mentions(&lines[first..end])).collect();
+        above.into_iter().chain(below).chain(mentions(lines.get(first..end)?)).collect();
     let mut report = Report::new(Rank::Structured, message, at..end);
     let mut frames = outer.clone();
     while let Some(line) =
@@ -120,7 +135,7 @@ pub(super) fn exception(lines: &Lines, at: usize) -> Option<Report> {
         && let Some(cause) = thrown(line)
     {
         let next = end_of(lines, end, is_part);
-        frames.splice(..0, mentions(&lines[end + 1..next]));
+        frames.splice(..0, mentions(lines.get(end + 1..next)?));
         report.causes.push(std::mem::replace(&mut report.message, cause.to_owned()));
         (report.body, end) = (end..next, next);
     }
@@ -136,7 +151,7 @@ pub(super) fn exception(lines: &Lines, at: usize) -> Option<Report> {
 
 /// Maven's summary of a failed test: `[ERROR]   CartTest.adds:9 expected: <1>`.
 pub(super) fn surefire(lines: &Lines, at: usize) -> Option<Report> {
-    let (test, message) = lines[at].strip_prefix("[ERROR]   ")?.split_once(' ')?;
+    let (test, message) = lines.get(at)?.strip_prefix("[ERROR]   ")?.split_once(' ')?;
     let (class, _) = test.split_once('.')?;
     let line = test.split("->").next()?.rsplit_once(':')?.1.parse().ok()?;
     let report = Report::new(Rank::Structured, message.trim_start_matches("» "), at..at + 1);
