@@ -239,8 +239,8 @@ impl Checker<'_> {
             );
         }
         for (words, what) in [
-            (&REVIEWER[..], "who audited it (`Reviewer / Agent:`)"),
-            (&EVIDENCE[..], "what shows that the audit passed (`Evidence:`)"),
+            (REVIEWER.as_slice(), "who audited it (`Reviewer / Agent:`)"),
+            (EVIDENCE.as_slice(), "what shows that the audit passed (`Evidence:`)"),
         ] {
             let field = plan.closure_field(words);
             if claims
@@ -382,7 +382,8 @@ fn is_failure(evidence: &str) -> bool {
     static PASSED: Regex = Regex::literal(
         r"(?i)\b(?:pass(?:ed|es)?|approved|confirmed|fixed|remediated)\b|已通过|复审通过",
     );
-    FAILED.find(evidence).is_some_and(|failed| !PASSED.is_match(&evidence[failed.end()..]))
+    let afterwards = FAILED.find(evidence).and_then(|failed| evidence.get(failed.end()..));
+    afterwards.is_some_and(|afterwards| !PASSED.is_match(afterwards))
 }
 
 /// An optional parameter is not an optional task, so some words count only where they stand alone or first.

@@ -1,5 +1,7 @@
 //! Writes a plan's beginning and its end.
 
+use std::collections::BTreeSet;
+
 use snaffle_event::text::one_line;
 
 use crate::check::{EVIDENCE, REVIEWER};
@@ -41,10 +43,12 @@ impl Plan {
     pub fn closed(&self, closure: Closure) -> String {
         let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         let mut lines: Vec<_> = self.text.lines().map(str::to_owned).collect();
-        for gate in
-            self.items.iter().filter(|item| item.section == Section::Gates && item.status.is_open())
-        {
-            let line = &mut lines[gate.line - 1];
+        let open_gates = self
+            .items
+            .iter()
+            .filter(|item| item.section == Section::Gates && item.status.is_open());
+        let gate_lines: BTreeSet<_> = open_gates.map(|gate| gate.line).collect();
+        for (_, line) in (1..).zip(&mut lines).filter(|(number, _)| gate_lines.contains(number)) {
             if let Some((open, close)) =
                 line.find('[').zip(line.find(']')).filter(|(open, close)| open < close)
             {
@@ -53,8 +57,9 @@ impl Plan {
         }
         if let Some(stated) =
             self.status.as_ref().filter(|stated| stated.status != Some(Status::Complete))
+            && let Some(line) = lines.get_mut(stated.line.saturating_sub(1))
         {
-            set_status(&mut lines[stated.line - 1], &stated.text);
+            set_status(line, &stated.text);
         }
         let audit = [
             format!(
@@ -66,8 +71,8 @@ impl Plan {
             format!("- Evidence: {}", one_line(closure.evidence, 2000)),
         ];
         // What an earlier audit wrote stays below this one. Fields that were never filled in go.
-        let fields =
-            [&["status note"][..], &REVIEWER, &EVIDENCE].map(|words| self.closure_field(words));
+        let fields = [["status note"].as_slice(), &REVIEWER, &EVIDENCE]
+            .map(|words| self.closure_field(words));
         let mut unfilled: Vec<_> = fields
             .into_iter()
             .flatten()
@@ -83,7 +88,7 @@ impl Plan {
             .iter()
             .find(|(section, _)| *section == Section::Closure)
             .map(|(_, line)| line.number);
-        let mut rest = lines.split_off(heading.unwrap_or(lines.len()));
+        let mut rest = lines.split_off(heading.unwrap_or(usize::MAX).min(lines.len()));
         let mut number = lines.len();
         rest.retain(|_| {
             number += 1;
@@ -110,9 +115,13 @@ fn set_status(line: &mut String, old: &str) {
     if let Some(at) = line.to_ascii_lowercase().rfind(&old.to_ascii_lowercase()) {
         return line.replace_range(at..at + old.len(), "completed");
     }
-    let end = line.match_indices([':', '：']).next().map_or(0, |(at, colon)| at + colon.len());
-    let is_emphasised = line[..end].matches("**").count() % 2 == 1;
-    *line = format!("{}{} completed", &line[..end], if is_emphasised { "**" } else { "" })
+    let label = line
+        .split_inclusive([':', '：'])
+        .next()
+        .filter(|label| label.ends_with([':', '：']))
+        .unwrap_or_default();
+    let is_emphasised = label.matches("**").count() % 2 == 1;
+    *line = format!("{label}{} completed", if is_emphasised { "**" } else { "" })
         .trim_start()
         .to_owned();
 }

@@ -66,7 +66,8 @@ pub(crate) fn never_deferrable(text: &str) -> Option<&'static str> {
     ];
     static DENIED: Regex = Regex::literal(r"(?i)\b(?:no|not|non)\b|不是|不属于|不得|并非|无");
     let is_so = |kind: &Regex| {
-        kind.find(text).is_some_and(|found| !DENIED.is_match(&text[..found.start()]))
+        let before = kind.find(text).and_then(|found| text.get(..found.start()));
+        before.is_some_and(|before| !DENIED.is_match(before))
     };
     is_fix(text)
         .then_some("a Fix")
@@ -88,7 +89,8 @@ impl Deferral {
             let name = name.as_str().to_lowercase();
             if names.iter().any(|wanted| name.starts_with(wanted)) {
                 let end = labels.peek().map_or(self.text.len(), |(next, _)| next.start());
-                return Some(self.text[label.end()..end].trim()).filter(|value| !value.is_empty());
+                return Some(self.text.get(label.end()..end)?.trim())
+                    .filter(|value| !value.is_empty());
             }
         }
         None

@@ -5,8 +5,11 @@
 //! Real plans drift from their templates, so one reader takes every format: it looks for statuses, boxes and
 //! known sections wherever they stand, and the format decides only what else a plan must have.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 mod check;
 mod closing;
+mod commands;
 mod deferral;
 mod lines;
 mod plan;

@@ -2,6 +2,9 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use snaffle_data::Regex;
+use snaffle_event::text::start;
+
+use crate::MAX_PLAN_BYTES;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -56,6 +59,21 @@ struct Reader {
     headings: Vec<String>,
     /// The next cell's column, or `None` in a table's head.
     column: Option<usize>,
+    copies: Copies,
+}
+
+/// Bounds the text that is copied into a table's cells, which would grow with the square of a plan's size.
+#[derive(Default)]
+pub(crate) struct Copies {
+    bytes: usize,
+}
+
+impl Copies {
+    /// All of `text`, or only its start once more has been copied than a plan can hold.
+    pub(crate) fn of<'a>(&mut self, text: &'a str) -> &'a str {
+        self.bytes = self.bytes.saturating_add(text.len());
+        if self.bytes <= MAX_PLAN_BYTES { text } else { start(text, 120) }
+    }
 }
 
 impl Document {
@@ -65,17 +83,19 @@ impl Document {
         let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
         let (mut reader, mut skip_to) = (Reader::default(), 0);
         for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
-            let (source, line) = (&text[range.clone()], number(range.start));
+            let line = number(range.start);
             let Event::Start(block @ (Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_))) =
                 &event
             else {
-                if range.start >= skip_to {
+                // An end has the range of all that it closes, which may hold a block that was skipped.
+                if range.start >= skip_to || matches!(event, Event::End(TagEnd::List(_))) {
                     reader.take(event, line);
                 }
                 continue;
             };
             reader.end_line();
             skip_to = range.end;
+            let source = text.get(range.clone()).unwrap_or_default();
             if matches!(block, Tag::CodeBlock(CodeBlockKind::Fenced(_))) {
                 let code = source
                     .lines()
@@ -103,7 +123,7 @@ impl Document {
                     true
                 }
             };
-            if !is_closed && text[range.end..].trim().is_empty() {
+            if !is_closed && text.get(range.end..).is_none_or(|rest| rest.trim().is_empty()) {
                 reader.document.unclosed = Some(line);
             }
         }
@@ -120,7 +140,7 @@ impl Reader {
                 self.end_line();
                 self.depth += 1;
             }
-            Event::End(TagEnd::List(_)) => self.depth -= 1,
+            Event::End(TagEnd::List(_)) => self.depth = self.depth.saturating_sub(1),
             Event::Start(Tag::Item) => self.start(Kind::Item(self.depth)),
             Event::Start(Tag::TableHead) => (self.headings, self.column) = (Vec::new(), None),
             Event::Start(Tag::TableRow) => self.column = Some(0),
@@ -163,6 +183,7 @@ impl Reader {
         let Some(column) = self.column else { return self.headings.push(text) };
         if !text.is_empty() {
             let heading = self.headings.get(column).map_or("", String::as_str);
+            let heading = self.copies.of(heading);
             self.current.text = format!("{heading}: {text}");
         }
         self.current.kind = if column == 0 { Kind::Row } else { Kind::Cell };
@@ -183,7 +204,7 @@ impl Reader {
                 line.text.drain(..bullet.end() - 1);
             } else if hashes > 1 {
                 line.kind = Kind::Heading(hashes);
-                line.text = line.text[hashes..].trim().to_owned();
+                line.text = line.text.trim_start_matches('#').trim().to_owned();
             }
         }
         if !line.text.is_empty() {

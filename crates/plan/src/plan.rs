@@ -1,9 +1,9 @@
 //! A plan's parts, found in its lines.
 
-use snaffle_data::Regex;
 use snaffle_event::named_enum;
 
-use crate::lines::{Document, Kind, Line, field};
+use crate::commands::Wording;
+use crate::lines::{Copies, Document, Kind, Line, field};
 use crate::section::{Section, bare, names_phase};
 use crate::status::Status;
 
@@ -40,6 +40,10 @@ pub struct Plan {
     pub(crate) items: Vec<Item>,
     /// While the last item is a gate that the lines still belong to: its depth.
     gate_depth: Option<usize>,
+    /// What that gate says about its code.
+    gate_wording: Wording,
+    /// Whether one of its lines so far is the field `Plan Status`.
+    has_plan_status: bool,
 }
 
 /// A status as it is written.
@@ -93,15 +97,17 @@ impl Plan {
         let text = if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") };
         let Document { lines, unclosed } = Document::read(&text);
         let mut plan = Self { text, unclosed, ..Self::default() };
-        let (mut open, mut label, mut row) = (Vec::<Place>::new(), None, None);
+        let (mut open, mut label, mut row) = (Vec::<Place>::new(), None, None::<Line>);
+        let mut copies = Copies::default();
         for line in lines {
             plan.extend_gate(&line);
             if line.kind == Kind::Fence {
                 continue;
             }
             if let Kind::Heading(level) = line.kind {
+                let is_title = level == 1 && open.is_empty();
                 open.retain(|place| place.level < level);
-                open.push(plan.enter(&line, level, open.last().copied()));
+                open.push(plan.enter(&line, level, is_title, open.last().copied()));
                 label = None;
             }
             let mut place = open.last().copied().unwrap_or_default();
@@ -112,21 +118,32 @@ impl Plan {
                     || label == Some(Section::ExitCriteria)
             }));
             place.section = label.unwrap_or(place.section);
-            let line = as_field(row.as_ref(), &line, place.section).unwrap_or(line);
+            let first_cell = match (&row, line.kind) {
+                (Some(row), Kind::Cell) => field(copies.of(&row.text)),
+                _ => None,
+            };
+            let line = as_field(first_cell.as_ref().map(|(_, name)| *name), &line, place.section)
+                .unwrap_or(line);
             match line.kind {
                 Kind::Row => row = Some(line.clone()),
-                Kind::Cell => plan.take_cell(&line, row.as_ref(), place),
+                Kind::Cell => plan.take_cell(&line, first_cell, place),
                 _ => plan.take(&line, place),
             }
+            plan.has_plan_status =
+                plan.has_plan_status || line.field().is_some_and(|(name, _)| name == "plan status");
             plan.lines.push((place.section, line));
         }
         plan.settle();
         plan
     }
 
-    fn enter(&mut self, heading: &Line, level: usize, above: Option<Place>) -> Place {
-        let is_title =
-            level == 1 && !self.lines.iter().any(|(_, line)| matches!(line.kind, Kind::Heading(_)));
+    fn enter(
+        &mut self,
+        heading: &Line,
+        level: usize,
+        is_title: bool,
+        above: Option<Place>,
+    ) -> Place {
         let above = above.unwrap_or_default();
         let section = if is_title { Section::Preamble } else { above.section.below(&heading.text) };
         let mut phase = above.phase;
@@ -159,12 +176,11 @@ impl Plan {
             kind => kind == Kind::Fence,
         });
         if let Some(gate) = self.items.last_mut().filter(|_| self.gate_depth.is_some()) {
-            let text = if line.kind == Kind::Fence {
-                "run".to_owned()
-            } else {
-                format!("{} {}", line.text, gate.text)
+            let wording = match line.kind {
+                Kind::Fence => Wording::BLOCK,
+                _ => self.gate_wording.and(&line.text),
             };
-            gate.commands.extend(commands(&text, &line.code));
+            gate.commands.extend(wording.commands(&line.text, &line.code));
         }
     }
 
@@ -179,8 +195,11 @@ impl Plan {
             }
             self.gate_depth = (section == Section::Gates)
                 .then_some(if let Kind::Item(depth) = line.kind { depth } else { 0 });
-            let commands =
-                if section == Section::Gates { commands(text, &line.code) } else { Vec::new() };
+            let mut commands = Vec::new();
+            if section == Section::Gates {
+                self.gate_wording = Wording::default().and(text);
+                commands = self.gate_wording.commands(text, &line.code);
+            }
             let text = text.to_owned();
             return self.items.push(Item {
                 line: line.number,
@@ -201,13 +220,14 @@ impl Plan {
             (Some((name, value)), _)
                 if matches!(&*name, "plan status" | "计划状态")
                     && section.is_in_scope()
-                    && !self.has_field("plan status") =>
+                    && !self.has_plan_status =>
             {
                 self.status = Some(Stated::new(line, value));
             }
             (Some((name, value)), Some(phase)) if is_status(&name) && section.is_in_scope() => {
-                let phase = &mut self.phases[phase];
-                if phase.stated.as_ref().is_none_or(|stated| stated.line == phase.line) {
+                if let Some(phase) = self.phases.get_mut(phase)
+                    && phase.stated.as_ref().is_none_or(|stated| stated.line == phase.line)
+                {
                     phase.stated = Some(Stated::new(line, value));
                 }
             }
@@ -231,10 +251,8 @@ impl Plan {
     }
 
     /// A table of phases with a column of statuses. A phase's own section overrules it.
-    fn take_cell(&mut self, cell: &Line, row: Option<&Line>, place: Place) {
-        let (Some((name, value)), Some((column, title))) =
-            (cell.field(), row.and_then(Line::field))
-        else {
+    fn take_cell(&mut self, cell: &Line, first_cell: Option<(String, &str)>, place: Place) {
+        let (Some((name, value)), Some((column, title))) = (cell.field(), first_cell) else {
             return;
         };
         if let Some((status, _)) =
@@ -261,7 +279,7 @@ impl Plan {
         self.status = self.status.take().or(self.titled.take());
         let mut boxes = vec![(0, 0); self.phases.len()];
         for item in self.items.iter().filter(|item| item.section.is_in_scope()) {
-            if let Some((open, all)) = item.phase.map(|phase| &mut boxes[phase]) {
+            if let Some((open, all)) = item.phase.and_then(|phase| boxes.get_mut(phase)) {
                 (*open, *all) = (*open + usize::from(item.status.is_open()), *all + 1);
             }
         }
@@ -281,7 +299,7 @@ impl Plan {
             };
         }
         let has_gates = self.headings().any(|heading| heading.starts_with("closure gate"));
-        self.format = if self.has_field("plan status") || (has_gates && self.status.is_some()) {
+        self.format = if self.has_plan_status || (has_gates && self.status.is_some()) {
             Format::Age
         } else if has_sections
             || has_table
@@ -315,10 +333,6 @@ impl Plan {
         )
     }
 
-    fn has_field(&self, wanted: &str) -> bool {
-        self.lines.iter().any(|(_, line)| line.field().is_some_and(|(name, _)| name == wanted))
-    }
-
     /// In lower case, without numbers.
     pub(crate) fn headings(&self) -> impl Iterator<Item = String> {
         let headings = self.lines.iter().filter(|(_, line)| matches!(line.kind, Kind::Heading(_)));
@@ -340,7 +354,7 @@ impl Plan {
 
     /// The status that the item's phase states.
     pub(crate) fn status_around(&self, item: &Item) -> Option<Status> {
-        self.phases[item.phase?].stated.as_ref()?.status
+        self.phases.get(item.phase?)?.stated.as_ref()?.status
     }
 
     pub(crate) fn open_phases(&self) -> impl Iterator<Item = &Phase> {
@@ -364,10 +378,12 @@ impl Plan {
 }
 
 /// A row of a table of names and values stands for a field.
-fn as_field(row: Option<&Line>, cell: &Line, section: Section) -> Option<Line> {
-    let is_place = cell.kind == Kind::Cell
-        && matches!(section, Section::Preamble | Section::Status | Section::Closure);
-    let ((_, name), (column, value)) = row.filter(|_| is_place)?.field().zip(cell.field())?;
+fn as_field(name: Option<&str>, cell: &Line, section: Section) -> Option<Line> {
+    if !matches!(section, Section::Preamble | Section::Status | Section::Closure) {
+        return None;
+    }
+    let name = name?;
+    let (column, value) = cell.field()?;
     (!is_status(&column)).then(|| Line {
         kind: Kind::Text,
         text: format!("{name}: {value}"),
@@ -406,33 +422,4 @@ fn labelled(line: &Line, around: Section) -> Option<Section> {
         (Section::Closure, _) if name.contains("evidence") => Some(around),
         _ => None,
     }
-}
-
-/// The code spans of a gate that are commands, and not names of files or types.
-fn commands(text: &str, spans: &[String]) -> Vec<String> {
-    static COMMAND: Regex = Regex::literal(
-        r"^(?:(?:[A-Z_]+=\S+ )*[a-z][\w.+-]* [^=(:]|\./\S+$|\./\S+ |(?:make|just|pytest|tox|nox|tsc|mypy|rake|ctest|rspec|phpunit)$)",
-    );
-    static TO_RUN: Regex = Regex::literal(
-        r"(?i)\b(?:pass(?:es|ed)?|runs?|green|succeeds?|exits?|clean)\b|通过|全绿|运行",
-    );
-    static OTHERWISE: Regex = Regex::literal(
-        r"(?i)\b(?:nothing|no (?:output|match|hit|result)\w*|empty|fails|non-?zero)\b|为空|无结果|无匹配|无输出|零命中",
-    );
-    static KEYWORD: Regex = Regex::literal(
-        r"^(?:class|def|fn|func|function|let|var|const|import|export|type|interface|struct|enum|pub|async|use|new) ",
-    );
-    let is_to_run = (spans.first().is_some_and(|first| text.starts_with(first))
-        || TO_RUN.is_match(text))
-        && !OTHERWISE.is_match(text);
-    let is_whole = |span: &str| {
-        !(span.contains('…') || span.contains(" ...") || (span.contains('<') && span.contains('>')))
-    };
-    spans
-        .iter()
-        .filter(|span| {
-            is_to_run && COMMAND.is_match(span) && !KEYWORD.is_match(span) && is_whole(span)
-        })
-        .cloned()
-        .collect()
 }

@@ -1,5 +1,7 @@
 //! What a session keeps of a plan, and what a change from one version to the next amounts to.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::{fingerprint, one_line};
 
@@ -83,11 +85,16 @@ impl Terms {
 
     /// How `now` departs from these terms. Ticking a gate, noting its result and adding another do not.
     pub fn breaches(&self, now: &Self) -> Vec<Remark> {
+        let present: Vec<_> = now
+            .gates
+            .iter()
+            .map(|gate| (gist(&gate.text), BTreeSet::from_iter(&gate.commands)))
+            .collect();
         let is_kept = |gate: &&Gate| {
             let old = gist(&gate.text);
-            now.gates.iter().any(|new| {
-                gate.commands.iter().all(|command| new.commands.contains(command))
-                    && gist(&new.text).starts_with(&old)
+            present.iter().any(|(new, commands)| {
+                new.starts_with(&old)
+                    && gate.commands.iter().all(|command| commands.contains(command))
             })
         };
         let gone = self
@@ -280,8 +287,9 @@ impl Plan {
                 _ => {}
             }
         }
-        decisions[decisions.len().saturating_sub(MAX_LISTED)..]
+        decisions
             .iter()
+            .skip(decisions.len().saturating_sub(MAX_LISTED))
             .map(|decision| one_line(decision, 160))
             .collect()
     }
