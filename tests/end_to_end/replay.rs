@@ -64,6 +64,68 @@ fn a_bad_line_is_named_and_the_rest_is_kept() {
     assert_eq!(sandbox.run(&["replay", "absent.jsonl"]).status, Some(2));
 }
 
+/// What the last line of `--json` says was skipped: how many, and the line or part of each.
+fn skipped(lines: &str, key: &str) -> (Value, Value) {
+    let last: Value = serde_json::from_str(lines.lines().last().unwrap()).unwrap();
+    let first = last["skipped"]["first"].as_array().unwrap();
+    (last["skipped"]["count"].clone(), first.iter().map(|skip| skip[key].clone()).collect())
+}
+
+#[test]
+fn what_is_skipped_is_counted_in_text_and_in_json() {
+    let sandbox = Sandbox::new();
+    let no_command = json!({ "type": "tool_call", "session": "s1", "tool": "Bash", "input": {} });
+    let unverified =
+        json!({ "type": "prompt", "session": "s1", "text": "Go.", "id_token": "a.b.c" });
+    sandbox.write("a.jsonl", &format!("{no_command}\n{unverified}\n{SESSION}{{oops\n"));
+    let ran = sandbox.run(&["replay", "--json", "a.jsonl"]);
+    assert_eq!((ran.status, decisions(&ran.out)), (Some(1), EXPECTED.map(String::from).to_vec()));
+    assert_eq!(skipped(&ran.out, "line"), (json!(3), json!([1, 2, 12])));
+
+    let ran = sandbox.run(&["replay", "a.jsonl"]);
+    assert!(ran.out.contains("Skipped 3 events"), "{}", ran.out);
+    assert!(ran.err.contains("a.jsonl:2: the identity token"), "{}", ran.err);
+
+    sandbox.write("a.jsonl", SESSION);
+    assert!(!sandbox.run(&["replay", "--json", "a.jsonl"]).out.contains("skipped"));
+    assert!(!sandbox.run(&["replay", "a.jsonl"]).out.contains("Skipped"));
+}
+
+#[test]
+fn a_refused_call_does_not_take_the_others_on_its_line() {
+    let sandbox = Sandbox::new();
+    let calls = [json!({}), json!({ "command": "rm -rf ~" })]
+        .map(|input| json!({ "type": "tool_use", "name": "Bash", "input": input }));
+    let line = json!({ "type": "assistant", "sessionId": "s", "cwd": "/home/dev/app", "message": { "content": calls } });
+    sandbox.write("a.jsonl", &line.to_string());
+    let ran = sandbox.run(&["replay", "--json", "a.jsonl"]);
+    assert_eq!(decisions(&ran.out), ["deny"]);
+    assert_eq!(skipped(&ran.out, "line"), (json!(1), json!([1])));
+}
+
+#[test]
+fn a_bad_row_of_opencodes_database_is_named_and_the_rest_is_kept() {
+    let sandbox = Sandbox::new();
+    let database = rusqlite::Connection::open(sandbox.project.join("opencode.db")).unwrap();
+    let rows = r#"
+        CREATE TABLE session (id, parent_id, directory, time_updated);
+        CREATE TABLE message (id, data);
+        CREATE TABLE part (id, session_id, message_id, time_created, data);
+        INSERT INTO session VALUES ('s', NULL, '/home/dev/app', 1);
+        INSERT INTO message VALUES ('m', '{"role":"user"}'), ('torn', '{"ro');
+        INSERT INTO part VALUES
+            ('p1', 's', 'm', 1, '{"type":"te'),
+            ('p2', 's', 'torn', 2, '{"type":"text","text":"Go."}'),
+            ('p3', 's', 'm', 3, '{"type":"tool","tool":"bash","state":{"input":{}}}'),
+            ('p4', 's', 'm', 4, '{"type":"text","text":"Half a character: \ud83d"}'),
+            ('p5', 's', 'm', 'soon', '{"type":"text","text":"Go."}');"#;
+    database.execute_batch(rows).unwrap();
+    let ran = sandbox.run(&["replay", "--json", "opencode.db"]);
+    assert_eq!((ran.status, decisions(&ran.out)), (Some(1), vec!["allow".to_owned()]));
+    assert_eq!(skipped(&ran.out, "part"), (json!(4), json!(["p1", "p2", "p3", "p5"])));
+    assert!(ran.err.starts_with("opencode.db:p1: not a valid JSON object"), "{}", ran.err);
+}
+
 #[test]
 fn the_disk_is_not_consulted() {
     let sandbox = Sandbox::shop();

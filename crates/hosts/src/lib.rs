@@ -7,10 +7,13 @@
 //! ignore a reply that they do not expect and let the call run. No adapter ever sends "allow": on some
 //! hosts that would skip the person's own permission prompt.
 
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
 mod claude_code;
 mod codex;
 mod copilot;
 mod gemini;
+mod json;
 mod opencode;
 mod request;
 mod settings;

@@ -7,6 +7,7 @@ use snaffle_event::{
 };
 
 use crate::Host;
+use crate::json::Json;
 
 /// When an event comes, which decides what a reply to it can do.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -162,7 +163,7 @@ impl dyn Host {
     pub fn fault(&'static self, payload: &[u8], event_name: Option<&str>, message: &str) -> Value {
         let mut request = self.read(payload, event_name).unwrap_or_else(|_| {
             let mut payload: Value = parse_json(payload).unwrap_or_default();
-            let given = payload["hook_event_name"].as_str().map(str::to_owned);
+            let given = payload.at("hook_event_name").as_str().map(str::to_owned);
             let response = payload.get_mut("tool_response").map(Value::take).unwrap_or_default();
             Request { response, ..Request::named(self, given, event_name).unwrap_or_default() }
         });
@@ -215,6 +216,6 @@ pub(crate) fn specific<const N: usize>(
 ) -> Option<Value> {
     let mut specific = object(fields);
     specific.as_object().filter(|fields| !fields.is_empty())?;
-    specific["hookEventName"] = request.name.as_str().into();
+    specific.set("hookEventName", request.name.as_str());
     Some(specific)
 }

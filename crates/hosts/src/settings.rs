@@ -6,6 +6,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
+use crate::json::Json;
 use crate::{Host, Stage};
 
 /// Above the hook's own deadline, so that the hook always answers first.
@@ -143,7 +144,7 @@ impl HooksFile for JsonHooks {
             // A matcher keeps some events from the hook.
             let is_whole = |entry: &CstNode| {
                 entry.to_serde_value().is_some_and(|entry| {
-                    matches!(entry["matcher"].as_str(), None | Some("" | "*" | ".*"))
+                    matches!(entry.at("matcher").as_str(), None | Some("" | "*" | ".*"))
                 })
             };
             let entries =
@@ -161,7 +162,8 @@ impl HooksFile for JsonHooks {
 
 /// The byte order mark that some editors save, and the rest.
 fn split_mark(text: &str) -> (&str, &str) {
-    text.split_at(text.len() - text.trim_start_matches('\u{feff}').len())
+    let rest = text.trim_start_matches('\u{feff}');
+    (text.strip_suffix(rest).unwrap_or_default(), rest)
 }
 
 /// What the host would refuse is refused too, or the hooks would be added to a file that it never loads.
@@ -195,7 +197,7 @@ pub(crate) fn switched_off(
 ) -> Option<Obstacle> {
     let (file, value) =
         files.iter().find_map(|file| Some((file, read(file).pointer(pointer)?.as_bool()?)))?;
-    let key = pointer[1..].replace('/', ".");
+    let key = pointer.trim_start_matches('/').replace('/', ".");
     (value == off).then(|| Obstacle {
         problem: format!("`{key}` is {off} in {}, so no hook runs", file.display()),
         fix: "Remove that setting.".into(),
@@ -227,8 +229,8 @@ fn remove_ours(list: &CstArray) -> bool {
 
 fn our_command(handler: &CstNode) -> Option<String> {
     let handler = handler.to_serde_value()?;
-    let command = handler["command"].as_str().or(handler["bash"].as_str())?;
-    let is_ours = matches!(&shlex::split(command)?[..], [program, hook, host, ..]
+    let command = handler.at("command").as_str().or(handler.at("bash").as_str())?;
+    let is_ours = matches!(shlex::split(command)?.as_slice(), [program, hook, host, ..]
         if snaffle_event::path::name(program).starts_with("snaffle") && hook == "hook" && crate::host(host).is_some());
     is_ours.then(|| command.to_owned())
 }

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 use snaffle_event::text::fingerprint;
 use snaffle_event::{EventBody, path};
 
+use crate::json::Json;
+
 /// A host's name for a tool, Snaffle's name for it, and the same pair for each argument that differs.
 pub(crate) type Alias = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
 
@@ -27,7 +29,9 @@ pub(crate) fn set_lines(input: &mut Value, first: Option<u64>, last: Option<u64>
     if let Some(fields) = input.as_object_mut().filter(|_| first.or(last).is_some()) {
         let first = first.unwrap_or(1);
         fields.insert("offset".into(), first.into());
-        fields.extend(last.map(|last| ("limit".into(), json!((last + 1).saturating_sub(first)))));
+        fields.extend(
+            last.map(|last| ("limit".into(), json!(last.saturating_add(1).saturating_sub(first)))),
+        );
     }
 }
 
@@ -39,9 +43,9 @@ pub(crate) fn mcp_name(server: &str, tool: &str) -> String {
 ///
 /// A host may rewrite arguments in between, so only the one that says what is acted on counts.
 pub(crate) fn call_id(tool: &str, input: &Value) -> String {
-    let file = input["file_path"].as_str().map(path::name);
+    let file = input.at("file_path").as_str().map(path::name);
     let subject =
-        input["command"].as_str().or(file).map_or_else(|| input.to_string(), str::to_owned);
+        input.at("command").as_str().or(file).map_or_else(|| input.to_string(), str::to_owned);
     format!("{:016x}", fingerprint([tool, &subject]))
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use snaffle_event::{Event, EventBody, HookPoint};
 
+use crate::json::Json;
 use crate::{claude_code, codex, copilot, gemini};
 
 /// How much of a transcript's end a hook looks through: first a little, which nearly always does.
@@ -28,11 +29,11 @@ pub trait Transcript {
 
 /// The reader for `file`, which starts with `line`, if that is a host's transcript.
 pub fn transcript(line: &Value, file: &Path) -> Option<Box<dyn Transcript>> {
-    let has = |key: &&str| !line[*key].is_null();
+    let has = |key: &&str| !line.at(*key).is_null();
     if ["sessionId", "projectHash"].iter().all(has) {
         return Some(Box::new(gemini::Chat::new(line, file)));
     }
-    let kind = line["type"].as_str()?;
+    let kind = line.at("type").as_str()?;
     if has(&"session") || HookPoint::ALL.iter().any(|hook| hook.name() == kind) {
         None
     } else if ["sessionId", "leafUuid", "messageId"].iter().any(has) {
@@ -90,11 +91,11 @@ pub(crate) fn text(value: &Value) -> Option<String> {
 pub(crate) fn content(value: &Value) -> String {
     let blocks = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
     blocks
-        .filter_map(|block| block.as_str().or(block["text"].as_str()))
+        .filter_map(|block| block.as_str().or(block.at("text").as_str()))
         .collect::<Vec<_>>()
         .join("\n")
 }
 
 pub(crate) fn time(line: &Value) -> Option<i64> {
-    Some(line["timestamp"].as_str()?.parse::<jiff::Timestamp>().ok()?.as_millisecond())
+    Some(line.at("timestamp").as_str()?.parse::<jiff::Timestamp>().ok()?.as_millisecond())
 }

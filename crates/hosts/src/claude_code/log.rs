@@ -4,6 +4,7 @@ use serde_json::Value;
 use snaffle_event::{Event, EventBody};
 
 use super::payload;
+use crate::json::Json;
 use crate::transcript::{Transcript, content, of_agent, text, time};
 
 /// How the results of calls that never ran begin.
@@ -18,26 +19,28 @@ pub(crate) struct Log {
 
 impl Transcript for Log {
     fn read(&mut self, mut line: Value) -> Vec<Event> {
-        let Some(session) = text(&line["sessionId"]) else { return Vec::new() };
+        let Some(session) = text(line.at("sessionId")) else { return Vec::new() };
         let said = line.pointer_mut("/message/content").map(Value::take).unwrap_or_default();
-        let agent = (line["isSidechain"] == true)
-            .then(|| text(&line["agentId"]).unwrap_or_else(|| "subagent".into()));
+        let agent = line
+            .at("isSidechain")
+            .is_true()
+            .then(|| text(line.at("agentId")).unwrap_or_else(|| "subagent".into()));
         let event = |body| Event {
-            cwd: text(&line["cwd"]),
+            cwd: text(line.at("cwd")),
             time: time(&line),
             ..of_agent(&session, agent.clone(), body)
         };
         let blocks = |kind: &'static str| {
-            said.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+            said.as_array().into_iter().flatten().filter(move |block| block.at("type") == kind)
         };
-        match line["type"].as_str() {
+        match line.at("type").as_str() {
             Some("assistant") if blocks("tool_use").next().is_some() => {
                 self.closing.take_if(|_| agent.is_none());
                 let call = |block: &Value| {
                     payload::call(
-                        text(&block["id"]),
-                        text(&block["name"]).unwrap_or_default(),
-                        block["input"].clone(),
+                        text(block.at("id")),
+                        text(block.at("name")).unwrap_or_default(),
+                        block.at("input").clone(),
                     )
                 };
                 blocks("tool_use").map(call).map(event).collect()
@@ -48,12 +51,12 @@ impl Transcript for Log {
                 Vec::new()
             }
             Some("user") if blocks("tool_result").next().is_some() => blocks("tool_result")
-                .filter_map(|block| result(block, &line["toolUseResult"]))
+                .filter_map(|block| result(block, line.at("toolUseResult")))
                 .map(event)
                 .collect(),
             Some("user")
-                if line["isMeta"] != true
-                    && line["isCompactSummary"] != true
+                if !line.at("isMeta").is_true()
+                    && !line.at("isCompactSummary").is_true()
                     && agent.is_none() =>
             {
                 let prompt = content(&said);
@@ -66,10 +69,10 @@ impl Transcript for Log {
                 }
                 closing.into_iter().chain([event(payload::prompt(prompt))]).collect()
             }
-            Some("system") if line["subtype"] == "compact_boundary" => {
+            Some("system") if line.at("subtype") == "compact_boundary" => {
                 vec![event(EventBody::Compact)]
             }
-            Some("system") if line["subtype"] == "stop_hook_summary" => self.finish(),
+            Some("system") if line.at("subtype") == "stop_hook_summary" => self.finish(),
             _ => Vec::new(),
         }
     }
@@ -80,8 +83,8 @@ impl Transcript for Log {
 }
 
 fn result(block: &Value, response: &Value) -> Option<EventBody> {
-    let (id, shown) = (text(&block["tool_use_id"]), content(&block["content"]));
-    if block["is_error"] == true {
+    let (id, shown) = (text(block.at("tool_use_id")), content(block.at("content")));
+    if block.at("is_error").is_true() {
         let has_run = !NOT_RUN.iter().any(|start| shown.starts_with(start));
         return has_run.then(|| payload::failure(id, &shown, false));
     }

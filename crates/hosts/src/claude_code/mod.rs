@@ -9,6 +9,7 @@ pub(crate) use log::Log;
 use serde_json::{Value, json};
 use snaffle_event::EventError;
 
+use crate::json::Json;
 use crate::request::{object, specific};
 use crate::settings::{JsonHooks, switched_off};
 use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, copilot, folder_from};
@@ -20,12 +21,11 @@ pub(crate) static HOOKS: JsonHooks = JsonHooks {
     has_comments: false,
     blank: "{}\n",
     entry: |command, stage, timeout| {
+        // Hosts do not wait long as they exit.
+        let timeout = if stage == Stage::End { 3 } else { timeout };
         let mut handler = json!({ "type": "command", "command": command, "timeout": timeout });
-        match stage {
-            Stage::Before => handler["onFailure"] = "block".into(),
-            // Hosts do not wait long as they exit.
-            Stage::End => handler["timeout"] = 3.into(),
-            _ => {}
+        if stage == Stage::Before {
+            handler.set("onFailure", "block");
         }
         json!({ "hooks": [handler] })
     },

@@ -5,6 +5,7 @@ use serde_json::Value;
 use snaffle_event::{EventBody, EventError, parse_json, shown_text};
 
 use crate::Request;
+use crate::json::Json;
 use crate::request::Sender;
 
 #[derive(Deserialize)]
@@ -62,15 +63,15 @@ impl Payload {
             "PostToolUseFailure" => {
                 failure(id, &self.error.unwrap_or_default(), self.is_interrupt == Some(true))
             }
-            "Stop" => EventBody::Stop {
-                text: self.last_assistant_message.unwrap_or_default(),
-                // A background shell may be a server that never ends, so only an agent is waited for.
-                waiting: self
-                    .background_tasks
-                    .iter()
-                    .flatten()
-                    .any(|task| task["type"] == "subagent" && task["status"] == "running"),
-            },
+            "Stop" => {
+                EventBody::Stop {
+                    text: self.last_assistant_message.unwrap_or_default(),
+                    // A background shell may be a server that never ends, so only an agent is waited for.
+                    waiting: self.background_tasks.iter().flatten().any(|task| {
+                        task.at("type") == "subagent" && task.at("status") == "running"
+                    }),
+                }
+            }
             _ => return Ok(request),
         };
         let sender = Sender {
@@ -90,10 +91,10 @@ impl Payload {
 
 /// `ExitPlanMode` submits a plan, and `Monitor` is a second way to run a shell command.
 pub(super) fn call(id: Option<String>, tool: String, input: Value) -> EventBody {
-    if let Some(text) = input["plan"].as_str().filter(|_| tool == "ExitPlanMode") {
+    if let Some(text) = input.at("plan").as_str().filter(|_| tool == "ExitPlanMode") {
         return EventBody::Plan { text: text.to_owned() };
     }
-    let is_shell = tool == "Monitor" && input["command"].is_string();
+    let is_shell = tool == "Monitor" && input.at("command").is_string();
     EventBody::ToolCall { id, tool: if is_shell { "Bash".into() } else { tool }, input }
 }
 
@@ -116,17 +117,17 @@ pub(super) fn prompt(text: String) -> EventBody {
 }
 
 pub(super) fn success(id: Option<String>, response: &Value) -> EventBody {
-    let is_unfinished = response["interrupted"] == true
-        || !response["backgroundTaskId"].is_null()
+    let is_unfinished = response.at("interrupted").is_true()
+        || !response.at("backgroundTaskId").is_null()
         || response.is_null();
     // The id is what later calls fetch the work's output by.
     let mut texts: Vec<_> = ["backgroundTaskId", "backgroundOutputPath"]
         .iter()
-        .filter_map(|key| response[key].as_str())
+        .filter_map(|key| response.at(key).as_str())
         .collect();
     // An edit's response repeats the whole file, of which the model is shown nothing.
     let shown =
-        if response["structuredPatch"].is_null() { shown_text(response) } else { String::new() };
+        if response.at("structuredPatch").is_null() { shown_text(response) } else { String::new() };
     texts.extend(Some(&*shown).filter(|shown| !shown.is_empty()));
     EventBody::ToolResult {
         id,

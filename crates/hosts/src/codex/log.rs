@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use snaffle_event::{Event, EventBody};
 
+use crate::json::Json;
 use crate::tools::mcp_name;
 use crate::transcript::{Transcript, content, of_agent, text, time};
 
@@ -22,46 +23,48 @@ pub(crate) struct Rollout {
 
 impl Transcript for Rollout {
     fn read(&mut self, line: Value) -> Vec<Event> {
-        let (payload, mut cwd) = (&line["payload"], None);
-        let id = text(&payload["call_id"]).unwrap_or_default();
+        let (payload, mut cwd) = (line.at("payload"), None);
+        let id = text(payload.at("call_id")).unwrap_or_default();
         let body = match (
-            line["type"].as_str().unwrap_or_default(),
-            payload["type"].as_str().unwrap_or_default(),
+            line.at("type").as_str().unwrap_or_default(),
+            payload.at("type").as_str().unwrap_or_default(),
         ) {
             ("session_meta", _) if self.session.is_none() => {
-                let (own, root) = (text(&payload["id"]), text(&payload["session_id"]));
+                let (own, root) = (text(payload.at("id")), text(payload.at("session_id")));
                 self.agent = own.clone().filter(|_| root.is_some() && root != own);
-                (self.session, self.cwd) = (root.or(own), text(&payload["cwd"]));
+                (self.session, self.cwd) = (root.or(own), text(payload.at("cwd")));
                 Some(EventBody::SessionStart)
             }
             ("turn_context", _) => {
-                self.cwd = text(&payload["cwd"]).or(self.cwd.take());
+                self.cwd = text(payload.at("cwd")).or(self.cwd.take());
                 None
             }
             ("compacted", _) => Some(EventBody::Compact),
             ("event_msg", "user_message") => {
-                Some(EventBody::Prompt { text: content(&payload["message"]) })
+                Some(EventBody::Prompt { text: content(payload.at("message")) })
             }
-            ("event_msg", "item_completed") if payload["item"]["type"] == "UserMessage" => {
-                Some(EventBody::Prompt { text: content(&payload["item"]["content"]) })
+            ("event_msg", "item_completed") if payload.at("item").at("type") == "UserMessage" => {
+                Some(EventBody::Prompt { text: content(payload.at("item").at("content")) })
             }
             ("event_msg", "task_complete") if self.agent.is_some() => Some(EventBody::SessionEnd),
             ("event_msg", "task_complete") => Some(EventBody::Stop {
-                text: content(&payload["last_agent_message"]),
+                text: content(payload.at("last_agent_message")),
                 waiting: false,
             }),
             ("response_item", "function_call" | "custom_tool_call") => {
-                let arguments =
-                    payload["arguments"].as_str().and_then(|json| serde_json::from_str(json).ok());
-                let input = arguments.unwrap_or_else(|| json!({ "input": payload["input"] }));
-                cwd = text(&input["workdir"]);
-                let name = text(&payload["name"]).unwrap_or_default();
+                let arguments = payload
+                    .at("arguments")
+                    .as_str()
+                    .and_then(|json| serde_json::from_str(json).ok());
+                let input = arguments.unwrap_or_else(|| json!({ "input": payload.at("input") }));
+                cwd = text(input.at("workdir"));
+                let name = text(payload.at("name")).unwrap_or_default();
                 let server =
-                    payload["namespace"].as_str().and_then(|space| space.strip_prefix("mcp__"));
+                    payload.at("namespace").as_str().and_then(|space| space.strip_prefix("mcp__"));
                 self.call(id, server.map_or(name.clone(), |server| mcp_name(server, &name)), input)
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
-                self.result(id, &content(&payload["output"]))
+                self.result(id, &content(payload.at("output")))
             }
             _ => None,
         };
@@ -80,12 +83,13 @@ impl Rollout {
     fn call(&mut self, id: String, tool: String, input: Value) -> Option<EventBody> {
         let command = match tool.as_str() {
             "write_stdin" => {
-                self.polls.insert(id, input["session_id"].to_string());
+                self.polls.insert(id, input.at("session_id").to_string());
                 return None;
             }
-            "exec_command" => text(&input["cmd"]),
-            "shell" | "shell_command" => text(&input["command"]).or_else(|| {
-                shlex::try_join(input["command"].as_array()?.iter().filter_map(Value::as_str)).ok()
+            "exec_command" => text(input.at("cmd")),
+            "shell" | "shell_command" => text(input.at("command")).or_else(|| {
+                shlex::try_join(input.at("command").as_array()?.iter().filter_map(Value::as_str))
+                    .ok()
             }),
             _ => None,
         };
@@ -106,7 +110,7 @@ impl Rollout {
         let wrapped: Value = serde_json::from_str(written).unwrap_or_default();
         let (head, rest) = written.split_once("\nOutput:\n").unwrap_or(("", written));
         let field = |name: &str| head.lines().find_map(|line| line.strip_prefix(name));
-        output += wrapped["output"].as_str().unwrap_or(rest);
+        output += wrapped.at("output").as_str().unwrap_or(rest);
         if let Some(process) = field("Process running with session ID ") {
             self.running.insert(process.to_owned(), (id, output));
             return None;
@@ -114,7 +118,7 @@ impl Rollout {
         let code = field("Process exited with code ")
             .or(field("Exit code: "))
             .and_then(|code| code.parse().ok());
-        let exit_code = code.or(wrapped["metadata"]["exit_code"].as_i64());
+        let exit_code = code.or(wrapped.at("metadata").at("exit_code").as_i64());
         let ok = written.starts_with("apply_patch verification failed").then_some(false);
         Some(EventBody::ToolResult { id: Some(id), output, ok, exit_code })
     }

@@ -11,6 +11,7 @@ use snaffle_event::{EventBody, EventError, shown_text};
 
 use crate::claude_code::payload::Payload;
 use crate::claude_code::{self, ClaudeCode};
+use crate::json::Json;
 use crate::tools::{exited, result};
 use crate::transcript::awaited;
 use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
@@ -105,14 +106,14 @@ fn outcome(id: Option<String>, payload: &Payload) -> EventBody {
             let code = first.and_then(|code| code.parse().ok());
             exited(id, output, code.or(Some(0)))
         }
-        _ => result(id, output, Some(response["isError"] != true)),
+        _ => result(id, output, Some(!response.at("isError").is_true())),
     }
 }
 
 fn exit_code(transcript: &Path, id: &str) -> Option<i64> {
     awaited(transcript, id, |line| {
-        let item = &line["payload"]["item"];
-        (line["payload"]["type"] == "item_completed" && item["id"] == id)
-            .then(|| item["exit_code"].as_i64())
+        let item = line.at("payload").at("item");
+        (line.at("payload").at("type") == "item_completed" && item.at("id") == id)
+            .then(|| item.at("exit_code").as_i64())
     })?
 }

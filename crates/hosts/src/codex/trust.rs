@@ -9,17 +9,18 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::Obstacle;
+use crate::json::Json;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) fn obstacle(folder: &Path, project: &Path, hooks_file: &Path) -> Option<Obstacle> {
     let config = std::fs::read_to_string(folder.join("config.toml")).unwrap_or_default();
     let is_ours = |hook: &&Value| {
-        hook["command"].as_str().is_some_and(|command| command.contains(" hook codex "))
+        hook.at("command").as_str().is_some_and(|command| command.contains(" hook codex "))
     };
     let is_live = |hook: &Value| {
-        hook["enabled"] == true
-            && matches!(hook["trustStatus"].as_str(), Some("trusted" | "managed"))
+        hook.at("enabled").is_true()
+            && matches!(hook.at("trustStatus").as_str(), Some("trusted" | "managed"))
     };
     // Only Codex can tell whether a hook has changed since it was trusted.
     let listed = || {
@@ -59,7 +60,7 @@ fn list_hooks(project: &Path) -> Option<Vec<Value>> {
     let mut ask = |method: &str, params: Value| {
         writeln!(input, "{}", json!({ "id": method, "method": method, "params": params })).ok()?;
         std::iter::from_fn(|| replies.recv_timeout(PATIENCE).ok())
-            .find(|reply| reply["id"] == method)
+            .find(|reply| reply.at("id") == method)
     };
     let client =
         json!({ "clientInfo": { "name": "snaffle", "version": env!("CARGO_PKG_VERSION") } });
@@ -67,5 +68,5 @@ fn list_hooks(project: &Path) -> Option<Vec<Value>> {
         ask("initialize", client).and_then(|_| ask("hooks/list", json!({ "cwds": [project] })));
     drop(input);
     let _ = server.kill().and_then(|()| server.wait());
-    reply?["result"]["data"][0]["hooks"].as_array().cloned()
+    reply?.at("result").at("data").at(0).at("hooks").as_array().cloned()
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 use snaffle_event::{Event, EventBody};
 
 use super::tools;
+use crate::json::Json;
 use crate::transcript::{Transcript, of_agent, text, time};
 
 #[derive(Default)]
@@ -18,13 +19,15 @@ pub(crate) struct Log {
 
 impl Transcript for Log {
     fn read(&mut self, line: Value) -> Vec<Event> {
-        let (data, agent) = (&line["data"], text(&line["agentId"]));
-        let (id, said) = (text(&data["toolCallId"]).unwrap_or_default(), text(&data["content"]));
-        let is_final = agent.is_none() && data["toolRequests"].as_array().is_none_or(Vec::is_empty);
-        let body = match line["type"].as_str().unwrap_or_default() {
+        let (data, agent) = (line.at("data"), text(line.at("agentId")));
+        let (id, said) =
+            (text(data.at("toolCallId")).unwrap_or_default(), text(data.at("content")));
+        let is_final =
+            agent.is_none() && data.at("toolRequests").as_array().is_none_or(Vec::is_empty);
+        let body = match line.at("type").as_str().unwrap_or_default() {
             "session.start" | "session.resume" => {
-                self.session = self.session.take().or(text(&data["sessionId"]));
-                self.cwd = text(&data["context"]["cwd"]).or(self.cwd.take());
+                self.session = self.session.take().or(text(data.at("sessionId")));
+                self.cwd = text(data.at("context").at("cwd")).or(self.cwd.take());
                 Some(EventBody::SessionStart)
             }
             "session.compaction_complete" => Some(EventBody::Compact),
@@ -35,20 +38,28 @@ impl Transcript for Log {
             }
             "tool.execution_start" => {
                 let (tool, input) = tools::call(
-                    text(&data["toolName"]).unwrap_or_default(),
-                    data["arguments"].clone(),
+                    text(data.at("toolName")).unwrap_or_default(),
+                    data.at("arguments").clone(),
                 );
                 self.open.insert(id.clone(), tool.clone());
                 Some(EventBody::ToolCall { id: Some(id), tool, input })
             }
             "tool.execution_complete" => {
                 let has_run =
-                    !matches!(data["error"]["code"].as_str(), Some("denied" | "rejected"));
-                let shown =
-                    data["result"]["content"].as_str().or(data["error"]["message"].as_str());
+                    !matches!(data.at("error").at("code").as_str(), Some("denied" | "rejected"));
+                let shown = data
+                    .at("result")
+                    .at("content")
+                    .as_str()
+                    .or(data.at("error").at("message").as_str());
                 let tool = self.open.remove(&id).filter(|_| has_run);
                 tool.map(|tool| {
-                    tools::outcome(id, &tool, shown.unwrap_or_default(), data["success"] == true)
+                    tools::outcome(
+                        id,
+                        &tool,
+                        shown.unwrap_or_default(),
+                        data.at("success").is_true(),
+                    )
                 })
             }
             _ => None,

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use snaffle_event::{EventBody, EventError, parse_json};
 
+use crate::json::Json;
 use crate::request::{Sender, object};
 use crate::settings::{self, JsonHooks, switched_off};
 use crate::tools::{call_id, result};
@@ -72,12 +73,13 @@ impl Payload {
     /// The payload leaves out what the agent said.
     fn last_words(&self) -> Option<String> {
         let said = |line: &Value| {
-            let is_own = line["type"] == "assistant.message" && line["agentId"].is_null();
-            text(&line["data"]["content"]).filter(|_| is_own)
+            let is_own = line.at("type") == "assistant.message" && line.at("agentId").is_null();
+            text(line.at("data").at("content")).filter(|_| is_own)
         };
         let file = self.transcript_path.as_deref()?;
         // Until it holds this call of the hook, its last message may be an earlier one.
-        let is_this_call = |line: &Value| line["data"]["input"]["timestamp"] == self.timestamp;
+        let is_this_call =
+            |line: &Value| line.at("data").at("input").at("timestamp") == &self.timestamp;
         awaited(file, "hook.start", |line| is_this_call(line).then_some(()));
         latest(file, "assistant.message", said)
     }
@@ -242,8 +244,9 @@ impl Host for Copilot {
         let shared = ["settings.local.json", "settings.json"]
             .map(|file| project.join(".github/copilot").join(file));
         let trusts = |file: &PathBuf| {
-            let folders = settings::read(file)["trustedFolders"].take();
-            folders
+            let settings = settings::read(file);
+            settings
+                .at("trustedFolders")
                 .as_array()
                 .into_iter()
                 .flatten()

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use snaffle_event::EventBody;
 
+use crate::json::Json;
 use crate::tools::{Alias, exited, mcp_name, result, set_lines, translate};
 
 const PATH: (&str, &str) = ("path", "file_path");
@@ -48,16 +49,16 @@ pub(super) fn call(tool: String, input: Value) -> (String, Value) {
         other => other,
     };
     // An older tool that is three in one.
-    let tool = match (&*tool, input["command"].as_str()) {
+    let tool = match (&*tool, input.at("command").as_str()) {
         ("str_replace_editor", Some(action @ ("view" | "create"))) => action.to_owned(),
         ("str_replace_editor", _) => "edit".to_owned(),
         _ => tool,
     };
     let (tool, mut input) = translate(ALIASES, tool, input);
-    let [first, last] = [0, 1].map(|end| input["view_range"][end].as_u64());
+    let [first, last] = [0, 1].map(|end| input.at("view_range").at(end).as_u64());
     set_lines(&mut input, first, last);
-    if tool == "Bash" && (input["mode"] == "async" || input["detach"] == true) {
-        input["run_in_background"] = true.into();
+    if tool == "Bash" && (input.at("mode") == "async" || input.at("detach").is_true()) {
+        input.set("run_in_background", true);
     }
     // An MCP tool is `SERVER-TOOL`, and both may hold hyphens. Most tools' names have underscores instead.
     let split = tool.rsplit_once('-').filter(|(_, own)| own.contains('_')).or(tool.split_once('-'));

@@ -7,6 +7,7 @@ use serde_json::Value;
 use snaffle_event::{Event, EventBody};
 
 use super::tools;
+use crate::json::Json;
 use crate::transcript::{Transcript, content, of_agent, text, time};
 
 pub(crate) struct Chat {
@@ -20,29 +21,29 @@ pub(crate) struct Chat {
 impl Chat {
     /// The project's path is kept beside the `chats` folder, and a child's file in a folder named for its parent.
     pub(crate) fn new(header: &Value, file: &Path) -> Self {
-        let id = text(&header["sessionId"]).unwrap_or_default();
+        let id = text(header.at("sessionId")).unwrap_or_default();
         let parent =
-            file.parent().and_then(Path::file_name).filter(|_| header["kind"] == "subagent");
+            file.parent().and_then(Path::file_name).filter(|_| header.at("kind") == "subagent");
         let session = parent.map_or(id.clone(), |parent| parent.to_string_lossy().into_owned());
         let mut roots = file.ancestors().skip(1).take(3).map(|folder| folder.join(".project_root"));
         let root = roots.find_map(|root| std::fs::read_to_string(root).ok());
         let template = Event {
-            cwd: root.map(|root| root.trim().to_owned()).or(text(&header["directories"][0])),
+            cwd: root.map(|root| root.trim().to_owned()).or(text(header.at("directories").at(0))),
             ..of_agent(session, parent.map(|_| id), EventBody::SessionStart)
         };
         Self { template, given: HashSet::new(), closing: None }
     }
 
     fn call(&mut self, call: &Value) -> Vec<EventBody> {
-        let id = text(&call["id"]).unwrap_or_default();
+        let id = text(call.at("id")).unwrap_or_default();
         let (tool, input) =
-            tools::call(text(&call["name"]).unwrap_or_default(), call["args"].clone());
-        let response = &call["result"][0]["functionResponse"]["response"];
-        let error = response["error"].as_str();
-        let has_run = matches!(call["status"].as_str(), Some("success" | "error"))
+            tools::call(text(call.at("name")).unwrap_or_default(), call.at("args").clone());
+        let response = call.at("result").at(0).at("functionResponse").at("response");
+        let error = response.at("error").as_str();
+        let has_run = matches!(call.at("status").as_str(), Some("success" | "error"))
             && !error.is_some_and(|error| error.starts_with("Tool execution "));
         let result = (has_run && self.given.insert(format!("result {id}"))).then(|| {
-            let shown = error.or(response["output"].as_str()).unwrap_or_default();
+            let shown = error.or(response.at("output").as_str()).unwrap_or_default();
             tools::outcome(id.clone(), &tool, shown, error.is_some())
         });
         let call = self.given.insert(id.clone()).then_some(EventBody::ToolCall {
@@ -56,7 +57,7 @@ impl Chat {
 
 impl Transcript for Chat {
     fn read(&mut self, line: Value) -> Vec<Event> {
-        let said = content(&line["content"]);
+        let said = content(line.at("content"));
         if let Some(context) = said.strip_prefix("<session_context>") {
             let listed = context.split_once("**Workspace Directories:**\n  - ");
             let first = listed.and_then(|(_, rest)| rest.lines().next());
@@ -65,8 +66,10 @@ impl Transcript for Chat {
         }
         let template = Event { time: time(&line), ..self.template.clone() };
         let event = |body| Event { body, ..template.clone() };
-        match (line["type"].as_str(), line["toolCalls"].as_array()) {
-            (Some("user"), _) if !said.is_empty() && self.given.insert(line["id"].to_string()) => {
+        match (line.at("type").as_str(), line.at("toolCalls").as_array()) {
+            (Some("user"), _)
+                if !said.is_empty() && self.given.insert(line.at("id").to_string()) =>
+            {
                 self.finish().into_iter().chain([event(EventBody::Prompt { text: said })]).collect()
             }
             (Some("gemini"), Some(calls)) if !calls.is_empty() => {

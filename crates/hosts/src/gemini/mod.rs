@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use snaffle_event::{EventBody, EventError, parse_json};
 
+use crate::json::Json;
 use crate::request::{Sender, object, specific};
 use crate::settings::{self, JsonHooks, switched_off};
 use crate::tools::{call_id, mcp_name};
@@ -43,7 +44,7 @@ struct Payload {
 
 impl Payload {
     fn call(&mut self) -> Result<(String, Value), EventError> {
-        let name = |key: &str| self.mcp_context[key].as_str();
+        let name = |key: &str| self.mcp_context.at(key).as_str();
         let mcp =
             name("server_name").zip(name("tool_name")).map(|(server, tool)| mcp_name(server, tool));
         let tool = mcp.or(self.tool_name.take()).ok_or(EventError::Missing("tool_name"))?;
@@ -53,7 +54,8 @@ impl Payload {
     /// The response holds all that was said for this prompt, claims that were since taken back included.
     fn last_words(&mut self) -> String {
         let all = self.prompt_response.take().unwrap_or_default();
-        let said = |line: &Value| (line["type"] == "gemini").then(|| content(&line["content"]));
+        let said =
+            |line: &Value| (line.at("type") == "gemini").then(|| content(line.at("content")));
         let last = self.transcript_path.as_deref().and_then(|file| latest(file, "gemini", said));
         last.filter(|last| !last.is_empty() && all.trim_end().ends_with(last.trim_end()))
             .unwrap_or(all)
@@ -99,8 +101,8 @@ impl Host for Gemini {
             }
             "AfterTool" => {
                 let (tool, input) = payload.call()?;
-                let shown = content(&payload.tool_response["llmContent"]);
-                let failed = !payload.tool_response["error"].is_null();
+                let shown = content(payload.tool_response.at("llmContent"));
+                let failed = !payload.tool_response.at("error").is_null();
                 let result = tools::outcome(call_id(&tool, &input), &tool, &shown, failed);
                 (request.response, request.repeats_advice) = (shown.into(), true);
                 result
@@ -160,7 +162,11 @@ impl Host for Gemini {
         let files =
             [project.join(".gemini/settings.json"), self.folder(home).join("settings.json")];
         let disables = |file: &&PathBuf| {
-            settings::read(file)["hooksConfig"]["disabled"].to_string().contains(" hook gemini ")
+            settings::read(file)
+                .at("hooksConfig")
+                .at("disabled")
+                .to_string()
+                .contains(" hook gemini ")
         };
         let disabled = files.iter().find(disables).map(|file| Obstacle {
             problem: format!(
@@ -196,8 +202,12 @@ fn trusts(folder: &Path, project: &Path) -> bool {
         })
     });
     std::env::var_os("GEMINI_CLI_TRUST_WORKSPACE").is_some_and(|value| value == "true")
-        || settings::read(&folder.join("settings.json"))["security"]["folderTrust"]["enabled"]
-            == false
+        || settings::read(&folder.join("settings.json"))
+            .at("security")
+            .at("folderTrust")
+            .at("enabled")
+            .as_bool()
+            == Some(false)
         || covering
             .max_by_key(|(path, _)| path.len())
             .is_some_and(|(_, level)| level != "DO_NOT_TRUST")

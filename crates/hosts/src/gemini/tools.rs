@@ -3,6 +3,7 @@
 use serde_json::Value;
 use snaffle_event::EventBody;
 
+use crate::json::Json;
 use crate::tools::{Alias, exited, result, set_lines, translate};
 
 const ALIASES: &[Alias] = &[
@@ -41,15 +42,16 @@ const ALIASES: &[Alias] = &[
 
 pub(super) fn call(tool: String, input: Value) -> (String, Value) {
     let (tool, mut input) = translate(ALIASES, tool, input);
-    let (first, last) = (input["start_line"].as_u64(), input["end_line"].as_u64());
+    let (first, last) = (input.at("start_line").as_u64(), input.at("end_line").as_u64());
     if tool == "Read" {
         set_lines(&mut input, first, last);
     }
     // The addresses to fetch stand within a prompt.
-    if let Some(prompt) = input["prompt"].as_str().filter(|_| tool == "WebFetch") {
+    if let Some(prompt) = input.at("prompt").as_str().filter(|_| tool == "WebFetch") {
         let words = prompt.split(|c: char| c.is_whitespace() || "<>\"'`()".contains(c));
         let addresses = words.filter(|word| word.contains("://"));
-        input["url"] = addresses.map(|word| word.trim_end_matches([',', '.', ';'])).collect();
+        let urls: Value = addresses.map(|word| word.trim_end_matches([',', '.', ';'])).collect();
+        input.set("url", urls);
     }
     (tool, input)
 }

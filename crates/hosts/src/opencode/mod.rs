@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use snaffle_event::{EventBody, EventError, parse_json};
 
+use crate::json::Json;
 use crate::request::{Sender, object};
 use crate::transcript::{content, text};
 use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
@@ -67,13 +68,13 @@ impl Host for OpenCode {
         let mut request = Request::named(self, event, event_name)?;
         // The hook `event` gets all that has no hook of its own.
         if let Some(properties) = input.get_mut("properties").map(Value::take) {
-            request = Request::named(self, text(&input["type"]), None)?;
+            request = Request::named(self, text(input.at("type")), None)?;
             input = properties;
         }
-        let (id, tool) = (text(&input["callID"]), text(&input["tool"]));
+        let (id, tool) = (text(input.at("callID")), text(input.at("tool")));
         let body = match request.name.as_str() {
             "session.created" => EventBody::SessionStart,
-            "chat.message" => EventBody::Prompt { text: content(&output["parts"]) },
+            "chat.message" => EventBody::Prompt { text: content(output.at("parts")) },
             "tool.execute.before" => {
                 let arguments = output.get_mut("args").map(Value::take).unwrap_or_default();
                 tools::call(id, tool.ok_or(EventError::Missing("input.tool"))?, arguments, &servers)
@@ -86,7 +87,7 @@ impl Host for OpenCode {
                 request.repeats_advice = true;
                 result
             }
-            "message.part.updated" => match tools::failure(&input["part"]) {
+            "message.part.updated" => match tools::failure(input.at("part")) {
                 Some(result) => result,
                 None => return Ok(request),
             },
@@ -97,7 +98,7 @@ impl Host for OpenCode {
             "session.idle" => EventBody::SessionEnd,
             _ => return Ok(request),
         };
-        let own = text(&input["sessionID"]);
+        let own = text(input.at("sessionID"));
         let sender = match above.last() {
             Some(root) => Sender { session: Some(root.clone()), cwd, agent: own, kind },
             None => Sender { session: own, cwd, ..Sender::default() },
@@ -107,7 +108,7 @@ impl Host for OpenCode {
             "input.sessionID",
             &["AGENTS.md", "CLAUDE.md", ".opencode/skills", ".claude/skills"],
         )?;
-        if let [parent, _, ..] = &above[..] {
+        if let [parent, _, ..] = above.as_slice() {
             event.parent = Some(parent.clone());
         }
         Ok(Request { event: Some(event), ..request })

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use snaffle_event::{EventBody, shown_text};
 
+use crate::json::Json;
 use crate::tools::{Alias, exited, mcp_name, result, translate};
 use crate::transcript::text;
 
@@ -47,18 +48,22 @@ pub(super) fn call(
 }
 
 pub(super) fn outcome(id: Option<String>, tool: Option<&str>, response: &Value) -> EventBody {
-    match text(&response["output"]) {
+    match text(response.at("output")) {
         Some(output) if tool == Some("bash") => {
-            exited(id, output, response["metadata"]["exit"].as_i64())
+            exited(id, output, response.at("metadata").at("exit").as_i64())
         }
         Some(output) => result(id, output, Some(true)),
-        None => result(id, shown_text(response), Some(response["isError"] != true)),
+        None => result(id, shown_text(response), Some(!response.at("isError").is_true())),
     }
 }
 
 /// The result of a message's part, if that is a call which ran and failed.
 pub(super) fn failure(part: &Value) -> Option<EventBody> {
-    let error = part["state"]["error"].as_str().filter(|_| part["state"]["status"] == "error")?;
+    let error = part
+        .at("state")
+        .at("error")
+        .as_str()
+        .filter(|_| part.at("state").at("status") == "error")?;
     let has_run = !NOT_RUN.iter().any(|start| error.starts_with(start));
-    has_run.then(|| result(text(&part["callID"]), error, Some(false)))
+    has_run.then(|| result(text(part.at("callID")), error, Some(false)))
 }

@@ -1,6 +1,7 @@
 //! Reads event files and hosts' transcripts, line by line and in bounded memory.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::ControlFlow;
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde::Serialize;
 use snaffle::{Error, Event, EventBody};
 use snaffle_event::text::counted;
 use snaffle_event::{EventError, MAX_EVENT_BYTES, parse_json, path};
@@ -17,7 +19,7 @@ use walkdir::WalkDir;
 
 use super::output::{QUIET_START, printable};
 
-const BAD_LINES_SHOWN: u64 = 20;
+const SKIPS_NAMED: usize = 20;
 /// A session's first prompt is within this many lines of a transcript's start.
 const OPENING_LINES: usize = 100;
 
@@ -25,86 +27,167 @@ const OPENING_LINES: usize = 100;
 pub(super) struct Summary {
     pub(super) files: usize,
     pub(super) elapsed: Duration,
-    bad_lines: u64,
+    pub(super) skipped: Skipped,
 }
 
-impl Summary {
-    /// Whether every line could be read. If not, stderr is told.
-    pub(super) fn confirm(&self) -> io::Result<bool> {
-        if self.bad_lines > 0 {
-            writeln!(
-                io::stderr(),
-                "snaffle: skipped {} that could not be read",
-                counted(self.bad_lines, "line")
-            )?;
+/// The lines that could not be read, and the events that could not be judged.
+#[derive(Default, Serialize)]
+pub(super) struct Skipped {
+    pub(super) count: u64,
+    first: Vec<Skip>,
+}
+
+#[derive(Serialize)]
+struct Skip {
+    file: String,
+    #[serde(flatten)]
+    position: Position,
+    cause: String,
+}
+
+/// A line of a file, or the id of a row in OpenCode's table `part`.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Position {
+    Line(usize),
+    Part(String),
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { file, position, cause } = self;
+        match position {
+            Position::Line(line) => write!(f, "{file}:{line}: {cause}"),
+            Position::Part(id) => write!(f, "{file}:{id}: {cause}"),
         }
-        Ok(self.bad_lines == 0)
     }
 }
 
-/// Calls `visit` with each event and the line that it came from. A bad line is reported and skipped.
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} that could not be read or judged", counted(self.count, "event"))
+    }
+}
+
+impl Summary {
+    /// Whether nothing was skipped. If something was, stderr is told.
+    pub(super) fn confirm(&self) -> io::Result<bool> {
+        if self.skipped.count > 0 {
+            writeln!(io::stderr(), "snaffle: skipped {}", self.skipped)?;
+        }
+        Ok(self.skipped.count == 0)
+    }
+}
+
+/// Calls `visit` with each event and the line that it came from.
 ///
-/// What has not changed `since` is left out.
+/// An unreadable line, a refused event and a panic are each reported and skipped. What has not changed `since` is left out.
 pub(super) fn for_each_event(
     paths: &[PathBuf],
     since: SystemTime,
-    mut visit: impl FnMut(&Event, &[u8]) -> Result<()>,
+    visit: impl FnMut(&Event, &[u8]) -> Result<()>,
 ) -> Result<Summary> {
     let files = event_files(paths, since)?;
     let size = files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {eta:>4} {wide_msg}")?;
-    let progress =
-        ProgressBar::with_draw_target(Some(size), ProgressDrawTarget::hidden()).with_style(style);
-    let (mut show_at, mut bad_lines) = (Some(Instant::now() + QUIET_START), 0);
+    let mut walk = Walk {
+        visit,
+        progress: ProgressBar::with_draw_target(Some(size), ProgressDrawTarget::hidden())
+            .with_style(style),
+        show_at: Some(Instant::now() + QUIET_START),
+        skipped: Skipped::default(),
+    };
     for file in &files {
-        progress.set_message(printable(&file.file_name().unwrap_or_default().to_string_lossy()));
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        walk.progress.set_message(printable(&name));
         if is_database(file) {
-            let sound = |event: &Event, key: &[u8]| match visit(&unguarded(event.clone()), key) {
-                Err(problem) if matches!(problem.downcast_ref(), Some(Error::Input(_))) => Ok(()),
-                other => other,
-            };
-            snaffle_hosts::read_database(file, milliseconds(since), sound).with_context(|| {
-                format!("{} cannot be read as OpenCode's database", file.display())
-            })?;
-            continue;
-        }
-        let mut reader = Reader::Undecided;
-        for_each_line(file, |number, line| {
-            progress.inc(line.len() as u64 + 1);
-            if show_at.take_if(|at| *at < Instant::now()).is_some() {
-                progress.set_draw_target(ProgressDrawTarget::stderr());
-            }
-            let result = reader
-                .read(line, file)
-                .map_err(anyhow::Error::from)
-                .and_then(|events| events.iter().try_for_each(|event| visit(event, line)));
-            match result {
-                Err(problem)
-                    if problem.is::<EventError>()
-                        || matches!(problem.downcast_ref(), Some(Error::Input(_))) =>
-                {
-                    bad_lines += 1;
-                    if bad_lines <= BAD_LINES_SHOWN {
-                        progress.suspend(|| {
-                            writeln!(
-                                io::stderr(),
-                                "{}",
-                                printable(&format!("{}:{number}: {problem}", file.display()))
-                            )
-                        })?;
-                    }
-                    Ok(())
-                }
-                other => other,
-            }
-            .map(ControlFlow::Continue)
-        })?;
-        if let Reader::Transcript(mut transcript) = reader {
-            transcript.finish().into_iter().try_for_each(|event| visit(&unguarded(event), &[]))?;
+            walk.database(file, since)?;
+        } else {
+            walk.lines(file)?;
         }
     }
-    progress.finish_and_clear();
-    Ok(Summary { files: files.len(), elapsed: progress.elapsed(), bad_lines })
+    walk.progress.finish_and_clear();
+    Ok(Summary { files: files.len(), elapsed: walk.progress.elapsed(), skipped: walk.skipped })
+}
+
+struct Walk<F> {
+    visit: F,
+    progress: ProgressBar,
+    show_at: Option<Instant>,
+    skipped: Skipped,
+}
+
+impl<F: FnMut(&Event, &[u8]) -> Result<()>> Walk<F> {
+    fn lines(&mut self, file: &Path) -> Result<()> {
+        let mut reader = Reader::Undecided;
+        let mut position = Position::Line(0);
+        for_each_line(file, |number, line| {
+            self.progress.inc(line.len() as u64 + 1);
+            if self.show_at.take_if(|at| *at < Instant::now()).is_some() {
+                self.progress.set_draw_target(ProgressDrawTarget::stderr());
+            }
+            position = Position::Line(number);
+            let events = catching(|| Ok(reader.read(line, file)?));
+            self.visit_all(events, line, file, &position).map(ControlFlow::Continue)
+        })?;
+        self.visit_all(catching(|| Ok(reader.finish())), &[], file, &position)
+    }
+
+    fn database(&mut self, file: &Path, since: SystemTime) -> Result<()> {
+        snaffle_hosts::read_database(file, milliseconds(since), |id, events| {
+            let events = events.map(|events| events.into_iter().map(unguarded).collect());
+            let position = Position::Part(id.to_owned());
+            self.visit_all(events.map_err(Into::into), id.as_bytes(), file, &position)
+        })
+        .with_context(|| format!("{} cannot be read as OpenCode's database", file.display()))
+    }
+
+    /// One line may stand for several events, and a bad one does not take the others with it.
+    fn visit_all(
+        &mut self,
+        events: Result<Vec<Event>>,
+        line: &[u8],
+        file: &Path,
+        position: &Position,
+    ) -> Result<()> {
+        let events = match events {
+            Ok(events) => events,
+            Err(problem) => return self.skip(problem, file, position),
+        };
+        for event in &events {
+            if let Err(problem) = catching(|| (self.visit)(event, line)) {
+                self.skip(problem, file, position)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reports `problem` if it is one event's own. Any other, such as a full disk, is given back and ends the walk.
+    fn skip(&mut self, problem: anyhow::Error, file: &Path, position: &Position) -> Result<()> {
+        let is_about_event = problem.is::<EventError>()
+            || matches!(
+                problem.downcast_ref(),
+                Some(Error::Input(_) | Error::Identity(_) | Error::Panic(_))
+            );
+        if !is_about_event {
+            return Err(problem);
+        }
+        self.skipped.count += 1;
+        if self.skipped.first.len() < SKIPS_NAMED {
+            let skip = Skip {
+                file: file.display().to_string(),
+                position: position.clone(),
+                cause: problem.to_string(),
+            };
+            self.progress.suspend(|| writeln!(io::stderr(), "{}", printable(&skip.to_string())))?;
+            self.skipped.first.push(skip);
+        }
+        Ok(())
+    }
+}
+
+fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    Error::catching(work)?
 }
 
 /// What a host has logged went ahead without today's verdict on it.
@@ -133,6 +216,12 @@ impl Reader {
                 self.read(line, file)
             }
         }
+    }
+
+    /// The events that only the end of the file shows.
+    fn finish(self) -> Vec<Event> {
+        let Self::Transcript(mut transcript) = self else { return Vec::new() };
+        transcript.finish().into_iter().map(unguarded).collect()
     }
 }
 
@@ -194,8 +283,10 @@ pub(super) fn latest_session(
     for file in event_files(&[transcripts.to_owned()], since).ok()? {
         let mut reader = Reader::Undecided;
         let _ = if is_database(&file) {
-            snaffle_hosts::read_database(&file, milliseconds(since), |event, _| {
-                note(event);
+            snaffle_hosts::read_database(&file, milliseconds(since), |_, events| {
+                for event in events.iter().flatten() {
+                    note(event);
+                }
                 Ok(())
             })
         } else {
@@ -247,4 +338,45 @@ fn for_each_line(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn prompts(sessions: &[&str]) -> tempfile::NamedTempFile {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        for session in sessions {
+            writeln!(file, r#"{{"type":"prompt","session":"{session}","text":"Go."}}"#).unwrap();
+        }
+        file
+    }
+
+    #[test]
+    fn a_panic_costs_only_its_own_event() {
+        let file = prompts(&["a", "bad", "b"]);
+        let mut seen = Vec::new();
+        let summary = for_each_event(&[file.path().into()], UNIX_EPOCH, |event, _| {
+            assert!(event.session != "bad", "a reader slipped");
+            seen.push(event.session.clone());
+            Ok(())
+        });
+        assert_eq!(seen, ["a", "b"]);
+        let skip = serde_json::json!({ "file": file.path(), "line": 2, "cause": "internal error: a reader slipped" });
+        assert_eq!(
+            serde_json::to_value(summary.unwrap().skipped).unwrap(),
+            serde_json::json!({ "count": 1, "first": [skip] })
+        );
+    }
+
+    #[test]
+    fn a_fault_that_is_not_the_events_own_ends_the_walk() {
+        let file = prompts(&["a", "b"]);
+        let mut visits = 0;
+        let summary = for_each_event(&[file.path().into()], UNIX_EPOCH, |_, _| {
+            visits += 1;
+            Err(Error::NoLedger.into())
+        });
+        assert_eq!((summary.is_err(), visits), (true, 1));
+    }
 }

@@ -16,6 +16,7 @@ use snaffle_hosts::{HOSTS, Host};
 use snaffle_ledger::{digest, hex};
 
 use super::installation::host_parser;
+use super::recordings::{Skipped, Summary};
 use super::{Outcome, PolicyOptions, duration, existing_path, output, recordings, report};
 
 const FINDINGS_KEPT: usize = 5;
@@ -46,12 +47,21 @@ pub(super) struct Options {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
-    session: &'a str,
+struct Line {
+    session: String,
     index: u64,
     #[serde(rename = "type")]
     hook: HookPoint,
-    verdict: &'a Verdict,
+    verdict: Verdict,
+}
+
+/// Every line of JSON is an event's verdict, so the last one also says what was skipped.
+#[derive(Serialize)]
+struct LastLine<'a> {
+    #[serde(flatten)]
+    line: Line,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<&'a Skipped>,
 }
 
 struct Session {
@@ -71,6 +81,8 @@ struct Replay<'a> {
     tally: Tally,
     latest: Vec<RecentViolation>,
     repeats: u64,
+    /// The latest line of JSON, which waits until it is known whether it is the last.
+    unprinted: Option<Line>,
 }
 
 impl Options {
@@ -104,9 +116,15 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         options.since.and_then(|span| SystemTime::now().checked_sub(span)).unwrap_or(UNIX_EPOCH);
     let read = recordings::for_each_event(&options.sources()?, since, |event, line| {
         replay.event(event, line, &mut out)
-    })?;
+    });
+    if let Some(line) = replay.unprinted.take() {
+        let skipped = read.as_ref().ok().map(|read| &read.skipped);
+        let skipped = skipped.filter(|skipped| skipped.count > 0);
+        output::json(&mut out, &LastLine { line, skipped })?;
+    }
+    let read = read?;
     if !options.json {
-        replay.summarise(&policy, read.files, read.elapsed, &mut out)?;
+        replay.summarise(&policy, &read, &mut out)?;
     }
     out.flush()?;
     Ok(read.confirm()?)
@@ -123,6 +141,7 @@ impl<'a> Replay<'a> {
             tally: Tally::default(),
             latest: Vec::new(),
             repeats: 0,
+            unprinted: None,
         })
     }
 
@@ -138,21 +157,23 @@ impl<'a> Replay<'a> {
         let hash = self.options.record.then(|| digest([&session.hash, line]));
         let decided =
             session.runtime.try_handle(event, hash.map(|hash| hex(&hash[..16])).as_deref())?;
-        let (record, index) = (&decided.record, session.events);
+        let (record, index) = (decided.record, session.events);
         session.events += 1;
         session.hash = hash.unwrap_or_default();
         if self.options.json {
             let line = Line {
-                session: &event.session,
+                session: event.session.clone(),
                 index,
                 hook: event.body.hook_point(),
-                verdict: &record.judgement.verdict,
+                verdict: record.judgement.verdict,
             };
-            output::json(out, &line)?;
+            if let Some(previous) = self.unprinted.replace(line) {
+                output::json(out, &previous)?;
+            }
         } else {
             self.repeats += u64::from(decided.is_repeat);
-            self.tally.add_record(record, index + 1, &Scope::default());
-            self.latest.splice(..0, RecentViolation::of(record, index + 1));
+            self.tally.add_record(&record, index + 1, &Scope::default());
+            self.latest.splice(..0, RecentViolation::of(&record, index + 1));
             self.latest.truncate(FINDINGS_KEPT);
         }
         Ok(())
@@ -179,19 +200,16 @@ impl<'a> Replay<'a> {
         runtime
     }
 
-    fn summarise(
-        self,
-        policy: &Policy,
-        files: usize,
-        elapsed: Duration,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
+    fn summarise(self, policy: &Policy, read: &Summary, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "Replayed {} in {:.1} s.\n",
-            counted(files as u64, "file"),
-            elapsed.as_secs_f64()
+            counted(read.files as u64, "file"),
+            read.elapsed.as_secs_f64()
         )?;
+        if read.skipped.count > 0 {
+            writeln!(out, "Skipped {}, so later verdicts may differ.\n", read.skipped)?;
+        }
         report::print(
             &Report {
                 recent_violations: self.latest,
