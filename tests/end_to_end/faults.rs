@@ -116,3 +116,39 @@ fn hooks_that_overlap_from_the_very_first_make_one_valid_chain() {
     });
     assert_eq!(sandbox.run(&["audit", "verify", "--json"]).json()["records"], 24);
 }
+
+#[test]
+fn a_hook_with_wrong_arguments_still_guards_and_locks_nothing() {
+    let sandbox = Sandbox::new();
+    for (args, is_plain) in [
+        (&["claude"][..], true),
+        (&["--host=Claude_Code", "PreToolUse", "--verbose"], true),
+        (&["cluade"], false),
+        (&[], false),
+    ] {
+        let hook = |command: &str| {
+            let payload = json!({
+                "hook_event_name": "PreToolUse", "session_id": "s", "cwd": sandbox.project,
+                "tool_name": "Bash", "tool_input": { "command": command },
+            });
+            let mut hook = sandbox.snaffle(&["hook"]);
+            Reply(Ran::with_input(hook.args(args), payload.to_string().as_bytes()).json())
+        };
+        hook("rm -rf ~").expect("deny", &[]);
+        let harmless = hook("ls");
+        assert_eq!(harmless.decision(), "none");
+        assert_eq!(harmless.0.to_string().contains("snaffle init"), !is_plain, "{args:?}");
+    }
+}
+
+#[test]
+fn a_plan_that_is_named_and_missing_is_an_error_and_not_another_plan() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".planning/tax/task_plan.md", "# Tax\n");
+    for command in ["attest", "check", "close"] {
+        let ran = Ran::with_input(sandbox.snaffle(&["plan", command]).env("PLAN_ID", "taxx"), b"");
+        assert!(ran.status == Some(1) && ran.err.contains("did you mean `tax`?"), "{ran:?}");
+    }
+    sandbox.write(".planning/.active_plan", "gone\n");
+    assert!(sandbox.run(&["plan", "attest"]).err.contains(".active_plan names the plan `gone`"));
+}

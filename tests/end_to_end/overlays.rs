@@ -196,3 +196,94 @@ fn an_amount_is_a_number_however_it_is_written() {
         sandbox.agent("s").call("mcp__shop__pay", json!({ "sum": sum })).expect(decision, &[]);
     }
 }
+
+#[test]
+fn settings_work_as_people_spell_them() {
+    let sandbox = Sandbox::shop();
+    for (settings, denied, allowed) in [
+        (
+            "boundaries: { deny_hosts: ['https://a.test/', .b.test, 'c.test:443'] }",
+            &["curl a.test", "curl x.b.test", "curl https://c.test/"][..],
+            "curl d.test",
+        ),
+        (
+            "boundaries: { deny_paths: [$HOME/docs, 'app/[id]'] }",
+            &["cat ~/docs/a", "cat 'app/[id]/a'"],
+            "cat docs/a",
+        ),
+        ("boundaries: { read_only_paths: . }", &["touch a", "touch src/a"], "touch /tmp/a"),
+        (
+            "boundaries: { deny_programs: [/usr/bin/curl, ./deploy.sh] }",
+            &["curl a.test", "./deploy.sh"],
+            "ls",
+        ),
+        ("tools: { git push: deny, curl: deny }", &["git -C . push", "curl a.test"], "git status"),
+        ("tools: { git: deny, git status: allow }", &["git log"], "git status -s"),
+    ] {
+        sandbox.write(SETTINGS, settings);
+        let agent = sandbox.agent(settings);
+        denied.iter().for_each(|command| agent.propose(command).expect("deny", &["boundary-enf"]));
+        agent.propose(allowed).expect("none", &[]);
+    }
+    sandbox.write(SETTINGS, "tools: { bash: deny }");
+    sandbox.agent("s").propose("ls").expect("deny", &["is not allowed"]);
+}
+
+#[test]
+fn a_methodology_in_a_subfolder_applies_with_the_script_beside_it() {
+    let sandbox = Sandbox::shop();
+    let methodology = RELEASE_SAFETY.replace("when: '", "script: prod.rhai # '");
+    sandbox.write(".snaffle/methodologies/ops/release.yaml", &methodology);
+    sandbox.write(".snaffle/methodologies/ops/prod.rhai", "true");
+    sandbox.write(".snaffle/methodologies/dev/prod.rhai", "false");
+    sandbox.agent("s").propose(APPLY).expect("deny", &["direct-apply"]);
+}
+
+#[test]
+fn what_could_do_nothing_is_refused_with_its_place() {
+    for (file, text, expected) in [
+        (
+            SETTINGS,
+            "boundaries:\n  deny_hosts:\n  - a.test\n  - b.test/x",
+            "snaffle.yaml:4:5: only whole hosts",
+        ),
+        (SETTINGS, "boundaries:\n  deny_paths: $DATA/keys", "snaffle.yaml:2:15: `$DATA` is not"),
+        (SETTINGS, "tools:\n  Bash(git push:*): deny", "snaffle.yaml:2:"),
+        (
+            FILE,
+            &RELEASE_SAFETY.replace("kubectl }", "kubectl, flag: force }"),
+            "yaml:7:38: an option",
+        ),
+        (".snaffle/rules/a.yaml", RELEASE_SAFETY, "this folder is not read"),
+        (".snaffle.yaml", "profile: strict", "it is not read here"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, text);
+        let ran = sandbox.run(&["check"]);
+        assert!(ran.status == Some(1) && ran.err.contains(expected), "{ran:?}");
+    }
+}
+
+#[test]
+fn an_unfetched_submodule_is_no_empty_policy() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.project.join(".snaffle")).unwrap();
+    assert_eq!(sandbox.run(&["check"]).status, Some(0));
+    sandbox.write(".gitmodules", "[submodule \"policy\"]\n\tpath = .snaffle\n");
+    assert!(sandbox.run(&["check"]).err.contains(".gitmodules:2:1"));
+    sandbox.agent("s").propose("touch a").expect("deny", &["git submodule update"]);
+}
+
+#[test]
+fn a_pause_holds_whatever_the_policy_says() {
+    for settings in ["profile: audit", "rules: { bounded-loops: off }"] {
+        let sandbox = Sandbox::shop();
+        sandbox.write(SETTINGS, settings);
+        let agent = sandbox.agent("s");
+        agent.prompt("Go.");
+        sandbox.run(&["pause", "s"]);
+        agent.propose("ls").expect("deny", &["paused"]);
+        sandbox.run(&["resume", "s"]);
+        agent.propose("ls").expect("none", &[]);
+    }
+}

@@ -6,6 +6,7 @@ use snaffle_event::{EffectKind, FileKind, Place, Trait, WriteMode, named_enum};
 
 use crate::Profile;
 use crate::constitution::Likes;
+use crate::spelling::{self, Spelling};
 
 named_enum! {
     /// Something that is so of a session for a while.
@@ -140,6 +141,24 @@ impl Filter {
     /// Whether only a tool's call or result can fit it.
     pub(crate) fn selects_calls(&self) -> bool {
         self.selects_effects() || !self.tool.is_empty() || self.selects_results()
+    }
+
+    /// Brings its names into the form that is matched. An error has the key that is wrong.
+    pub(crate) fn respell(&mut self) -> Result<(), (&'static str, String)> {
+        let lists: [(_, _, Spelling); 9] = [
+            ("tool", &mut self.tool, spelling::tool),
+            ("except_tool", &mut self.except_tool, spelling::tool),
+            ("program", &mut self.program, spelling::program),
+            ("flag", &mut self.flag, spelling::flag),
+            ("except_flag", &mut self.except_flag, spelling::flag),
+            ("path", &mut self.path, spelling::path),
+            ("except_path", &mut self.except_path, spelling::path),
+            ("host", &mut self.host, spelling::host),
+            ("except_host", &mut self.except_host, spelling::host),
+        ];
+        lists.into_iter().try_for_each(|(key, list, spelling)| {
+            spelling::respell(list, spelling).map_err(|(_, why)| (key, why))
+        })
     }
 
     /// Lets each of the users' roles stand wherever the role that it is like does.

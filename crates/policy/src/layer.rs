@@ -1,27 +1,26 @@
 //! One folder of policy files, read into memory.
 
-use std::fs;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use snaffle_data::{Problem, SourceFile};
 use snaffle_event::path;
 
-use crate::StopCheck;
+use crate::methodology::MethodologyFile;
+use crate::reading::{extension, is_policy_file, is_yaml, list, list_deep, read};
 use crate::settings::SettingsFile;
-
-/// The largest policy file that is read.
-pub const MAX_FILE_BYTES: u64 = 1 << 20;
+use crate::{Author, StopCheck};
 
 /// The folder of the settings that proposals add, which apply after `snaffle.yaml` in the order of their names.
 pub const ADJUSTMENTS: &str = "adjustments";
 
-const SAVING: Duration = Duration::from_millis(25);
+/// The most that all the files of a project that is not trusted may hold, since other projects wait while they compile.
+const MAX_UNTRUSTED_BYTES: usize = 512 << 10;
 
 /// The files of one policy folder. Later layers overlay earlier ones.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Layer {
     /// What listings call it: `built-in`, `user` or `project`.
     pub name: String,
@@ -33,7 +32,7 @@ pub struct Layer {
     pub settings: Vec<SourceFile>,
     /// `constitution.yaml`, and the files in `constitution/`.
     pub constitution: Vec<SourceFile>,
-    /// The YAML files in `methodologies/`.
+    /// The YAML files in `methodologies/` and the folders below it.
     pub methodologies: Vec<SourceFile>,
     /// The Rhai files beside them.
     pub scripts: Vec<SourceFile>,
@@ -47,11 +46,19 @@ impl Layer {
     /// Reads the policy in `folder`. A folder that does not exist holds none.
     pub fn read(name: &str, folder: &Path, trusted: bool) -> Result<Self, Problem> {
         let mut layer = Self { name: name.to_owned(), trusted, ..Self::default() };
+        let mut size = 0;
         for entry in list(folder)? {
             let Some(kind) = Kind::of(&entry) else { continue };
             let is_folder = entry.extension().is_none() && !matches!(kind, Kind::Settings);
-            for file in if is_folder { list(&entry)? } else { vec![entry] } {
-                layer.add(kind, &file)?;
+            for file in if is_folder { list_deep(&entry, trusted)? } else { vec![entry] } {
+                size += file.as_os_str().len() + layer.add(kind, &file)?;
+                if !trusted && size > MAX_UNTRUSTED_BYTES {
+                    let why = format!(
+                        "until the project is trusted, its policy may hold {} KiB; see `snaffle trust`",
+                        MAX_UNTRUSTED_BYTES >> 10
+                    );
+                    return Err(Problem::in_file(folder.display().to_string(), why));
+                }
             }
         }
         layer.settings.sort_by_key(is_adjustment);
@@ -69,39 +76,64 @@ impl Layer {
 
     /// The YAML and Rhai files at the top of `folder` that [`read`](Self::read) passes over.
     pub fn strays(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
-        let is_read = |file: &PathBuf| Kind::of(file).is_some();
-        Ok(list(folder)?
-            .into_iter()
-            .filter(|file| {
-                (is_yaml(file) || extension(file).as_deref() == Some("rhai")) && !is_read(file)
-            })
-            .collect())
+        let mut files = list(folder)?;
+        files.retain(|file| is_policy_file(file) && Kind::of(file).is_none());
+        Ok(files)
     }
 
-    /// The folders in `folder` whose names are nearly those of one that is read, each with a hint.
+    /// The other entries of `folder` that look like policy and that [`read`](Self::read) passes over, each with a hint.
     pub fn misnamed(folder: &Path) -> Result<Vec<Problem>, Problem> {
         const READ: [&str; 6] =
             [ADJUSTMENTS, "constitution", "drafts", "methodologies", "patterns", "tests"];
-        let problem = |entry: &PathBuf| {
-            let name = entry
-                .file_name()?
-                .to_str()
-                .filter(|name| entry.is_dir() && !READ.contains(name))?;
-            let hint =
-                Some(snaffle_data::did_you_mean(name, READ)).filter(|hint| !hint.is_empty())?;
-            list(entry).ok()?.iter().any(|file| is_yaml(file)).then(|| {
-                Problem::in_file(
-                    entry.display().to_string(),
-                    format!("this folder is not read{hint}"),
-                )
-            })
+        let why = |entry: &Path| {
+            let name = entry.file_name()?.to_str()?;
+            if !entry.is_dir() {
+                let is_settings = name.to_lowercase().strip_prefix("snaffle").is_some_and(|rest| {
+                    matches!(rest, "" | ".json" | ".toml" | ".txt" | ".yaml.txt" | ".yml.txt")
+                });
+                return is_settings.then(|| "it is not read; name it snaffle.yaml".to_owned());
+            }
+            if READ.contains(&name) {
+                return None;
+            }
+            let mut files = list_deep(entry, false).ok()?;
+            files.retain(|file| is_yaml(file));
+            let hint = snaffle_data::did_you_mean(name, READ);
+            if !hint.is_empty() && !files.is_empty() {
+                return Some(format!("this folder is not read{hint}"));
+            }
+            let is_methodology = |file: &PathBuf| {
+                read(file, false)
+                    .is_ok_and(|file| matches!(file.parse::<MethodologyFile>(), Ok(Some(_))))
+            };
+            let why = "this folder is not read; methodologies go in methodologies/";
+            files.iter().any(is_methodology).then(|| why.to_owned())
         };
+        let problem =
+            |entry: &PathBuf| Some(Problem::in_file(entry.display().to_string(), why(entry)?));
         Ok(list(folder)?.iter().filter_map(problem).collect())
+    }
+
+    /// A layer with only this one's descriptions of tools, programs and secrets.
+    #[must_use]
+    pub fn descriptions(&self) -> Self {
+        let reduce = |file: &SourceFile| {
+            let mut settings: Map<String, Value> = file.parse().ok()??;
+            settings.retain(|key, _| matches!(key.as_str(), "tools" | "programs" | "secrets"));
+            if let Some(Value::Object(tools)) = settings.get_mut("tools") {
+                tools.retain(|_, tool| tool.get("effect").is_some());
+            }
+            Some(SourceFile::new(&*file.name, &Value::Object(settings).to_string()))
+        };
+        let settings = self.settings.iter().filter_map(reduce).collect();
+        Self { name: self.name.clone(), trusted: self.trusted, settings, ..Self::default() }
     }
 
     /// Reads the files in `folder`'s `tests/`.
     pub fn add_tests(&mut self, folder: &Path) -> Result<(), Problem> {
-        for file in list(&folder.join("tests"))?.iter().filter(|file| is_yaml(file)) {
+        for file in
+            list_deep(&folder.join("tests"), self.trusted)?.iter().filter(|file| is_yaml(file))
+        {
             self.tests.push(read(file, self.trusted)?);
         }
         Ok(())
@@ -154,15 +186,18 @@ impl Layer {
         )
     }
 
-    fn add(&mut self, kind: Kind, file: &Path) -> Result<(), Problem> {
+    /// Gives the size of what it has read.
+    fn add(&mut self, kind: Kind, file: &Path) -> Result<usize, Problem> {
         let trusted = self.trusted;
         let files = match kind {
             _ if extension(file).as_deref() == Some("rhai") => &mut self.scripts,
-            _ if !is_yaml(file) => return Ok(()),
+            _ if !is_yaml(file) => return Ok(0),
             kind => self.files_of(kind),
         };
-        files.push(read(file, trusted)?);
-        Ok(())
+        let file = read(file, trusted)?;
+        let size = file.text.len();
+        files.push(file);
+        Ok(size)
     }
 
     fn files_of(&mut self, kind: Kind) -> &mut Vec<SourceFile> {
@@ -174,16 +209,29 @@ impl Layer {
         }
     }
 
-    fn lists(&mut self) -> [&mut Vec<SourceFile>; 6] {
+    pub(crate) fn lists(&mut self) -> [&mut Vec<SourceFile>; 6] {
         [
             &mut self.settings, &mut self.constitution, &mut self.methodologies, &mut self.scripts,
             &mut self.patterns, &mut self.tests,
         ]
     }
 
+    /// A file's path within its policy folder, which is the same in each worktree.
+    pub fn place_of(file: &SourceFile) -> &str {
+        file.name.rsplit_once(".snaffle").map_or(&file.name, |(_, place)| place)
+    }
+
     /// Where one of its files comes from, for listings.
     pub(crate) fn origin(&self, file: &SourceFile) -> String {
         format!("{} {}", self.name, path::name(&file.name))
+    }
+
+    pub(crate) fn author(&self) -> Author {
+        match (self.name.as_str(), self.trusted) {
+            ("built-in", _) => Author::Snaffle,
+            (_, true) => Author::Trusted,
+            (_, false) => Author::Untrusted,
+        }
     }
 
     pub(crate) fn may_run(&self, command: &str) -> bool {
@@ -236,61 +284,4 @@ impl Kind {
 
 fn is_adjustment(file: &SourceFile) -> bool {
     path::stem(&file.name) != "snaffle"
-}
-
-/// The folder's entries in order of name, without editors' hidden files.
-fn list(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries
-            .and_then(Iterator::collect::<io::Result<Vec<_>>>)
-            .map_err(|error| unreadable(folder, &error))?,
-    };
-    let visible =
-        entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-    let mut paths: Vec<_> = visible.map(fs::DirEntry::path).collect();
-    paths.sort();
-    Ok(paths)
-}
-
-fn is_yaml(path: &Path) -> bool {
-    matches!(extension(path).as_deref(), Some("yaml" | "yml"))
-}
-
-fn extension(path: &Path) -> Option<String> {
-    Some(path.extension()?.to_str()?.to_ascii_lowercase())
-}
-
-fn read(path: &Path, trusted: bool) -> Result<SourceFile, Problem> {
-    // An error quotes the file, so a stranger's link must not lead to a private one.
-    if !trusted && path.is_symlink() {
-        let why = "it is a link, and the project is not trusted; see `snaffle trust`";
-        return Err(Problem::in_file(path.display().to_string(), why));
-    }
-    let file = read_once(path)?;
-    // An editor that saves in place empties the file first, and for that moment its rules would be off.
-    let age = || fs::metadata(path).ok()?.modified().ok()?.elapsed().ok();
-    if file.text.is_empty() && age().is_some_and(|age| age < SAVING) {
-        std::thread::sleep(SAVING);
-        return read_once(path);
-    }
-    Ok(file)
-}
-
-fn read_once(path: &Path) -> Result<SourceFile, Problem> {
-    let name = path.display().to_string();
-    let mut text = String::with_capacity(8 << 10);
-    let result = fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
-    if result.map_err(|error| unreadable(path, &error))? as u64 > MAX_FILE_BYTES {
-        return Err(Problem::in_file(
-            name,
-            format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
-        ));
-    }
-    Ok(SourceFile::new(name, &text))
-}
-
-fn unreadable(path: &Path, error: &io::Error) -> Problem {
-    Problem::in_file(path.display().to_string(), format!("cannot be read: {error}"))
 }

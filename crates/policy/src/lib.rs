@@ -7,6 +7,7 @@
 //! is a binary value whose rules are decoded only when an event makes them candidates.
 
 mod bindings;
+mod combine;
 mod compile;
 mod constitution;
 mod filter;
@@ -14,9 +15,12 @@ mod layer;
 mod methodology;
 mod permissions;
 mod policy;
+mod reading;
+mod replay_edit;
 mod rule;
 mod schema;
 mod settings;
+mod spelling;
 mod stop_check;
 mod template;
 mod watch;
@@ -26,12 +30,14 @@ mod workflow;
 pub use compile::{Checks, Compiled, Example, ScriptError, compile};
 pub use constitution::{Dimension, Principle};
 pub use filter::{Filter, Situation};
-pub use layer::{ADJUSTMENTS, Layer, MAX_FILE_BYTES};
-pub use methodology::{Condition, Methodology};
+pub use layer::{ADJUSTMENTS, Layer};
+pub use methodology::{Author, Condition, Methodology};
 pub use policy::{Facet, Policy};
+pub use reading::MAX_FILE_BYTES;
 pub use rule::{Level, Rule};
 pub use schema::FileType;
 pub use settings::{Budget, Caps, Exception, Profile};
+pub use spelling::glob_alternatives;
 pub use stop_check::{CheckMode, MAX_CHECK_SECONDS, StopCheck};
 pub use template::{Part, Template};
 pub use watch::{Escalation, Sign, Watch};

@@ -1,12 +1,12 @@
 //! Methodologies: when they wake, and what they say on waking.
 
 use serde::{Deserialize, Serialize};
-use snaffle_data::{List, MapOr, Packed};
+use snaffle_data::{List, MapOr, Packed, Step};
 use snaffle_event::{EffectKind, HookPoint, named_enum};
 
 use crate::constitution::Likes;
 use crate::rule::{MemoFile, RuleFile};
-use crate::{Filter, Profile, Situation};
+use crate::{Filter, Profile, Situation, spelling};
 
 /// A methodology, without its rules.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -23,6 +23,19 @@ pub struct Methodology {
     pub title: Packed<String>,
     /// What the agent is told on waking, in its frame.
     pub guidance: Packed<String>,
+    /// The least trusted of those who wrote its scripts, which decides how much work they may do.
+    pub author: Author,
+}
+
+/// Who wrote a part of the policy, from the most trusted to the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Author {
+    /// It is built in.
+    Snaffle,
+    /// The user, or a project that they trust.
+    Trusted,
+    /// Any other project.
+    Untrusted,
 }
 
 /// A condition for waking. All of it must hold.
@@ -161,6 +174,20 @@ impl MethodologyFile {
         };
         [&self.activate, &self.sleep]
             .map(|list| list.iter().map(|written| expand(written).compile(likes)).collect())
+    }
+
+    /// Brings its conditions' names into the form that is matched. An error has the path of the value.
+    pub(crate) fn respell(&mut self) -> Result<(), (Vec<Step<'static>>, String)> {
+        for (list, conditions) in [("activate", &mut self.activate), ("sleep", &mut self.sleep)] {
+            for (item, written) in conditions.0.iter_mut().enumerate() {
+                let MapOr::Map(condition) = written else { continue };
+                let path = |key| vec![Step::Key(list), Step::Item(item), Step::Key(key)];
+                spelling::respell(&mut condition.tool, spelling::tool)
+                    .map_err(|(_, why)| (path("tool"), why))?;
+                condition.filter.respell().map_err(|(_, why)| (path("match"), why))?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn framed_guidance(&self) -> String {

@@ -16,7 +16,7 @@ pub(crate) const METHODOLOGY: &str = "boundary-enforcement";
 const SAY_WHY: &str = "Say what the call is for, and wait for the answer.";
 const REPORT_IT: &str = "Do the work another way, or tell the person why it is needed.";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Permission {
     Allow,
@@ -133,7 +133,7 @@ fn for_name(kind: &str, pattern: &str, when: &str, message: &str, next: &str) ->
     let names = || List(vec![pattern.to_owned()]);
     let tool =
         (!pattern.contains(' ')).then(|| ("", Filter { tool: names(), ..Filter::default() }));
-    let program = (!is_glob(pattern)).then(|| {
+    let program = may_be_program(pattern).then(|| {
         (
             ":program",
             Filter { program: names(), not: List(vec![Trait::DryRun]), ..Filter::default() },
@@ -172,6 +172,44 @@ fn is_glob(pattern: &str) -> bool {
     pattern.contains(['*', '?'])
 }
 
+/// A lone glob, such as `mail_*`, is about tools only.
+fn may_be_program(pattern: &str) -> bool {
+    !is_glob(pattern) || pattern.contains(' ')
+}
+
+/// The rule for the program that a table's entry names. Longer entries that are milder, and those that `base` leaves out, are exempt.
+fn program_rule(tool_rule: &RuleFile, pattern: &str, table: &Table, base: &Filter) -> RuleFile {
+    let milder = table.permissions.iter().filter(|(_, other)| **other < table.permissions[pattern]);
+    let others = milder.map(|(other, _)| other).chain(base.except_tool.iter());
+    let exempt =
+        others.filter_map(|other| other.strip_prefix(pattern)?.strip_prefix(' ').map(|_| other));
+    let is_not_run = |command: &String| {
+        let (options, words): (Vec<_>, Vec<_>) =
+            command.split(' ').skip(1).partition(|word| word.starts_with('-'));
+        format!(
+            "!(effect.operands.extract(0, {}) == {} && {}.all(|option| effect.has(option)))",
+            words.len(),
+            json!(words),
+            json!(options)
+        )
+    };
+    let filter = Filter {
+        program: List(vec![pattern.to_owned()]),
+        not: List(vec![Trait::DryRun]),
+        except_tool: List::default(),
+        ..base.clone()
+    };
+    RuleFile {
+        id: format!("{}:program", tool_rule.id),
+        level: tool_rule.level,
+        filter: Some(filter),
+        when: exempt.map(is_not_run).reduce(|all, one| all + " && " + &one),
+        message: tool_rule.message.replace("The tool `{{ event.tool }}`", "`{{ effect.target }}`"),
+        next: tool_rule.next.clone(),
+        ..RuleFile::default()
+    }
+}
+
 /// One rule per pattern that is not allowed. The most specific pattern that matches a tool decides.
 fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
     let specificity = |pattern: &str| (!is_glob(pattern), pattern.replace(['*', '?'], "").len());
@@ -200,7 +238,15 @@ fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
         let message = "The tool `{{ event.tool }}` is not among those allowed here.";
         RuleFile::generated(&rule_id(prefix, "unlisted"), Level::Deny, filter, message, REPORT_IT)
     });
-    table.permissions.iter().filter_map(rule).chain(unlisted).collect()
+    let mut rules = Vec::new();
+    for entry @ (pattern, _) in &table.permissions {
+        let Some(for_tool) = rule(entry) else { continue };
+        let is_program = may_be_program(pattern) && !base.except_tool.has(pattern);
+        let for_program = is_program.then(|| program_rule(&for_tool, pattern, table, base));
+        rules.extend([for_tool].into_iter().chain(for_program));
+    }
+    rules.extend(unlisted);
+    rules
 }
 
 fn boundary_rules(boundaries: &Boundaries) -> Vec<RuleFile> {

@@ -38,6 +38,8 @@ pub struct Policy {
     pub guidance_budget: usize,
     /// What an untrusted layer asked for and did not get.
     pub withheld: Vec<String>,
+    /// What an agent's call has loosened in the files, which does not apply until a person accepts it.
+    pub waiting: Vec<String>,
     /// The constitution, with every binding.
     pub principles: Packed<Vec<Principle>>,
     /// The built-in roles, and those that the settings declare.
@@ -48,8 +50,12 @@ pub struct Policy {
     pub catalog: Catalog,
     /// Tool patterns, each with the JSON Schema of its arguments.
     pub schemas: Vec<(String, Packed<String>)>,
+    /// What counts as a secret.
+    pub secrets: snaffle_secrets::Secrets,
     /// Classes of failure.
     pub patterns: Packed<Patterns>,
+    /// A fingerprint of what the settings have added to the catalog.
+    pub(crate) descriptions: u64,
     pub(crate) rules: Vec<Packed<Rule>>,
     /// Pairs of key and rule index, sorted.
     pub(crate) index: Vec<(u64, usize)>,
@@ -126,7 +132,7 @@ impl Policy {
         let parts = |policy: &Self| {
             snaffle_data::pack(&(
                 &policy.writable, &policy.checks, &policy.catalog, &policy.schemas,
-                &policy.patterns,
+                &policy.patterns, &policy.secrets,
             ))
         };
         parts(self) == parts(other)

@@ -46,6 +46,8 @@ pub(crate) struct SettingsFile {
     pub(crate) boundaries: Option<Boundaries>,
     /// What your own programs do.
     pub(crate) programs: List<Program>,
+    /// Your own shapes, labels and files of secrets.
+    pub(crate) secrets: Option<snaffle_secrets::Definitions>,
     /// Commands that Snaffle runs when an agent wants to stop.
     pub(crate) checks: List<MapOr<StopCheck, String>>,
     /// How often a stop may be blocked for one prompt.
@@ -160,7 +162,7 @@ pub struct Exception {
     pub tool: List<String>,
 }
 
-#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Default, Deserialize, schemars::JsonSchema)]
 pub(crate) struct ToolFile {
     /// Whether it may be called.
     pub(crate) permission: Option<Permission>,

@@ -4,10 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-use serde::Deserialize;
-use serde_json::{Value, json};
 use snaffle_ledger::{digest, hex};
-use snaffle_policy::Layer;
 
 use crate::{Error, Project};
 
@@ -30,44 +27,16 @@ impl Folders {
         })
     }
 
-    /// Lets the project's policy loosen the user's and the built-in one, in all its worktrees.
-    ///
-    /// Gives the commands that it has now, which are the only ones that Snaffle will run for it.
-    pub fn trust(&self, project: &Project) -> Result<Vec<String>, Error> {
-        let commands = project
-            .policy
-            .as_deref()
-            .map(|folder| Layer::read("project", folder, true)?.commands());
-        // A broken file approves no command, and `snaffle check` says what is wrong with it.
-        let commands = commands.and_then(Result::ok).unwrap_or_default();
-        let record = json!({ "repository": project.repository, "commands": commands });
-        write_private(&self.trust_file(project), record.to_string().as_bytes())?;
-        Ok(commands)
-    }
-
-    /// Undoes [`trust`](Self::trust).
-    pub fn distrust(&self, project: &Project) -> Result<(), Error> {
-        let path = self.trust_file(project);
-        match fs::remove_file(&path) {
-            Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
-                Err(Error::Write { path, cause })
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The commands that [`trust`](Self::trust) has approved, if it has been called for the project.
-    pub fn trusted_commands(&self, project: &Project) -> Option<Vec<String>> {
-        let record: Value =
-            serde_json::from_slice(&fs::read(self.trust_file(project)).ok()?).unwrap_or_default();
-        Some(Vec::deserialize(&record["commands"]).unwrap_or_default())
-    }
-
-    fn trust_file(&self, project: &Project) -> PathBuf {
+    pub(crate) fn trust_file(&self, project: &Project) -> PathBuf {
         self.data.join("trusted").join(file_name(&project.repository))
     }
 
-    /// The last policy that compiled for `key`.
+    /// The earlier versions of the policy folder that `key` stands for.
+    pub(crate) fn policy_history(&self, key: &str) -> PathBuf {
+        self.data.join("policy-history").join(file_name(key))
+    }
+
+    /// The policy that was last compiled for `key`.
     pub(crate) fn compiled_policy(&self, key: &str) -> PathBuf {
         self.data.join("policies").join(file_name(key))
     }

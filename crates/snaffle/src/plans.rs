@@ -32,23 +32,38 @@ pub fn read(file: &Path) -> Result<Plan, Error> {
 }
 
 /// The active plan of the project at `root`, as Planning-with-Files finds it.
-pub fn active(root: &Path) -> Option<PathBuf> {
+///
+/// Fails if `PLAN_ID` or `.planning/.active_plan` names a plan that is not there.
+pub fn active(root: &Path) -> Result<Option<PathBuf>, Error> {
     let folder = root.join(".planning");
-    let named = [env::var("PLAN_ID").ok(), fs::read_to_string(folder.join(".active_plan")).ok()];
-    let named = named
-        .into_iter()
-        .flatten()
-        .filter(|id| !id.contains(['/', '\\']) && !id.starts_with('.') && !id.trim().is_empty());
+    let pointer = folder.join(".active_plan");
+    let names = [
+        ("PLAN_ID".to_owned(), env::var_os("PLAN_ID").map(|id| id.to_string_lossy().into_owned())),
+        (pointer.display().to_string(), fs::read_to_string(&pointer).ok()),
+    ];
     let mut others: Vec<_> = fs::read_dir(&folder).into_iter().flatten().flatten().collect();
+    for (source, id) in names {
+        let id = id.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').trim();
+        if id.is_empty() {
+            continue;
+        }
+        let file = folder.join(id).join("task_plan.md");
+        if file.is_file() && !id.contains(['/', '\\']) && !id.starts_with('.') {
+            return Ok(Some(file));
+        }
+        let known: Vec<_> =
+            others.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let hint = snaffle_data::did_you_mean(id, known.iter().map(String::as_str));
+        let folder = folder.display();
+        return Err(Error::Order(format!(
+            "{source} names the plan `{id}`, which is not in {folder}{hint}"
+        )));
+    }
     others.sort_by_key(|entry| {
         std::cmp::Reverse(entry.metadata().and_then(|data| data.modified()).ok())
     });
-    let folders =
-        named.map(|id| folder.join(id.trim())).chain(others.iter().map(fs::DirEntry::path));
-    folders
-        .chain([root.to_owned()])
-        .map(|folder| folder.join("task_plan.md"))
-        .find(|file| file.is_file())
+    let folders = others.iter().map(fs::DirEntry::path).chain([root.to_owned()]);
+    Ok(folders.map(|folder| folder.join("task_plan.md")).find(|file| file.is_file()))
 }
 
 /// Today, in UTC.

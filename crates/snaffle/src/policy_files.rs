@@ -6,13 +6,17 @@ use snaffle_data::Problem;
 use snaffle_engine::PolicyChecks;
 use snaffle_policy::{Compiled, Layer, compile};
 
+use crate::policies::build::Stack;
 use crate::policies::embedded;
+use crate::policies::history::Tracked;
 use crate::{Error, Folders, Project};
 
 /// The files that overlay the built-in policy, as they were when they were read.
 #[derive(Debug, Clone, Default)]
 pub struct PolicyFiles {
     pub(crate) layers: Vec<Layer>,
+    /// The project, unless its files count as they are whoever has changed them.
+    tracked: Option<(Folders, Project)>,
 }
 
 impl PolicyFiles {
@@ -27,6 +31,7 @@ impl PolicyFiles {
         {
             layer.add_tests(folder)?;
         }
+        files.tracked = (!trust).then(|| (folders.clone(), project.clone()));
         Ok(files)
     }
 
@@ -41,7 +46,7 @@ impl PolicyFiles {
         if let Some(folder) = &project.policy {
             layers.push(Layer { approved, ..Layer::read("project", folder, trusted)? });
         }
-        Ok(Self { layers })
+        Ok(Self { layers, tracked: None })
     }
 
     /// One trusted folder, which must exist: a mistyped path would switch its rules off.
@@ -49,7 +54,7 @@ impl PolicyFiles {
         if !folder.is_dir() {
             return Err(Problem::in_file(folder.display().to_string(), "there is no such folder"));
         }
-        Ok(Self { layers: vec![Layer::read("project", folder, true)?] })
+        Ok(Self { layers: vec![Layer::read("project", folder, true)?], tracked: None })
     }
 
     /// The files as they would be with `drafts` promoted into the topmost layer.
@@ -61,13 +66,33 @@ impl PolicyFiles {
         self
     }
 
-    /// The policy, or every mistake in the files.
+    /// The policy, without the loosenings that wait for a person, or every mistake in the files.
     pub fn compile(&self) -> Result<Compiled, Error> {
-        compile(&self.all_layers(), &PolicyChecks).map_err(Error::Policy)
+        let mut compiled = compile_layers(&self.layers).map_err(Error::Policy)?;
+        if let Some((folders, project)) = &self.tracked {
+            let mut stack = Stack {
+                user: Tracked::read(folders, None),
+                descriptions: None,
+                project: Tracked::read(folders, Some(project)),
+            };
+            stack.user.note_change();
+            stack.project.note_change();
+            let layers = [0, 1].map(|depth| self.layers.get(depth).cloned().unwrap_or_default());
+            compiled.policy = stack.with_held(compiled.policy, &layers);
+        }
+        Ok(compiled)
     }
 
     pub(crate) fn all_layers(&self) -> Vec<Layer> {
-        let built_in = embedded(include_bytes!(concat!(env!("OUT_DIR"), "/layer.bin")));
-        [built_in].into_iter().chain(self.layers.iter().cloned()).collect()
+        over_built_in(&self.layers)
     }
+}
+
+fn over_built_in(layers: &[Layer]) -> Vec<Layer> {
+    let built_in = embedded(include_bytes!(concat!(env!("OUT_DIR"), "/layer.bin")));
+    [built_in].into_iter().chain(layers.iter().cloned()).collect()
+}
+
+pub(crate) fn compile_layers(layers: &[Layer]) -> Result<Compiled, Vec<Problem>> {
+    compile(&over_built_in(layers), &PolicyChecks)
 }

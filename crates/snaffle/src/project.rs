@@ -34,13 +34,23 @@ impl Project {
         self.policy.clone().unwrap_or_else(|| Path::new(&self.root).join(".snaffle"))
     }
 
+    /// The folder that holds its `.snaffle/`, or without one, its main checkout.
+    pub(crate) fn policy_home(&self) -> &str {
+        self.policy
+            .as_deref()
+            .and_then(Path::parent)
+            .and_then(Path::to_str)
+            .unwrap_or(&self.repository)
+    }
+
     /// The project that the normal path `folder` lies in.
     pub(crate) fn around(folder: &str) -> Option<Self> {
+        // A link that leads nowhere is a policy that cannot be read, and not the absence of one.
         let policy_above = |folder: &str| {
             Path::new(folder)
                 .ancestors()
                 .map(|folder| folder.join(".snaffle"))
-                .find(|policy| policy.is_dir())
+                .find(|policy| policy.symlink_metadata().is_ok_and(|found| !found.is_file()))
         };
         let mut policy = policy_above(folder);
         let holder =

@@ -1,6 +1,6 @@
 //! Carries out the policy's watches, and a person's word to pause or resume.
 
-use snaffle_event::HookPoint;
+use snaffle_event::{Decision, Finding, HookPoint};
 use snaffle_policy::{Escalation, Sign, Watch};
 
 use super::{Hook, Turn};
@@ -25,6 +25,7 @@ impl Hook for Watchers {
                 _ => {}
             }
         }
+        enforce_pause(turn);
         if watches.is_empty() && observation.what != Observed::Tick {
             return;
         }
@@ -53,6 +54,27 @@ impl Hook for Watchers {
         }
         *state.watching.edit() = Watching { alarm, ..watching };
     }
+}
+
+/// A pause is an order and no judgement, so it holds where the policy's own rule for it is off or only audits.
+fn enforce_pause(turn: &mut Turn) {
+    let Some(cause) = turn.state.paused() else { return };
+    if turn.observation.hook_point() != HookPoint::ToolCall
+        || turn.verdict().decision == Decision::Deny
+    {
+        return;
+    }
+    let finding = Finding {
+        rule: "snaffle/paused".into(),
+        decision: Decision::Deny,
+        message: format!("This session is paused ({cause})."),
+        next: format!(
+            "End your turn, and say where things stand. A person can go on with `snaffle resume {}`.",
+            turn.observation.session
+        ),
+        ..Finding::default()
+    };
+    turn.judgement.verdict.add_finding(finding);
 }
 
 /// Keeps track of whether an agent is at work. One that has handed the turn to a person is neither silent nor overdue.

@@ -2,13 +2,14 @@
 
 mod adjust;
 mod overlay;
+mod respell;
 mod rules;
 mod settings;
 
 use snaffle_data::{List, Packed, Problem, SourceFile, Step};
 use snaffle_effects::Catalog;
 use snaffle_event::HookPoint;
-use snaffle_event::text::distinct;
+use snaffle_event::text::{distinct, fingerprint};
 use snaffle_rootcause::Patterns;
 
 use crate::bindings::Bindings;
@@ -108,6 +109,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         problems,
         rules: Vec::new(),
         examples: Vec::new(),
+        annexes: Vec::new(),
     };
     let entries = draft.methodologies.iter().enumerate();
     let mut methodologies: Vec<_> = entries
@@ -115,7 +117,8 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
             builder.methodology(index, entry, bindings.sole_principle_of(&entry.file.id))
         })
         .collect();
-    let rules::Builder { mut problems, mut rules, mut examples, .. } = builder;
+    let rules::Builder { mut problems, mut rules, mut examples, annexes, .. } = builder;
+    methodologies.extend(annexes);
     for (test, source) in &draft.tests {
         examples.extend(Example::list(&test.rule, [&test.fires, &test.passes], source, &[]));
     }
@@ -144,6 +147,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         first_workflow: draft.first_workflow,
         guidance_budget: draft.guidance_budget,
         withheld,
+        waiting: Vec::new(),
         schemas: draft.schemas,
         principles: principles.into(),
         roles: distinct(
@@ -153,6 +157,8 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         .into(),
         methodologies,
         catalog: Catalog::new(draft.own_tools, draft.tools, draft.programs),
+        descriptions: fingerprint([&draft.descriptions]),
+        secrets: snaffle_secrets::Secrets::new(draft.secrets),
         patterns: Patterns(draft.patterns).into(),
         index: policy::index(&rules),
         rules: rules.into_iter().map(Packed::from).collect(),

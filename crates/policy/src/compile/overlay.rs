@@ -1,6 +1,6 @@
 //! Parses each layer's files and lays them over one another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use serde::de::DeserializeOwned;
@@ -15,7 +15,8 @@ use crate::rule::{RuleFile, TestFile};
 use crate::settings::HOST_FOLDERS;
 use crate::stop_check::DEFAULT_ROUNDS;
 use crate::{
-    Budget, Caps, Exception, Layer, Level, Principle, Profile, StopCheck, Workflow, workflow,
+    Author, Budget, Caps, Exception, Layer, Level, Principle, Profile, StopCheck, Workflow,
+    workflow,
 };
 
 const GUIDANCE_BUDGET: usize = 6000;
@@ -33,6 +34,7 @@ pub(super) struct Draft<'a> {
     pub(super) deciders: Vec<String>,
     pub(super) watches: Vec<(crate::Watch, &'a SourceFile, usize)>,
     pub(super) workflows: Vec<Workflow>,
+    pub(super) untrusted_workflows: Vec<String>,
     pub(super) first_workflow: Option<String>,
     pub(super) guidance_budget: usize,
     pub(super) likes: Likes,
@@ -45,7 +47,10 @@ pub(super) struct Draft<'a> {
     /// The descriptions that settings give.
     pub(super) own_tools: Vec<(String, Tool)>,
     pub(super) programs: Vec<Program>,
+    /// The settings' descriptions of tools and programs, packed.
+    pub(super) descriptions: Vec<u8>,
     pub(super) patterns: Vec<Vec<Pattern>>,
+    pub(super) secrets: snaffle_secrets::Definitions,
     pub(super) withheld: Vec<String>,
     /// Trusted permissions form one table. An untrusted one stands apart, so that its `allow` lifts nothing.
     pub(super) permissions: [Permissions; 2],
@@ -61,6 +66,7 @@ pub(super) struct PrincipleEntry<'a> {
 pub(super) struct MethodologyEntry<'a> {
     pub(super) file: MethodologyFile,
     pub(super) source: &'a SourceFile,
+    pub(super) author: Author,
     pub(super) rules: Vec<RuleEntry<'a>>,
     /// The files that extend it, which are checked for themselves.
     pub(super) extensions: Vec<(MethodologyFile, &'a SourceFile)>,
@@ -69,6 +75,7 @@ pub(super) struct MethodologyEntry<'a> {
 pub(super) struct RuleEntry<'a> {
     pub(super) file: RuleFile,
     pub(super) source: &'a SourceFile,
+    pub(super) author: Author,
     /// Its own layer and those below, any of which may hold its script.
     pub(super) layers: &'a [Layer],
     /// The list that it stands in, such as `red_flags`. A rule that stands for a setting is in none.
@@ -131,13 +138,15 @@ impl<'a> Draft<'a> {
                 problems.extend(draft.add_settings(settings, source, layer, checks).err());
             }
         }
-        for table in take(&mut draft.permissions) {
-            draft.add_generated(permissions::METHODOLOGY, table.into_rules());
+        let authors = [Author::Snaffle, Author::Untrusted];
+        for (table, author) in take(&mut draft.permissions).into_iter().zip(authors) {
+            draft.add_generated(permissions::METHODOLOGY, table.into_rules(), author);
         }
-        draft.add_generated(
-            workflow::METHODOLOGY,
-            draft.workflows.iter().flat_map(Workflow::rules).collect(),
-        );
+        for workflow in draft.workflows.clone() {
+            let is_untrusted = draft.untrusted_workflows.contains(&workflow.name);
+            let author = if is_untrusted { Author::Untrusted } else { Author::Snaffle };
+            draft.add_generated(workflow::METHODOLOGY, workflow.rules(), author);
+        }
         draft
     }
 
@@ -187,7 +196,11 @@ impl<'a> Draft<'a> {
             .filter_map(|source| Some((parse::<MethodologyFile>(source, problems)?, source)));
         let mut files: Vec<_> = parsed.collect();
         files.sort_by_key(|(file, _)| file.extend);
+        let author = layer.author();
         for (mut file, source) in files {
+            if author != Author::Snaffle {
+                problems.extend(file.respell().err().map(|(path, why)| source.problem(&path, why)));
+            }
             let other = own.insert(file.id.clone(), &source.name);
             if let Some(other) = other.filter(|_| !file.extend) {
                 problems.push(source.problem(
@@ -207,10 +220,11 @@ impl<'a> Draft<'a> {
                 ("red_flags", take(&mut file.red_flags).0),
                 ("reminders", take(&mut file.reminders).0),
             ] {
-                let entry = |(index, file)| RuleEntry { file, source, layers, section, index };
+                let entry =
+                    |(index, file)| RuleEntry { file, source, author, layers, section, index };
                 rules.extend(list.into_iter().enumerate().map(entry));
             }
-            let entry = MethodologyEntry { file, source, rules, extensions: Vec::new() };
+            let entry = MethodologyEntry { file, source, author, rules, extensions: Vec::new() };
             problems.extend(self.add_methodology(entry, layer.trusted).err());
         }
     }
@@ -243,22 +257,10 @@ impl<'a> Draft<'a> {
         } else if trusted {
             known.rules.retain(|rule| !is_known(rule, &added));
             known.file.extend_with(&entry.file);
+            known.author = known.author.max(entry.author);
         } else {
-            // Scripts share the methodology's `state`, through which an added one could blind the others.
-            let is_safe = |rule: &RuleEntry| {
-                let may_write = rule.file.script.is_some()
-                    || [
-                        rule.file.when.as_deref(),
-                        Some(&rule.file.message),
-                        rule.file.next.as_deref(),
-                    ]
-                    .iter()
-                    .flatten()
-                    .any(|code| code.contains("state"));
-                !is_known(rule, &known.rules) && !may_write
-            };
             let count = added.len();
-            added.retain(is_safe);
+            added.retain(|rule| !is_known(rule, &known.rules));
             if !entry.file.extend || added.len() < count {
                 self.withheld.push(format!("replacing the methodology {id}"));
             }
@@ -290,18 +292,20 @@ impl<'a> Draft<'a> {
     }
 
     /// Adds rules that stand for settings. The second of one id is an untrusted project's.
-    fn add_generated(&mut self, methodology: &str, rules: Vec<RuleFile>) {
+    fn add_generated(&mut self, methodology: &str, rules: Vec<RuleFile>, author: Author) {
         let Some(host) = self.methodologies.iter_mut().find(|entry| entry.file.id == methodology)
         else {
             return;
         };
+        let mut ids: BTreeSet<_> = host.rules.iter().map(|known| known.file.id.clone()).collect();
         for mut file in rules {
-            if host.rules.iter().any(|known| known.file.id == file.id) {
+            while !ids.insert(file.id.clone()) {
                 file.id += ":project";
             }
             host.rules.push(RuleEntry {
                 file,
                 source: host.source,
+                author,
                 layers: &[],
                 section: "",
                 index: 0,

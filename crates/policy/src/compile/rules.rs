@@ -1,5 +1,7 @@
 //! Checks each written rule and gives it its compiled form.
 
+use std::collections::BTreeSet;
+
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
 use snaffle_event::text::identifiers;
 use snaffle_event::{EffectKind, HookPoint, path};
@@ -7,10 +9,12 @@ use snaffle_event::{EffectKind, HookPoint, path};
 use super::overlay::{Draft, MethodologyEntry, RuleEntry};
 use super::{Checks, Example};
 use crate::methodology::MethodologyFile;
-use crate::{Condition, Filter, Level, Methodology, Principle, Rule, Template};
+use crate::{Author, Condition, Filter, Level, Methodology, Principle, Rule, Template};
 
 /// A budget below this switches guidance off, and makes no methodology wrong.
 const MIN_BUDGET: usize = 1000;
+/// Finding a problem's line parses its file again, so a file of nothing but mistakes would take long.
+const MAX_PROBLEMS: usize = 32;
 
 pub(super) struct Builder<'a> {
     pub(super) checks: &'a dyn Checks,
@@ -19,6 +23,8 @@ pub(super) struct Builder<'a> {
     pub(super) problems: Vec<Problem>,
     pub(super) rules: Vec<Rule>,
     pub(super) examples: Vec<Example>,
+    /// For each methodology that an untrusted layer adds rules to, the copy that holds them.
+    pub(super) annexes: Vec<Methodology>,
 }
 
 impl Builder<'_> {
@@ -37,9 +43,18 @@ impl Builder<'_> {
             self.check_methodology(file, entry.source);
         }
         let [activate, sleep] = file.conditions(&self.draft.likes);
-        for (position, rule) in entry.rules.iter().enumerate() {
+        // Scripts share their methodology's `state`, through which an untrusted one could blind the others.
+        let is_foreign = |rule: &RuleEntry| {
+            rule.author == Author::Untrusted && entry.author != Author::Untrusted
+        };
+        let annex = self.draft.methodologies.len() + self.annexes.len();
+        let mut ids = BTreeSet::new();
+        for rule in &entry.rules {
+            if self.problems.len() >= MAX_PROBLEMS {
+                break;
+            }
             self.check_id(&rule.file.id, rule.source, &rule.path("id"));
-            if entry.rules[..position].iter().any(|earlier| earlier.file.id == rule.file.id) {
+            if !ids.insert(&rule.file.id) {
                 self.problems.push(
                     rule.problem("id", format!("the rule `{}` is defined twice", rule.file.id)),
                 );
@@ -59,18 +74,29 @@ impl Builder<'_> {
                 .as_deref()
                 .or(sole_principle)
                 .filter(|_| rule.section != "remember");
-            let compiled = self.rule(id, index, rule, principle, &activate);
+            let holder = if is_foreign(rule) { annex } else { index };
+            let compiled = self.rule(id, holder, rule, principle, &activate);
             self.rules.push(compiled);
         }
         let title = file.title.clone().unwrap_or_else(|| file.id.clone());
-        Methodology {
+        let methodology = Methodology {
             id: file.id.clone(),
             activate,
             sleep,
             quiet: file.quiet == Some(true),
             title: title.into(),
             guidance: file.framed_guidance().into(),
+            author: entry.author,
+        };
+        if entry.rules.iter().any(is_foreign) {
+            self.annexes.push(Methodology {
+                id: format!("{}:project", file.id),
+                guidance: String::new().into(),
+                author: Author::Untrusted,
+                ..methodology.clone()
+            });
         }
+        methodology
     }
 
     fn check_methodology(&mut self, file: &MethodologyFile, source: &SourceFile) {
@@ -118,6 +144,12 @@ impl Builder<'_> {
         );
         let mut filter = file.filter.clone().unwrap_or_default().completed();
         if !entry.section.is_empty() {
+            if entry.author != Author::Snaffle
+                && let Err((key, why)) = filter.respell()
+            {
+                let path = [&entry.path("match")[..], &[Step::Key(key)]].concat();
+                self.problems.push(entry.source.problem(&path, why));
+            }
             filter = filter.with_roles(&self.draft.likes);
         }
         let text = script.map(|script| &*script.text).or(file.when.as_deref());
@@ -197,9 +229,10 @@ impl Builder<'_> {
             self.problems.push(entry.problem("script", "give `when` or `script`, not both"));
         }
         let scripts = entry.layers.iter().rev().flat_map(|layer| &layer.scripts);
-        let script = scripts
-            .clone()
-            .find(|script| path::name(&script.name) == name.trim_start_matches("./"));
+        let beside = path::resolve(path::parent(&entry.source.name), name);
+        let script = scripts.clone().find(|script| script.name == beside).or_else(|| {
+            scripts.clone().find(|script| path::name(&script.name) == name.trim_start_matches("./"))
+        });
         if script.is_none() {
             let hint = did_you_mean(name, scripts.map(|script| path::name(&script.name)));
             self.problems.push(

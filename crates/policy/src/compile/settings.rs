@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use snaffle_data::{MapOr, Problem, SourceFile, Step, did_you_mean};
+use snaffle_data::{MapOr, Problem, SourceFile, Step, did_you_mean, pack};
 use snaffle_effects::Tool;
 
 use super::Checks;
@@ -16,12 +16,13 @@ use crate::{Layer, Phase, StopCheck, Workflow};
 impl<'a> Draft<'a> {
     pub(super) fn add_settings(
         &mut self,
-        settings: SettingsFile,
+        mut settings: SettingsFile,
         source: &'a SourceFile,
         layer: &'a Layer,
         checks: &dyn Checks,
     ) -> Result<(), Problem> {
         let trusted = layer.trusted;
+        super::respell::settings(&mut settings, source)?;
         self.add_checks(settings.checks.0, settings.stop_rounds, source, layer)?;
         self.add_workflows(
             settings.workflows.unwrap_or_default(),
@@ -90,7 +91,11 @@ impl<'a> Draft<'a> {
         let likes = roles.values().any(|role| role.like.is_some());
         self.permissions[usize::from(!trusted)].add(settings.only_tools, roles, boundaries);
         if trusted {
+            self.descriptions.extend(settings.programs.iter().flat_map(pack));
             self.programs.splice(..0, settings.programs.0);
+            if let Some(secrets) = settings.secrets {
+                self.secrets.extend(secrets);
+            }
             self.writable.extend(settings.writable.0);
             self.deciders.extend(settings.deciders.0);
             self.guidance_budget = settings.guidance_budget.unwrap_or(self.guidance_budget);
@@ -99,6 +104,8 @@ impl<'a> Draft<'a> {
         } else {
             let asked = [
                 ("programs", !settings.programs.is_empty()),
+                // Rules see text once its secrets are removed, so a shape could hide a command from them.
+                ("secrets", settings.secrets.is_some()),
                 ("writable", !settings.writable.is_empty()),
                 ("deciders", !settings.deciders.is_empty()),
                 ("exceptions", !settings.exceptions.is_empty()),
@@ -136,7 +143,12 @@ impl<'a> Draft<'a> {
             match self.workflows.iter_mut().find(|known| known.name == name) {
                 Some(known) if trusted => *known = workflow,
                 Some(_) => self.withheld.push(format!("the workflow {name}")),
-                None => self.workflows.push(workflow),
+                None => {
+                    if !trusted {
+                        self.untrusted_workflows.push(name);
+                    }
+                    self.workflows.push(workflow);
+                }
             }
         }
         let names = self.workflows.iter().map(|known| &*known.name);
@@ -256,6 +268,7 @@ impl<'a> Draft<'a> {
         }
         if trusted {
             // In sorted order `*` comes first, so each later entry is the more specific and goes in front.
+            self.descriptions.extend(pack(&(&name, &tool)));
             self.own_tools.insert(0, (name, tool));
         } else {
             self.withheld.push(format!("the description of the tool {name}"));

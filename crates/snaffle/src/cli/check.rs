@@ -1,6 +1,7 @@
 //! `snaffle check`.
 
 use std::io::Write;
+use std::path::Path;
 
 use clap::Args;
 use serde_json::json;
@@ -38,6 +39,13 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
                 .map(|file| Problem::in_file(file.display().to_string(), why)),
         );
     }
+    for name in [".snaffle", ".snaffle.yaml", ".snaffle.yml", "snaffle.yaml"] {
+        let file = Path::new(&project.root).join(name);
+        if file.is_file() {
+            let why = "it is not read here; settings go in .snaffle/snaffle.yaml";
+            strays.push(Problem::in_file(file.display().to_string(), why));
+        }
+    }
     let compiled = options.policy.compile().and_then(|compiled| {
         if strays.is_empty() { Ok(compiled) } else { Err(Error::Policy(strays)) }
     });
@@ -58,6 +66,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         let summary = json!({
             "ok": true, "problems": [], "profile": policy.profile, "principles": principles,
             "methodologies": methodologies, "rules": rules, "patterns": patterns, "ignored": policy.withheld,
+            "waiting": policy.waiting,
         });
         output::json(out, &summary)?;
         return Ok(true);
@@ -75,6 +84,13 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     }
     for ignored in &policy.withheld {
         writeln!(out, "Ignored until you run `snaffle trust`: {}", output::printable(ignored))?;
+    }
+    for waiting in &policy.waiting {
+        let waiting = output::printable(waiting);
+        writeln!(
+            out,
+            "Came with an agent's call, and waits until you run `snaffle trust`: {waiting}"
+        )?;
     }
     Ok(true)
 }

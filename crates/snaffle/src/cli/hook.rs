@@ -1,6 +1,6 @@
 //! `snaffle hook`: one event in, one reply out, and always exit status 0.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -8,9 +8,9 @@ use std::{env, process, thread};
 
 use clap::Args;
 use serde_json::Value;
-use snaffle::{Error, HookPoint, Setup};
+use snaffle::{Error, HookPoint, Setup, Verdict};
 use snaffle_event::MAX_EVENT_BYTES;
-use snaffle_hosts::Host;
+use snaffle_hosts::{HOSTS, Host};
 use snaffle_policy::MAX_CHECK_SECONDS;
 
 use super::installation::host_parser;
@@ -32,18 +32,78 @@ pub(super) struct Options {
     host: &'static dyn Host,
     /// The host's name for the event, used if the payload does not give it
     event: Option<String>,
+    /// What to tell the person about arguments that name no host.
+    #[arg(skip)]
+    mistake: Option<String>,
 }
 
 impl Options {
-    /// The options, if this process was started as `snaffle hook HOST [EVENT]` with a known host.
+    /// The options, if this process was started as `snaffle hook`, other than to show its help.
+    ///
+    /// No arguments are refused: a host takes the exit status for wrong usage as a denial of every call.
     pub(super) fn from_arguments() -> Option<Self> {
         let mut arguments =
             env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
         arguments.next().filter(|command| command == "hook")?;
-        let host = snaffle_hosts::host(&arguments.next()?)?;
-        let event = arguments.next();
-        (!matches!(event.as_deref(), Some("-h" | "--help"))).then_some(Self { host, event })
+        let arguments: Vec<_> = arguments.collect();
+        if let [name, rest @ ..] = &arguments[..]
+            && let Some(host) = snaffle_hosts::host(name)
+            && rest.iter().all(|argument| !argument.starts_with('-'))
+        {
+            return Some(Self { host, event: rest.first().cloned(), mistake: None });
+        }
+        let is_help = arguments.iter().any(|argument| argument == "-h" || argument == "--help");
+        (!is_help && !io::stdin().is_terminal()).then(|| Self::guess(&arguments))
     }
+
+    /// What other arguments than `HOST [EVENT]` plainly mean. Where they name no host, the payload shows it.
+    fn guess(arguments: &[String]) -> Self {
+        let words: Vec<_> = arguments.iter().filter_map(|word| word.rsplit('=').next()).collect();
+        let named = words.iter().find_map(|word| host_called(word));
+        let host = named.unwrap_or_else(|| sender_of(payload().unwrap_or_default()));
+        let is_event = |word: &&&str| host.events().iter().any(|(name, _)| name == *word);
+        let mistake = named.is_none().then(|| {
+            format!(
+                "Snaffle: `snaffle hook {}` names no coding agent that Snaffle knows ({}), so it answers as to {}. Run `snaffle init` to mend the hook.",
+                arguments.join(" "),
+                HOSTS.map(|host| host.name()).join(", "),
+                host.title()
+            )
+        });
+        Self { host, event: words.iter().find(is_event).map(|name| (*name).to_owned()), mistake }
+    }
+}
+
+/// The host with this name, program or title, in any case and with any punctuation.
+fn host_called(word: &str) -> Option<&'static dyn Host> {
+    let plain = |name: &str| {
+        let letters = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        letters.trim_start_matches("github").trim_end_matches("cli").to_owned()
+    };
+    HOSTS.into_iter().find(|host| {
+        [host.name(), host.program(), host.title()]
+            .into_iter()
+            .any(|name| plain(name) == plain(word))
+    })
+}
+
+/// The first host that finds one of its own events in `payload`. Others follow Claude Code's dialect, so that is the default.
+fn sender_of(payload: &[u8]) -> &'static dyn Host {
+    let reads =
+        |host: &&dyn Host| host.read(payload, None).is_ok_and(|request| request.event.is_some());
+    HOSTS.into_iter().find(reads).unwrap_or(HOSTS[0])
+}
+
+fn payload() -> Result<&'static [u8], String> {
+    if let Some(payload) = PAYLOAD.get() {
+        return Ok(payload);
+    }
+    let mut payload = Vec::with_capacity(8 << 10);
+    io::stdin()
+        .take(MAX_EVENT_BYTES as u64 + 1)
+        .read_to_end(&mut payload)
+        .map_err(|error| format!("stdin cannot be read: {error}"))?;
+    Ok(PAYLOAD.get_or_init(|| payload))
 }
 
 /// The deadline's thread reads this too, to answer in the right form.
@@ -69,21 +129,16 @@ pub(super) fn run(options: &Options) {
     });
 
     let event_name = options.event.as_deref();
-    let result =
-        Error::catching(|| answer(host, event_name)).unwrap_or_else(|error| Err(error.to_string()));
+    let result = Error::catching(|| answer(options)).unwrap_or_else(|error| Err(error.to_string()));
     if let Err(message) = result {
         send(Some(fault(host, event_name, &message)));
     }
 }
 
-fn answer(host: &'static dyn Host, event_name: Option<&str>) -> Result<(), String> {
-    let mut payload = Vec::with_capacity(8 << 10);
-    io::stdin()
-        .take(MAX_EVENT_BYTES as u64 + 1)
-        .read_to_end(&mut payload)
-        .map_err(|error| format!("stdin cannot be read: {error}"))?;
+fn answer(Options { host, event, mistake }: &Options) -> Result<(), String> {
+    let host = *host;
     let mut request = host
-        .read(PAYLOAD.get_or_init(|| payload), event_name)
+        .read(payload()?, event.as_deref())
         .map_err(|error| format!("the hook's payload is unreadable: {error}"))?;
     let Some(event) = &mut request.event else { return Ok(()) };
     let hook = event.body.hook_point();
@@ -100,7 +155,14 @@ fn answer(host: &'static dyn Host, event_name: Option<&str>) -> Result<(), Strin
         )
     };
     let runtime = open().map_err(|error| error.to_string())?;
-    send(runtime.answer_hook(host, &request));
+    let mut reply = runtime.answer_hook(host, &request);
+    if let Some(mistake) =
+        mistake.clone().filter(|_| reply.is_none() && hook != HookPoint::ToolResult)
+    {
+        let verdict = Verdict { notices: vec![mistake], ..Verdict::default() };
+        reply = host.reply(&request, &verdict, &mut |_| ());
+    }
+    send(reply);
     if let Some(age) = runtime.retention().filter(|_| hook == HookPoint::SessionEnd) {
         // The next session's end tries again.
         let _ = runtime.prune(age, PRUNED_AT_ONCE);

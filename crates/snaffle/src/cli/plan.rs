@@ -95,8 +95,11 @@ pub(super) enum Command {
 }
 
 fn chosen(file: &Option<PathBuf>) -> anyhow::Result<PathBuf> {
-    let active = || plans::active(Path::new(&Project::at(Path::new(".")).root));
-    file.clone().or_else(active).context("this project has no task_plan.md; name the plan's file")
+    if let Some(file) = file {
+        return Ok(file.clone());
+    }
+    plans::active(Path::new(&Project::at(Path::new(".")).root))?
+        .context("this project has no task_plan.md; name the plan's file")
 }
 
 pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {

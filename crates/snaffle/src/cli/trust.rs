@@ -37,7 +37,10 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         "Trusted {} and its worktrees. Its policy now applies in full.",
         project.repository
     )?;
-    for loosened in so_far.iter().flat_map(|compiled| &compiled.policy.withheld) {
+    for loosened in so_far
+        .iter()
+        .flat_map(|compiled| compiled.policy.withheld.iter().chain(&compiled.policy.waiting))
+    {
         writeln!(out, "  now in force: {}", printable(loosened))?;
     }
     list_commands(&commands, out)?;

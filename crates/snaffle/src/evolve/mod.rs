@@ -16,6 +16,8 @@ pub use snaffle_evolution::proposals::{Action, Change, Evidence, Kind, Proposal}
 use snaffle_evolution::proposals::{Counts, Decided, draft};
 use target::Target;
 
+use crate::policies::Origin;
+use crate::policies::history::Tracked;
 use crate::runtime::kept;
 use crate::{Error, EventBody, Filter, Runtime, Session};
 
@@ -234,6 +236,8 @@ impl Runtime {
             file: offer.file.clone(),
             proposal: offer.proposal.clone(),
         };
+        // What has changed before this decision is not part of it.
+        self.load_policy(folder);
         let mut has_changed = false;
         let recorded = self.record_decision(decided.time, || {
             set_file(&file, action, &offer.file_text())
@@ -248,6 +252,12 @@ impl Runtime {
                 if action == Action::Apply { Action::RollBack } else { Action::Apply },
                 &offer.file_text(),
             );
+        }
+        // A decider may do this from within one of its own calls.
+        if let Some(Origin::User(folders)) = self.policy_origin() {
+            let project = crate::Project::at(folder);
+            let changed = (offer.policy != folders.config).then_some(&project);
+            Tracked::read(&folders, changed).allow_change();
         }
         recorded.and_then(|()| self.proposal(folder, id))
     }

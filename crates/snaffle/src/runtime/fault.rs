@@ -109,6 +109,20 @@ pub(super) fn withheld(withheld: &[String]) -> Option<String> {
     ))
 }
 
+pub(super) fn waiting(loosenings: &[String]) -> Option<String> {
+    const SHOWN: usize = 6;
+    if loosenings.is_empty() {
+        return None;
+    }
+    let mut list = loosenings[..loosenings.len().min(SHOWN)].join("; ");
+    if loosenings.len() > SHOWN {
+        list = format!("{list}; and {} more", loosenings.len() - SHOWN);
+    }
+    Some(format!(
+        "Snaffle: the policy's files changed during an agent's call. What that would loosen waits for you: {list}. Look at the change, and run `snaffle trust` to accept it."
+    ))
+}
+
 /// Any name is a role, but one that is nearly a known one has lost that role's limits.
 pub(super) fn mistyped_role(observation: &Observation, policy: &crate::Policy) -> Option<String> {
     let role = observation.role.as_ref().filter(|role| !policy.roles.contains(role))?;

@@ -7,14 +7,15 @@ use snaffle_effects::{Facts, InputError, Site};
 use snaffle_engine::{
     DueCheck, Engine, HookManager, Observation, Observed, PlanFile, Record, State, Surroundings,
 };
-use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict};
+use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict, path};
 
-use super::sites::{recorded_site, remote_site};
+use super::sites::{Projects, recorded_site, remote_site};
 use super::{Explanation, fault, lock};
 use crate::audit::{record_id, text_digest};
 use crate::disk::Disk;
 use crate::known_files::KnownFiles;
-use crate::policies::{InForce, Loaded, Origin, Policies};
+use crate::policies::call_log::{CallLog, call_key};
+use crate::policies::{InForce, Loaded, LocalProject, Origin, Policies};
 use crate::{Error, Project};
 
 /// Where policy comes from.
@@ -31,6 +32,8 @@ pub(super) struct Judge {
     pub(super) guarded: Vec<PathBuf>,
     /// What all of this machine's sites share.
     pub(super) machine: OnceLock<Site>,
+    /// The folder of a server's own project.
+    pub(super) server_folder: OnceLock<PathBuf>,
     /// The reference of an agent that gives none.
     pub(super) agent_ref: String,
     /// Each policy's text is stored with the records.
@@ -52,6 +55,7 @@ impl Judge {
             recorded,
             guarded,
             machine: OnceLock::new(),
+            server_folder: OnceLock::new(),
             agent_ref: String::new(),
             keeps_policies: false,
             is_observed: false,
@@ -60,8 +64,60 @@ impl Judge {
 
     pub(super) fn policy_of(&self, project: &Project) -> InForce {
         match &self.source {
-            Source::Pinned(policy) => InForce { policy: policy.clone(), broken: None },
-            Source::Files(policies) => lock(policies).for_project(project),
+            Source::Pinned(policy) => InForce::of(policy.clone()),
+            Source::Files(policies) => lock(policies).for_project(project, None),
+        }
+    }
+
+    /// This runtime's own policy, whose paths start at the event's project and at its own as well.
+    fn policy_for_elsewhere(&self) -> InForce {
+        let project = Project::at(self.own_folder());
+        let in_force = self.policy_of(&project);
+        match &self.source {
+            Source::Files(policies) if in_force.has_project_files => {
+                let again =
+                    InForce { has_project_files: true, ..InForce::of(in_force.policy.clone()) };
+                lock(policies).join(in_force, again, Some(&project.root))
+            }
+            _ => in_force,
+        }
+    }
+
+    /// The session's own policy, tightened by that of the project that it visits and by a server's.
+    fn policy_among(&self, projects: &Projects) -> InForce {
+        let Source::Files(policies) = &self.source else { return self.policy_of(&projects.own) };
+        let mut policies = lock(policies);
+        let Projects { own, visited, is_new } = projects;
+        let mut in_force = policies.for_project(own, None);
+        if matches!(policies.origin, Origin::Folder(_)) {
+            return in_force;
+        }
+        let workspace = projects.workspace();
+        let anchor = |other: &Project| {
+            (other.repository != workspace.repository).then(|| other.root.clone())
+        };
+        let mut runs_checks = true;
+        let server = self.server_folder.get().map(|folder| Project::at(folder));
+        if let Some(server) = server.filter(|server| server.policy_home() != own.policy_home()) {
+            let servers = policies.for_project(&server, None);
+            if servers.has_project_files {
+                runs_checks = in_force.has_project_files;
+                in_force = if in_force.has_project_files {
+                    policies.for_project(own, Some(&servers))
+                } else {
+                    policies.for_project(&server, None)
+                };
+                in_force = policies.join(in_force, servers, anchor(&server).as_deref());
+            }
+        }
+        if let Some(visited) = visited {
+            let theirs = policies.for_project(visited, None);
+            in_force = policies.join(in_force, theirs, anchor(visited).as_deref());
+        }
+        let policy_home = own.policy_home().to_owned();
+        InForce {
+            local: Some(LocalProject { policy_home, is_new: *is_new, runs_checks }),
+            ..in_force
         }
     }
 
@@ -75,13 +131,14 @@ impl Judge {
     /// `notices` are given to the person once per session. `outage` is why nothing can be recorded.
     pub(super) fn decide(
         &self,
-        (observation, InForce { policy: loaded, broken }): (Observation, InForce),
+        (observation, InForce { policy: loaded, broken, local, .. }): (Observation, InForce),
         state: &mut Arc<State>,
         mut notices: Vec<String>,
         outage: Option<&Error>,
     ) -> Record {
         let (observation, policy) = (Arc::new(observation), loaded.engine.policy());
         notices.extend(fault::withheld(&policy.withheld));
+        notices.extend(fault::waiting(&policy.waiting));
         if observation.role.as_ref().is_some_and(|role| !state.summary().roles.contains(role)) {
             notices.extend(fault::mistyped_role(&observation, policy));
         }
@@ -107,6 +164,15 @@ impl Judge {
             .flatten();
         let mut judgement = loaded.engine.decide(&self.hooks, &observation, state, opening);
         judgement.notes.extend(news);
+        if let Some(local) = local {
+            if let Some(Origin::User(folders)) = self.origin() {
+                CallLog::of(&folders)
+                    .note(&observation, judgement.verdict.decision, &local.policy_home);
+            }
+            if local.is_new && observation.hook_point() != HookPoint::Approval {
+                Arc::make_mut(state).set_policy_home(local.policy_home);
+            }
+        }
         // Nobody is at work in a recording, so nothing must fall due in it later.
         if self.recorded.is_some() && !policy.watches.is_empty() {
             state.set_alarm(None);
@@ -135,7 +201,10 @@ impl Judge {
         (observation, in_force): &(Observation, InForce),
         state: &State,
     ) -> Vec<DueCheck> {
-        if self.recorded.is_some() || state.machine().or(observation.machine.as_ref()).is_some() {
+        if self.recorded.is_some()
+            || state.machine().or(observation.machine.as_ref()).is_some()
+            || in_force.local.as_ref().is_some_and(|local| !local.runs_checks)
+        {
             Vec::new()
         } else {
             let mut due = in_force.policy.engine.due_checks(observation, state);
@@ -158,31 +227,32 @@ impl Judge {
             .filter(|machine| machine.repository.is_some())
             .or(state.machine())
             .or(event.machine.as_ref());
-        let (mut site, project) = match machine {
-            Some(machine) => (remote_site(event, state, machine), None),
+        let (mut site, in_force, projects) = match machine {
+            Some(machine) => {
+                (remote_site(event, state, machine), self.policy_for_elsewhere(), None)
+            }
             None if self.recorded.is_some() => {
                 let (site, project) = recorded_site(event, state);
-                (site, Some(project))
+                (site, self.policy_of(&project), None)
             }
-            None => {
+            None => match self.live_site(event, state) {
+                (site, projects) if Path::new(&site.root).is_dir() => {
+                    (site, self.policy_among(&projects), Some(projects))
+                }
                 // A sender on another machine names folders that are not here. That must not leave the policy behind.
-                let (site, project) = self.live_site(event, state);
-                (
-                    site,
-                    Some(project).filter(|project| {
-                        project.policy.is_some() || Path::new(&project.root).is_dir()
-                    }),
-                )
-            }
+                (site, _) => (site, self.policy_for_elsewhere(), None),
+            },
         };
-        let is_elsewhere = project.is_none();
-        let in_force = self.policy_of(&project.unwrap_or_else(|| Project::at(Path::new("."))));
         let engine = &in_force.policy.engine;
         site.writable.clone_from(&engine.policy().writable);
+        // An agent may work in the repository that its host has put it in, unless that is all of the home folder.
+        let visited = projects.iter().flat_map(|projects| &projects.visited);
+        let visited = visited.filter(|visited| !path::within(&visited.root, &site.home));
+        site.writable.extend(visited.map(|visited| visited.root.clone()));
         let unknown = KnownFiles::default();
         let facts: &dyn Facts = match &self.recorded {
             Some(files) => files,
-            None if is_elsewhere => &unknown,
+            None if projects.is_none() => &unknown,
             None => &Disk,
         };
         let around = Surroundings {
@@ -196,6 +266,13 @@ impl Judge {
         if let Some(what) = own(engine, around)? {
             (observation.what, observation.briefing) = (what, None);
             observation.plan = PlanFile::of(&observation, state, facts).map(Box::new);
+        }
+        let answered = observation.outcome().and_then(|_| call_key(&observation));
+        if let Some(key) = answered.filter(|key| in_force.suspects.contains(key))
+            && let (Source::Files(policies), Some(projects)) = (&self.source, &projects)
+        {
+            lock(policies).blame(key, [&projects.own].into_iter().chain(&projects.visited));
+            return Ok((observation, self.policy_among(projects)));
         }
         Ok((observation, in_force))
     }
@@ -229,7 +306,9 @@ impl Judge {
         event: &Event,
         state: &mut Arc<State>,
     ) -> Result<Explanation, Error> {
-        let observed = self.observe(event, state)?;
+        let mut observed = self.observe(event, state)?;
+        // The call will not run.
+        observed.1.local = None;
         let loaded = observed.1.policy.clone();
         let record = self.decide(observed, state, Vec::new(), None);
         Ok(Explanation { trials: loaded.engine.explain(&record.observation, state), record })

@@ -1,14 +1,14 @@
 //! Places an event: in a project on this machine, on another, or in a recording.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use snaffle_effects::Site;
 use snaffle_engine::State;
 use snaffle_event::{Event, Machine, path};
 
 use super::judge::Judge;
-use crate::Project;
 use crate::disk::normal;
+use crate::{Project, Runtime};
 
 impl Judge {
     /// `event` as a server needs it, which cannot see this machine.
@@ -35,14 +35,12 @@ impl Judge {
         }
     }
 
-    pub(super) fn live_site(&self, event: &Event, state: &State) -> (Site, Project) {
-        let (first, last_cwd) = state.place().unzip();
-        let cwd = normal(Path::new(
-            event.cwd.as_deref().filter(|cwd| !cwd.is_empty()).or(last_cwd).unwrap_or("."),
-        ));
-        // Stepping out into `/etc` does not make it the workspace, or leave the policy behind.
-        let project =
-            Project::around(&cwd).unwrap_or_else(|| Project::at(Path::new(first.unwrap_or(&cwd))));
+    pub(super) fn live_site(&self, event: &Event, state: &State) -> (Site, Projects) {
+        let given = event.cwd.as_deref().filter(|cwd| !cwd.is_empty());
+        let cwd = match given.or(state.place().map(|(_, cwd)| cwd)) {
+            Some(cwd) => normal(Path::new(cwd)),
+            None => normal(self.own_folder()),
+        };
         let machine = self.machine.get_or_init(|| {
             let program = std::env::current_exe()
                 .ok()
@@ -54,15 +52,91 @@ impl Judge {
                 ..Site::default()
             }
         });
-        (
-            Site {
-                root: project.root.clone(),
-                repository: project.repository.clone(),
-                cwd,
-                ..machine.clone()
+        let projects = self.projects(&cwd, given.is_some(), state, &machine.home);
+        let workspace = projects.workspace();
+        let site = Site {
+            root: workspace.root.clone(),
+            repository: workspace.repository.clone(),
+            cwd,
+            ..machine.clone()
+        };
+        (site, projects)
+    }
+
+    /// The folder that stands for the project of an event that names none on this machine.
+    pub(super) fn own_folder(&self) -> &Path {
+        self.server_folder.get().map_or(Path::new("."), PathBuf::as_path)
+    }
+
+    /// The project that an earlier event has tied the session to.
+    fn kept_project(&self, state: &State, current: Option<&Project>) -> Option<Project> {
+        if let Some(home) = state.policy_home() {
+            let same = current.filter(|current| current.policy_home() == home);
+            return Some(same.cloned().unwrap_or_else(|| Project::at(Path::new(home))));
+        }
+        // Version 0.1.0 stored only the first project. A person's order, or an event without a `cwd`, may have named that.
+        let (first, _) = state.place().filter(|_| !state.awaits_agent())?;
+        let is_servers =
+            self.server_folder.get().is_some_and(|folder| Project::at(folder).root == first);
+        Project::around(first).filter(|project| project.policy.is_some() && !is_servers)
+    }
+
+    fn projects(&self, cwd: &str, is_named: bool, state: &State, home: &str) -> Projects {
+        let current = Project::around(cwd);
+        // A session that began in a mere folder of projects, such as the home folder, takes the first that it enters.
+        let gives_way = |kept: &Project| {
+            let Some(current) = current.as_ref().filter(|current| *current != kept) else {
+                return false;
+            };
+            let is_mere_folder = kept.root == home || Project::around(&kept.root).is_none();
+            kept.policy.is_none()
+                && is_mere_folder
+                && (path::within(&kept.root, &current.root) || !Path::new(&kept.root).is_dir())
+        };
+        match self.kept_project(state, current.as_ref()).filter(|kept| !gives_way(kept)) {
+            Some(own) => Projects {
+                is_new: state.policy_home().is_none(),
+                visited: current.filter(|current| *current != own),
+                own,
             },
-            project,
-        )
+            None => {
+                // Stepping out into `/etc` does not make it the workspace, or leave the policy behind.
+                let first = state.place().map_or(cwd, |(first, _)| first);
+                let own = current.unwrap_or_else(|| Project::at(Path::new(first)));
+                let is_new =
+                    is_named || (own.policy.is_some() && self.server_folder.get().is_none());
+                Projects { own, visited: None, is_new }
+            }
+        }
+    }
+}
+
+/// The projects that an event on this machine has to do with.
+pub(super) struct Projects {
+    /// The one whose policy the session keeps.
+    pub(super) own: Project,
+    /// The one that the event's `cwd` lies in, where that is another, or another worktree.
+    pub(super) visited: Option<Project>,
+    /// The session is to keep `own` from now on.
+    pub(super) is_new: bool,
+}
+
+impl Projects {
+    /// The project that the session's policy takes its paths from. It follows the agent into its own worktrees.
+    pub(super) fn workspace(&self) -> &Project {
+        self.visited
+            .as_ref()
+            .filter(|visited| visited.repository == self.own.repository)
+            .unwrap_or(&self.own)
+    }
+}
+
+impl Runtime {
+    /// Makes the policy of the project at `folder` apply to every event, whatever its `cwd`, as a server's must.
+    ///
+    /// Only the first call counts.
+    pub fn keep_policy_of(&self, folder: &Path) {
+        self.judge.server_folder.get_or_init(|| normal(folder).into());
     }
 }
 
