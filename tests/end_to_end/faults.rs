@@ -101,7 +101,7 @@ fn a_newer_ledger_is_left_alone_and_a_side_ledger_takes_over() {
         .execute_batch("PRAGMA user_version = 99")
         .unwrap();
     let before = fs::read(sandbox.ledger()).unwrap();
-    sandbox.agent("s").propose("touch a").expect("none", &["newer Snaffle", "ledger.v1.db"]);
+    sandbox.agent("s").propose("touch a").expect("none", &["newer Snaffle", "ledger.v2.db"]);
     assert_eq!(sandbox.run(&["report", "--json"]).json()["totals"]["tool_calls"], 1);
     assert_eq!(fs::read(sandbox.ledger()).unwrap(), before);
 }

@@ -7,7 +7,6 @@ use serde_json::{Map, Value};
 use snaffle_data::{Problem, SourceFile};
 use snaffle_event::path;
 
-use crate::methodology::MethodologyFile;
 use crate::reading::{extension, is_policy_file, is_yaml, list, list_deep, read};
 use crate::settings::SettingsFile;
 use crate::{Author, StopCheck};
@@ -96,18 +95,14 @@ impl Layer {
             if READ.contains(&name) {
                 return None;
             }
-            let mut files = list_deep(entry, false).ok()?;
-            files.retain(|file| is_yaml(file));
-            let hint = snaffle_data::did_you_mean(name, READ);
-            if !hint.is_empty() && !files.is_empty() {
-                return Some(format!("this folder is not read{hint}"));
-            }
-            let is_methodology = |file: &PathBuf| {
-                read(file, false)
-                    .is_ok_and(|file| matches!(file.parse::<MethodologyFile>(), Ok(Some(_))))
+            let hint = match name {
+                "rules" | "policy" | "policies" => "; did you mean `methodologies`?".to_owned(),
+                _ => snaffle_data::did_you_mean(name, READ),
             };
-            let why = "this folder is not read; methodologies go in methodologies/";
-            files.iter().any(is_methodology).then(|| why.to_owned())
+            let has_yaml = || {
+                list_deep(entry, false).is_ok_and(|files| files.iter().any(|file| is_yaml(file)))
+            };
+            (!hint.is_empty() && has_yaml()).then(|| format!("this folder is not read{hint}"))
         };
         let problem =
             |entry: &PathBuf| Some(Problem::in_file(entry.display().to_string(), why(entry)?));

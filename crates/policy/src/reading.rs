@@ -120,7 +120,7 @@ pub(crate) fn read(path: &Path, trusted: bool) -> Result<SourceFile, Problem> {
 fn read_once(path: &Path) -> Result<SourceFile, Problem> {
     let name = path.display().to_string();
     let mut text = String::with_capacity(8 << 10);
-    let result = fs::File::open(path)
+    let result = snaffle_files::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
     if result.map_err(|error| unreadable(path, &error))? as u64 > MAX_FILE_BYTES {
         return Err(Problem::in_file(

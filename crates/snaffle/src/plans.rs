@@ -21,7 +21,7 @@ pub fn read(file: &Path) -> Result<Plan, Error> {
     let unreadable =
         |cause: String| Error::Order(format!("{} cannot be read: {cause}", file.display()));
     let mut text = String::new();
-    let length = fs::File::open(file)
+    let length = snaffle_files::open(file)
         .and_then(|open| open.take(MAX_PLAN_BYTES as u64 + 1).read_to_string(&mut text));
     match length.map_err(|error| unreadable(error.to_string()))? {
         ..=MAX_PLAN_BYTES => Ok(Plan::read(&text)),
@@ -39,7 +39,7 @@ pub fn active(root: &Path) -> Result<Option<PathBuf>, Error> {
     let pointer = folder.join(".active_plan");
     let names = [
         ("PLAN_ID".to_owned(), env::var_os("PLAN_ID").map(|id| id.to_string_lossy().into_owned())),
-        (pointer.display().to_string(), fs::read_to_string(&pointer).ok()),
+        (pointer.display().to_string(), snaffle_files::read_to_string(&pointer).ok()),
     ];
     let mut others: Vec<_> = fs::read_dir(&folder).into_iter().flatten().flatten().collect();
     for (source, id) in names {

@@ -156,7 +156,8 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         )
         .into(),
         methodologies,
-        catalog: Catalog::new(draft.own_tools, draft.tools, draft.programs),
+        catalog: Catalog::new(draft.own_tools, draft.tools, draft.programs)
+            .watching(rules.iter().flat_map(|rule| rule.filter.program.iter())),
         descriptions: fingerprint([&draft.descriptions]),
         secrets: snaffle_secrets::Secrets::new(draft.secrets),
         patterns: Patterns(draft.patterns).into(),

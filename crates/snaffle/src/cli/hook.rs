@@ -1,14 +1,14 @@
 //! `snaffle hook`: one event in, one reply out, and always exit status 0.
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{env, process, thread};
 
 use clap::Args;
 use serde_json::Value;
-use snaffle::{Error, HookPoint, Setup, Verdict};
+use snaffle::{Error, HookPoint, Runtime, Setup, Verdict};
 use snaffle_event::MAX_EVENT_BYTES;
 use snaffle_hosts::{HOSTS, Host};
 use snaffle_policy::MAX_CHECK_SECONDS;
@@ -110,6 +110,12 @@ fn payload() -> Result<&'static [u8], String> {
 static PAYLOAD: OnceLock<Vec<u8>> = OnceLock::new();
 /// A stop may have checks to run, and the host waits longer for it.
 static IS_STOP: AtomicBool = AtomicBool::new(false);
+/// The runtime and the session of an event, other than a call, that is being recorded.
+static RECORDING: Mutex<Option<(Arc<Runtime>, String)>> = Mutex::new(None);
+
+fn set_recording(recording: Option<(Arc<Runtime>, String)>) -> Option<(Arc<Runtime>, String)> {
+    std::mem::replace(&mut RECORDING.lock().unwrap_or_else(PoisonError::into_inner), recording)
+}
 
 pub(super) fn run(options: &Options) {
     let host = options.host;
@@ -125,6 +131,9 @@ pub(super) fn run(options: &Options) {
         }
         let message = format!("the hook did not finish within {} seconds", allowed.as_secs());
         send(Some(fault(host, event_name.as_deref(), &message)));
+        if let Some((runtime, session)) = set_recording(None) {
+            runtime.note_loss(&session);
+        }
         process::exit(0);
     });
 
@@ -154,8 +163,13 @@ fn answer(Options { host, event, mistake }: &Options) -> Result<(), String> {
                 .build(),
         )
     };
-    let runtime = open().map_err(|error| error.to_string())?;
+    let runtime = Arc::new(open().map_err(|error| error.to_string())?);
+    // A call that meets the deadline is refused, so nothing is lost with it.
+    if hook != HookPoint::ToolCall {
+        set_recording(Some((runtime.clone(), event.session.clone())));
+    }
     let mut reply = runtime.answer_hook(host, &request);
+    set_recording(None);
     if let Some(mistake) =
         mistake.clone().filter(|_| reply.is_none() && hook != HookPoint::ToolResult)
     {

@@ -7,7 +7,7 @@ use snaffle_effects::{Facts, InputError, Site};
 use snaffle_engine::{
     DueCheck, Engine, HookManager, Observation, Observed, PlanFile, Record, State, Surroundings,
 };
-use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict, path};
+use snaffle_event::{Event, EventBody, HookPoint, Verdict, path};
 
 use super::sites::{Projects, recorded_site, remote_site};
 use super::{Explanation, fault, lock};
@@ -312,21 +312,5 @@ impl Judge {
         let loaded = observed.1.policy.clone();
         let record = self.decide(observed, state, Vec::new(), None);
         Ok(Explanation { trials: loaded.engine.explain(&record.observation, state), record })
-    }
-
-    /// Judges the event with no history, and says that the ledger is out.
-    pub(super) fn without_ledger(&self, event: &Event, error: &Error) -> Result<Record, Error> {
-        tracing::error!(%error, "deciding without the ledger");
-        let mut state = Arc::default();
-        let mut record =
-            self.decide(self.observe(event, &state)?, &mut state, Vec::new(), Some(error));
-        let verdict = &mut record.judgement.verdict;
-        // With nothing remembered, guidance would be repeated and blocks could not be capped.
-        (verdict.context, verdict.request) = (None, None);
-        if event.body.hook_point() != HookPoint::ToolCall {
-            verdict.lower_to(Decision::Warn);
-        }
-        super::clean_output(event, &mut record);
-        Ok(record)
     }
 }
