@@ -5,12 +5,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::database::sqlite::{Exclusive, path_text, queue_for};
+use crate::heads::Heads;
 use crate::location::with_suffix;
 use crate::{Error, Ledger, Location, Result, in_file};
 
 /// Where a copy may find room. The last is memory, on Linux.
 fn spare_folders() -> [PathBuf; 3] {
     [std::env::temp_dir(), "/var/tmp".into(), "/dev/shm".into()]
+}
+
+fn length_of(file: &Path) -> u64 {
+    fs::metadata(file).map_or(0, |file| file.len())
 }
 
 impl Ledger {
@@ -20,9 +25,9 @@ impl Ledger {
     pub fn prune_elsewhere<T>(
         location: &Location,
         mut prune: impl FnMut(&mut Self) -> Result<T>,
-    ) -> Result<(Self, T)> {
+    ) -> Result<T> {
         let file = &fs::canonicalize(&location.file).map_err(in_file(&location.file))?;
-        let queue = queue_for(file)?;
+        let _queue = queue_for(file)?;
         let exclusive = Exclusive::take(file).map_err(|error| match error {
             Error::Locked => Error::Full(
                 "the disk is full, so pruning needs the ledger to itself; stop `snaffle serve` and what else has it open"
@@ -36,10 +41,13 @@ impl Ledger {
                 continue;
             };
             let copy = Location { file: spare.path().join("ledger.db"), ..location.clone() };
-            let (heads, pruned) = match prune_copy(&exclusive, &copy, &mut prune) {
+            let (mut heads, pruned) = match prune_copy(&exclusive, &copy, &mut prune) {
                 Err(error) if error.is_full() => continue,
                 pruned => pruned?,
             };
+            if length_of(&copy.file) > length_of(file) + length_of(&with_suffix(file, "-wal")) {
+                return Err(Error::Full("the disk is full, and pruning would free nothing".into()));
+            }
             if let Err(cause) = overwrite(file, &copy.file) {
                 let kept = spare.keep().join("ledger.db");
                 let cause = format!(
@@ -48,10 +56,8 @@ impl Ledger {
                 );
                 return Err(Error::Database(cause));
             }
-            drop((exclusive, queue));
-            let mut ledger = Self::open(location)?;
-            ledger.heads.append_held(heads)?;
-            return Ok((ledger, pruned));
+            heads.release()?;
+            return Ok(pruned);
         }
         Err(Error::Full(
             "the disk is full, and no temporary folder has room for a copy; set TMPDIR to one that has".into(),
@@ -59,12 +65,12 @@ impl Ledger {
     }
 }
 
-/// Also gives the lines that the heads are still owed.
+/// Also gives the heads, whose new lines are held back until there is room for them.
 fn prune_copy<T>(
     original: &Exclusive,
     copy: &Location,
     prune: impl FnOnce(&mut Ledger) -> Result<T>,
-) -> Result<(String, T)> {
+) -> Result<(Heads, T)> {
     crate::private::create_empty(&copy.file).map_err(in_file(&copy.file))?;
     original.connection.execute("VACUUM INTO ?1", [path_text(&copy.file)?])?;
     let set_up = rusqlite::Connection::open(&copy.file)?;
@@ -75,10 +81,10 @@ fn prune_copy<T>(
     ledger.heads.hold();
     let pruned = prune(&mut ledger)?;
     ledger.database.get().release_space(true)?;
-    if fs::metadata(with_suffix(&copy.file, "-wal")).is_ok_and(|log| log.len() > 0) {
+    if length_of(&with_suffix(&copy.file, "-wal")) > 0 {
         return Err(Error::Full("the copy's log could not be folded in".into()));
     }
-    Ok((ledger.heads.take_held(), pruned))
+    Ok((ledger.heads, pruned))
 }
 
 /// Writing over a file's own blocks takes no new ones.

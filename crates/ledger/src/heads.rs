@@ -168,17 +168,14 @@ impl Heads {
         Ok(())
     }
 
-    /// Writes nothing from now on, and gathers the lines for [`take_held`](Self::take_held).
+    /// Writes nothing until [`release`](Self::release).
     pub(crate) fn hold(&mut self) {
         self.held = Some(String::new());
     }
 
-    pub(crate) fn take_held(&mut self) -> String {
-        self.held.take().unwrap_or_default()
-    }
-
-    pub(crate) fn append_held(&mut self, lines: String) -> Result<()> {
-        self.noted = lines;
+    /// Writes the lines that were held back, and waits until they are on the disk.
+    pub(crate) fn release(&mut self) -> Result<()> {
+        self.noted = self.held.take().unwrap_or_default();
         self.sync()
     }
 

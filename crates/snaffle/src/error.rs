@@ -121,6 +121,9 @@ impl Error {
             Self::Ledger { cause: snaffle_ledger::Error::Damaged(_), .. } => Some(
                 "bring a backup back with `snaffle audit restore FILE`, or move a damaged file aside",
             ),
+            Self::Ledger { cause, .. } if cause.is_full() => Some(
+                "free some space, which `snaffle audit prune --older-than 90d` can do even on a full disk",
+            ),
             Self::Ledger { is_file: true, .. } => Some(
                 "free some space, mend its permissions, close what locks it, or move a damaged file aside",
             ),

@@ -134,3 +134,14 @@ fn tls_is_used_and_the_certificate_is_checked() {
     assert!(report("?sslmode=require", "none.crt").err.contains("certificate"));
     assert!(report("?sslmode=disable", "ca.crt").err.contains("no encryption"));
 }
+
+/// The two formats have the same tables here.
+#[test]
+fn a_database_of_format_1_is_migrated_whole() {
+    let site = Site::postgres();
+    site.record("s", 2);
+    site.sql("DELETE FROM snaffle_format WHERE format > 1");
+    site.sandbox.agent("s").propose("touch a").expect("none", &[]);
+    site.sql("SELECT 1 / count(*) FROM snaffle_format WHERE format = 2");
+    site.expect_sound(4);
+}

@@ -110,14 +110,14 @@ fn a_damaged_ledger_fails_doctor_and_is_kept_when_a_backup_is_restored() {
 
 #[test]
 fn a_plain_copy_over_a_leftover_log_is_a_sound_ledger_that_shows_its_loss() {
-    for later_calls in [1, 5, 60] {
+    for (later_calls, last_session) in [(1, "later"), (5, "later"), (60, "later"), (60, "s")] {
         let site = Site::sqlite();
         site.record("s", 20);
         site.sql("PRAGMA wal_checkpoint(TRUNCATE)");
         let copy = fs::read(site.sandbox.ledger()).unwrap();
         site.record("later", later_calls);
         site.sql("PRAGMA wal_checkpoint(TRUNCATE)");
-        site.sandbox.agent("later").propose("ls");
+        site.sandbox.agent(last_session).prompt("Go on");
         assert!(site.bytes() > fs::metadata(site.sandbox.ledger()).unwrap().len());
 
         fs::write(site.sandbox.ledger(), copy).unwrap();
@@ -215,7 +215,7 @@ fn pruning_a_copy_keeps_what_was_only_in_the_log() {
             .flat_map(|stored| snaffle_evolution::marks(&stored.record, stored.position));
         copy.begin("old")?.prune(marks.collect())
     };
-    drop(Ledger::prune_elsewhere(&site.location(), prune).unwrap());
+    Ledger::prune_elsewhere(&site.location(), prune).unwrap();
     assert!(site.bytes() < before);
     site.sandbox.agent("old").propose("ls");
     assert_eq!(pick(&site.verify(), "ok records pruned"), json!([true, 2, 201]));

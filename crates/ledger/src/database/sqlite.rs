@@ -69,7 +69,8 @@ fn connect(file: &Path) -> Result<Connection> {
         }
         let has_time = Instant::now() < deadline;
         if has_time {
-            std::thread::sleep(Duration::from_millis(1));
+            // A crowd that asks every millisecond for long takes the processor from the writer that it waits for.
+            std::thread::sleep(Duration::from_millis(if waits < 32 { 1 } else { 10 }));
         }
         has_time
     }))?;
@@ -239,7 +240,13 @@ impl Database for Sqlite {
                 self.checkpoint_without_waiting()?;
             }
         } else if may_rewrite && free_pages > 0 {
-            self.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")?;
+            if let Err(error) =
+                self.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+            {
+                // What it has written to the log may have filled the disk.
+                let _ = self.checkpoint();
+                return Err(error.into());
+            }
         }
         if may_rewrite { self.checkpoint() } else { self.checkpoint_without_waiting() }
     }

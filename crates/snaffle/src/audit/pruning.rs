@@ -66,9 +66,9 @@ impl Runtime {
                     let mut progress = progress.clone();
                     progress.prune(copy, age, usize::MAX).map(|()| progress)
                 };
-                let (ledger, progress) =
+                let progress =
                     Ledger::prune_elsewhere(location, prune).map_err(ledger_error(location))?;
-                ledger.compact(&progress.ends).map_err(ledger_error(location))?;
+                self.open_ledger()?.read(|ledger| ledger.compact(&progress.ends))?;
                 Ok(progress.pruned)
             }
             done => done.map(|()| progress.pruned),

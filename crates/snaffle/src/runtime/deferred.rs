@@ -14,8 +14,8 @@ use super::Runtime;
 use super::store::Address;
 use crate::Error;
 
-/// How long an event spends on those of other sessions, once it is recorded itself.
-const FOR_OTHERS: Duration = Duration::from_millis(500);
+/// For how long after its arrival an event that has been recorded goes on to those of other sessions.
+const FOR_OTHERS: Duration = Duration::from_secs(1);
 /// How long a reader waits for the lock before it goes on without the events that wait.
 const READER_PATIENCE: Duration = Duration::from_secs(1);
 const LOST: &str = "Snaffle: an event of this session could not be recorded, so an edit or a failed check may be \
@@ -80,13 +80,12 @@ impl Runtime {
     }
 
     /// Records some of `waiting` if nobody is in the way, so that a session's last events need no reader.
-    pub(super) fn catch_up_others(&self, waiting: &[Spooled]) {
-        if waiting.is_empty() {
-            return;
-        }
-        let started = Instant::now();
-        let mut in_time = waiting.iter().take_while(|_| started.elapsed() < FOR_OTHERS);
-        let _ = with_deadline(started, || in_time.try_for_each(|entry| self.record_spooled(entry)));
+    pub(super) fn catch_up_others(&self, waiting: &[Spooled], arrived: Instant) {
+        // One is always tried, so that even the slowest machine gets through them.
+        let is_in_time =
+            |(count, _): &(usize, &Spooled)| *count == 0 || arrived.elapsed() < FOR_OTHERS;
+        let mut in_time = waiting.iter().enumerate().take_while(is_in_time).map(|(_, entry)| entry);
+        let _ = with_deadline(arrived, || in_time.try_for_each(|entry| self.record_spooled(entry)));
     }
 
     /// Records every event that was kept while the ledger or the server was out. Gives how many still wait.

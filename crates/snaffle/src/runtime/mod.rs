@@ -149,13 +149,14 @@ impl Runtime {
         event: &Event,
         once: Option<&str>,
     ) -> Handled {
+        let arrived = Instant::now();
         let sent = self.judge.for_server(event);
         let key = once.map_or_else(deferred::new_key, str::to_owned);
         let waiting = self.spooled();
         match self.catch_up(&event.session, &waiting).and_then(|()| server.judge(&sent, &key)) {
             Ok(mut handled) => {
                 self.tell_of_loss(event, &mut handled.verdict);
-                self.catch_up_others(&waiting);
+                self.catch_up_others(&waiting, arrived);
                 handled
             }
             Err(error) => {
@@ -242,7 +243,8 @@ impl Runtime {
         let _span = span(event).entered();
         let operator = event.id_token.as_ref().map(|token| self.person(token)).transpose()?;
         // Waiting for earlier events and for this one shares one limit.
-        let mut deadline = Instant::now() + PATIENCE;
+        let arrived = Instant::now();
+        let mut deadline = arrived + PATIENCE;
         let waiting = self.spooled();
         with_deadline(deadline, || self.catch_up(&event.session, &waiting))?;
         let (mut may_check, mut from_checks) = (true, Verdict::default());
@@ -267,7 +269,7 @@ impl Runtime {
         from_checks.context.iter().for_each(|context| verdict.add_context(context));
         verdict.notices.extend(from_checks.notices);
         let decided = self.conclude(event, decided);
-        self.catch_up_others(&waiting);
+        self.catch_up_others(&waiting, arrived);
         Ok(decided)
     }
 

@@ -14,10 +14,12 @@ use super::store::Open;
 use super::{Handled, Runtime, clean_output};
 use crate::Error;
 
-/// The event has already waited for the lock, and the hook's deadline is near.
-const READ_PATIENCE: Duration = Duration::from_millis(300);
+/// How long reading the history may take. The event has already waited for the lock, and the hook's deadline is near.
+const FOR_HISTORY: Duration = Duration::from_millis(500);
 /// With more events than this waiting in a session, going through them all for each new one would take too long.
 const MAX_PREVIEWED: usize = 256;
+/// So few are gone through however slow the machine is.
+const ALWAYS_PREVIEWED: usize = 4;
 /// Stands for an output that is not kept. An empty one could be taken for a quiet pass.
 const NOT_KEPT: &str = "[not kept]";
 
@@ -33,9 +35,9 @@ impl Runtime {
         let decide = |state: &mut Arc<State>| {
             Ok(self.judge.decide(self.judge.observe(event, state)?, state, Vec::new(), Some(error)))
         };
-        let informed = with_deadline(Instant::now() + READ_PATIENCE, || {
-            self.with_history(event, error, decide)
-        });
+        let deadline = Instant::now() + FOR_HISTORY;
+        let informed =
+            with_deadline(deadline, || self.with_history(event, error, deadline, decide));
         let has_history = informed.is_some();
         let mut record = match informed {
             Some(record) => record,
@@ -64,6 +66,7 @@ impl Runtime {
         &self,
         event: &Event,
         error: &Error,
+        deadline: Instant,
         decide: impl FnOnce(&mut Arc<State>) -> Result<Record, Error>,
     ) -> Option<Record> {
         // A database server that is out of reach would only be waited for again.
@@ -82,7 +85,10 @@ impl Runtime {
         let mut open = Open::at(self.ledger.as_ref()?).ok()?;
         open.preview(&event.session, |snapshot, state| {
             let mut keys = HashSet::new();
-            for deferred in &waiting {
+            for (count, deferred) in waiting.iter().enumerate() {
+                if count >= ALWAYS_PREVIEWED && Instant::now() > deadline {
+                    return None;
+                }
                 if keys.insert(&deferred.key) && snapshot.recorded(&deferred.key).ok()?.is_none() {
                     let earlier = deferred.event().ok()?;
                     Arc::make_mut(state)
@@ -107,7 +113,7 @@ impl Runtime {
         has_history: bool,
     ) -> Result<(), String> {
         let spool = self.spool.as_ref().ok_or("this runtime has no folder for that")?;
-        let cleaned = cleaned(event, &record.observation);
+        let cleaned = cleaned(event, &record.observation, has_history);
         #[cfg(feature = "client")]
         let cleaned = if self.server.is_some() { self.judge.for_server(&cleaned) } else { cleaned };
         let deferred = Deferred {
@@ -132,7 +138,7 @@ fn soften(event: &Event, verdict: &mut Verdict) {
 }
 
 /// `event` with the texts of its observation, which are free of secrets and cut to length.
-fn cleaned(event: &Event, observation: &Observation) -> Event {
+fn cleaned(event: &Event, observation: &Observation, has_history: bool) -> Event {
     let text = || observation.text().to_owned();
     let body = match (&event.body, &observation.what) {
         (EventBody::Prompt { .. }, _) => EventBody::Prompt { text: text() },
@@ -165,7 +171,7 @@ fn cleaned(event: &Event, observation: &Observation) -> Event {
         (without_text, _) => without_text.clone(),
     };
     // Another process may record it, whose own folder and name are not the agent's.
-    let cwd = event.cwd.as_ref().map(|_| observation.cwd.clone());
+    let cwd = (has_history || event.cwd.is_some()).then(|| observation.cwd.clone());
     let agent_ref = match event.agent {
         None => Some(observation.identity.agent_ref.clone()),
         Some(_) => event.agent_ref.clone(),
