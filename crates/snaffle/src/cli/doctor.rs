@@ -139,6 +139,17 @@ impl Doctor {
                     format!("this is not trusted, and is ignored: {}", policy.withheld.join("; "));
                 self.fail("policy", message, "Run `snaffle trust`.");
             }
+            Ok(policy) if !policy.waiting.is_empty() => {
+                let message = format!(
+                    "an agent's call has loosened the policy, and that waits: {}",
+                    policy.waiting.join("; ")
+                );
+                self.fail(
+                    "policy",
+                    message,
+                    "Look at the change, and run `snaffle trust` to accept it.",
+                );
+            }
             Ok(policy) if policy.profile == Profile::Audit => {
                 self.note(
                     "policy",

@@ -54,14 +54,15 @@ impl App {
 
 /// The server's routes, for mounting at the root of an application of your own.
 ///
-/// `folder` is the project whose policy the dashboard shows.
+/// `folder` is the project whose policy applies to every event, and that the dashboard shows.
 pub fn router(
     runtime: impl Into<Arc<Runtime>>,
     folder: PathBuf,
     tokens: impl Into<Tokens>,
     reach: Reach,
 ) -> Router {
-    let runtime = runtime.into();
+    let runtime: Arc<Runtime> = runtime.into();
+    runtime.keep_policy_of(&folder);
     let app = Arc::new(App {
         queue: queue::Queue::new(runtime.clone()),
         runtime,
