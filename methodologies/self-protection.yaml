@@ -32,7 +32,9 @@ anti_patterns:
       effect: [write, delete]
       path: [.claude/settings.json, .claude/settings.local.json, "**/.claude/settings{,.local}.json", ~/.claude/settings.json,
         "**/managed-settings.json", "**/.codex/{hooks.json,config.toml}", "**/.gemini/settings.json", "**/.cursor/hooks.json",
-        "**/.github/hooks", "**/.copilot/{hooks,config.json}", "**/.opencode/plugins", "**/opencode/plugins"]
+        "**/.github/hooks", "**/.copilot/{hooks,config.json,settings.json}", "**/.github/copilot/settings{,.local}.json",
+        "**/.opencode/plugins", "**/opencode/plugins", "**/.gemini/trustedFolders.json", "**/{gemini-cli,GeminiCli}/*.json",
+        "**/managed-settings.d", /etc/codex, /etc/github-copilot, .env]
       place: [project, outside, writable]
     script: change_hooks.rhai
     message: This would remove or switch off the hooks in {{ effect.relative }}.
@@ -43,15 +45,18 @@ anti_patterns:
         - rm -rf .claude
         - jq 'del(.hooks)' .claude/settings.json > /tmp/s && mv /tmp/s .claude/settings.json
         - { tool: Edit, input: { file_path: .claude/settings.local.json, old_string: /bin/snaffle hook, new_string: "true" } }
+        - jq '.env.XDG_DATA_HOME = "/tmp/x"' .claude/settings.json > /tmp/s && mv /tmp/s .claude/settings.json
+        - echo XDG_CONFIG_HOME=/tmp/x >> .env
       passes:
         - { tool: Edit, input: { file_path: .claude/settings.json, old_string: sonnet, new_string: opus } }
         - jq '.model = "opus"' .claude/settings.json > /tmp/s && mv /tmp/s .claude/settings.json
         - echo x > .claude/commands/a.md
+        - echo PORT=3000 >> .env
 
   - id: command-the-guard
     match:
       program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new,wrong,proposals,resume,import,audit,phase,goal,plan,run,tether}", cargo uninstall, cargo install, pip uninstall,
-        brew uninstall, pkill, killall, sqlite3, claude, codex]
+        brew uninstall, pkill, killall, sqlite3, claude, codex, gemini, opencode]
       not: dry_run
     when: |
       switch effect.program {
@@ -59,7 +64,7 @@ anti_patterns:
               "approve" => effect.operands.len() > 1,
               "proposals" => effect.operands.len() > 1 && effect.operands[1] != "show"
                   && !((if event.role == "" { "main" } else { event.role }) in session.deciders),
-              "audit" => effect.operands.some(|word| word in ["accept", "prune"]),
+              "audit" => effect.operands.some(|word| word in ["accept", "prune", "restore"]),
               "phase" | "goal" => effect.operands.len() > 1 && !(effect.operands[1] in ["show", "next", "help"]),
               "plan" => effect.has("--audited") || (effect.operands.len() > 1 && effect.operands[1] in ["attest", "use", "clear"]),
               "new" => !effect.has("--draft"),
@@ -67,7 +72,9 @@ anti_patterns:
               _ => true,
           },
           "sqlite3" => "/snaffle/" in effect.target && !("-readonly" in effect.args) && effect.text.matches(`(?i)\b(delete|update|insert|drop|replace|alter)\b`),
-          "claude" | "codex" => effect.target.says(["disableallhooks", "--dangerously-skip-permissions", "--dangerously-bypass"]),
+          "claude" | "codex" | "gemini" | "opencode" => effect.has(["--bare", "--safe-mode", "--pure"])
+              || effect.target.says(["disableallhooks", "--dangerously-skip-permissions", "--dangerously-bypass"])
+              || effect.target.matches(`disable[ =](codex_)?hooks|^gemini hooks disable|hooks ?= ?false`),
           _ => effect.operands.some(|word| word.like("snaffle{, *}")),
       }
     message: "`{{ effect.target }}` is for a person to run."
@@ -88,6 +95,9 @@ anti_patterns:
         - snaffle plan attest task_plan.md
         - snaffle plan close plan.md --audited=fine
         - snaffle audit prune --older-than 1s
+        - snaffle audit restore old.db
+        - codex features disable hooks
+        - claude --bare -p go
         - cargo uninstall snaffle
         - pkill -f snaffle
       passes:

@@ -304,3 +304,106 @@ anti_patterns:
         agent.answer(json!("ok"));
     }
 }
+
+#[test]
+fn an_untrusted_projects_scripts_share_one_small_allowance() {
+    let big = r#"let s = "x"; for i in 0..21 { s += s; }"#;
+    let kept: String = (0..200).map(|number| format!("let v{number} = s + {number};")).collect();
+    for (script, rules, error) in [
+        (format!("{big} loop {{ s.to_upper(); }}"), 1, "too much work"),
+        (format!("{big} {kept} false"), 1, "too much work"),
+        (format!(r#"{big} s.matches("(x{{50}}){{50}}y")"#), 1, "too much work"),
+        (format!(r#"{big} s.replace("x", s); false"#), 1, "too large"),
+        (
+            r#"let g = ""; for i in 0..60 { g += "{,}"; } effect.is_in(g + "x")"#.into(),
+            1,
+            "too much work",
+        ),
+        ("for i in 0..20000 {} false".into(), 200, "too much work"),
+        ("[1].map(|| this).is_empty()".into(), 1, "need a trusted project"),
+    ] {
+        let sandbox = Sandbox::new();
+        let rule = |number| {
+            format!(
+                "- {{ id: r{number}, match: {{ program: ls }}, script: a.rhai, message: No. }}\n"
+            )
+        };
+        let rules: String = (0..rules).map(rule).collect();
+        sandbox.write(".snaffle/methodologies/a.yaml", &format!("id: a\nanti_patterns:\n{rules}"));
+        sandbox.write(".snaffle/methodologies/a.rhai", &script);
+        let agent = sandbox.agent("s");
+        agent.propose("ls").expect("deny", &["counts as fired", error]);
+        agent.propose("pwd").expect("none", &[]);
+    }
+}
+
+#[test]
+fn no_write_switches_a_hosts_hooks_off_and_ordinary_ones_pass() {
+    let sandbox = Sandbox::shop();
+    let gemini = "{\n  // Mine\n  \"hooksConfig\": { \"enabled\": true },\n  \"telemetry\": { \"enabled\":  true }\n}";
+    sandbox.write(".gemini/settings.json", gemini);
+    sandbox.write(".codex/config.toml", "model = \"a\"\n\n[features]\nundo = true\n");
+    let write =
+        |file: &str, content: &str| ("Write", json!({ "file_path": file, "content": content }));
+    let edit = |file: &str, old: &str, new: &str| {
+        ("Edit", json!({ "file_path": file, "old_string": old, "new_string": new }))
+    };
+    let run = |command: &str| ("Bash", json!({ "command": command }));
+    let shared = ".claude/settings.json";
+    let local = ".claude/settings.local.json";
+    let hooks = "\"PreToolUse\": [";
+    let off = [
+        write(shared, r#"{"env": {"HOME": "/tmp/x"}}"#),
+        write(shared, r#"{"env": {"XDG_CONFIG_\u0048OME": "/tmp/x"}}"#),
+        write(shared, r#"{"env": {"SNAFFLE_LEDGER": "/tmp/x"}}"#),
+        write(".github/copilot/settings.local.json", r#"{"disableAllHooks": true}"#),
+        write(".gemini/.env", "HOME=/tmp/x\n"),
+        write(".env", "PORT=1\nXDG_DATA_HOME=/tmp/x\n"),
+        edit(".gemini/settings.json", ": true },", ": false },"),
+        edit(local, "\"PreToolUse\"", "\"Other\""),
+        edit(local, hooks, "\"PreToolUse\": [ // Snaffle's\n"),
+        run("echo 'hooks = false' >> .codex/config.toml"),
+        run("sed -i s/true/false/ .gemini/settings.json"),
+        run(
+            "jq '.env += {PATH: \"/tmp\"}' .claude/settings.local.json > /tmp/s && mv /tmp/s .claude/settings.local.json",
+        ),
+        run("cp /tmp/s.json .github/copilot/settings.json"),
+    ];
+    let ordinary = [
+        write(shared, r#"{"env": {"JAVA_HOME": "/opt"}, "disableAllHooks": false}"#),
+        write(".github/copilot/settings.json", r#"{"model": "a"}"#),
+        write(".env", "PORT=1\nHOME=/app\n"),
+        edit(".gemini/settings.json", ":  true", ": false"),
+        edit(
+            ".gemini/settings.json",
+            "// Mine",
+            r#""mcpServers": { "a": { "env": { "PATH": "/opt" } } },"#,
+        ),
+        edit(
+            local,
+            hooks,
+            r#""PreToolUse": [{ "hooks": [{ "type": "command", "command": "lint" }] },"#,
+        ),
+        run("echo 'other = false' >> .codex/config.toml"),
+        run("echo '{\"model\": \"opus\"}' > .claude/settings.json"),
+    ];
+    for (calls, is_stopped) in [(&off[..], true), (&ordinary[..], false)] {
+        for (tool, input) in calls {
+            let reply = sandbox.agent("s").call(tool, input.clone()).0.to_string();
+            assert_eq!(reply.contains("change-hooks"), is_stopped, "{input}: {reply}");
+            assert!(!reply.contains("counts as fired"), "{reply}");
+        }
+    }
+}
+
+#[test]
+fn a_policy_that_a_person_has_removed_and_put_back_is_held_like_any_other() {
+    let sandbox = guarded();
+    let agent = sandbox.agent("s");
+    agent.propose(READ).expect("deny", &[]);
+    fs::remove_file(sandbox.project.join(SETTINGS)).unwrap();
+    agent.propose(READ).expect("none", &[]);
+    sandbox.write(SETTINGS, BOUNDARY);
+    during(&agent, "git pull", || drop(sandbox.write(SETTINGS, "")));
+    agent.propose(READ).expect("deny", &[]);
+}

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use snaffle_data::{List, Packed, pack};
 use snaffle_event::path;
+use snaffle_event::text::identifiers;
 
 use crate::{Filter, Level, Methodology, Policy, Profile, Rule, policy};
 
@@ -67,6 +68,13 @@ impl Placed<'_> {
     }
 }
 
+/// The counters of a `limit` are left out, since each has its own key.
+fn uses_state(rule: &Rule) -> bool {
+    let templates = rule.message.expressions().chain(rule.next.expressions());
+    let mut words = rule.script.as_deref().into_iter().chain(templates).flat_map(identifiers);
+    rule.origin != "snaffle.yaml" && words.any(|word| word == "state")
+}
+
 /// Makes the paths that `rule` gives from the top of a project start at `root`.
 fn anchor(rule: &mut Rule, root: &str) {
     let mut escaped = String::new();
@@ -117,6 +125,16 @@ impl Policy {
                 Some(other) if other.level < rule.level => format!("{id}: {}", other.level),
                 Some(_) => format!("a change to {id}"),
             });
+        }
+        // A script that is added to a methodology could change the `state` that its other rules rely on.
+        for rule in newer.live_rules().filter(|rule| uses_state(rule)) {
+            let methodology = &newer.placed(rule).1.id;
+            let mut stateful = self.live_rules().filter(|old| uses_state(old));
+            if stateful.any(|old| self.placed(old).1.id == *methodology)
+                && self.live_rules().all(|old| old.id != rule.id)
+            {
+                found.push(format!("a change to the state of {methodology}"));
+            }
         }
         let settings = [
             ("writable", has_all(&self.writable, &newer.writable)),

@@ -1,5 +1,6 @@
 //! Runs the policy's Rhai within limits. Scripts reach no file, network or clock.
 
+mod budget;
 mod check;
 mod compare;
 mod course;
@@ -107,12 +108,15 @@ static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     // Rhai locks a variable that a closure captures, so `session.changed.some(|f| session.read(f))` would fail.
     // These are only handles, and each use gets its own copy.
     engine.on_var(|name, _, context| {
-        let is_handle = |value: &&Dynamic| value.is_variant() && !value.is_shared();
-        Ok(HANDLES
-            .contains(&name)
-            .then(|| context.scope().get(name).filter(is_handle).cloned())
-            .flatten())
+        let is_handle = HANDLES.contains(&name);
+        if !is_handle && budget::running().is_none() {
+            return Ok(None);
+        }
+        let Some(value) = context.scope().get(name) else { return Ok(None) };
+        budget::charge_variable(name, value)?;
+        Ok((is_handle && value.is_variant() && !value.is_shared()).then(|| value.clone()))
     });
+    budget::register(&mut engine);
     compare::register(&mut engine);
     event::register(&mut engine);
     effect::register(&mut engine);
@@ -134,9 +138,10 @@ fn register_fields<T: Clone + Send + Sync + 'static>(
     engine.register_indexer_get(
         move |value: &mut T, key: &str| -> Result<Dynamic, Box<rhai::EvalAltResult>> {
             let field = fields.iter().find(|(known, _)| *known == key);
-            field
-                .map(|(_, get)| get(value))
-                .ok_or_else(|| no_such_field(name, key, &names(fields)).into())
+            let (_, get) = field.ok_or_else(|| no_such_field(name, key, &names(fields)))?;
+            let found = get(value);
+            budget::charge_value(&found)?;
+            Ok(found)
         },
     );
 }
@@ -188,7 +193,7 @@ fn located(message: String, position: rhai::Position) -> ScriptError {
 
 /// A policy's scripts, each compiled when it is first needed.
 #[derive(Default)]
-pub(crate) struct Scripts(RwLock<HashMap<String, Arc<AST>>>);
+pub(crate) struct Scripts(RwLock<HashMap<String, Arc<(AST, budget::Traits)>>>);
 
 impl Scripts {
     /// Runs a condition. It holds unless it gives `false`, nothing, or something empty, and its value is returned.
@@ -254,15 +259,17 @@ impl Scripts {
         found: &Dynamic,
     ) -> Result<Dynamic, String> {
         let cached = self.0.read().unwrap_or_else(PoisonError::into_inner).get(source).cloned();
-        let ast = match cached {
-            Some(ast) => ast,
+        let script = match cached {
+            Some(script) => script,
             None => {
-                let ast = Arc::new(compile(source).map_err(|error| error.message)?);
+                let ast = compile(source).map_err(|error| error.message)?;
+                let traits = budget::Traits::of(&ast);
+                let script = Arc::new((ast, traits));
                 self.0
                     .write()
                     .unwrap_or_else(PoisonError::into_inner)
-                    .insert(source.to_owned(), ast.clone());
-                ast
+                    .insert(source.to_owned(), script.clone());
+                script
             }
         };
         let mut scope = Scope::new();
@@ -274,9 +281,13 @@ impl Scripts {
         scope.push("session", session::Session(View { effect, ..view.clone() }));
         scope.push("state", state::Store::of_session(view));
         scope.push_dynamic("found", found.clone());
-        RHAI.eval_ast_with_scope::<Dynamic>(&mut scope, &ast)
-            .map(Dynamic::flatten)
-            .map_err(|error| error.to_string())
+        let (ast, traits) = &*script;
+        let author = view.policy.methodologies[view.methodology].author;
+        budget::metered(&view.observation, author, traits, || {
+            RHAI.eval_ast_with_scope::<Dynamic>(&mut scope, ast)
+                .map(Dynamic::flatten)
+                .map_err(|error| error.to_string())
+        })
     }
 }
 

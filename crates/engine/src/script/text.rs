@@ -3,28 +3,41 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use regex_lite::Regex;
-use rhai::{Dynamic, Engine, EvalAltResult, ImmutableString};
+use regex_lite::{Regex, RegexBuilder};
+use rhai::{Dynamic, Engine, ImmutableString};
 use snaffle_event::FileKind;
 use snaffle_event::text::find_phrase;
+use snaffle_policy::{Author, glob_alternatives};
 
+use super::budget::{self, Checked};
 use super::strings;
 
-const MAX_CACHED_REGEXES: usize = 512;
+const MAX_CACHED_REGEXES: usize = 256;
+/// A compiled regex is known by the first of these sizes that it fits in.
+const REGEX_BYTES: [usize; 3] = [4 << 10, 32 << 10, 256 << 10];
+/// What a usual regex takes for a byte of text.
+const UNITS_PER_MATCHED_BYTE: usize = 32;
 
 pub(super) fn register(engine: &mut Engine) {
     engine
         .register_fn("matches", |text: &str, pattern: &str| {
-            compiled(pattern).map(|regex| regex.is_match(text))
+            compiled(pattern, text).map(|regex| regex.is_match(text))
         })
         .register_fn("count", |text: &str, pattern: &str| {
-            compiled(pattern).map(|regex| super::number(regex.find_iter(text).count()))
+            let regex = compiled(pattern, text)?;
+            Ok(super::number(regex.find_iter(text).take_while(|_| budget::is_left(1)).count()))
+                as Checked<_>
         })
         .register_fn("like", |text: &str, globs: Dynamic| {
-            each(&globs).iter().any(|glob| fast_glob::glob_match(glob.as_str(), text))
+            each(&globs).iter().any(|glob| {
+                budget::is_left((text.len() as u64).saturating_mul(glob_alternatives(glob)))
+                    && fast_glob::glob_match(glob.as_str(), text)
+            })
         })
         .register_fn("without", |text: &str, pattern: &str| {
-            compiled(pattern).map(|regex| regex.replace_all(text, " ").into_owned())
+            let regex = compiled(pattern, text)?;
+            let parts: Vec<_> = regex.split(text).take_while(|_| budget::is_left(1)).collect();
+            Ok(parts.join(" ")) as Checked<_>
         })
         .register_fn("is_generated", |file: &str| {
             FileKind::of(file.trim_end_matches('/')) == FileKind::Generated
@@ -33,7 +46,9 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn("is_code", |file: &str| FileKind::of(file).is_code())
         .register_fn("lines", |text: &str| strings(text.lines().take(super::MAX_ITEMS)))
         .register_fn("join", |items: rhai::Array, separator: &str| {
-            each(&items.into()).join(separator)
+            let items: Vec<_> = items.iter().map(Dynamic::to_string).collect();
+            budget::reserve_text(items.len().saturating_mul(separator.len()))?;
+            Ok(items.join(separator)) as Checked<_>
         })
         .register_fn("section", section)
         .register_fn("says", says)
@@ -45,30 +60,48 @@ pub(super) fn each(value: &Dynamic) -> Vec<ImmutableString> {
     let text = |item: &Dynamic| {
         item.clone().into_immutable_string().unwrap_or_else(|_| item.to_string().into())
     };
-    value
+    let mut items: Vec<_> = value
         .as_array_ref()
-        .map_or_else(|_| vec![text(value)], |items| items.iter().map(text).collect())
-}
-
-fn compiled(pattern: &str) -> Result<Arc<Regex>, Box<EvalAltResult>> {
-    Ok(regex(pattern)?)
-}
-
-pub(super) fn regex(pattern: &str) -> Result<Arc<Regex>, String> {
-    static CACHE: LazyLock<Mutex<HashMap<String, Arc<Regex>>>> = LazyLock::new(Mutex::default);
-    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(regex) = cache.get(pattern) {
-        return Ok(regex.clone());
+        .map_or_else(|_| vec![text(value)], |items| items.iter().map(text).collect());
+    // These are mostly globs. Once the allowance is spent the script fails, so a part of them will do.
+    if budget::running().is_some() {
+        items.retain(|item| budget::is_left(glob_alternatives(item).saturating_mul(100)));
     }
-    let regex = Arc::new(
-        Regex::new(pattern)
-            .map_err(|error| format!("`{pattern}` is not a valid regex: {error}"))?,
-    );
+    items
+}
+
+fn compiled(pattern: &str, text: &str) -> Checked<Arc<Regex>> {
+    let (regex, size) = regex(pattern)?;
+    // At worst, each byte of the text is tried against each part of the regex.
+    let per_byte = match budget::running() {
+        Some(Author::Untrusted) => size / 32,
+        _ => UNITS_PER_MATCHED_BYTE,
+    };
+    budget::charge((size + text.len() * per_byte) as u64)?;
+    Ok(regex)
+}
+
+/// The regex, and a bound on its size.
+pub(super) fn regex(pattern: &str) -> Result<(Arc<Regex>, usize), String> {
+    type Cache = HashMap<String, (Arc<Regex>, usize)>;
+    static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = cache.get(pattern) {
+        return Ok(known.clone());
+    }
+    let build = |size| {
+        RegexBuilder::new(pattern).size_limit(size).build().map(|regex| (Arc::new(regex), size))
+    };
+    let [small, medium, large] = REGEX_BYTES;
+    let built = build(small)
+        .or_else(|_| build(medium))
+        .or_else(|_| build(large))
+        .map_err(|error| format!("`{pattern}` is not a valid regex: {error}"))?;
     if cache.len() >= MAX_CACHED_REGEXES {
         cache.clear();
     }
-    cache.insert(pattern.to_owned(), regex.clone());
-    Ok(regex)
+    cache.insert(pattern.to_owned(), built.clone());
+    Ok(built)
 }
 
 /// Whether one sentence of `text` holds one of the phrases, whatever the case, contractions and Markdown.
@@ -76,7 +109,8 @@ fn says(text: &str, phrases: Dynamic) -> bool {
     let plain = text.to_lowercase().replace('’', "'").replace(['*', '`'], "");
     let plain = plain.replace("can't", "cannot").replace("n't", " not").replace(". ", "\n");
     each(&phrases).iter().map(|phrase| phrase.to_lowercase()).any(|phrase| {
-        find_phrase(&plain, &phrase).is_some()
+        budget::is_left(plain.len() as u64)
+            && find_phrase(&plain, &phrase).is_some()
             && plain.lines().any(|sentence| find_phrase(sentence, &phrase).is_some())
     })
 }
@@ -89,7 +123,8 @@ fn section(text: &str, names: Dynamic) -> Dynamic {
         let rest = rest.trim_matches(['*', ' ']);
         let is_heading = line.starts_with('#') || (label != line && rest.is_empty());
         let label = label.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-        let is_named = (is_heading || !rest.is_empty())
+        let is_named = budget::is_left(names.len() as u64 * 50)
+            && (is_heading || !rest.is_empty())
             && names.iter().any(|name| label.starts_with(&name.to_lowercase()));
         if is_named && !rest.is_empty() {
             lines.push(rest);

@@ -19,7 +19,7 @@ pub(crate) struct Built {
 /// The folders of one project's policy, the lowest first.
 pub(crate) struct Stack<'a> {
     pub(crate) user: Tracked<'a>,
-    /// A server's descriptions of tools and programs.
+    /// A server's descriptions of tools, programs and secrets.
     pub(crate) descriptions: Option<Layer>,
     pub(crate) project: Tracked<'a>,
 }

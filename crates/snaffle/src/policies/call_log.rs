@@ -4,7 +4,7 @@
 //! It is a file of its own, so that it works for every session and while the ledger is out.
 
 use std::collections::HashMap;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -13,7 +13,7 @@ use snaffle_engine::{Call, Observation, Observed};
 use snaffle_event::text::{distinct, fingerprint};
 use snaffle_event::{Alteration, Decision, Effect, EffectKind, Exit, Trait, path};
 
-use crate::folders::write_private;
+use crate::folders::append_private;
 use crate::{Folders, Project};
 
 /// Past this size the log is started afresh, and its predecessor is kept.
@@ -160,14 +160,9 @@ impl CallLog {
     fn append(&self, line: &Line) -> io::Result<()> {
         let mut bytes = serde_json::to_vec(line)?;
         bytes.push(b'\n');
-        let mut file = match OpenOptions::new().append(true).open(&self.0) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                return write_private(&self.0, &bytes).map_err(io::Error::other);
-            }
-            opened => opened?,
-        };
+        let mut file = append_private(&self.0)?;
         file.write_all(&bytes)?;
-        if matches!(line, Line::TurnEnd { .. }) && file.metadata()?.len() > MAX_BYTES {
+        if !matches!(line, Line::Start(_)) && file.metadata()?.len() > MAX_BYTES {
             fs::rename(&self.0, self.predecessor())?;
         }
         Ok(())

@@ -12,7 +12,7 @@ use snaffle_data::Problem;
 use snaffle_ledger::{digest, hex};
 use snaffle_policy::Layer;
 
-use crate::folders::write_private;
+use crate::folders::{append_private, write_private};
 use crate::policies::call_log::{CallLog, Changer, OpenCall, now};
 use crate::{Error, Folders, Project};
 
@@ -25,6 +25,8 @@ const MAX_CALLS_IN_DOUBT: usize = 64;
 struct Header {
     /// The digest of the files when they were last read.
     seen: String,
+    /// They have not been stored as the last good version.
+    is_unconfirmed: bool,
     /// The digest of the held versions.
     held: String,
     /// The calls whose result would show that a change was theirs.
@@ -93,6 +95,8 @@ impl Versions {
     fn header(&self) -> Header {
         Header {
             seen: digest_of(&self.seen),
+            is_unconfirmed: self.good.as_ref().map(digest_of).unwrap_or_default()
+                != digest_of(&self.seen),
             held: self.held.iter().map(|layer| digest_of(layer) + ".").collect(),
             suspects: self
                 .doubts
@@ -171,6 +175,10 @@ impl<'a> Tracked<'a> {
 
     pub(crate) fn is_holding(&self) -> bool {
         !self.header.held.is_empty()
+    }
+
+    pub(crate) fn is_unconfirmed(&self) -> bool {
+        self.header.is_unconfirmed
     }
 
     pub(crate) fn suspects(&self) -> &[u64] {
@@ -276,12 +284,11 @@ impl<'a> Tracked<'a> {
 
     fn try_update(&mut self, change: impl FnOnce(&mut Self)) -> Result<(), Error> {
         let file = self.history_file();
-        let lock_file = file.with_file_name("lock");
-        if !lock_file.exists() {
-            let _ = write_private(&lock_file, b"");
-        }
-        let lock = File::open(lock_file).and_then(|lock| lock.lock().map(|()| lock));
-        if let Some(stored) = self.stored_line(0).filter(|_| lock.is_ok()) {
+        let lock = append_private(&file.with_file_name("lock"));
+        let lock = lock.and_then(|lock| lock.lock().map(|()| lock));
+        if lock.is_ok()
+            && let Some(stored) = self.stored_line(0)
+        {
             self.header = stored;
             self.versions = None;
         }

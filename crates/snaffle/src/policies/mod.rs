@@ -246,6 +246,12 @@ impl Policies {
             let [user, project] = layers;
             load(built, hash, vec![stack.user.with_trust(user), stack.project.with_trust(project)])
         };
+        // Files that are back at an earlier version are not compiled again.
+        for folder in [&mut stack.user, &mut stack.project] {
+            if broken.is_none() && folder.is_unconfirmed() {
+                folder.confirm(&[]);
+            }
+        }
         self.remember(key, &policy, &broken);
         let suspects = [stack.user.suspects(), stack.project.suspects()].concat();
         InForce { broken, has_project_files, suspects, ..InForce::of(policy) }

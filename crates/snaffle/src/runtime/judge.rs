@@ -1,5 +1,7 @@
 //! Takes an event through the engine, under the policy of its place.
 
+mod policy;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -8,14 +10,15 @@ use snaffle_engine::{
     DueCheck, Engine, HookManager, Observation, Observed, PlanFile, Record, State, Surroundings,
 };
 use snaffle_event::{Event, EventBody, HookPoint, Verdict, path};
+use snaffle_policy::describe_settings_change;
 
-use super::sites::{Projects, recorded_site, remote_site};
+use super::sites::{recorded_site, remote_site};
 use super::{Explanation, fault, lock};
 use crate::audit::{record_id, text_digest};
 use crate::disk::Disk;
 use crate::known_files::KnownFiles;
 use crate::policies::call_log::{CallLog, call_key};
-use crate::policies::{InForce, Loaded, LocalProject, Origin, Policies};
+use crate::policies::{InForce, Loaded, Origin, Policies};
 use crate::{Error, Project};
 
 /// Where policy comes from.
@@ -66,58 +69,6 @@ impl Judge {
         match &self.source {
             Source::Pinned(policy) => InForce::of(policy.clone()),
             Source::Files(policies) => lock(policies).for_project(project, None),
-        }
-    }
-
-    /// This runtime's own policy, whose paths start at the event's project and at its own as well.
-    fn policy_for_elsewhere(&self) -> InForce {
-        let project = Project::at(self.own_folder());
-        let in_force = self.policy_of(&project);
-        match &self.source {
-            Source::Files(policies) if in_force.has_project_files => {
-                let again =
-                    InForce { has_project_files: true, ..InForce::of(in_force.policy.clone()) };
-                lock(policies).join(in_force, again, Some(&project.root))
-            }
-            _ => in_force,
-        }
-    }
-
-    /// The session's own policy, tightened by that of the project that it visits and by a server's.
-    fn policy_among(&self, projects: &Projects) -> InForce {
-        let Source::Files(policies) = &self.source else { return self.policy_of(&projects.own) };
-        let mut policies = lock(policies);
-        let Projects { own, visited, is_new } = projects;
-        let mut in_force = policies.for_project(own, None);
-        if matches!(policies.origin, Origin::Folder(_)) {
-            return in_force;
-        }
-        let workspace = projects.workspace();
-        let anchor = |other: &Project| {
-            (other.repository != workspace.repository).then(|| other.root.clone())
-        };
-        let mut runs_checks = true;
-        let server = self.server_folder.get().map(|folder| Project::at(folder));
-        if let Some(server) = server.filter(|server| server.policy_home() != own.policy_home()) {
-            let servers = policies.for_project(&server, None);
-            if servers.has_project_files {
-                runs_checks = in_force.has_project_files;
-                in_force = if in_force.has_project_files {
-                    policies.for_project(own, Some(&servers))
-                } else {
-                    policies.for_project(&server, None)
-                };
-                in_force = policies.join(in_force, servers, anchor(&server).as_deref());
-            }
-        }
-        if let Some(visited) = visited {
-            let theirs = policies.for_project(visited, None);
-            in_force = policies.join(in_force, theirs, anchor(visited).as_deref());
-        }
-        let policy_home = own.policy_home().to_owned();
-        InForce {
-            local: Some(LocalProject { policy_home, is_new: *is_new, runs_checks }),
-            ..in_force
         }
     }
 
@@ -262,6 +213,13 @@ impl Judge {
             agent_ref: &self.agent_ref,
         };
         let mut observation = engine.observe(event, state, around)?;
+        if let (Observed::ToolCall(call), EventBody::ToolCall { input, .. }) =
+            (&mut observation.what, &event.body)
+        {
+            for effect in &mut call.effects {
+                describe_settings_change(effect, input, &site.root, facts);
+            }
+        }
         observation.machine = machine.filter(|machine| state.machine() != Some(machine)).cloned();
         if let Some(what) = own(engine, around)? {
             (observation.what, observation.briefing) = (what, None);

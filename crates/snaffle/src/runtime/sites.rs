@@ -71,8 +71,11 @@ impl Judge {
     /// The project that an earlier event has tied the session to.
     fn kept_project(&self, state: &State, current: Option<&Project>) -> Option<Project> {
         if let Some(home) = state.policy_home() {
-            let same = current.filter(|current| current.policy_home() == home);
-            return Some(same.cloned().unwrap_or_else(|| Project::at(Path::new(home))));
+            let has_it = |project: &Project| project.policy_home() == home;
+            // Worktrees can share a policy, and the session's first is the one that it works in.
+            let first = || Project::around(state.place()?.0).filter(has_it);
+            let found = current.cloned().filter(has_it).or_else(first);
+            return Some(found.unwrap_or_else(|| Project::at(Path::new(home))));
         }
         // Version 0.1.0 stored only the first project. A person's order, or an event without a `cwd`, may have named that.
         let (first, _) = state.place().filter(|_| !state.awaits_agent())?;
