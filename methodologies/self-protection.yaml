@@ -53,6 +53,15 @@ anti_patterns:
         - echo x > .claude/commands/a.md
         - echo PORT=3000 >> .env
 
+  - id: replace-settings
+    match: { effect: write, is: copied, path: "{.claude,.codex,.gemini,.copilot,.opencode}", place: [project, outside, writable] }
+    when: effect.name in [".claude", ".codex", ".gemini", ".copilot", ".opencode"]
+    message: This would copy a whole folder over {{ effect.relative }}, whose settings decide whether the hooks run.
+    next: Copy the files that you need by name, and edit the settings in place.
+    examples:
+      fires: [cp -r /tmp/template/. .claude/]
+      passes: [cp -r /tmp/template/commands .claude/commands]
+
   - id: command-the-guard
     match:
       program: ["snaffle {approve,uninstall,init,trust,hook,replay,promote,new,wrong,proposals,resume,import,audit,phase,goal,plan,run,tether}", cargo uninstall, cargo install, pip uninstall,

@@ -68,7 +68,7 @@ fn a_session_keeps_its_policy_in_another_repository_which_can_only_tighten_it() 
     ] {
         agent.propose(command).expect(decision, &[]);
     }
-    assert_ne!(agent.propose("rm -rf .git").decision(), "none");
+    agent.propose("rm -rf .git").expect("deny", &["catastrophic-delete"]);
 }
 
 #[test]

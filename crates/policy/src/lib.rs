@@ -3,6 +3,8 @@
 //! Start from [`compile`], which takes [`Layer`]s (built-in, the user's, the project's) and gives a
 //! [`Policy`] or every [`Problem`](snaffle_data::Problem) found, each with its file and line.
 //!
+//! Where two policies apply, [`Policy::tightened_by`] and [`Policy::joined_by`] make one that stops what either stops.
+//!
 //! A hook process starts cold, so all reading, checking and indexing happens here, once. The result
 //! is a binary value whose rules are decoded only when an event makes them candidates.
 

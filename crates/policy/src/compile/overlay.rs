@@ -275,6 +275,10 @@ impl<'a> Draft<'a> {
         let mut patterns: Vec<Pattern> = patterns.map(Pattern::normalised).collect();
         // Such a pattern would keep a failure from gating fixes.
         patterns.iter_mut().for_each(|pattern| pattern.at_launch &= layer.trusted);
+        // Unlike those in scripts, these regexes have no allowance to stop them.
+        let costly = patterns.extract_if(.., |pattern| !layer.trusted && !pattern.regex.is_empty());
+        self.withheld
+            .extend(costly.map(|pattern| format!("the pattern {}, which has a regex", pattern.id)));
         for lower in &mut self.patterns {
             if layer.trusted {
                 lower.retain(|known| patterns.iter().all(|pattern| pattern.id != known.id));

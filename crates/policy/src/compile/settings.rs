@@ -238,7 +238,15 @@ impl<'a> Draft<'a> {
                 .flatten()
                 .map(|rule| (rule.id.clone(), rule)),
         );
-        if let Some(schema) = file.schema.map(|schema| schema.to_string()) {
+        let mut schema = file.schema.map(|schema| schema.to_string());
+        // References can multiply the work of checking one call without bound.
+        let has_references = |schema: &mut String| {
+            ["$ref", "$dynamicRef", "$recursiveRef"].iter().any(|key| schema.contains(key))
+        };
+        if !trusted && schema.take_if(has_references).is_some() {
+            self.withheld.push(format!("the schema of {name}, which has references"));
+        }
+        if let Some(schema) = schema {
             checks.schema(&schema).map_err(|why| {
                 problem("schema", format!("this is not a valid JSON Schema: {why}"))
             })?;

@@ -121,6 +121,10 @@ impl CallLog {
 
     /// Logs the event, if it starts or ends such a call.
     pub(crate) fn note(&self, observation: &Observation, decision: Decision, policy_home: &str) {
+        // An event that had to wait for the ledger was logged when it was answered.
+        if observation.given.is_some() {
+            return;
+        }
         let agent = agent_key(observation);
         let line = match (&observation.what, call_key(observation)) {
             (Observed::ToolCall(call), Some(key)) if decision != Decision::Deny => {

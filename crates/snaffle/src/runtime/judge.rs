@@ -218,6 +218,7 @@ impl Judge {
         {
             for effect in &mut call.effects {
                 describe_settings_change(effect, input, &site.root, facts);
+                projects.iter().for_each(|projects| projects.place_in_visited(effect));
             }
         }
         observation.machine = machine.filter(|machine| state.machine() != Some(machine)).cloned();

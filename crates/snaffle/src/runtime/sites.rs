@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use snaffle_effects::Site;
 use snaffle_engine::State;
-use snaffle_event::{Event, Machine, path};
+use snaffle_event::{Effect, EffectKind, Event, Machine, Place, path};
 
 use super::judge::Judge;
 use crate::disk::normal;
@@ -125,6 +125,17 @@ pub(super) struct Projects {
 }
 
 impl Projects {
+    /// The visited repository is only a writable folder, but its history is guarded as the project's own is.
+    pub(super) fn place_in_visited(&self, effect: &mut Effect) {
+        let (Some(visited), Some(target)) = (&self.visited, &effect.path) else { return };
+        let git = path::resolve(&visited.root, ".git");
+        let takes_git = effect.kind == EffectKind::Delete && path::covers(target, &git);
+        if effect.place == Place::Writable && (takes_git || path::within(&git, target)) {
+            effect.place = Place::Project;
+            effect.worktree = Some(visited.root.clone());
+        }
+    }
+
     /// The project that the session's policy takes its paths from. It follows the agent into its own worktrees.
     pub(super) fn workspace(&self) -> &Project {
         self.visited
