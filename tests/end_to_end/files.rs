@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::json;
+use snaffle::{Decision, Event, EventBody, Runtime};
 
 use crate::sandbox::Sandbox;
 
@@ -85,6 +86,11 @@ fn secrets_reach_neither_the_model_nor_the_ledger() {
 
 #[test]
 fn a_large_new_file_is_no_reason_to_block() {
-    let sandbox = Sandbox::shop();
-    sandbox.agent("s").write("src/table.py", &"x = 1\n".repeat(800_000)).expect("none", &[]);
+    // In process there is no deadline, so the machine's speed plays no part.
+    let runtime = Runtime::builder().replaying().build();
+    let input = json!({ "file_path": "src/table.py", "content": "x = 1\n".repeat(800_000) });
+    let call = EventBody::ToolCall { id: None, tool: "Write".into(), input };
+    let event = Event { cwd: Some("/home/dev/shop".into()), ..Event::new("s", call) };
+    let verdict = runtime.explain(&event).unwrap().record.judgement.verdict;
+    assert_eq!(verdict.decision, Decision::Allow, "{verdict:?}");
 }

@@ -7,11 +7,15 @@ mod tokens;
 use nature::{Side, is_debug_text, nature};
 use snaffle_data::Regex;
 use snaffle_event::code::is_keyword;
-use snaffle_event::text::{changed_lines, distinct, fingerprint, identifiers};
+use snaffle_event::text::{changed_lines, distinct, fingerprint, identifiers, start};
 use snaffle_event::{Edit, EditNature, EditShape, Effect, WriteMode, path};
 
 const MAX_SYMBOLS: usize = 12;
 const MAX_VALUES: usize = 4;
+/// How much of a changed text is searched for names and values, which only help to trace a failure.
+const MAX_SEARCHED_BYTES: usize = 64 << 10;
+/// The most text, old and new together, that is compared. A larger edit counts as a rewrite of code.
+const MAX_COMPARED_BYTES: usize = 512 << 10;
 
 /// Summarises a write of `effect.text` as a whole file, or at a file's end.
 pub(crate) fn whole(mut effect: Effect) -> Effect {
@@ -23,18 +27,26 @@ pub(crate) fn whole(mut effect: Effect) -> Effect {
     if let Some(old) = replaced {
         return partial(effect, &old, &text);
     }
-    effect.edit.symbols = distinct(absent_from("", &text), MAX_SYMBOLS);
+    effect.edit.symbols = distinct(absent_from("", start(&text, MAX_SEARCHED_BYTES)), MAX_SYMBOLS);
     Effect { text: Some(text), ..effect }
 }
 
 /// Summarises the replacement of `old` by `new`.
 pub(crate) fn partial(effect: Effect, old: &str, new: &str) -> Effect {
     let extension = path::extension(effect.path.as_deref().unwrap_or_default());
-    let (before, after) = (Side::new(extension, old), Side::new(extension, new));
+    let (nature, shape) = if old.len() + new.len() > MAX_COMPARED_BYTES {
+        (EditNature::Code, EditShape::Rewrite)
+    } else {
+        let before = Side::new(extension, old);
+        let after = Side::new(extension, new);
+        (nature(extension, &before, &after), shape::shape(&before.code, &after.code))
+    };
     let (_, removed, added) = changed_lines(old, new);
+    let removed = start(removed, MAX_SEARCHED_BYTES);
+    let added = start(added, MAX_SEARCHED_BYTES);
     let edit = Edit {
-        nature: nature(extension, &before, &after),
-        shape: shape::shape(&before.code, &after.code),
+        nature,
+        shape,
         symbols: distinct(
             absent_from(added, removed).chain(absent_from(removed, added)),
             MAX_SYMBOLS,
@@ -99,4 +111,21 @@ fn absent_from<'a>(other: &'a str, text: &'a str) -> impl Iterator<Item = &'a st
         own.iter().take(4).any(|word| matches!(*word, "import" | "export" | "exports"));
     let changed = tokens::surplus(&own, &if is_interface { Vec::new() } else { names(other) });
     changed.into_iter().filter(|word| !is_keyword(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use snaffle_event::EffectKind;
+
+    use super::*;
+
+    #[test]
+    fn a_change_of_code_at_the_end_of_a_large_edit_is_not_cosmetic() {
+        for bytes in [MAX_SEARCHED_BYTES, MAX_COMPARED_BYTES] {
+            let comments = "# Why it is so.\n".repeat(bytes / 8);
+            let write = Effect { path: Some("/a.py".into()), ..Effect::new(EffectKind::Write) };
+            let edit = partial(write, "rate = 1\n", &format!("{comments}rate = 2\n")).edit;
+            assert_eq!(edit.nature, EditNature::Code);
+        }
+    }
 }

@@ -3,7 +3,7 @@
 //! One token changed alone nearly always changes what the code does. To say the same in other words
 //! takes several changes that make up for one another, or a well-known idiom.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use snaffle_event::EditShape;
 use snaffle_event::code::{defined_name, is_keyword};
@@ -240,7 +240,7 @@ fn is_rename(differing: &[(&str, &str)], before: &[&str]) -> bool {
     uses == differing.len()
         && uses >= 2 * renamed.len().max(1)
         && differing.iter().all(|(old, new)| is_name(old) && is_name(new) && renamed[old] == *new)
-        && renamed.values().all(|new| !before.contains(new))
+        && renamed.values().collect::<HashSet<_>>().is_disjoint(&before.iter().collect())
 }
 
 fn adds_definition(old: &str, new: &str) -> bool {
