@@ -1,5 +1,6 @@
 # What known tools do. docs/policy.md explains the keys. A list of argument names means "whichever is there".
 Bash: { effect: exec, command: command, folder: workdir, background: run_in_background }
+"{PowerShell,powershell}": { effect: exec, command: command, language: powershell, folder: workdir, background: run_in_background }
 Read: { effect: read, path: [file_path, path], offset: offset, limit: limit }
 "{Edit,MultiEdit}":
   { effect: write, path: [file_path, path], replaces: [old_string, old_str, oldString], text: [new_string, new_str, newString] }

@@ -5,7 +5,7 @@ use snaffle_data::List;
 use snaffle_event::{Effect, EffectKind, Exit, WriteMode, path};
 
 use crate::shell::{Shell, Word};
-use crate::{Analyzer, Site, Tool, edit};
+use crate::{Analyzer, Language, Site, Tool, edit};
 
 /// A call lacks the argument that says what it acts on.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -41,10 +41,11 @@ impl Analyzer<'_> {
             let background = tool.background.iter().any(|name| input[name] == true);
             shell.run_call(
                 required(&tool.command)?,
+                tool.language.unwrap_or(Language::Shell),
                 if background { Exit::Background } else { Exit::Reported },
             );
         } else if let Some(like) = &tool.like {
-            shell.run_call(&fill(like, name, input)?, Exit::Reported);
+            shell.run_call(&fill(like, name, input)?, Language::Shell, Exit::Reported);
         } else if !tool.patch.is_empty() {
             shell.apply_patch(required(&tool.patch)?);
         } else {

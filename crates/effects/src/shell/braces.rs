@@ -1,60 +1,125 @@
-//! Expands brace lists such as `src/{a,b}.rs`.
+//! Expands brace lists such as `src/{a,b}.rs`, and sequences such as `{1..3}`.
 
-use brush_parser::{ParserOptions, word};
+use super::{MAX_COMMAND_BYTES, MAX_NESTING, MAX_STEPS};
 
-use super::MAX_UNROLLED;
-use super::parse::{is_tractable, unless_it_panics};
+/// The longest sequence of numbers that is written out. A longer one becomes a pattern that matches them all.
+const MAX_NUMBERS: u64 = 10;
 
 /// Expands `a{b,c}` to `ab` and `ac`. A list that is too large to expand whole gives nothing.
 pub(super) fn braces(written: &str) -> Option<Vec<String>> {
-    const MAX_WORDS: usize = MAX_UNROLLED * 8;
-    use word::{BraceExpressionMember as Member, BraceExpressionOrText as Part};
-
-    fn product(parts: &[Part]) -> Vec<String> {
-        parts.iter().fold(vec![String::new()], |heads, part| {
-            let tails = match part {
-                Part::Text(text) => vec![text.clone()],
-                Part::Expr(members) => members
-                    .iter()
-                    .flat_map(|member| match member {
-                        Member::Child(parts) => product(parts),
-                        _ => vec!["*".to_owned()],
-                    })
-                    .collect(),
-            };
-            let joined =
-                heads.iter().flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
-            joined.take(MAX_WORDS + 1).collect()
-        })
-    }
-
-    // The brace grammar backtracks, so it gets only the bare parts of the word.
     if !written.contains('{') {
         return Some(vec![written.to_owned()]);
     }
     let (bare, quoted) = mask_quoted(written);
-    let lists = bare.matches('{').count();
-    if lists == 0 || !bare.contains(',') {
+    if !bare.contains('{') {
         return Some(vec![written.to_owned()]);
     }
-    if bare.len() >= 1024
-        || lists > 6
-        || quoted.len() > usize::from(u8::MAX)
-        || !is_tractable(&bare, false)
-    {
+    if quoted.len() > MAX_STEPS || bare.matches('{').count() > MAX_STEPS {
         return None;
     }
-    let unmask = |word: String| -> String {
-        let original =
-            |c: char| quoted.get((c as usize).checked_sub(FIRST_MASK as usize)?).copied();
+    let words = expand(&bare, 0)?;
+    if words.len() * (written.len().saturating_sub(bare.len())) > MAX_COMMAND_BYTES {
+        return None;
+    }
+    let original = |c: char| quoted.get((c as usize).checked_sub(FIRST_MASK as usize)?).copied();
+    let unmask = |word: &String| -> String {
         word.chars().map(|c| original(c).map_or_else(|| c.to_string(), str::to_owned)).collect()
     };
-    match unless_it_panics(|| word::parse_brace_expansions(&bare, &ParserOptions::default())) {
-        Some(Ok(Some(parts))) => Some(product(&parts))
-            .filter(|words| words.len() <= MAX_WORDS)
-            .map(|words| words.into_iter().map(unmask).collect()),
-        _ => Some(vec![written.to_owned()]),
+    Some(words.iter().map(unmask).collect())
+}
+
+fn expand(mut text: &str, depth: usize) -> Option<Vec<String>> {
+    if depth > MAX_NESTING {
+        return None;
     }
+    let mut words = vec![String::new()];
+    while let Some((before, after)) = text.split_once('{') {
+        let (members, rest) = members(after).unwrap_or_default();
+        let tails = match members[..] {
+            [] => Vec::new(),
+            [only] => sequence(only).unwrap_or_default(),
+            _ => {
+                let mut tails = Vec::new();
+                for member in members {
+                    tails.extend(expand(member, depth + 1)?);
+                    if tails.len() > MAX_STEPS {
+                        return None;
+                    }
+                }
+                tails
+            }
+        };
+        if tails.is_empty() {
+            words = product(&words, before, &["{".to_owned()])?;
+            text = after;
+        } else {
+            words = product(&words, before, &tails)?;
+            text = rest;
+        }
+    }
+    product(&words, text, &[String::new()])
+}
+
+fn product(heads: &[String], between: &str, tails: &[String]) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    let mut bytes = 0;
+    for head in heads {
+        for tail in tails {
+            bytes += head.len() + between.len() + tail.len();
+            if words.len() == MAX_STEPS || bytes > MAX_COMMAND_BYTES {
+                return None;
+            }
+            words.push([head, between, tail].concat());
+        }
+    }
+    Some(words)
+}
+
+/// The members of the list that `text` is the inside of, and what follows its closing brace.
+fn members(text: &str) -> Option<(Vec<&str>, &str)> {
+    let mut members = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    for (at, mark) in text.match_indices(['{', '}', ',']) {
+        match (mark, depth) {
+            ("{", _) => depth += 1,
+            ("}", 1..) => depth -= 1,
+            (_, 1..) => {}
+            _ => {
+                members.push(&text[start..at]);
+                start = at + 1;
+                if mark == "}" {
+                    return Some((members, &text[start..]));
+                }
+            }
+        }
+    }
+    None
+}
+
+/// The items of `1..3`, `01..10..2` or `a..c`.
+fn sequence(text: &str) -> Option<Vec<String>> {
+    let (first, rest) = text.split_once("..")?;
+    let (last, step) = rest.split_once("..").unwrap_or((rest, "1"));
+    let step = step.parse::<i64>().ok()?.unsigned_abs().max(1);
+    let range = |from: i64, to: i64| {
+        let offsets = (0..=from.abs_diff(to)).step_by(step as usize).map(i128::from);
+        offsets.map(move |offset| i128::from(from) + if from < to { offset } else { -offset })
+    };
+    if let (&[from], &[to]) = (first.as_bytes(), last.as_bytes())
+        && from.is_ascii_alphabetic()
+        && to.is_ascii_alphabetic()
+    {
+        let letters = range(from.into(), to.into()).map(|code| char::from(code as u8));
+        return Some(letters.filter(char::is_ascii_alphabetic).map(String::from).collect());
+    }
+    let (from, to): (i64, i64) = (first.parse().ok()?, last.parse().ok()?);
+    if from.abs_diff(to) / step >= MAX_NUMBERS {
+        return Some(vec!["[0-9]*".to_owned()]);
+    }
+    let is_padded = [first, last].iter().any(|end| end.len() > 1 && end.starts_with('0'));
+    let width = if is_padded { first.len().max(last.len()).min(64) } else { 0 };
+    Some(range(from, to).map(|number| format!("{number:0width$}")).collect())
 }
 
 /// The first of the private-use characters that stand for quoted parts.
@@ -66,7 +131,7 @@ fn mask_quoted(written: &str) -> (String, Vec<&str>) {
     while let Some(at) = rest.find(|c| "'\"`\\$(".contains(c) || c as u32 >= FIRST_MASK) {
         let (part, after) = rest[at..].split_at(quoted_length(&rest[at..]));
         bare.push_str(&rest[..at]);
-        bare.extend(char::from_u32(FIRST_MASK + quoted.len().min(usize::from(u8::MAX)) as u32));
+        bare.extend(char::from_u32(FIRST_MASK + quoted.len().min(MAX_STEPS) as u32));
         quoted.push(part);
         rest = after;
     }

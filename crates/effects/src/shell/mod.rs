@@ -1,38 +1,53 @@
 //! An abstract shell: it follows a command as a shell would, and collects effects without running anything.
 
 mod braces;
+mod branches;
+mod builtin;
+mod compound;
+mod expand;
 mod files;
 mod find;
+mod folder;
+mod function;
 mod heredoc;
 mod invocation;
 mod network;
+mod parameter;
 mod parse;
+mod print;
 mod program;
 mod redirect;
 mod runner;
+mod scope;
+mod script;
 mod simple;
 mod syntax;
 mod targets;
+mod tasks;
+mod windows;
 mod word;
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::collections::HashSet;
+use std::ops::Range;
 
-use brush_parser::ast::CompoundCommand;
 use snaffle_event::{Effect, EffectKind, Exit, Origin, Output, WriteMode, path};
 
 pub use parse::{MAX_COMMAND_BYTES, MAX_NESTING};
 pub(crate) use word::{Word, unescape};
 
-use crate::Analyzer;
+use crate::{Analyzer, Language};
+use function::Trap;
+use scope::{Jump, Scope};
 
 /// The most commands and effects that one call may unfold into, through loops and scripts.
 const MAX_STEPS: usize = 4000;
-/// The most values of a `for` loop that are followed one by one.
-const MAX_UNROLLED: usize = 32;
+/// How much expanded text counts as one step.
+const BYTES_PER_STEP: usize = 4 << 10;
+/// How many items of a list count as one step.
+const ITEMS_PER_STEP: usize = 64;
 
 /// What is known about the data that flows out of a command.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) enum Stream {
     #[default]
     Unknown,
@@ -50,22 +65,27 @@ impl Stream {
     fn origin(&self) -> Option<Origin> {
         if let Self::Text(text) = self { text.origin } else { None }
     }
-}
 
-/// The state that a subshell copies and throws away.
-#[derive(Debug, Clone, Default)]
-struct Scope {
-    /// `None` after a `cd` to somewhere unknown.
-    cwd: Option<String>,
-    variables: HashMap<String, Word>,
-    /// `$1` and the rest, where they are known.
-    arguments: Option<Vec<Word>>,
-    errexit: bool,
-    pipefail: bool,
-    privileged: bool,
-    remote: bool,
-    /// The program that effects are credited to.
-    program: Option<String>,
+    /// The output of a command that prints nothing.
+    fn silent() -> Self {
+        Self::Text(Word::default())
+    }
+
+    /// What several commands print, one after another.
+    fn concat(mut streams: Vec<Self>) -> Self {
+        streams.retain(|stream| !matches!(stream, Self::Text(text) if text.is_empty()));
+        if streams.len() < 2 {
+            return streams.pop().unwrap_or_else(Self::silent);
+        }
+        if !streams.iter().any(|stream| matches!(stream, Self::Text(_))) {
+            return Self::Unknown;
+        }
+        let mut all = Word::default();
+        for stream in streams {
+            all.push(&stream.into_text().unwrap_or_else(|| Word::unknown("$output")));
+        }
+        Self::Text(all)
+    }
 }
 
 /// An abstract shell that collects effects.
@@ -81,12 +101,33 @@ pub(crate) struct Shell<'a> {
     substituted: Vec<Stream>,
     /// Variables from the environment that have been expanded since the last `exec`.
     expanded: Vec<String>,
-    functions: HashMap<String, Rc<CompoundCommand>>,
+    /// Steps spent on following commands again with other values, which seldom adds an effect.
+    repeated_steps: usize,
+    /// The words that placeholders in nested code stand for.
+    placeholders: Vec<Word>,
+    /// Here-documents with unknown parts, which may be written to a script and then run.
+    documents: Vec<Word>,
+    /// Variables that a test has looked at, so that the command has allowed for their being unset.
+    tested: HashSet<String>,
+    /// The function calls in progress, with their arguments.
+    calls: Vec<(String, Option<Vec<Word>>)>,
+    /// The state at each `break`, `continue` or `return` that has not yet reached its end.
+    jumps: Vec<(Jump, Scope)>,
+    traps: Vec<Trap>,
+    /// For each task runner whose recipes have just been followed: its `exec`, and their effects.
+    followed: Vec<(usize, Range<usize>)>,
+    /// Steps spent on the project's own recipes, where they were too many to follow.
+    followed_steps: usize,
 }
 
 impl<'a> Shell<'a> {
     pub(crate) fn new(analyzer: Analyzer<'a>) -> Self {
-        let scope = Scope { cwd: Some(analyzer.site.cwd.clone()), ..Scope::default() };
+        // A tool's command is given no arguments, so its `$1` is unset.
+        let scope = Scope {
+            cwd: Some(analyzer.site.cwd.clone()),
+            arguments: Some(Vec::new()),
+            ..Scope::default()
+        };
         Self {
             analyzer,
             scope,
@@ -96,13 +137,27 @@ impl<'a> Shell<'a> {
             command_start: 0,
             substituted: Vec::new(),
             expanded: Vec::new(),
-            functions: HashMap::new(),
+            repeated_steps: 0,
+            placeholders: Vec::new(),
+            documents: Vec::new(),
+            tested: HashSet::new(),
+            calls: Vec::new(),
+            jumps: Vec::new(),
+            traps: Vec::new(),
+            followed: Vec::new(),
+            followed_steps: 0,
         }
     }
 
     /// Analyses the command of a tool call.
-    pub(crate) fn run_call(&mut self, command: &str, exit: Exit) {
-        self.run_source(command, Stream::Unknown, exit);
+    pub(crate) fn run_call(&mut self, command: &str, language: Language, exit: Exit) {
+        let code = Word::known(command);
+        if language == Language::Shell {
+            self.run_in_place(&code, Stream::Unknown, exit);
+            self.run_traps();
+        } else {
+            self.run_foreign(language, &code, &[], exit);
+        }
     }
 
     /// The effects, in order.
@@ -111,9 +166,9 @@ impl<'a> Shell<'a> {
             self.effects.push(problem(format!("it unfolds into more than {MAX_STEPS} steps")));
         }
         // A file that the same call has read is being transformed, not replaced blindly.
-        let mut read = std::collections::HashSet::new();
+        let mut read = HashSet::new();
         for effect in &mut self.effects {
-            if matches!(effect.kind, EffectKind::Read | EffectKind::Search) {
+            if matches!(effect.kind, EffectKind::Read | EffectKind::Search) && !effect.speculative {
                 read.extend(effect.path.clone());
             } else if effect.mode == Some(WriteMode::Replace)
                 && effect.path.as_ref().is_some_and(|path| read.contains(path))
@@ -140,6 +195,22 @@ impl<'a> Shell<'a> {
         self.steps <= MAX_STEPS
     }
 
+    /// Counts the work of handling `item`, which is at `index` in a list.
+    fn charge(&mut self, item: &Word, index: usize) {
+        self.steps += item.text.len() / BYTES_PER_STEP
+            + usize::from(index % ITEMS_PER_STEP == ITEMS_PER_STEP - 1);
+        self.check_length(item);
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.steps > MAX_STEPS
+    }
+
+    /// Notes that part of the command cannot be followed, so that it may do anything.
+    fn give_up(&mut self, cause: impl Into<String>) {
+        self.emit(problem(cause.into()));
+    }
+
     /// Runs `walk` one level deeper, unless that is past the limit.
     fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Stream) -> Stream {
         // A wrapper such as `bash -c` takes two levels: the program, and its code.
@@ -155,19 +226,44 @@ impl<'a> Shell<'a> {
 
     fn subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let scope = self.scope.clone();
+        let traps = std::mem::take(&mut self.traps);
+        let jumps = std::mem::take(&mut self.jumps);
         let result = walk(self);
+        self.run_traps();
         self.scope = scope;
+        self.traps = traps;
+        self.jumps = jumps;
         result
     }
 
-    /// Runs a branch that may not be taken. What it changes is unknown afterwards.
-    fn maybe(&mut self, walk: impl FnOnce(&mut Self)) {
-        let before = self.scope.clone();
-        walk(self);
-        self.scope.cwd.take_if(|cwd| Some(&*cwd) != before.cwd.as_ref());
-        for (name, value) in &mut self.scope.variables {
-            if before.variables.get(name).is_some_and(|earlier| earlier != value) {
-                *value = Word::unknown(format!("${name}"));
+    /// Drops the effects since `start` for which `keep` is false.
+    fn retain_effects(&mut self, start: usize, keep: &[bool]) {
+        let mut positions = Vec::new();
+        let mut effects = self.effects.split_off(start);
+        for &is_kept in keep {
+            let kept = positions.iter().rev().flatten().next().map_or(start, |last| last + 1);
+            positions.push(is_kept.then_some(kept));
+        }
+        for effect in &mut effects {
+            effect.piped_to =
+                effect.piped_to.and_then(|at| *positions.get(at.checked_sub(start)?)?);
+        }
+        let kept = effects.into_iter().zip(keep).filter(|(_, is_kept)| **is_kept);
+        self.effects.extend(kept.map(|(effect, _)| effect));
+    }
+
+    /// Moves the effects at `moved` back to `start`. A call's exit status is read as that of its last
+    /// program, so what is only possible, or part of another program's work, must come first.
+    fn move_effects(&mut self, start: usize, moved: Range<usize>) {
+        if moved.is_empty() {
+            return;
+        }
+        self.effects[start..moved.end].rotate_right(moved.len());
+        for at in self.effects[start..].iter_mut().filter_map(|effect| effect.piped_to.as_mut()) {
+            if moved.contains(at) {
+                *at -= moved.start - start;
+            } else if (start..moved.start).contains(at) {
+                *at += moved.len();
             }
         }
     }
@@ -191,6 +287,7 @@ fn is_transient(effects: &[Effect], at: usize) -> bool {
             write.exists.map_or(write.program.as_deref() == Some("mkdir"), |exists| !exists);
         let top = write.new_folder.as_deref().or(write.path.as_deref());
         write.kind == EffectKind::Write
+            && !write.speculative
             && is_new
             && top.is_some_and(|top| path::within(top, target))
     };

@@ -35,22 +35,85 @@ fn parse_within_limits(source: &str) -> Result<Program, String> {
     }
     let options = ParserOptions::default();
     let invalid = |error: &dyn std::error::Error| format!("it is not valid shell ({error})");
-    let tokenize = || {
-        brush_parser::uncached_tokenize_str(&format!("{source}\n"), &options.tokenizer_options())
-    };
-    let tokens = if expansions > MAX_NESTING {
-        stacker::grow((expansions + 64) * STACK_PER_EXPANSION, tokenize)
-    } else {
-        tokenize()
-    };
-    let tokens = tokens.map_err(|error| invalid(&error))?;
-    if tokens.len() > MAX_TOKENS {
-        return Err(format!("it has more than {MAX_TOKENS} words"));
+    let mut source = format!("{source}\n");
+    // The tokenizer takes any `((` for arithmetic, and then misreads what follows, so it may need several runs.
+    for _ in 0..MAX_NESTING {
+        let tokenize =
+            || brush_parser::uncached_tokenize_str(&source, &options.tokenizer_options());
+        let tokens = if expansions > MAX_NESTING {
+            stacker::grow((expansions + 64) * STACK_PER_EXPANSION, tokenize)
+        } else {
+            tokenize()
+        };
+        let mut tokens = tokens.map_err(|error| invalid(&error))?;
+        if tokens.len() > MAX_TOKENS {
+            return Err(format!("it has more than {MAX_TOKENS} words"));
+        }
+        if block_depth(&tokens) > MAX_NESTING {
+            return Err(too_deep());
+        }
+        let breaks = line_breaks(&tokens)?;
+        let touching =
+            breaks.iter().find(|&&at| is_operator(&tokens, at, "(") && touches_next(&tokens, at));
+        if let Some(&at) = touching {
+            let (offset, _) =
+                source.char_indices().nth(tokens[at].location().end.index).ok_or_else(too_deep)?;
+            source.insert(offset, ' ');
+            continue;
+        }
+        for at in breaks.into_iter().rev() {
+            tokens.insert(at + 1, Token::Operator("\n".to_owned(), tokens[at].location().clone()));
+        }
+        return brush_parser::parse_tokens(&tokens, &options).map_err(|error| invalid(&error));
     }
-    if block_depth(&tokens) > MAX_NESTING {
-        return Err(too_deep());
+    Err(too_deep())
+}
+
+/// The tokens after which the grammar needs a line break, to read them as the shell does.
+///
+/// It takes `( (a) )` for arithmetic, which to the shell is so only if both pairs of brackets touch. It also
+/// takes the end of `(case ... esac)` for a pattern.
+fn line_breaks(tokens: &[Token]) -> Result<Vec<usize>, String> {
+    let is = |at, mark| is_operator(tokens, at, mark);
+    let closing = |open: usize| {
+        let mut depth = 0;
+        (open..tokens.len()).find(|&at| {
+            depth += i32::from(is(at, "(")) - i32::from(is(at, ")"));
+            depth == 0
+        })
+    };
+    let mut breaks = Vec::new();
+    let mut at = 0;
+    while at < tokens.len() {
+        let starts_command = at == 0 || precedes_command(&tokens[at - 1]);
+        if is(at, "(") && is(at + 1, "(") {
+            let is_process =
+                at > 0 && (is(at - 1, "<") || is(at - 1, ">")) && touches_next(tokens, at - 1);
+            match closing(at + 1).filter(|_| !is_process && touches_next(tokens, at)) {
+                Some(end) if is(end + 1, ")") && touches_next(tokens, end) => at = end,
+                // Bash tries arithmetic first, and then runs the document's lines as commands.
+                Some(end) if (at..end).any(|at| is(at, "<<") || is(at, "<<-")) => {
+                    return Err("it has a here-document after `((`".to_owned());
+                }
+                _ => breaks.push(at),
+            }
+        } else if starts_command && tokens[at].to_str() == "esac" && is(at + 1, ")") {
+            breaks.push(at);
+        } else if starts_command && tokens[at].to_str() == "[[" {
+            // In a test, brackets only group.
+            at += tokens[at..].iter().position(|token| token.to_str() == "]]").unwrap_or(0);
+        }
+        at += 1;
     }
-    brush_parser::parse_tokens(&tokens, &options).map_err(|error| invalid(&error))
+    Ok(breaks)
+}
+
+fn is_operator(tokens: &[Token], at: usize, mark: &str) -> bool {
+    matches!(tokens.get(at), Some(Token::Operator(text, _)) if text == mark)
+}
+
+fn touches_next(tokens: &[Token], at: usize) -> bool {
+    tokens[at].location().end.index == tokens[at + 1].location().start.index
 }
 
 /// Whether the word grammar, which backtracks, can be trusted to finish on `text`.
@@ -119,24 +182,15 @@ fn block_depth(tokens: &[Token]) -> usize {
         }
         prefixes = if matches!(text, "!" | "coproc") { prefixes + 1 } else { 0 };
         deepest = deepest.max(open.len() + prefixes);
-        starts_command = matches!(token, Token::Operator(..))
-            || matches!(
-                text,
-                "{" | "}"
-                    | "!"
-                    | "if"
-                    | "then"
-                    | "else"
-                    | "elif"
-                    | "while"
-                    | "until"
-                    | "do"
-                    | "time"
-                    | "coproc"
-                    | "fi"
-                    | "done"
-                    | "esac"
-            );
+        starts_command = precedes_command(token);
     }
     deepest
+}
+
+fn precedes_command(token: &Token) -> bool {
+    const KEYWORDS: [&str; 15] = [
+        "{", "}", "!", "if", "then", "else", "elif", "while", "until", "do", "time", "coproc",
+        "fi", "done", "esac",
+    ];
+    matches!(token, Token::Operator(..)) || KEYWORDS.contains(&token.to_str())
 }

@@ -1,6 +1,8 @@
 //! Redirections: what a command reads from, and which files its output lands in.
 
-use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect};
+use brush_parser::ast::{
+    IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect, ProcessSubstitutionKind,
+};
 use snaffle_event::{Effect, EffectKind, Output, WriteMode};
 
 use super::{Shell, Stream, Word};
@@ -21,8 +23,23 @@ impl Shell<'_> {
         mut input: Stream,
         body: impl FnOnce(&mut Self, Stream) -> Stream,
     ) -> Stream {
-        let sinks: Vec<_> =
-            redirects.iter().filter_map(|redirect| self.open(redirect, &mut input)).collect();
+        // What another descriptor holds may reach the program too, but its standard input comes first.
+        let mut other = Stream::Unknown;
+        let mut sinks = Vec::new();
+        for redirect in redirects {
+            let (IoRedirect::File(descriptor, ..)
+            | IoRedirect::HereDocument(descriptor, _)
+            | IoRedirect::HereString(descriptor, _)) = redirect
+            else {
+                sinks.extend(self.open(redirect, &mut input));
+                continue;
+            };
+            let is_stdin = descriptor.unwrap_or(0) == 0;
+            sinks.extend(self.open(redirect, if is_stdin { &mut input } else { &mut other }));
+        }
+        if input == Stream::Unknown {
+            input = other;
+        }
         // The shell opens these files before the command can change folder.
         let writes: Vec<_> = sinks.iter().map(|sink| self.write(&sink.file, sink.mode)).collect();
         let opened = self.effects.len();
@@ -43,23 +60,39 @@ impl Shell<'_> {
             self.limit_output(start, Output::Hidden);
         }
         let program = self.effects[start..].iter().rev().find_map(|effect| effect.program.clone());
+        self.command_start = start;
         for (sink, write) in sinks.iter().zip(writes) {
             let content = if sink.is_stdout { &stream } else { &Stream::Unknown };
             self.emit_filled(Effect { program: program.clone(), ..write }, content);
         }
-        if hidden { Stream::Unknown } else { stream }
+        for redirect in redirects {
+            if let IoRedirect::File(_, _, Target::ProcessSubstitution(kind, inner)) = redirect
+                && matches!(kind, ProcessSubstitutionKind::Write)
+            {
+                self.substitute_process(inner, stream.clone());
+            }
+        }
+        if hidden { Stream::silent() } else { stream }
     }
 
     fn open(&mut self, redirect: &IoRedirect, input: &mut Stream) -> Option<Sink> {
         let mode = |append| if append { WriteMode::Append } else { WriteMode::Replace };
         match redirect {
             IoRedirect::HereDocument(_, here) if here.requires_expansion => {
-                *input = Stream::Text(self.expand_text(&here.doc.value));
+                let document = self.expand_text(&here.doc.value);
+                if !document.is_known() {
+                    self.documents.push(document.clone());
+                }
+                *input = Stream::Text(document);
             }
             IoRedirect::HereDocument(_, here) => {
-                *input = Stream::Text(Word::known(&here.doc.value))
+                *input = Stream::Text(self.literal(&here.doc.value))
             }
-            IoRedirect::HereString(_, word) => *input = Stream::Text(self.expand_one(&word.value)),
+            IoRedirect::HereString(_, word) => {
+                let mut line = self.expand_one(&word.value);
+                line.push(&Word::known("\n"));
+                *input = Stream::Text(line);
+            }
             IoRedirect::OutputAndError(word, append) => {
                 return Some(Sink {
                     file: self.expand_one(&word.value),
@@ -68,9 +101,16 @@ impl Shell<'_> {
                 });
             }
             IoRedirect::File(_, _, Target::Fd(_))
-            | IoRedirect::File(_, Kind::DuplicateInput, _) => {}
+            | IoRedirect::File(
+                _,
+                _,
+                Target::ProcessSubstitution(ProcessSubstitutionKind::Write, _),
+            ) => {}
+            IoRedirect::File(_, Kind::DuplicateInput, Target::Duplicate(word)) => {
+                self.expand_one(&word.value);
+            }
             IoRedirect::File(_, _, Target::ProcessSubstitution(_, inner)) => {
-                *input = self.substitute_process(inner);
+                *input = self.substitute_process(inner, Stream::Unknown);
             }
             IoRedirect::File(_, Kind::Read, Target::Filename(word) | Target::Duplicate(word)) => {
                 let file = self.expand_one(&word.value);
@@ -83,6 +123,10 @@ impl Shell<'_> {
                 Target::Filename(word) | Target::Duplicate(word),
             ) => {
                 let file = self.expand_one(&word.value);
+                if matches!(kind, Kind::ReadAndWrite) {
+                    self.emit_on(EffectKind::Read, &file, |effect| effect);
+                    *input = self.contents(&file);
+                }
                 let duplicates = matches!(kind, Kind::DuplicateOutput)
                     && file.text.chars().all(|c| c.is_ascii_digit() || c == '-');
                 let mode = mode(matches!(kind, Kind::Append | Kind::ReadAndWrite));
@@ -91,7 +135,7 @@ impl Shell<'_> {
                 return (!shown).then(|| Sink {
                     file,
                     mode,
-                    is_stdout: descriptor.unwrap_or(1) == 1,
+                    is_stdout: descriptor.map_or(!matches!(kind, Kind::ReadAndWrite), |fd| fd == 1),
                 });
             }
         }

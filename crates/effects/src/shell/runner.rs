@@ -2,8 +2,11 @@
 
 use snaffle_event::{CheckKind, Effect, EffectKind, FileKind, Origin, Place, path};
 
+use super::builtin::split_assignment;
 use super::program::Run;
-use super::{MAX_UNROLLED, Shell, Stream, Word};
+use super::script::interpreter;
+use super::targets::is_stream;
+use super::{Shell, Stream, Word};
 use crate::address::contact;
 use crate::check::{Purpose, purpose};
 use crate::{Language, Operands};
@@ -27,11 +30,6 @@ impl Shell<'_> {
     fn hand_over(&mut self, run: &Run, operands: &[Word]) -> Stream {
         match run.entry.operands {
             Operands::Command => self.wrapped(run, operands),
-            Operands::Each => self.for_each_item(run, operands),
-            // Only `trap`'s first operand is code. The rest name signals.
-            Operands::Shell if run.invocation.name == "trap" => operands
-                .first()
-                .map_or(Stream::Unknown, |code| self.run_code(run, Language::Shell, code)),
             Operands::Shell => self.run_code(run, Language::Shell, &Word::join(operands, " ")),
             Operands::Commands => {
                 let input = run.input.clone().into_text();
@@ -47,9 +45,10 @@ impl Shell<'_> {
 
     fn wrapped(&mut self, run: &Run, mut words: &[Word]) -> Stream {
         while let Some((first, rest)) = words.split_first()
-            && let Some((name, _)) = first.text.split_once('=')
+            && let Some((name, value)) = split_assignment(first)
         {
-            self.scope.variables.insert(name.to_owned(), first.tail(name.len() + 1));
+            self.scope.variables.insert(name.to_owned(), value);
+            self.scope.variables.export(name);
             words = rest;
         }
         if let Some(code) = run.invocation.value(&run.entry.code) {
@@ -65,43 +64,10 @@ impl Shell<'_> {
         self.run(words, run.input.clone(), run.exit)
     }
 
-    fn for_each_item(&mut self, run: &Run, operands: &[Word]) -> Stream {
-        // `parallel` can take its items after `:::`, and its command as one string.
-        let mut groups = operands.split(|word| word.text == ":::");
-        let command = groups.next().unwrap_or_default();
-        let mut items: Vec<_> = groups.flatten().cloned().collect();
-        match &run.input {
-            _ if !items.is_empty() => {}
-            Stream::Paths(patterns) => items.clone_from(patterns),
-            Stream::Text(text) if text.is_known() => items = text.clone().fields(),
-            _ => items.push(Word::unknown("*(input)")),
-        }
-        let marker = run.invocation.value(&["-I", "--replace"]).map_or("{}", |marker| &marker.text);
-        let substitutes =
-            run.invocation.name == "parallel" || run.invocation.has(&["-I", "-i", "--replace"]);
-        let has_marker = substitutes
-            && !marker.is_empty()
-            && command.iter().any(|word| word.text.contains(marker));
-        if run.invocation.name == "parallel" {
-            let line = Word::join(command, " ");
-            for item in &unrolled(&items, marker) {
-                let code = if has_marker {
-                    line.substitute(marker, item)
-                } else {
-                    Word::join([&line, item], " ")
-                };
-                self.subshell(|shell| shell.run_code(run, Language::Shell, &code));
-            }
-        } else if has_marker {
-            self.run_on_each(command, marker, &items, run);
-        } else if !command.is_empty() {
-            return self.run(&[command, &items].concat(), Stream::Unknown, run.exit);
-        }
-        Stream::Unknown
-    }
-
-    /// Runs what follows an option such as `fd -x`, or the `--` of a wrapper that nobody has described.
+    /// Runs what a program goes on to run: a task's recipe, what follows an option such as `fd -x`, or what
+    /// follows the `--` of a wrapper that nobody has described.
     pub(super) fn run_trailing_command(&mut self, run: &Run, found: &Stream) {
+        self.follow_tasks(run);
         let command = &run.invocation.command;
         if let (Stream::Paths(items), false) = (found, command.is_empty()) {
             let has_marker = command.iter().any(|word| word.text.contains("{}"));
@@ -128,7 +94,10 @@ impl Shell<'_> {
         items: &[Word],
         run: &Run,
     ) {
-        for item in &unrolled(items, marker) {
+        for item in items {
+            if !self.step() {
+                break;
+            }
             let words: Vec<_> = command.iter().map(|word| word.substitute(marker, item)).collect();
             self.run(&words, Stream::Unknown, run.exit);
         }
@@ -153,10 +122,17 @@ impl Shell<'_> {
                 .split_first()
                 .map_or(Stream::Unknown, |(script, args)| self.run_script(run, script, args));
         };
+        if matches!(language, Language::Powershell | Language::Cmd) {
+            return self.start_windows_shell(run, language);
+        }
+        if language == Language::Shell
+            && operands.first().is_some_and(|arg| arg.text.starts_with('+'))
+        {
+            return self.run_without_plus_options(run);
+        }
         match operands.split_first() {
             Some((code, args)) if language == Language::Shell && invocation.has(&entry.code) => {
-                self.set_arguments(args.get(1..).unwrap_or_default());
-                self.run_code(run, language, code)
+                self.run_shell_code(run, code, args.first(), args.get(1..).unwrap_or_default())
             }
             _ if invocation.has(&entry.code) => {
                 self.run_code(run, language, &Word::join(invocation.values(&entry.code), "\n"))
@@ -167,6 +143,10 @@ impl Shell<'_> {
                 self.run_script(run, script, args)
             }
             _ => match &run.input {
+                Stream::Text(code) if language == Language::Shell => {
+                    let names_input = operands.first().is_some_and(|first| is_stream(&first.text));
+                    self.run_shell_code(run, code, None, &operands[usize::from(names_input)..])
+                }
                 Stream::Text(code) => self.run_code(run, language, code),
                 _ => {
                     self.effects[run.exec].understood = false;
@@ -176,19 +156,42 @@ impl Shell<'_> {
         }
     }
 
+    /// In `bash +e -c ls`, the first argument only switches an option off.
+    fn run_without_plus_options(&mut self, run: &Run) -> Stream {
+        let options = run.args.len() - run.invocation.operands.len();
+        let takes_name = run.args[options].text.ends_with(['o', 'O']);
+        let rest = run.args.get(options + 1 + usize::from(takes_name)..).unwrap_or_default();
+        let words = [&[Word::known(&run.invocation.name)], &run.args[..options], rest].concat();
+        self.run(&words, run.input.clone(), run.exit)
+    }
+
+    /// Runs shell code that is part of the command, with `name` as its `$0`.
+    fn run_shell_code(
+        &mut self,
+        run: &Run,
+        code: &Word,
+        name: Option<&Word>,
+        args: &[Word],
+    ) -> Stream {
+        let exec = &mut self.effects[run.exec];
+        exec.origin = exec.origin.or(code.origin);
+        exec.understood &= code.is_known();
+        // Input that was the code itself is used up.
+        let is_input = matches!(&run.input, Stream::Text(text) if text == code);
+        let input = if is_input { Stream::Unknown } else { run.input.clone() };
+        if run.invocation.name == "eval" {
+            return self.run_in_place(code, input, run.exit);
+        }
+        let options = if run.entry.language == Some(Language::Shell) { run.args } else { &[] };
+        self.run_shell(&run.invocation.name, options, code, (name, args), input, run.exit)
+    }
+
     /// Runs code that is part of the command.
     fn run_code(&mut self, run: &Run, language: Language, code: &Word) -> Stream {
-        self.effects[run.exec].origin = self.effects[run.exec].origin.or(code.origin);
         if language == Language::Shell {
-            self.effects[run.exec].understood &= code.is_known();
-            // Input that was the code itself is used up.
-            let input = if matches!(&run.input, Stream::Text(text) if text == code) {
-                Stream::Unknown
-            } else {
-                run.input.clone()
-            };
-            return self.run_source(&code.text, input, run.exit);
+            return self.run_shell_code(run, code, None, &[]);
         }
+        self.effects[run.exec].origin = self.effects[run.exec].origin.or(code.origin);
         self.effects[run.exec].understood = false;
         self.effects[run.exec].text = Some(code.text.clone());
         // `node -p` prints the value of its code.
@@ -205,13 +208,28 @@ impl Shell<'_> {
         self.effects[run.exec].understood = false;
         if script.text.starts_with("http://") || script.text.starts_with("https://") {
             self.effects[run.exec].origin = Some(Origin::Downloaded);
-        } else if let Stream::Text(Word { text, origin, .. }) = self.contents(script) {
-            self.effects[run.exec].origin = origin;
-            let language = run.entry.language.or(Language::of_file(&script.text));
-            self.set_arguments(args);
-            match language.or(text.starts_with("#!").then_some(Language::Shell)) {
-                Some(Language::Shell) => drop(self.run_source(&text, Stream::Unknown, run.exit)),
-                Some(language) => self.run_inline(language, &text),
+        } else if let Some(code) = self.script_text(script) {
+            self.effects[run.exec].origin = code.origin;
+            match run.entry.language.or_else(|| self.language_of(&script.text, &code.text)) {
+                Some(Language::Shell) => {
+                    let line = interpreter(&code.text);
+                    let (program, options) = match line.split_first() {
+                        Some((program, options)) if run.entry.language.is_none() => {
+                            (&program.text, options)
+                        }
+                        _ if run.entry.language.is_none() => (&run.invocation.name, &[][..]),
+                        _ => (&run.invocation.name, run.args),
+                    };
+                    self.run_shell(
+                        program,
+                        options,
+                        &code,
+                        (Some(script), args),
+                        run.input.clone(),
+                        run.exit,
+                    );
+                }
+                Some(language) => self.run_foreign(language, &code, args, run.exit),
                 None => {}
             }
         }
@@ -292,9 +310,4 @@ impl Shell<'_> {
         }
         Stream::Unknown
     }
-}
-
-/// The items to follow one by one. Too many count as one unknown item, since any of them may matter.
-fn unrolled(items: &[Word], marker: &str) -> Vec<Word> {
-    if items.len() > MAX_UNROLLED { vec![Word::unknown(marker)] } else { items.to_vec() }
 }

@@ -1,25 +1,45 @@
-//! Walks the syntax tree: lists, pipelines, blocks, loops and functions.
+//! Walks lists of commands, their `&&` and `||`, and pipelines.
 
-use std::rc::Rc;
+use std::ops::Range;
 
 use brush_parser::ast::{
-    AndOr, AndOrList, Command, CompoundCommand, CompoundList, CompoundListItem, ExtendedTestExpr,
-    ForClauseCommand, Pipeline, SeparatorOperator,
+    AndOr, AndOrList, Command, CompoundList, CompoundListItem, Pipeline, SeparatorOperator,
 };
-use snaffle_event::{Effect, EffectKind, Exit, Output};
+use snaffle_event::{Effect, EffectKind, Exit, Origin, Output};
 
-use super::{MAX_UNROLLED, Shell, Stream, Word, parse, problem};
+use super::scope::{Scope, Status};
+use super::{Shell, Stream, Word, parse};
+use crate::Language;
 
 impl Shell<'_> {
+    /// Runs code in a shell of its own.
     pub(crate) fn run_source(&mut self, source: &str, input: Stream, exit: Exit) -> Stream {
-        self.nested(|shell| match parse::parse(source) {
+        self.run_child(&Word::known(source), input, exit)
+    }
+
+    /// Runs code, of which parts may be unknown, in a shell of its own that is given no arguments.
+    pub(super) fn run_child(&mut self, code: &Word, input: Stream, exit: Exit) -> Stream {
+        self.child_shell(|shell| shell.run_in_place(code, input, exit))
+    }
+
+    pub(super) fn child_shell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        self.subshell(|shell| {
+            shell.scope.start_child();
+            walk(shell)
+        })
+    }
+
+    /// Runs code in this shell, as `eval` does.
+    pub(super) fn run_in_place(&mut self, code: &Word, input: Stream, exit: Exit) -> Stream {
+        let source = self.as_source(code);
+        self.nested(|shell| match parse::parse(&source) {
             Ok(program) => {
                 let items: Vec<_> =
                     program.complete_commands.iter().flat_map(|list| &list.0).collect();
                 shell.items(&items, input, exit)
             }
             Err(cause) => {
-                shell.emit(problem(cause));
+                shell.give_up(cause);
                 Stream::Unknown
             }
         })
@@ -30,17 +50,24 @@ impl Shell<'_> {
     }
 
     fn items(&mut self, items: &[&CompoundListItem], input: Stream, exit: Exit) -> Stream {
-        let mut stream = Stream::Unknown;
+        let mut streams = Vec::new();
         for (index, CompoundListItem(chain, separator)) in items.iter().enumerate() {
-            let exit = match separator {
-                SeparatorOperator::Async => Exit::Background,
-                SeparatorOperator::Sequence => {
-                    masked_unless(index + 1 == items.len() || self.scope.errexit, exit)
+            if self.is_exhausted() {
+                break;
+            }
+            self.scope.settle();
+            streams.push(match separator {
+                SeparatorOperator::Async => {
+                    self.subshell(|shell| shell.chain(chain, input.clone(), Exit::Background))
                 }
-            };
-            stream = self.chain(chain, input.clone(), exit);
+                SeparatorOperator::Sequence => {
+                    let is_reported = index + 1 == items.len() || self.scope.options.errexit;
+                    self.chain(chain, input.clone(), masked_unless(is_reported, exit))
+                }
+            });
+            self.note_for_traps();
         }
-        if items.len() == 1 { stream } else { Stream::Unknown }
+        Stream::concat(streams)
     }
 
     fn chain(&mut self, chain: &AndOrList, input: Stream, exit: Exit) -> Stream {
@@ -50,50 +77,139 @@ impl Shell<'_> {
             .iter()
             .rposition(|link| matches!(link, AndOr::Or(next) if !is_exit(next)));
         let start = self.effects.len();
-        let mut stream = self.pipeline(&chain.first, input, masked_unless(last_or.is_none(), exit));
+        let first_exit = masked_unless(last_or.is_none(), exit);
+        let Some(second) = chain.additional.first() else {
+            return self.link(&chain.first, false, input, first_exit);
+        };
+        let mut streams = vec![self.link(&chain.first, true, input.clone(), first_exit)];
+        let mut failed = self.take_failure();
         for (index, link) in chain.additional.iter().enumerate() {
-            let (AndOr::And(next) | AndOr::Or(next)) = link;
             let exit = masked_unless(last_or.is_none_or(|or| index > or), exit);
+            let is_tested = index + 1 < chain.additional.len();
             match link {
-                AndOr::And(_) => stream = self.pipeline(next, Stream::Unknown, exit),
-                AndOr::Or(_) => {
-                    self.maybe(|shell| drop(shell.pipeline(next, Stream::Unknown, exit)))
+                AndOr::And(next) => {
+                    let before = self.scope.cwd.clone();
+                    streams.push(self.link(next, is_tested, input.clone(), exit));
+                    // In `mkdir a && cd a`, the folder is taken to be made and entered.
+                    if self.scope.cwd != before && self.is_in_new_folder() {
+                        failed.cwd.clone_from(&self.scope.cwd);
+                    }
+                    failed.merge(self.take_failure());
+                }
+                AndOr::Or(next) => {
+                    failed.by_mishap &= failed.cwd != self.scope.cwd;
+                    let mut passed = std::mem::replace(&mut self.scope, failed);
+                    let printed = self.link(next, is_tested, input.clone(), exit);
+                    if printed != Stream::silent() && !self.scope.has_ended {
+                        // `$(git rev-parse --show-toplevel || pwd)` is taken for its first answer.
+                        let is_fallback = index == 0 && streams[0] != Stream::silent();
+                        if !is_fallback {
+                            streams.extend([Stream::Unknown, printed]);
+                        }
+                    }
+                    failed = self.take_failure();
+                    std::mem::swap(&mut self.scope, &mut passed);
+                    self.scope.merge(passed);
                 }
             }
         }
-        if let Some(link) = chain.additional.first() {
-            self.spare_existing(start, matches!(link, AndOr::And(_)));
+        self.scope.status = Status::Fails(failed.into());
+        self.spare_existing(start, matches!(second, AndOr::And(_)));
+        Stream::concat(streams)
+    }
+
+    /// The state if the last command has failed. What remains is the state if it has passed.
+    pub(super) fn take_failure(&mut self) -> Scope {
+        let mut failed = self.scope.take_failure();
+        let last = self.effects.iter().rfind(|effect| effect.kind == EffectKind::Exec);
+        // A test is expected to go either way.
+        failed.by_mishap |= last.is_some_and(|run| !run.probe);
+        failed
+    }
+
+    /// Runs one pipeline of a chain. If its status `is_tested`, `set -e` does not end the shell.
+    fn link(&mut self, pipeline: &Pipeline, is_tested: bool, input: Stream, exit: Exit) -> Stream {
+        let outer = self.scope.is_tested;
+        self.scope.is_tested |= is_tested || pipeline.bang;
+        let exit = masked_unless(!pipeline.bang, exit);
+        let stream = match &pipeline.seq[..] {
+            [only @ (Command::Compound(_, None) | Command::Function(_))] => {
+                self.command(only, input, exit)
+            }
+            [only @ Command::Compound(_, Some(redirects))] => {
+                self.for_each_state(redirects, |shell| shell.command(only, input.clone(), exit))
+            }
+            [only] => self.for_each_state(only, |shell| shell.command(only, input.clone(), exit)),
+            _ => self.for_each_state(pipeline, |shell| shell.stages(pipeline, input.clone(), exit)),
+        };
+        let is_simple = matches!(pipeline.seq[..], [Command::Simple(_)]);
+        if pipeline.bang {
+            let failed = self.scope.take_failure();
+            let passed = std::mem::replace(&mut self.scope, failed);
+            self.scope.status = Status::Fails(passed.into());
+        } else if is_simple && self.scope.options.errexit && !self.scope.is_tested {
+            self.scope.status = Status::Passes;
+        }
+        self.scope.set_tested(outer);
+        stream
+    }
+
+    fn stages(&mut self, pipeline: &Pipeline, mut stream: Stream, exit: Exit) -> Stream {
+        let start = self.effects.len();
+        for (index, command) in pipeline.seq.iter().enumerate() {
+            let exit =
+                masked_unless(index + 1 == pipeline.seq.len() || self.scope.options.pipefail, exit);
+            let stage = self.effects.len();
+            let origin = stream.origin();
+            let printed = self.subshell(|shell| shell.command(command, stream, exit));
+            stream = self.pipe(start..stage, origin, printed);
         }
         stream
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline, mut stream: Stream, exit: Exit) -> Stream {
-        let exit = masked_unless(!pipeline.bang, exit);
-        if let [only] = &pipeline.seq[..] {
-            return self.command(only, stream, exit);
+    /// Pipes the `earlier` effects, whose output came from `origin`, into those that follow them.
+    pub(super) fn pipe(
+        &mut self,
+        earlier: Range<usize>,
+        origin: Option<Origin>,
+        printed: Stream,
+    ) -> Stream {
+        self.carry(earlier.clone());
+        let reader =
+            (earlier.end..self.effects.len()).find(|&at| self.effects[at].kind == EffectKind::Exec);
+        if origin.is_none()
+            && reader.is_some_and(|reader| self.runs_unknown_input(earlier.start, reader))
+        {
+            self.give_up("it pipes code that it computes into a shell");
         }
-        let start = self.effects.len();
-        for (index, command) in pipeline.seq.iter().enumerate() {
-            let exit = masked_unless(index + 1 == pipeline.seq.len() || self.scope.pipefail, exit);
-            let stage = self.effects.len();
-            let origin = stream.origin();
-            stream = match (self.subshell(|shell| shell.command(command, stream, exit)), origin) {
-                // A download that has been through a filter is still a download.
-                (Stream::Unknown, Some(origin)) => Stream::Text(Word::from_origin(origin)),
-                (printed, _) => printed,
-            };
-            if self.effects[stage..].iter().any(crate::address::leaves_machine) {
-                self.mark_sent(start..stage);
-            }
-            let reader =
-                (stage..self.effects.len()).find(|&at| self.effects[at].kind == EffectKind::Exec);
-            let passes = reader.map_or(Output::Selected, |reader| self.passes(reader));
-            for earlier in &mut self.effects[start..stage] {
-                earlier.output = earlier.output.max(passes);
-                earlier.piped_to = earlier.piped_to.or(reader);
-            }
+        let passes = reader.map_or(Output::Selected, |reader| self.passes(reader));
+        for effect in &mut self.effects[earlier] {
+            effect.output = effect.output.max(passes);
+            effect.piped_to = effect.piped_to.or(reader);
         }
-        stream
+        match (printed, origin) {
+            // A download that has been through a filter is still a download.
+            (Stream::Unknown, Some(origin)) => Stream::Text(Word::from_origin(origin)),
+            (printed, _) => printed,
+        }
+    }
+
+    /// Whether the `exec` at `reader` is a shell that could not be followed into what the programs since
+    /// `start` make. A file that is only copied to it is a script like any other.
+    fn runs_unknown_input(&self, start: usize, reader: usize) -> bool {
+        let run = &self.effects[reader];
+        let is_shell = || {
+            let entries = self.analyzer.catalog.entries(run.program.as_deref().unwrap_or_default());
+            entries.iter().any(|entry| entry.language == Some(Language::Shell))
+        };
+        let computes = |effect: &Effect| {
+            effect.kind == EffectKind::Exec && effect.program.as_deref() != Some("cat")
+        };
+        !run.understood
+            && run.operands.is_empty()
+            && reader + 1 == self.effects.len()
+            && is_shell()
+            && self.effects[start..reader].iter().any(computes)
     }
 
     /// How much of its input the `exec` at `reader` lets the agent see.
@@ -106,144 +222,9 @@ impl Shell<'_> {
         let otherwise = if is_understood { Output::Selected } else { Output::Consumed };
         entries.iter().find_map(|entry| entry.passes).unwrap_or(otherwise).max(run.output)
     }
-
-    fn command(&mut self, command: &Command, input: Stream, exit: Exit) -> Stream {
-        match command {
-            Command::Simple(simple) => self.simple(simple, input, exit),
-            Command::Compound(compound, redirects) => {
-                let redirects: Vec<_> = redirects.iter().flat_map(|list| &list.0).collect();
-                self.redirected(self.effects.len(), &redirects, input, |shell, input| {
-                    shell.nested(|shell| shell.compound(compound, input, exit))
-                })
-            }
-            Command::Function(function) => {
-                self.functions
-                    .insert(function.fname.value.clone(), Rc::new(function.body.0.clone()));
-                Stream::Unknown
-            }
-            Command::ExtendedTest(test, _) => {
-                self.test(&test.expr);
-                let args = test
-                    .expr
-                    .to_string()
-                    .split(' ')
-                    .map(|word| word.trim_matches(['"', '\'']).to_owned())
-                    .collect();
-                self.emit(Effect {
-                    args,
-                    understood: true,
-                    probe: true,
-                    exit,
-                    ..Effect::new(EffectKind::Exec)
-                });
-                Stream::Unknown
-            }
-        }
-    }
-
-    /// Runs the shell function `name`, if there is one. While it runs, its name means the program.
-    pub(super) fn call_function(
-        &mut self,
-        name: &str,
-        args: &[Word],
-        input: &Stream,
-        exit: Exit,
-    ) -> Option<Stream> {
-        let (name, body) = self.functions.remove_entry(name)?;
-        let outer = self.set_arguments(args);
-        let start = self.effects.len();
-        let stream = self.nested(|shell| shell.compound(&body, input.clone(), exit));
-        if self.effects[start..]
-            .iter()
-            .filter(|effect| {
-                effect.program.as_ref() == Some(&name) && effect.exit == Exit::Background
-            })
-            .count()
-            > 1
-        {
-            self.emit(problem("it starts copies of itself without end".to_owned()));
-        }
-        self.scope.arguments = outer;
-        self.functions.insert(name, body);
-        Some(stream)
-    }
-
-    /// Sets `$1` and the rest, and gives what they were.
-    pub(super) fn set_arguments(&mut self, args: &[Word]) -> Option<Vec<Word>> {
-        self.scope.arguments.replace(args.to_vec())
-    }
-
-    fn test(&mut self, test: &ExtendedTestExpr) {
-        let mut pending = vec![test];
-        while let Some(test) = pending.pop() {
-            match test {
-                ExtendedTestExpr::And(a, b) | ExtendedTestExpr::Or(a, b) => {
-                    pending.extend([&**b, &**a])
-                }
-                ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
-                    pending.push(inner)
-                }
-                ExtendedTestExpr::UnaryTest(_, word) => drop(self.expand(&word.value)),
-                ExtendedTestExpr::BinaryTest(_, a, b) => {
-                    drop((self.expand(&a.value), self.expand(&b.value)))
-                }
-            }
-        }
-    }
-
-    fn compound(&mut self, compound: &CompoundCommand, input: Stream, exit: Exit) -> Stream {
-        let masked = masked_unless(false, exit);
-        let mut lists = Vec::new();
-        match compound {
-            CompoundCommand::BraceGroup(group) => return self.list(&group.list, input, exit),
-            CompoundCommand::Subshell(inner) => {
-                return self.subshell(|shell| shell.list(&inner.list, input, exit));
-            }
-            CompoundCommand::Coprocess(inner) => {
-                return self.command(&inner.body, input, Exit::Background);
-            }
-            CompoundCommand::ForClause(clause) => self.for_each(clause, masked),
-            CompoundCommand::Arithmetic(sum) => drop(self.expand_text(&sum.expr.value)),
-            CompoundCommand::ArithmeticForClause(clause) => lists.push(&clause.body.list),
-            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
-                lists.extend([&clause.0, &clause.1.list]);
-            }
-            CompoundCommand::CaseClause(clause) => {
-                self.expand(&clause.value.value);
-                lists.extend(clause.cases.iter().filter_map(|case| case.cmd.as_ref()));
-            }
-            CompoundCommand::IfClause(clause) => {
-                lists.extend([&clause.condition, &clause.then]);
-                for branch in clause.elses.iter().flatten() {
-                    lists.extend(branch.condition.iter().chain([&branch.body]));
-                }
-            }
-        }
-        let start = self.effects.len();
-        for list in lists {
-            self.maybe(|shell| drop(shell.list(list, input.clone(), masked)));
-        }
-        if matches!(compound, CompoundCommand::IfClause(clause) if clause.elses.is_none()) {
-            self.spare_existing(start, true);
-        }
-        Stream::Unknown
-    }
-
-    fn for_each(&mut self, clause: &ForClauseCommand, exit: Exit) {
-        let mut values: Vec<_> =
-            clause.values.iter().flatten().flat_map(|word| self.expand(&word.value)).collect();
-        values.dedup();
-        if values.is_empty() || values.len() > MAX_UNROLLED {
-            values = vec![Word::unknown(format!("${}", clause.variable_name))];
-        }
-        for value in values {
-            self.scope.variables.insert(clause.variable_name.clone(), value);
-            self.list(&clause.body.list, Stream::Unknown, exit);
-        }
-    }
 }
 
-fn masked_unless(reported: bool, exit: Exit) -> Exit {
+pub(super) fn masked_unless(reported: bool, exit: Exit) -> Exit {
     if reported { exit } else { exit.max(Exit::Masked) }
 }
 

@@ -1,0 +1,94 @@
+//! Changes of folder, which may fail and leave the shell where it was.
+
+use snaffle_event::{EffectKind, path};
+
+use super::scope::{Scope, Status};
+use super::{Shell, Word};
+
+impl Shell<'_> {
+    /// `cd`, `pushd` and `popd`.
+    pub(super) fn enter_folder(&mut self, name: &str, operand: Option<&Word>) {
+        let before = self.scope.clone();
+        let stack = self.scope.variables.get("DIRSTACK").map(|stack| stack.items.clone());
+        let mut stack = stack.unwrap_or_default();
+        let here = self.variable("PWD").unwrap_or_else(|| Word::unknown("$PWD"));
+        let folder = match (name, operand) {
+            ("cd", None) => self.variable("HOME"),
+            ("popd", _) | (_, None) => stack.pop(),
+            (_, Some(folder)) if folder.is_empty() => Some(here.clone()),
+            (_, Some(folder)) => Some(folder.clone()),
+        };
+        if name == "pushd" {
+            stack.push(here);
+        }
+        if name != "cd" {
+            self.scope.variables.insert_items("DIRSTACK".to_owned(), stack);
+        }
+        self.change_folder(&folder.unwrap_or_else(|| Word::unknown("$OLDPWD")));
+
+        let exists =
+            self.scope.cwd.as_deref().map_or(Some(true), |cwd| self.has_folder(cwd, &before));
+        self.scope.status = match exists {
+            Some(true) => Status::Passes,
+            _ => {
+                let by_mishap = before.by_mishap || exists.is_none();
+                Status::Fails(Scope { by_mishap, ..before }.into())
+            }
+        };
+    }
+
+    /// Whether `folder` is there by now, as seen from the state `before`.
+    fn has_folder(&self, folder: &str, before: &Scope) -> Option<bool> {
+        let site = self.analyzer.site;
+        if let Some(is_made) = self.last_change_of(folder) {
+            return is_made.then_some(true);
+        }
+        let standing = [&site.cwd, &site.home, &site.temp].into_iter().chain(&before.cwd);
+        let mut known = standing.chain(&before.found_folders);
+        // A pattern stands for what it has matched.
+        if path::has_wildcard(folder) || known.any(|known| path::within(folder, known)) {
+            return Some(true);
+        }
+        if self.scope.remote {
+            return None;
+        }
+        let may_be_made =
+            self.effects.iter().any(|effect| !effect.is_read_only() || effect.problem.is_some());
+        match self.analyzer.facts.is_folder(folder).or_else(|| self.analyzer.facts.exists(folder)) {
+            Some(false) if may_be_made => None,
+            exists => exists,
+        }
+    }
+
+    /// Whether this call has last made `folder`, or deleted it.
+    fn last_change_of(&self, folder: &str) -> Option<bool> {
+        let real = self.analyzer.facts.real_path(folder);
+        let real = real.as_deref().unwrap_or(folder);
+        let changed =
+            self.effects.iter().rev().filter(|effect| !effect.speculative).find_map(|effect| {
+                let target = effect.path.as_deref()?;
+                match effect.kind {
+                    EffectKind::Write if path::within(real, target) => Some(true),
+                    EffectKind::Delete if path::covers(target, real) => Some(false),
+                    _ => None,
+                }
+            });
+        let is_from_mktemp = path::parent(folder) == self.analyzer.site.temp
+            && path::name(folder).starts_with("tmp.")
+            && self.effects.iter().any(|effect| effect.program.as_deref() == Some("mktemp"));
+        changed.or(is_from_mktemp.then_some(true))
+    }
+
+    pub(super) fn is_in_new_folder(&self) -> bool {
+        self.scope.cwd.as_deref().is_some_and(|cwd| self.last_change_of(cwd) == Some(true))
+    }
+
+    /// Notes the test `-d folder`, or `! -d folder`.
+    pub(super) fn found_folder(&mut self, folder: &Word, is_negated: bool) {
+        let mut failed = self.scope.take_failure();
+        let folder = self.resolve(folder);
+        let found = if is_negated { &mut failed } else { &mut self.scope };
+        found.found_folders.extend(folder);
+        self.scope.status = Status::Fails(failed.into());
+    }
+}

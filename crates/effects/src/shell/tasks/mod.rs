@@ -1,0 +1,213 @@
+//! Follows the recipes that task runners run: package scripts, Makefile targets and justfile recipes.
+//!
+//! A file that the agent has made is followed as its scripts are. The project's own recipes are expected to
+//! build, and to clear away what they have built, so of those only what could do harm is kept.
+
+mod just;
+mod make;
+mod makefile;
+mod package;
+
+use snaffle_event::{Effect, EffectKind, Exit, Output, Place, path};
+
+use super::program::Run;
+use super::{MAX_COMMAND_BYTES, Shell, Word};
+use crate::check::{Purpose, purpose};
+
+/// Names that no recipe is expected to delete, whatever it is called.
+const NEVER_OUTPUT: &str = "{.git,.env,.env.*,src,app,test,tests,data,uploads,migrations,*.db,*.sqlite,*.sqlite3,*.tfstate}";
+
+/// Who answers for a file of recipes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Author {
+    Project,
+    /// It is the project's, and the agent has changed it.
+    Both,
+    Agent,
+}
+
+struct TaskFile {
+    path: String,
+    text: String,
+    author: Author,
+}
+
+impl Shell<'_> {
+    /// Follows what a task runner is told to run.
+    pub(super) fn follow_tasks(&mut self, run: &Run) {
+        let runner = run.invocation.name.split(' ').next().unwrap_or_default();
+        let follow = match runner {
+            "make" | "gmake" => Self::follow_make,
+            "just" => Self::follow_just,
+            _ if package::is_runner(runner) => Self::follow_package,
+            _ => return,
+        };
+        if self.scope.remote {
+            return;
+        }
+        let start = self.effects.len();
+        let steps = (self.steps, self.repeated_steps);
+        let command_start = self.command_start;
+        let Some(author) = self.subshell(|shell| follow(shell, run)) else { return };
+        self.command_start = command_start;
+
+        if author != Author::Agent {
+            let is_routine = author == Author::Project && is_routine(run);
+            let mut keep: Vec<_> = (start..self.effects.len())
+                .map(|at| self.may_harm(at, author, is_routine))
+                .collect();
+            // A program stays with any of its effects.
+            let mut has_effects = false;
+            for (is_kept, effect) in keep.iter_mut().zip(&self.effects[start..]).rev() {
+                let is_run = effect.kind == EffectKind::Exec && effect.problem.is_none();
+                *is_kept |= is_run && has_effects;
+                has_effects = !is_run && (has_effects || *is_kept);
+            }
+            self.retain_effects(start, &keep);
+        }
+        // The project's own recipes may be too many to follow, and that is no reason to ask.
+        if author == Author::Project
+            && self.is_exhausted()
+            && self.followed_steps < 4 * super::MAX_STEPS
+        {
+            self.followed_steps += super::MAX_STEPS;
+            (self.steps, self.repeated_steps) = steps;
+        }
+        // The runner stands for its recipes as a check, and its exit status is the one that shows.
+
+        for effect in &mut self.effects[start..] {
+            effect.understood |= effect.check.take().is_some();
+            effect.exit = effect.exit.max(Exit::Masked);
+            effect.probe = false;
+            if author != Author::Agent {
+                effect.alters = None;
+                effect.speculative = true;
+            }
+        }
+        self.followed.push((run.exec, start..self.effects.len()));
+    }
+
+    /// Puts the effects of the recipes that were followed since `start` before those of their runner.
+    pub(super) fn place_recipes(&mut self, start: usize) {
+        while let Some((runner, recipes)) = self.followed.pop_if(|(runner, _)| *runner >= start) {
+            if recipes.end <= self.effects.len() {
+                self.move_effects(runner, recipes);
+            }
+        }
+    }
+
+    /// Whether the effect at `at`, of a recipe in one of the project's files, is more than building.
+    fn may_harm(&self, at: usize, author: Author, is_routine: bool) -> bool {
+        let effect = &self.effects[at];
+        if effect.problem.is_some() {
+            return author == Author::Both;
+        }
+        let is_elsewhere = matches!(effect.place, Place::Outside | Place::Remote);
+        let is_own_setting = |file: &str| file.contains("/.snaffle") || file.contains("/.git/");
+        match effect.kind {
+            EffectKind::Exec => {
+                let is_notable = effect.privileged
+                    || effect.sent
+                    || effect.origin.is_some()
+                    || effect.piped_to.is_some();
+                is_notable || !effect.understood || author == Author::Both
+            }
+            EffectKind::Network => true,
+            EffectKind::Read | EffectKind::Search => {
+                let is_env =
+                    effect.path.as_deref().is_some_and(|file| path::name(file).starts_with(".env"));
+                effect.sent || is_elsewhere || (is_env && effect.output < Output::Consumed)
+            }
+            EffectKind::Write | EffectKind::Delete if is_elsewhere || effect.guarded => true,
+            EffectKind::Write => {
+                effect.mode == Some(snaffle_event::WriteMode::Restore)
+                    || effect.path.as_deref().is_some_and(is_own_setting)
+            }
+            EffectKind::Delete => {
+                let Some(target) = effect.path.as_deref() else { return author == Author::Both };
+                let builds = |later: &Effect| later.kind == EffectKind::Exec && !later.understood;
+                let is_rebuilt = self.effects[at..].iter().any(builds);
+                let is_everything = path::name(target) == "*" && {
+                    let folder = target.trim_end_matches(['*', '/']);
+                    path::within(folder, &self.analyzer.site.root)
+                        || fast_glob::glob_match(NEVER_OUTPUT, path::name(folder))
+                };
+                let is_valued = is_everything
+                    || is_own_setting(target)
+                    || path::within(target, &self.analyzer.site.root)
+                    || fast_glob::glob_match(NEVER_OUTPUT, path::name(target));
+                effect.exists != Some(false) && (is_valued || !(is_routine || is_rebuilt))
+            }
+            _ => !is_routine,
+        }
+    }
+
+    /// The first of these files that is there, as this call has left it.
+    fn task_file(
+        &mut self,
+        run: &Run,
+        candidates: impl IntoIterator<Item = Word>,
+    ) -> Option<TaskFile> {
+        let facts = self.analyzer.facts;
+        for candidate in candidates {
+            let Some(path) = self.target(EffectKind::Read, &candidate).path else { continue };
+            if let Some(origin) = self.contents(&candidate).origin() {
+                self.effects[run.exec].origin = Some(origin);
+                return None;
+            }
+            let made = facts.text(&path);
+            let is_replaced = |write: &Effect| {
+                write.text.is_some() && write.mode == Some(snaffle_event::WriteMode::Replace)
+            };
+            let author = if made.is_some() || self.changes_to(&path).any(is_replaced) {
+                Author::Agent
+            } else if facts.is_edited(&path) || self.changes_to(&path).next().is_some() {
+                Author::Both
+            } else {
+                Author::Project
+            };
+            match self.after_changes(&path, made.or_else(|| facts.source(&path))) {
+                Some(text) if text.len() < MAX_COMMAND_BYTES => {
+                    return Some(TaskFile { path, text, author });
+                }
+                None if author == Author::Project || facts.exists(&path) != Some(true) => {}
+                _ => {
+                    self.give_up(format!("{path} is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
+                    return None;
+                }
+            }
+        }
+        None
+    }
+
+    /// Each of `names` in the working directory, and then in each folder of the project above it.
+    fn upwards(&self, names: &[&str]) -> Vec<Word> {
+        let root = &self.analyzer.site.root;
+        let cwd = self.scope.cwd.as_deref();
+        let folders = cwd.into_iter().flat_map(path::ancestors);
+        folders
+            .take_while(|folder| Some(*folder) == cwd || path::within(root, folder))
+            .flat_map(|folder| {
+                names.iter().map(move |name| Word::known(path::resolve(folder, name)))
+            })
+            .collect()
+    }
+
+    /// Runs `walk` unless this very task is already running.
+    fn once(&mut self, file: &TaskFile, task: &str, walk: impl FnOnce(&mut Self)) {
+        let call = (format!("{} {task}", file.path), None);
+        if !self.calls.contains(&call) {
+            self.calls.push(call);
+            walk(self);
+            self.calls.pop();
+        }
+    }
+}
+
+/// Whether the tasks' names say that they build, check or tidy, and so are expected to delete what is built.
+fn is_routine(run: &Run) -> bool {
+    let mut tasks =
+        run.invocation.operands.iter().filter(|task| !task.text.contains('=')).peekable();
+    tasks.peek().is_none()
+        || tasks.any(|task| purpose(&task.text) != Purpose::Unknown || task.text.contains("clean"))
+}

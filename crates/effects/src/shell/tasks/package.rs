@@ -1,0 +1,244 @@
+//! The scripts of `package.json`, `deno.json` and `composer.json`.
+
+use serde_json::Value;
+use snaffle_event::{Exit, path};
+
+use super::{Author, TaskFile};
+use crate::Operands;
+use crate::shell::program::Run;
+use crate::shell::{Shell, Stream, Word};
+
+/// Programs whose operands are all names of package scripts.
+const SEQUENCERS: [&str; 3] = ["npm-run-all", "run-s", "run-p"];
+
+pub(super) fn is_runner(program: &str) -> bool {
+    matches!(program, "npm" | "pnpm" | "yarn" | "bun" | "deno" | "composer")
+        || SEQUENCERS.contains(&program)
+}
+
+/// What a package manager is told to run.
+struct Request {
+    /// The names of scripts, which may hold wildcards.
+    scripts: Vec<String>,
+    args: Vec<Word>,
+    /// The names or folders of the workspaces to run them in.
+    workspaces: Vec<String>,
+}
+
+impl Request {
+    fn of(run: &Run) -> Option<Self> {
+        let invocation = run.invocation;
+        let mut words: Vec<_> = invocation.name.split(' ').map(Word::known).collect();
+        words.extend_from_slice(&invocation.operands);
+        let texts: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
+        let mut workspaces: Vec<_> = invocation
+            .values(&["-w", "--workspace", "--filter", "-F"])
+            .map(|name| name.text.clone())
+            .collect();
+        if invocation.has(&["-r", "--recursive", "--workspaces", "-ws"]) {
+            workspaces.push("**".to_owned());
+        }
+        let mut position = None;
+        let scripts = match texts[..] {
+            [sequencer, ref scripts @ ..] if SEQUENCERS.contains(&sequencer) => scripts.to_vec(),
+            ["yarn", "workspace", name, ref rest @ ..] => {
+                workspaces.push(name.to_owned());
+                position = Some(3 + usize::from(rest.first() == Some(&"run")));
+                Vec::new()
+            }
+            ["deno", "task", ..] | [_, "run" | "run-script" | "rum" | "urn", ..] => {
+                position = Some(2);
+                Vec::new()
+            }
+            _ if invocation.has(&["--ignore-scripts", "--no-scripts"])
+                && run.entry.operands != Operands::Task =>
+            {
+                return None;
+            }
+            ["composer", "install"] => vec!["pre-install-cmd", "post-install-cmd"],
+            ["composer", "update", ..] => vec!["pre-update-cmd", "post-update-cmd"],
+            ["yarn"] | [_, "install" | "i" | "ci"] => vec!["install", "prepare"],
+            [_, "publish" | "pack", ..] => vec!["prepublishOnly", "pack", "prepare"],
+            ["npm" | "pnpm", "t" | "tst", ..] => vec!["test"],
+            ["npm", "test" | "start" | "stop" | "restart" | "version", ..] => {
+                position = Some(1);
+                Vec::new()
+            }
+            ["pnpm" | "yarn" | "bun" | "composer", ..] if run.entry.operands == Operands::Task => {
+                position = Some(1);
+                Vec::new()
+            }
+            _ => return None,
+        };
+        let Some(position) = position else {
+            let scripts = scripts.into_iter().map(str::to_owned).collect();
+            return Some(Self { scripts, args: Vec::new(), workspaces });
+        };
+        let script = words.get(position)?;
+        // npm keeps the options that come before `--` for itself.
+        let mut args = match run.args.iter().position(|arg| arg == script) {
+            Some(at) if texts[0] != "npm" => run.args[at + 1..].to_vec(),
+            _ => words[position + 1..].to_vec(),
+        };
+        if args.first().is_some_and(|arg| arg.text == "--") {
+            args.remove(0);
+        }
+        Some(Self { scripts: vec![script.text.clone()], args, workspaces })
+    }
+}
+
+impl Shell<'_> {
+    pub(super) fn follow_package(&mut self, run: &Run) -> Option<Author> {
+        let request = Request::of(run)?;
+        let names: &[&str] = match run.invocation.name.split(' ').next() {
+            Some("deno") => &["deno.json", "deno.jsonc", "package.json"],
+            Some("composer") => &["composer.json"],
+            _ => &["package.json"],
+        };
+        let file = self.task_file(run, self.upwards(names))?;
+        if request.workspaces.is_empty() {
+            return Some(self.run_package_scripts(&file, &request));
+        }
+        let mut author = Author::Project;
+        for member in self.workspace_members(&file) {
+            let Some(package) =
+                self.task_file(run, [Word::known(format!("{member}/package.json"))])
+            else {
+                continue;
+            };
+            let name = manifest(&package.text)
+                .map(|manifest| manifest["name"].clone())
+                .unwrap_or_default();
+            let folder = path::display(path::parent(&file.path), &member);
+            let is_chosen = |pattern: &String| {
+                let pattern = pattern.trim_matches(['.', '/', '^', '{', '}']);
+                let name = name.as_str().unwrap_or_default();
+                [name, path::name(name), folder].iter().any(|it| fast_glob::glob_match(pattern, it))
+            };
+            if self.step() && request.workspaces.iter().any(is_chosen) {
+                author = author.max(self.run_package_scripts(&package, &request));
+            }
+        }
+        Some(author)
+    }
+
+    /// The folders of the workspaces that `root`, or pnpm's file beside it, lists.
+    fn workspace_members(&self, root: &TaskFile) -> Vec<String> {
+        let facts = self.analyzer.facts;
+        let folder = path::parent(&root.path);
+        let listed = manifest(&root.text).unwrap_or_default()["workspaces"].clone();
+        let pnpm = facts.source(&format!("{folder}/pnpm-workspace.yaml")).and_then(|text| {
+            snaffle_data::SourceFile::new("pnpm-workspace.yaml", &text).parse::<Value>().ok()?
+        });
+        let pnpm = pnpm.unwrap_or_default();
+        let patterns =
+            [&listed, &listed["packages"], &pnpm["packages"]].into_iter().flat_map(texts);
+        let mut members = Vec::new();
+        for pattern in patterns {
+            let parent = path::resolve(folder, pattern.trim_end_matches(['*', '/']));
+            if pattern.ends_with('*') {
+                members
+                    .extend(facts.entries(&parent).iter().map(|name| format!("{parent}/{name}")));
+            } else {
+                members.push(parent);
+            }
+        }
+        members
+    }
+
+    fn run_package_scripts(&mut self, file: &TaskFile, request: &Request) -> Author {
+        let Some(mut manifest) = manifest(&file.text) else {
+            self.give_up(format!("{} is not valid JSON", file.path));
+            return file.author;
+        };
+        let key = if manifest["tasks"].is_object() { "tasks" } else { "scripts" };
+        let mut scripts = manifest[key].take().as_object().cloned().unwrap_or_default();
+        let mut author = file.author;
+        // `npm pkg set scripts.a=b` adds a script.
+        let settings = self
+            .effects
+            .iter()
+            .filter(|effect| effect.operands.starts_with(&["pkg".into(), "set".into()]));
+        for setting in settings.flat_map(|effect| &effect.operands) {
+            if let Some((name, code)) =
+                setting.strip_prefix("scripts.").and_then(|it| it.split_once('='))
+            {
+                scripts.insert(name.to_owned(), code.into());
+                author = Author::Agent;
+            }
+        }
+        self.change_folder(&Word::known(path::parent(&file.path)));
+        for pattern in &request.scripts {
+            let mut names: Vec<_> =
+                scripts.keys().filter(|name| fast_glob::glob_match(pattern, name)).collect();
+            if names.is_empty() {
+                names.push(pattern);
+                if self.changes_to(&file.path).any(|write| write.text.is_none())
+                    && request.scripts.len() == 1
+                {
+                    self.give_up(format!(
+                        "it changes {} and then runs a script that is not there yet",
+                        file.path
+                    ));
+                }
+            }
+            for name in names {
+                self.run_package_script(file, &scripts, &format!("pre{name}"), &[]);
+                self.run_package_script(file, &scripts, name, &request.args);
+                self.run_package_script(file, &scripts, &format!("post{name}"), &[]);
+            }
+        }
+        author
+    }
+
+    fn run_package_script(
+        &mut self,
+        file: &TaskFile,
+        scripts: &serde_json::Map<String, Value>,
+        name: &str,
+        args: &[Word],
+    ) {
+        let Some(script) = scripts.get(name) else { return };
+        // Deno's tasks may be objects, and Composer's scripts may be lists that name other scripts.
+        let earlier =
+            script.get("dependencies").into_iter().flat_map(texts).map(|name| format!("@{name}"));
+        let own = texts(script.get("command").unwrap_or(script)).into_iter().map(str::to_owned);
+        let commands: Vec<_> = earlier.chain(own).collect();
+        self.once(file, name, |shell| {
+            for command in commands {
+                let command = command.as_str();
+                if let Some(other) =
+                    command.strip_prefix('@').filter(|other| scripts.contains_key(*other))
+                {
+                    shell.nested(|shell| {
+                        shell.run_package_script(file, scripts, other, args);
+                        Stream::Unknown
+                    });
+                    continue;
+                }
+                let mut code = vec![Word::known(command.trim_start_matches('@'))];
+                code.extend(args.iter().map(|arg| shell.quote(arg)));
+                shell.run_child(&Word::join(&code, " "), Stream::Unknown, Exit::Masked);
+            }
+        });
+    }
+}
+
+/// The object in a manifest. Deno's may have lines of comment.
+fn manifest(text: &str) -> Option<Value> {
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
+    serde_json::from_str(&lines.collect::<String>()).ok().filter(Value::is_object)
+}
+
+/// The strings of a list, or the one string.
+fn texts(value: &Value) -> Vec<&str> {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str)
+        .collect()
+}

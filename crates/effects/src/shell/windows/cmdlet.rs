@@ -1,0 +1,589 @@
+//! Runs PowerShell's commands: cmdlets, functions, methods and programs.
+
+use snaffle_data::Regex;
+use snaffle_event::{Effect, EffectKind, Exit, Output, path};
+
+use super::as_path;
+use super::powershell::{PowerShell, Value, as_stream, derived};
+use super::syntax::{Block, Node, Stage};
+use super::table::{self, Action, Entry, Parameters};
+use crate::shell::{Stream, Word};
+
+#[derive(Debug, Clone)]
+pub(super) enum Argument {
+    /// `-Name`, or `-Name:value`.
+    Named(String, Option<Value>),
+    Plain(Value),
+}
+
+impl Argument {
+    pub(super) fn of_text(word: &Word) -> Self {
+        match word.text.strip_prefix('-') {
+            Some(name) => Self::Named(name.to_owned(), None),
+            None => Self::Plain(Value::one(word.clone())),
+        }
+    }
+
+    /// The words that a program is given for it.
+    fn words(self) -> Vec<Word> {
+        match self {
+            Self::Named(name, None) => vec![Word::known(format!("-{name}"))],
+            Self::Named(name, Some(value)) => {
+                vec![Word::join(
+                    [&Word::known(format!("-{name}")), &Word::join(&value.items(), ",")],
+                    ":",
+                )]
+            }
+            Self::Plain(value) => value.items(),
+        }
+    }
+}
+
+fn known(words: &[&str]) -> Vec<Word> {
+    words.iter().copied().map(Word::known).collect()
+}
+
+impl PowerShell<'_, '_> {
+    pub(super) fn command(&mut self, stage: &Stage, piped: Option<Vec<Word>>, exit: Exit) -> Value {
+        let start = self.shell.effects.len();
+        let command = self.evaluate(&stage.words[0]);
+        let mut arguments = Vec::new();
+        for node in &stage.words[1..] {
+            match (node, self.evaluate(node)) {
+                (Node::Parameter(name, value), _) => {
+                    arguments.push(Argument::Named(
+                        name.clone(),
+                        value.as_ref().map(|value| self.evaluate(value)),
+                    ));
+                }
+                (Node::Splat(_), Value::Table(entries)) => {
+                    arguments.extend(
+                        entries
+                            .into_iter()
+                            .map(|(name, items)| Argument::Named(name, Some(Value::Items(items)))),
+                    );
+                }
+                (Node::Splat(_), list) => {
+                    arguments.extend(list.items().iter().map(Argument::of_text))
+                }
+                (_, value) => arguments.push(Argument::Plain(value)),
+            }
+        }
+        let names = match command {
+            Value::Script(block) => return self.call(&block, arguments, piped, exit),
+            other => other.items(),
+        };
+        let values: Vec<_> = names
+            .into_iter()
+            .map(|name| self.run_named(start, stage, name, arguments.clone(), piped.clone(), exit))
+            .collect();
+        self.list(values)
+    }
+
+    fn run_named(
+        &mut self,
+        start: usize,
+        stage: &Stage,
+        name: Word,
+        arguments: Vec<Argument>,
+        piped: Option<Vec<Word>>,
+        exit: Exit,
+    ) -> Value {
+        let name = self.aliases.get(&name.text.to_ascii_lowercase()).cloned().unwrap_or(name);
+        let lower = name.text.to_ascii_lowercase();
+        // While a function runs, its name means the command.
+        if let Some(body) = self.functions.remove(&lower) {
+            let value = self.call(&body, arguments.clone(), piped.clone(), exit);
+            self.functions.insert(lower.clone(), body);
+            // Its definition may have been skipped, so a command that it hides is followed too.
+            if table::find(&self.table.powershell, &lower)
+                .is_none_or(|entry| entry.action.is_some())
+                && !self.shell.analyzer.catalog.knows(&lower)
+            {
+                return value;
+            }
+        }
+        let bare =
+            if lower.starts_with("microsoft.powershell.") { path::name(&lower) } else { &lower };
+        let entry = table::find(&self.table.powershell, bare).filter(|_| !bare.contains('.'));
+        let entry = entry.filter(|entry| !self.is_program(bare, entry, &arguments));
+        if entry.is_none_or(|entry| entry.action != Some(Action::Print)) {
+            self.shell.limit_output(start, Output::Hidden);
+        }
+        if let Some(entry) = entry {
+            return self.run_cmdlet(start, stage, entry, arguments, piped, exit);
+        }
+        // `pwsh { ... }` is given a block, and `& ([scriptblock]::Create('...'))` is given code.
+        self.run_blocks(&arguments);
+        if stage.source.to_ascii_lowercase().contains("scriptblock]::create") {
+            return self.evaluate_text(start, &name, exit);
+        }
+        let words: Vec<_> =
+            [name].into_iter().chain(arguments.into_iter().flat_map(Argument::words)).collect();
+        let input = as_stream(piped.unwrap_or_default());
+        let stream = self.shell.run_external(start, self.table, &words, &input, exit);
+        match (stream, input.origin()) {
+            (Stream::Unknown, Some(origin)) => Value::one(Word::from_origin(origin)),
+            (stream, _) => self.output(start, stream),
+        }
+    }
+
+    /// Whether an alias such as `rm` or `curl` is given the options of the program that has its name.
+    fn is_program(&self, name: &str, entry: &Entry, arguments: &[Argument]) -> bool {
+        let is_foreign = |argument: &Argument| match argument {
+            Argument::Named(option, _) => {
+                option.len() == 1
+                    || (option.len() < 5 && self.table.parameter(entry, option).is_none())
+            }
+            Argument::Plain(Value::Items(items)) => {
+                items.iter().any(|item| item.text.starts_with("--"))
+            }
+            Argument::Plain(_) => false,
+        };
+        !name.contains('-')
+            && self.shell.analyzer.catalog.knows(name)
+            && arguments.iter().any(is_foreign)
+            && arguments.iter().any(|argument| matches!(argument, Argument::Plain(_)))
+    }
+
+    fn run_blocks(&mut self, arguments: &[Argument]) {
+        for block in blocks(arguments) {
+            self.maybe(&block);
+        }
+    }
+
+    fn call(
+        &mut self,
+        body: &Block,
+        arguments: Vec<Argument>,
+        piped: Option<Vec<Word>>,
+        exit: Exit,
+    ) -> Value {
+        let outer = self.variables.clone();
+        let all = arguments.iter().cloned().flat_map(Argument::words).collect();
+        self.variables.insert("args".to_owned(), Value::Items(all));
+        for name in ["_", "input"] {
+            self.variables
+                .extend(piped.clone().map(|items| (name.to_owned(), Value::Items(items))));
+        }
+        let arguments = std::mem::replace(&mut self.arguments, arguments);
+        let value = self.block(body, exit);
+        self.arguments = arguments;
+        // What it has assigned is its own, unless it said otherwise, so either value may hold afterwards.
+        let inner = std::mem::replace(&mut self.variables, outer);
+        let was_conditional = std::mem::replace(&mut self.is_conditional, true);
+        for (name, value) in
+            inner.into_iter().filter(|(name, _)| !matches!(&**name, "args" | "_" | "input"))
+        {
+            self.assign(&name, value);
+        }
+        self.is_conditional = was_conditional;
+        value
+    }
+
+    pub(super) fn bind_parameters(&mut self, parameters: &[(String, Option<Node>)]) {
+        let mut named = Vec::new();
+        let mut plain = Vec::new();
+        let mut arguments = self.arguments.clone().into_iter().peekable();
+        while let Some(argument) = arguments.next() {
+            match argument {
+                Argument::Plain(value) => plain.push(value),
+                Argument::Named(name, value) => {
+                    let value = value.or_else(|| next_plain(&mut arguments));
+                    named.push((
+                        name.to_ascii_lowercase(),
+                        value.unwrap_or(Value::one(Word::known("true"))),
+                    ));
+                }
+            }
+        }
+        let mut plain = plain.into_iter();
+        for (name, default) in parameters {
+            let default = default.as_ref().map(|default| self.evaluate(default));
+            let given = named
+                .iter()
+                .find(|(written, _)| name.starts_with(written))
+                .map(|(_, value)| value.clone());
+            let value = given.or_else(|| plain.next()).or(default);
+            self.variables.insert(
+                name.clone(),
+                value.unwrap_or_else(|| Value::one(Word::unknown(format!("${name}")))),
+            );
+        }
+    }
+
+    fn bind(
+        &mut self,
+        entry: &Entry,
+        arguments: Vec<Argument>,
+        piped: Option<&Vec<Word>>,
+    ) -> Parameters {
+        let mut given = Parameters::default();
+        let mut plain = Vec::new();
+        let mut unclaimed = Vec::new();
+        let mut arguments = arguments.into_iter().peekable();
+        while let Some(argument) = arguments.next() {
+            let (written, value) = match argument {
+                Argument::Plain(value) => {
+                    plain.push(value.items());
+                    continue;
+                }
+                Argument::Named(written, value) => (written, value),
+            };
+            match self.table.parameter(entry, &written) {
+                Some((name, true)) => {
+                    // Only a switch that is known to be on makes a dry run.
+                    let state = value
+                        .map_or("true".to_owned(), |value| Word::join(&value.items(), "").text);
+                    if state == "true" || (state != "false" && name != "WhatIf") {
+                        given.add(name, []);
+                    }
+                }
+                Some((name, false)) => given.add(
+                    name,
+                    value.or_else(|| next_plain(&mut arguments)).into_iter().flat_map(Value::items),
+                ),
+                None if value.is_some() => {}
+                None => unclaimed.extend(next_plain(&mut arguments).map(Value::items)),
+            }
+        }
+        if let (Some(name), Some(items)) = (&entry.piped, piped)
+            && !given.has(name)
+            && plain.len() < entry.positional.len()
+        {
+            given.add(name, items.clone());
+        }
+        // A switch that the table lacks must not swallow what the command acts on.
+        if plain.is_empty()
+            && entry.positional.first().is_some_and(|first| !given.has(first))
+            && entry.action.is_none()
+            && given.0.values().all(Vec::is_empty)
+        {
+            plain = unclaimed;
+        }
+        given.add_positional(entry, plain);
+        for (_, paths) in given.0.iter_mut().filter(|(name, _)| self.table.is_path(name)) {
+            *paths = paths.iter().map(as_path).collect();
+        }
+        given
+    }
+
+    fn run_cmdlet(
+        &mut self,
+        start: usize,
+        stage: &Stage,
+        entry: &Entry,
+        arguments: Vec<Argument>,
+        piped: Option<Vec<Word>>,
+        exit: Exit,
+    ) -> Value {
+        // `Select-String` takes files from its input only if that lists files.
+        let is_text = entry.positional.has("Pattern")
+            && !matches!(as_stream(piped.clone().unwrap_or_default()), Stream::Paths(_));
+        let mut given = self.bind(entry, arguments.clone(), piped.as_ref().filter(|_| !is_text));
+        let is_piped = piped.is_some();
+        let items = piped.unwrap_or_default();
+        if entry.action == Some(Action::Each) {
+            self.own_run(stage, exit);
+            let mut values: Vec<_> = blocks(&arguments)
+                .iter()
+                .map(|block| self.for_each("_", items.clone(), block))
+                .collect();
+            if let ([], [member]) = (&values[..], given.get("MemberName")) {
+                self.method(
+                    start,
+                    &format!(".{}", member.text),
+                    Value::Items(items.clone()),
+                    Vec::new(),
+                );
+                values.push(Value::Items(items));
+            }
+            return self.list(values);
+        }
+        self.variables.extend(is_piped.then(|| ("_".to_owned(), Value::Items(items.clone()))));
+        self.run_blocks(&arguments);
+        if given.has("WhatIf") {
+            self.own_run(stage, exit);
+            return Value::Items(Vec::new());
+        }
+        if let Some(value) = self.read_environment(start, entry, &given, exit) {
+            return value;
+        }
+        self.complete_paths(entry, &mut given, is_piped);
+        let input = as_stream(items.clone());
+        match entry.action {
+            Some(Action::List) => {
+                let options: &[_] =
+                    if given.has("Recurse") { &["ls", "-R", "--"] } else { &["ls", "--"] };
+                self.shell.run_equal(
+                    start,
+                    &[known(options), given.get("Folder").to_vec()].concat(),
+                    &input,
+                    exit,
+                );
+                Value::Items(given.get("Path").to_vec())
+            }
+            Some(Action::Path) => Value::Items(given.get("Path").to_vec()),
+            Some(Action::Join) => {
+                let below = Word::join(given.get("ChildPath"), "/");
+                Value::Items(self.product(given.get("Path"), "/", &[as_path(&below)]))
+            }
+            Some(Action::Evaluate) => {
+                self.evaluate_text(start, &Word::join(given.get("Command"), "\n"), exit)
+            }
+            Some(Action::Start) => self.start_process(start, &given, exit),
+            Some(Action::Filter) => {
+                self.own_run(stage, exit);
+                Value::Items(narrowed(items, &stage.source))
+            }
+            Some(Action::Pass) => {
+                self.own_run(stage, exit);
+                Value::Items(if is_piped {
+                    items
+                } else {
+                    arguments.into_iter().flat_map(Argument::words).collect()
+                })
+            }
+            Some(Action::Print) => {
+                self.shell.run_equal(
+                    start,
+                    &[known(&["echo"]), given.get("Object").to_vec()].concat(),
+                    &input,
+                    exit,
+                );
+                Value::Items(given.get("Object").to_vec())
+            }
+            Some(action @ (Action::Alias | Action::Assign)) => {
+                let name = Word::join(given.get("Name"), "").text.to_ascii_lowercase();
+                if action == Action::Alias {
+                    self.aliases.insert(name, Word::join(given.get("Value"), ""));
+                } else {
+                    self.assign(&name, Value::Items(given.get("Value").to_vec()));
+                }
+                Value::Items(Vec::new())
+            }
+            Some(Action::Nothing) => {
+                self.own_run(stage, exit);
+                Value::one(derived(&items))
+            }
+            Some(Action::Refuse) => {
+                self.shell.give_up(format!(
+                    "nobody has described what `{}` takes away",
+                    command_name(stage)
+                ));
+                Value::Items(Vec::new())
+            }
+            _ => {
+                let stream = self.shell.run_entry(start, entry, &given, &input, exit);
+                if given
+                    .get("ErrorAction")
+                    .iter()
+                    .any(|action| action.text.eq_ignore_ascii_case("stop"))
+                {
+                    self.shell.scope.take_failure();
+                }
+                self.output(start, stream)
+            }
+        }
+    }
+
+    /// Records a command that changes nothing.
+    fn own_run(&mut self, stage: &Stage, exit: Exit) {
+        let run = self.shell.target(EffectKind::Exec, &Word::known("."));
+        self.shell.emit(Effect {
+            program: Some(command_name(stage).to_owned()),
+            understood: true,
+            exit,
+            ..run
+        });
+    }
+
+    /// The drive `Env:` holds the environment, and no files.
+    fn read_environment(
+        &mut self,
+        start: usize,
+        entry: &Entry,
+        given: &Parameters,
+        exit: Exit,
+    ) -> Option<Value> {
+        let [only] = given.get("Path") else { return None };
+        let (drive, name) = only.text.split_once(':')?;
+        if !["env", "variable", "alias", "function"].contains(&&*drive.to_ascii_lowercase()) {
+            return None;
+        }
+        let is_read =
+            matches!(entry.action, Some(Action::List | Action::Path)) || entry.switches.has("Raw");
+        let name = name.trim_start_matches('/');
+        let words = match name {
+            _ if !is_read || !drive.eq_ignore_ascii_case("env") => known(&["true"]),
+            "" | "*" => known(&["printenv"]),
+            _ => known(&["printenv", name]),
+        };
+        self.shell.run_equal(start, &words, &Stream::Unknown, exit);
+        Some(Value::one(derived([])))
+    }
+
+    /// Makes `Path` name what the cmdlet acts on, where other parameters add to it.
+    fn complete_paths(&mut self, entry: &Entry, given: &mut Parameters, is_piped: bool) {
+        let lists = entry.action == Some(Action::List);
+        let names = if entry.action.is_none() && entry.positional[..] == ["Path"] {
+            given.get("Name").to_vec()
+        } else {
+            Vec::new()
+        };
+        let mut patterns = [given.get("Filter"), given.get("Include")].concat();
+        if entry.positional.has("Destination") && !given.has("Destination") {
+            given.add("Destination", known(&["."]));
+        }
+        if !lists && patterns.is_empty() && names.is_empty() {
+            return;
+        }
+        let mut folders = given.0.remove("Path").unwrap_or_else(|| known(&["."]));
+        // In `Get-ChildItem src/*.log`, the last part is the pattern.
+        if let [only] = &folders[..]
+            && !is_piped
+            && let name = path::name(&only.text)
+            && (path::has_wildcard(name) || (lists && self.is_file(only)))
+        {
+            let folder = only.slice(0..only.text.len() - name.len());
+            if patterns.is_empty() {
+                patterns.push(only.tail(folder.text.len()));
+            }
+            folders = vec![if folder.is_empty() { Word::known(".") } else { folder }];
+        }
+        if patterns.is_empty() {
+            patterns = if names.is_empty() { known(&["*"]) } else { names };
+        }
+        let between = if given.has("Recurse") || given.has("Depth") { "/**/" } else { "/" };
+        given.add("Path", self.product(&folders, between, &patterns));
+        given.add("Folder", folders);
+    }
+
+    fn is_file(&self, word: &Word) -> bool {
+        let facts = self.shell.analyzer.facts;
+        self.shell.resolve(word).is_some_and(|file| {
+            facts.exists(&file) == Some(true) && facts.is_folder(&file) == Some(false)
+        })
+    }
+
+    /// `Invoke-Expression`.
+    fn evaluate_text(&mut self, start: usize, code: &Word, exit: Exit) -> Value {
+        self.shell.limit_output(start, Output::Hidden);
+        let run = self.shell.target(EffectKind::Exec, &Word::known("."));
+        let program = Some("Invoke-Expression".to_owned());
+        self.shell.emit(Effect {
+            program,
+            origin: code.origin,
+            understood: code.is_known(),
+            exit,
+            ..run
+        });
+        if code.origin.is_none() && code.known_start().trim().is_empty() && !code.is_empty() {
+            self.shell.give_up("it runs text that it has computed as code");
+        }
+        self.run_text(code, exit)
+    }
+
+    fn start_process(&mut self, start: usize, given: &Parameters, exit: Exit) -> Value {
+        static ARGUMENT: Regex = Regex::literal(r#""([^"]*)"|\S+"#);
+        // The arguments are joined into one line, which the program splits again.
+        let line = Word::join(given.get("ArgumentList"), " ");
+        let args = ARGUMENT
+            .captures_iter(&line.text)
+            .filter_map(|found| found.get(1).or(found.get(0)))
+            .map(|arg| line.slice(arg.range()));
+        let words: Vec<_> = given.get("Path").iter().take(1).cloned().chain(args).collect();
+        let table = self.table;
+        self.shell.subshell(|shell| {
+            shell.scope.privileged |=
+                given.get("Verb").iter().any(|verb| verb.text.eq_ignore_ascii_case("runas"));
+            given.get("WorkingDirectory").iter().for_each(|folder| shell.change_folder(folder));
+            shell.run_external(start, table, &words, &Stream::Unknown, exit.max(Exit::Background))
+        });
+        Value::Items(Vec::new())
+    }
+
+    /// Calls `Type::Name` or `.Name`. The effects of its object and arguments begin at `start`.
+    pub(super) fn method(
+        &mut self,
+        start: usize,
+        name: &str,
+        object: Value,
+        args: Vec<Value>,
+    ) -> Value {
+        let arguments: Vec<_> = args.iter().cloned().map(Argument::Plain).collect();
+        self.run_blocks(&arguments);
+        let values: Vec<_> = [object].into_iter().chain(args).map(Value::items).collect();
+        let result = Value::one(derived(values.iter().flatten()));
+        let Some(entry) = table::find(&self.table.methods, name) else {
+            if name.contains("::") {
+                self.shell.run_equal(start, &[Word::known(name)], &Stream::Unknown, Exit::Masked);
+            }
+            return result;
+        };
+        let mut given = Parameters::default();
+        for (index, items) in values.iter().enumerate() {
+            let is_content = entry.content == Some(index.to_string());
+            given.add(
+                &index.to_string(),
+                items.iter().map(|item| if is_content { item.clone() } else { as_path(item) }),
+            );
+        }
+        let args = &values[1..];
+        match entry.action {
+            Some(Action::Nothing) => result,
+            Some(Action::Join) => Value::one(Word::join(args.iter().flatten(), "/")),
+            Some(Action::Evaluate) => {
+                self.evaluate_text(start, &Word::join(args.iter().flatten(), "\n"), Exit::Masked)
+            }
+            Some(Action::Start) => {
+                given.add("Path", given.get("1").to_vec());
+                given.add("ArgumentList", args.iter().skip(1).flatten().cloned());
+                self.start_process(start, &given, Exit::Masked)
+            }
+            _ => {
+                let stream =
+                    self.shell.run_entry(start, entry, &given, &Stream::Unknown, Exit::Masked);
+                self.output(start, stream)
+            }
+        }
+    }
+}
+
+fn command_name(stage: &Stage) -> &str {
+    stage.source.split_whitespace().find(|word| !matches!(*word, "&" | ".")).unwrap_or_default()
+}
+
+fn next_plain(arguments: &mut std::iter::Peekable<std::vec::IntoIter<Argument>>) -> Option<Value> {
+    match arguments.next_if(|argument| matches!(argument, Argument::Plain(_)))? {
+        Argument::Plain(value) => Some(value),
+        Argument::Named(..) => None,
+    }
+}
+
+fn blocks(arguments: &[Argument]) -> Vec<Block> {
+    let block = |argument: &Argument| match argument {
+        Argument::Plain(Value::Script(block)) | Argument::Named(_, Some(Value::Script(block))) => {
+            Some(block.clone())
+        }
+        _ => None,
+    };
+    arguments.iter().filter_map(block).collect()
+}
+
+/// The listed files that pass `Where-Object`, if its `source` asks only for one name or extension.
+fn narrowed(items: Vec<Word>, source: &str) -> Vec<Word> {
+    static BY_NAME: Regex = Regex::literal(
+        r#"(?i)^\S+\s*\{?\s*(?:\$_\.)?(name|extension)\s+-(?:eq|like)\s+['"]?([\w.*-]+)['"]?\s*\}?\s*$"#,
+    );
+    let Some(found) = BY_NAME.captures(source) else { return items };
+    let any = if found[1].eq_ignore_ascii_case("extension") { "*" } else { "" };
+    let narrow = |item: Word| match item.text.strip_suffix("/*") {
+        Some(folder) => Word::join(
+            [&item.slice(0..folder.len()), &Word::known(format!("{any}{}", &found[2]))],
+            "/",
+        ),
+        None => item,
+    };
+    items.into_iter().map(narrow).collect()
+}

@@ -1,0 +1,309 @@
+//! PowerShell and cmd. Their commands come out as the POSIX commands that do the same, so that the same
+//! rules judge them. Programs such as `git` go through the table of programs, as they do from any shell.
+
+mod cmd;
+mod cmdlet;
+mod powershell;
+mod syntax;
+mod table;
+mod tokens;
+
+use base64::Engine as _;
+use snaffle_data::Regex;
+use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode, path};
+
+use super::program::Run;
+use super::{Shell, Stream, Word};
+use crate::Language;
+use table::{Action, Entry, Parameters, TABLE, Table};
+
+impl Shell<'_> {
+    /// Runs PowerShell or cmd code in a shell of its own.
+    pub(super) fn run_windows(
+        &mut self,
+        language: Language,
+        code: &Word,
+        args: &[Word],
+        exit: Exit,
+    ) -> Stream {
+        let Some(table) = TABLE.as_ref() else {
+            self.give_up("the table of Windows commands cannot be read");
+            return Stream::Unknown;
+        };
+        self.child_shell(|shell| {
+            shell.nested(|shell| match language {
+                Language::Cmd => cmd::run(shell, table, code, args, exit),
+                _ => powershell::run(shell, table, code, args, exit),
+            })
+        })
+    }
+
+    /// Follows what the arguments of `pwsh` or `cmd` tell it to run.
+    pub(super) fn start_windows_shell(&mut self, run: &Run, language: Language) -> Stream {
+        let source = if language == Language::Cmd {
+            cmd_source(run.args)
+        } else {
+            self.powershell_source(run)
+        };
+        let code = match source {
+            Source::Code(code) => code,
+            Source::File(script, args) => return self.run_script(run, &as_path(script), args),
+            Source::Input => {
+                run.input.clone().into_text().unwrap_or_else(|| Word::unknown("$input"))
+            }
+            Source::Malformed => {
+                self.give_up("its encoded command is not Base64");
+                return Stream::Unknown;
+            }
+        };
+        let exec = &mut self.effects[run.exec];
+        exec.origin = exec.origin.or(code.origin);
+        exec.understood &= code.is_known();
+        self.run_windows(language, &code, &[], run.exit)
+    }
+
+    fn powershell_source<'r>(&mut self, run: &'r Run) -> Source<'r> {
+        const WITH_VALUE: [&str; 10] = [
+            "executionpolicy", "windowstyle", "inputformat", "outputformat", "configurationname",
+            "configurationfile", "custompipename", "settingsfile", "psconsolefile", "version",
+        ];
+        let mut args = run.args;
+        while let Some((first, rest)) = args.split_first() {
+            let option = first.text.trim_start_matches(['-', '/']).to_ascii_lowercase();
+            if option.len() == first.text.len() || option.contains(['/', '.']) {
+                // Without an option, `pwsh` takes a file and `powershell` takes a command.
+                let is_file = run.invocation.name == "pwsh" && !first.text.contains(' ');
+                return if is_file {
+                    Source::File(first, rest)
+                } else {
+                    Source::Code(Word::join(args, " "))
+                };
+            }
+            let is = |name: &str| name.starts_with(&option);
+            match rest {
+                _ if option.is_empty() => break,
+                [only] if only.text == "-" => break,
+                _ if is("command") => return Source::Code(Word::join(rest, " ")),
+                [code, ..] if is("commandwithargs") || option == "cwa" => {
+                    return Source::Code(code.clone());
+                }
+                [script, args @ ..] if is("file") => return Source::File(script, args),
+                [code, ..] if is("encodedcommand") || option == "ec" => return decode(code),
+                [folder, later @ ..]
+                    if (is("workingdirectory") && option.len() > 1) || option == "wd" =>
+                {
+                    self.change_folder(&as_path(folder));
+                    args = later;
+                }
+                [_, later @ ..]
+                    if option != "i"
+                        && (WITH_VALUE.into_iter().any(is)
+                            || matches!(&*option, "ep" | "if" | "of")) =>
+                {
+                    args = later
+                }
+                _ => args = rest,
+            }
+        }
+        Source::Input
+    }
+
+    /// Runs a POSIX command or a program. The effects of its arguments begin at `start`.
+    fn run_equal(&mut self, start: usize, words: &[Word], input: &Stream, exit: Exit) -> Stream {
+        self.scope.settle();
+        self.for_each_state(&"DIRSTACK popd", |shell| {
+            shell.command_start = start;
+            shell.run_command(words, input.clone(), exit)
+        })
+    }
+
+    /// Does what `entry` describes, unless that takes a PowerShell to do.
+    fn run_entry(
+        &mut self,
+        start: usize,
+        entry: &Entry,
+        given: &Parameters,
+        input: &Stream,
+        exit: Exit,
+    ) -> Stream {
+        let program = |words: &[&str]| words.iter().copied().map(Word::known).collect::<Vec<_>>();
+        let words = match entry.action {
+            Some(Action::Rename) => {
+                for file in given.get("Path") {
+                    let folder = file.slice(0..file.text.rfind('/').map_or(0, |at| at + 1));
+                    let renamed =
+                        Word::join([&folder].into_iter().chain(given.get("NewName").first()), "");
+                    self.run_equal(
+                        start,
+                        &[program(&["mv", "--"]), vec![file.clone(), renamed]].concat(),
+                        input,
+                        exit,
+                    );
+                }
+                return Stream::silent();
+            }
+            Some(Action::Erase) => {
+                let depth = if given.has("s") { "**/" } else { "" };
+                let files = given.get("Path").iter().map(|file| {
+                    let is_folder =
+                        self.resolve(file).and_then(|it| self.analyzer.facts.is_folder(&it))
+                            == Some(true);
+                    let name = path::name(&file.text);
+                    if is_folder || matches!(name, "" | "." | "..") {
+                        return Word::join([file, &Word::known(format!("{depth}*"))], "/");
+                    }
+                    let folder = file.slice(0..file.text.len() - name.len());
+                    let name =
+                        if name == "*.*" { Word::known("*") } else { file.tail(folder.text.len()) };
+                    Word::join([&folder, &name], depth)
+                });
+                program(&["rm", if given.has("s") { "-r" } else { "-f" }, "--"])
+                    .into_iter()
+                    .chain(files)
+                    .collect()
+            }
+            Some(_) => program(&["true"]),
+            None => given.command(entry),
+        };
+        let content = entry.content.as_deref().filter(|name| given.has(name));
+        let content = content.map(|name| Stream::Text(Word::join(given.get(name), "\n")));
+        let stream = self.run_equal(start, &words, content.as_ref().unwrap_or(input), exit);
+        if entry.silent {
+            self.limit_output(start, Output::Hidden);
+            return Stream::silent();
+        }
+        if entry.action.is_some() { Stream::Unknown } else { stream }
+    }
+
+    /// Sends the output of the effects since `start` to a file.
+    fn redirect_to(&mut self, start: usize, file: &Word, mode: WriteMode, output: Option<&Stream>) {
+        if output.is_some() {
+            self.limit_output(start, Output::Hidden);
+        }
+        if !file.is_empty() && !file.text.eq_ignore_ascii_case("nul") {
+            let run = self.effects[start..].iter().rfind(|effect| effect.kind == EffectKind::Exec);
+            let program = run.and_then(|run| run.program.clone()).or(Some("echo".to_owned()));
+            self.command_start = start;
+            self.emit_filled(
+                Effect { program, ..self.write(&as_path(file), mode) },
+                output.unwrap_or(&Stream::Unknown),
+            );
+        }
+    }
+
+    /// The value of an environment variable.
+    fn environment(&mut self, name: &str) -> Word {
+        let site = self.analyzer.site;
+        let name = name.to_ascii_uppercase();
+        let usual = match &*name {
+            "USERPROFILE" | "HOMEPATH" => Some(site.home.clone()),
+            "HOMEDRIVE" => Some(String::new()),
+            "TEMP" | "TMP" => Some(site.temp.clone()),
+            "APPDATA" => Some(format!("{}/AppData/Roaming", site.home)),
+            "LOCALAPPDATA" => Some(format!("{}/AppData/Local", site.home)),
+            "SYSTEMDRIVE" => Some("C:".to_owned()),
+            "SYSTEMROOT" | "WINDIR" => Some("C:/Windows".to_owned()),
+            "PROGRAMFILES" => Some("C:/Program Files".to_owned()),
+            "PROGRAMDATA" => Some("C:/ProgramData".to_owned()),
+            "CD" => self.scope.cwd.clone(),
+            _ => None,
+        };
+        self.variable(&name).or(usual.map(Word::known)).unwrap_or_else(|| {
+            let unknown = Word::unknown(format!("${name}"));
+            self.expanded.push(name);
+            unknown
+        })
+    }
+
+    fn set_environment(&mut self, name: &str, value: Word) {
+        let name = name.to_ascii_uppercase();
+        self.scope.variables.insert(name.clone(), value);
+        self.scope.variables.export(&name);
+    }
+
+    /// Runs a program that is not part of the shell. Arguments that look like Windows paths are taken for such.
+    fn run_external(
+        &mut self,
+        start: usize,
+        table: &Table,
+        words: &[Word],
+        input: &Stream,
+        exit: Exit,
+    ) -> Stream {
+        static PATH: Regex = Regex::literal(
+            r"^(?:[\w-]*=)?@?(?:[A-Za-z]:\\|\.{1,2}\\|~\\|/.*\\|[\w.-]+\\[\w.*\\-]*$)",
+        );
+        let Some((command, args)) = words.split_first() else { return Stream::Unknown };
+        let command = as_path(command);
+        let lower = path::name(&command.text).to_ascii_lowercase();
+        let name = lower.trim_end_matches(".exe").trim_end_matches(".com");
+        if let Some(entry) = table::find(&table.cmd, name).filter(|entry| entry.external) {
+            return self.run_entry(start, entry, &cmd::bind(table, entry, args), input, exit);
+        }
+        let is_known = !command.text.contains('/') && self.analyzer.catalog.knows(name);
+        let is_local =
+            !command.text.contains('/') && matches!(path::extension(name), "bat" | "cmd" | "ps1");
+        let command = match command {
+            _ if is_known => Word::known(name),
+            script if is_local && self.script_text(&script).is_some() => {
+                Word::join([&Word::known("."), &script], "/")
+            }
+            command => command,
+        };
+        let args = args.iter().map(|arg| {
+            if name != "cmd" && PATH.is_match(&arg.text) { as_path(arg) } else { arg.clone() }
+        });
+        self.run_equal(start, &[command].into_iter().chain(args).collect::<Vec<_>>(), input, exit)
+    }
+}
+
+/// Where a shell takes its code from.
+enum Source<'a> {
+    Code(Word),
+    File(&'a Word, &'a [Word]),
+    Input,
+    Malformed,
+}
+
+/// What follows `/c` or `/k`. Git Bash needs the slash doubled.
+fn cmd_source(args: &[Word]) -> Source<'_> {
+    static SWITCH: Regex = Regex::literal(r"(?i)^(?:/+[^/ ]+)*?/+[ckr]");
+    let found =
+        args.iter().enumerate().find_map(|(at, arg)| Some((at, SWITCH.find(&arg.text)?.end())));
+    let Some((at, end)) = found else { return Source::Input };
+    let attached = args[at].tail(end);
+    let mut words = [&attached].into_iter().chain(&args[at + 1..]).filter(|word| !word.is_empty());
+    // cmd takes the quotes off the first word, and the others keep those that their spaces need.
+    let mut line = words.next().cloned().unwrap_or_default();
+    for word in words {
+        let quote = if word.text.contains(' ') && !word.text.contains('"') { "\"" } else { "" };
+        line.push(&Word::join([&Word::known(" "), word, &Word::default()], quote));
+    }
+    Source::Code(line)
+}
+
+/// The argument of `-EncodedCommand` is UTF-16 in Base64.
+fn decode(encoded: &Word) -> Source<'static> {
+    if !encoded.is_known() {
+        return Source::Code(Word::from_origin(
+            encoded.origin.unwrap_or(snaffle_event::Origin::Decoded),
+        ));
+    }
+    let Ok(bytes) = base64::engine::general_purpose::STANDARD.decode(encoded.text.trim()) else {
+        return Source::Malformed;
+    };
+    let units: Vec<_> = bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
+    let mut code = Word::known(String::from_utf16_lossy(&units));
+    code.origin = Some(snaffle_event::Origin::Decoded);
+    Source::Code(code)
+}
+
+/// A Windows path with `/` between its parts. `E:` is that drive's root.
+fn as_path(word: &Word) -> Word {
+    let word = if word.text.starts_with(r"\\?\") { word.tail(4) } else { word.clone() };
+    let mut path = word.map_known(|text| text.replace('\\', "/"));
+    if matches!(path.text.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic()) {
+        path.push(&Word::known("/"));
+    }
+    path
+}

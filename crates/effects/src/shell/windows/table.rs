@@ -1,0 +1,174 @@
+//! The table of what Windows commands do, and the binding of their parameters.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use snaffle_data::{List, SourceFile};
+
+use crate::shell::Word;
+
+/// It is read on first use, so that a POSIX command does not pay for it.
+pub(super) static TABLE: LazyLock<Option<Table>> = LazyLock::new(|| {
+    SourceFile::new("windows.yaml", include_str!("../../../data/windows.yaml")).parse().ok()?
+});
+
+/// data/windows.yaml explains the keys.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Table {
+    switches: List<String>,
+    synonyms: BTreeMap<String, String>,
+    paths: List<String>,
+    pub(super) powershell: Vec<Entry>,
+    pub(super) methods: Vec<Entry>,
+    pub(super) cmd: Vec<Entry>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Entry {
+    names: List<String>,
+    pub(super) positional: List<String>,
+    pub(super) switches: List<String>,
+    values: List<String>,
+    pub(super) piped: Option<String>,
+    pub(super) content: Option<String>,
+    like: String,
+    cases: Vec<(String, String)>,
+    pub(super) action: Option<Action>,
+    pub(super) silent: bool,
+    pub(super) external: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Action {
+    /// Gives `Path` a `NewName` in the same folder.
+    Rename,
+    /// Deletes files, and those in a folder that is named. With `/s`, it does so at every depth.
+    Erase,
+    /// Lists `Path`, and gives what it finds.
+    List,
+    /// Gives `Path`.
+    Path,
+    /// Gives its arguments as one path.
+    Join,
+    /// Runs text as code.
+    Evaluate,
+    /// Runs a program.
+    Start,
+    /// Runs its blocks on each item of its input.
+    Each,
+    /// Gives the items of its input that meet a condition.
+    Filter,
+    /// Gives its input, or some of it.
+    Pass,
+    Print,
+    Alias,
+    Assign,
+    Nothing,
+    /// It takes something away, and nobody has described what.
+    Refuse,
+}
+
+pub(super) fn find<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
+    let name = name.to_ascii_lowercase();
+    let fits = |pattern: &String| {
+        pattern.eq_ignore_ascii_case(&name)
+            || (pattern.contains(['*', '{'])
+                && fast_glob::glob_match(pattern.to_ascii_lowercase(), &name))
+    };
+    entries.iter().find(|entry| entry.names.iter().any(fits))
+}
+
+impl Table {
+    /// The full name of the parameter that `written` abbreviates, and whether it is a switch.
+    pub(super) fn parameter<'a>(
+        &'a self,
+        entry: &'a Entry,
+        written: &str,
+    ) -> Option<(&'a str, bool)> {
+        let switches =
+            entry.switches.iter().chain(self.switches.iter()).map(|name| (name, name, true));
+        let values =
+            entry.positional.iter().chain(entry.values.iter()).map(|name| (name, name, false));
+        let own: Vec<_> = switches.chain(values).collect();
+        let synonyms = self.synonyms.iter().filter_map(|(synonym, name)| {
+            own.iter()
+                .find(|(own, ..)| *own == name)
+                .map(|&(_, name, is_switch)| (synonym, name, is_switch))
+        });
+        let all: Vec<_> = own.iter().copied().chain(synonyms).collect();
+        let abbreviates = |name: &str| {
+            name.get(..written.len()).is_some_and(|start| start.eq_ignore_ascii_case(written))
+        };
+        let exact = all.iter().find(|(name, ..)| name.eq_ignore_ascii_case(written));
+        let found = exact.or_else(|| all.iter().find(|(name, ..)| abbreviates(name)));
+        found.map(|(_, name, is_switch)| (name.as_str(), *is_switch))
+    }
+
+    pub(super) fn is_path(&self, parameter: &str) -> bool {
+        self.paths.has(parameter)
+    }
+}
+
+/// The values of a command's parameters, by their full names. A switch has none.
+#[derive(Debug, Default)]
+pub(super) struct Parameters(pub(super) BTreeMap<String, Vec<Word>>);
+
+impl Parameters {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub(super) fn get(&self, name: &str) -> &[Word] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn add(&mut self, name: &str, values: impl IntoIterator<Item = Word>) {
+        self.0.entry(name.to_owned()).or_default().extend(values);
+    }
+
+    /// Gives arguments without a name to the parameters that have no value yet.
+    pub(super) fn add_positional(&mut self, entry: &Entry, arguments: Vec<Vec<Word>>) {
+        let open: Vec<_> = entry.positional.iter().filter(|name| !self.has(name)).collect();
+        for (index, values) in arguments.into_iter().enumerate() {
+            if let Some(name) = open.get(index).or(open.last()) {
+                self.add(name, values);
+            }
+        }
+    }
+
+    /// The POSIX command that does what `entry` does with these parameters.
+    pub(super) fn command(&self, entry: &Entry) -> Vec<Word> {
+        let applies = |condition: &str| match condition.split_once('=') {
+            Some((name, start)) => {
+                self.get(name).iter().any(|value| value.text.to_lowercase().starts_with(start))
+            }
+            None => self.has(condition),
+        };
+        let case = entry.cases.iter().find(|(condition, _)| applies(condition));
+        let mut words = Vec::new();
+        for word in case.map_or(&entry.like, |(_, like)| like).split(' ') {
+            let Some((option, name)) = word.strip_suffix('}').and_then(|word| word.split_once('{'))
+            else {
+                words.push(Word::known(word));
+                continue;
+            };
+            if let Some((switch, option)) = name.split_once('?') {
+                words.extend(self.has(switch).then(|| Word::known(option)));
+            }
+            for value in self.get(name) {
+                words.extend(option.strip_suffix('=').map(Word::known));
+                // HTTP's methods are written in capitals.
+                words.push(if name == "Method" {
+                    value.map_known(str::to_uppercase)
+                } else {
+                    value.clone()
+                });
+            }
+        }
+        words
+    }
+}
