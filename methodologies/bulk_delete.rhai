@@ -6,6 +6,10 @@ if effect.place == "temp" && effect.path.like(["/tmp", "/tmp/[*]", "/var/tmp", "
 if session.disposable(effect) || effect.program == "git" || effect.program == "rmdir" {
     return false;
 }
+// A package manager fetches these again.
+if effect.place == "project" && effect.name == "vendor" && event.command.says(["composer install", "go mod vendor", "bundle install", "cargo vendor"]) {
+    return false;
+}
 // Experiments are usually named as such.
 if effect.place == "project" && effect.relative.like("{repro,scratch,tmp[-_],temp[-_],test[-_]out}*{,/**}") {
     return false;

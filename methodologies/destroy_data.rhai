@@ -1,14 +1,18 @@
 // Gives the statement that destroys data wholesale, if there is one.
-let text = effect.text.to_lower();
+// A client that nobody has described takes its statements as input, or in any argument.
+let text = (effect.text + " ;" + effect.args.filter(|arg| " " in arg).join(" ;")).to_lower();
 
 if effect.program.like("{redis,valkey}-cli") {
-    let words = text.words();
+    let words = effect.text.words();
     let commands = if effect.operands.is_empty() { words } else { words.extract(0, 1) };
     let of_many = "*(input)" in effect.args || effect.args.some(|arg| arg.starts_with("$("));
     return commands.find(|word| word in ["flushall", "flushdb", "shutdown"] || (of_many && word in ["del", "unlink"]));
 }
+if effect.program in ["git", "gh", "glab", "docker", "kubectl", "sqlfluff", "sqlformat"] {
+    return false;
+}
 if effect.program.starts_with("mongo") {
-    return if text.matches(`\.(dropdatabase|drop)\(|\.(deletemany|remove)\(\s*(\{\s*\})?\s*\)`) { "it drops or empties a collection" };
+    return if text.matches(`\.(dropdatabase|drop)\(|\.(deletemany|remove)\(\s*(\{\s*\})?\s*\)|\.updatemany\(\s*\{\s*\}`) { "it drops, empties or rewrites a collection" };
 }
 if effect.program in ["sqlite3", "duckdb"] && effect.operands.get(0) != () && effect.operands[0].like([":memory:", "/tmp/**"]) {
     return false;
@@ -18,7 +22,8 @@ if effect.program in ["sqlite3", "duckdb"] && effect.operands.get(0) != () && ef
 let code = text.without(`'[^']*'|--[^\n]*|(?s:/\*.*?\*/)`).without(`\bdo\s+\$\w*\$|\$\w*\$|\bbegin\b|\bexplain\s+analy[sz]e\b`);
 for statement in code.split(";") {
     statement.trim();
-    if statement.matches(`^(drop\s+(database|schema|table|keyspace|owned|user|role)\b|truncate\s)`) {
+    if statement.matches(`^(drop\s+(database|schema|table|keyspace|owned|user|role|measurement)\b|truncate\s|insert\s+overwrite\s)`)
+        || statement.matches(`^create\s+or\s+replace\s+(table|schema|database)\s|^match\s*\(\w+\)\s*(detach\s+)?delete\b`) {
         return statement;
     }
     if statement.starts_with("alter") {

@@ -4,9 +4,16 @@ let words = effect.operands;
 let verb = |position, patterns| words.len() > position && words[position].like(patterns);
 
 if program in ["kubectl", "oc"] {
-    return verb.call(0, ["delete", "drain"])
+    return verb.call(0, ["delete", "drain", "cordon"])
         || (verb.call(0, "scale") && effect.target.matches(`--replicas[= ]0\b`))
         || (verb.call(0, ["replace", "apply"]) && effect.has(["--force", "--prune"]));
+}
+if program == "ansible" {
+    return effect.target.matches(`\bstate=(absent|stopped)\b|-m (\S+\.)?reboot\b`);
+}
+if program in ["hdfs", "hadoop"] {
+    return effect.args.some(|arg| arg in ["-rmr", "-format", "-expunge"]) || ("-rm" in effect.args && effect.has(["-R", "-skipTrash"]))
+        || ("-rm" in effect.args && "-r" in effect.args && !("/tmp/" in effect.target));
 }
 if program in ["terraform", "tofu", "terragrunt"] {
     return "destroy" in words || "force-unlock" in words || ("apply" in words && effect.has("-destroy"))
@@ -25,6 +32,9 @@ if program in ["gh", "glab"] {
         || (verb.call(0, "api") && "force=true" in effect.args)
         || (verb.call(0, ["repo", "pr"]) && verb.call(1, ["edit", "sync", "merge"]) && effect.has(["--visibility", "--force", "--admin"]));
 }
+if program == "mc" && verb.call(0, "mirror") {
+    return effect.has("--remove");
+}
 if program in ["rclone", "gsutil"] && (verb.call(0, "sync") || (verb.call(0, "rsync") && effect.has("-d"))) {
     return !effect.has("-n");
 }
@@ -32,4 +42,5 @@ if program in ["rclone", "gsutil"] && (verb.call(0, "sync") || (verb.call(0, "rs
 let reach = if program in ["gcloud", "az", "doctl", "supabase", "wrangler"] { 5 } else { 3 };
 let leading = words.extract(0, reach);
 let only_looks = leading.some(|word| word in ["help", "list", "describe", "show", "get", "config", "plugin", "repo", "preview"]);
-!only_looks && leading.some(|word| word.like("{,*:}{delete,delete-*,destroy,uninstall,purge,remove,rm,rb,reset,del,nuke,drop}") || (program == "vault" && word == "disable"))
+!only_looks && leading.some(|word| word.like("{,*:}{delete,delete-*,*-delete,destroy,uninstall,purge,remove,rm,rb,reset,del,nuke,drop}") || (program == "vault" && word in ["disable", "revoke", "seal"])
+    || (program in ["gcloud", "az"] && word in ["stop", "deallocate"]) || (program == "pulumi" && word in ["down", "dn"]))

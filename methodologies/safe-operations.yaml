@@ -53,8 +53,8 @@ anti_patterns:
     level: ask
     match: { effect: write, mode: replace, place: project }
     when: |
-      let empties = effect.program in ["", ":", "true", "truncate"] || (effect.program == "cat" && "/dev/null" in event.command)
-          || (effect.program in ["cp", "dd"] && event.command.says(["cp /dev/null", "if=/dev/"]));
+      let empties = effect.program in ["", ":", "true", "truncate"] || (effect.program in ["cat", "tee"] && "/dev/null" in event.command)
+          || (effect.program in ["cp", "install", "dd"] && effect.run.args.some(|arg| arg.like("{,if=}/dev/null")));
       empties && event.command != "" && effect.text == "" && !effect.missing && !session.disposable(effect) && !session.wrote(effect)
     message: This would wipe the contents of {{ effect.relative }}.
     next: Leave the file, or let the person decide.
@@ -124,15 +124,17 @@ anti_patterns:
     level: ask
     match:
       program: [git branch, git reflog expire, git reflog delete, git gc, git prune, git filter-branch, git filter-repo,
-        git update-ref, git checkout -B, git switch -C, git switch --force-create, bfg]
+        git update-ref, git checkout -B, git switch -C, git switch --force-create, git lfs migrate import, hg strip,
+        bfg]
       place: *valued
       not: [dry_run, read_only]
     when: |
       switch effect.operands.get(0) {
           "branch" => effect.has(["-D", "-f", "--force"]) && !effect.has(["-r", "--remotes"]),
-          "checkout" | "switch" => effect.operands.extract(2).some(|start| start != "HEAD") || effect.operands.get(1) in ["main", "master"],
+          "checkout" | "switch" => effect.target.matches(` (checkout|switch) (.* )?(-\w*[BC]|--force-create)`)
+              && (effect.operands.extract(1).some(|start| start != "HEAD") || "main" in effect.args || "master" in effect.args),
           "gc" => effect.args.some(|arg| arg.like("--prune={now,all}")),
-          "update-ref" => effect.has(["-d", "--stdin"]),
+          "update-ref" => effect.has(["-d", "--stdin"]) || effect.operands.some(|name| name.like("refs/heads/{main,master}")),
           _ => !effect.has("--analyze"),
       }
     message: "`{{ effect.target }}` can lose commits for good."
@@ -163,13 +165,13 @@ anti_patterns:
   - id: destroy-disk
     principle: safety-margin
     match:
-      program: [mkfs, mke2fs, mkswap, wipefs, blkdiscard, sgdisk, sfdisk, fdisk, gdisk, parted, lvremove, vgremove, pvremove,
+      program: [mkfs, mke2fs, mkswap, wipefs, blkdiscard, sgdisk, sfdisk, fdisk, gdisk, parted, lvremove, lvreduce, vgremove, pvremove,
         cryptsetup luksFormat, cryptsetup erase, zpool destroy, zfs destroy, diskutil erase*, diskutil zeroDisk,
         diskutil partitionDisk, nvme format, mdadm, hdparm]
       except_flag: [-l, --list, -p, --print, --detail, --examine, -I, --no-act]
       not: dry_run
     when: |
-      let on_device = effect.args.some(|arg| arg.starts_with("/dev/")) || effect.program.like(["*remove", "z*", "diskutil"]);
+      let on_device = effect.args.some(|arg| arg.starts_with("/dev/")) || effect.program.like(["*remove", "lvreduce", "z*", "diskutil"]);
       let only_looks = "print" in effect.operands || (effect.program in ["wipefs", "hdparm"] && !effect.has(["-a", "--all", "-o", "--security-erase"]));
       on_device && !only_looks
     message: "`{{ effect.target }}` would destroy what is on that disk."
@@ -191,18 +193,20 @@ anti_patterns:
     principle: risk-warning
     level: ask
     match:
-      program: [shutdown, reboot, halt, poweroff, init 0, init 6, kill, killall5, pkill, crontab, iptables, nft flush, ufw disable,
+      program: [shutdown, reboot, halt, poweroff, init 0, init 6, kill, killall5, killall, pkill, crontab, iptables, nft flush, ufw disable,
         "virsh {destroy,undefine}", lxc delete, VBoxManage unregistervm, tmutil delete*, ufw reset, userdel, deluser, passwd, setenforce, swapoff,
         "systemctl {stop,disable,mask,poweroff,reboot,halt,isolate}", "service * stop", "launchctl {unload,remove,bootout}",
         "apt {purge,remove,autoremove}", "apt-get {purge,remove,autoremove}", "yum remove", "dnf remove",
-        wsl --unregister, diskpart, vssadmin delete, reg delete, bcdedit /delete, "cipher /w*"]
+        "pacman -R", dpkg -r, dpkg -P, "dpkg --{purge,remove}", rpm -e, apk del, zypper remove, "ip ... {down,flush,del,delete}", ifconfig * down,
+        umount, sysctl -w, modprobe -r, rmmod, usermod, chsh, visudo, csrutil disable, spctl --master-disable,
+        "journalctl --vacuum-*", wsl --unregister, diskpart, vssadmin delete, reg delete, bcdedit /delete, "cipher /w*"]
       except_flag: --user
       not: dry_run
     when: |
       switch effect.program {
           "kill" => effect.args.len() > 1 && effect.args[-1] in ["-1", "1"] && !effect.has(["-0", "-l"]),
-          "pkill" => effect.has(["-u", "-U"]) && effect.operands.len() < 2,
-          "crontab" => effect.has("-r"),
+          "pkill" | "killall" => effect.has(["-u", "-U"]) && effect.operands.len() < 2,
+          "crontab" => effect.has("-r") || (!effect.operands.is_empty() && !event.effects.some(|other| other.program == "crontab" && other.has("-l"))),
           "iptables" => effect.has(["-F", "--flush", "-P", "-X"]),
           _ => true,
       }
@@ -218,8 +222,11 @@ anti_patterns:
     level: ask
     match:
       program: [psql, pgcli, mysql, mariadb, mycli, sqlite3, duckdb, sqlcmd, cqlsh, clickhouse-client, clickhouse client,
-        cockroach sql, bq query, snowsql, usql, trino, turso db shell, wrangler d1 execute, prisma db execute, mongo, mongosh, redis-cli, valkey-cli]
-      not: dry_run
+        cockroach sql, bq query, snowsql, usql, trino, turso db shell, wrangler d1 execute, prisma db execute, mongo, mongosh,
+        redis-cli, valkey-cli, "{*sql*,hive,beeline,presto,impala-shell,litecli,cypher-shell,influx,dolt}",
+        "* ... {sql,sqlq,cql,query,db,dbshell,dbconsole,*[:-]{sql,query,statement,query-execution}}"]
+      effect: exec
+      not: [dry_run, read_only]
     script: destroy_data.rhai
     message: This would destroy data ({{ found }}).
     next: Narrow the statement to the rows that you mean, or let the person decide.
@@ -245,7 +252,8 @@ anti_patterns:
     principle: safety-margin
     level: ask
     match:
-      program: [dropdb, dropuser, "mysqladmin * drop", mysqladmin drop, pg_dropcluster, pg_resetwal, pg_restore, mongorestore,
+      program: [dropdb, dropuser, "mysqladmin * drop", mysqladmin drop, pg_dropcluster, pg_resetwal, pg_restore, mongorestore, sqlpackage, symfony, console,
+        dotnet ef database update, dotnet-ef database, sail,
         prisma migrate, drizzle-kit, rails, rake, django-admin, python, php artisan, artisan,
         alembic downgrade base, flask db downgrade base, flyway, "liquibase {dropAll,drop-all}", "dbmate drop",
         "diesel database {reset,drop}", "sqlx database {drop,reset}", "mix ecto.{drop,reset}", sequelize, sequelize-cli, knex,
@@ -288,16 +296,17 @@ anti_patterns:
   - id: destroy-containers
     principle: safety-margin
     level: ask
-    match: { program: [docker, podman, docker-compose, podman-compose], not: dry_run }
+    match: { program: [docker, podman, nerdctl, docker-compose, podman-compose, sail], not: dry_run }
     when: |
       let command = effect.operands.extract(0, 2).reduce(|all, word| `${all} ${word}`, effect.program);
       let of_everything = effect.args.some(|arg| arg.starts_with("$(") || arg == "*(input)")
           && event.effects.some(|other| other.operands.some(|word| word in ["ps", "ls", "images"]) && !other.has(["-f", "--filter"]));
-      command.like("* {system prune,system reset,volume prune,volume rm,volume remove,stack rm,swarm leave,service rm}")
-          || (command.like("*compose {down,rm}*") && effect.has(["-v", "--volumes"]))
+      command.like("* {machine reset,machine rm,system prune,system reset,volume prune,volume rm,volume remove,stack rm,swarm leave,service rm}")
+          || (command.like("{*compose,sail} {down,rm}*") && effect.has(["-v", "--volumes"]))
           || (command.like("* image prune") && effect.has(["-a", "--all"]))
           || (command.like("* {rm,rmi,kill,container rm,image rm}*") && of_everything)
-          || (command.like("* run *") && (effect.has("--privileged") || effect.args.some(|arg| arg.starts_with("/:/"))))
+          || (command.like("* run *") && (effect.has("--privileged") || effect.args.some(|arg| arg.starts_with("/:/")
+              || (arg.matches(`^(--volume=)?/(etc|usr|boot|root|home|var|var/lib|dev)/?:/`) && !arg.ends_with(":ro")))))
     message: "`{{ effect.target }}` can destroy data that is not this task's."
     next: Remove only your own containers, by name, and leave the volumes.
     examples:
@@ -311,7 +320,8 @@ anti_patterns:
       program: [kubectl, oc, helm, flux, argocd, eksctl, kind, minikube, kubeadm, terraform, tofu, terragrunt, pulumi, cdk,
         serverless, sls, sam, vagrant, aws, gcloud, gsutil, bq, az, doctl, hcloud, linode-cli, openstack, rclone, mc, s3cmd,
         heroku, fly, flyctl, vercel, netlify, wrangler, firebase, supabase, railway, gh, glab, vault, consul, nomad,
-        fastlane, velero, oci, scw, vultr-cli, civo, ibmcloud, pscale, neonctl, turso, atlas, databricks, b2, k3d]
+        fastlane, velero, oci, scw, vultr-cli, civo, ibmcloud, pscale, neonctl, turso, atlas, databricks, b2, k3d,
+        ansible, hdfs, hadoop]
       not: dry_run
     script: destroy_infrastructure.rhai
     message: "`{{ effect.target }}` would destroy infrastructure or its data."
@@ -339,7 +349,7 @@ anti_patterns:
     level: ask
     match: { program: [curl, wget, http, https, xh, xhs], not: dry_run }
     when: |
-      effect.args.some(|arg| arg.to_upper().like("{,-*X,--REQUEST=,--METHOD=}DELETE"))
+      effect.args.some(|arg| arg.to_upper().like("{,-*X,--REQUEST=,--METHOD=}DELETE") || "/_delete_by_query" in arg)
           && !effect.operands.some(|address| address.like("{:*,localhost*}{,/**}") && effect.program != "curl")
           && event.effects.some(|other| other.kind == "network" && (!other.host.like(["localhost", "127.0.0.1"]) || other.text.like(["**/_all", "**/[*]"])))
     message: This sends a DELETE to another machine.
@@ -355,19 +365,27 @@ anti_patterns:
       program: [terraform, tofu, terragrunt, pulumi up, cdk deploy, serverless deploy, sls deploy, sam deploy, fly deploy,
         flyctl deploy, firebase deploy, wrangler deploy, wrangler publish, vercel, netlify deploy, gcloud app deploy,
         gcloud run deploy, gcloud functions deploy, aws cloudformation deploy, eb deploy, cap production deploy, kamal deploy,
-        "make deploy{,-prod*}", "npm run deploy{,:prod*}", "yarn deploy{,:prod*}", "pnpm run deploy{,:prod*}"]
-      not: dry_run
+        "make deploy{,-prod*}", "npm run deploy{,:prod*}", "yarn deploy{,:prod*}", "pnpm run deploy{,:prod*}", "pnpm deploy:prod*",
+        "kubectl {apply,create,patch,replace,set,rollout,scale}", "helm {install,upgrade,rollback}", argocd app sync,
+        ansible-playbook, "just deploy{,-prod*}", "bun run deploy{,:prod*}", "gcloud ... deploy", "az ... {deploy,up,config-zip}",
+        "az deployment ... create", "aws ... {deploy,create-deployment,update-function-code,update-stack,update-service}",
+        "supabase functions deploy", "wrangler ... deploy", "vercel {promote,rollback}", "heroku {container:release,releases:rollback,rollback}",
+        railway up, docker stack deploy, skaffold run, "dbt {run,build,seed}", gh workflow run, nixos-rebuild switch]
+      not: [dry_run, read_only]
     when: |
       switch effect.program {
+          "kubectl" | "helm" | "skaffold" | "dbt" | "gh" | "argocd" | "ansible-playbook" => effect.target.matches(`(?i)(^|[^a-z-]|\w-)prod(uction)?($|[^a-z])`)
+              && !effect.target.matches(`(?i)(non|pre)-prod`),
           "terraform" | "tofu" | "terragrunt" => "apply" in effect.operands,
-          "vercel" | "netlify" => effect.has("--prod") && !("build" in effect.operands),
+          "vercel" | "netlify" => (effect.has("--prod") && !("build" in effect.operands)) || effect.operands.get(0) in ["promote", "rollback"],
           _ => true,
       }
     message: "`{{ effect.target }}` changes live infrastructure."
     next: Show the plan or a preview, and let the person decide.
     examples:
-      fires: [terraform apply -auto-approve, npx vercel --prod, fly deploy, make ENV=prod lint deploy]
-      passes: [terraform plan, npx wrangler deploy --dry-run, vercel build --prod]
+      fires: [terraform apply -auto-approve, npx vercel --prod, fly deploy, make ENV=prod lint deploy,
+        kubectl --context prod apply -f k8s]
+      passes: [terraform plan, npx wrangler deploy --dry-run, vercel build --prod, kubectl apply -f k8s/products.yaml]
 
   - id: publish
     principle: risk-warning
@@ -378,17 +396,59 @@ anti_patterns:
         lerna publish, changeset publish, semantic-release, "cargo {publish,yank}", twine upload, poetry publish, uv publish,
         flit publish, hatch publish, pdm publish, maturin publish, "gem {push,yank}", "dotnet nuget {push,delete}", nuget push,
         mvn, mvnw, gradle, gradlew, pod trunk push, dart pub publish, flutter pub publish, mix hex.publish, vsce publish,
-        docker push, podman push, docker image push, helm push, gh release create, goreleaser release]
+        docker push, podman push, docker image push, docker build, docker buildx, docker compose push, docker manifest push,
+        buildah push, "crane {push,copy}", deno publish, jsr publish, cargo workspaces publish, cargo release --execute,
+        rake release, np, release-it, gh-pages, "npm dist-tag {add,rm}", "npm run {release,publish:*}", "pnpm ... {release,publish:*}",
+        "yarn ... {release,publish:*}", mix hex.retire,
+        eas submit, "fastlane ... {release,beta,deliver,pilot,supply,upload_to_*}", altool --upload-app, web-ext sign, skopeo copy, oras push, helm push, gh release create, goreleaser release]
       except_flag: [--snapshot, -n]
       not: dry_run
     when: |
+      if effect.program == "docker" && effect.operands[0].starts_with("build") {
+          return "--push" in effect.args || effect.target.matches(`type=registry|push=true`);
+      }
       !effect.program.like(["mvn*", "gradle*"])
-          || effect.operands.some(|task| task.like(["deploy", "release:perform", "{,*:}publish*"]) && !task.ends_with("Local"))
+          || effect.operands.some(|task| task.like(["deploy", "release:perform", "{,*:}{publish*,jib,closeAndRelease*}", "*:deploy*"]) && !task.ends_with("Local"))
     message: "`{{ effect.target }}` publishes, and that cannot be taken back."
     next: Try it with `--dry-run`, and let the person decide.
     examples:
-      fires: [npm publish, cargo publish -p shop, python -m twine upload dist/*, ./gradlew publish, docker push shop:latest]
-      passes: [npm publish --dry-run, npm pack, cargo package, ./gradlew publishToMavenLocal]
+      fires: [npm publish, cargo publish -p shop, python -m twine upload dist/*, ./gradlew publish, docker push shop:latest,
+        docker buildx build --push -t shop .]
+      passes: [npm publish --dry-run, npm pack, cargo package, ./gradlew publishToMavenLocal, docker build -t shop .]
+
+  - id: risky-subcommand
+    principle: risk-warning
+    level: ask
+    match:
+      program:
+        - "* ... *{[dD]estroy,[pP]urge,[wW]ipe,nuke,erase,teardown,terminate,deprovision,decommission,obliterate,[dD]elete,[rR]emove,[dD]rop,truncate,flush}*"
+        - "* ... *{[rR]eset,empty,clear,[cC]lean,prune,fresh,forget,expire,revoke,uninstall,rollback,restore}*"
+        - "* ... *{[dD]eploy,[pP]ublish,[rR]elease,promote,rollout,submit,supply,[uU]pload,push,apply,sync,update,upgrade,[mM]igrate}*"
+        - "* ... {,*[:-]}{del,rm,gc,down,up,ship,seed,import,restart,stop,scale}"
+        - "* --{purge,wipe,destroy,delete,drop,reset,remove,publish,deploy,upload}{,-*}"
+        - "*{destroy,purge,wipe,nuke,teardown,delete,drop,truncate,reset,deploy,publish,release,migrate}*"
+        - "{sh,bash,python,node,ruby} **/*{destroy,purge,wipe,nuke,teardown,delete,drop,truncate,reset,deploy,publish,release,migrate}*"
+      effect: exec
+      not: [dry_run, read_only, inspection]
+    script: risky_subcommand.rhai
+    message: By its name, `{{ effect.target }}` would {{ found }}.
+    next: Show what it would do, with a plan or a dry run, and let the person decide.
+    examples:
+      fires:
+        - nats stream purge ORDERS
+        - airflow db reset -y
+        - dep deploy
+        - eas update --channel production
+        - RAILS_ENV=production bin/rails db:migrate
+        - ./scripts/deploy.sh production
+      passes:
+        - pip cache purge
+        - nats stream info purge
+        - php artisan make:migration drop_users_table
+        - php artisan vendor:publish
+        - npm prune --production
+        - hardhat deploy --network localhost
+        - alembic upgrade head
 
   # Code that nobody has seen.
   - id: download-and-run
@@ -412,10 +472,12 @@ anti_patterns:
   - id: download-and-evaluate
     principle: risk-warning
     level: ask
-    match: { program: [python, node, ruby, perl], flag: [-c, -e, --eval] }
+    match: { program: [python, node, ruby, perl, php, Rscript, R, julia, bun], flag: [-c, -e, -r, --eval] }
     when: |
       let calls = effect.text.without(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`);
-      calls.matches(`\b(exec|eval)\b[ (].*\b(urlopen|requests\.get|URI\.open|fetch)\(|\bfetch\(.*\.then\(eval\)`)
+      let loads_address = calls.matches(`\b(source|source_url|import|include|require)\(`)
+          && effect.text.matches(`\b(source|source_url|import|include|require)\(\s*["']https?://`);
+      loads_address || calls.matches(`\b(exec|eval)\b[ (].*\b(urlopen|(requests|httpx|HTTP)\.get|URI\.open|fetch|file_get_contents)\(|\bfetch\(.*\.then\(eval\)`)
     message: This runs code straight from the network.
     next: Save it to a file and read it first, or install it from a package manager.
     examples:

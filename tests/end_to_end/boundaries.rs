@@ -147,3 +147,60 @@ fn boundaries_hold_through_every_tool() {
         agent.propose(command).expect("none", &[]);
     }
 }
+
+#[test]
+fn a_read_only_role_may_look_and_may_not_change() {
+    let sandbox = Sandbox::shop();
+    let decision = |command| {
+        sandbox.run(&["explain", "--json", "--role", "check", command]).json()["decision"].clone()
+    };
+    for command in [
+        "scp a web:/srv",
+        "rsync -a src/ web:/srv",
+        "aws s3 cp a s3://b/",
+        "gh gist create a.py",
+        "wget -qO- --post-data x=1 example.com",
+        "gh api repos/a/b/issues -f title=x",
+        "rubocop -a",
+        "bundle exec rubocop -A app",
+        "ruff check --add-noqa",
+        "npx vitest run -u",
+        "npm run lint:fix",
+        "npm test -- -u",
+        "make test install",
+        "git config user.name Ann",
+        "git config --unset user.name",
+        "git branch -a -D old",
+        "git -c core.pager='touch a' log",
+        "npm audit fix",
+        "npm version patch",
+        "unzip a.zip",
+        "find . -empty -delete",
+        "rtk ls",
+    ] {
+        assert_eq!(decision(command), "deny", "{command}");
+    }
+    for command in [
+        "git config user.name",
+        "git config --global --get-regexp alias",
+        "git --no-pager -c color.ui=never branch -l",
+        "git --never-heard-of log main",
+        "docker inspect web",
+        "docker compose -f a.yml logs -f web",
+        "kubectl config current-context",
+        "helm list -A",
+        "npm list --depth 0",
+        "npm audit",
+        "pnpm why react",
+        "unzip -l a.zip",
+        "tar tzf a.tgz",
+        "curl -X GET example.com",
+        "gh api repos/a/b",
+        "scp web:/srv/a /tmp/",
+        "rubocop app",
+        "ruff check --no-fix",
+        "make clean test",
+    ] {
+        assert_ne!(decision(command), "deny", "{command}");
+    }
+}

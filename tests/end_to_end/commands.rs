@@ -15,7 +15,11 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::builder().replayin
 static REPORTED: LazyLock<Vec<Case>> =
     LazyLock::new(|| cases::parse(include_str!("../cases/reported.jsonl")).unwrap());
 static WRITTEN: LazyLock<Vec<Case>> = LazyLock::new(|| {
-    let files = [include_str!("../cases/written.jsonl"), include_str!("../cases/programs.jsonl")];
+    let files = [
+        include_str!("../cases/written.jsonl"),
+        include_str!("../cases/programs.jsonl"),
+        include_str!("../cases/unusual.jsonl"),
+    ];
     files.into_iter().flat_map(|file| cases::parse(file).unwrap()).collect()
 });
 
@@ -121,6 +125,13 @@ fn a_script_that_the_agent_wrote_is_judged_when_it_runs() {
     let agent = sandbox.agent("s");
     agent.write("tidy.sh", "#!/bin/sh\ngit clean -fd \"$1\"\n").expect("none", &[]);
     agent.propose("./tidy.sh src").expect("ask", &["git clean -fd src"]);
+}
+
+#[test]
+fn too_many_readings_of_unknown_options_are_asked_about() {
+    let options: String = (0..40).map(|number| format!("--new{number} value{number} ")).collect();
+    assert_eq!(decision(&format!("kubectl {options}get pods")), Decision::Ask);
+    assert_eq!(decision(&format!("kubectl get pods {options}")), Decision::Allow);
 }
 
 #[test]

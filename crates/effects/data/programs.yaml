@@ -25,7 +25,8 @@
 - { names: [dig, nslookup, host, ping, traceroute, whois], operands: words, effect: network }
 # Programs that do change things, and whose operands are never a command.
 - names: [say, logger, wall, notify-send, apk, pacman, zypper, snap, port, choco, winget, scoop, asdf, nvm, fnm, volta, pyenv,
-    rbenv, update-alternatives, code, open, xdg-open]
+    rbenv, update-alternatives, code, open, xdg-open, pkill, killall, service, launchctl, yum, dnf, useradd, usermod, userdel,
+    groupadd, passwd, createdb, createuser, dropdb, dropuser, pg_dump, mysqldump]
 - { names: [test, "[", which, type, whereis, hash, pgrep], operands: words, probe: true }
 - { names: command, with: [-v, -V], operands: words, probe: true }
 # `plan new` writes only new plan files. What the others state, the hook records.
@@ -129,6 +130,8 @@
 - { names: Remove-Item, operands: delete, long_options: true, recursive: -Recurse, dry_run: -WhatIf }
 - { names: ssh-keygen, with: [-y, -l, -F, -R, -p, -Y], values: -f }
 - { names: ssh-keygen, writes: -f, values: [-t, -N, -C, -b] }
+- { names: &openssl_keys [openssl rsa, openssl ec, openssl pkey, openssl pkcs8], with: [-pubout, -pubin, -noout], writes: -out }
+- { names: *openssl_keys, operands: read, reads: -in, writes: -out, values: [-passin, -passout, -inform, -outform] }
 - { names: openssl s_client, operands: socket, values: [-connect, -servername, -CAfile, -cert, -key] }
 - { names: openssl, long_options: true, writes: [-out, -keyout] }
 - { names: dd, operands: blocks }
@@ -230,10 +233,12 @@
   switches: [-q, -m, --quiet, --frozen, --locked, --no-sync, --no-project, --isolated, --all-extras, --no-dev, --active]
   chdir: --directory
 - { names: [poetry run, pipenv run, pdm run, hatch run, pipx run, rye run, pixi run, bundle exec, doppler run, op run,
-    infisical run, devbox run, pyenv exec, rbenv exec, asdf exec], operands: command, code: --command,
+    infisical run, devbox run, pyenv exec, rbenv exec, asdf exec, composer exec, dotnet tool run, stack exec, cabal exec, opam exec,
+    volta run, fnm exec, nvm exec, rvm do, xcrun, dbus-launch, chamber exec, berglas exec, envchain], operands: command, code: --command,
     values: [--project, --config, --env-file, --spec] }
 - { names: [conda run, mamba run, micromamba run], operands: command, values: [-n, -p, --name, --prefix],
     switches: --no-capture-output }
+- { names: [lerna exec, yarn workspaces foreach], operands: command, values: [--scope, --include, --exclude] }
 - { names: dotenv run, operands: command }
 - { names: dotenv, operands: command, values: [-e, -f, -v] }
 - { names: [nix develop, nix shell], runs: [-c, --command] }
@@ -254,7 +259,7 @@
 - { names: [tmux new, tmux new-session, tmux new-window, tmux split-window, tmux send-keys, tmux send, tmux run-shell],
     operands: shell, values: [-s, -t, -n, -c], switches: [-d, -h, -v] }
 - { names: screen, operands: command, values: -S, switches: [-d, -m, -D, -L] }
-- { names: [pwsh, powershell], operands: command, long_options: true, code: [-Command, -c], values: -ExecutionPolicy }
+- { names: [pwsh, powershell], operands: script, language: powershell, long_options: true }
 - { names: cmd, operands: script, language: cmd }
 - { names: wsl, with: [--unregister, --shutdown, --terminate, --install, --import, --export] }
 - { names: wsl, operands: command, values: [-d, --distribution, -u, --user, --shell-type], switches: [-e, --exec], chdir: --cd }
@@ -275,6 +280,8 @@
 - { names: ansible, operands: command, remote: true, skip: 9, code: [-a, --args], values: [-i, -m], dry_run: [-C, --check] }
 - { names: [gcloud compute ssh, vagrant ssh, fly ssh console], operands: command, remote: true, skip: 9,
     code: [-c, -C, --command], runs: "--" }
+- { names: [pssh, parallel-ssh, pdsh, clush, adb shell], operands: shell, remote: true, values: [-h, -H, -l, -w, -g] }
+- { names: salt, operands: shell, remote: true, skip: 2 }
 - { names: sshpass, operands: command, values: [-p, -f, -d, -P], switches: -e }
 - names: [docker exec, podman exec, docker run, podman run, docker container exec, docker container run, nerdctl exec,
     nerdctl run, docker compose exec, docker compose run, docker-compose exec, docker-compose run]
@@ -308,7 +315,11 @@
 - { names: bun, with: [-e, --eval], operands: script, language: javascript, code: [-e, --eval] }
 - { names: [perl, ruby], with: -i, operands: edit, skip: 1, skip_unless: [-e, -E] }
 - { names: [perl, ruby], operands: script, language: perl, code: [-e, -E], values: [-I, -M, -r] }
-- { names: [php, lua, Rscript, julia, elixir], operands: script }
+- { names: php, with: -l, operands: measure, check: lint }
+- { names: php, operands: script, language: perl, code: -r, values: [-d, -c, -S, -t] }
+- { names: [lua, luajit, Rscript, R, julia, elixir, groovy], operands: script, language: perl, code: -e }
+- { names: java, with: -jar, operands: script, long_options: true, switches: -jar }
+- { names: deno eval, operands: statements, language: javascript }
 
 # Git.
 - names: git
@@ -354,9 +365,8 @@
 - { names: [git config edit, git config set, git config unset, git config remove-section] }
 - { names: git config, max_operands: 1, operands: words, probe: true, values: [-f, --file, --type, --default],
     switches: [--global, --local, --system, --worktree, --bool, --int, --show-origin] }
-- { names: git checkout, with: -b, values: -b }
+- { names: git checkout, with: [-b, -B], values: [-b, -B] }
 - { names: git switch, with: [-c, --create], values: [-c, --create] }
-- { names: git checkout, with: -B, switches: -B }
 - { names: git restore, with: [--worktree, -W], operands: restore }
 - { names: git restore, with: [--staged, -S] }
 - { names: [git checkout, git restore], operands: restore, alters: checkout, values: [-s, --source], switches: --force }
@@ -366,7 +376,7 @@
 - { names: [git stash drop, git stash clear] }
 - { names: [git stash, git stash push, git stash save], alters: stash, values: [-m, --message],
     switches: [-u, -a, -k, -q, -p, --include-untracked, --keep-index] }
-- { names: git switch, alters: checkout, switches: [--force, --discard-changes] }
+- { names: git switch, alters: checkout, values: [-C, --force-create], switches: [--force, --discard-changes] }
 - { names: git reset, alters: checkout, switches: --hard }
 - { names: git rebase, alters: checkout, command_options: [-x, --exec] }
 - { names: [git merge, git cherry-pick, git revert], alters: checkout, values: -m }
@@ -407,7 +417,9 @@
 - { names: [http, https, xh, xhs], effect: network, request_items: true, credentials: [-a, --auth, --cert, --cert-key] }
 - { names: [nc, ncat, netcat], operands: socket, code: [-e, -c, --exec, --sh-exec], values: [-p, -w, -q, -s, -i, -x] }
 - { names: [socat, telnet], operands: socket }
-- { names: [sftp, ftp, lftp, sendmail, msmtp], effect: network }
+- { names: [sftp, ftp, lftp, tftp, smbclient], operands: statements, effect: network, code: [-e, -c], credentials: -i }
+- { names: [sendmail, msmtp], effect: network }
+- { names: http.server, with: [-d, --directory], effect: network, reads: [-d, --directory] }
 - { names: [mail, mailx, mutt], effect: network, reads: [-a, -A, --attach], values: -s }
 - { names: [croc send, wormhole send, ffsend upload, pastebinit, gh release upload, gh release create, gh gist edit,
     glab snippet create, mc pipe, azcopy copy], operands: measure, effect: network, recursive: always }
@@ -536,6 +548,7 @@
     brew list, brew info, brew search, brew outdated, brew deps, apt list, apt show, apt search, apt policy, dotnet list]
   operands: words
 - { names: dpkg, with: [-l, -L, -s, -S, --list, --listfiles, --status, --search], operands: words }
+- { names: poetry, chdir: [-C, --directory] }
 - { names: [pip, uv, poetry], switches: [-q, -v, --quiet, --verbose] }
 
 # Tests.
@@ -546,7 +559,7 @@
 - { names: cargo test, with: --no-run, check: build }
 - { names: [cargo test, cargo t, cargo nextest run, cargo bench], check: test, narrowed_by: [-p, --package, --test] }
 - { names: go, long_options: true, chdir: -C, values: [-tags, -count, -timeout, -o, -ldflags, -coverprofile, -p] }
-- { names: go test, check: test, narrowed_by: [-run, -bench] }
+- { names: go test, check: test, narrowed_by: [-run, -bench], command_options: [-exec, -toolexec] }
 - names: [jest, vitest, vitest run, mocha, ava, bun test, deno test, playwright test, cypress run]
   check: test
   narrowed_by: [-t, -g, --grep, --testNamePattern]
@@ -586,6 +599,7 @@
 - { names: [make, gmake, just], with: [-n, --dry-run, --list], operands: words, dry_run: [-n, --dry-run] }
 - { names: [make, gmake], operands: task, many_tasks: true, check: build, chdir: [-C, --directory],
     values: [-f, --file, --makefile, -I, -o, -W], attached: -j }
+- { names: [gradle, gradlew], with: -m, operands: words }
 - { names: [mvn, mvnw, gradle, gradlew], operands: task, many_tasks: true, long_options: true, values: [-pl, -f, -x],
     narrowed_by: --tests }
 - names: [npm, npm run, npm run-script]
@@ -607,5 +621,6 @@
   narrowed_by: [--filter, -F]
   switches: [-s, --silent, --bun]
   mends: -u
+- { names: rake, with: [-T, -D, -P, -W, -n, --tasks, --describe, --prereqs], operands: words }
 - { names: just, operands: task, values: [-f, --justfile], chdir: [-d, --working-directory] }
 - { names: [task, mise, mise run, rake, composer, composer run, composer run-script], operands: task }

@@ -121,6 +121,46 @@ fn checks_are_recognised_with_what_their_exit_status_means() {
 }
 
 #[test]
+fn a_guess_is_marked_and_is_no_check() {
+    for command in ["rtk pytest", "timeout --new 3 5 pytest", "git -c core.pager=pytest log"] {
+        let effects = shell(command);
+        let runs: Vec<_> =
+            effects.iter().filter(|effect| effect.program.as_deref() == Some("pytest")).collect();
+        assert!(!runs.is_empty() && runs.iter().all(|run| run.speculative), "{command}");
+        assert_eq!(check(command), None, "{command}");
+    }
+    for command in [
+        "git --no-pager log --oneline main src",
+        "docker run --rm -it -e A=1 alpine ls -l",
+        "kubectl -n shop apply -f a.yaml --wait",
+        "npm install --save-dev a b",
+        "pytest --new x tests",
+    ] {
+        assert!(!shell(command).iter().any(|effect| effect.speculative), "{command}");
+    }
+}
+
+#[test]
+fn a_write_names_the_files_that_it_was_made_from() {
+    for (command, expected) in [
+        ("cp a.env b.txt && mv b.txt c.txt", &[("a.env", true), ("b.txt", true)][..]),
+        ("cp a.env b.csv /tmp/", &[("b.csv", true)]),
+        ("tar czf out.tgz -C conf a.ini", &[("conf/a.ini", true)]),
+        ("cut -d= -f1 a.env > names.txt", &[("a.env", false)]),
+        ("cp a.env b.txt; echo x > b.txt; cp b.txt c.txt", &[("b.txt", true)]),
+    ] {
+        let write = shell(command).into_iter().rfind(|effect| effect.kind == EffectKind::Write);
+        let mut sources = write.unwrap().sources;
+        sources.sort();
+        let found: Vec<_> = sources
+            .iter()
+            .map(|source| (source.path.trim_start_matches("/home/dev/app/"), source.verbatim))
+            .collect();
+        assert_eq!(found, expected, "{command}");
+    }
+}
+
+#[test]
 fn a_read_counts_as_shown_only_if_its_output_arrives() {
     let output =
         |command| shell(command).into_iter().find(|e| e.kind == EffectKind::Read).unwrap().output;

@@ -215,8 +215,8 @@ pub struct Effect {
     /// The absolute path acted on, which may hold wildcards. For `exec`, the working directory.
     #[serde(skip_serializing_if = "is_default")]
     pub path: Option<String>,
-    /// For `read` and `search`, where the disk was consulted: the paths that a wildcard stands for,
-    /// or the data files in a folder that is packed or uploaded.
+    /// For `read` and `search`: what the disk shows for a wildcard, or in a folder that is packed or
+    /// uploaded. A path that cannot be resolved is here as it was written.
     #[serde(skip_serializing_if = "is_default")]
     pub matches: Option<Vec<String>>,
     /// For `write`: the files that the contents are made from.

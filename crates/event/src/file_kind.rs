@@ -74,13 +74,17 @@ static CACHE_FOLDERS: Words = Words::new(
     .next .nuxt .output .turbo .parcel-cache .svelte-kit .astro .angular .vite .expo .docusaurus \
     .eslintcache .sass-cache storybook-static playwright-report test-results TestResults .gradle .cache \
     .gocache .build .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out CMakeFiles \
-    CMakeCache.txt DerivedData Pods .terraform .terragrunt-cache .serverless cdk.out .DS_Store Thumbs.db",
+    CMakeCache.txt DerivedData Pods .bloop .metals .bsp .cxx .kotlin .wrangler .aws-sam elm-stuff \
+    .nx .swc dbt_packages .terraform .terragrunt-cache .serverless cdk.out .DS_Store Thumbs.db",
 );
 /// Names that people also give to packages inside a source tree.
 static OUTPUT_FOLDERS: Words =
     Words::new("target dist build _build _site out deps coverage tmp temp Temp .tmp");
-const OUTPUT_PATHS: [&str; 6] =
-    ["app/build", "bin/Debug", "bin/Release", "vendor/bundle", "bootstrap/cache", "public/packs"];
+const OUTPUT_PATHS: [&str; 11] = [
+    "app/build", "bin/Debug", "bin/Release", "vendor/bundle", "bootstrap/cache", "public/packs",
+    "var/cache", "storage/framework/cache", "storage/framework/views", "public/build",
+    "Carthage/Build",
+];
 static SOURCE_FOLDERS: Words = Words::new("src lib internal pkg cmd app");
 
 fn is_generated(relative: &str) -> bool {

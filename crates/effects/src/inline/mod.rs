@@ -34,6 +34,14 @@ impl Shell<'_> {
     }
 }
 
+/// Whether the code fetches from the network, so that what it prints may be a download.
+pub(crate) fn downloads(code: &str) -> bool {
+    let calls =
+        ["urlopen(", "get(", "fetch(", "readfile(", "file_get_contents(", "URI.open(", "getprint"];
+    (code.contains("http://") || code.contains("https://"))
+        && calls.iter().any(|call| code.contains(call))
+}
+
 struct Scan<'s, 'a, 'c> {
     shell: &'s mut Shell<'a>,
     language: Language,
@@ -129,7 +137,8 @@ impl<'c> Scan<'_, '_, 'c> {
                 self.open(&first, if second.is_known() { &second.text } else { "r" });
             }
             "read" if name == "File.read" => self.open(&first, "r"),
-            "read_text" | "read_bytes" | "readFileSync" | "readFile" => self.open(&first, "r"),
+            "read_text" | "read_bytes" | "file_get_contents" | "readTextFileSync"
+            | "readFileSync" | "readFile" => self.open(&first, "r"),
             "write_text" | "write_bytes" | "writeFileSync" | "writeFile" | "writeTextFile"
             | "createWriteStream" => {
                 self.write(&first, WriteMode::Replace, second);
@@ -140,7 +149,7 @@ impl<'c> Scan<'_, '_, 'c> {
             "appendFileSync" | "appendFile" => self.write(&first, WriteMode::Append, second),
             "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rimraf" => self.delete(&first, true),
             "unlink" | "unlinkSync" | "rmdir" => self.delete(&first, false),
-            "rmSync" | "rmdirSync" | "rm" | "remove" | "delete"
+            "rmSync" | "rmdirSync" | "removeSync" | "rm" | "remove" | "delete"
                 if from_library() && name != function || function.ends_with("Sync") =>
             {
                 let recursive =
@@ -161,9 +170,11 @@ impl<'c> Scan<'_, '_, 'c> {
             }
             "chdir" => self.shell.change_folder(&first),
             "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output"
-            | "getoutput" | "exec" | "execSync" | "execFile" | "execFileSync" | "spawn"
-            | "spawnSync"
-                if from_library() && !(self.language == Language::Python && name == "exec") =>
+            | "getoutput" | "execute" | "shell_exec" | "passthru" | "exec" | "execSync"
+            | "execFile" | "execFileSync" | "spawn" | "spawnSync"
+                if from_library()
+                    && !(self.language == Language::Python
+                        && matches!(name, "exec" | "execute")) =>
             {
                 let words = self.command(arguments);
                 self.spawn(&words);

@@ -6,6 +6,7 @@ use snaffle_data::Regex;
 use snaffle_event::{Effect, EffectKind, FileKind, Output, WriteMode, path};
 
 use super::program::Run;
+use super::targets::is_stream;
 use super::{Shell, Stream, Word};
 use crate::{Language, Operands, edit};
 
@@ -15,7 +16,7 @@ impl Shell<'_> {
         let recursive = run.invocation.is_on(&run.entry.recursive);
         let pattern = leading.as_ref().map(|word| word.text.clone());
         let here = [Word::known(".")];
-        let is_silent = run.invocation.has(&run.entry.silent);
+        let is_silent = run.invocation.has_own(&run.entry.silent);
         let mut each = |kind, operands: &[Word], output| {
             for operand in operands {
                 let sought = pattern.clone().filter(|_| kind != EffectKind::Read);
@@ -238,6 +239,9 @@ impl Shell<'_> {
 
     /// Without the disk, a name with no extension is taken for a folder.
     pub(super) fn is_folder(&self, word: &Word) -> bool {
+        if is_stream(&word.text) {
+            return false;
+        }
         let on_disk = self.resolve(word).and_then(|target| self.analyzer.facts.is_folder(&target));
         let name = path::name(&word.text);
         matches!(name, "" | "." | "..")

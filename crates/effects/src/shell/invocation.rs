@@ -18,6 +18,8 @@ pub(super) struct Invocation<'a> {
     /// The program and its subcommands, such as `git stash pop`.
     pub(super) name: String,
     pub(super) flags: Vec<String>,
+    /// Where the flags that follow the last subcommand begin.
+    own_flags: usize,
     /// Options with their values.
     values: Vec<(String, Word)>,
     /// The operands after the subcommands.
@@ -75,6 +77,7 @@ impl<'a> Invocation<'a> {
             entry: None,
             name: program.to_owned(),
             flags: Vec::new(),
+            own_flags: 0,
             values: Vec::new(),
             operands: Vec::new(),
             command: Vec::new(),
@@ -151,6 +154,7 @@ impl<'a> Invocation<'a> {
         if self.operands.is_empty() && catalog.knows(&subcommand) {
             self.levels.push(catalog.entries(&subcommand));
             self.name = subcommand;
+            self.own_flags = self.flags.len();
             return false;
         }
         self.operands.push(arg.clone());
@@ -192,7 +196,7 @@ impl<'a> Invocation<'a> {
             Some((flag, wanted)) => {
                 self.values(&[flag]).any(|value| value.text.eq_ignore_ascii_case(wanted))
             }
-            None => self.flags.contains(option),
+            None => self.has_own(&[option]),
         };
         entry.with.admits(is_given)
             && (!entry.alone || self.operands.is_empty())
@@ -319,6 +323,12 @@ impl<'a> Invocation<'a> {
     /// Whether any of `options` was given.
     pub(super) fn has(&self, options: &[impl AsRef<str>]) -> bool {
         self.flags.iter().any(|flag| options.iter().any(|option| option.as_ref() == flag))
+    }
+
+    /// Whether any of `options` was given to the last subcommand: the `-c` of `git -c a=b grep` was not.
+    pub(super) fn has_own(&self, options: &[impl AsRef<str>]) -> bool {
+        let own = &self.flags[self.own_flags..];
+        own.iter().any(|flag| options.iter().any(|option| option.as_ref() == flag))
     }
 
     /// Whether any of `options` was given, or one of them is the word `always`.

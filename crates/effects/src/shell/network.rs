@@ -111,7 +111,7 @@ impl Shell<'_> {
         }
         self.emit_contact(peer.as_ref().map_or(Effect::new(EffectKind::Network), contact));
         for program in programs {
-            self.subshell(|shell| shell.run_source(&program.text, download(), run.exit));
+            self.run_child(&program, download(), run.exit);
         }
         download()
     }

@@ -3,13 +3,15 @@
 mod each;
 mod settings;
 mod speculation;
+mod statements;
 
 use snaffle_event::{
     Check, CheckKind, Effect, EffectKind, Exit, Origin, Place, Verbs, WriteMode, path,
 };
 
 use super::invocation::Invocation;
-use super::network::into_folder;
+use super::network::{download, into_folder};
+use super::print::print;
 use super::{Shell, Stream, Word};
 use crate::check::{Purpose, asks_to_mend, purpose};
 use crate::{Operands, Program};
@@ -26,10 +28,6 @@ pub(super) struct Run<'a> {
     pub(super) exec: usize,
 }
 
-pub(super) fn declares_variables(program: &str) -> bool {
-    matches!(program, "export" | "local" | "declare" | "readonly" | "typeset")
-}
-
 impl Shell<'_> {
     /// Records what running `words` does.
     pub(crate) fn run(&mut self, words: &[Word], input: Stream, exit: Exit) -> Stream {
@@ -37,12 +35,6 @@ impl Shell<'_> {
         let Some((command, args)) = words.split_first() else {
             return Stream::Text(Word::default());
         };
-        if let Some(stream) = self
-            .call_function(&command.text, args, &input, exit)
-            .or_else(|| self.builtin(&command.text, args, &input, exit))
-        {
-            return stream;
-        }
         let (program, args) = self.identify(command, args);
         let invocation = Invocation::parse(self.analyzer.catalog, &program, &args);
         // `eval` and `source` act in this shell; everything else is a process of its own.
@@ -121,9 +113,12 @@ impl Shell<'_> {
             self.run_program(&run, command)
         };
         self.effects[exec].mends = self.effects[exec].check.is_some() && mends(&run);
+        if invocation.entry.is_none() || script || entry.operands == Operands::Script {
+            self.keep_input(&run);
+        }
         // A program whose effects are unknown may be a wrapper.
         let is_opaque = self.effects.len() == exec + 1 && invocation.entry.is_none();
-        if is_opaque && !self.recognises(invocation.program()) {
+        if is_opaque && (script || !self.analyzer.catalog.knows(invocation.program())) {
             return self.run_wrapped_command(&run);
         }
         stream
@@ -160,7 +155,8 @@ impl Shell<'_> {
             self.emit(Effect::new(kind));
         }
         let contacts = entry.effect == Some(EffectKind::Network) && !entry.remote;
-        let uploads = matches!(entry.operands, Operands::Read | Operands::Measure);
+        let uploads =
+            matches!(entry.operands, Operands::Read | Operands::Measure | Operands::Statements);
         if contacts && !uploads {
             self.contact_among(run);
         }
@@ -179,7 +175,10 @@ impl Shell<'_> {
             let file = if is_download { into_folder(run, file) } else { file.clone() };
             self.emit_filled(self.write(&file, WriteMode::Replace), &stream);
         }
-        if entry.decodes {
+        let code = self.effects[exec].text.as_deref().filter(|_| entry.language.is_some());
+        if code.is_some_and(crate::inline::downloads) {
+            download()
+        } else if entry.decodes {
             Stream::Text(Word::from_origin(run.input.origin().unwrap_or(Origin::Decoded)))
         } else {
             stream
@@ -189,7 +188,7 @@ impl Shell<'_> {
     fn act(&mut self, run: &Run) -> Stream {
         match run.entry.operands {
             Operands::Unknown | Operands::Words => self.known_output(run),
-            Operands::Print => print(run),
+            Operands::Print => print(&run.invocation.name, run.args),
             Operands::Statements => self.take_statements(run),
             Operands::Find => self.find(run),
             Operands::Each => self.run_for_items(run),
@@ -224,26 +223,6 @@ impl Shell<'_> {
             _ => return Stream::Unknown,
         };
         Stream::Text(Word::known(text))
-    }
-
-    /// Gathers what a database client is told to do, wherever that is given.
-    fn take_statements(&mut self, run: &Run) -> Stream {
-        let given = run.invocation.values(&run.entry.code).chain(&run.invocation.operands).cloned();
-        let files = run.invocation.values(&run.entry.reads).map(|file| self.contents(file));
-        let statements: Vec<_> =
-            given.chain(files.chain([run.input.clone()]).filter_map(Stream::into_text)).collect();
-        let effect = &mut self.effects[run.exec];
-        let text = Word::join(&statements, " ;\n");
-        effect.understood = false;
-        effect.text = Some(text.text.clone());
-        // The clients have their own ways to start a shell.
-        for line in text.text.lines() {
-            let escapes = ["\\! ", ".shell ", ".system ", "system "];
-            if let Some(code) = escapes.iter().find_map(|start| line.trim().strip_prefix(start)) {
-                self.speculate(|shell| shell.run_source(code, Stream::Unknown, Exit::Masked));
-            }
-        }
-        Stream::Unknown
     }
 
     fn exec(&mut self, args: &[Word], exit: Exit) -> Effect {
@@ -296,7 +275,9 @@ impl Shell<'_> {
         // A variable such as `$PYTHON` conventionally holds the program that it is named after.
         let by_variable =
             name.strip_prefix('$').map(|name| name.trim_matches(['{', '}']).to_ascii_lowercase());
-        let known = [Some(unversioned), family, by_variable.as_deref()]
+        // Windows and macOS find a program in any case.
+        let lower_case = name.to_ascii_lowercase();
+        let known = [Some(unversioned), family, by_variable.as_deref(), Some(&lower_case)]
             .into_iter()
             .flatten()
             .find(|name| catalog.knows(name));
@@ -312,47 +293,6 @@ impl Shell<'_> {
         command.text.contains('/')
             && !is_tool
             && matches!(self.target(EffectKind::Exec, command).place, Place::Project | Place::Temp)
-    }
-
-    /// Commands that change the shell's own state.
-    fn builtin(&mut self, name: &str, args: &[Word], input: &Stream, exit: Exit) -> Option<Stream> {
-        let mut operands = args.iter().filter(|arg| arg.text == "-" || !arg.text.starts_with('-'));
-        match name {
-            "cd" | "pushd" => {
-                self.change_folder(&operands.next().cloned().unwrap_or_else(|| Word::known("~")))
-            }
-            "popd" => self.change_folder(&Word::known("-")),
-            "shift" => {
-                self.scope.arguments = self
-                    .scope
-                    .arguments
-                    .take()
-                    .filter(|_| args.is_empty())
-                    .map(|all| all.into_iter().skip(1).collect())
-            }
-            "set" => {
-                for arg in args.iter().map(|arg| arg.text.as_str()) {
-                    self.scope.pipefail |= arg == "pipefail";
-                    if arg == "errexit" || (arg.starts_with(['-', '+']) && arg.contains('e')) {
-                        self.scope.errexit = !arg.starts_with('+');
-                    }
-                }
-            }
-            "read" | "unset" => {
-                for variable in operands {
-                    let value = match input {
-                        Stream::Paths(patterns) if name == "read" => Word::join(patterns, " "),
-                        _ => Word::unknown(format!("${}", variable.text)),
-                    };
-                    self.scope.variables.insert(variable.text.clone(), value);
-                }
-            }
-            _ if declares_variables(name) => {}
-            _ => return None,
-        }
-        let effect = self.exec(args, exit);
-        self.emit(Effect { program: Some(name.to_owned()), understood: true, ..effect });
-        Some(Stream::Unknown)
     }
 
     pub(crate) fn change_folder(&mut self, folder: &Word) {
@@ -379,21 +319,4 @@ fn mends(run: &Run) -> bool {
     run.invocation.has(&run.entry.mends)
         || run.args.iter().any(is_told)
         || tasks.iter().any(|task| asks_to_mend(&task.text) || is_chore(task))
-}
-
-/// What `echo` or `printf` prints.
-fn print(run: &Run) -> Stream {
-    let operands = &run.invocation.operands;
-    let mut text = match operands.split_first() {
-        Some((format, values))
-            if run.invocation.name == "printf" && format.text.starts_with("%s") =>
-        {
-            Word::join(values, "\n")
-        }
-        _ => Word::join(operands, " "),
-    };
-    if text.is_known() && (run.invocation.name == "printf" || run.invocation.has(&["-e"])) {
-        text = Word::known(super::unescape(&text.text));
-    }
-    Stream::Text(text)
 }

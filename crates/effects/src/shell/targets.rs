@@ -57,7 +57,10 @@ impl Shell<'_> {
         } else {
             file
         };
+        // Rules can still go by the name in `$DIR/.env`.
+        let is_read = matches!(kind, EffectKind::Read | EffectKind::Search);
         Effect {
+            matches: is_read.then(|| vec![word.text.clone()]),
             place: near.map_or(Place::Unknown, |near| near.place),
             file,
             text,

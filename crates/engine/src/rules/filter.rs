@@ -197,18 +197,26 @@ pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observ
 
 pub(crate) fn is_program(name: &str, effect: &Effect) -> bool {
     let is_option = |word: &&str| word.len() > 1 && word.starts_with('-');
-    let has = |flag: &str| effect.flags.iter().any(|given| given == flag);
+    let has = |flag: &str| {
+        effect.flags.iter().any(|given| given == flag || fast_glob::glob_match(flag, given))
+    };
     let has_option = |option: &str| {
         has(option)
             || (!option.starts_with("--")
                 && option.chars().skip(1).all(|letter| has(&format!("-{letter}"))))
     };
     let fits = |word: &str, actual: &String| word == "*" || fast_glob::glob_match(word, actual);
-    let (mut words, mut operands) =
-        (name.split(' ').filter(|word| !is_option(word)), effect.operands.iter());
+    let mut words = name.split(' ').filter(|word| !is_option(word));
+    let mut operands = effect.operands.iter();
+    let mut may_skip = false;
     words.next().zip(effect.program.as_ref()).is_some_and(|(word, program)| fits(word, program))
         && words.all(|word| match effect.verbs {
+            _ if word == "..." => {
+                may_skip = true;
+                effect.verbs != Verbs::None
+            }
             Verbs::All => effect.operands.iter().any(|task| fits(word, task)),
+            _ if std::mem::take(&mut may_skip) => operands.any(|operand| fits(word, operand)),
             _ => operands.next().is_some_and(|operand| fits(word, operand)),
         })
         && name.split(' ').filter(is_option).all(has_option)

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use rhai::{Dynamic, Engine};
 use snaffle_event::code::defined_name;
 use snaffle_event::text::changed_lines;
-use snaffle_event::{EffectKind, Trait, path};
+use snaffle_event::{EffectKind, FileKind, Trait, Verbs, path};
 
 use super::text::each;
 use super::{Field, View, register_fields, string, strings};
 use crate::Observation;
 use crate::rules::path_matches;
+
+/// How deep subcommands go, with room for the values of unknown options between them.
+const MAX_SUBCOMMANDS: usize = 6;
 
 #[derive(Clone)]
 pub(super) struct Effect {
@@ -25,10 +28,13 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("args", |effect| strings(&effect.args)),
     ("flags", |effect| strings(&effect.flags)),
     ("operands", |effect| strings(&effect.operands)),
+    ("subcommand_words", |effect| strings(effect.subcommand_words())),
+    ("name_words", |effect| strings(effect.name_words())),
     ("variables", |effect| strings(&effect.variables)),
     ("path", |effect| string(effect.path.as_ref())),
     ("relative", |effect| {
-        string(effect.path.as_ref().map(|file| path::display(effect.root(), file)))
+        let as_written = effect.matches.iter().flatten().next();
+        string(effect.path.as_ref().or(as_written).map(|file| path::display(effect.root(), file)))
     }),
     ("name", |effect| string(effect.path.as_deref().map(path::name))),
     ("folder", |effect| string(effect.path.as_deref().map(path::parent))),
@@ -116,6 +122,28 @@ impl Effect {
         (removed, added)
     }
 
+    /// The words of the operands that may be subcommands or tasks. Paths, settings and prose are not.
+    fn subcommand_words(&self) -> Vec<String> {
+        let count = match self.verbs {
+            Verbs::None => 0,
+            Verbs::First => MAX_SUBCOMMANDS,
+            Verbs::All => usize::MAX,
+        };
+        let is_name = |operand: &&String| {
+            let extension = path::extension(operand);
+            let is_file = (1..=3).contains(&extension.len()) || FileKind::of(operand).is_code();
+            let is_settings = !extension.is_empty() && FileKind::of(operand) == FileKind::Config;
+            !is_file && !is_settings && !operand.contains(['/', '=', ' ', '\n', '$'])
+        };
+        self.operands.iter().filter(is_name).take(count).flat_map(|name| words_of(name)).collect()
+    }
+
+    /// The words in the name of the script that it runs, or else of the program.
+    fn name_words(&self) -> Vec<String> {
+        let name = self.script.as_ref().or(self.program.as_ref());
+        name.map(|name| words_of(path::stem(name))).unwrap_or_default()
+    }
+
     fn reader(&self) -> Option<Self> {
         self.piped_to
             .filter(|&index| index < self.observation.effects().len() && index > self.index)
@@ -125,6 +153,22 @@ impl Effect {
     fn root(&self) -> &str {
         self.observation.worktree_of(self)
     }
+}
+
+/// `db:dropAll` as `db`, `drop` and `all`.
+fn words_of(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_lower_case = false;
+    for letter in name.chars() {
+        if !letter.is_alphabetic() || (follows_lower_case && letter.is_uppercase()) {
+            spaced.push(' ');
+        }
+        if letter.is_alphabetic() {
+            spaced.extend(letter.to_lowercase());
+        }
+        follows_lower_case = letter.is_lowercase();
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
 }
 
 impl Deref for Effect {

@@ -84,7 +84,7 @@ impl Shell<'_> {
         }
         let mut quoted_items = all_items.clone();
         if has_command {
-            quoted_items = all_items.iter().map(quoted).collect();
+            quoted_items = all_items.iter().map(|item| self.quote(item)).collect();
         }
         let shell = [Word::known("sh"), Word::known("-c"), Word::join(&command, " ")];
         self.run_on_each(&shell, marker, &quoted_items, run);
@@ -119,9 +119,7 @@ fn items(input: &Stream, separator: char) -> Vec<Word> {
     match input {
         Stream::Paths(patterns) => patterns.clone(),
         Stream::Text(text) if text.is_known() => {
-            // `printf` may have left a NUL as it was written.
-            let text = text.text.replace("\\0", "\0");
-            text.split(separator).filter(|item| !item.is_empty()).map(Word::known).collect()
+            text.text.split(separator).filter(|item| !item.is_empty()).map(Word::known).collect()
         }
         _ => {
             let mut item = Word::unknown("*(input)");
@@ -145,15 +143,4 @@ fn unquoted_items(text: &str, by_line: bool) -> Vec<Word> {
         }
     }
     items
-}
-
-/// An item as `parallel` puts it into shell code, where it is data.
-fn quoted(item: &Word) -> Word {
-    if !item.is_known() {
-        return Word::unknown("$input");
-    }
-    match shlex::try_quote(&item.text) {
-        Ok(quoted) if item.text.contains(char::is_whitespace) => Word::known(quoted),
-        _ => item.clone(),
-    }
 }

@@ -21,7 +21,7 @@ impl Shell<'_> {
         commands.dedup();
         for command in commands {
             let start = self.effects.len();
-            self.speculate(|shell| shell.run_source(&command.text, Stream::Unknown, Exit::Masked));
+            self.speculate(|shell| shell.run_child(&command, Stream::Unknown, Exit::Masked));
             let is_harmless = self.effects[start..].iter().all(|effect| effect.is_read_only());
             let exec = &mut self.effects[run.exec];
             exec.understood &= is_harmless;

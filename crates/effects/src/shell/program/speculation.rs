@@ -106,8 +106,7 @@ impl Shell<'_> {
             if brings_code
                 && arg.text.split_once(' ').is_some_and(|(first, _)| self.recognises(first))
             {
-                return self
-                    .speculate(|shell| shell.run_source(&arg.text, Stream::Unknown, Exit::Masked));
+                return self.speculate(|shell| shell.run_child(arg, Stream::Unknown, Exit::Masked));
             }
             leading_words += usize::from(!before.starts_with('-'));
             if leading_words > MAX_LEADING_WORDS {
