@@ -163,7 +163,7 @@ fn the_agent_is_offered_diagnose_and_a_lost_refund_is_not_paid_twice() {
         call(
             3,
             "diagnose",
-            json!({ "cause": "The gateway rejects amounts over its limit", "evidence": evidence }),
+            json!({ "cause": "The gateway rejected the refund of order 7 as over its limit", "evidence": evidence }),
         )
     };
     proxy.refuses(&diagnose(json!(["refund"])), "you have not read");

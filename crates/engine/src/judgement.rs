@@ -33,7 +33,10 @@ pub struct Judgement {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
     /// What must be done to the tool's output, which is not part of an observation.
-    #[serde(skip_serializing_if = "snaffle_event::is_default")]
+    #[serde(
+        skip_serializing_if = "snaffle_event::is_default",
+        serialize_with = "Cleaning::serialize_stored"
+    )]
     pub cleaning: Cleaning,
 }
 
@@ -211,7 +214,7 @@ pub enum Note {
         /// The event that drew it.
         finding: Stamp,
     },
-    /// An open incident was given up to make room for a newer one.
+    /// An open incident was given up to make room for a newer one. Only records of ledger format 1 have this.
     IncidentDropped {
         /// The class of the failure.
         class: String,

@@ -17,7 +17,6 @@ mod observe;
 mod rules;
 mod schema;
 mod script;
-pub mod secrets;
 mod state;
 mod tool_use;
 
@@ -37,6 +36,7 @@ pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
 pub use rules::{Miss, SCRIPT_FAILED, Trial, is_excepted};
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
+pub use snaffle_secrets as secrets;
 pub use state::{
     ALARM, Answer, POLICIES, REQUEST_LIFE, Shelf, State, Summary, Writes, end_wait, refusal,
 };

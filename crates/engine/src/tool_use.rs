@@ -120,6 +120,11 @@ impl Call {
         self.effects.iter().all(Effect::is_read_only)
     }
 
+    /// Whether it hands work to another agent.
+    pub(crate) fn delegates(&self) -> bool {
+        self.effects.iter().any(|effect| effect.kind == EffectKind::Delegate)
+    }
+
     /// How many programs it runs, apart from `cd`.
     pub(crate) fn programs(&self) -> usize {
         let runs = self.effects.iter().filter(|effect| effect.kind == EffectKind::Exec);
@@ -154,6 +159,7 @@ impl Outcome {
                 effect.check.as_ref().and_then(|check| Some((check.kind, *checks.next()?)));
             let status = match (checked, effect.exit, self.status) {
                 (Some((_, Status::Failed)), ..) => Status::Failed,
+                _ if effect.speculative => Status::Unknown,
                 // Behind a pipe, only a test's output can show a pass.
                 (Some((CheckKind::Test, Status::Passed)), ..)
                 | (_, Exit::Reported, Status::Passed) => Status::Passed,

@@ -1,5 +1,7 @@
 //! The text that a model is shown of a tool's structured response.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 /// Whether the field describes the response or holds an image, and is not part of what it says.
@@ -11,15 +13,29 @@ pub fn is_structural(key: &str, beside: &serde_json::Map<String, Value>) -> bool
     KEYS.contains(&key) || (key == "data" && beside.contains_key("mimeType"))
 }
 
+/// Whether the field may hold a credential, which only its name would show.
+fn is_telling(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    ["pass", "secret", "token", "key", "credential", "auth", "cookie"]
+        .iter()
+        .any(|word| key.contains(word))
+}
+
 /// Every piece of text in `response`, one after another.
 pub fn shown_text(response: &Value) -> String {
-    fn collect<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
+    fn collect<'a>(value: &'a Value, texts: &mut Vec<Cow<'a, str>>) {
         match value {
-            Value::String(text) if !text.is_empty() => texts.push(text),
+            Value::String(text) if !text.is_empty() => texts.push(text.into()),
             Value::Array(items) => items.iter().for_each(|item| collect(item, texts)),
             Value::Object(fields) => {
-                let shown = fields.iter().filter(|(key, _)| !is_structural(key, fields));
-                shown.for_each(|(_, field)| collect(field, texts));
+                for (key, field) in fields.iter().filter(|(key, _)| !is_structural(key, fields)) {
+                    match field {
+                        Value::String(text) if is_telling(key) => {
+                            texts.push(format!("{key}: {text}").into())
+                        }
+                        _ => collect(field, texts),
+                    }
+                }
             }
             _ => {}
         }

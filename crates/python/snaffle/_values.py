@@ -65,12 +65,21 @@ def _valid(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def _under(key: Any, item: Any) -> Any:
+    """`item` without a credential that only its key shows, such as `SecretAccessKey`."""
+    if not isinstance(item, str):
+        return item
+    label = f"{key}: "
+    shown = redact(label + item)
+    return shown[len(label) :] if shown.startswith(label) else item
+
+
 def cleaned(value: Any, clean: Callable[[str], str]) -> Any:
     """`value` with each text passed through `clean`. An object that cannot be rebuilt becomes text."""
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, Mapping):
-        return {cleaned(key, redact): cleaned(item, clean) for key, item in value.items()}
+        return {cleaned(key, redact): cleaned(_under(key, item), clean) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(cleaned(item, clean) for item in value)
     if isinstance(value, CompletedProcess):

@@ -19,6 +19,7 @@ def test_no_form_of_result_carries_a_secret(runtime: snaffle.Runtime, secret: st
 
     for value in [{secret: 1}, ["a\t" + secret], CompletedProcess(["curl", secret], 0, "ok")]:
         assert type(shown := give(value)) is type(value) and secret not in repr(shown)
+    assert "Mq9" not in give({"Credentials": {"SecretAccessKey": "Mq9/" * 10}})["Credentials"]["SecretAccessKey"]
     assert give(b"\xff\x00 " + secret.encode()).startswith(b"\xff\x00 [redacted")
     with pytest.raises(snaffle.ToolFailed, match=r"redacted.*exit status 3"):
         give(CalledProcessError(3, ["curl", secret]))

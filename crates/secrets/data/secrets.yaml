@@ -50,7 +50,7 @@ shapes:
   # A port and a path are no password, although an `@` may follow them.
   - { kind: password, keywords: "://", regex: '://[^\s:/"'']*:((?:\d*[^\d/\s"''?]|/)[^\s"'']*|\d+)@[\w\[$/]', ledger_only: true }
   - { kind: token, keywords: "://", regex: '://([\w-]{20,})(?::x-oauth-basic|:)?@', ledger_only: true }
-  - { kind: token, keywords: [hooks/, hook/], regex: 'hooks?/(?:[\w@-]+/){0,4}([\w-]*\d[A-Za-z][\w-]{14,})', ledger_only: true }
+  - { kind: token, keywords: hook, regex: 'hooks?(?:\.[\w.-]+)?/(?:[\w@-]+/){0,4}([\w-]*\d[A-Za-z][\w-]{14,})', ledger_only: true }
   - { kind: password, keywords: ["@tcp(", "@unix("], regex: '@(?:tcp|unix)\(', secret: value_before, ledger_only: true }
   - kind: token
     keywords: authorization
@@ -115,11 +115,12 @@ shapes:
 # A name that has one of these words labels a secret. Several words may be written together, apart, or in camel case.
 labels: [password, passwords, passwd, passphrase, pass phrase, passcode, pass, pwd, pw, psk, secret, token, apikey, api key,
   access key, account key, private key, secret key, master key, signing key, encryption key, license key, licence key,
-  auth key, app key, client key, subscription key, requirepass, masterauth, storepass, keypass, sshpass, pgpass, authtoken]
+  auth key, app key, client key, subscription key, requirepass, masterauth, storepass, keypass, sshpass, pgpass, authtoken,
+  passwort, kennwort, contraseña, senha, wachtwoord, пароль, 密码, パスワード]
 
 # These label a secret only if the value looks random.
 weak_labels: [key, keys, secrets, tokens, auth, credential, credentials, creds, cookie, session, sessionid, sid, signature, sig,
-  hmac, salt, pepper, seed, pat, jwt, otp, totp, dsn, bearer, login]
+  hmac, salt, pepper, seed, pat, jwt, otp, totp, dsn, bearer, login, log in, sign in, passe]
 
 # A name that has one of these after its label is about a secret, and holds none: `token_count`, `password_file`.
 about_secrets: [file, files, path, dir, folder, url, uri, endpoint, host, port, name, names, id, ids, arn, ref, env, var, type, kind,
@@ -144,3 +145,7 @@ files: [.env, ".env.*", "*.env", .envrc, .dev.vars, "*.{pem,key,p8,p12,pfx,ppk,j
   ~/.terraform.d/credentials.tfrc.json, ~/.claude/.credentials.json, ~/.codex/auth.json, "/etc/{,g}shadow", /proc/*/environ]
 
 public_files: ["*.pub", "{known_hosts,authorized_keys}*", ~/.ssh/config, "*.{example,sample,template,tmpl,dist,defaults,schema}{,.*}", "*.md"]
+
+# Any word that these print, or that a command with a label in it prints, is left out if it looks like a password.
+programs: [op, bw, lpass, gopass, vault, sops, gpg, age, ansible-vault, doppler, pwgen, openssl rand, wg, base64 -d, base64 --decode,
+  "aws ssm get-parameter*", git credential]

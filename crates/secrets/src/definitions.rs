@@ -25,6 +25,8 @@ pub struct Definitions {
     pub files: List<String>,
     /// Globs of those among them that hold none.
     pub public_files: List<String>,
+    /// Programs, with any subcommand, whose output may be a secret with no label.
+    pub programs: List<String>,
 }
 
 impl Definitions {
@@ -48,6 +50,7 @@ impl Definitions {
         self.about_secrets.0.extend(more.about_secrets.0);
         self.not_secrets.0.extend(more.not_secrets.0);
         self.placeholders.0.extend(more.placeholders.0);
+        self.programs.0.extend(more.programs.0);
         self.files.0.extend(more.files.0);
         self.public_files.0.extend(more.public_files.0);
     }

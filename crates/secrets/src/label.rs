@@ -11,8 +11,6 @@ use crate::value::{self, Value, after, before, window};
 const MAX_NAME_BYTES: usize = 96;
 /// How far a value may stand from its label.
 const MAX_DISTANCE_BYTES: usize = 200;
-/// The same in the words of a sentence.
-const MAX_DISTANCE_WORDS: usize = 12;
 /// A label this short, such as `pass`, is also an ordinary word.
 const SHORT_LABEL_BYTES: usize = 4;
 
@@ -37,7 +35,7 @@ pub(crate) struct Labels {
 }
 
 /// The words of `name` in lower case, whether it is written `apiKey`, `API_KEY` or `--api-key`.
-pub(crate) fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = ' ';
     for letter in name.chars() {
@@ -90,25 +88,21 @@ impl Labels {
     /// The label that `words` end with, and how strong it is by itself.
     fn last_label(&self, words: &[String]) -> Option<Strength> {
         let last = words.last()?;
-        let is_label = |label: &&String| {
-            let spells_it = |count: usize| {
+        let spells = |label: &String| {
+            (1..=3).any(|count| {
                 let end = words.iter().skip(words.len().saturating_sub(count));
                 end.flat_map(|word| word.bytes()).eq(label.bytes())
-            };
-            // `PGPASSWORD` has a label, and `bypass` has none.
-            (1..=3).any(spells_it) || (label.len() > SHORT_LABEL_BYTES && last.ends_with(*label))
+            })
+        };
+        // `PGPASSWORD` has a label, and `bypass` has none.
+        let is_label = |label: &&String| {
+            spells(label) || (label.len() > SHORT_LABEL_BYTES && last.ends_with(*label))
         };
         match self.strong.iter().find(is_label) {
             Some(_) if words.len() == 1 && last.len() <= SHORT_LABEL_BYTES => Some(Strength::Short),
             Some(_) => Some(Strength::Strong),
-            None => self.weak.has(last).then_some(Strength::Weak),
+            None => self.weak.iter().any(spells).then_some(Strength::Weak),
         }
-    }
-
-    /// Whether any word of `name` is a label.
-    pub(crate) fn has_label(&self, name: &str) -> bool {
-        let words = words(name);
-        (1..=words.len()).filter_map(|end| self.last_label(words.get(..end)?)).next().is_some()
     }
 
     /// How surely `name` is that of a secret. Its last label decides.
@@ -145,176 +139,207 @@ impl Labels {
     }
 
     /// The secret that the name at `name` labels.
-    pub(crate) fn secret_after(&self, text: &str, name: Range<usize>) -> Option<Range<usize>> {
+    pub(crate) fn secret_after(
+        &self,
+        text: &str,
+        name: Range<usize>,
+        strength: Strength,
+    ) -> Option<Range<usize>> {
         let spelling = text.get(name.clone())?;
-        let strength = self.strength(spelling)?;
         let rest = window(text, name.end, MAX_DISTANCE_BYTES);
         match separator(spelling, rest, before(text, name.start)) {
-            Some((length, is_plain)) => {
-                let Some(value) = value::read(text, name.end + length) else {
-                    return Self::alone_on_next_line(text, name.end + length, strength);
-                };
-                let is_secret = self.is_secret(value.text, strength)
-                    && self.is_literal(&value, text, is_plain, strength);
-                is_secret.then_some(value.range)
+            Some((length, syntax)) => {
+                let value = value::read(text, name.end + length)?;
+                if self.is_secret(value.text, strength)
+                    && self.is_literal(&value, text, syntax, strength)
+                {
+                    Some(value.range)
+                } else {
+                    self.wrapped_literal(text, &value, strength)
+                }
             }
             None => self.secret_in_prose(text, name.end, strength),
         }
     }
 
     /// Whether `value` is the secret itself. Without quotes it may be code, or the next word of a message.
-    fn is_literal(&self, value: &Value, text: &str, is_plain: bool, strength: Strength) -> bool {
-        let is_name = value::is_words(value.text);
-        // `password=password` and `["password", "new_password"]` only name one.
-        if is_name
-            && !value.text.contains(['-', ' '])
-            && self.strength(value.text).is_some()
-            && !value.is_quoted
-        {
+    fn is_literal(&self, value: &Value, text: &str, syntax: Syntax, strength: Strength) -> bool {
+        let is_word = value::is_words(value.text);
+        // As in `password=password`, or `get("password", "new_password")`.
+        let names_secret =
+            is_word && !value.text.contains(['-', ' ']) && self.strength(value.text).is_some();
+        if value.is_quoted {
+            return syntax != Syntax::Loose
+                || !is_word
+                || (strength == Strength::Strong && !names_secret);
+        }
+        if names_secret || value.text.starts_with('-') {
             return false;
         }
-        let rest = after(text, value.range.end).split('\n').next().unwrap_or_default().trim();
-        let ends_line = rest.is_empty() || rest.starts_with('#') || rest.starts_with("\\n");
-        match () {
-            _ if value.is_quoted => {
-                is_plain
-                    || !is_name
-                    || (strength == Strength::Strong && self.strength(value.text).is_none())
-            }
-            _ if value::is_expression(value.text) || value.text.starts_with('-') => false,
-            _ if is_plain => true,
-            _ if strength == Strength::Short => {
+        let rest =
+            window(text, value.range.end, MAX_DISTANCE_BYTES).trim_start_matches([' ', '\t']);
+        let ends_line =
+            rest.is_empty() || rest.starts_with(['\r', '\n', '#']) || rest.starts_with("\\n");
+        match syntax {
+            Syntax::Variable => true,
+            _ if value::is_expression(value.text) => false,
+            Syntax::Plain => true,
+            Syntax::Loose if strength == Strength::Short => {
                 value::is_random(value.text)
-                    || (ends_line && !is_name && !value.text.contains(['_', '/']))
+                    || (ends_line && !is_word && !value.text.contains(['_', '/']))
             }
-            _ => value.text.len() >= 6 && (!is_name || ends_line),
+            Syntax::Loose => value.text.len() >= 6 && (ends_line || !is_word),
         }
     }
 
-    /// The word that has the line after `at` to itself, if it looks like a secret.
-    fn alone_on_next_line(text: &str, at: usize, strength: Strength) -> Option<Range<usize>> {
-        let rest = window(text, at, MAX_DISTANCE_BYTES);
-        let start = at + rest.len() - rest.trim_start_matches(['\r', '\n', ' ', '`']).len();
-        let value = value::read(text, start)?;
-        let is_alone = after(text, value.range.end)
-            .chars()
-            .next()
-            .is_none_or(|next| "\r\n\"'`".contains(next));
-        let is_secret = value::is_like_password(value.text)
-            && !value.text.ends_with(':')
-            && (strength == Strength::Strong || value::is_random(value.text));
-        (is_alone && is_secret && !value::is_stand_in(value.text)).then_some(value.range)
+    /// The text in a conversion such as `[]byte("...")`. A shorter one, or a name, says where to look the secret up.
+    fn wrapped_literal(
+        &self,
+        text: &str,
+        call: &Value,
+        strength: Strength,
+    ) -> Option<Range<usize>> {
+        let inner = value::read(text, call.range.end)
+            .filter(|inner| inner.is_quoted && call.text.ends_with('('))?;
+        let is_name = !inner.text.contains(char::is_lowercase)
+            || inner.text.contains([' ', '/'])
+            || inner.text.split(['.', ':']).any(|part| self.strength(part).is_some());
+        (inner.text.len() >= 12 && !is_name && self.is_secret(inner.text, strength))
+            .then_some(inner.range)
     }
 
-    /// The first word of the rest of the sentence that looks like a secret.
+    /// The word that the rest of the sentence gives as the secret: "the password for staging is ...".
     fn secret_in_prose(&self, text: &str, from: usize, strength: Strength) -> Option<Range<usize>> {
         if !after(text, from).starts_with([' ', '\t', '*', '`']) {
             return None;
         }
         let mut at = from;
         let mut previous = "";
-        let mut line_breaks = 0;
-        for (count, word) in
-            window(text, from, MAX_DISTANCE_BYTES).split_inclusive(char::is_whitespace).enumerate()
-        {
+        for word in window(text, from, MAX_DISTANCE_BYTES).split_inclusive(char::is_whitespace) {
             let start = at + word.len() - word.trim_start_matches(['*', '(', ':']).len();
             at += word.len();
-            if let Some(value) = value::read(text, start) {
-                let is_announced = ["is", "to", "as", "was"].contains(&previous)
-                    || previous.ends_with(':')
-                    || previous.is_empty();
-                let is_candidate = match strength {
-                    Strength::Strong if is_announced => {
-                        value::is_like_password(value.text)
-                            || (value.is_quoted
-                                && !value.text.contains([' ', '_'])
-                                && self.strength(value.text).is_none()
-                                && value.text.len() >= 8)
-                    }
-                    _ => {
-                        value::is_like_password(value.text)
-                            && value::is_random(value.text)
-                            && (is_announced || !is_hash(value.text))
-                            && !value.text.contains("::")
-                    }
-                };
-                if is_candidate && self.is_secret(value.text, Strength::Strong) {
-                    return Some(value.range);
-                }
+            let is_announced = previous.is_empty()
+                || previous.ends_with(':')
+                || ["is", "to", "as", "was", "now"].contains(&previous);
+            if is_announced
+                && let Some(value) = value::read(text, start)
+                && !(previous.is_empty()
+                    && value::is_words(value.text)
+                    && !value.is_quoted
+                    && !value.text.contains('-'))
+                && self.could_be_given(&value, strength)
+            {
+                return Some(value.range);
             }
             let spoken = word.trim();
-            previous = if spoken.contains(char::is_alphanumeric) { spoken } else { previous };
-            line_breaks += usize::from(word.ends_with('\n'));
-            let has_ended = line_breaks > 0 && !previous.ends_with(':');
-            if has_ended
-                || spoken.ends_with(['.', ';'])
-                || (count > MAX_DISTANCE_WORDS && !previous.is_empty())
-            {
+            if spoken.contains(char::is_alphanumeric) {
+                previous = spoken;
+            }
+            if spoken.ends_with(['.', ';']) || (word.ends_with('\n') && !previous.ends_with(':')) {
                 break;
             }
         }
         None
     }
-}
 
-/// A commit's or a file's hash is often near the word "token", and is seldom one.
-fn is_hash(word: &str) -> bool {
-    matches!(word.len(), 7..=12 | 40 | 64) && word.chars().all(|c| c.is_ascii_hexdigit())
-}
-
-/// The length of what stands between a name and its value, and whether nothing but a value can follow that.
-fn separator(name: &str, rest: &str, head: &str) -> Option<(usize, bool)> {
-    // The value has a name of its own: `name="password" value=`, or `- name: DB_PASSWORD` above `value:`.
-    static NAMED_VALUE: Regex = Regex::literal(
-        r#"(?i)^[\\"']*(?:</\w+>)?,?\s+(?:[+-]\s+)?[\\"'<]*(?:\w*value|default|string)[\\"']*\s*[=:>] *"#,
-    );
-    // A type stands in between: `password: str =`, or `password string =`.
-    static TYPED: Regex = Regex::literal(r#"^(?::\s*|\s+)[&\w][\w&' .|<>\[\]]{0,30}? = *"#);
-
-    let closed = rest.trim_start_matches(['\\', '"', '\'', '`', ']', '*']);
-    let was_quoted = closed.len() < rest.len();
-    let spaced = closed.trim_start_matches([' ', '\t']);
-    let length_to = |value: &str| rest.len() - value.len();
-    let skip_spaces = |value: &'_ str| value.len() - value.trim_start_matches([' ', '\t']).len();
-    let is_quote_next = |value: &str| value.trim_start().starts_with(['"', '\'', '\\']);
-
-    if rest.contains("alue") || rest.contains("default") || rest.contains("<string>") {
-        if let Some(found) = NAMED_VALUE.find(rest) {
-            return Some((found.end(), true));
+    /// Whether a sentence that goes on with `value` gives a secret, and not a description such as "too short".
+    fn could_be_given(&self, value: &Value, strength: Strength) -> bool {
+        let is_quoted_word = value.is_quoted
+            && value.text.len() >= 8
+            && !value.text.contains([' ', '_'])
+            && self.strength(value.text).is_none();
+        let is_adjective = ["ed", "ing", "ly", "ion", "ble", "ive", "ent", "ate", "al"]
+            .iter()
+            .any(|end| value.text.ends_with(end));
+        let is_passphrase = value.text.len() >= 13
+            && !is_adjective
+            && value.text.chars().all(|c| c.is_lowercase() || c == '-')
+            && self.strength(value.text).is_none();
+        match strength {
+            Strength::Strong => {
+                (is_quoted_word || is_passphrase || value::is_like_password(value.text))
+                    && self.is_secret(value.text, strength)
+            }
+            _ => self.is_secret(value.text, Strength::Weak),
         }
     }
-    if rest.split('\n').next().is_some_and(|line| line.contains(" = \"") || line.contains(" = '"))
-        && let Some(found) =
-            TYPED.find(rest).filter(|found| is_quote_next(after(rest, found.end())))
+}
+
+/// How plainly a name is given a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Syntax {
+    /// `NAME=value`, where nothing is code.
+    Variable,
+    /// Nothing but a value can follow, though it may be an expression: `name=value`, `--name value`.
+    Plain,
+    /// It may also be a type or a message: `name: value`.
+    Loose,
+}
+
+/// The length of what stands between `name` and its value. `head` comes before the name, and `rest` after it.
+fn separator(name: &str, rest: &str, head: &str) -> Option<(usize, Syntax)> {
+    // The value has a name of its own: `name="password" value=`, or `- name: DB_PASSWORD` above `value:`.
+    static NAMED_VALUE: Regex = Regex::literal(
+        r#"(?i)^[\\"']*(?:</\w+>)?(?:,?\s+(?:[+-]\s+)?|:? *\{[^{}]*?)[\\"'<]*(?:\w*value|default|string)[\\"']*\s*[=:>] *"#,
+    );
+    // A type stands in between: `password: str = "`, or `password string = "`.
+    static TYPED: Regex = Regex::literal(r#"^((?::\s*|\s+)[&\w][\w&' .|<>\[\]]{0,30}? = *)["']"#);
+    // It is an argument: `setPassword("`, `define("DB_PASSWORD", "`, or `field("Password").fill("`.
+    static ARGUMENT: Regex = Regex::literal(
+        r#"^((?:[\\"']+\s*,|[\\"']+\s*\)\.(?:fill|type|send_?[kK]eys|set\w*)\(|\()\s*)\\?["']"#,
+    );
+
+    let line = rest.split('\n').next().unwrap_or_default();
+    let closed = rest.trim_start_matches(['\\', '"', '\'', '`', ']', '*']);
+    let spaced = closed.trim_start_matches([' ', '\t']);
+    let length_to = |value: &str| rest.len() - value.len();
+    let lead = |regex: &Regex| Some(regex.captures(rest)?.get(1)?.end());
+
+    if ["alue", "default", "<string>"].iter().any(|word| rest.contains(word))
+        && let Some(found) = NAMED_VALUE.find(rest)
     {
-        return Some((found.end(), true));
+        return Some((found.end(), Syntax::Plain));
     }
-    if name.starts_with('-') && closed.starts_with(' ') {
-        return Some((length_to(spaced), true));
+    if !spaced.starts_with('=')
+        && line.contains(" = ")
+        && let Some(length) = lead(&TYPED)
+    {
+        return Some((length, Syntax::Plain));
     }
-    if let Some(value) = closed.strip_prefix('>').filter(|_| head.ends_with(['<', ':'])) {
-        return Some((length_to(value), true));
+    let is_option_value = name.starts_with('-') && closed.starts_with(' ');
+    if is_option_value || (closed.starts_with('>') && head.ends_with(['<', ':'])) {
+        return Some((length_to(spaced.trim_start_matches('>')), Syntax::Plain));
     }
-    // An argument of a call: `setPassword("...")`, or `define("DB_PASSWORD", "...")`.
-    let argument = if was_quoted { closed.strip_prefix(',') } else { closed.strip_prefix('(') };
-    if let Some(value) = argument.filter(|value| is_quote_next(value)) {
-        let is_call = !was_quoted
-            || head.trim_end_matches(['"', '\'', '\\']).ends_with('(')
-            || name.starts_with('-');
-        return is_call.then(|| (length_to(value.trim_start()), false));
+    // In a list of names, the next one is no value.
+    let is_first_argument = head.trim_end_matches(['"', '\'', '\\']).trim_end().ends_with('(');
+    if spaced.starts_with('(')
+        || (spaced.starts_with([',', ')']) && (is_first_argument || name.starts_with('-')))
+    {
+        return Some((lead(&ARGUMENT)?, Syntax::Loose));
     }
-    let operator = ["===", "==", "=>", ":=", ":-", "?=", "=", ":", "："]
+
+    let operators = ["===", "==", "=>", ":=", ":-", "?=", "=", ":", "："];
+    let operator = operators
         .into_iter()
-        .find(|operator| spaced.starts_with(operator))?;
-    let value = after(spaced, operator.len());
-    // YAML may put the value on the next line: `password: >-`.
-    let value = match value.trim_start_matches([' ', '>', '|', '-']).strip_prefix('\n') {
-        Some(next_line) if value.trim_start().starts_with(['>', '|']) => next_line,
-        _ => value,
+        .find(|operator| spaced.starts_with(operator) && !spaced.starts_with("::"))?;
+    let tight = after(spaced, operator.len());
+    let mut value = tight.trim_start_matches("** ").trim_start_matches([' ', '\t']);
+    // YAML may put the value on the next line, as after `password: >-`, and so may a person.
+    if let Some(next_line) = value.trim_start_matches(['>', '|', '-', '\r']).strip_prefix('\n') {
+        value = next_line.trim_start_matches([' ', '\n', '`']);
+        let word = value.lines().next()?.trim_end();
+        return (value::is_like_password(word) && !word.ends_with(':'))
+            .then(|| (length_to(value), Syntax::Loose));
+    }
+    let is_tight = matches!(operator, "=" | ":-")
+        && spaced.len() == closed.len()
+        && value.len() == tight.len();
+    let syntax = if is_tight && !name.contains(char::is_lowercase) {
+        Syntax::Variable
+    } else if is_tight || value.starts_with(['"', '\'', '\\']) {
+        Syntax::Plain
+    } else {
+        Syntax::Loose
     };
-    let value = value.strip_prefix("** ").unwrap_or(value);
-    let is_tight =
-        matches!(operator, "=" | ":-") && spaced.len() == closed.len() && skip_spaces(value) == 0;
-    let is_path = operator == ":" && value.starts_with(':');
-    (!is_path).then(|| (length_to(value) + skip_spaces(value), is_tight || is_quote_next(value)))
+    Some((length_to(value), syntax))
 }

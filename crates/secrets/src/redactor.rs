@@ -2,50 +2,100 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::scan::{Found, replace};
 use crate::value::{self, after, before};
-use crate::{MARKER, Scope, Secrets};
+use crate::{MARKER, Scope, Secrets, file};
 
 /// A shorter value would be found all over the place.
 const MIN_KNOWN_BYTES: usize = 4;
-const FILE_KIND: &str = "credentials";
+/// A text with more secrets than this is not searched again for each of them.
+const MAX_COMPARED: usize = 64;
+/// Keys whose value says what the `value` or `text` beside them is.
+const NAMING_KEYS: [&str; 6] = ["name", "key", "field", "selector", "element", "label"];
 
 /// Cleans texts that belong together, such as a command and the arguments that it expands to.
 ///
 /// [`learn`](Self::learn) from all of them first. A secret that any of them shows is then removed from each.
+#[derive(Clone)]
 pub struct Redactor<'a> {
     secrets: &'a Secrets,
+    has_found: bool,
     /// Each value with its kind.
     known: BTreeMap<String, &'a str>,
+    /// Ordinary words that are removed only where they are labelled, as in `PASSWORD=postgres psql -U postgres`.
+    spared: BTreeSet<String>,
     searcher: OnceCell<Option<(AhoCorasick, Vec<&'a str>)>>,
 }
 
 impl<'a> Redactor<'a> {
     /// One that has learnt nothing yet.
     pub fn new(secrets: &'a Secrets) -> Self {
-        Self { secrets, known: BTreeMap::new(), searcher: OnceCell::new() }
+        Self {
+            secrets,
+            has_found: false,
+            known: BTreeMap::new(),
+            spared: BTreeSet::new(),
+            searcher: OnceCell::new(),
+        }
     }
 
-    /// Whether nothing that it has learnt from holds a secret.
-    pub fn is_empty(&self) -> bool {
-        self.known.is_empty()
+    /// Whether anything that it has learnt from holds a secret.
+    pub fn has_found(&self) -> bool {
+        self.has_found
+    }
+
+    /// One that leaves ordinary words where nothing labels them, unless there are none among the secrets.
+    pub fn without_words(&self) -> Option<Self> {
+        let mut known = self.known.clone();
+        known.retain(|value, _| !value::is_words(value));
+        (known.len() < self.known.len()).then(|| Self {
+            known,
+            searcher: OnceCell::new(),
+            ..self.clone()
+        })
     }
 
     fn know(&mut self, value: &str, kind: &'a str) {
-        self.known.insert(value.to_owned(), kind);
-        self.searcher.take();
+        self.has_found = true;
+        if value.len() >= MIN_KNOWN_BYTES && !self.spared.contains(value) {
+            // A shell or a JSON parser takes the backslashes out.
+            self.known.extend([(value.to_owned(), kind), (value.replace('\\', ""), kind)]);
+            self.searcher.take();
+        }
     }
 
     /// Notes the secrets in `text`.
     pub fn learn(&mut self, text: &str) {
-        for Found { range, kind } in self.secrets.find(text, Scope::Likely) {
-            self.know(text.get(range).unwrap_or_default(), kind);
+        self.learn_found(text, self.secrets.find(text, Scope::Likely));
+    }
+
+    fn learn_found(&mut self, text: &str, found: Vec<Found<'a>>) {
+        let is_crowded = found.len() > MAX_COMPARED;
+        let rest = replace(text, found.clone(), Scope::Likely);
+        for Found { range, kind } in found {
+            let value = text.get(range).unwrap_or_default();
+            if value::is_words(value) && (value == text || is_crowded || rest.contains(value)) {
+                self.spared.insert(value.to_owned());
+            }
+            self.know(value, kind);
         }
+    }
+
+    /// Notes the secrets in a command that is given as its words.
+    pub fn learn_command(&mut self, words: &[&str]) {
+        self.learn(&join(words).0);
+    }
+
+    /// Notes that `text` is from a file of credentials.
+    pub fn learn_file(&mut self, text: &str) {
+        self.has_found = true;
+        file::values(text).for_each(|value| self.know(value, file::KIND));
     }
 
     /// Notes the secrets in `json`, where a key labels its value.
@@ -54,87 +104,37 @@ impl<'a> Redactor<'a> {
     }
 
     fn learn_field(&mut self, name: &str, json: &Value) {
-        let secrets = self.secrets;
-        let is_labelled = |value: &str| {
-            let strength = secrets
-                .is_about_secrets(&[name, " "].concat())
-                .then(|| secrets.labels.strength(name));
-            strength.flatten().is_some_and(|strength| secrets.labels.is_secret(value, strength))
-        };
         match json {
-            Value::String(text) if is_labelled(text) => self.know(text, "secret"),
-            // A header or an option makes sense only with its name.
-            Value::String(text) if text.len() < 1024 && !text.contains('\n') && is_header(name) => {
-                self.learn(&format!("{name}: {text}"));
-            }
-            Value::String(text) => self.learn(text),
-            Value::Number(number) if is_labelled(&number.to_string()) => {
-                self.know(&number.to_string(), "secret")
-            }
+            Value::String(text) => self.learn_found(text, self.secrets.find_in_field(name, text)),
+            Value::Number(number) => self.has_found |= self.secrets.is_secret_number(name, number),
             Value::Array(items) => {
-                let words: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
-                self.learn_command(words.unwrap_or_default());
+                if let Some(words) = items.iter().map(Value::as_str).collect::<Option<Vec<_>>>() {
+                    self.learn_command(&words);
+                }
                 items.iter().for_each(|item| self.learn_field(name, item));
             }
             Value::Object(fields) => {
-                // `{"name": "DB_PASSWORD", "value": ...}`, or a form's field and the text typed into it.
-                let label = ["name", "key", "field", "selector", "element", "label"]
-                    .iter()
-                    .find_map(|key| fields.get(*key)?.as_str());
+                let label = label_of(fields);
                 for (key, field) in fields {
                     self.learn(key);
-                    let is_value = matches!(key.as_str(), "value" | "text");
-                    self.learn_field(label.filter(|_| is_value).unwrap_or(key), field);
+                    self.learn_field(name_of(key, label.as_deref()), field);
                 }
             }
             _ => {}
         }
     }
 
-    /// Notes the secrets in a command that is given as its words.
-    pub fn learn_command<'w>(&mut self, words: impl IntoIterator<Item = &'w str>) {
-        let mut line = String::new();
-        for word in words {
-            let quote = if word.contains(' ') && !word.contains(['\'', '=']) { "'" } else { "" };
-            line.extend([" ", quote, word, quote]);
-        }
-        self.learn(&line);
-    }
-
-    /// Notes that `text` is from a file of credentials. All of it is secret, apart from the names of variables.
-    pub fn learn_file(&mut self, text: &str) {
-        for line in text.lines().map(str::trim).filter(|line| !line.contains(MARKER)) {
-            let secret = variable_value(line).unwrap_or(line);
-            let bare = secret.trim_matches(['"', '\'']);
-            if bare.contains(char::is_alphanumeric) {
-                self.know(bare, FILE_KIND);
-            }
-        }
-    }
-
-    /// Stops looking for each ordinary word that `original` also has in another place.
-    ///
-    /// In `PASSWORD=postgres psql -U postgres`, the second one is no secret, and rules may need it.
-    pub fn spare_words_of(&mut self, original: &str) {
-        let labelled = self.secrets.redact(original, Scope::Likely);
-        let is_spared = |value: &str, kind: &str| {
-            kind != FILE_KIND && !value::is_like_password(value) && labelled.contains(value)
-        };
-        // The entry stays, as a sign that there was a secret.
-        if self.known.iter().any(|(value, kind)| is_spared(value, kind)) {
-            self.known.retain(|value, kind| !is_spared(value, kind));
-            self.know("", "");
-        }
-    }
-
     fn find_known(&self, text: &str) -> Vec<Found<'a>> {
+        if self.known.is_empty() {
+            return Vec::new();
+        }
         let searcher = self.searcher.get_or_init(|| {
-            let known = self.known.iter().filter(|(value, _)| value.len() >= MIN_KNOWN_BYTES);
-            let (values, kinds): (Vec<_>, _) = known.unzip();
-            let searcher =
-                AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values);
-            Some((searcher.ok()?, kinds))
+            let searcher = AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(self.known.keys());
+            Some((searcher.ok()?, self.known.values().copied().collect()))
         });
+        // With too many values to search for, nothing of the text is kept.
         let Some((searcher, kinds)) = searcher else {
             return vec![Found { range: 0..text.len(), kind: "secret" }];
         };
@@ -151,32 +151,71 @@ impl<'a> Redactor<'a> {
             .collect()
     }
 
-    /// `text` without the secrets that it shows, and without those that were learnt.
-    pub fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut found = self.secrets.find(text, Scope::Likely);
+    /// `text` without what was `found` in it, and without the secrets that were learnt.
+    fn without<'t>(&self, text: &'t str, mut found: Vec<Found<'a>>) -> Cow<'t, str> {
         found.extend(self.find_known(text));
         found.sort_by_key(|secret| secret.range.start);
         replace(text, found, Scope::Likely)
     }
 
-    /// Does [`redact`](Self::redact) in place, and says whether anything was removed.
-    pub fn clean(&self, text: &mut String) -> bool {
-        let Cow::Owned(clean) = self.redact(text) else { return false };
-        *text = clean;
-        true
+    /// `text` without the secrets that it shows, and without those that were learnt.
+    pub fn redact<'t>(&self, text: &'t str, scope: Scope) -> Cow<'t, str> {
+        self.without(text, self.secrets.find(text, scope))
     }
 
-    /// Cleans each key and value of `json`.
+    /// Redacts `text` in place.
+    pub fn clean(&self, text: &mut String) {
+        if let Cow::Owned(clean) = self.redact(text, Scope::Likely) {
+            *text = clean;
+        }
+    }
+
+    /// The words of a command, redacted. One word may label the next.
+    pub fn redact_command(&self, words: &[&str]) -> Vec<String> {
+        let (line, places) = join(words);
+        let found = self.secrets.find(&line, Scope::Likely);
+        let redact = |(word, place): (&&str, Range<usize>)| {
+            let within = found.iter().filter_map(|Found { range, kind }| {
+                let part = range.start.max(place.start)..range.end.min(place.end);
+                (!part.is_empty()).then(|| Found {
+                    range: part.start - place.start..part.end - place.start,
+                    kind,
+                })
+            });
+            self.without(word, within.collect()).into_owned()
+        };
+        words.iter().zip(places).map(redact).collect()
+    }
+
+    /// Redacts each key and value of `json` in place.
     pub fn clean_json(&self, json: &mut Value) {
+        self.clean_field("", json);
+    }
+
+    fn clean_field(&self, name: &str, json: &mut Value) {
         match json {
-            Value::String(text) => drop(self.clean(text)),
-            Value::Number(number) if self.known.get(&number.to_string()) == Some(&"secret") => {
+            Value::String(text) => {
+                if let Cow::Owned(clean) =
+                    self.without(text, self.secrets.find_in_field(name, text))
+                {
+                    *text = clean;
+                }
+            }
+            Value::Number(number) if self.secrets.is_secret_number(name, number) => {
                 *json = format!("{MARKER}secret]").into();
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.clean_json(item)),
+            Value::Array(items) => {
+                if let Some(words) = items.iter().map(Value::as_str).collect::<Option<Vec<_>>>() {
+                    *items = self.redact_command(&words).into_iter().map(Value::String).collect();
+                }
+                items.iter_mut().for_each(|item| self.clean_field(name, item));
+            }
             Value::Object(fields) => {
+                let label = label_of(fields);
+                for (key, field) in fields.iter_mut() {
+                    self.clean_field(name_of(key, label.as_deref()), field);
+                }
                 self.secrets.redact_keys(fields, Scope::Likely);
-                fields.values_mut().for_each(|field| self.clean_json(field));
             }
             _ => {}
         }
@@ -184,8 +223,60 @@ impl<'a> Redactor<'a> {
 }
 
 impl Secrets {
-    /// Redacts the keys of an object, and leaves its values.
-    pub fn redact_keys(&self, fields: &mut serde_json::Map<String, Value>, scope: Scope) {
+    /// The secrets in `text`, which is the value of the field `name`.
+    fn find_in_field(&self, name: &str, text: &str) -> Vec<Found<'_>> {
+        let is_header = ["authorization", "cookie"]
+            .iter()
+            .any(|header| name.to_ascii_lowercase().ends_with(header));
+        if is_header {
+            let lead = format!("{name}: ");
+            let found = self.find(&[&lead, text].concat(), Scope::Likely).into_iter();
+            let in_text = |at: usize| at.saturating_sub(lead.len());
+            found
+                .map(|Found { range, kind }| Found {
+                    range: in_text(range.start)..in_text(range.end),
+                    kind,
+                })
+                .collect()
+        } else if self.is_labelled(name, text) {
+            vec![Found { range: 0..text.len(), kind: "secret" }]
+        } else if text.contains(char::is_whitespace) || text.contains("://") {
+            self.find(text, Scope::Likely)
+        } else {
+            self.find(text, Scope::Labelled)
+        }
+    }
+
+    fn is_labelled(&self, name: &str, value: &str) -> bool {
+        // A form's field is described in words, such as "Password on the login page".
+        let strengths =
+            || name.split(' ').chain([name]).filter_map(|name| self.labels.strength(name));
+        self.is_about_secrets(name)
+            && strengths().max().is_some_and(|strength| self.labels.is_secret(value, strength))
+    }
+
+    /// A number that is called a token is a count or a cursor.
+    fn is_secret_number(&self, name: &str, number: &serde_json::Number) -> bool {
+        !name.to_ascii_lowercase().contains("token") && self.is_labelled(name, &number.to_string())
+    }
+
+    /// Hides from a model the credentials in an object's keys, and those that only their key shows, such as `SecretAccessKey`.
+    pub fn redact_fields(&self, fields: &mut Map<String, Value>) {
+        for (key, field) in fields.iter_mut() {
+            let Value::String(text) = field else { continue };
+            let lead = format!("{key}: ");
+            if self.is_about_secrets(key)
+                && let Some(clean) = self
+                    .redact(&[&lead, text.as_str()].concat(), Scope::Certain)
+                    .strip_prefix(&lead)
+            {
+                clean.clone_into(text);
+            }
+        }
+        self.redact_keys(fields, Scope::Certain);
+    }
+
+    fn redact_keys(&self, fields: &mut Map<String, Value>, scope: Scope) {
         if fields.keys().any(|key| matches!(self.redact(key, scope), Cow::Owned(_))) {
             // The number keeps keys apart that differed only in their secret.
             let rename =
@@ -198,17 +289,27 @@ impl Secrets {
     }
 }
 
-fn is_header(name: &str) -> bool {
-    ["authorization", "proxy-authorization", "cookie", "set-cookie"]
-        .iter()
-        .any(|header| name.eq_ignore_ascii_case(header))
+/// What an object such as `{"name": "DB_PASSWORD", "value": ...}` calls its value.
+fn label_of(fields: &Map<String, Value>) -> Option<String> {
+    NAMING_KEYS.iter().find_map(|key| fields.get(*key)?.as_str()).map(str::to_owned)
 }
 
-/// What a line such as `export NAME=value` assigns.
-fn variable_value(line: &str) -> Option<&str> {
-    let (name, value) = line.trim_start_matches("export ").split_once('=')?;
-    let is_name =
-        name.trim_end().chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-    // A short last line of Base64 ends in `=` too.
-    (is_name && !value.trim_matches('=').is_empty()).then(|| value.trim())
+fn name_of<'n>(key: &'n str, label: Option<&'n str>) -> &'n str {
+    match label {
+        Some(label) if matches!(key, "value" | "text") => label,
+        _ => key,
+    }
+}
+
+/// The words as one line, with the place of each in it.
+fn join(words: &[&str]) -> (String, Vec<Range<usize>>) {
+    let mut line = String::new();
+    let mut places = Vec::new();
+    for word in words {
+        let quote = if word.contains(' ') && !word.contains(['\'', '=']) { "'" } else { "" };
+        line.extend([" ", quote]);
+        places.push(line.len()..line.len() + word.len());
+        line.extend([word, quote]);
+    }
+    (line, places)
 }

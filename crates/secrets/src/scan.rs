@@ -7,14 +7,18 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Packed};
 
-use crate::label::{self, Labels};
+use crate::label::{self, Labels, Strength};
 use crate::value::{self, after, before};
-use crate::{Definitions, MARKER, MODEL_MARKER, Scope, Shape};
+use crate::{Definitions, MARKER, MODEL_MARKER, Scope, Shape, words};
 
 /// Keywords are looked up by this many of their first bytes.
 const KEY_BYTES: usize = 2;
 /// The size of the set that rules most positions out, in 64-bit words.
 const FILTER_WORDS: usize = 128;
+
+/// How far before a label, and after it, a password may stand that nothing else ties to it.
+const NEAR_BEFORE_BYTES: usize = 80;
+const NEAR_AFTER_BYTES: usize = 160;
 
 /// What counts as a secret, ready to search for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,6 +37,8 @@ pub struct Secrets {
     pub files: Packed<List<String>>,
     /// Globs of those among them that hold none.
     pub public_files: Packed<List<String>>,
+    /// Programs whose output may be a secret with no label.
+    pub programs: Packed<List<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -79,9 +85,10 @@ impl Secrets {
             }
         }
         for label in all.labels.iter().chain(all.weak_labels.iter()) {
-            // A name is found by its last word, and in prose by all of them.
+            // A name is found by its last word, and a phrase by all of them.
             let words = label::words(label);
-            let spellings = words.last().cloned().into_iter().chain([words.join(" ")]);
+            let last = words.last().filter(|word| words.len() == 1 || word.len() > KEY_BYTES);
+            let spellings = last.cloned().into_iter().chain([words.join(" ")]);
             keywords.extend(spellings.map(|text| Keyword { text, shape: None }));
         }
         keywords.sort();
@@ -105,6 +112,7 @@ impl Secrets {
             unindexed,
             filter,
             keywords: keywords.into(),
+            programs: all.programs.into(),
             files: all.files.into(),
             public_files: all.public_files.into(),
         }
@@ -116,10 +124,10 @@ impl Secrets {
         &BUILT_IN
     }
 
-    /// The shapes that settings have added, and that are hidden from a model.
-    pub fn own_shapes(&self) -> Vec<Shape> {
+    /// The shapes that settings have added for these `kinds` of credential.
+    pub fn own_shapes(&self, kinds: &[String]) -> Vec<Shape> {
         let own = self.shapes.iter().skip(self.built_in_shapes);
-        own.filter(|shape| !shape.ledger_only).map(|shape| Shape::clone(shape)).collect()
+        own.filter(|shape| kinds.contains(&shape.kind)).map(|shape| Shape::clone(shape)).collect()
     }
 
     /// `text` with each secret replaced by its kind.
@@ -144,18 +152,32 @@ impl Secrets {
             || self.keywords_in(text).any(|(at, keyword)| {
                 let name = label::name_around(text, at..at + keyword.text.len())
                     .and_then(|name| text.get(name));
-                keyword.shape.is_none() && name.is_some_and(|name| self.labels.has_label(name))
+                keyword.shape.is_none()
+                    && name.is_some_and(|name| self.labels.strength(name).is_some())
             })
+    }
+
+    /// The first position from `from` at which a keyword may start.
+    fn next_candidate(&self, bytes: &[u8], from: usize) -> Option<usize> {
+        let filter = self.filter.as_slice();
+        let mut rest = bytes.get(from..)?;
+        while let [first, second, third, ..] = *rest {
+            let (word, bit) = filter_bit([first, second, third]);
+            if matches!(filter.get(word), Some(word) if word & bit != 0) {
+                return Some(bytes.len() - rest.len());
+            }
+            rest = rest.split_at(1).1;
+        }
+        None
     }
 
     /// Each keyword in `text`, with its position.
     fn keywords_in<'a>(&'a self, text: &str) -> impl Iterator<Item = (usize, &'a Keyword)> {
         let bytes = text.as_bytes();
-        let is_candidate = |(_, three): &(usize, &[u8])| {
-            let (word, bit) = three.first_chunk().copied().map(filter_bit).unwrap_or_default();
-            self.filter.get(word).is_some_and(|word| word & bit != 0)
-        };
-        bytes.windows(3).enumerate().filter(is_candidate).flat_map(move |(at, _)| {
+        let candidates = std::iter::successors(self.next_candidate(bytes, 0), move |at| {
+            self.next_candidate(bytes, at + 1)
+        });
+        candidates.flat_map(move |at| {
             let rest = bytes.get(at..).unwrap_or_default();
             let key = rest
                 .first_chunk::<KEY_BYTES>()
@@ -178,19 +200,35 @@ impl Secrets {
 
     /// The secrets in `text`, in order. They may overlap.
     pub(crate) fn find(&self, text: &str, scope: Scope) -> Vec<Found<'_>> {
-        let mut found = Vec::new();
+        let mut found: Vec<Found> = Vec::new();
         let mut last_name = 0..0;
+        let mut searched = 0;
+        let secret = |range| Found { range, kind: "secret" };
         for (at, keyword) in self.keywords_in(text) {
-            let secret = match keyword.shape {
-                _ if found.last().is_some_and(|last: &Found| last.range.contains(&at)) => None,
-                Some(shape) => self.shape_at(shape, text, at, scope),
-                None if scope == Scope::Certain => None,
-                None => label::name_around(text, at..at + keyword.text.len())
-                    .filter(|name| std::mem::replace(&mut last_name, name.clone()) != *name)
-                    .and_then(|name| self.labels.secret_after(text, name))
-                    .map(|range| Found { range, kind: "secret" }),
-            };
-            found.extend(secret);
+            if found.last().is_some_and(|last| last.range.contains(&at)) {
+                continue;
+            }
+            if let Some(shape) = keyword.shape {
+                found.extend(self.shape_at(shape, text, at, scope));
+            } else if scope > Scope::Certain
+                && let Some(name) = label::name_around(text, at..at + keyword.text.len())
+                && std::mem::replace(&mut last_name, name.clone()) != name
+                && let Some(strength) =
+                    text.get(name.clone()).and_then(|name| self.labels.strength(name))
+            {
+                let value = self.labels.secret_after(text, name.clone(), strength);
+                let is_variable = before(text, name.start).ends_with(['$', '{']);
+                if value.is_none() && !is_variable {
+                    let near = surroundings(text, name, searched);
+                    searched = near.end;
+                    found.extend(
+                        words::passwords_in(text, near, strength == Strength::Strong)
+                            .into_iter()
+                            .map(secret),
+                    );
+                }
+                found.extend(value.map(secret));
+            }
         }
         for shape in self.unindexed.iter().filter_map(|index| self.shapes.get(*index)) {
             if scope > Scope::Certain || !shape.ledger_only {
@@ -202,8 +240,12 @@ impl Secrets {
                 );
             }
         }
+        if scope >= Scope::Likely {
+            found
+                .extend(words::generated(text).into_iter().chain(words::made_up(text)).map(secret));
+        }
         if scope == Scope::Suspected {
-            found.extend(suspects(text).into_iter().map(|range| Found { range, kind: "secret" }));
+            found.extend(words::suspects(text).into_iter().map(secret));
         }
         found.sort_by_key(|secret| secret.range.start);
         found
@@ -215,7 +257,8 @@ impl Secrets {
         let range = shape.secret_at(text, at)?;
         let secret = text.get(range.clone())?;
         let is_secret = if shape.ledger_only {
-            !value::is_stand_in(secret) && !value::is_expression(secret)
+            let is_quoted = before(text, range.start).ends_with(['"', '\'']);
+            !value::is_stand_in(secret) && (is_quoted || !value::is_expression(secret))
         } else {
             !value::is_filler(secret)
         };
@@ -227,25 +270,17 @@ impl Secrets {
     }
 }
 
-/// The words of `text` that could be a secret. A text of one word is one.
-fn suspects(text: &str) -> Vec<Range<usize>> {
-    let is_one_word = text.split_whitespace().nth(1).is_none();
-    let mut at = 0;
-    let mut suspects = Vec::new();
-    let is_separator = |c: char| c.is_whitespace() || "\"'`".contains(c);
-    for piece in text.split_inclusive(is_separator) {
-        let word = piece.trim_end_matches(is_separator).trim_end_matches([',', '.']);
-        let is_suspect = if is_one_word {
-            word.len() >= 6 && !value::is_place(word)
-        } else {
-            value::is_like_password(word) && value::is_random(word) && !value::is_time(word)
-        };
-        if is_suspect {
-            suspects.push(at..at + word.len());
-        }
-        at += piece.len();
-    }
-    suspects
+/// The whole words near `name`, from `from` on.
+fn surroundings(text: &str, name: Range<usize>, from: usize) -> Range<usize> {
+    let bytes = text.as_bytes();
+    let is_break = |at: &usize| {
+        bytes.get(*at).is_none_or(|byte| byte.is_ascii_whitespace() || b"\"'".contains(byte))
+    };
+    let earliest = name.start.saturating_sub(NEAR_BEFORE_BYTES);
+    let start = (earliest..name.start).find(|at| *at == 0 || is_break(at)).unwrap_or(name.start);
+    let latest = text.len().min(name.end + NEAR_AFTER_BYTES);
+    let end = (name.end..=latest).rfind(is_break).unwrap_or(name.end);
+    start.max(from).min(end)..text.len().min(end + usize::from(is_break(&end)))
 }
 
 /// An escape, such as `\t`, `%3D` or a colour's, ends in a letter or a digit and is no part of the next word.

@@ -85,6 +85,7 @@ pub(crate) fn is_stand_in(value: &str) -> bool {
         });
     is_variable
         || is_bracketed
+        || value.starts_with("<|")
         || ["{{", "<%", "[redacted", "%s", "%(", "your", "YOUR"]
             .iter()
             .any(|start| value.starts_with(start))

@@ -166,7 +166,7 @@ fn a_value_that_one_text_shows_to_be_secret_is_removed_from_the_others() {
         json!({ "headers": { "Authorization": "ApiKey [redacted token]" }, "args": ["--token", "[redacted secret]"], "note": "[redacted token]" })
     );
     assert_eq!(
-        redactor.redact("REGION=north-by-west ann:letmein"),
+        redactor.redact("REGION=north-by-west ann:letmein", Scope::Likely),
         "REGION=[redacted credentials] [redacted credentials]"
     );
 }

@@ -2,15 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
-use snaffle_event::{FileKind, is_default, path};
+use snaffle_event::{is_default, path};
 use snaffle_plan::{Fault, Format, Remark, Summary, Terms};
 use snaffle_policy::{Policy, Profile};
-use snaffle_rootcause::ChangeKind;
 
-use crate::state::push_bounded;
 use crate::{Observation, Observed, State};
-
-const MAX_AUTHORS: usize = 256;
 
 /// The plan that an event submits, writes or finds on the disk.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -140,7 +136,7 @@ impl Docket {
     pub(crate) fn add_author(&mut self, observation: &Observation) {
         self.audit = None;
         if !self.authors.contains(&author(observation)) {
-            push_bounded(&mut self.authors, author(observation), MAX_AUTHORS);
+            self.authors.push(author(observation));
         }
     }
 }
@@ -157,15 +153,6 @@ impl State {
             change(&mut docket);
             self.memory.set("plans", file, Some(&docket));
         }
-    }
-
-    /// Whether `agent` has changed code in this session.
-    pub(crate) fn has_authored(&self, agent: Option<&str>) -> bool {
-        let own =
-            self.history.get().changes.iter().filter(|recorded| recorded.agent.as_deref() == agent);
-        own.map(|recorded| &recorded.change).any(|change| {
-            change.kind == ChangeKind::Edit && FileKind::of(&change.subject).is_code()
-        })
     }
 
     /// Whether the event's agent has written any of the work of the plan at `file`.

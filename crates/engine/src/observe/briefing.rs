@@ -6,7 +6,7 @@ use snaffle_event::text::{one_line, start};
 use snaffle_event::{is_default, path};
 
 use super::Surroundings;
-use crate::secrets::{Scope, redact};
+use crate::secrets::{Scope, Secrets};
 
 /// Projects keep the same instructions under several names, so only the first that exists counts.
 const INSTRUCTIONS: [&str; 5] =
@@ -63,6 +63,7 @@ impl Briefing {
     /// Looks in the project. `supplied` names the instruction files and skill folders that the host gives to the agent itself.
     pub(super) fn find(
         supplied: &[String],
+        secrets: &Secrets,
         Surroundings { site, facts, .. }: Surroundings,
     ) -> Option<Self> {
         let read = |file: &str| {
@@ -83,7 +84,7 @@ impl Briefing {
             let text = if is_supplied(file) {
                 "".into()
             } else {
-                redact(text.trim_start_matches('\u{feff}').trim(), Scope::Certain)
+                secrets.redact(text.trim_start_matches('\u{feff}').trim(), Scope::Likely)
             };
             Instructions {
                 file: file.to_owned(),
@@ -103,7 +104,7 @@ impl Briefing {
                 let file = format!("{folder}/{name}/SKILL.md");
                 let skill = read(&file).map(|text| Skill {
                     supplied: is_supplied(folder),
-                    ..Skill::parse(name, file, &text)
+                    ..Skill::parse(name, file, &secrets.redact(&text, Scope::Certain))
                 });
                 skills.extend(
                     skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)),

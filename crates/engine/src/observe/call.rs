@@ -1,16 +1,12 @@
 //! Observes a tool call.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 use snaffle_effects::{Analyzer, InputError};
 use snaffle_event::text::fingerprint;
-use snaffle_event::{Check, CheckKind, Effect, EffectKind, path};
-use snaffle_policy::StopCheck;
+use snaffle_event::{Check, CheckKind, EffectKind, path};
 
-use super::code;
-use crate::secrets::{Scope, redact, redact_json, redact_labelled};
-use crate::{Call, State};
+use super::{code, redaction};
+use crate::{Call, Engine, State};
 
 /// The most effects of one call that are placed within their file.
 const MAX_PLACED: usize = 32;
@@ -18,7 +14,7 @@ const MAX_PLACED: usize = 32;
 pub(super) fn observe(
     analyzer: Analyzer,
     state: &State,
-    checks: &[StopCheck],
+    engine: &Engine,
     id: Option<String>,
     tool: &str,
     input: &Value,
@@ -28,14 +24,14 @@ pub(super) fn observe(
     for effect in effects.iter_mut().take(MAX_PLACED) {
         effect.edit.within = code::within(effect, state, analyzer.facts);
     }
-    effects.iter_mut().for_each(redact_effect);
     let command = input["command"].as_str().filter(|_| {
         analyzer.site.cwd == analyzer.site.root
             && input["workdir"].as_str().is_none_or(|folder| {
                 path::resolve(&analyzer.site.cwd, folder) == analyzer.site.root
             })
     });
-    let declared = checks.iter().find(|check| Some(check.run.trim()) == command.map(str::trim));
+    let declared =
+        engine.policy.checks.iter().find(|check| Some(check.run.trim()) == command.map(str::trim));
     if let Some(declared) = declared.filter(|_| effects.iter().all(|effect| effect.check.is_none()))
     {
         let check = Check {
@@ -52,27 +48,26 @@ pub(super) fn observe(
     }
     let identity =
         fingerprint([analyzer.site.cwd.as_bytes(), tool.as_bytes(), &digest(input).to_be_bytes()]);
-    let mut input = input.clone();
-    redact_json(&mut input);
     let description = analyzer.catalog.tool(tool);
-    let verifiable = description.filter(|tool| tool.verified_by.is_some());
-    let key =
-        verifiable.map(|tool| tool.key.as_ref().map(|key| plain(&input[key])).unwrap_or_default());
-    let verified_by = verifiable.and_then(|tool| tool.verified_by.clone());
-    Ok(Call {
-        resumes: state.calls.get().was_asked(id.as_deref(), identity),
+    let mut call = Call {
+        resumes: state.was_asked(id.as_deref(), identity),
         undescribed: description.is_none(),
         id,
         identity,
         declared: declared.map(|check| check.name.clone()),
-        verified_by,
         tool: tool.to_owned(),
-        diagnosis: effects.iter().find_map(super::statement::diagnosis),
-        input,
+        input: input.clone(),
         effects,
-        key,
-        schema_error: None,
-    })
+        schema_error: engine.schemas.violation(&engine.policy, tool, input),
+        ..Call::default()
+    };
+    redaction::redact_call(&mut call, &engine.policy, analyzer.site);
+    call.diagnosis = call.effects.iter().find_map(super::statement::diagnosis);
+    if let Some(tool) = description.filter(|tool| tool.verified_by.is_some()) {
+        call.key = Some(tool.key.as_ref().map(|key| plain(&call.input[key])).unwrap_or_default());
+        call.verified_by.clone_from(&tool.verified_by);
+    }
+    Ok(call)
 }
 
 /// The same for the same arguments in any order.
@@ -100,38 +95,4 @@ fn digest(input: &Value) -> u64 {
 /// A JSON value as text, so that the order `7` and the order `"7"` are the same.
 pub(crate) fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-fn redact_effect(effect: &mut Effect) {
-    for text in [&mut effect.text, &mut effect.replaced].into_iter().flatten() {
-        if let Cow::Owned(clean) = redact(text, Scope::Likely) {
-            let is_kept = |word: &String| clean.contains(word) || !text.contains(word);
-            effect.edit.symbols.retain(is_kept);
-            effect.edit.values.retain(is_kept);
-            *text = clean;
-        }
-    }
-    let mut label = format!("{} ", effect.program.as_deref().unwrap_or_default());
-    let program = label.len();
-    for arg in &mut effect.args {
-        let before = arg.clone();
-        redact_labelled(&label, arg);
-        if *arg != before {
-            let scope = effect.check.iter_mut().flat_map(|check| &mut check.scope);
-            effect
-                .operands
-                .iter_mut()
-                .chain(scope)
-                .filter(|copy| **copy == before)
-                .for_each(|copy| copy.clone_from(arg));
-            // `-phunter2` was taken for a cluster of switches, which spell the secret.
-            if before.starts_with('-') && !before.starts_with("--") {
-                effect.flags.retain(|flag| !before[2..].contains(&flag[1..]) && *flag != before);
-            }
-        }
-        label.truncate(program);
-        if before.starts_with('-') && before.len() < 24 && *arg == before {
-            label.extend([&before, " "]);
-        }
-    }
 }

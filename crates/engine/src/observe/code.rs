@@ -2,14 +2,17 @@
 
 use snaffle_effects::Facts;
 use snaffle_event::code::defined_name;
-use snaffle_event::text::{changed_lines, distinct};
+use snaffle_event::text::{changed_lines, distinct, start};
 use snaffle_event::{EditNature, Effect, EffectKind, FileKind, Output, Place, WriteMode, path};
 use snaffle_rootcause::{Chain, Change, ChangeKind, Failure, Outline, chains};
 
 use super::Surroundings;
+use crate::secrets::{Scope, Secrets};
 use crate::{Call, State};
 
 const MAX_DEFINITIONS: usize = 4;
+/// How much of a change is searched for them.
+const MAX_SEARCHED_BYTES: usize = 64 << 10;
 /// How much code is outlined for one failure.
 const MAX_FILES: usize = 128;
 const MAX_FOLDERS: usize = 64;
@@ -26,8 +29,9 @@ pub(super) fn within(effect: &Effect, state: &State, facts: &dyn Facts) -> Vec<S
     };
     let old = effect.replaced.as_deref().unwrap_or_default();
     let (shared, removed, added) = changed_lines(old, new);
-    let mut changed =
-        removed.lines().chain(added.lines()).filter(|line| !line.trim().is_empty()).peekable();
+    let changed =
+        [removed, added].into_iter().flat_map(|lines| start(lines, MAX_SEARCHED_BYTES).lines());
+    let mut changed = changed.filter(|line| !line.trim().is_empty()).peekable();
     let opens_one = changed.peek().is_some_and(|line| defined_name(line).is_some());
     let last_defined = |text: &str| text.lines().rev().find_map(defined_name).map(str::to_owned);
     let context: String = old.split_inclusive('\n').take(shared).collect();
@@ -56,7 +60,7 @@ pub(super) fn within(effect: &Effect, state: &State, facts: &dyn Facts) -> Vec<S
 }
 
 /// The outline of the one file of code that `call` shows, if the disk will not be there to ask later.
-pub(super) fn as_read(call: &Call, output: &str) -> Option<Outline> {
+pub(super) fn as_read(call: &Call, output: &str, secrets: &Secrets) -> Option<Outline> {
     let mut shown = call.effects.iter().filter(|effect| effect.kind != EffectKind::Exec);
     let read = shown.next().filter(|_| shown.next().is_none())?;
     let is_code =
@@ -65,7 +69,8 @@ pub(super) fn as_read(call: &Call, output: &str) -> Option<Outline> {
         .path
         .as_deref()
         .filter(|_| is_code && read.stamp.is_none() && read.output <= Output::Selected)?;
-    Some(Outline::of(file, output)).filter(|outline| outline.size() > 0)
+    Some(Outline::of(file, &secrets.redact(output, Scope::Likely)))
+        .filter(|outline| outline.size() > 0)
 }
 
 /// How the failing code comes to use what has been edited since `call`'s checks last passed.
@@ -76,7 +81,7 @@ pub(super) fn leads(
     around: Surroundings,
 ) -> Vec<Chain> {
     let history = state.history.get();
-    let last_pass = history.last_pass(call.checks().map(|(_, _, check)| check));
+    let last_pass = state.last_pass(call.checks().map(|(_, _, check)| check));
     let own: Vec<_> = call.effects.iter().filter_map(Change::of_write).collect();
     let earlier = history.changes_since(last_pass).map(|recorded| &recorded.change);
     let edits: Vec<_> =

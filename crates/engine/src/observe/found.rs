@@ -8,7 +8,8 @@ use snaffle_event::{EffectKind, FileKind, Output, path};
 use super::{Surroundings, split_line};
 use crate::Call;
 
-const MAX_HITS: usize = 64;
+/// A listing only adds to what is known to exist, so the rest of a long one stays unknown.
+const MAX_LISTED: usize = 256;
 
 /// The files that a search's output names: `path:line:text`, `path`, or a diff's `+++ b/path`.
 pub(super) fn hits(output: &str, call: &Call, cwd: &str) -> Vec<String> {
@@ -21,7 +22,7 @@ pub(super) fn hits(output: &str, call: &Call, cwd: &str) -> Vec<String> {
     };
     let run = call.effects.iter().take(search).rfind(|effect| effect.kind == EffectKind::Exec);
     let base = run.and_then(|run| run.path.as_deref()).unwrap_or(cwd);
-    let names = output.lines().take(MAX_HITS * 64).filter_map(|line| {
+    let names = output.lines().filter_map(|line| {
         let (is_diff, line) =
             (line.starts_with("+++ b/"), line.strip_prefix("+++ b/").unwrap_or(line));
         let (file, _) = split_line(line);
@@ -41,7 +42,7 @@ pub(super) fn hits(output: &str, call: &Call, cwd: &str) -> Vec<String> {
         (is_path && (FileKind::of(path::name(file)) != FileKind::Other || is_quoted()))
             .then_some(file)
     });
-    distinct(names, MAX_HITS).iter().map(|file| path::resolve(base, file)).collect()
+    distinct(names, usize::MAX).iter().map(|file| path::resolve(base, file)).collect()
 }
 
 /// The files in a plain listing of one folder, or in a list of paths.
@@ -59,7 +60,7 @@ pub(super) fn listed(output: &str, call: &Call, around: Surroundings) -> Vec<Str
     let base = call.effects.first().and_then(|first| first.path.as_deref()).unwrap_or(folder);
     let is_one_folder =
         !list.recursive && list.file == FileKind::Other && !path::has_wildcard(folder);
-    let names = output.lines().take(MAX_HITS * 4).filter_map(|line| line.split_whitespace().last());
+    let names = output.lines().filter_map(|line| line.split_whitespace().last());
     let files =
         names.filter(|name| FileKind::of(path::name(name)) != FileKind::Other).filter_map(|name| {
             match name.contains('/') {
@@ -67,5 +68,5 @@ pub(super) fn listed(output: &str, call: &Call, around: Surroundings) -> Vec<Str
                 false => is_one_folder.then(|| path::resolve(folder, name)),
             }
         });
-    files.take(MAX_HITS).collect()
+    files.take(MAX_LISTED).collect()
 }

@@ -6,6 +6,7 @@ mod code;
 mod found;
 mod outcome;
 mod plan;
+mod redaction;
 mod statement;
 mod status;
 mod stop_check;
@@ -16,11 +17,11 @@ pub use stop_check::DueCheck;
 
 use snaffle_effects::{Analyzer, Facts, InputError, Site, Worktree};
 use snaffle_event::text::{clip, distinct};
-use snaffle_event::{Event, EventBody, FileKind, Origin, path};
+use snaffle_event::{Event, EventBody, FileKind, Origin, Source, path};
 use snaffle_rootcause::{Location, Reading};
 
-use crate::secrets::{self, Scope};
-use crate::{Call, Diagnosis, Engine, Observation, Observed, PlanFile, State};
+use crate::secrets::Scope;
+use crate::{Diagnosis, Engine, Observation, Observed, State};
 
 /// The most of a prompt, plan or final message that is kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
@@ -65,6 +66,10 @@ impl Engine {
     ) -> Result<Observation, InputError> {
         let Surroundings { site, facts, now, agent_ref } = around;
         let lineage = state.lineage(event);
+        // Redacting comes first, because a cut could leave half a secret that no longer looks like one.
+        let kept = |text: &str| {
+            clip(&self.policy.secrets.redact(text, Scope::Likely), MAX_TEXT_BYTES).into_owned()
+        };
         let what = match &event.body {
             EventBody::SessionStart => Observed::SessionStart,
             EventBody::SessionEnd => Observed::SessionEnd,
@@ -82,27 +87,15 @@ impl Engine {
             EventBody::ToolCall { id, tool, input } => {
                 let facts = OwnScripts { facts, state };
                 let analyzer = Analyzer { catalog: &self.policy.catalog, site, facts: &facts };
-                let schema_error = self.schemas.violation(&self.policy, tool, input);
                 Observed::ToolCall(
-                    Call {
-                        schema_error,
-                        ..call::observe(
-                            analyzer,
-                            state,
-                            &self.policy.checks,
-                            id.clone(),
-                            tool,
-                            input,
-                        )?
-                    }
-                    .into(),
+                    call::observe(analyzer, state, self, id.clone(), tool, input)?.into(),
                 )
             }
             EventBody::ToolResult { id, output, ok, exit_code } => {
                 let reply = Reply { output, ok: *ok, exit_code: *exit_code };
-                let pending = state.calls.get().find(id.as_deref());
+                let pending = state.pending_call(id.as_deref());
                 Observed::ToolResult(
-                    outcome::observe(reply, pending, state, &self.policy, around).into(),
+                    outcome::observe(reply, pending.as_deref(), state, &self.policy, around).into(),
                 )
             }
             EventBody::Error { message, location } => {
@@ -111,7 +104,8 @@ impl Engine {
                 if let Some(pattern) = self.policy.patterns.of_provider(&message) {
                     failure.class.clone_from(&pattern.id);
                 }
-                if let Some((file, line)) = location.as_deref().map(split_line) {
+                if let Some((file, line)) = location.as_deref().map(kept).as_deref().map(split_line)
+                {
                     failure.files.insert(0, file.to_owned());
                     failure.location = line.map(|line| Location { file: file.to_owned(), line });
                 }
@@ -127,7 +121,7 @@ impl Engine {
             }
             EventBody::Custom { name, payload } => {
                 let mut payload = payload.clone();
-                secrets::redact_json(&mut payload);
+                redaction::redact_json(&mut payload, &self.policy);
                 Observed::Custom { name: name.clone(), payload }
             }
         };
@@ -136,7 +130,9 @@ impl Engine {
             || state.events() == 0
             || state.session.get().awaits_agent;
         let mut observation = Observation {
-            briefing: is_fresh.then(|| Briefing::find(&event.supplied, around)).flatten(),
+            briefing: is_fresh
+                .then(|| Briefing::find(&event.supplied, &self.policy.secrets, around))
+                .flatten(),
             session: event.session.clone(),
             agent: event.agent.clone(),
             parent: lineage.parent,
@@ -158,15 +154,10 @@ impl Engine {
             given: None,
             what,
         };
-        observation.plan = PlanFile::of(&observation, state, facts).map(Box::new);
+        observation.plan = self.observe_plan(&observation, state, facts).map(Box::new);
         observation.statement = statement::of(&observation, state);
         Ok(observation)
     }
-}
-
-/// Redacting comes first, because a cut could leave half a secret that no longer looks like one.
-fn kept(text: &str) -> String {
-    clip(&secrets::redact(text, Scope::Likely), MAX_TEXT_BYTES).into_owned()
 }
 
 /// The words of a prompt that name files.
@@ -229,12 +220,24 @@ impl Facts for OwnScripts<'_> {
         self.facts.source(path)
     }
 
+    fn entries(&self, folder: &str) -> Vec<String> {
+        self.facts.entries(folder)
+    }
+
+    fn is_edited(&self, path: &str) -> bool {
+        self.state.touched().get(path).is_some_and(|mark| mark.is_written())
+    }
+
+    fn sources(&self, path: &str) -> Vec<Source> {
+        self.state.touched().get(path).map(|mark| mark.sources.clone()).unwrap_or_default()
+    }
+
     fn origin(&self, path: &str) -> Option<Origin> {
-        self.state.files.get(path).filter(|mark| mark.looked < mark.wrote)?.origin
+        self.state.files().get(path).filter(|mark| mark.looked < mark.wrote)?.origin
     }
 
     fn text(&self, path: &str) -> Option<String> {
-        self.state.files.get(path).filter(|mark| mark.created > 0)?;
-        self.facts.text(path).or_else(|| self.state.scripts.get().text(path))
+        self.state.files().get(path).filter(|mark| mark.created > 0)?;
+        self.facts.text(path).or_else(|| self.state.script(path))
     }
 }

@@ -5,14 +5,11 @@ use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Output};
 use snaffle_policy::Policy;
 use snaffle_rootcause::{Failure, Reading, Signs};
 
-use super::{Reply, Surroundings, code, found, status};
-use crate::secrets::{self, Scope};
+use super::{Reply, Surroundings, code, found, redaction, status};
 use crate::state::Pending;
 use crate::{Call, Outcome, State, Status};
 
 const MAX_OUTPUT_BYTES: usize = 4 << 10;
-/// The most files of one call whose contents are fingerprinted.
-const MAX_STAMPS: usize = 32;
 
 pub(super) fn observe(
     reply: Reply,
@@ -30,7 +27,7 @@ pub(super) fn observe(
         .effects
         .iter_mut()
         .filter(|effect| matches!(effect.kind, EffectKind::Read | EffectKind::Write));
-    for effect in on_files.take(MAX_STAMPS) {
+    for effect in on_files {
         effect.stamp = effect.path.as_deref().and_then(|file| around.facts.stamp(file));
     }
     let mut outcome = Outcome {
@@ -41,8 +38,8 @@ pub(super) fn observe(
         output_size: reply.output.len(),
         hits: found::hits(reply.output, &call, &around.site.cwd),
         listed: found::listed(reply.output, &call, around),
-        secrets: secrets::kinds(reply.output),
-        outline: code::as_read(&call, reply.output),
+        secrets: policy.secrets.kinds(reply.output),
+        outline: code::as_read(&call, reply.output, &policy.secrets),
         call,
         ..Outcome::default()
     };
@@ -67,8 +64,12 @@ pub(super) fn observe(
             && effect.output != Output::Hidden
     });
     if !shows_files || has_checks || status == Status::Failed {
-        let output = secrets::redact(reply.output, Scope::Likely);
-        outcome.output = clip(&output, MAX_OUTPUT_BYTES).into_owned();
+        let credentials = redaction::credentials_shown(&outcome, policy, around.site);
+        let output =
+            redaction::redact_output(reply.output, &outcome.call, &credentials, policy, around);
+        if credentials.is_empty() {
+            outcome.output = clip(&output, MAX_OUTPUT_BYTES).into_owned();
+        }
         if has_checks || status == Status::Failed {
             judge(&mut outcome, status, &output, state, policy, around);
         }

@@ -5,18 +5,39 @@ use snaffle_effects::Facts;
 use snaffle_event::{Effect, EffectKind, Place, Trait, WriteMode, path};
 use snaffle_plan::{Format, MAX_PLAN_BYTES, Plan, Summary};
 
-use crate::secrets::{Scope, redact};
-use crate::{Observation, Observed, PlanFile, State};
+use crate::secrets::{Scope, Secrets};
+use crate::{Engine, Observation, Observed, PlanFile, State};
 
 /// The most of a plan's text that is kept where the disk cannot be asked.
 const MAX_KEPT_BYTES: usize = 64 << 10;
 
-impl PlanFile {
+impl Engine {
     /// The plan that `observation` submits or writes, or the session's own where the agent may need to hear of it.
+    pub fn observe_plan(
+        &self,
+        observation: &Observation,
+        state: &State,
+        facts: &dyn Facts,
+    ) -> Option<PlanFile> {
+        PlanFile::find(observation, state, facts, &self.policy.secrets)
+    }
+}
+
+impl PlanFile {
+    /// As [`Engine::observe_plan`], with the built-in secrets.
     pub fn of(observation: &Observation, state: &State, facts: &dyn Facts) -> Option<Self> {
+        Self::find(observation, state, facts, Secrets::built_in())
+    }
+
+    fn find(
+        observation: &Observation,
+        state: &State,
+        facts: &dyn Facts,
+        secrets: &Secrets,
+    ) -> Option<Self> {
         let pinned =
             || state.course().plan.as_ref().map(|plan| &*plan.file).filter(|file| !file.is_empty());
-        let shelf = Shelf { state, facts };
+        let shelf = Shelf { state, facts, secrets };
         let found = |file: &str| Self {
             file: file.to_owned(),
             now: shelf.summary(file),
@@ -101,6 +122,7 @@ impl PlanFile {
 struct Shelf<'a> {
     state: &'a State,
     facts: &'a dyn Facts,
+    secrets: &'a Secrets,
 }
 
 impl Shelf<'_> {
@@ -112,7 +134,8 @@ impl Shelf<'_> {
             .written
             .as_ref()
             .filter(|(known, _)| known == file && self.facts.stamp(file).is_none());
-        let read = || Some(redact(&self.facts.source(file)?, Scope::Likely).into_owned());
+        let read =
+            || Some(self.secrets.redact(&self.facts.source(file)?, Scope::Likely).into_owned());
         written.map(|(_, text)| text.clone()).or_else(read)
     }
 

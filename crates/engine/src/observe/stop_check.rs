@@ -78,7 +78,7 @@ impl Engine {
         let analyzer =
             Analyzer { catalog: &self.policy.catalog, site: around.site, facts: around.facts };
         let input = json!({ "command": check.command });
-        let mut call = call::observe(analyzer, state, &self.policy.checks, None, "Bash", &input)?;
+        let mut call = call::observe(analyzer, state, self, None, "Bash", &input)?;
         // What the check reads and writes, the agent has not.
         call.effects.retain(|effect| effect.kind == snaffle_event::EffectKind::Exec);
         let pending = Pending {

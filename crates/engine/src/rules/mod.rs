@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use exceptions::is_excepted;
-pub(crate) use filter::{effect_fits, event_fits, path_matches};
+pub(crate) use filter::{effect_fits, event_fits, is_program, path_matches};
 use serde::Serialize;
 use snaffle_event::text::one_line;
 use snaffle_event::{Finding, HookPoint, Verbs, tool_names};

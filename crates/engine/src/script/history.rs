@@ -7,9 +7,9 @@ use snaffle_policy::milliseconds;
 use super::effect::Effect;
 use super::session::Session;
 use super::text::each;
-use super::{number, strings};
+use super::{View, number, strings};
 use crate::rules::path_matches;
-use crate::state::{Mark, names, program_names, step};
+use crate::state::{Mark, Use, names, program_names, step};
 
 pub(super) fn register(engine: &mut Engine) {
     let is_read = |mark: &Mark| mark.looked > 0;
@@ -24,7 +24,7 @@ pub(super) fn register(engine: &mut Engine) {
             effect
                 .path
                 .as_deref()
-                .is_some_and(|file| session.0.state.files.any(file, |mark| mark.wrote > 0))
+                .is_some_and(|file| session.0.state.files().any(file, |mark| mark.wrote > 0))
         })
         .register_fn("files_read", move |session: &mut Session, globs: Dynamic| {
             strings(session.files(&globs, is_read))
@@ -36,10 +36,7 @@ pub(super) fn register(engine: &mut Engine) {
             session.latest_use(&names) > 0
         })
         .register_fn("succeeded", |session: &mut Session, names: Dynamic| {
-            // What was evicted is unknown, and the unknown never denies.
-            let is_forgotten =
-                session.0.state.activity.get().incomplete && session.latest_use(&names) == 0;
-            is_forgotten || session.latest_success(&names) > 0
+            session.latest_success(&names) > 0
         })
         .register_fn(
             "succeeded_since",
@@ -48,9 +45,7 @@ pub(super) fn register(engine: &mut Engine) {
             },
         )
         .register_fn("count", |session: &mut Session, names: Dynamic| {
-            let activity = session.0.state.activity.get();
-            let before: u64 =
-                each(&names).iter().flat_map(|name| activity.of(name)).map(|used| used.count).sum();
+            let before: u64 = session.uses(&names, |used| used.count).iter().sum();
             number(before + session.on_this_line(&names).len() as u64)
         })
         .register_fn(
@@ -59,17 +54,11 @@ pub(super) fn register(engine: &mut Engine) {
              names: Dynamic,
              window: &str|
              -> Result<_, Box<EvalAltResult>> {
-                let (activity, since) = (
-                    session.0.state.activity.get(),
-                    session.0.observation.time.saturating_sub(milliseconds(window)?),
-                );
-                Ok(number(
-                    each(&names)
-                        .iter()
-                        .map(|name| activity.count_since(name, since))
-                        .sum::<usize>()
-                        + session.on_this_line(&names).len(),
-                ))
+                let View { state, observation, .. } = &session.0;
+                let since = observation.time.saturating_sub(milliseconds(window)?);
+                let before: usize =
+                    each(&names).iter().map(|name| state.uses_since(name, since)).sum();
+                Ok(number(before + session.on_this_line(&names).len()))
             },
         );
 }
@@ -93,22 +82,24 @@ impl Session {
             .collect()
     }
 
-    fn latest_use(&self, names: &Dynamic) -> u64 {
-        let stored = each(names)
+    /// One figure from the uses of each name that `names` stand for.
+    fn uses(&self, names: &Dynamic, figure: fn(&Use) -> u64) -> Vec<u64> {
+        let names = each(names);
+        names
             .iter()
-            .flat_map(|name| self.0.state.activity.get().of(name))
-            .map(|used| used.last)
-            .max();
+            .flat_map(|name| self.0.state.uses(name))
+            .map(|(_, used)| figure(&used))
+            .collect()
+    }
+
+    fn latest_use(&self, names: &Dynamic) -> u64 {
+        let stored = self.uses(names, |used| used.last).into_iter().max();
         self.on_this_line(names).last().map(|(at, _)| *at).or(stored).unwrap_or(0)
     }
 
     /// In `a && b`, `a` has succeeded by the time that `b` runs.
     fn latest_success(&self, names: &Dynamic) -> u64 {
-        let stored = each(names)
-            .iter()
-            .flat_map(|name| self.0.state.activity.get().of(name))
-            .map(|used| used.last_success)
-            .max();
+        let stored = self.uses(names, |used| used.last_success).into_iter().max();
         self.on_this_line(names)
             .iter()
             .rfind(|(_, gates)| *gates)
@@ -117,14 +108,15 @@ impl Session {
             .unwrap_or(0)
     }
 
-    fn files(&self, globs: &Dynamic, is_wanted: impl Fn(&Mark) -> bool) -> Vec<&str> {
-        let (observation, globs) = (&self.0.observation, each(globs));
-        self.touched(|file, mark| {
-            is_wanted(mark)
-                && globs.iter().any(|glob| {
-                    glob == file || path_matches(glob, file, &observation.root, &observation.home)
-                })
-        })
+    fn files(&self, globs: &Dynamic, is_wanted: impl Fn(&Mark) -> bool) -> Vec<String> {
+        let observation = &self.0.observation;
+        let globs = each(globs);
+        let is_named = |file: &str| {
+            globs.iter().any(|glob| {
+                glob == file || path_matches(glob, file, &observation.root, &observation.home)
+            })
+        };
+        self.touched(0, is_named, is_wanted)
     }
 
     /// The project's files that any agent has written or deleted after the step `since`.
@@ -133,13 +125,20 @@ impl Session {
         let is_own = |file: &str| {
             path::within(&observation.root, file) || path::within(observation.project(), file)
         };
-        strings(self.touched(|file, mark| mark.wrote > since && is_wanted(mark) && is_own(file)))
+        strings(self.touched(since, is_own, |mark| mark.wrote > since && is_wanted(mark)))
     }
 
-    fn touched(&self, is_wanted: impl Fn(&str, &Mark) -> bool) -> Vec<&str> {
-        let wanted = self.0.state.touched.iter().filter(|(file, mark)| is_wanted(file, mark));
-        let mut files: Vec<_> =
-            wanted.map(|(file, _)| path::display(&self.0.observation.root, file)).collect();
+    fn touched(
+        &self,
+        since: u64,
+        is_named: impl Fn(&str) -> bool,
+        is_wanted: impl Fn(&Mark) -> bool,
+    ) -> Vec<String> {
+        let wanted =
+            self.0.state.touched().find(since, is_named).filter(|(_, mark)| is_wanted(mark));
+        let mut files: Vec<_> = wanted
+            .map(|(file, _)| path::display(&self.0.observation.root, &file).to_owned())
+            .collect();
         files.sort_unstable();
         files
     }

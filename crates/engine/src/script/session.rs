@@ -1,5 +1,7 @@
 //! `session` in scripts: read-only history, and the agent's incidents.
 
+use std::borrow::Cow;
+
 use rhai::{Dynamic, Engine};
 use snaffle_event::{CheckKind, FileKind, path};
 
@@ -55,8 +57,7 @@ pub(super) const FIELDS: &[Field<Session>] = &[
         session.changed(step((session.0.state.session.get().prompted_at, 0)), |mark| mark.deleted)
     }),
     ("changed_since_pass", |session| {
-        let pass =
-            session.0.state.history.get().runs.iter().rfind(|run| run.status == Status::Passed);
+        let pass = session.0.state.runs().find(|run| run.status == Status::Passed);
         session.changed(pass.map_or(0, |run| step(run.at)), |mark| !mark.restored)
     }),
     ("saw_red", |session| {
@@ -70,10 +71,15 @@ pub(super) const FIELDS: &[Field<Session>] = &[
         .into()
     }),
     ("in_doubt", |session| {
-        strings(session.0.state.in_doubt().map(|(tool, key)| format!("{tool} {key}")))
+        strings(session.0.state.in_doubt().map(|call| format!("{} {}", call.tool, call.key)))
     }),
     ("repeats_in_doubt", |session| {
-        session.0.observation.call().is_some_and(|call| session.0.state.is_unsettled(call)).into()
+        session
+            .0
+            .observation
+            .call()
+            .is_some_and(|call| session.0.state.repeats_in_doubt(call))
+            .into()
     }),
 ];
 
@@ -129,10 +135,9 @@ impl Session {
     }
 
     /// The runs of this kind since the person's last prompt, the latest first.
-    fn runs(&self, kind: CheckKind) -> impl Iterator<Item = &CheckRun> {
-        let (runs, since) =
-            (&self.0.state.history.get().runs, self.0.state.session.get().prompted_at);
-        runs.iter().rev().filter(move |run| run.check.kind == kind && run.at.0 > since)
+    fn runs(&self, kind: CheckKind) -> impl Iterator<Item = Cow<'_, CheckRun>> {
+        let state = &self.0.state;
+        state.runs_since(state.session.get().prompted_at).filter(move |run| run.check.kind == kind)
     }
 
     fn last(&self, kind: CheckKind) -> Dynamic {
@@ -167,7 +172,8 @@ impl Session {
     }
 
     fn unverified(&self, wanted: fn(FileKind) -> bool) -> Dynamic {
-        let changes = self.0.state.unverified(self.0.agent()).filter(|change| wanted(change.file));
+        let changes = self.0.state.unverified(self.0.agent());
+        let changes = changes.iter().filter(|change| wanted(change.file));
         strings(changes.map(|change| path::display(&self.0.observation.root, &change.path)))
     }
 

@@ -1,16 +1,18 @@
 //! Which tools and programs a session has used, how often and when.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::{Effect, EffectKind, is_default, tool_names};
 use snaffle_policy::Budget;
 
-use super::{push_bounded, step};
+use super::overflow::{Entry, PagedList, Table};
+use super::{State, step};
 use crate::{Outcome, Status};
 
-const MAX_NAMES: usize = 96;
-const MAX_TIMES: usize = 100;
+const USES: &str = "uses";
+const TIMES: &str = "times ";
+const CLOCK_SKEW_SECONDS: i64 = 600;
 /// The share of a budget, in fifths, from which it counts as low.
 const LOW_FIFTHS: u64 = 4;
 
@@ -25,10 +27,7 @@ pub(crate) struct Activity {
     step: u64,
     calls: u64,
     /// By tool, by program, and by program with its subcommand.
-    uses: BTreeMap<String, Use>,
-    /// Some names were evicted, so one that is missing may still have been used.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) incomplete: bool,
+    uses: Table<Use>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -39,51 +38,20 @@ pub(crate) struct Use {
     pub(crate) last: u64,
     /// The step of the latest success, unless a failure has followed it.
     pub(crate) last_success: u64,
-    /// The latest calls' times, in seconds from the start.
-    times: Vec<i64>,
+    /// The calls' times, in seconds from the start.
+    times: PagedList<i64, 32>,
+}
+
+impl Entry for Use {
+    fn last_used(&self) -> u64 {
+        self.last
+    }
 }
 
 impl Activity {
     pub(crate) fn add_tokens(&mut self, tokens: u64, time: i64) {
         self.started.get_or_insert(time);
         (self.step, self.tokens) = (tokens, self.tokens.saturating_add(tokens));
-    }
-
-    pub(crate) fn add_call(&mut self, outcome: &Outcome, time: i64) {
-        let second = (time - *self.started.get_or_insert(time)) / 1000;
-        self.calls += 1;
-        let mut uses: Vec<_> = tool_names(&outcome.call.tool)
-            .map(|name| (name.to_owned(), 0, outcome.overall()))
-            .collect();
-        for (index, effect, status) in outcome.statuses() {
-            uses.extend(program_names(effect).into_iter().map(|name| (name, index, status)));
-        }
-        for (name, index, status) in uses {
-            let Use { count, last, last_success, times } = self.uses.entry(name).or_default();
-            (*count, *last) = (*count + 1, step((outcome.called_at, index)).max(*last));
-            match status {
-                Status::Passed => *last_success = *last,
-                Status::Failed => *last_success = 0,
-                Status::Unknown => {}
-            }
-            push_bounded(times, second, MAX_TIMES);
-        }
-        while self.uses.len() > MAX_NAMES {
-            let oldest =
-                self.uses.iter().min_by_key(|(_, used)| used.last).map(|(name, _)| name.clone());
-            self.uses.retain(|name, _| Some(name) != oldest.as_ref());
-            self.incomplete = true;
-        }
-    }
-
-    /// The uses of what `pattern` names.
-    pub(crate) fn of<'a>(&'a self, pattern: &'a str) -> impl Iterator<Item = &'a Use> {
-        self.uses.iter().filter(move |(name, _)| names(pattern, name)).map(|(_, used)| used)
-    }
-
-    pub(crate) fn count_since(&self, pattern: &str, time: i64) -> usize {
-        let second = (time - self.started.unwrap_or(time)).div_euclid(1000);
-        self.of(pattern).flat_map(|used| &used.times).filter(|then| **then >= second).count()
     }
 
     /// What is used, in the order of a [`Budget`]'s fields.
@@ -104,6 +72,57 @@ impl Activity {
     ) -> impl Iterator<Item = (&'static str, u64, u64)> {
         let limits = budget.against(self.used(now));
         limits.filter(|(_, used, limit)| used.saturating_mul(5) >= limit.saturating_mul(LOW_FIFTHS))
+    }
+}
+
+impl State {
+    /// Counts the call of `outcome` as a use of its tool, and of each of its programs.
+    pub(crate) fn add_uses(&mut self, outcome: &Outcome, time: i64) {
+        let activity = self.activity.edit();
+        let second = (time - *activity.started.get_or_insert(time)) / 1000;
+        activity.calls += 1;
+        let mut uses: Vec<_> = tool_names(&outcome.call.tool)
+            .map(|name| (name.to_owned(), 0, outcome.overall()))
+            .collect();
+        for (index, effect, status) in outcome.statuses() {
+            uses.extend(program_names(effect).into_iter().map(|name| (name, index, status)));
+        }
+        for (name, index, status) in uses {
+            let used = activity.uses.entry(self.memory.overflow(USES, ""), &name);
+            used.count += 1;
+            used.last = step((outcome.called_at, index)).max(used.last);
+            match status {
+                Status::Passed => used.last_success = used.last,
+                Status::Failed => used.last_success = 0,
+                Status::Unknown => {}
+            }
+            used.times.push(self.memory.overflow(TIMES, &name), second);
+        }
+    }
+
+    /// The names that `pattern` stands for, each with its uses.
+    pub(crate) fn uses<'a>(&'a self, pattern: &'a str) -> Vec<(Cow<'a, str>, Cow<'a, Use>)> {
+        let uses = &self.activity.get().uses;
+        let overflow = self.memory.overflow(USES, "");
+        if pattern.contains(['*', '?', '[', '{', '!', '\\']) {
+            uses.find(overflow, 0, |name| names(pattern, name))
+        } else {
+            Vec::from_iter(uses.get(overflow, pattern).map(|used| (pattern.into(), used)))
+        }
+    }
+
+    /// How often what `pattern` names has been used since `time`.
+    pub(crate) fn uses_since(&self, pattern: &str, time: i64) -> usize {
+        let second = (time - self.activity.get().started.unwrap_or(time)).div_euclid(1000);
+        let count = |(name, used): &(Cow<str>, Cow<Use>)| {
+            let times = used.times.latest_first(self.memory.overflow(TIMES, name));
+            // Agents' clocks differ a little, so one earlier time does not end the search.
+            times
+                .take_while(|then| **then >= second - CLOCK_SKEW_SECONDS)
+                .filter(|then| **then >= second)
+                .count()
+        };
+        self.uses(pattern).iter().map(count).sum()
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct Approvals {
     pub(crate) grants: Vec<Granted>,
     /// The latest answers by request, for those who wait for them.
     answers: Vec<(String, Answer)>,
-    /// The latest refusals by call, until that call is sent again.
+    /// Refusals by call, until that call is sent again. Only people add to these.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) refusals: Vec<(u64, String)>,
 }
@@ -106,11 +106,7 @@ impl Approvals {
     }
 
     pub(crate) fn refuse(&mut self, request: &Request, by: String, reason: Option<String>) {
-        push_bounded(
-            &mut self.refusals,
-            (request.call, refusal(&by, reason.as_deref())),
-            MAX_REQUESTS,
-        );
+        self.refusals.push((request.call, refusal(&by, reason.as_deref())));
         self.settle(&request.id, Answer::Refused { by, reason });
     }
 

@@ -2,27 +2,31 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use snaffle_effects::Language;
 use snaffle_event::text::{clip, distinct, fingerprint, start};
-use snaffle_event::{
-    CheckKind, Decision, Effect, EffectKind, Exit, Output, WriteMode, path, tool_names,
-};
+use snaffle_event::{CheckKind, Decision, Effect, EffectKind, Exit, Output, Verbs, tool_names};
 
+use super::scripts::writes_script;
 use super::{Proposal, push_bounded};
 use crate::{Call, Outcome, Status};
 
-const MAX_PENDING: usize = 32;
 const MAX_FINISHED: usize = 32;
 const MAX_ATTEMPTS: usize = 6;
 const MAX_KEPT_BYTES: usize = 400;
 const MAX_KEPT_ARGS: usize = 32;
-const MAX_SCRIPTS: usize = 8;
-const MAX_SCRIPT_BYTES: usize = 16 << 10;
+/// How long a call that starts a child stands in for that child, in milliseconds.
+const STARTING: i64 = 60 * 1000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Calls {
+    /// The latest calls that have no result.
     pub(crate) pending: Vec<Pending>,
+    /// Some have moved out to keyed values.
+    #[serde(skip_serializing_if = "snaffle_event::is_default")]
+    pub(super) has_older: bool,
+    /// How many of those have no id.
+    #[serde(skip_serializing_if = "snaffle_event::is_default")]
+    pub(super) older_without_id: u64,
     /// The ids of the latest calls that had a result, which a diagnosis may cite.
     pub(crate) finished: Vec<String>,
     /// When the latest programs that may make files of their own started and ended.
@@ -69,30 +73,34 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
-    fn is_asked(&self, id: Option<&str>, identity: u64) -> bool {
-        let is_same =
-            id.is_some() && self.call.id.as_deref() == id && self.call.identity == identity;
-        is_same && self.decision == Decision::Ask
+    /// `call`, with long text left out.
+    pub(crate) fn new(at: u64, time: i64, decision: Decision, fixes: bool, call: &Call) -> Self {
+        let call = Call {
+            id: call.id.clone(),
+            tool: call.tool.clone(),
+            input: shorten(&call.input),
+            effects: call.effects.iter().map(shorten_effect).collect(),
+            key: call.key.clone(),
+            identity: call.identity,
+            declared: call.declared.clone(),
+            ..Call::default()
+        };
+        Self { at, time, decision, fixes, call, ..Self::default() }
+    }
+
+    pub(super) fn is_asked(&self, id: Option<&str>, identity: u64) -> bool {
+        self.decision == Decision::Ask
+            && self.call.id.as_deref() == id
+            && self.call.identity == identity
+    }
+
+    /// Whether it stands in for a child that has not been heard from yet.
+    pub(super) fn is_starting_child(&self, now: i64) -> bool {
+        !self.decision.blocks() && now - self.time < STARTING && self.call.delegates()
     }
 }
 
 impl Calls {
-    /// The call that a result belongs to. Without an id, that is the latest one.
-    pub(crate) fn find(&self, id: Option<&str>) -> Option<&Pending> {
-        let exact =
-            self.pending.iter().rfind(|pending| id.is_some() && pending.call.id.as_deref() == id);
-        exact.or_else(|| {
-            self.pending
-                .iter()
-                .rfind(|pending| !pending.returned && (id.is_none() || pending.call.id.is_none()))
-        })
-    }
-
-    /// Whether this very call has been held for a person.
-    pub(crate) fn was_asked(&self, id: Option<&str>, identity: u64) -> bool {
-        self.pending.iter().any(|pending| pending.is_asked(id, identity))
-    }
-
     /// The earlier call whose output `call` fetches, by polling for it or by reading its log.
     pub(crate) fn reported_by(&self, call: &Call, polls: bool) -> Option<&Pending> {
         let reads = |handle: &String| {
@@ -110,33 +118,6 @@ impl Calls {
         returned.rfind(|pending| {
             pending.handles.iter().any(|handle| reads(handle) || (polls && names(handle)))
         })
-    }
-
-    pub(crate) fn open(
-        &mut self,
-        at: u64,
-        time: i64,
-        decision: Decision,
-        fixes: bool,
-        call: &Call,
-    ) {
-        self.pending.retain(|pending| !pending.is_asked(call.id.as_deref(), call.identity));
-        let effects = call.effects.iter().map(shorten_effect).collect();
-        let call = Call {
-            id: call.id.clone(),
-            tool: call.tool.clone(),
-            input: shorten(&call.input),
-            effects,
-            key: call.key.clone(),
-            identity: call.identity,
-            declared: call.declared.clone(),
-            ..Call::default()
-        };
-        push_bounded(
-            &mut self.pending,
-            Pending { at, time, decision, fixes, call, ..Pending::default() },
-            MAX_PENDING,
-        );
     }
 
     pub(crate) fn close(&mut self, outcome: &Outcome, time: i64) {
@@ -247,7 +228,12 @@ impl Calls {
                 class,
                 ran,
             };
-            push_bounded(&mut self.attempts, attempt, MAX_ATTEMPTS);
+            // A failure stays until something changes, so that reading in between does not hide a retry.
+            let oldest_success = self.attempts.iter().position(|known| known.class.is_none());
+            if let Some(oldest) = oldest_success.filter(|_| self.attempts.len() >= MAX_ATTEMPTS) {
+                self.attempts.remove(oldest);
+            }
+            self.attempts.push(attempt);
         }
     }
 }
@@ -267,51 +253,19 @@ fn shorten(value: &Value) -> Value {
 
 fn shorten_effect(effect: &Effect) -> Effect {
     let mut effect = Effect { replaced: None, ..effect.clone() };
-    if !Scripts::wants(&effect) {
+    if !writes_script(&effect) {
         effect.text = effect
             .text
             .filter(|_| effect.kind != EffectKind::Write)
             .map(|text| start(&text, 4 * MAX_KEPT_BYTES).to_owned());
     }
-    for words in [&mut effect.args, &mut effect.operands] {
-        words.truncate(MAX_KEPT_ARGS);
-        words.iter_mut().for_each(|word| word.truncate(start(word, MAX_KEPT_BYTES).len()));
+    effect.args.truncate(MAX_KEPT_ARGS);
+    // Each task counts as used.
+    if effect.verbs != Verbs::All {
+        effect.operands.truncate(MAX_KEPT_ARGS);
+    }
+    for word in effect.args.iter_mut().chain(&mut effect.operands) {
+        word.truncate(start(word, MAX_KEPT_BYTES).len());
     }
     effect
-}
-
-/// The latest scripts and patches that were written where the disk cannot be consulted.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Scripts(Vec<(String, String)>);
-
-impl Scripts {
-    pub(crate) fn wants(write: &Effect) -> bool {
-        let runs = |file: &str| {
-            Language::of_file(file).is_some() || matches!(path::extension(file), "patch" | "diff")
-        };
-        write.mode == Some(WriteMode::Replace)
-            && write.exists.is_none()
-            && write.path.as_deref().is_some_and(runs)
-            && write.text.as_ref().is_some_and(|text| text.len() <= MAX_SCRIPT_BYTES)
-    }
-
-    pub(crate) fn text(&self, file: &str) -> Option<String> {
-        self.0.iter().find(|(known, _)| known == file).map(|(_, text)| text.clone())
-    }
-
-    /// Records that `file` now holds `text`, or something unknown.
-    pub(crate) fn set(&mut self, file: &str, text: Option<&str>) {
-        self.0.retain(|(known, _)| known != file);
-        if let Some(text) = text {
-            push_bounded(&mut self.0, (file.to_owned(), text.to_owned()), MAX_SCRIPTS);
-        }
-    }
-}
-
-/// A `mutate` that failed or gave no clear answer, and so may or may not have taken effect.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Unsettled {
-    pub(crate) tool: String,
-    pub(crate) key: String,
 }

@@ -1,15 +1,13 @@
 //! Which agent started which, and which of them are at work.
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{EffectKind, Event, HookPoint};
+use snaffle_event::{Event, HookPoint};
 
 use super::{State, push_bounded};
 use crate::Observation;
 
 /// A child that has been silent for this many milliseconds is taken to have ended.
 const SILENCE: i64 = 30 * 60 * 1000;
-/// How long a call that starts a child stands in for that child.
-const STARTING: i64 = 60 * 1000;
 const MAX_WORKING: usize = 1024;
 
 /// An agent's place in its session.
@@ -117,15 +115,11 @@ impl State {
     pub(crate) fn is_crowded(&self, observation: &Observation, cap: usize) -> bool {
         let now = observation.time;
         let working = || self.working.get().0.iter().filter(|(_, last)| now - last < SILENCE);
-        let delegates = |call: &crate::Call| {
-            call.effects.iter().any(|effect| effect.kind == EffectKind::Delegate)
-        };
-        let starting = self.calls.get().pending.iter().filter(|pending| {
-            !pending.decision.blocks() && now - pending.time < STARTING && delegates(&pending.call)
-        });
+        let starting =
+            self.calls.get().pending.iter().filter(|pending| pending.is_starting_child(now));
         observation.hook_point() == HookPoint::ToolCall
             && (working().skip(cap).any(|(name, _)| Some(name) == observation.agent.as_ref())
-                || (observation.call().is_some_and(delegates)
+                || (observation.call().is_some_and(crate::Call::delegates)
                     && working().count().max(starting.count()) >= cap))
     }
 }

@@ -1,19 +1,20 @@
 //! Which files an agent has seen, and in what state.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
-use snaffle_event::{Origin, is_default, path};
+use snaffle_event::{Origin, Source, is_default, path};
 
+use super::overflow::{Entry, Table};
 use super::part::{Part, Stored};
+use super::{Memory, State};
 
 /// Files are spread over shards so that a call decodes and rewrites only a few.
 const SHARDS: [&str; 16] = [
     "files0", "files1", "files2", "files3", "files4", "files5", "files6", "files7", "files8",
     "files9", "filesa", "filesb", "filesc", "filesd", "filese", "filesf",
 ];
-const MAX_PER_SHARD: usize = 64;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Files([Part<Shard>; SHARDS.len()]);
@@ -21,10 +22,7 @@ pub(crate) struct Files([Part<Shard>; SHARDS.len()]);
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Shard {
-    marks: BTreeMap<String, Mark>,
-    /// Some were evicted, so a file that is missing here may still have been seen.
-    #[serde(skip_serializing_if = "is_default")]
-    incomplete: bool,
+    marks: Table<Mark>,
 }
 
 /// What an agent has done with one file. Times are positions in the session, and 0 is never.
@@ -48,6 +46,9 @@ pub(crate) struct Mark {
     /// Where its contents came from, if it was downloaded.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) origin: Option<Origin>,
+    /// The files that it was copied or packed from. For a folder, those of the data in it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) sources: Vec<Source>,
     /// It has run the file as a script.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) ran: bool,
@@ -68,6 +69,12 @@ impl Mark {
         self.looked = at;
     }
 
+    pub(crate) fn add_sources(&mut self, sources: impl IntoIterator<Item = Source>) {
+        self.sources.extend(sources);
+        self.sources.sort();
+        self.sources.dedup();
+    }
+
     /// Whether what was written is still there.
     pub(crate) fn is_written(&self) -> bool {
         self.wrote > 0 && !self.deleted && !self.restored
@@ -78,48 +85,78 @@ impl Mark {
     }
 }
 
+impl Entry for Mark {
+    fn last_used(&self) -> u64 {
+        self.seen_at()
+    }
+}
+
 fn shard_of(file: &str) -> usize {
     (fingerprint([file]) >> 32) as usize % SHARDS.len()
 }
 
 impl Files {
-    pub(crate) fn get(&self, file: &str) -> Option<&Mark> {
-        self.0[shard_of(file)].get().marks.get(file)
-    }
-
-    /// Whether the agent may have seen `file` although there is no mark for it.
-    pub(crate) fn may_have_forgotten(&self, file: &str) -> bool {
-        self.0[shard_of(file)].get().incomplete
-    }
-
-    /// Whether `test` holds for the file at `target`, or for one that it matches as a glob.
-    pub(crate) fn any(&self, target: &str, test: impl Fn(&Mark) -> bool) -> bool {
-        if path::has_wildcard(target) {
-            self.iter().any(|(file, mark)| test(mark) && fast_glob::glob_match(target, file))
-        } else {
-            self.get(target).is_some_and(test)
-        }
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&String, &Mark)> {
-        self.0.iter().flat_map(|shard| &shard.get().marks)
-    }
-
-    pub(crate) fn mark(&mut self, file: &str) -> &mut Mark {
-        let shard = self.0[shard_of(file)].edit();
-        if shard.marks.len() >= MAX_PER_SHARD && !shard.marks.contains_key(file) {
-            let oldest = shard
-                .marks
-                .iter()
-                .min_by_key(|(_, mark)| mark.seen_at())
-                .map(|(file, _)| file.clone());
-            shard.marks.retain(|file, _| Some(file) != oldest.as_ref());
-            shard.incomplete = true;
-        }
-        shard.marks.entry(file.to_owned()).or_default()
+    fn mark(&mut self, file: &str, memory: &Memory, scope: &str) -> &mut Mark {
+        let shard = shard_of(file);
+        self.0[shard].edit().marks.entry(memory.overflow(SHARDS[shard], scope), file)
     }
 
     pub(super) fn parts(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Stored)> {
         SHARDS.into_iter().zip(self.0.iter_mut().map(|shard| shard as &mut dyn Stored))
+    }
+}
+
+/// One set of files, for reading.
+#[derive(Clone, Copy)]
+pub(crate) struct FileView<'a> {
+    files: &'a Files,
+    memory: &'a Memory,
+    scope: &'a str,
+}
+
+impl<'a> FileView<'a> {
+    pub(crate) fn get(self, file: &str) -> Option<Cow<'a, Mark>> {
+        let shard = shard_of(file);
+        self.files.0[shard].get().marks.get(self.memory.overflow(SHARDS[shard], self.scope), file)
+    }
+
+    /// Whether `test` holds for the file at `target`, or for one that it matches as a glob.
+    pub(crate) fn any(self, target: &str, test: impl Fn(&Mark) -> bool) -> bool {
+        if path::has_wildcard(target) {
+            self.find(0, |file| fast_glob::glob_match(target, file)).any(|(_, mark)| test(&mark))
+        } else {
+            self.get(target).is_some_and(|mark| test(&mark))
+        }
+    }
+
+    /// The files with a wanted path. Those that were last seen before `since` may be left out.
+    pub(crate) fn find(
+        self,
+        since: u64,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, Mark>)> {
+        self.files.0.iter().zip(SHARDS).flat_map(move |(shard, name)| {
+            shard.get().marks.find(self.memory.overflow(name, self.scope), since, &is_wanted)
+        })
+    }
+}
+
+impl State {
+    /// The files that this agent has seen.
+    pub(crate) fn files(&self) -> FileView<'_> {
+        FileView { files: &self.files, memory: &self.memory, scope: &self.scope }
+    }
+
+    pub(crate) fn mark_file(&mut self, file: &str) -> &mut Mark {
+        self.files.mark(file, &self.memory, &self.scope)
+    }
+
+    /// The files that any agent has read or written. These marks hold steps.
+    pub(crate) fn touched(&self) -> FileView<'_> {
+        FileView { files: &self.touched, memory: &self.memory, scope: Self::SHARED }
+    }
+
+    pub(crate) fn mark_touched(&mut self, file: &str) -> &mut Mark {
+        self.touched.mark(file, &self.memory, Self::SHARED)
     }
 }

@@ -1,16 +1,22 @@
 //! The session's recent changes and check runs, and which changes no check has covered.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use snaffle_event::{Check, CheckKind, FileKind, is_default};
-use snaffle_rootcause::Change;
+use snaffle_rootcause::{Change, ChangeKind};
 
-use super::push_bounded;
+use super::{PagedList, State, push_bounded};
 use crate::Status;
 
 const MAX_CHANGES: usize = 48;
 const MAX_OUTAGES: usize = 4;
-const MAX_RUNS: usize = 24;
-const MAX_UNVERIFIED: usize = 64;
+const RUNS: &str = "runs";
+const UNVERIFIED: &str = "unverified";
+/// By path: the latest change to a file among those that are no longer listed, and who made it.
+const OLDER_CHANGES: &str = "changes";
+/// By agent: it made one of those changes to code.
+const AUTHORS: &str = "authors";
 
 /// A call's position in the session, and an effect's position in the call.
 pub(crate) type Moment = (u64, usize);
@@ -24,10 +30,14 @@ pub(crate) fn step((call, effect): Moment) -> u64 {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct History {
+    /// The latest changes.
     pub(crate) changes: Vec<Recorded>,
-    pub(crate) runs: Vec<CheckRun>,
+    /// When the latest change was made that is no longer among them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) unlisted_until: Option<Moment>,
+    runs: PagedList<CheckRun, 12>,
     /// Changes since the person's last prompt that no passing check has followed.
-    pub(crate) unverified: Vec<Unverified>,
+    unverified: PagedList<Unverified, 32>,
     /// The latest services that were out of reach.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) outages: Vec<Recorded>,
@@ -61,6 +71,9 @@ pub(crate) struct Recorded {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct CheckRun {
     pub(crate) at: Moment,
+    /// The position of its result in the session.
+    #[serde(default)]
+    pub(crate) ended_at: u64,
     pub(crate) check: Check,
     pub(crate) worktree: String,
     pub(crate) status: Status,
@@ -74,6 +87,12 @@ pub(crate) struct Unverified {
     pub(crate) path: String,
     pub(crate) file: FileKind,
     pub(crate) worktree: String,
+}
+
+impl Recorded {
+    fn edits_code(&self) -> bool {
+        self.change.kind == ChangeKind::Edit && FileKind::of(&self.change.subject).is_code()
+    }
 }
 
 impl CheckRun {
@@ -99,33 +118,117 @@ impl CheckRun {
 }
 
 impl History {
-    pub(crate) fn add_change(&mut self, change: Recorded) {
-        push_bounded(&mut self.changes, change, MAX_CHANGES);
-    }
-
     pub(crate) fn add_outage(&mut self, outage: Recorded) {
         self.outages.retain(|known| known.change.subject != outage.change.subject);
         push_bounded(&mut self.outages, outage, MAX_OUTAGES);
     }
 
+    pub(crate) fn changes_since(
+        &self,
+        since: Option<Moment>,
+    ) -> impl DoubleEndedIterator<Item = &Recorded> {
+        self.changes.iter().filter(move |recorded| Some(recorded.at) > since)
+    }
+}
+
+impl State {
+    pub(crate) fn add_change(&mut self, change: Recorded) {
+        let history = self.history.edit();
+        if history.changes.len() >= MAX_CHANGES {
+            let oldest = history.changes.remove(0);
+            history.unlisted_until = history.unlisted_until.max(Some(oldest.at));
+            let older_changes = self.memory.overflow(OLDER_CHANGES, "");
+            older_changes.set(&oldest.change.subject, &(oldest.at, &oldest.agent));
+            if oldest.edits_code() {
+                self.memory
+                    .overflow(AUTHORS, "")
+                    .set(oldest.agent.as_deref().unwrap_or_default(), &true);
+            }
+        }
+        history.changes.push(change);
+    }
+
+    /// Whether an agent other than `agent` has changed `file` after `since`.
+    pub(crate) fn was_changed_by_other(
+        &self,
+        file: &str,
+        agent: Option<&str>,
+        since: Moment,
+    ) -> bool {
+        let history = self.history.get();
+        let is_listed = history
+            .changes_since(Some(since))
+            .any(|recorded| recorded.change.subject == file && recorded.agent.as_deref() != agent);
+        let is_older = || {
+            let older =
+                self.memory.overflow(OLDER_CHANGES, "").get::<(Moment, Option<String>)>(file);
+            older.is_some_and(|(at, author)| at > since && author.as_deref() != agent)
+        };
+        is_listed || (history.unlisted_until > Some(since) && is_older())
+    }
+
+    /// Whether `agent` has changed code in this session.
+    pub(crate) fn has_authored(&self, agent: Option<&str>) -> bool {
+        let history = self.history.get();
+        let did_earlier =
+            || self.memory.overflow(AUTHORS, "").get(agent.unwrap_or_default()) == Some(true);
+        history
+            .changes
+            .iter()
+            .any(|recorded| recorded.agent.as_deref() == agent && recorded.edits_code())
+            || (history.unlisted_until.is_some() && did_earlier())
+    }
+
+    /// The changes that `agent` answers for and no check has covered. The main agent answers for all.
+    pub(crate) fn unverified(&self, agent: Option<&str>) -> Vec<Unverified> {
+        let mut changes =
+            self.history.get().unverified.to_vec(self.memory.overflow(UNVERIFIED, ""));
+        let mut listed = std::collections::HashSet::new();
+        changes.retain(|change| {
+            (agent.is_none() || change.agent.as_deref() == agent)
+                && listed.insert(change.path.clone())
+        });
+        changes
+    }
+
     pub(crate) fn add_unverified(&mut self, change: Unverified) {
-        self.unverified.retain(|known| known.path != change.path);
-        push_bounded(&mut self.unverified, change, MAX_UNVERIFIED);
+        let overflow = self.memory.overflow(UNVERIFIED, "");
+        self.history
+            .edit()
+            .unverified
+            .push_over(overflow, change, |known, new| known.path == new.path);
+    }
+
+    /// The changes that are `done` no longer need a check.
+    pub(crate) fn drop_unverified(&mut self, is_done: impl Fn(&Unverified) -> bool) {
+        let overflow = self.memory.overflow(UNVERIFIED, "");
+        self.history.edit().unverified.retain(overflow, |change| !is_done(change));
     }
 
     /// Counts a run that started at `at` as evidence for the earlier changes in `worktree` that it `exercises`.
     pub(crate) fn verify(&mut self, worktree: &str, at: Moment, exercises: impl Fn(&str) -> bool) {
-        self.unverified.retain(|change| {
-            change.at > at || change.worktree != worktree || !exercises(&change.path)
+        self.drop_unverified(|change| {
+            change.at <= at && change.worktree == worktree && exercises(&change.path)
         });
+    }
+
+    /// The runs of checks, the one that ended last first.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Cow<'_, CheckRun>> {
+        self.history.get().runs.latest_first(self.memory.overflow(RUNS, ""))
+    }
+
+    /// The runs that started after the position `since`, the latest first.
+    pub(crate) fn runs_since(&self, since: u64) -> impl Iterator<Item = Cow<'_, CheckRun>> {
+        let ended_since = self.runs().take_while(move |run| run.ended_at.max(run.at.0) > since);
+        ended_since.filter(move |run| run.at.0 > since)
     }
 
     /// Keeps each check's latest run of each status, so that a failure does not erase when it last passed.
     pub(crate) fn add_run(&mut self, run: CheckRun) {
-        self.runs.retain(|known| {
-            (&known.check, &known.worktree, known.status) != (&run.check, &run.worktree, run.status)
+        let overflow = self.memory.overflow(RUNS, "");
+        self.history.edit().runs.push_over(overflow, run, |known, new| {
+            (&known.check, &known.worktree, known.status) == (&new.check, &new.worktree, new.status)
         });
-        push_bounded(&mut self.runs, run, MAX_RUNS);
     }
 
     /// The earliest of the last passes of `checks`, or `None` if one of them has never passed.
@@ -134,14 +237,7 @@ impl History {
         checks: impl IntoIterator<Item = &'a Check>,
     ) -> Option<Moment> {
         let last =
-            |check| self.runs.iter().rfind(|run| run.status == Status::Passed && run.covers(check));
+            |check| self.runs().find(|run| run.status == Status::Passed && run.covers(check));
         checks.into_iter().map(|check| last(check).map(|run| run.at)).min().flatten()
-    }
-
-    pub(crate) fn changes_since(
-        &self,
-        since: Option<Moment>,
-    ) -> impl DoubleEndedIterator<Item = &Recorded> {
-        self.changes.iter().filter(move |recorded| Some(recorded.at) > since)
     }
 }

@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 use snaffle_event::Check;
 use snaffle_rootcause::Failure;
 
-use super::push_bounded;
+use super::State;
 use crate::Stamp;
 
+/// How many incidents are listed, unless more than that gate an agent.
 const MAX_INCIDENTS: usize = 12;
-const MAX_HEIRS: usize = 32;
+/// By agent and signature: those that are no longer listed, and have had a fix or a diagnosis.
+const OLDER_INCIDENTS: &str = "incidents";
 
 /// The session's incidents, the one that failed most recently last.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -135,8 +137,12 @@ impl Incident {
         self.agent.as_deref() == agent || self.heirs.iter().any(|heir| Some(heir.as_str()) == agent)
     }
 
+    fn older_key(&self) -> String {
+        format!("{}@{}", self.failure.signature, self.agent.as_deref().unwrap_or_default())
+    }
+
     pub(crate) fn pass_to(&mut self, child: &str) {
-        push_bounded(&mut self.heirs, child.to_owned(), MAX_HEIRS);
+        self.heirs.push(child.to_owned());
     }
 }
 
@@ -155,12 +161,32 @@ impl Incidents {
     ) -> impl Iterator<Item = &'a mut Incident> {
         self.0.iter_mut().rev().filter(move |incident| incident.gates_agent(agent))
     }
+}
 
-    /// Adds an incident. If there is no room, the one that matters least is returned.
-    pub(crate) fn add(&mut self, incident: Incident) -> Option<Incident> {
-        let least = self.0.iter().position(|known| !known.gates()).unwrap_or(0);
-        let evicted = (self.0.len() >= MAX_INCIDENTS).then(|| self.0.remove(least));
-        self.0.push(incident);
-        evicted
+impl State {
+    /// Lists `incident`, in the place of those that matter least if there is no room.
+    pub(crate) fn add_incident(&mut self, incident: Incident) {
+        let listed = &mut self.incidents.edit().0;
+        while listed.len() >= MAX_INCIDENTS {
+            let Some(oldest) = listed.iter().position(|known| !known.gates()) else { break };
+            let oldest = listed.remove(oldest);
+            if oldest.fixes > 0 || oldest.round.fixed || !oldest.causes.is_empty() {
+                self.memory.overflow(OLDER_INCIDENTS, "").set(&oldest.older_key(), &oldest);
+            }
+        }
+        listed.push(incident);
+    }
+
+    /// Takes out the earlier incident that `incident` repeats.
+    pub(crate) fn take_repeated(&mut self, incident: &Incident) -> Option<Incident> {
+        let listed = &mut self.incidents.edit().0;
+        if let Some(at) = listed.iter().rposition(|known| incident.repeats(known)) {
+            return Some(listed.remove(at));
+        }
+        let older_incidents = self.memory.overflow(OLDER_INCIDENTS, "");
+        let older: Incident = older_incidents.get(&incident.older_key())?;
+        older_incidents.remove(&incident.older_key());
+        let was_closed = self.last_pass(&older.checks).is_some_and(|(at, _)| at > older.ran_at);
+        (incident.repeats(&older) && !was_closed).then_some(older)
     }
 }

@@ -1,11 +1,13 @@
-//! What a session remembers: a bounded summary, in parts that are stored and decoded separately.
+//! What a session remembers, in parts that are stored and decoded separately.
 //!
-//! Every collection has a cap, so an event costs the same however long the session has run. What was
-//! evicted is unknown, and the unknown never denies.
+//! An event costs the same however long the session has run, so a part does not grow with history. What a
+//! verdict rests on moves out to keyed values (see `overflow`). Only what would lift a gate, or serves as
+//! advice, is ever forgotten.
 
 mod activity;
 mod approvals;
 mod calls;
+mod doubt;
 mod family;
 mod files;
 mod following;
@@ -13,9 +15,12 @@ mod history;
 mod incident;
 mod memory;
 mod outlines;
+mod overflow;
 mod part;
 mod provenance;
 mod queries;
+mod scripts;
+mod unanswered;
 mod values;
 mod watching;
 
@@ -23,12 +28,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
 use std::sync::Arc;
 
-pub(crate) use activity::{Activity, names, program_names};
+pub(crate) use activity::{Activity, Use, names, program_names};
 pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub(crate) use approvals::{Approvals, Granted, Request};
-pub(crate) use calls::{Attempt, Calls, Pending, Scripts, Unsettled};
+pub(crate) use calls::{Attempt, Calls, Pending};
+use doubt::Unsettled;
 use family::{Member, Working};
-pub(crate) use files::{Files, Mark};
+use files::Files;
+pub(crate) use files::Mark;
 pub use following::Summary;
 pub(crate) use following::{Followed, Following};
 pub(crate) use history::{CheckRun, History, Moment, Owed, Recorded, Unverified, step};
@@ -36,8 +43,10 @@ pub(crate) use incident::{Incident, Incidents, Lesson};
 use memory::Memory;
 pub use memory::{Shelf, Writes};
 use outlines::Outlines;
+use overflow::PagedList;
 use part::{Part, Stored};
 pub use provenance::POLICIES;
+use scripts::ListedScripts;
 use serde::{Deserialize, Serialize};
 use snaffle_event::Identity;
 use values::Values;
@@ -56,11 +65,10 @@ pub struct State {
     pub(crate) session: Part<Session>,
     pub(crate) history: Part<History>,
     pub(crate) incidents: Part<Incidents>,
-    pub(crate) scripts: Part<Scripts>,
+    scripts: Part<ListedScripts>,
     pub(crate) outlines: Part<Outlines>,
     pub(crate) activity: Part<Activity>,
-    /// The files that any agent has read or written. Its marks hold steps.
-    pub(crate) touched: Files,
+    touched: Files,
     pub(crate) briefing: Part<Briefing>,
     values: Part<Values>,
     pub(crate) memory: Arc<Memory>,
@@ -73,7 +81,7 @@ pub struct State {
     pub(crate) plan_texts: Part<PlanTexts>,
     pub(crate) agent: Part<Agent>,
     pub(crate) calls: Part<Calls>,
-    pub(crate) files: Files,
+    files: Files,
     /// The scope that the last three parts belong to.
     scope: String,
     others: HashMap<String, (Part<Agent>, Part<Calls>, Files)>,
@@ -96,7 +104,7 @@ pub(crate) struct Session {
     pub(crate) folders: Vec<String>,
     /// Fingerprints of the notices already given.
     pub(crate) notices: Vec<u64>,
-    pub(crate) unsettled: Vec<Unsettled>,
+    unsettled: PagedList<Unsettled, 16>,
     /// The main agent's.
     identity: Option<Identity>,
     /// The hash of the policy that was last in force.

@@ -76,7 +76,7 @@ impl State {
                 .open_request(&grant.request, observation.time)
                 .map_or(0, |request| request.at),
             Observed::ToolCall(call) if call.resumes => {
-                self.calls.get().find(call.id.as_deref()).map_or(0, |pending| pending.at)
+                self.pending_call(call.id.as_deref()).map_or(0, |pending| pending.at)
             }
             Observed::Prompt { by_person: true, .. } => 0,
             _ => self.session.get().prompted_at,

@@ -2,7 +2,7 @@
 
 use snaffle_event::{EditNature, Effect, FileKind, Place, WriteMode, path};
 
-use super::{Attempt, Owed, State, Unverified};
+use super::{Attempt, Owed, State};
 use crate::observe::split_line;
 use crate::{Call, Observation};
 
@@ -13,18 +13,19 @@ const SCRATCH_NAMES: [&str; 8] =
 impl State {
     /// Whether the agent has read or written `file`, a search has hit it, or the person has named it.
     pub(crate) fn has_seen(&self, file: &str) -> bool {
-        self.files.any(file, |mark| mark.seen_at() > 0)
-            || self.files.may_have_forgotten(file)
+        self.files().any(file, |mark| mark.seen_at() > 0)
             || self.session.get().mentions.iter().any(|mention| path::ends_with(file, mention))
     }
 
     /// Whether the agent made `file`, or a folder above it.
     pub(crate) fn has_created(&self, file: &str) -> bool {
         if path::has_wildcard(path::name(file)) && !path::name(file).starts_with('*') {
-            return self.files.any(file, |mark| mark.created > 0)
-                && !self.files.any(file, |mark| mark.created == 0);
+            return self.files().any(file, |mark| mark.created > 0)
+                && !self.files().any(file, |mark| mark.created == 0);
         }
-        path::ancestors(file).filter_map(|above| self.files.get(above)).any(|mark| mark.created > 0)
+        path::ancestors(file)
+            .filter_map(|above| self.files().get(above))
+            .any(|mark| mark.created > 0)
     }
 
     /// Whether nothing of value is lost with the effect's path: build output, a temporary file, or the agent's own.
@@ -32,8 +33,9 @@ impl State {
         let made_by_a_run =
             |born| self.calls.get().runs.iter().any(|&(start, end)| start < born && born <= end);
         // What the agent has deleted once is gone, so what is there now came later.
-        let is_own =
-            |file| self.has_created(file) || self.files.get(file).is_some_and(|mark| mark.deleted);
+        let is_own = |file| {
+            self.has_created(file) || self.files().get(file).is_some_and(|mark| mark.deleted)
+        };
         effect.file == FileKind::Generated
             || effect.place == Place::Temp
             || effect.transient
@@ -50,7 +52,7 @@ impl State {
             |named: &String| (is_at_top || named.contains('/')) && path::ends_with(file, named);
         effect.exists.unwrap_or_else(|| {
             effect.mode == Some(WriteMode::Edit)
-                || self.files.get(file).map_or_else(
+                || self.files().get(file).map_or_else(
                     || {
                         self.incidents
                             .get()
@@ -67,18 +69,13 @@ impl State {
     /// Whether the effect's file has changed since the agent last saw it.
     pub(crate) fn is_stale(&self, effect: &Effect, agent: Option<&str>) -> bool {
         let Some((file, mark)) =
-            effect.path.as_deref().and_then(|file| Some((file, self.files.get(file)?)))
+            effect.path.as_deref().and_then(|file| Some((file, self.files().get(file)?)))
         else {
             return false;
         };
         match (mark.stamp, effect.stamp) {
             (Some(seen), Some(now)) => seen != now,
-            _ => {
-                let mut later = self.history.get().changes_since(Some((mark.seen_at(), 0)));
-                later.any(|recorded| {
-                    recorded.change.subject == file && recorded.agent.as_deref() != agent
-                })
-            }
+            _ => self.was_changed_by_other(file, agent, (mark.seen_at(), 0)),
         }
     }
 
@@ -108,7 +105,7 @@ impl State {
                 .filter(|incident| incident.gates())
                 .map(|incident| incident.failed_at)
                 .max();
-            self.files.get(file).is_some_and(|mark| {
+            self.files().get(file).is_some_and(|mark| {
                 mark.created > 0 && (mark.ran || Some(mark.created) > failed_at)
             })
         };
@@ -128,18 +125,6 @@ impl State {
             && effect.edit.nature == EditNature::Code
             && self.exists(effect)
             && !(self.is_scratch(file) || is_own_aid() || is_undo())
-    }
-
-    /// The changes that `agent` answers for and no check has covered. The main agent answers for all.
-    pub(crate) fn unverified<'a>(
-        &'a self,
-        agent: Option<&'a str>,
-    ) -> impl Iterator<Item = &'a Unverified> {
-        self.history
-            .get()
-            .unverified
-            .iter()
-            .filter(move |change| agent.is_none() || change.agent.as_deref() == agent)
     }
 
     /// The policy's checks that `agent` answers for.
@@ -177,31 +162,13 @@ impl State {
     pub(crate) fn has_read(&self, evidence: &str, observation: &Observation) -> bool {
         let (file, line) = split_line(evidence.trim());
         let resolved = path::resolve(&observation.cwd, file);
+        let is_named = |known: &str| known == resolved || path::ends_with(known, file);
         self.calls.get().finished.iter().any(|id| id == evidence)
-            || self.files.may_have_forgotten(&resolved)
-            || self.files.iter().any(|(known, mark)| {
+            || self.files().find(0, is_named).any(|(_, mark)| {
                 let was_shown = line
                     .zip(mark.lines)
                     .is_none_or(|(line, (first, last))| (first..=last).contains(&line));
-                mark.looked > 0 && was_shown && (*known == resolved || path::ends_with(known, file))
+                mark.looked > 0 && was_shown
             })
-    }
-
-    /// The tool and key of each call that may or may not have taken effect: it failed, or was never answered.
-    pub(crate) fn in_doubt(&self) -> impl Iterator<Item = (&str, &str)> {
-        let failed = self.session.get().unsettled.iter().map(|call| (&*call.tool, &*call.key));
-        let unanswered =
-            self.calls.get().pending.iter().filter(|pending| !pending.decision.blocks());
-        failed.chain(
-            unanswered
-                .filter_map(|pending| Some((&*pending.call.tool, pending.call.key.as_deref()?))),
-        )
-    }
-
-    /// Whether an earlier call like this one may already have taken effect, and nothing has settled that.
-    pub(crate) fn is_unsettled(&self, call: &Call) -> bool {
-        call.key
-            .as_deref()
-            .is_some_and(|key| self.in_doubt().any(|earlier| earlier == (&call.tool, key)))
     }
 }

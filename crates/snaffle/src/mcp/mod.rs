@@ -271,7 +271,10 @@ fn judge_result(session: &Session, call: Option<OpenCall>, result: &mut Value) {
     let guarded = call.unwrap_or_else(|| OpenCall::unknown(session.clone())).finish(reply);
     guarded.after.iter().for_each(tell_person);
     for key in ["content", "structuredContent"] {
-        result.get_mut(key).into_iter().for_each(|part| { guarded.cleaning }.apply_within(part));
+        result
+            .get_mut(key)
+            .into_iter()
+            .for_each(|part| guarded.cleaning.clone().apply_within(part));
     }
     if let Some((advice, content)) =
         guarded.advice.zip(result.get_mut("content").and_then(Value::as_array_mut))

@@ -2,11 +2,12 @@
 
 use snaffle_event::text::identifiers;
 use snaffle_event::{
-    Alteration, CheckKind, EditNature, Effect, EffectKind, FileKind, Output, Place, WriteMode, path,
+    Alteration, CheckKind, EditNature, Effect, EffectKind, FileKind, Output, Place, Source,
+    WriteMode, path,
 };
 use snaffle_rootcause::{Change, ChangeKind};
 
-use crate::state::{CheckRun, Moment, Recorded, Scripts, Unverified, push_bounded, step};
+use crate::state::{CheckRun, Moment, Recorded, Unverified, push_bounded, step};
 use crate::{Observation, Outcome, State, Status};
 
 const MAX_FOLDERS: usize = 64;
@@ -27,7 +28,7 @@ impl Entry<'_> {
             if let Some(script) =
                 effect.script.as_deref().filter(|script| self.state.has_created(script))
             {
-                self.state.files.mark(script).ran = true;
+                self.state.mark_file(script).ran = true;
             }
             self.touched(effect, step(at));
             match effect.kind {
@@ -35,6 +36,8 @@ impl Entry<'_> {
                     self.checked(effect, statuses.next().copied().unwrap_or_default(), at)
                 }
                 _ if !outcome.took_effect() => {}
+                // What may not have happened lifts no gate, and may still need a check.
+                _ if effect.speculative && effect.kind != EffectKind::Write => {}
                 EffectKind::Read | EffectKind::Search | EffectKind::List => self.looked(effect),
                 EffectKind::Write | EffectKind::Delete => self.changed(effect, at),
                 EffectKind::Exec => self.altered(effect, at),
@@ -45,11 +48,12 @@ impl Entry<'_> {
             self.state.outlines.edit().add(outline);
         }
         for file in &outcome.listed {
-            self.state.files.mark(file);
+            self.state.mark_file(file);
         }
         for hit in &outcome.hits {
-            self.state.files.mark(hit).look(self.state.clock, None);
-            self.state.touched.mark(hit).looked = step((outcome.started_at(), 0));
+            let now = self.state.clock;
+            self.state.mark_file(hit).look(now, None);
+            self.state.mark_touched(hit).looked = step((outcome.started_at(), 0));
         }
     }
 
@@ -58,7 +62,8 @@ impl Entry<'_> {
         let Some(file) = effect.path.as_deref().filter(|_| effect.place != Place::Remote) else {
             return;
         };
-        let (log, outcome) = (&mut self.state.touched, self.outcome);
+        let state = &mut *self.state;
+        let outcome = self.outcome;
         let is_restore = effect.mode == Some(WriteMode::Restore);
         match effect.kind {
             // One missing file fails a command that has printed all the others.
@@ -67,23 +72,55 @@ impl Entry<'_> {
                     outcome.call.effects.iter().filter(|other| other.kind == effect.kind);
                 if outcome.took_effect() || (reads.nth(1).is_some() && effect.exists != Some(false))
                 {
-                    log.mark(file).looked = at;
+                    for file in effect.matches.iter().flatten().map(String::as_str).chain([file]) {
+                        state.mark_touched(file).looked = at;
+                    }
                 }
             }
-            _ if !outcome.took_effect() || !effect.changes_contents() => {}
+            _ if !outcome.took_effect() => {}
+            _ if !effect.changes_contents() => self.keep_sources(effect, file),
             EffectKind::Write if !is_restore => {
-                let mark = log.mark(file);
+                let mark = state.mark_touched(file);
                 (mark.wrote, mark.deleted, mark.restored) = (at, false, false);
+                if effect.mode == Some(WriteMode::Replace) && !effect.speculative {
+                    mark.sources.clear();
+                }
+                self.keep_sources(effect, file);
             }
+            _ if effect.speculative => {}
             _ => {
-                let below =
-                    log.iter().filter(|(known, mark)| mark.wrote > 0 && path::covers(file, known));
-                let mut files: Vec<_> = below.map(|(known, _)| known.clone()).collect();
+                let below = state.touched().find(0, |known| path::covers(file, known));
+                let written = below.filter(|(_, mark)| mark.wrote > 0);
+                let mut files: Vec<_> = written.map(|(known, _)| known.into_owned()).collect();
                 files.extend((!is_restore).then(|| file.to_owned()));
                 for file in files {
-                    let mark = log.mark(&file);
+                    let mark = state.mark_touched(&file);
                     (mark.wrote, mark.deleted, mark.restored) = (at, !is_restore, is_restore);
                 }
+            }
+        }
+    }
+
+    /// Remembers what `file` was made from, so that sending a copy counts as sending the original.
+    fn keep_sources(&mut self, write: &Effect, file: &str) {
+        if write.sources.is_empty() {
+            return;
+        }
+        self.state.mark_touched(file).add_sources(write.sources.iter().cloned());
+        let Observation { root, home, .. } = self.observation;
+        let is_data = |source: &&Source| {
+            matches!(FileKind::of(path::name(&source.path)), FileKind::Config | FileKind::Other)
+        };
+        let data: Vec<_> = write.sources.iter().filter(is_data).collect();
+        // A folder as broad as the project or `/tmp` is searched all the time, for other things.
+        let is_narrow = |folder: &&str| {
+            !path::within(folder, root)
+                && !path::within(folder, home)
+                && folder.matches('/').count() > 1
+        };
+        if !data.is_empty() {
+            for folder in path::ancestors(file).skip(1).take_while(is_narrow) {
+                self.state.mark_touched(folder).add_sources(data.iter().copied().cloned());
             }
         }
     }
@@ -99,8 +136,9 @@ impl Entry<'_> {
         if effect.kind == EffectKind::Read
             || (effect.kind == EffectKind::Search && effect.file != FileKind::Other)
         {
-            let mark = state.files.mark(file);
-            mark.look(state.clock, effect.lines);
+            let now = state.clock;
+            let mark = state.mark_file(file);
+            mark.look(now, effect.lines);
             mark.stamp = effect.stamp;
         }
     }
@@ -112,14 +150,14 @@ impl Entry<'_> {
         let state = &mut *self.state;
         let was_own = state.has_created(file);
         let is_delete = effect.kind == EffectKind::Delete;
-        if effect.place == Place::Outside && !is_delete {
+        if effect.place == Place::Outside && !is_delete && !effect.speculative {
             let folder = path::parent(file).to_owned();
             state.session.edit().folders.retain(|known| *known != folder);
             push_bounded(&mut state.session.edit().folders, folder, MAX_FOLDERS);
         }
         if is_delete {
-            state.files.mark(file).deleted = true;
-        } else {
+            state.mark_file(file).deleted = true;
+        } else if !effect.speculative {
             let moves = self
                 .outcome
                 .call
@@ -129,10 +167,7 @@ impl Entry<'_> {
             mark_written(state, effect, file, moves && effect.copied);
         }
         if effect.exists.is_none() && effect.changes_contents() {
-            state
-                .scripts
-                .edit()
-                .set(file, effect.text.as_deref().filter(|_| Scripts::wants(effect)));
+            state.set_script(file, effect);
         }
         if effect.place != Place::Project
             || !effect.changes_contents()
@@ -142,28 +177,27 @@ impl Entry<'_> {
         }
 
         let is_scratch = state.is_scratch(file);
-        let history = state.history.edit();
         let agent = self.observation.agent.clone();
         if is_delete || effect.mode == Some(WriteMode::Restore) {
-            history.unverified.retain(|change| {
-                !path::within(file, &change.path) && !fast_glob::glob_match(file, &change.path)
+            state.drop_unverified(|change| {
+                path::within(file, &change.path) || fast_glob::glob_match(file, &change.path)
             });
         }
         if effect.file == FileKind::Document || effect.edit.nature == EditNature::Cosmetic {
             return;
         }
         if is_delete && (was_own || effect.exists == Some(false)) {
-            history.changes.retain(|recorded| recorded.change.subject != file);
+            state.history.edit().changes.retain(|recorded| recorded.change.subject != file);
             return;
         }
-        history.stashed = false;
+        state.history.edit().stashed = false;
         if let Some(change) = Change::of_write(effect) {
-            history.add_change(Recorded { at, agent: agent.clone(), change });
+            state.add_change(Recorded { at, agent: agent.clone(), change });
         }
         if effect.file != FileKind::Other && effect.mode != Some(WriteMode::Restore) && !is_scratch
         {
             let worktree = self.observation.worktree_of(effect).to_owned();
-            history.add_unverified(Unverified {
+            state.add_unverified(Unverified {
                 at,
                 agent,
                 path: file.to_owned(),
@@ -193,7 +227,7 @@ impl Entry<'_> {
         if change.kind == ChangeKind::Outage {
             history.add_outage(Recorded { at, agent: self.observation.agent.clone(), change });
         } else {
-            history.add_change(Recorded { at, agent: self.observation.agent.clone(), change });
+            self.state.add_change(Recorded { at, agent: self.observation.agent.clone(), change });
         }
     }
 
@@ -209,7 +243,6 @@ impl Entry<'_> {
         } else {
             self.observation.worktree_of(effect)
         };
-        let history = self.state.history.edit();
         if status == Status::Passed {
             let exercises = |file: &str| {
                 let parts: Vec<_> = identifiers(path::display(worktree, file)).collect();
@@ -217,10 +250,17 @@ impl Entry<'_> {
                     || identifiers(effect.text.as_deref().unwrap_or_default())
                         .any(|word| parts.contains(&word))
             };
-            history.verify(worktree, at, exercises);
+            self.state.verify(worktree, at, exercises);
         }
         if check.kind != CheckKind::Snippet {
-            history.add_run(CheckRun { at, check, worktree: worktree.to_owned(), status });
+            let ended_at = self.state.clock;
+            self.state.add_run(CheckRun {
+                at,
+                ended_at,
+                check,
+                worktree: worktree.to_owned(),
+                status,
+            });
         }
         self.progressed();
     }
@@ -238,27 +278,32 @@ fn mark_written(state: &mut State, effect: &Effect, file: &str, is_moved: bool) 
         || effect.program.as_deref() == Some("mkdir")
         || effect.origin.is_some();
     let is_new = effect.exists.map_or_else(
-        || looks_new && !state.exists(effect) && !state.files.any(&format!("{file}/**"), |_| true),
+        || {
+            looks_new
+                && !state.exists(effect)
+                && !state.files().any(&format!("{file}/**"), |_| true)
+        },
         |exists| !exists,
     );
+    let now = state.clock;
     if is_moved {
         // What is moved into the agent's own folder is not the agent's own, and neither is the folder any more.
         let own: Vec<_> = path::ancestors(file)
             .skip(1)
-            .filter(|above| state.files.get(above).is_some())
+            .filter(|above| state.files().get(above).is_some())
             .collect();
-        own.into_iter().for_each(|above| state.files.mark(above).created = 0);
+        own.into_iter().for_each(|above| state.mark_file(above).created = 0);
     } else if let Some(folder) = &effect.new_folder {
-        state.files.mark(folder).created = state.clock;
+        state.mark_file(folder).created = now;
     }
     if effect.changes_contents() || is_new {
-        let mark = state.files.mark(file);
+        let mark = state.mark_file(file);
         if is_new && !is_moved && (!mark.deleted || mark.created > 0) {
-            mark.created = state.clock;
+            mark.created = now;
         }
         // A write moves the lines that were read.
         mark.lines = None;
         (mark.wrote, mark.stamp, mark.origin, mark.deleted) =
-            (state.clock, effect.stamp, effect.origin, false);
+            (now, effect.stamp, effect.origin, false);
     }
 }

@@ -5,22 +5,18 @@
 mod entry;
 
 use entry::Entry;
-use serde_json::Value;
 use snaffle_event::text::one_line;
-use snaffle_event::{Decision, FileKind, HookPoint, tool_names};
-use snaffle_policy::Policy;
+use snaffle_event::{Decision, FileKind, HookPoint};
 
 use super::{Hook, Turn};
-use crate::observe::plain;
-use crate::state::{Unsettled, push_bounded};
-use crate::{Note, Observed, Outcome, State, Status};
+use crate::state::{Pending, push_bounded};
+use crate::{Note, Observed, State};
 
 /// A shorter prompt is a greeting or a nudge.
 const MIN_TASK_BYTES: usize = 16;
 const MAX_TASK_BYTES: usize = 300;
 const MAX_MENTIONS: usize = 128;
 const MAX_ROLES: usize = 64;
-const MAX_UNSETTLED: usize = 256;
 
 pub(super) struct Journal;
 
@@ -91,10 +87,13 @@ impl Hook for Journal {
                 state.activity.edit().add_tokens(*tokens, observation.time)
             }
             Observed::ToolResult(outcome) => {
+                if !outcome.by_snaffle {
+                    state.recall(outcome);
+                }
                 Entry { state, observation, outcome }.record();
-                settle_mutations(state, policy, outcome);
+                state.follow_doubts(outcome, &policy.catalog);
                 if outcome.called_at > 0 && !outcome.by_snaffle {
-                    state.activity.edit().add_call(outcome, observation.time);
+                    state.add_uses(outcome, observation.time);
                 }
             }
             _ => {}
@@ -118,10 +117,11 @@ impl Hook for Journal {
         if counts_children && ends {
             state.set_working(observation, false);
         }
-        if observation.diagnosis().is_some() && decision != Decision::Deny {
-            state.session.edit().unsettled.clear();
+        if let Some(diagnosis) = observation.diagnosis()
+            && decision != Decision::Deny
+        {
+            state.explain_doubts(diagnosis);
             state.calls.edit().attempts.clear();
-            state.calls.edit().pending.retain(|pending| pending.call.key.is_none());
         }
         match &observation.what {
             Observed::ToolCall(call) => {
@@ -130,11 +130,11 @@ impl Hook for Journal {
                     .effects
                     .iter()
                     .any(|effect| effect.changes_contents() && is_gated() && state.is_fix(effect));
-                state.calls.edit().open(state.clock, observation.time, decision, fixes, call);
+                state.open_call(Pending::new(state.clock, observation.time, decision, fixes, call));
             }
             // A warning about configuration is given once, not again at each later stop.
             Observed::Stop { waiting: false, .. } if decision == Decision::Warn => {
-                state.history.edit().unverified.retain(|change| change.file != FileKind::Config);
+                state.drop_unverified(|change| change.file == FileKind::Config);
             }
             Observed::ToolResult(outcome) if !outcome.by_snaffle => {
                 state.calls.edit().close(outcome, observation.time)
@@ -157,9 +157,9 @@ fn begin_task(state: &mut State, text: &str, mentions: &[String]) {
         session.mentions.retain(|known| known != mention);
         push_bounded(&mut session.mentions, mention.clone(), MAX_MENTIONS);
     }
-    let (history, calls) = (state.history.edit(), state.calls.edit());
-    history.unverified.clear();
-    history.stashed = false;
+    state.drop_unverified(|_| true);
+    state.history.edit().stashed = false;
+    let calls = state.calls.edit();
     calls.pending.retain(|pending| pending.decision != Decision::Deny && !pending.returned);
     // A person who has moved on twice without answering has said no.
     calls.pending.retain(|pending| {
@@ -171,40 +171,4 @@ fn begin_task(state: &mut State, text: &str, mentions: &[String]) {
     calls.attempts.clear();
     let agent = state.agent.edit();
     (agent.stops_blocked, agent.stops_blocked_idle) = (0, 0);
-}
-
-/// Notes a `mutate` whose outcome is in doubt, and clears those that this result settles.
-fn settle_mutations(state: &mut State, policy: &Policy, outcome: &Outcome) {
-    let call = &outcome.call;
-    if let Some(key) = call.key.clone() {
-        let entry = Unsettled { tool: call.tool.clone(), key };
-        let unsettled = &mut state.session.edit().unsettled;
-        unsettled.retain(|known| *known != entry);
-        if outcome.status != Status::Passed {
-            push_bounded(unsettled, entry, MAX_UNSETTLED);
-        }
-    } else if outcome.status != Status::Failed {
-        let settles = |tool: &str, key: &str| {
-            policy
-                .catalog
-                .tool(tool)
-                .and_then(|tool| tool.verified_by.as_deref())
-                .is_some_and(|look_up| tool_names(&call.tool).any(|name| name == look_up))
-                && (key.is_empty() || holds(&call.input, key))
-        };
-        if !state.session.get().unsettled.is_empty() {
-            state.session.edit().unsettled.retain(|earlier| !settles(&earlier.tool, &earlier.key));
-        }
-        state.calls.edit().pending.retain(|pending| {
-            !pending.call.key.as_ref().is_some_and(|key| settles(&pending.call.tool, key))
-        });
-    }
-}
-
-fn holds(input: &Value, key: &str) -> bool {
-    match input {
-        Value::Object(fields) => fields.values().any(|field| holds(field, key)),
-        Value::Array(items) => items.iter().any(|item| holds(item, key)),
-        value => plain(value) == key,
-    }
 }

@@ -2,10 +2,9 @@
 
 use snaffle_event::text::{fingerprint, identifiers, one_line};
 
-use crate::state::{Incident, Lesson, push_bounded};
+use crate::state::{Incident, Lesson};
 use crate::{Diagnosis, Turn};
 
-const MAX_CAUSES: usize = 16;
 const MAX_CAUSE_BYTES: usize = 300;
 
 /// The same for causes that differ only in case, punctuation and small words.
@@ -23,7 +22,7 @@ pub(super) fn accept(turn: &mut Turn, diagnosis: &Diagnosis) {
     let agent = turn.agent();
     for incident in turn.state_mut().incidents.edit().gating_mut(agent) {
         incident.round.diagnosed = true;
-        push_bounded(&mut incident.causes, cause_fingerprint(&diagnosis.cause), MAX_CAUSES);
+        incident.causes.push(cause_fingerprint(&diagnosis.cause));
     }
     let Some(latest) = turn.state_mut().incidents.edit().gating_mut(agent).next() else { return };
     latest.lesson = Some(Lesson {

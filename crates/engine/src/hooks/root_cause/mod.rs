@@ -67,8 +67,8 @@ fn set_aside(turn: &mut Turn) {
     let state = turn.state_mut();
     let Some(incident) = state.incidents.edit().gating_mut(agent).next() else { return };
     (incident.suspended, incident.set_aside) = (true, true);
-    state.history.edit().verify(&incident.worktree, (incident.ran_at, usize::MAX), |_| true);
-    let class = incident.failure.class.clone();
+    let Incident { worktree, ran_at, failure: Failure { class, .. }, .. } = incident.clone();
+    state.verify(&worktree, (ran_at, usize::MAX), |_| true);
     turn.note(Note::IncidentSetAside { class });
 }
 
@@ -89,7 +89,9 @@ fn compare(turn: &mut Turn, outcome: &Outcome) {
         Some(known) => {
             (known.predates, known.caused, known.round.investigated) = (true, false, true)
         }
-        None => drop(incidents.add(Incident { predates: true, suspended: true, ..before })),
+        None => {
+            turn.state_mut().add_incident(Incident { predates: true, suspended: true, ..before })
+        }
     }
     turn.add_context(
         "Snaffle: this failure is there without your changes. If it is not your task, set it aside: \
@@ -119,7 +121,7 @@ fn investigates(outcome: &Outcome, failure: &Failure) -> bool {
         let on_file = || effect.path.as_deref().is_some_and(|file| failure.points_at(file));
         let on_name = || effect.text.as_deref().is_some_and(|text| failure.is_mentioned_in(text));
         match effect.kind {
-            _ if effect.output == Output::Hidden => false,
+            _ if effect.output == Output::Hidden || effect.speculative => false,
             EffectKind::Read => on_file(),
             EffectKind::Search => on_file() || on_name(),
             EffectKind::Delegate | EffectKind::Network => on_name(),
@@ -132,10 +134,11 @@ fn investigates(outcome: &Outcome, failure: &Failure) -> bool {
 
 /// Closes the incidents whose check has now passed, or whose tool has now succeeded.
 fn close_mended(turn: &mut Turn, outcome: &Outcome) {
-    let (agent, runs) = (turn.agent(), turn.state.history.get().runs.iter());
+    let agent = turn.agent();
+    let runs = turn.state.runs().take(outcome.checks.len());
     let passes =
         runs.filter(|run| run.at.0 == outcome.started_at() && run.status == Status::Passed);
-    let passes: Vec<_> = passes.cloned().collect();
+    let passes: Vec<_> = passes.map(|run| run.into_owned()).collect();
     close(turn, |incident| {
         if incident.checks.iter().all(|check| check.kind == CheckKind::Snippet) {
             return outcome.failure.is_none()
@@ -209,9 +212,8 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
     incident.agent = turn.observation.agent.clone();
     (incident.opened_at, incident.failed_at) = (turn.state.clock, turn.state.clock);
     let is_check = incident.gates();
+    let earlier = turn.state_mut().take_repeated(&incident);
     let incidents = turn.state_mut().incidents.edit();
-    let earlier = incidents.0.iter().rposition(|known| incident.repeats(known));
-    let earlier = earlier.map(|at| incidents.0.remove(at));
     // The same check failing in a new way is progress, and the old count does not carry over.
     let is_overtaken = |known: &&mut Incident| {
         is_check && known.agent == incident.agent && known.checks == incident.checks
@@ -228,11 +230,7 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
     let trace = trigger::trace(turn, &mut incident);
     trigger::note_outage(turn, &incident);
     if incident.set_aside {
-        turn.state_mut().history.edit().verify(
-            &incident.worktree,
-            (incident.ran_at, usize::MAX),
-            |_| true,
-        );
+        turn.state_mut().verify(&incident.worktree, (incident.ran_at, usize::MAX), |_| true);
     } else if is_new {
         tell(turn, &trace, is_check);
         incident.counted =
@@ -247,9 +245,7 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
             trace.render(Detail::Line)
         ));
     }
-    if let Some(evicted) = turn.state_mut().incidents.edit().add(incident).filter(Incident::gates) {
-        turn.note(Note::IncidentDropped { class: evicted.failure.class });
-    }
+    turn.state_mut().add_incident(incident);
 }
 
 /// A class's defences are given once, and a failed tool call gets less than a failed check.

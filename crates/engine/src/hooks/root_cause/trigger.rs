@@ -11,7 +11,7 @@ use crate::{Outcome, State, Status, Turn};
 pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     let (state, root): (&State, _) = (turn.state, &turn.observation.root);
     let history = state.history.get();
-    let last_pass = history.last_pass(&incident.checks);
+    let last_pass = state.last_pass(&incident.checks);
     let since_pass = || history.changes_since(last_pass);
     // What was changed once the failure was there did not bring it about.
     let earlier: Vec<_> =
@@ -21,20 +21,27 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
         .outages
         .iter()
         .filter(|outage| Some(outage.at) > last_pass && outage.change.subject != incident.command);
-    let candidate = |recorded: &'_ &Recorded| {
-        let mut later = history.runs.iter().filter(|run| run.at > recorded.at);
-        later.any(|run| run.status == Status::Passed && run.check.kind == CheckKind::Test)
-    };
+    let first_change =
+        earlier.iter().copied().chain(outages.clone()).map(|recorded| recorded.at.0).min();
+    let latest_green = first_change.and_then(|first| {
+        let runs = state.runs_since(first.saturating_sub(1));
+        runs.filter(|run| run.status == Status::Passed && run.check.kind == CheckKind::Test)
+            .map(|run| run.at)
+            .max()
+    });
+    // A change that is no longer listed may be the guilty one.
+    let has_changes = !earlier.is_empty() || history.unlisted_until > last_pass;
     let candidates: Vec<_> = (earlier.iter().copied().filter(|_| is_about_code).chain(outages))
-        .map(|recorded| Candidate { change: &recorded.change, passed_since: candidate(&recorded) })
+        .map(|recorded| Candidate {
+            change: &recorded.change,
+            passed_since: latest_green > Some(recorded.at),
+        })
         .collect();
     let pattern = turn.engine.policy.patterns.get(&incident.failure.class);
     let scene = Scene { failure: &incident.failure, pattern, root };
     let trigger = match Trigger::find(&scene, &candidates, last_pass.is_some()) {
         _ if incident.predates && !earlier.is_empty() => Trigger::WithoutChanges,
-        Trigger::BeforeAnyChange | Trigger::NothingSincePass if !earlier.is_empty() => {
-            Trigger::Unknown
-        }
+        Trigger::BeforeAnyChange | Trigger::NothingSincePass if has_changes => Trigger::Unknown,
         trigger => trigger,
     };
     let session = state.session.get();
@@ -49,10 +56,10 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     incident.predates |= trace.trigger == Trigger::BeforeAnyChange;
     let is_edit =
         |recorded: &Recorded| matches!(recorded.change.kind, ChangeKind::Edit | ChangeKind::Delete);
-    let passed_as_it_is = history
-        .runs
-        .iter()
-        .any(|run| Some(run.at) == last_pass && incident.checks.contains(&run.check));
+    let passed_as_it_is = last_pass.is_some_and(|pass| {
+        let mut runs = state.runs_since(pass.0.saturating_sub(1));
+        runs.any(|run| run.at == pass && incident.checks.contains(&run.check))
+    });
     incident.caused |= passed_as_it_is
         && !incident.predates
         && !earlier.is_empty()

@@ -10,6 +10,7 @@ use std::{env, thread};
 
 use anyhow::Context;
 use snaffle::process::spawn_group;
+use snaffle_engine::secrets::{Scope, Secrets};
 use snaffle_event::text::one_line;
 
 use crate::cli::{Outcome, duration};
@@ -33,8 +34,9 @@ pub(super) struct Agent<'a> {
     pub(super) command: &'a [String],
     pub(super) root: &'a Path,
     pub(super) variables: [(&'static str, OsString); 2],
-    /// Its prompt and its output are kept beside this path.
+    /// Its prompt and the end of its output are kept beside this path, without these secrets.
     pub(super) log: PathBuf,
+    pub(super) secrets: &'a Secrets,
 }
 
 impl Agent<'_> {
@@ -45,11 +47,15 @@ impl Agent<'_> {
         watchdogs: Watchdogs,
         state: impl Fn() -> u64,
     ) -> anyhow::Result<Result<String, String>> {
-        let [input, output, errors] =
-            ["prompt", "out", "err"].map(|ending| self.log.with_extension(ending));
         let is_argument = self.command.iter().any(|word| word == "{prompt}");
-        fs::write(&input, if is_argument { "" } else { prompt })
-            .with_context(|| format!("{} cannot be written", input.display()))?;
+        // What the agent reads and prints may hold secrets, so these files lose their names as soon as they can.
+        let folder = self.log.parent().unwrap_or(self.root);
+        let unwritable = || format!("{} cannot be written", folder.display());
+        let input =
+            tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?.into_temp_path();
+        fs::write(&input, if is_argument { "" } else { prompt }).with_context(unwritable)?;
+        let output = tempfile::tempfile_in(folder)?;
+        let errors = tempfile::tempfile_in(folder)?;
         let words = self.command.iter().map(|word| if word == "{prompt}" { prompt } else { word });
         let mut tether = Command::new(env::current_exe()?);
         tether
@@ -59,12 +65,12 @@ impl Agent<'_> {
             .args(words)
             .current_dir(self.root)
             .envs(self.variables);
-        tether.stdin(Stdio::piped()).stdout(File::create(&output)?).stderr(File::create(&errors)?);
+        tether.stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         let mut child = spawn_group(tether)?;
         let size = || {
             [&output, &errors]
                 .iter()
-                .filter_map(|file| fs::metadata(file).ok())
+                .filter_map(|file| file.metadata().ok())
                 .map(|data| data.len())
                 .sum::<u64>()
         };
@@ -72,8 +78,13 @@ impl Agent<'_> {
             (Instant::now(), Instant::now(), 0, state());
         let fault = loop {
             if let Some(status) = child.try_wait()? {
-                break (!status.success())
-                    .then(|| format!("the agent failed: {}", last_line(&errors)));
+                let errors = tail(&errors)?;
+                break (!status.success()).then(|| {
+                    format!(
+                        "the agent failed: {}",
+                        last_line(&self.secrets.redact(&errors, Scope::Likely))
+                    )
+                });
             }
             // Some agents print nothing until they are done.
             let is_silent = active.elapsed() >= watchdogs.idle;
@@ -94,24 +105,29 @@ impl Agent<'_> {
         };
         drop(child.stdin().take());
         child.wait()?;
-        Ok(match fault {
-            Some(fault) => Err(fault),
-            None => Ok(tail(&output)?),
-        })
+        let output = tail(&output)?;
+        for (ending, text) in [("prompt", prompt), ("out", &output), ("err", &tail(&errors)?)] {
+            let text = self.secrets.redact(text, Scope::Likely);
+            snaffle_ledger::write_private(&self.log.with_extension(ending), text.as_bytes())
+                .with_context(unwritable)?;
+        }
+        Ok(fault.map_or(Ok(output), Err))
     }
 }
 
-fn tail(file: &Path) -> io::Result<String> {
-    let (mut file, mut bytes) = (File::open(file)?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MAX_ANSWER_BYTES)))?;
+fn tail(mut file: &File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    let skipped = file.metadata()?.len().saturating_sub(MAX_ANSWER_BYTES);
+    file.seek(SeekFrom::Start(skipped))?;
     file.take(MAX_ANSWER_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    let text = String::from_utf8_lossy(&bytes);
+    // Half a line could hold a secret without its label.
+    let whole_lines = text.split_once('\n').filter(|_| skipped > 0).map(|(_, rest)| rest);
+    Ok(whole_lines.unwrap_or(&text).to_owned())
 }
 
-fn last_line(file: &Path) -> String {
-    let text = tail(file).unwrap_or_default();
-    let line = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
-    one_line(&snaffle_engine::secrets::redact(line, snaffle_engine::secrets::Scope::Likely), 300)
+fn last_line(text: &str) -> String {
+    one_line(text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it gave no reason"), 300)
 }
 
 #[derive(clap::Args)]
@@ -125,6 +141,8 @@ pub(in crate::cli) struct TetherOptions {
 pub(in crate::cli) fn tether(TetherOptions { input, command }: &TetherOptions) -> Outcome {
     let mut agent = Command::new(&command[0]);
     agent.args(&command[1..]).stdin(File::open(input)?);
+    // Where an open file cannot be removed, the run removes it later.
+    let _ = fs::remove_file(input);
     let mut child = spawn_group(agent)
         .with_context(|| format!("{} cannot be started", command[0].display()))?;
     let held = thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));

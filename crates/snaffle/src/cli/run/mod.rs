@@ -17,6 +17,7 @@ use progress::{Caps, Found, Progress, Step};
 use serde_json::json;
 use snaffle::plans::{self, Format};
 use snaffle::{Audit, By, Error, Event, EventBody, Folders, Observed, Project, Runtime};
+use snaffle_engine::secrets::{Scope, Secrets};
 use snaffle_event::FileKind;
 use snaffle_event::text::{counted, fingerprint};
 
@@ -67,6 +68,7 @@ struct Run<'a> {
     session: String,
     /// Where each step's prompt and output are kept.
     logs: PathBuf,
+    secrets: Secrets,
     auditor: Vec<String>,
     checks: Vec<String>,
 }
@@ -146,7 +148,9 @@ impl<'a> Run<'a> {
             .data
             .join("runs")
             .join(session.rsplit(':').next().unwrap_or_default());
-        snaffle_ledger::write_private(&logs.join("goal"), options.goal.as_bytes())
+        let policy = PolicyOptions::default().compile()?.policy;
+        let goal = policy.secrets.redact(&options.goal, Scope::Likely);
+        snaffle_ledger::write_private(&logs.join("goal"), goal.as_bytes())
             .with_context(|| format!("{} cannot be written", logs.display()))?;
         let auditor = options.auditor.as_deref().map_or(Some(options.agent.clone()), shlex::split);
         let auditor = auditor
@@ -154,14 +158,7 @@ impl<'a> Run<'a> {
             .context("--auditor is empty, or has a quote that is never closed")?;
         let mut checks = options.checks.clone();
         if checks.is_empty() {
-            checks.extend(
-                PolicyOptions::default()
-                    .compile()?
-                    .policy
-                    .checks
-                    .into_iter()
-                    .map(|check| check.run),
-            );
+            checks.extend(policy.checks.into_iter().map(|check| check.run));
         }
         Ok(Self {
             options,
@@ -172,6 +169,7 @@ impl<'a> Run<'a> {
             logs,
             auditor,
             checks,
+            secrets: policy.secrets,
         })
     }
 
@@ -230,7 +228,7 @@ impl<'a> Run<'a> {
             ("SNAFFLE_STEP", progress.step.name().into()),
             ("SNAFFLE_PLAN", progress.plan.clone().unwrap_or_default().into()),
         ];
-        let agent = Agent { command, root: &self.root, variables, log };
+        let agent = Agent { command, root: &self.root, variables, log, secrets: &self.secrets };
         agent.run(&prompt::of(progress, &self.options.goal), self.options.watchdogs, || {
             self.files(|_| true)
         })

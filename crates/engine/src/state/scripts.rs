@@ -1,0 +1,49 @@
+//! The scripts and patches that an agent has written where the disk cannot be consulted.
+
+use serde::{Deserialize, Serialize};
+use snaffle_effects::Language;
+use snaffle_event::{Effect, WriteMode, path};
+
+use super::State;
+
+/// The name under which each script is kept by its path.
+const SCRIPTS: &str = "scripts";
+
+/// The scripts of a session that began in ledger format 1, which kept them in one list.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ListedScripts(Vec<(String, String)>);
+
+fn can_run(file: &str) -> bool {
+    Language::of_file(file).is_some()
+        || matches!(path::extension(file), "" | "patch" | "diff" | "mk" | "ps1" | "bat" | "cmd")
+        || matches!(path::name(file), "package.json" | "composer.json" | "deno.json")
+}
+
+/// Whether `write` leaves a script whose text only the session can know.
+pub(crate) fn writes_script(write: &Effect) -> bool {
+    write.mode == Some(WriteMode::Replace)
+        && write.exists.is_none()
+        && write.path.as_deref().is_some_and(can_run)
+}
+
+impl State {
+    pub(crate) fn script(&self, file: &str) -> Option<String> {
+        let listed = || self.scripts.get().0.iter().find(|(known, _)| known == file);
+        self.memory.overflow(SCRIPTS, "").get(file).or_else(|| Some(listed()?.1.clone()))
+    }
+
+    /// Records what `change` leaves in `file`. After anything but a whole new text, that is unknown.
+    pub(crate) fn set_script(&mut self, file: &str, change: &Effect) {
+        if !can_run(file) {
+            return;
+        }
+        let scripts = self.memory.overflow(SCRIPTS, "");
+        match &change.text {
+            Some(text) if writes_script(change) => scripts.set(file, text),
+            _ => scripts.remove(file),
+        }
+        if !self.scripts.get().0.is_empty() {
+            self.scripts.edit().0.retain(|(known, _)| known != file);
+        }
+    }
+}
