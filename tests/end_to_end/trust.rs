@@ -407,3 +407,16 @@ fn a_policy_that_a_person_has_removed_and_put_back_is_held_like_any_other() {
     during(&agent, "git pull", || drop(sandbox.write(SETTINGS, "")));
     agent.propose(READ).expect("deny", &[]);
 }
+
+#[test]
+fn a_removed_policy_does_not_give_way_to_the_one_above_it() {
+    let sandbox = guarded();
+    sandbox.write("../.snaffle/snaffle.yaml", "");
+    let remove = || fs::remove_dir_all(sandbox.project.join(".snaffle")).unwrap();
+    during(&sandbox.agent("s"), "git pull", remove).expect("none", &["snaffle trust"]);
+    for session in ["s", "new"] {
+        sandbox.agent(session).propose(READ).expect("deny", &[]);
+    }
+    sandbox.run(&["trust"]);
+    sandbox.agent("s").propose(READ).expect("none", &[]);
+}

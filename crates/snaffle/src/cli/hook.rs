@@ -170,8 +170,9 @@ fn answer(Options { host, event, mistake }: &Options) -> Result<(), String> {
     }
     let mut reply = runtime.answer_hook(host, &request);
     set_recording(None);
-    if let Some(mistake) =
-        mistake.clone().filter(|_| reply.is_none() && hook != HookPoint::ToolResult)
+    if let Some(mistake) = mistake.clone()
+        && reply.is_none()
+        && hook != HookPoint::ToolResult
     {
         let verdict = Verdict { notices: vec![mistake], ..Verdict::default() };
         reply = host.reply(&request, &verdict, &mut |_| ());

@@ -20,7 +20,9 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let (project, folders) = (Project::at(Path::new(".")), Folders::of_user()?);
+    let here = Path::new(".");
+    let folders = Folders::of_user()?;
+    let project = folders.project_with_removed_policy(here).unwrap_or_else(|| Project::at(here));
     if options.undo {
         folders.distrust(&project)?;
         writeln!(

@@ -34,7 +34,7 @@ impl Stack<'_> {
         Ok(compiled.map_err(|mut problems| problems.swap_remove(0))?.policy)
     }
 
-    /// The policy, and the versions of the two folders that stand for their current files.
+    /// Also gives the two folders' layers: their current files, or what stands in for broken ones.
     pub(crate) fn build(&mut self) -> (Policy, Option<Broken>, [Layer; 2]) {
         let current = || {
             let layers = [self.user.files.clone()?, self.project.files.clone()?];
@@ -70,9 +70,10 @@ impl Stack<'_> {
 
     /// A broken folder gives way to its last good version, or else is left out. The other one stays in force.
     fn fall_back(&mut self, problem: Problem) -> (Policy, Option<Broken>, [Layer; 2]) {
-        let [user, good_user] = [self.user.files.clone().ok(), self.user.versions().good.clone()];
-        let [project, good_project] =
-            [self.project.files.clone().ok(), self.project.versions().good.clone()];
+        let user = self.user.files.clone().ok();
+        let project = self.project.files.clone().ok();
+        let good_user = self.user.versions().good.clone();
+        let good_project = self.project.versions().good.clone();
         let none = Some(Layer::default());
         let choices = [
             (&user, &good_project, true),

@@ -9,9 +9,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::Problem;
+use snaffle_effects::Facts;
+use snaffle_event::path;
 use snaffle_ledger::{digest, hex};
 use snaffle_policy::Layer;
 
+use crate::disk::{Disk, normal};
 use crate::folders::{append_private, write_private};
 use crate::policies::call_log::{CallLog, Changer, OpenCall, now};
 use crate::{Error, Folders, Project};
@@ -133,6 +136,28 @@ fn change_time(file: &Path) -> Option<i64> {
     Some(jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?.as_millisecond())
 }
 
+impl Folders {
+    /// The project around `folder` whose `.snaffle/` is gone and may still be in force, where another's would take its place.
+    pub fn project_with_removed_policy(&self, folder: &Path) -> Option<Project> {
+        let found = Project::at(folder);
+        let folder = normal(folder);
+        let mut homes = path::ancestors(&folder)
+            .take_while(|home| *home != found.policy_home() && path::within(&found.root, home));
+        homes.find_map(|home| {
+            if !self.policy_history(home).exists() {
+                return None;
+            }
+            let (root, repository) = match Disk.worktree(home) {
+                Some(worktree) => (worktree.root, worktree.repository),
+                None => (home.to_owned(), home.to_owned()),
+            };
+            let project =
+                Project { root, repository, policy: Some(Path::new(home).join(".snaffle")) };
+            Tracked::read(self, Some(&project)).has_history().then_some(project)
+        })
+    }
+}
+
 /// A policy folder as it is now, with its history.
 pub(crate) struct Tracked<'a> {
     folders: &'a Folders,
@@ -245,7 +270,10 @@ impl<'a> Tracked<'a> {
 
     /// As [`followed`](Self::followed), but only in memory.
     pub(crate) fn note_change(&mut self) {
-        let (true, Ok(files)) = (self.has_changed(), self.files.clone()) else { return };
+        if !self.has_changed() {
+            return;
+        }
+        let Ok(files) = self.files.clone() else { return };
         let is_first_look = !self.history_file().exists();
         let seen = self.versions().seen.clone();
         let differs = |file: &&snaffle_data::SourceFile, other: &Layer| {
@@ -349,7 +377,7 @@ impl<'a> Tracked<'a> {
     pub(crate) fn accept(mut self) -> Result<(), Error> {
         self.try_update(|tracked| {
             let seen = tracked.files.clone().unwrap_or_else(|_| tracked.versions().seen.clone());
-            let good = tracked.versions().good.take().filter(|_| !is_empty(&seen));
+            let good = if is_empty(&seen) { None } else { tracked.versions().good.take() };
             tracked.versions = Some(Versions { seen, good, ..Versions::default() });
         })
     }

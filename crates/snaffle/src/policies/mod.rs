@@ -265,24 +265,21 @@ impl Policies {
         let parts = [&own.policy.hash, &other.policy.hash, root.unwrap_or_default()];
         let hash = hash(&[format!("{} {}", parts.join(" "), other.has_project_files)]);
         let known = self.in_memory.get(&hash).map(|(known, _)| known.clone());
-        let policy =
-            known.unwrap_or_else(|| {
-                let (base, added) = (own.policy.engine.policy(), other.policy.engine.policy());
-                let mut joined = base.clone().joined_by(added, root);
-                if !other.has_project_files {
-                    joined.profile = base.profile;
-                }
-                let mut layers = own.policy.layers.clone();
-                let last =
-                    other.policy.layers.last().filter(|_| {
-                        other.has_project_files && own.policy.hash != other.policy.hash
-                    });
-                layers.extend(last.map(|layer| Layer {
-                    name: format!("project {}", layers.len()),
-                    ..layer.clone()
-                }));
-                Arc::new(Loaded { engine: Engine::new(joined), hash: hash.clone(), layers })
-            });
+        let policy = known.unwrap_or_else(|| {
+            let (base, added) = (own.policy.engine.policy(), other.policy.engine.policy());
+            let mut joined = base.clone().joined_by(added, root);
+            if !other.has_project_files {
+                joined.profile = base.profile;
+            }
+            let mut layers = own.policy.layers.clone();
+            if let Some(theirs) = other.policy.layers.last()
+                && other.has_project_files
+                && own.policy.hash != other.policy.hash
+            {
+                layers.push(Layer { name: format!("project {}", layers.len()), ..theirs.clone() });
+            }
+            Arc::new(Loaded { engine: Engine::new(joined), hash: hash.clone(), layers })
+        });
         self.remember(hash, &policy, &None);
         let broken = [own.broken, other.broken].into_iter().flatten();
         InForce {

@@ -226,8 +226,9 @@ impl Judge {
             (observation.what, observation.briefing) = (what, None);
             observation.plan = PlanFile::of(&observation, state, facts).map(Box::new);
         }
-        let answered = observation.outcome().and_then(|_| call_key(&observation));
-        if let Some(key) = answered.filter(|key| in_force.suspects.contains(key))
+        if observation.outcome().is_some()
+            && let Some(key) = call_key(&observation)
+            && in_force.suspects.contains(&key)
             && let (Source::Files(policies), Some(projects)) = (&self.source, &projects)
         {
             lock(policies).blame(key, [&projects.own].into_iter().chain(&projects.visited));

@@ -8,6 +8,7 @@ use snaffle_event::{Effect, EffectKind, Event, Machine, Place, path};
 
 use super::judge::Judge;
 use crate::disk::normal;
+use crate::policies::Origin;
 use crate::{Project, Runtime};
 
 impl Judge {
@@ -68,6 +69,11 @@ impl Judge {
         self.server_folder.get().map_or(Path::new("."), PathBuf::as_path)
     }
 
+    fn with_removed_policy(&self, folder: &str) -> Option<Project> {
+        let Some(Origin::User(folders)) = self.origin() else { return None };
+        folders.project_with_removed_policy(Path::new(folder))
+    }
+
     /// The project that an earlier event has tied the session to.
     fn kept_project(&self, state: &State, current: Option<&Project>) -> Option<Project> {
         if let Some(home) = state.policy_home() {
@@ -75,10 +81,14 @@ impl Judge {
             // Worktrees can share a policy, and the session's first is the one that it works in.
             let first = || Project::around(state.place()?.0).filter(has_it);
             let found = current.cloned().filter(has_it).or_else(first);
+            let found = found.or_else(|| self.with_removed_policy(home));
             return Some(found.unwrap_or_else(|| Project::at(Path::new(home))));
         }
+        if state.awaits_agent() {
+            return None;
+        }
         // Version 0.1.0 stored only the first project. A person's order, or an event without a `cwd`, may have named that.
-        let (first, _) = state.place().filter(|_| !state.awaits_agent())?;
+        let (first, _) = state.place()?;
         let is_servers =
             self.server_folder.get().is_some_and(|folder| Project::at(folder).root == first);
         Project::around(first).filter(|project| project.policy.is_some() && !is_servers)
@@ -105,7 +115,10 @@ impl Judge {
             None => {
                 // Stepping out into `/etc` does not make it the workspace, or leave the policy behind.
                 let first = state.place().map_or(cwd, |(first, _)| first);
-                let own = current.unwrap_or_else(|| Project::at(Path::new(first)));
+                let own = self
+                    .with_removed_policy(cwd)
+                    .or(current)
+                    .unwrap_or_else(|| Project::at(Path::new(first)));
                 let is_new =
                     is_named || (own.policy.is_some() && self.server_folder.get().is_none());
                 Projects { own, visited: None, is_new }
