@@ -155,6 +155,18 @@ fn doctor_fails_where_the_log_has_room_and_the_disk_has_none() {
     assert_eq!(ledger_status(&Ran::with_input(&mut doctor, b"")), "fail");
 }
 
+#[cfg(unix)]
+#[test]
+fn doctor_says_when_the_ledger_is_large() {
+    let site = Site::sqlite();
+    site.record("s", 1);
+    assert!(!site.sandbox.run(&["doctor"]).out.contains("audit prune"));
+    // A file with a hole has the length and takes no room.
+    fs::File::create(site.heads().join("1-local.log")).unwrap().set_len(1_200_000_000).unwrap();
+    let said = site.sandbox.run(&["doctor"]).out;
+    assert!(said.contains("1.2 GB") && said.contains("audit prune"), "{said}");
+}
+
 #[test]
 fn the_log_of_a_long_lived_writer_is_reused() {
     let site = Site::sqlite();

@@ -42,7 +42,7 @@ impl Runtime {
         })?;
         let set_aside = backup.restore(location).map_err(ledger_error(location))?;
         let mut cut = self.verify(None, &[])?.chains.breaks;
-        cut.retain(|at| matches!(at.cause, Cause::Cut | Cause::Removed | Cause::Replaced));
+        cut.retain(|at| matches!(at.cause, Cause::Cut | Cause::Removed));
         self.accept(&cut)?;
         Ok(Restored { set_aside, sessions_cut: cut.len(), audit: self.verify(None, &[])? })
     }
