@@ -240,13 +240,13 @@ impl Database for Sqlite {
                 self.checkpoint_without_waiting()?;
             }
         } else if may_rewrite && free_pages > 0 {
-            if let Err(error) =
-                self.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
-            {
+            let rewritten =
+                self.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+            if rewritten.is_err() {
                 // What it has written to the log may have filled the disk.
                 let _ = self.checkpoint();
-                return Err(error.into());
             }
+            rewritten?;
         }
         if may_rewrite { self.checkpoint() } else { self.checkpoint_without_waiting() }
     }
