@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use serde_json::json;
-use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::secrets::Scope;
 use snaffle_engine::{Audit, Order};
 use snaffle_event::text::one_line;
 use snaffle_plan::MAX_PLAN_BYTES;
@@ -101,7 +101,12 @@ impl Runtime {
         let (place, file) = place_of(file);
         let terms = self.with_state(&place.session, |state| state.docket(&file).terms)?;
         // What was attested had its secrets removed.
-        let now = || Plan::read(&redact(plan.text(), Scope::Likely)).summary().terms;
+        let project = Project::at(Path::new(place.cwd.as_deref().unwrap_or(".")));
+        let now = || {
+            self.with_policy(&project, |policy| {
+                Plan::read(&policy.secrets.redact(plan.text(), Scope::Likely)).summary().terms
+            })
+        };
         Ok(terms.map(|terms| terms.breaches(&now())).unwrap_or_default())
     }
 
@@ -203,9 +208,10 @@ impl Runtime {
     pub fn run_check(&self, command: &str, folder: &Path, limit: Duration) -> Result<(), String> {
         let (output, exit_code) = crate::process::run_shell(command, folder, limit)
             .map_err(|error| format!("`{command}` cannot be started: {error}"))?;
-        let (output, project) = (redact(&output, Scope::Likely), Project::at(folder));
+        let project = Project::at(folder);
         let symptom = || {
             self.with_policy(&project, |policy| {
+                let output = policy.secrets.redact(&output, Scope::Likely);
                 Reading::of(&output).failure(exit_code, &policy.patterns).symptom
             })
         };

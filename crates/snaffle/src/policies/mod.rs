@@ -16,7 +16,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use snaffle_data::{Problem, pack, unpack};
 use snaffle_engine::Engine;
-use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::secrets::Scope;
 use snaffle_event::path;
 use snaffle_ledger::{digest, hex};
 use snaffle_policy::{Layer, Level, Policy, Profile};
@@ -72,7 +72,7 @@ impl Loaded {
             layer.placed_files().map(|(folder, file)| {
                 let name =
                     [&layer.name, folder, path::name(&file.name)].join("/").replace("//", "/");
-                (name, redact(&file.text, Scope::Likely).into_owned())
+                (name, policy.secrets.redact(&file.text, Scope::Likely).into_owned())
             })
         });
         let rules = policy.rules().map(|rule| (rule.id.clone(), rule.level)).collect();

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use snaffle_effects::{Facts, InputError, Site};
 use snaffle_engine::{
-    DueCheck, Engine, HookManager, Observation, Observed, PlanFile, Record, State, Surroundings,
+    DueCheck, Engine, HookManager, Observation, Observed, Record, State, Surroundings,
 };
 use snaffle_event::{Event, EventBody, HookPoint, Verdict, path};
 use snaffle_policy::describe_settings_change;
@@ -224,7 +224,7 @@ impl Judge {
         observation.machine = machine.filter(|machine| state.machine() != Some(machine)).cloned();
         if let Some(what) = own(engine, around)? {
             (observation.what, observation.briefing) = (what, None);
-            observation.plan = PlanFile::of(&observation, state, facts).map(Box::new);
+            observation.plan = engine.observe_plan(&observation, state, facts).map(Box::new);
         }
         if observation.outcome().is_some()
             && let Some(key) = call_key(&observation)
@@ -254,7 +254,8 @@ impl Judge {
         what: Observed,
         state: &mut Arc<State>,
     ) -> Result<Record, Error> {
-        let observed = self.observe_with(place, state, |_, _| Ok(Some(what)))?;
+        let observed =
+            self.observe_with(place, state, |engine, _| Ok(Some(engine.redact_statement(what))))?;
         match observed.1.policy.engine.objection(&observed.0, state) {
             Some(why) => Err(Error::Order(why)),
             None => Ok(self.decide(observed, state, Vec::new(), None)),
