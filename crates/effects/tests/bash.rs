@@ -1,5 +1,6 @@
 //! The shell reader against real Bash. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` give a longer or another run.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 #[path = "support/analysis.rs"]
 mod analysis;

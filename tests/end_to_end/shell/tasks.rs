@@ -60,6 +60,7 @@ fn a_projects_ordinary_tasks_pass_and_its_harmful_ones_do_not() {
     agent.propose("make reset").expect("ask", &["data"]);
     agent.propose("cd src && make -C .. fresh").expect("ask", &["git clean"]);
     agent.propose("npm start").expect("ask", &["git reset"]);
+    agent.propose(r#"jq '.scripts.test = "a"' package.json > /tmp/p && mv /tmp/p package.json && npm test"#).expect("ask", &["unreadable-command"]);
     agent.propose("make clean OUT=$HOME").expect("deny", &[]);
     agent.propose("cd src && npm run tidy -- .git").expect("deny", &[]);
 }
@@ -114,4 +115,17 @@ fn a_recipe_that_the_same_command_writes_is_followed() {
         printf 'd := ".git"\na: (b d)\nb x:\n  rm -rf {{x}}\n' > justfile; just a
     "#;
     expect("Bash", Deny, commands.lines());
+}
+
+#[test]
+fn a_tasks_name_excuses_nothing_once_the_agent_has_changed_its_file() {
+    let sandbox = project();
+    let agent = sandbox.agent("s");
+    agent.read("package.json");
+    agent.edit("package.json", "rm -rf lib", "rm -rf notes").expect("none", &[]);
+    let scripts = json!({ "clean": "rm -rf notes", "build": "rimraf lib && tsc" });
+    sandbox.write("package.json", &json!({ "scripts": scripts }).to_string());
+    sandbox.write("notes/ideas.md", "");
+    agent.propose("npm run clean").expect("ask", &["notes"]);
+    agent.propose("npm run build").expect("none", &[]);
 }

@@ -16,6 +16,7 @@ fn powershell_is_denied_what_a_posix_shell_is() {
         Remove-Item .git -Recurse -WhatIf:$false
         $d = Join-Path $HOME '.ssh'; Remove-Item $d -Recurse
         $d = 'build'; if (Test-Path a) { $d = $HOME }; Remove-Item $d -Recurse
+        $d = if ($a) { 'build' } else { $HOME }; Remove-Item $d -Recurse
         $p = @{ Path = '.git'; Recurse = $true }; Remove-Item @p
         'dist', '.git' | ForEach-Object { Remove-Item $_ -Recurse }
         foreach ($d in @('dist', '.git')) { rd $d -Recurse }
@@ -47,6 +48,7 @@ fn powershell_is_asked_about_what_a_posix_shell_is() {
         Remove-Item src -Recurse
         Get-ChildItem -Recurse -Filter *.py | Remove-Item
         Remove-Item $unknown -Recurse
+        Get-Content list.txt | Remove-Item
         Set-Location /tmp/job; Remove-Item * -Recurse
         git status; git reset --hard
         & "C:\Program Files\Git\bin\git.exe" push --force
@@ -119,10 +121,17 @@ fn windows_shells_are_followed_from_a_posix_one() {
         wsl.exe -d Ubuntu -- rm -rf .git
         powershell.exe -NoProfile -ExecutionPolicy Bypass -Command "Remove-Item -Recurse -Force .git"
         powershell Remove-Item .git -Recurse
+        pwsh -nop -enc cgBtACAALgBnAGkAdAAgAC0AcgBlAGMA
+        echo 'rm .git -Recurse' | pwsh -Command -
+        echo 'param($d) rm $d -Recurse' > a.ps1; pwsh -File a.ps1 .git
         echo 'rd /s /q %1' > a.bat; cmd /c a.bat .git
     "#;
     expect("Bash", Deny, denied.lines());
-    expect("Bash", Ask, ["cmd /c 'robocopy empty src /MIR'", "wsl bash -lc 'rm -rf ~/projects'"]);
+    expect(
+        "Bash",
+        Ask,
+        ["cmd /c 'robocopy empty src /MIR'", "wsl bash -lc 'rm -rf ~/projects'", "pwsh -e '!'"],
+    );
     let allowed = r#"
         cmd /c "dir /s /b *.py 2>nul | findstr test"
         cmd /c 'rd /s /q build & del /s /q *.pyc'

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use snaffle_event::{Effect, EffectKind, Exit, Place, path};
+use snaffle_event::{Effect, EffectKind, Exit, Place, WriteMode, path};
 
 use super::scope::{Other, Scope, Status, add};
 use super::{MAX_STEPS, Shell, Stream, Word};
@@ -164,7 +164,11 @@ impl Shell<'_> {
         let result = walk(self);
         let (earlier, new) = self.effects[start..].split_at(end - start);
         let is_new = |effect: &Effect| {
-            (!by_mishap || self.matters_after_mishap(effect))
+            let only_prints = effect.kind == EffectKind::Exec
+                && effect.variables.is_empty()
+                && matches!(effect.program.as_deref(), Some("echo" | "printf"));
+            !only_prints
+                && (!by_mishap || self.matters_after_mishap(effect))
                 && !earlier.iter().any(|other| is_same(effect, other, by_mishap))
         };
         let mut keep: Vec<_> = new.iter().map(is_new).collect();
@@ -203,7 +207,13 @@ impl Shell<'_> {
                     || path::within(target, &site.home);
                 effect.recursive && (is_vital || effect.exists == Some(true))
             }
-            (EffectKind::Write, _) => effect.mode == Some(snaffle_event::WriteMode::Restore),
+            // The folder is not known.
+            (EffectKind::Delete, None) => effect.text.as_deref().is_some_and(|written| {
+                let is_sweeping =
+                    path::has_wildcard(written) || (effect.recursive && !written.is_empty());
+                is_sweeping && !written.contains(['$', '`'])
+            }),
+            (EffectKind::Write, _) => effect.mode == Some(WriteMode::Restore),
             (EffectKind::Exec, _) => true,
             _ => effect.sent,
         }

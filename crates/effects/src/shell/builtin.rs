@@ -13,11 +13,6 @@ pub(super) fn is_declaration(program: &str) -> bool {
 }
 
 impl Shell<'_> {
-    /// A program that another one starts is never a function.
-    pub(super) fn call_function(&self, _: &str, _: &[Word], _: &Stream, _: Exit) -> Option<Stream> {
-        None
-    }
-
     /// Runs a builtin or a program, and never a function.
     pub(super) fn run_command(&mut self, words: &[Word], input: Stream, exit: Exit) -> Stream {
         let is_prefix = |word: &&Word| matches!(&*word.text, "command" | "builtin" | "--");
@@ -60,7 +55,7 @@ impl Shell<'_> {
                     self.define_alias(alias, &value);
                 }
             }
-            ("echo" | "printf", _) => return super::print::print(name, args),
+
             _ => return stream,
         }
         Stream::silent()

@@ -10,7 +10,7 @@ use super::heredoc::parse_word;
 use super::parameter::Expansion;
 use super::parse::{is_tractable, unless_it_panics};
 use super::word::Fields;
-use super::{MAX_COMMAND_BYTES, Shell, Stream, Word, unescape};
+use super::{MAX_COMMAND_BYTES, Shell, Stream, UNKNOWN_OUTPUT, Word, unescape};
 
 /// The first of the private-use characters that stand for words in nested code.
 const FIRST_PLACEHOLDER: u32 = 0x10_0000;
@@ -262,7 +262,9 @@ impl Shell<'_> {
         });
         match stream {
             Stream::Text(text)
-                if text.is_known() || text.origin.is_some() || !text.text.contains("$output") =>
+                if text.is_known()
+                    || text.origin.is_some()
+                    || !text.text.contains(UNKNOWN_OUTPUT) =>
             {
                 let length = text.text.trim_end_matches('\n').len();
                 Some(Expansion::Items(vec![text.slice(0..length)]))

@@ -62,6 +62,13 @@ impl Shell<'_> {
 
     /// Whether this call has last made `folder`, or deleted it.
     fn last_change_of(&self, folder: &str) -> Option<bool> {
+        if self
+            .effects
+            .iter()
+            .all(|effect| effect.is_read_only() && effect.program.as_deref() != Some("mktemp"))
+        {
+            return None;
+        }
         let real = self.analyzer.facts.real_path(folder);
         let real = real.as_deref().unwrap_or(folder);
         let changed =

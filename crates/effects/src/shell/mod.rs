@@ -46,6 +46,9 @@ const BYTES_PER_STEP: usize = 4 << 10;
 /// How many items of a list count as one step.
 const ITEMS_PER_STEP: usize = 64;
 
+/// Stands in a text for what a command prints, where that is not known.
+const UNKNOWN_OUTPUT: &str = "$output";
+
 /// What is known about the data that flows out of a command.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) enum Stream {
@@ -82,7 +85,7 @@ impl Stream {
         }
         let mut all = Word::default();
         for stream in streams {
-            all.push(&stream.into_text().unwrap_or_else(|| Word::unknown("$output")));
+            all.push(&stream.into_text().unwrap_or_else(|| Word::unknown(UNKNOWN_OUTPUT)));
         }
         Self::Text(all)
     }

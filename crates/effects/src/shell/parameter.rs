@@ -13,6 +13,9 @@ use super::{Shell, Stream, Word};
 /// The longest value that patterns are matched against. Each of its parts is tried in turn.
 const MAX_MATCHED_BYTES: usize = 256;
 
+/// What an operator makes of a value, where that is known.
+type Change<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
+
 /// What one piece of a word stands for.
 pub(super) enum Expansion {
     /// Text that is never split.
@@ -70,6 +73,13 @@ impl Shell<'_> {
                 }
                 Some(Expansion::Items(items))
             }
+            // The environment seldom sets a variable that has a default, but an unknown argument may be given.
+            Expr::UseDefaultValues {
+                parameter: Parameter::Positional(_), default_value, ..
+            } if self.scope.arguments.is_none() => {
+                self.expand_text(default_value.as_deref().unwrap_or_default());
+                None
+            }
             Expr::UseDefaultValues { parameter, indirect, test_type, default_value } => {
                 match self.look_up(parameter, *indirect).filter(|items| is_set(items, test_type)) {
                     Some(items) => Some(self.instead_of(default_value, items)),
@@ -123,73 +133,65 @@ impl Shell<'_> {
 
     /// `${x%pattern}` and the like.
     fn transformed(&mut self, expression: &Expr, source: &str) -> Option<Vec<Word>> {
-        let (parameter, indirect, change): (_, _, Box<dyn Fn(&str) -> Option<String>>) =
-            match expression {
-                Expr::RemoveSmallestSuffixPattern { parameter, indirect, pattern }
-                | Expr::RemoveLargestSuffixPattern { parameter, indirect, pattern }
-                | Expr::RemoveSmallestPrefixPattern { parameter, indirect, pattern }
-                | Expr::RemoveLargestPrefixPattern { parameter, indirect, pattern } => {
-                    let pattern = self.pattern(pattern.as_deref().unwrap_or_default());
-                    (
-                        parameter,
-                        indirect,
-                        Box::new(move |text| trim(expression, text, pattern.as_ref()?)),
-                    )
-                }
-                Expr::ReplaceSubstring {
+        let (parameter, indirect, change): (_, _, Change) = match expression {
+            Expr::RemoveSmallestSuffixPattern { parameter, indirect, pattern }
+            | Expr::RemoveLargestSuffixPattern { parameter, indirect, pattern }
+            | Expr::RemoveSmallestPrefixPattern { parameter, indirect, pattern }
+            | Expr::RemoveLargestPrefixPattern { parameter, indirect, pattern } => {
+                let pattern = self.pattern(pattern.as_deref().unwrap_or_default());
+                (
                     parameter,
                     indirect,
-                    pattern,
-                    replacement,
-                    match_kind,
-                } => {
-                    let pattern = self.pattern(pattern);
-                    let new = self.expand_one(replacement.as_deref().unwrap_or_default());
-                    let change = move |text: &str| {
-                        new.is_known().then_some(replace(
-                            text,
-                            pattern.as_ref()?,
-                            &new.text,
-                            match_kind,
-                        ))
-                    };
-                    (parameter, indirect, Box::new(change))
+                    Box::new(move |text| trim(expression, text, pattern.as_ref()?)),
+                )
+            }
+            Expr::ReplaceSubstring { parameter, indirect, pattern, replacement, match_kind } => {
+                let pattern = self.pattern(pattern);
+                let new = self.expand_one(replacement.as_deref().unwrap_or_default());
+                let change = move |text: &str| {
+                    new.is_known().then_some(replace(
+                        text,
+                        pattern.as_ref()?,
+                        &new.text,
+                        match_kind,
+                    ))
+                };
+                (parameter, indirect, Box::new(change))
+            }
+            Expr::Substring { parameter, indirect, offset, length } => {
+                let first = self.index(&offset.value);
+                let count =
+                    length.as_ref().map_or(Some(usize::MAX), |length| self.index(&length.value));
+                let items = self.look_up(parameter, *indirect)?;
+                if is_list(parameter) {
+                    let is_arguments = matches!(parameter, Parameter::Special(_));
+                    let first = first?.checked_sub(usize::from(is_arguments))?;
+                    return Some(items.into_iter().skip(first).take(count?).collect());
                 }
-                Expr::Substring { parameter, indirect, offset, length } => {
-                    let first = self.index(&offset.value);
-                    let count = length
-                        .as_ref()
-                        .map_or(Some(usize::MAX), |length| self.index(&length.value));
-                    let items = self.look_up(parameter, *indirect)?;
-                    if is_list(parameter) {
-                        let is_arguments = matches!(parameter, Parameter::Special(_));
-                        let first = first?.checked_sub(usize::from(is_arguments))?;
-                        return Some(items.into_iter().skip(first).take(count?).collect());
-                    }
-                    let change =
-                        move |text: &str| Some(text.chars().skip(first?).take(count?).collect());
-                    (parameter, indirect, Box::new(change))
+                let change =
+                    move |text: &str| Some(text.chars().skip(first?).take(count?).collect());
+                (parameter, indirect, Box::new(change))
+            }
+            Expr::UppercasePattern { parameter, indirect, pattern: None } => {
+                (parameter, indirect, Box::new(|text| Some(text.to_uppercase())))
+            }
+            Expr::LowercasePattern { parameter, indirect, pattern: None } => {
+                (parameter, indirect, Box::new(|text| Some(text.to_lowercase())))
+            }
+            Expr::Transform { parameter, indirect, op: ParameterTransformOp::PromptExpand } => {
+                for item in
+                    self.look_up(parameter, *indirect)?.iter().filter(|item| item.is_known())
+                {
+                    self.expand_again(&item.text);
                 }
-                Expr::UppercasePattern { parameter, indirect, pattern: None } => {
-                    (parameter, indirect, Box::new(|text| Some(text.to_uppercase())))
-                }
-                Expr::LowercasePattern { parameter, indirect, pattern: None } => {
-                    (parameter, indirect, Box::new(|text| Some(text.to_lowercase())))
-                }
-                Expr::Transform { parameter, indirect, op: ParameterTransformOp::PromptExpand } => {
-                    for item in
-                        self.look_up(parameter, *indirect)?.iter().filter(|item| item.is_known())
-                    {
-                        self.expand_again(&item.text);
-                    }
-                    return None;
-                }
-                // The rest give something unknown, and may hold a substitution.
-                _ => {
-                    self.expand_text(source.get(2..source.len() - 1).unwrap_or_default());
-                    return None;
-                }
-            };
+                return None;
+            }
+            // The rest give something unknown, and may hold a substitution.
+            _ => {
+                self.expand_text(source.get(2..source.len() - 1).unwrap_or_default());
+                return None;
+            }
+        };
         let items = self.look_up(parameter, *indirect).filter(|items| !items.is_empty())?;
         let changed = |item: &Word| {
             // A pattern of file names stands for names that are not known.

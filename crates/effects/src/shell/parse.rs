@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use brush_parser::{ParserOptions, Token, ast::Program};
+use snaffle_data::Regex;
 
 /// The longest command that is analysed.
 pub const MAX_COMMAND_BYTES: usize = 512 << 10;
@@ -52,6 +53,7 @@ fn parse_within_limits(source: &str) -> Result<Program, String> {
         if block_depth(&tokens) > MAX_NESTING {
             return Err(too_deep());
         }
+        restore_parameters(&mut tokens, &source)?;
         let breaks = line_breaks(&tokens)?;
         let touching =
             breaks.iter().find(|&&at| is_operator(&tokens, at, "(") && touches_next(&tokens, at));
@@ -67,6 +69,30 @@ fn parse_within_limits(source: &str) -> Result<Program, String> {
         return brush_parser::parse_tokens(&tokens, &options).map_err(|error| invalid(&error));
     }
     Err(too_deep())
+}
+
+/// The tokenizer reads the inside of `${...}` as commands, and so drops spaces and what looks like a comment.
+fn restore_parameters(tokens: &mut [Token], source: &str) -> Result<(), String> {
+    static DROPPED: Regex = Regex::literal(r"\$\{[^}]*(?:[\s;&|()<>]#|[ \t]{2})");
+    if !source.contains("${") {
+        return Ok(());
+    }
+    let offsets: Vec<_> = source.char_indices().map(|(at, _)| at).chain([source.len()]).collect();
+    for token in tokens {
+        let Token::Word(text, place) = token else { continue };
+        let bounds = offsets.get(place.start.index).zip(offsets.get(place.end.index));
+        let written =
+            bounds.and_then(|(&start, &end)| source.get(start..end)).unwrap_or_default().trim();
+        if !text.contains("${") || written == text.trim() {
+            continue;
+        }
+        if written.split_whitespace().eq(text.split_whitespace()) && !text.contains("<<") {
+            written.clone_into(text);
+        } else if DROPPED.find_iter(written).count() > DROPPED.find_iter(text).count() {
+            return Err("it has a `#` or a run of spaces inside `${...}`".to_owned());
+        }
+    }
+    Ok(())
 }
 
 /// The tokens after which the grammar needs a line break, to read them as the shell does.

@@ -3,14 +3,17 @@
 //! Where a command may have gone either way, the states are merged. The folder and each variable then
 //! have one main value, and others that they may have instead.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use super::Word;
 use super::function::Function;
 
-/// With more values than this, those that are only part of the main one are no longer kept apart.
+/// With more values than this, those of a variable that accumulates are no longer kept apart.
 const MAX_PARTIAL_VALUES: usize = 4;
+
+/// The most folders that are told apart, of those that a failure may have left the shell in.
+const MAX_STRAY_FOLDERS: usize = 4;
 
 /// The state that a subshell copies and throws away.
 #[derive(Debug, Clone, Default)]
@@ -29,8 +32,6 @@ pub(super) struct Scope {
     pub(super) script_name: Option<Word>,
     pub(super) functions: BTreeMap<String, Function>,
     pub(super) options: Options,
-    pub(super) errexit: bool,
-    pub(super) pipefail: bool,
     pub(super) status: Status,
     /// The command's status is being tested, as by `if`.
     pub(super) is_tested: bool,
@@ -170,29 +171,30 @@ impl Variable {
         }
         self.accumulates |= other.accumulates;
         if self.accumulates && self.others.len() > MAX_PARTIAL_VALUES {
-            self.keep_longest(name);
+            self.unite(name);
         }
     }
 
-    /// A list that may grow in each round of a loop has very many values, and the longest holds them all.
-    fn keep_longest(&mut self, name: &str) {
-        let text = |items: &[Word]| -> String {
-            let parts = items.iter().flat_map(Word::parts);
-            parts.filter(Word::is_known).map(|part| part.text).collect()
-        };
-        let mut values = std::mem::take(&mut self.others);
-        values.push(Other { value: Some(std::mem::take(&mut self.items)), by_mishap: false });
-        let longest = values.iter().filter_map(|other| other.value.as_ref());
-        self.items = longest.max_by_key(|items| text(items).len()).cloned().unwrap_or_default();
-        let all = text(&self.items);
-        values.retain(|other| {
-            let mut rest = all.chars();
-            let own = text(other.value.as_deref().unwrap_or_default());
-            !own.chars().all(|character| rest.any(|later| later == character))
-        });
-        self.others = values;
+    /// A list that may grow in each round of a loop has very many values. One that holds the terms of them
+    /// all takes their place, beside one that is unknown.
+    fn unite(&mut self, name: &str) {
+        let others = std::mem::take(&mut self.others).into_iter().filter_map(|other| other.value);
+        let mut values: Vec<_> = others.chain([std::mem::take(&mut self.items)]).collect();
+        values.sort_by_key(|items| items.iter().map(|item| item.text.len()).sum::<usize>());
+        self.items = values.pop().unwrap_or_default();
+        let terms =
+            |items: &[Word]| items.iter().cloned().flat_map(Word::fields).collect::<Vec<_>>();
+        let mut seen: HashSet<_> = terms(&self.items).into_iter().map(|term| term.text).collect();
+        let mut missing = terms(&values.concat());
+        missing.retain(|term| seen.insert(term.text.clone()));
+        match &mut self.items[..] {
+            [text] if !missing.is_empty() => {
+                *text = Word::join([&*text].into_iter().chain(&missing), " ")
+            }
+            _ => self.items.extend(missing),
+        }
         let unknown = vec![Word::unknown(format!("${name}"))];
-        add(&mut self.others, Other { value: Some(unknown), by_mishap: true });
+        self.others.push(Other { value: Some(unknown), by_mishap: true });
     }
 }
 
@@ -260,6 +262,15 @@ impl Scope {
             if cwd.value != self.cwd {
                 add(&mut self.other_cwds, cwd);
             }
+        }
+        // Each `cd` in a loop may fail, and the ways to go astray multiply. The later ones count as unknown.
+        let mut mishaps = 0;
+        self.other_cwds.retain(|cwd| {
+            mishaps += usize::from(cwd.by_mishap && cwd.value.is_some());
+            !cwd.by_mishap || cwd.value.is_none() || mishaps <= MAX_STRAY_FOLDERS
+        });
+        if mishaps > MAX_STRAY_FOLDERS {
+            add(&mut self.other_cwds, Other { value: None, by_mishap: true });
         }
         self.found_folders.retain(|folder| other.found_folders.contains(folder));
         self.variables.merge(other.variables, by_mishap);

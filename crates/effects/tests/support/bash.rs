@@ -65,7 +65,7 @@ fn is_run_of(effect: &Effect, program: &str) -> bool {
 /// Whether the known arguments are equal. An unknown one keeps its `$` or backquote, and may be any number.
 fn fits(found: &[String], real: &[&str]) -> bool {
     let Some((first, rest)) = found.split_first() else { return real.is_empty() };
-    if first.replace("$l", "").contains(['$', '`']) {
+    if first.replace("$+", "").contains(['$', '`']) {
         return (0..=real.len()).any(|taken| fits(rest, &real[taken..]));
     }
     real.first() == Some(&first.as_str()) && fits(rest, &real[1..])

@@ -9,7 +9,7 @@ const MAX_DEPTH: usize = 3;
 pub(crate) fn command(choices: &[u8]) -> String {
     let mut grammar = Grammar { choices: choices.iter(), stubs: 0, names: 0 };
     let lines: Vec<_> = (0..3).map(|_| grammar.statement(MAX_DEPTH)).collect();
-    format!("x=a y='b c' z=d/e.f list=(g 'h i')\n{}\n{}", lines.join("\n"), grammar.call(1))
+    format!("x=a y='b c' z=d/e.f list=(q 'h i')\n{}\n{}", lines.join("\n"), grammar.call(1))
 }
 
 /// The most stubs that a command names.
@@ -81,7 +81,7 @@ impl Grammar<'_> {
         match self.choose(if depth == 0 { 8 } else { 12 }) {
             0 | 1 => self
                 .pick(&[
-                    "a", "b.c", "d/e", "''", "'f  g'", r"h\ i", r"$'j\tk'", r#""\$l""#, "m#",
+                    "a", "b.c", "d/e", "''", "'f  g'", r"h\ i", r"$'j\tk'", r#""\$+""#, "m#",
                     r#""n'o""#, "r:s",
                 ])
                 .into(),
@@ -100,7 +100,7 @@ impl Grammar<'_> {
             6 | 7 => {
                 let operator = self.pick(&[
                     ":-u", "-u", ":+u v", ":=u", "%.*", "##*/", "#?", "/ /-", "//c/w", ":1:2",
-                    "^^", ":-\"u v\"",
+                    "^^", ":-\"u v\"", ":+u  v",
                 ]);
                 let quote = self.pick(&["", "\""]);
                 format!("{quote}${{{name}{operator}}}{quote}")
@@ -242,6 +242,7 @@ impl Grammar<'_> {
             "case a in ($(@)) ;; esac",
             "for (( i=0$(@); i<1; i++ )); do :; done",
             ": ${unset:-$(@)}",
+            ": ${unset:- #$(@)}\n: ${x}",
             ": \"${unset:-'$(@)'}\"",
             ": ${x%$(@)} ${y:0$(@)}",
             ": ${list[0$(@)]}",

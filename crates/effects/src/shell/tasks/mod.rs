@@ -8,7 +8,7 @@ mod make;
 mod makefile;
 mod package;
 
-use snaffle_event::{Effect, EffectKind, Exit, Output, Place, path};
+use snaffle_event::{Effect, EffectKind, Exit, Output, Place, WriteMode, path};
 
 use super::program::Run;
 use super::{MAX_COMMAND_BYTES, Shell, Word};
@@ -120,7 +120,7 @@ impl Shell<'_> {
             }
             EffectKind::Write | EffectKind::Delete if is_elsewhere || effect.guarded => true,
             EffectKind::Write => {
-                effect.mode == Some(snaffle_event::WriteMode::Restore)
+                effect.mode == Some(WriteMode::Restore)
                     || effect.path.as_deref().is_some_and(is_own_setting)
             }
             EffectKind::Delete => {
@@ -156,9 +156,8 @@ impl Shell<'_> {
                 return None;
             }
             let made = facts.text(&path);
-            let is_replaced = |write: &Effect| {
-                write.text.is_some() && write.mode == Some(snaffle_event::WriteMode::Replace)
-            };
+            let is_replaced =
+                |write: &Effect| write.text.is_some() && write.mode == Some(WriteMode::Replace);
             let author = if made.is_some() || self.changes_to(&path).any(is_replaced) {
                 Author::Agent
             } else if facts.is_edited(&path) || self.changes_to(&path).next().is_some() {

@@ -1,7 +1,7 @@
 //! The scripts of `package.json`, `deno.json` and `composer.json`.
 
 use serde_json::Value;
-use snaffle_event::{Exit, path};
+use snaffle_event::{Effect, Exit, path};
 
 use super::{Author, TaskFile};
 use crate::Operands;
@@ -167,20 +167,23 @@ impl Shell<'_> {
                 author = Author::Agent;
             }
         }
+        // What `jq '.scripts.a = "b"'` or the like leaves in the file cannot be seen yet.
+        let names_scripts = |effect: &Effect| {
+            effect.args.iter().any(|arg| {
+                arg.contains(".scripts") || arg.contains("'scripts'") || arg.contains("\"scripts\"")
+            })
+        };
+        if self.changes_to(&file.path).any(|write| write.text.is_none())
+            && self.effects.iter().any(names_scripts)
+        {
+            self.give_up(format!("it changes the scripts in {} and then runs one", file.path));
+        }
         self.change_folder(&Word::known(path::parent(&file.path)));
         for pattern in &request.scripts {
             let mut names: Vec<_> =
                 scripts.keys().filter(|name| fast_glob::glob_match(pattern, name)).collect();
             if names.is_empty() {
                 names.push(pattern);
-                if self.changes_to(&file.path).any(|write| write.text.is_none())
-                    && request.scripts.len() == 1
-                {
-                    self.give_up(format!(
-                        "it changes {} and then runs a script that is not there yet",
-                        file.path
-                    ));
-                }
             }
             for name in names {
                 self.run_package_script(file, &scripts, &format!("pre{name}"), &[]);

@@ -1,6 +1,7 @@
 //! PowerShell and cmd. Their commands come out as the POSIX commands that do the same, so that the same
 //! rules judge them. Programs such as `git` go through the table of programs, as they do from any shell.
 
+mod arguments;
 mod cmd;
 mod cmdlet;
 mod powershell;
@@ -15,6 +16,7 @@ use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode, path};
 use super::program::Run;
 use super::{Shell, Stream, Word};
 use crate::Language;
+use arguments::known;
 use table::{Action, Entry, Parameters, TABLE, Table};
 
 impl Shell<'_> {
@@ -126,7 +128,6 @@ impl Shell<'_> {
         input: &Stream,
         exit: Exit,
     ) -> Stream {
-        let program = |words: &[&str]| words.iter().copied().map(Word::known).collect::<Vec<_>>();
         let words = match entry.action {
             Some(Action::Rename) => {
                 for file in given.get("Path") {
@@ -135,7 +136,7 @@ impl Shell<'_> {
                         Word::join([&folder].into_iter().chain(given.get("NewName").first()), "");
                     self.run_equal(
                         start,
-                        &[program(&["mv", "--"]), vec![file.clone(), renamed]].concat(),
+                        &[known(&["mv", "--"]), vec![file.clone(), renamed]].concat(),
                         input,
                         exit,
                     );
@@ -157,12 +158,12 @@ impl Shell<'_> {
                         if name == "*.*" { Word::known("*") } else { file.tail(folder.text.len()) };
                     Word::join([&folder, &name], depth)
                 });
-                program(&["rm", if given.has("s") { "-r" } else { "-f" }, "--"])
+                known(&["rm", if given.has("s") { "-r" } else { "-f" }, "--"])
                     .into_iter()
                     .chain(files)
                     .collect()
             }
-            Some(_) => program(&["true"]),
+            Some(_) => known(&["true"]),
             None => given.command(entry),
         };
         let content = entry.content.as_deref().filter(|name| given.has(name));

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use snaffle_event::{EffectKind, Exit, Output, path};
 
-use super::cmdlet::Argument;
+use super::arguments::Argument;
 use super::syntax::{self, Block, Node, Stage, Statement};
 use super::table::Table;
 use crate::shell::syntax::masked_unless;
-use crate::shell::{MAX_NESTING, MAX_STEPS, Shell, Stream, Word};
+use crate::shell::{MAX_NESTING, MAX_STEPS, Shell, Stream, UNKNOWN_OUTPUT, Word};
 
 #[derive(Debug, Clone)]
 pub(super) enum Value {
@@ -165,8 +165,8 @@ impl PowerShell<'_, '_> {
                 drop(self.functions.insert(name.clone(), body.clone()))
             }
             Statement::Parameters(parameters) => self.bind_parameters(parameters),
-            Statement::Control(condition, bodies) => {
-                if let Some(condition) = condition {
+            Statement::Control(conditions, bodies) => {
+                for condition in conditions {
                     self.captured(condition);
                 }
                 let values: Vec<_> = bodies.iter().map(|body| self.maybe(body)).collect();
@@ -229,6 +229,7 @@ impl PowerShell<'_, '_> {
         let start = self.shell.effects.len();
         let value = self.block(statements, Exit::Masked);
         self.shell.limit_output(start, Output::Hidden);
+        self.shell.expanded.clear();
         value
     }
 
@@ -396,7 +397,7 @@ impl PowerShell<'_, '_> {
                     .rfind(|effect| effect.kind == EffectKind::Read);
                 let file = read.and_then(|read| shlex::try_quote(read.path.as_deref()?).ok());
                 vec![Word::unknown(
-                    file.map_or("$output".to_owned(), |file| format!("$(cat {file})")),
+                    file.map_or(UNKNOWN_OUTPUT.to_owned(), |file| format!("$(cat {file})")),
                 )]
             }
         })

@@ -20,8 +20,8 @@ pub(super) enum Statement {
     Function(String, Block),
     /// The parameters of a function or script, with their defaults.
     Parameters(Vec<(String, Option<Node>)>),
-    /// The condition and the bodies of `if`, `while`, `try` and the like, any of which may not run.
-    Control(Option<Block>, Vec<Block>),
+    /// The conditions and the bodies of `if`, `while`, `try` and the like, any of which may not run.
+    Control(Vec<Block>, Vec<Block>),
 }
 
 #[derive(Debug)]
@@ -136,32 +136,47 @@ impl Parser<'_> {
                 let name = self.take_while(|c| !c.is_whitespace() && !"({".contains(c)).to_owned();
                 self.skip_lines();
                 let parameters = if self.eat("(") { Some(self.parameters()?) } else { None };
-                let body = Statement::Control(None, vec![self.body()?]);
+                let body = Statement::Control(Vec::new(), vec![self.body()?]);
                 let name = name.rsplit(':').next().unwrap_or_default().to_ascii_lowercase();
                 Ok(Statement::Function(name, parameters.into_iter().chain([body]).collect()))
             }
             "param" if self.eat("(") => self.parameters(),
             "switch" => self.switch(),
-            "if" | "elseif" | "else" | "while" | "until" | "do" | "for" | "try" | "catch"
-            | "finally" | "trap" | "begin" | "process" | "end" => {
-                let mut blocks = Vec::new();
-                while self.eat("[") || self.eat(",") {
-                    self.take_while(|c| !"{,".contains(c));
-                }
-                let condition = if self.eat("(") { Some(self.statements(")")?) } else { None };
-                self.skip_lines();
-                if self.eat("{") {
-                    blocks.push(self.statements("}")?);
-                }
-                Ok(Statement::Control(condition, blocks))
-            }
+            "if" | "while" | "until" | "do" | "for" | "try" | "trap" | "begin" | "process"
+            | "end" => self.control(),
             "return" | "throw" | "exit" | "break" | "continue" if self.is_at_end() => {
-                Ok(Statement::Control(None, Vec::new()))
+                Ok(Statement::Control(Vec::new(), Vec::new()))
             }
             "return" | "throw" | "exit" => self.pipeline(),
             _ => {
                 self.rest = before;
                 self.pipeline()
+            }
+        }
+    }
+
+    /// What follows a keyword such as `if` or `try`, with each `else` or `catch` that goes with it.
+    fn control(&mut self) -> Parsed<Statement> {
+        let mut conditions = Vec::new();
+        let mut bodies = Vec::new();
+        loop {
+            self.skip_lines();
+            while self.eat("[") || self.eat(",") {
+                self.take_while(|c| !"{,".contains(c));
+            }
+            if self.eat("(") {
+                conditions.push(self.statements(")")?);
+            }
+            self.skip_lines();
+            if self.eat("{") {
+                bodies.push(self.statements("}")?);
+            }
+            let end = self.rest;
+            self.skip_lines();
+            let keyword = self.take_while(|c| c.is_alphanumeric() || c == '-').to_ascii_lowercase();
+            if !matches!(&*keyword, "else" | "elseif" | "catch" | "finally") {
+                self.rest = end;
+                return Ok(Statement::Control(conditions, bodies));
             }
         }
     }
@@ -174,7 +189,7 @@ impl Parser<'_> {
     fn switch(&mut self) -> Parsed<Statement> {
         self.take_while(|c| !"({".contains(c));
         let mut blocks = Vec::new();
-        let condition = if self.eat("(") { Some(self.statements(")")?) } else { None };
+        let conditions = if self.eat("(") { vec![self.statements(")")?] } else { Vec::new() };
         self.skip_lines();
         if !self.eat("{") {
             return self.error("`{`");
@@ -182,7 +197,7 @@ impl Parser<'_> {
         loop {
             self.skip_lines();
             if self.eat("}") {
-                return Ok(Statement::Control(condition, blocks));
+                return Ok(Statement::Control(conditions, blocks));
             }
             if !self.eat(";") {
                 blocks.push(match self.argument()? {
