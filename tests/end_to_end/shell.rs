@@ -88,6 +88,7 @@ fn a_variable_is_read_by_the_shell_and_at_the_time_that_would_read_it() {
         bash -c "for d in build dist; do rm -rf $d/*; done"
         bash -c "rm -rf '$OUT'"
         ls | sed 's/^/rm -rf /' | bash
+        a=$( ((b = 1)) )⏎bash <<E⏎cd /; ls⏎E
     "#;
     expect("Bash", Ask, asked.lines());
     let allowed = r#"

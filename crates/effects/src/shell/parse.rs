@@ -123,6 +123,14 @@ fn line_breaks(tokens: &[Token]) -> Result<Vec<usize>, String> {
                 }
                 _ => breaks.push(at),
             }
+        } else if (is(at, "<<") || is(at, "<<-")) && !is_document(&tokens[at + 1..]) {
+            // A `((` within `$(...)` leaves the tokenizer taking `<<` for a shift.
+            // One that opens two subshells does too, until the next run.
+            if !breaks.iter().any(|&at| is(at, "(") && touches_next(tokens, at)) {
+                return Err(
+                    "one of its here-documents follows arithmetic and cannot be found".to_owned()
+                );
+            }
         } else if starts_command && tokens[at].to_str() == "esac" && is(at + 1, ")") {
             breaks.push(at);
         } else if starts_command && tokens[at].to_str() == "[[" {
@@ -132,6 +140,12 @@ fn line_breaks(tokens: &[Token]) -> Result<Vec<usize>, String> {
         at += 1;
     }
     Ok(breaks)
+}
+
+/// Whether `tokens` start with a here-document's tag, its body and its closing tag.
+fn is_document(tokens: &[Token]) -> bool {
+    let tag = |token: &Token| token.to_str().trim().replace(['\'', '"', '\\'], "");
+    matches!(tokens, [opening, Token::Word(..), closing, ..] if tag(opening) == tag(closing))
 }
 
 fn is_operator(tokens: &[Token], at: usize, mark: &str) -> bool {
