@@ -54,6 +54,7 @@ fn every_file_that_the_reference_shows_is_valid_and_fits_its_schema() {
         include_str!("../../docs/methodologies.md"),
         include_str!("../../docs/policy.md"),
         include_str!("../../docs/guard.md"),
+        include_str!("../../docs/secrets.md"),
     ]
     .concat();
     let sandbox = Sandbox::shop();

@@ -34,6 +34,7 @@ fn a_hook_that_cannot_finish_answers_at_its_deadline() {
     let mut hook = Sandbox::new()
         .snaffle(&["hook", "claude-code", "PreToolUse"])
         .current_dir("/")
+        .env_remove("SNAFFLE_TEST_DEADLINE")
         .spawn()
         .unwrap();
     let _never_closed = hook.stdin.take();
@@ -111,7 +112,7 @@ fn hooks_that_overlap_from_the_very_first_make_one_valid_chain() {
     let sandbox = Sandbox::new();
     thread::scope(|scope| {
         for _ in 0..24 {
-            scope.spawn(|| assert!(sandbox.agent("s").propose("ls").0.is_null()));
+            scope.spawn(|| sandbox.agent("s").propose("ls").expect("none", &[]));
         }
     });
     assert_eq!(sandbox.run(&["audit", "verify", "--json"]).json()["records"], 24);

@@ -68,15 +68,8 @@ fn secrets_reach_neither_the_model_nor_the_ledger() {
     let shown = json!({ "stdout": "token: [redacted by Snaffle: GitHub token]\n", "stderr": "", "interrupted": false });
     assert_eq!(reply.0["hookSpecificOutput"]["updatedToolOutput"], shown);
 
-    for suffix in ["db", "db-wal"] {
-        let stored =
-            String::from_utf8_lossy(&fs::read(sandbox.ledger().with_extension(suffix)).unwrap())
-                .into_owned();
-        assert!(
-            !stored.contains(&token) && !stored.contains("hunter22"),
-            "a secret is in ledger.{suffix}"
-        );
-    }
+    let stored = sandbox.all_that_is_stored();
+    assert!(!stored.contains(&token) && !stored.contains("hunter22"));
     #[cfg(unix)]
     assert_eq!(
         std::os::unix::fs::MetadataExt::mode(&fs::metadata(sandbox.ledger()).unwrap()) & 0o777,

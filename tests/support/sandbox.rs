@@ -65,6 +65,7 @@ impl Sandbox {
         let path =
             if self.bin().exists() { self.bin().into() } else { std::env::var_os("PATH").unwrap() };
         command.env_clear().env("HOME", &self.home).env("PATH", path);
+        command.env("SNAFFLE_TEST_DEADLINE", "600");
         command
             .current_dir(&self.project)
             .stdin(Stdio::piped())

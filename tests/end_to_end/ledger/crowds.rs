@@ -27,7 +27,7 @@ const LIMIT: &str = "id: touch\nanti_patterns:
 
 /// Starts 64 calls together, and checks that exactly twenty pass.
 ///
-/// On a slow machine some wait too long for the lock or miss the deadline. They are refused, and must not count.
+/// On a slow machine some wait too long for the lock. They are refused, and must not count.
 fn expect_twenty_to_pass(site: &Site, decide: impl Fn(usize) -> String + Sync) {
     let (start, decide) = (&Barrier::new(64), &decide);
     let replies: Vec<_> = thread::scope(|scope| {
@@ -36,17 +36,10 @@ fn expect_twenty_to_pass(site: &Site, decide: impl Fn(usize) -> String + Sync) {
         calls.into_iter().map(|call| call.join().unwrap()).collect()
     });
     let count = |text: &str| replies.iter().filter(|reply| reply.contains(text)).count();
-    let unfinished = count("did not finish");
-    let judged = 64 - unfinished - count("ledger-unavailable");
-    let passed = 64 - count("\"deny\"");
-    // A hook may have recorded its call just before its deadline.
-    assert!(
-        (judged.min(20).saturating_sub(unfinished)..=judged.min(20)).contains(&passed),
-        "{replies:?}"
-    );
-    let records = site.exported().len();
-    assert!((64 - unfinished..=64).contains(&records), "{records}");
-    site.expect_sound(records);
+    let judged = 64 - count("ledger-unavailable");
+    assert_eq!(64 - count("\"deny\""), judged.min(20), "{replies:?}");
+    assert_eq!(site.exported().len(), 64);
+    site.expect_sound(64);
 }
 
 fn sixty_four_hooks_at_once_lose_nothing_and_count_exactly(site: Site) {

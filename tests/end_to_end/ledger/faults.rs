@@ -8,12 +8,9 @@ use super::{Site, on_both};
 use crate::agent::Reply;
 use crate::sandbox::Ran;
 
-on_both!(
-    a_locked_session_is_refused_within_the_deadline,
-    heads_that_cannot_be_written_stop_changes
-);
+on_both!(a_locked_session_is_refused_and_not_waited_for, heads_that_cannot_be_written_stop_changes);
 
-fn a_locked_session_is_refused_within_the_deadline(site: Site) {
+fn a_locked_session_is_refused_and_not_waited_for(site: Site) {
     let agent = site.sandbox.agent("s");
     let mut ledger = snaffle_ledger::Ledger::open(&site.location()).unwrap();
     let held = ledger.begin("s").unwrap();

@@ -93,10 +93,7 @@ fn sixty_four_hooks_under_a_held_lock_are_all_recorded_with_their_verdicts(site:
             .filter(is_its)
             .map(|line| &line["record"]["judgement"]["verdict"]["decision"])
             .collect();
-        // On a machine too slow to run a hook within its deadline, the call is refused unjudged.
-        if reply.0.to_string().contains("did not finish") {
-            assert!(recorded.len() <= 1);
-        } else if command.starts_with("cat") {
+        if command.starts_with("cat") {
             assert_eq!((reply.decision(), recorded), ("none", vec![&json!("allow")]));
         } else {
             assert_eq!((reply.decision(), recorded), ("deny", vec![&json!("deny")]));

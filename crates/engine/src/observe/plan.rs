@@ -19,17 +19,12 @@ impl Engine {
         state: &State,
         facts: &dyn Facts,
     ) -> Option<PlanFile> {
-        PlanFile::find(observation, state, facts, &self.policy.secrets)
+        PlanFile::of(observation, state, facts, &self.policy.secrets)
     }
 }
 
 impl PlanFile {
-    /// As [`Engine::observe_plan`], with the built-in secrets.
-    pub fn of(observation: &Observation, state: &State, facts: &dyn Facts) -> Option<Self> {
-        Self::find(observation, state, facts, Secrets::built_in())
-    }
-
-    fn find(
+    fn of(
         observation: &Observation,
         state: &State,
         facts: &dyn Facts,

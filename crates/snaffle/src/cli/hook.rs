@@ -18,6 +18,17 @@ use super::installation::host_parser;
 /// Below the timeout that `init` gives the host, after which the host would let the call run.
 const DEADLINE: Duration = Duration::from_secs(5);
 
+/// Tests set their own, since an unoptimised build on a busy machine may take any time. A release build cannot be told.
+fn deadline() -> Duration {
+    if cfg!(debug_assertions)
+        && let Some(seconds) =
+            env::var("SNAFFLE_TEST_DEADLINE").ok().and_then(|text| text.parse().ok())
+    {
+        return Duration::from_secs(seconds);
+    }
+    DEADLINE
+}
+
 /// More than one, so that pruning outruns new sessions.
 const PRUNED_AT_ONCE: usize = 3;
 
@@ -122,8 +133,8 @@ pub(super) fn run(options: &Options) {
     let event_name = options.event.clone();
     // If the thread cannot start, the host's own timeout is the only deadline.
     let _ = thread::Builder::new().spawn(move || {
-        thread::sleep(DEADLINE);
-        let mut allowed = DEADLINE;
+        let mut allowed = deadline();
+        thread::sleep(allowed);
         if IS_STOP.load(Ordering::SeqCst) {
             let for_checks = Duration::from_secs(MAX_CHECK_SECONDS) + DEADLINE;
             thread::sleep(for_checks);

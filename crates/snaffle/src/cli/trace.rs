@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::ensure;
 use clap::Args;
-use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::secrets::Scope;
 use snaffle_rootcause::{Context, Detail, Reading, Scene, Trace, Trigger, excerpt};
 
 use super::{Outcome, PolicyOptions, output};
@@ -33,8 +33,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         !text.trim().is_empty(),
         "stdin is empty; pipe the failing command's output in, with 2>&1"
     );
-    let failure =
-        Reading::of(&redact(&text, Scope::Certain)).failure(options.exit_code, &policy.patterns);
+    let failure = Reading::of(&policy.secrets.redact(&text, Scope::Certain))
+        .failure(options.exit_code, &policy.patterns);
     let context = Context { command: options.command.clone(), ..Context::default() };
     let root = &options.policy.project().root;
     let scene = Scene { failure: &failure, pattern: policy.patterns.get(&failure.class), root };

@@ -1,6 +1,5 @@
 //! What a person, or the clock, tells a session.
 
-use snaffle_engine::secrets::{Scope, redact};
 use snaffle_engine::{Course, Directive, Observed, Order, State};
 use snaffle_event::{Event, EventBody, IdToken, Person};
 
@@ -72,7 +71,6 @@ impl Runtime {
                             "a goal's texts have at most {MAX_GOAL_BYTES} bytes each; put the rest in a plan"
                         )));
                     }
-                    *text = redact(text, Scope::Likely).into_owned();
                 }
             }
             _ => {}
