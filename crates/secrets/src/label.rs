@@ -223,10 +223,7 @@ impl Labels {
                 || ["is", "to", "as", "was", "now"].contains(&previous);
             if is_announced
                 && let Some(value) = value::read(text, start)
-                && !(previous.is_empty()
-                    && value::is_words(value.text)
-                    && !value.is_quoted
-                    && !value.text.contains('-'))
+                && !(previous.is_empty() && is_plain_word(&value))
                 && self.could_be_given(&value, strength)
             {
                 return Some(value.range);
@@ -263,6 +260,11 @@ impl Labels {
             _ => self.is_secret(value.text, Strength::Weak),
         }
     }
+}
+
+/// Right after a label, such a word is the rest of a phrase: "password authentication".
+fn is_plain_word(value: &Value) -> bool {
+    !value.is_quoted && value::is_words(value.text) && !value.text.contains('-')
 }
 
 /// How plainly a name is given a value.

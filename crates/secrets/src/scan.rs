@@ -194,7 +194,14 @@ impl Secrets {
                 rest.get(..keyword.text.len())
                     .is_some_and(|start| start.eq_ignore_ascii_case(keyword.text.as_bytes()))
             };
-            alike.filter(is_here).map(move |keyword| (at, keyword))
+            // A label ends a word: `path` has no `pat`.
+            let is_whole = move |keyword: &&Keyword| {
+                let end = rest.get(keyword.text.len() - 1..).unwrap_or_default();
+                let goes_on =
+                    matches!(end, [b'a'..=b'z', b'a'..=b'z', ..] | [b'A'..=b'Z', b'A'..=b'Z', ..]);
+                keyword.shape.is_some() || !goes_on
+            };
+            alike.filter(is_here).filter(is_whole).map(move |keyword| (at, keyword))
         })
     }
 

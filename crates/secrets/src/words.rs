@@ -130,7 +130,13 @@ fn is_structured(word: &str) -> bool {
 
 /// Whether `head` announces a hash, a public key or data.
 fn is_public(head: &str) -> bool {
-    let start = head.rsplit(char::is_whitespace).next().unwrap_or_default().to_ascii_lowercase();
+    let last_word = head
+        .chars()
+        .rev()
+        .take(2 * MAX_GENERATED_BYTES)
+        .take_while(|c| !c.is_whitespace() && *c != '"');
+    let start =
+        after(head, head.len() - last_word.map(char::len_utf8).sum::<usize>()).to_ascii_lowercase();
     ["sha1", "sha256", "sha384", "sha512", "h1:", "md5", "base64,"]
         .iter()
         .any(|mark| start.contains(mark))
@@ -157,7 +163,7 @@ pub(crate) fn suspects(text: &str) -> Vec<Range<usize>> {
     let only = text.trim();
     if only.len() >= 12 && !only.contains(char::is_whitespace) && !value::is_place(only) {
         let start = text.len() - text.trim_start().len();
-        return Vec::from([start..start + only.len()]);
+        return std::iter::once(start..start + only.len()).collect();
     }
     let is_suspect = |(place, word): &(Range<usize>, &str)| {
         let is_name = word.contains(['-', '_', '.', '/'])

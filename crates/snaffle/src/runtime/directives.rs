@@ -64,13 +64,11 @@ impl Runtime {
         match &mut order {
             Order::Pause { reason: Some(reason) } => *reason = kept(reason),
             Order::SetGoal(aim) => {
-                for text in aim.checks.iter_mut().chain(&mut aim.scope).chain([&mut aim.objective])
-                {
-                    if text.len() > MAX_GOAL_BYTES {
-                        return Err(Error::Order(format!(
-                            "a goal's texts have at most {MAX_GOAL_BYTES} bytes each; put the rest in a plan"
-                        )));
-                    }
+                let mut texts = aim.checks.iter().chain(&aim.scope).chain([&aim.objective]);
+                if texts.any(|text| text.len() > MAX_GOAL_BYTES) {
+                    return Err(Error::Order(format!(
+                        "a goal's texts have at most {MAX_GOAL_BYTES} bytes each; put the rest in a plan"
+                    )));
                 }
             }
             _ => {}
