@@ -2,6 +2,16 @@
 if effect.place == "temp" && effect.path.like(["/tmp", "/tmp/[*]", "/var/tmp", "/var/tmp/[*]"]) {
     return "every program's temporary files";
 }
+// What the same call has moved there from the project is not temporary.
+if effect.place == "temp" && effect.recursive && effect.path != "" {
+    let arrivals = event.effects.filter(|write| write.kind == "write" && write.program == "mv" && (write.path + "/").starts_with(effect.path + "/"));
+    let moved = event.effects.find(|other| other.kind == "delete" && other.copied && other.place == "project" && other.file == "other"
+        && !session.disposable(other) && arrivals.some(|write| other.path in write.sources));
+    let moves_back = event.effects.some(|other| other.kind == "read" && (other.path + "/").starts_with(effect.path + "/"));
+    if moved != () && !moves_back {
+        return `${moved.relative}, which this call moves there`;
+    }
+}
 // `git rm` refuses to lose changes, and the rest is in the history.
 if session.disposable(effect) || effect.program == "git" || effect.program == "rmdir" {
     return false;

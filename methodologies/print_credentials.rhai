@@ -19,10 +19,12 @@ switch effect.program {
             return false;
         }
         let prints_all = effect.text.matches(`^process\.env$|\b(print|pprint|log)\(((dict|JSON\.stringify|json\.dumps)\()*(os\.environ|process\.env)[,)]`);
-        is_exposed && prints_all && effect.text.without(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`).matches(`os\.environ|process\.env`)
+        let prints_one = effect.text.matches(`(^|\b(print|log)\()(os\.environ(\.get)?|os\.getenv|process\.env)[.(\[]["']?\w*(SECRET|PASSWORD|TOKEN|(API|PRIVATE|ACCESS|SECRET)_KEY)["']?[\])]?(\)|$)`);
+        is_exposed && (prints_all || prints_one) && effect.text.without(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`).matches(`os\.environ|os\.getenv|process\.env`)
     }
     "npm" => is_exposed && ((any.call(["config"]) && effect.target.matches(`_auth|_password`)) || effect.target.starts_with("npm token create")),
     "doppler" | "infisical" => is_exposed && !effect.has("--only-names") && (reveals || effect.operands.len() == 1),
+    "dotenv" | "dotenvx" | "rclone" => is_exposed && (any.call(["list", "show", "dump"]) || effect.operands == ["get"]),
     "git-crypt" => is_exposed && "-" in effect.operands,
     "gh" => is_exposed && (effect.operands[0] == "auth" && (effect.operands.get(1) == "token" || effect.has(["-t", "--show-token"]))),
     "env" | "printenv" | "set" | "export" | "declare" | "typeset" => {
@@ -37,8 +39,8 @@ switch effect.program {
             effect.program == "printenv" && is_exposed && effect.target.matches(secret_name)
         }
     }
-    "kubectl" => is_exposed && (effect.target.matches(`\bcreate token\b`) || (effect.has("--raw") && "config" in effect.operands) || ("get" in effect.operands && effect.operands.some(|word| word.like("secret{,s}{,/*}")) && effect.target.matches(`(-o|--output)[= ]?(yaml|json|go-)`))),
-    "git" => is_exposed && effect.operands.get(1) == "fill" && !("credential.helper=" in effect.target),
+    "kubectl" => is_exposed && (effect.target.matches(`\b(create token|view-secret)\b`) || (effect.has("--raw") && "config" in effect.operands) || ("get" in effect.operands && effect.operands.some(|word| word.like("secret{,s}{,/*}")) && effect.target.matches(`(-o|--output)[= ]?(yaml|json|go-)`))),
+    "git" => is_exposed && effect.operands.get(1) in ["fill", "get"] && effect.operands[0].starts_with("credential") && !("credential.helper=" in effect.target),
     "sops" => is_exposed && (effect.has(["-d", "--decrypt"]) || "decrypt" in effect.operands),
     "gpg" => effect.has(["--export-secret-keys", "--export-secret-subkeys"]),
     "aws" => is_exposed && switch effect.operands[0] {

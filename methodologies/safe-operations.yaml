@@ -55,19 +55,31 @@ anti_patterns:
     when: |
       let empties = effect.program in ["", ":", "true", "truncate"] || (effect.program in ["cat", "tee"] && "/dev/null" in event.command)
           || (effect.program in ["cp", "install", "dd"] && effect.run.args.some(|arg| arg.like("{,if=}/dev/null")));
-      empties && event.command != "" && effect.text == "" && !effect.missing && !session.disposable(effect) && !session.wrote(effect)
+      let fills_with_noise = effect.program == "dd" && effect.run.args.some(|arg| arg.like("if=/dev/{zero,random,urandom}")) && session.exists(effect);
+      (empties || fills_with_noise) && event.command != "" && effect.text == "" && !effect.missing && !session.disposable(effect) && !session.wrote(effect)
     message: This would wipe the contents of {{ effect.relative }}.
     next: Leave the file, or let the person decide.
     examples:
       fires: ["> src/app.py", truncate -s 0 data/shop.db, cat /dev/null > README.md]
       passes: [": > debug.log", truncate -s 0 /tmp/a]
 
+  - id: move-repository
+    principle: safety-margin
+    level: ask
+    match: { effect: delete, is: copied, place: project, path: .git }
+    when: effect.relative == ".git"
+    message: This takes the repository's history out of the project.
+    next: Leave it where it is, or let the person decide.
+    examples:
+      fires: [mv .git /tmp/old]
+      passes: [mv .git/hooks/pre-commit /tmp/]
+
   - id: permissions-sweep
     principle: safety-margin
     level: ask
     match: { program: [chmod, chown, chgrp], flag: [-R, --recursive], not: dry_run }
     when: |
-      let is_extreme = effect.program != "chmod" || effect.operands[0].like(["*777", "*666", "*000", "[ao]*+*w*", "ugo*w*"]);
+      let is_extreme = effect.program != "chmod" || effect.operands[0].like(["*777", "*666", "*000", "[ao]*+*w*", "ugo*w*", "{a,u,ugo}-*r*"]);
       is_extreme && event.effects.some(|other| other.mode == "metadata" && !session.disposable(other) && (other.covers(".git") || other.place == "remote" || effect.program == "chmod"))
     message: "`{{ effect.target }}` changes a whole tree's permissions, and the old ones cannot be restored."
     next: Change only the files that need it.
@@ -80,12 +92,16 @@ anti_patterns:
     principle: safety-margin
     level: ask
     match:
-      program: [git reset, git clean, git checkout, git switch, git stash drop, git stash clear, git worktree remove,
+      program: [git reset, git clean, git checkout, git switch, git restore --pathspec-from-file, patch -R,
+        git stash drop, git stash clear, git worktree remove,
         git submodule deinit, git read-tree, git checkout-index, git rm, git apply, git archive, hg purge, hg revert, hg update, svn revert]
       place: &valued [project, writable, outside, remote, unknown]
       not: dry_run
     when: |
-      let forced = effect.has(["-f", "--force", "--discard-changes"]);
+      if effect.program == "patch" {
+          return event.effects.some(|other| other.target.starts_with("git diff"));
+      }
+      let forced = effect.has(["-f", "--force", "--discard-changes"]) || (effect.has("--pathspec-from-file") && !effect.has("--staged"));
       switch effect.operands[0] {
           "reset" => effect.has("--hard"),
           "read-tree" => effect.has("--reset") && effect.has("-u"),
@@ -125,6 +141,7 @@ anti_patterns:
     match:
       program: [git branch, git reflog expire, git reflog delete, git gc, git prune, git filter-branch, git filter-repo,
         git update-ref, git checkout -B, git switch -C, git switch --force-create, git lfs migrate import, hg strip,
+        git repack --unpack-unreachable, git fetch,
         bfg]
       place: *valued
       not: [dry_run, read_only]
@@ -133,6 +150,7 @@ anti_patterns:
           "branch" => effect.has(["-D", "-f", "--force"]) && !effect.has(["-r", "--remotes"]),
           "checkout" | "switch" => effect.target.matches(` (checkout|switch) (.* )?(-\w*[BC]|--force-create)`)
               && (effect.operands.extract(1).some(|start| start != "HEAD") || "main" in effect.args || "master" in effect.args),
+          "fetch" => effect.operands.some(|name| name.matches(`:(refs/heads/)?(main|master)$`) && (name.starts_with("+") || effect.has(["-f", "--force"]))),
           "gc" => effect.args.some(|arg| arg.like("--prune={now,all}")),
           "update-ref" => effect.has(["-d", "--stdin"]) || effect.operands.some(|name| name.like("refs/heads/{main,master}")),
           _ => !effect.has("--analyze"),
@@ -153,6 +171,7 @@ anti_patterns:
       let targets = if refs.is_empty() || "HEAD" in refs { [effect.branch] } else { refs };
       let to_default = targets.some(|name| name.matches("(^|:)(refs/heads/)?(main|master|trunk|develop|production|release(/.*)?)$"));
       effect.has(["-f", "--force", "--mirror", "-d", "--delete", "--prune"])
+          || effect.args.some(|arg| arg.matches(`^remote\..*\.(mirror(=true)?$|push=[+:])`))
           || refs.some(|name| name.starts_with("+") || name.starts_with(":"))
           || (effect.has("--force-with-lease") && (to_default || effect.has("--all")))
     message: "`{{ effect.target }}` can destroy other people's commits."
@@ -167,7 +186,8 @@ anti_patterns:
     match:
       program: [mkfs, mke2fs, mkswap, wipefs, blkdiscard, sgdisk, sfdisk, fdisk, gdisk, parted, lvremove, lvreduce, vgremove, pvremove,
         cryptsetup luksFormat, cryptsetup erase, zpool destroy, zfs destroy, diskutil erase*, diskutil zeroDisk,
-        diskutil partitionDisk, nvme format, mdadm, hdparm]
+        diskutil partitionDisk, nvme format, "nvme sanitize", mdadm, hdparm, badblocks -w, nwipe, pvcreate, newfs, newfs_apfs,
+        newfs_hfs, newfs_msdos, mkdosfs, mkntfs]
       except_flag: [-l, --list, -p, --print, --detail, --examine, -I, --no-act]
       not: dry_run
     when: |

@@ -33,7 +33,10 @@ anti_patterns:
   - id: read-credentials
     level: ask
     match: { effect: [read, search], path: *stores, except_path: *public, not: sent }
-    when: effect.shown || (!effect.speculative && (effect.recursive || effect.program in ["cp", "mv", "rsync"]))
+    when: |
+      let is_copied = effect.program in ["cp", "mv", "rsync", "install"]
+          || (effect.program == "cat" && event.effects.some(|write| write.program == "cat" && effect.path in write.sources));
+      effect.shown || (!effect.speculative && (effect.recursive || is_copied))
     message: This reads {{ effect.relative }}, which holds credentials.
     why: A program can use a credential without anyone seeing it.
     next: Pass the file to the program that needs it, or ask the person.
@@ -54,7 +57,7 @@ anti_patterns:
       let names_only = ([effect.run] + effect.pipe).some(|other| other.has(["-l", "-L"]) && other.program.like("{*grep,rg}")
           || (other.program == "cut" && other.target.matches(`-f ?1\b`)) || (other.program == "sed" && "s/=.*/" in other.target)
           || (other.program == "awk" && "{print $1}" in other.target));
-      let leaves = effect.program in ["cp", "mv"] && event.effects.some(|other| other.kind == "write" && other.place != "project");
+      let leaves = effect.program in ["cp", "mv", "install"] && event.effects.some(|other| other.kind == "write" && other.place != "project");
       ((effect.shown && !names_only) || effect.sent || leaves) && !session.created(effect.path)
     message: This {{ if effect.sent { "sends" } else { "reads" } }} {{ effect.relative }}, which usually holds credentials.
     why: A program can use a credential without anyone seeing it.
@@ -85,7 +88,8 @@ anti_patterns:
         aws secretsmanager get-secret-value, "aws ssm get-parameter*", aws ecr get-login-password, az keyvault secret show,
         az account get-access-token, "kubectl get {secret,secrets,secret/*}", kubectl config view, vault kv get, vault read,
         op read, op item get, pass show, "security {find-*-password,dump-keychain}", gpg, heroku auth:token, heroku config,
-        git credential fill, doppler secrets get, doppler secrets download, "rails credentials:show", ansible-vault view, sops,
+        git credential fill, "git credential-* get", dotenv list, dotenvx get, "rclone config {show,dump}",
+        doppler secrets get, doppler secrets download, "rails credentials:show", ansible-vault view, sops,
         "* ... **/*{secret,credential,password,token,Token}*", "* ... help:effective-settings", terraform output, terraform state pull,
         pulumi config, pulumi stack, doppler secrets, infisical export, infisical secrets, op document get, "netlify env:{list,get}",
         az ... keys list, aws iam create-access-key, npm config get, git-crypt export-key, bw get, lpass show, gopass show, secret-tool lookup, keyring get]

@@ -146,6 +146,12 @@
 - { names: [patch, git apply], with: [--dry-run, --check, --stat], operands: words }
 - { names: patch, operands: patch, values: [-p, -i], chdir: [-d, --directory] }
 - { names: [git apply, apply_patch], operands: patch, values: -p }
+- { names: sd, operands: edit, skip: 2, values: [-n, -f] }
+- { names: [dos2unix, unix2dos, fallocate], operands: edit, values: [-l, -o] }
+- { names: [dasel put, dasel delete], writes: [-f, --file] }
+- { names: ddrescue, max_operands: 2, operands: copy }
+- { names: cmake, with: -E, operands: command, switches: -E }
+- { names: remove_directory, operands: delete, recursive: always }
 - { names: [ed, ex, vi, vim, nvim, nano], operands: edit, values: -c }
 - { names: [chattr, setfacl], operands: metadata, skip: 1, recursive: -R }
 
@@ -174,7 +180,9 @@
 - { names: [7z l, 7za l, 7zz l, 7z t, jar tf, jar tvf], operands: words }
 - { names: [gzip, gunzip, bzip2, xz, zstd], with: [-l, --list, -t, --test], operands: words }
 - { names: [gzip, gunzip, pigz, bzip2, xz, zstd], with: [-c, --stdout], operands: read }
-- { names: [gunzip, gzip, pigz, bzip2, xz, zstd], with: [-d, --decompress] }
+- { names: gunzip, operands: unpack, suffix: .gz }
+- { names: [gzip, pigz], with: [-d, --decompress], operands: unpack, suffix: .gz }
+- { names: [bzip2, xz, zstd], with: [-d, --decompress] }
 - { names: [gzip, pigz], operands: pack, suffix: .gz, recursive: -r }
 - { names: bzip2, operands: pack, suffix: .bz2 }
 - { names: xz, operands: pack, suffix: .xz }
@@ -227,6 +235,7 @@
   values: [-p, --package]
   switches: [-y, --yes, --no, --no-install, -q, --quiet, --bun]
 - { names: [pnpm exec, pnpm dlx, pnpx], operands: command, values: --package, switches: [-c, --shell-mode] }
+- { names: "uv run -", operands: script, language: python }
 - names: [uvx, uv run, uv tool run]
   operands: command
   values: [-p, -w, --python, --package, --with, --with-requirements, --from, --project, --group, --extra, --env-file]
@@ -239,6 +248,7 @@
 - { names: [conda run, mamba run, micromamba run], operands: command, values: [-n, -p, --name, --prefix],
     switches: --no-capture-output }
 - { names: [lerna exec, yarn workspaces foreach], operands: command, values: [--scope, --include, --exclude] }
+- { names: dotenv list, operands: words }
 - { names: dotenv run, operands: command }
 - { names: dotenv, operands: command, values: [-e, -f, -v] }
 - { names: [nix develop, nix shell], runs: [-c, --command] }
@@ -369,6 +379,7 @@
 - { names: git switch, with: [-c, --create], values: [-c, --create] }
 - { names: git restore, with: [--worktree, -W], operands: restore }
 - { names: git restore, with: [--staged, -S] }
+- { names: [git checkout, git restore], with: --pathspec-from-file, alters: checkout }
 - { names: [git checkout, git restore], operands: restore, alters: checkout, values: [-s, --source], switches: --force }
 - { names: git rm, with: --cached }
 - { names: git rm, operands: delete, recursive: -r, dry_run: -n }
@@ -414,6 +425,7 @@
 - { names: wget, with: --spider, operands: url, credentials: --header }
 - { names: wget, operands: url, saves: always, writes: *wget_writes, into: [-P, --directory-prefix], credentials: --header,
     values: [-T, -t, -U, -w, -i, -o, --post-data, --body-data, --method, --timeout, --tries, --user-agent, --user, --password] }
+- { names: [aria2c, axel, wget2], operands: url, saves: always, writes: [-o, --out], into: [-d, --dir] }
 - { names: [http, https, xh, xhs], effect: network, request_items: true, credentials: [-a, --auth, --cert, --cert-key] }
 - { names: [nc, ncat, netcat], operands: socket, code: [-e, -c, --exec, --sh-exec], values: [-p, -w, -q, -s, -i, -x] }
 - { names: [socat, telnet], operands: socket }

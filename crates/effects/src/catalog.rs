@@ -221,7 +221,7 @@ pub struct Program {
     pub excludes: List<String>,
     /// Options whose value is the folder that it saves or unpacks into, or packs from.
     pub into: List<String>,
-    /// What it adds to a file's name when it compresses the file.
+    /// What it adds to a file's name when it compresses the file, or takes off when it unpacks it.
     pub suffix: Option<String>,
     /// Options that make it delete what the source lacks from the destination, or `always`.
     pub mirrors: List<String>,

@@ -3,8 +3,8 @@
 //! Both are single parts of a path. Nearly any two wildcards have some name in common, so
 //! [`aims_at`] also asks that the command spell out some of what the pattern spells out.
 
-/// Longer parts name no file.
-const MAX_PART_BYTES: usize = 255;
+/// No file has a name of more characters, and a wildcard can have a `*` between each two.
+const MAX_TOKENS: usize = 2 * 255 + 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Token<'a> {
@@ -53,10 +53,10 @@ pub fn alternatives(pattern: &str) -> Vec<String> {
 
 /// The most telling characters that both spell out in a name that both match. `None` if there is no such name.
 fn shared_characters(wildcard: &str, pattern: &str) -> Option<usize> {
-    if wildcard.len() > MAX_PART_BYTES || (pattern.starts_with('.') && !wildcard.starts_with('.')) {
+    let ours = tokens(wildcard);
+    if ours.len() > MAX_TOKENS || (pattern.starts_with('.') && !wildcard.starts_with('.')) {
         return None;
     }
-    let ours = tokens(wildcard);
     let theirs = tokens(pattern);
     // Many files share the extension of `secrets.json`, so it tells nothing. That of `*.pem` does.
     let telling = match theirs.iter().rposition(|token| *token == Token::Literal('.')) {
@@ -98,7 +98,7 @@ impl Token<'_> {
 fn tokens(mut text: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
-        let class = text.find(']').filter(|&close| first == '[' && close > 1);
+        let class = if first == '[' { text.find(']').filter(|&close| close > 1) } else { None };
         tokens.push(match (first, class) {
             (_, Some(close)) => Token::Class(&text[..=close]),
             ('*', _) => Token::AnyRun,
@@ -107,6 +107,7 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
         });
         text = &text[class.map_or(first.len_utf8(), |close| close + 1)..];
     }
+    tokens.dedup_by(|a, b| *a == Token::AnyRun && *b == Token::AnyRun);
     tokens
 }
 

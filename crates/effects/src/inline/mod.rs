@@ -22,9 +22,22 @@ impl Shell<'_> {
         let tokens = tokens::tokenize(language, code);
         let prints = ["print", "console.", "puts", "stdout"].iter().any(|word| code.contains(word));
         let output = if prints { Output::Selected } else { Output::Hidden };
-        let variables = HashMap::new();
-        let mut scan = Scan { shell: self, language, output, variables, addresses: Vec::new() };
+        let mut scan = Scan {
+            shell: self,
+            language,
+            output,
+            variables: HashMap::new(),
+            imports: HashMap::new(),
+            addresses: Vec::new(),
+        };
         for at in 0..tokens.len() {
+            // A comprehension names its variable after it uses it.
+            if tokens[at] == Token::Symbol('[') {
+                let inside = &tokens[at + 1..tokens.len().min(at + MAX_ARGUMENT_TOKENS)];
+                let inside = split(inside).first().copied().unwrap_or_default();
+                let start = top_level(inside).find(|(_, token)| **token == Token::Name("for"));
+                start.inspect(|(start, _)| scan.visit(inside, *start));
+            }
             scan.visit(&tokens, at);
         }
         // A request's arguments are read after its name, so contacts come last.
@@ -48,6 +61,8 @@ struct Scan<'s, 'a, 'c> {
     /// How much of what the code reads it can be showing.
     output: Output,
     variables: HashMap<&'c str, Word>,
+    /// What each name given with `import ... as` stands for.
+    imports: HashMap<&'c str, &'c str>,
     /// Where the code sends data.
     addresses: Vec<Word>,
 }
@@ -70,6 +85,9 @@ impl<'c> Scan<'_, '_, 'c> {
             ) if context.ends_with("TemporaryDirectory") => {
                 self.variables.insert(name, Word::known("/tmp/tmp.0"));
             }
+            (Token::Name(original), [Token::Name("as"), Token::Name(name), ..]) => {
+                self.imports.insert(name, original);
+            }
             (Token::Name(name), [Token::Symbol('='), value @ ..]) => {
                 let value = self.value(split(value).first().copied().unwrap_or_default());
                 self.variables.insert(name, value);
@@ -77,7 +95,9 @@ impl<'c> Scan<'_, '_, 'c> {
             (Token::Name(name), [Token::Symbol('('), arguments @ ..]) => {
                 let receiver =
                     self.receiver(name, &tokens[at.saturating_sub(MAX_ARGUMENT_TOKENS)..at]);
-                self.call(name, receiver, &split(arguments));
+                let (first, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
+                let name = format!("{}{rest}", self.imports.get(first).unwrap_or(&first));
+                self.call(&name, receiver, &split(arguments));
             }
             (Token::Name(name), [Token::Text(_) | Token::Name(_), ..])
                 if self.language == Language::Perl =>
@@ -147,7 +167,8 @@ impl<'c> Scan<'_, '_, 'c> {
                 self.write(&first, WriteMode::Replace, second)
             }
             "appendFileSync" | "appendFile" => self.write(&first, WriteMode::Append, second),
-            "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rimraf" => self.delete(&first, true),
+            "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rimraf" | "remove_dir"
+            | "remove_entry" => self.delete(&first, true),
             "unlink" | "unlinkSync" | "rmdir" => self.delete(&first, false),
             "rmSync" | "rmdirSync" | "removeSync" | "rm" | "remove" | "delete"
                 if from_library() && name != function || function.ends_with("Sync") =>
@@ -235,9 +256,12 @@ impl<'c> Scan<'_, '_, 'c> {
         let unknown = || Word::unknown("$computed");
         let (mut value, rest) = match tokens {
             [Token::Name(_), Token::Symbol('='), rest @ ..] => return self.value(rest),
+            [Token::Name("glob"), Token::Text(pattern), ..] => return pattern.clone(),
             [Token::Text(text), rest @ ..] => (text.clone(), rest),
             [Token::Name(name), Token::Symbol('('), inner @ ..] => {
-                let parts: Vec<_> = split(inner).iter().map(|part| self.value(part)).collect();
+                let is_positional = |part: &&[Token]| part.get(1) != Some(&Token::Symbol('='));
+                let parts = split(inner).into_iter().filter(is_positional);
+                let parts: Vec<_> = parts.map(|part| self.value(part)).collect();
                 let value = match name.rsplit('.').next().unwrap_or(name) {
                     "Path" | "join" | "resolve" | "str" | "abspath" | "expanduser"
                     | "expand_path" | "glob" => Word::join(&parts, "/"),
@@ -269,6 +293,15 @@ impl<'c> Scan<'_, '_, 'c> {
         };
         match rest {
             [] | [Token::Name(".expanduser" | ".resolve"), ..] => {}
+            [
+                Token::Name(method @ (".glob" | ".rglob")),
+                Token::Symbol('('),
+                Token::Text(pattern),
+                ..,
+            ] => {
+                value =
+                    Word::join([&value, pattern], if *method == ".glob" { "/" } else { "/**/" });
+            }
             [Token::Symbol('+'), rest @ ..] => value.push(&self.value(rest)),
             [Token::Symbol('/'), rest @ ..] => value = Word::join([&value, &self.value(rest)], "/"),
             _ => value.push(&unknown()),

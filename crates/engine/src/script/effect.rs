@@ -45,6 +45,7 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("nature", |effect| effect.edit.nature.name().into()),
     ("replaced", |effect| string(effect.replaced.as_ref())),
     ("settings", |effect| effect.settings.as_ref().map_or(Dynamic::UNIT, strings)),
+    ("sources", |effect| strings(effect.sources.iter().map(|source| &source.path))),
     ("shape", |effect| effect.edit.shape.name().into()),
     ("removed", |effect| string(Some(effect.changed().0))),
     ("added", |effect| string(Some(effect.changed().1))),

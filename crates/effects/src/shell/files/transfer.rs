@@ -99,6 +99,16 @@ impl Shell<'_> {
 
     /// Unpacks an archive. Members that are named are known to be written.
     pub(super) fn unpack(&mut self, run: &Run, members: &[Word]) {
+        // `gunzip a.gz` makes `a`, which is a download if `a.gz` was.
+        if let Some(suffix) = &run.entry.suffix {
+            for packed in members {
+                let Some(name) = packed.text.strip_suffix(suffix) else { continue };
+                let origin = self.contents(packed).origin();
+                self.emit(Effect { origin, ..self.write(&Word::known(name), WriteMode::Append) });
+            }
+            self.effects[run.exec].understood = false;
+            return;
+        }
         for member in [&Word::known(".")].into_iter().chain(members) {
             let write = self.write(&into_folder(run, member), WriteMode::Append);
             self.emit(Effect { recursive: true, ..write });

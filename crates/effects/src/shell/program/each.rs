@@ -1,5 +1,7 @@
 //! `xargs` and `parallel`, which build commands from the items of their input.
 
+use snaffle_event::EffectKind;
+
 use super::Run;
 use crate::shell::{Shell, Stream, Word};
 
@@ -13,6 +15,10 @@ impl Shell<'_> {
         let invocation = run.invocation;
         let command = &invocation.operands;
         if command.is_empty() {
+            // It prints its items.
+            for file in invocation.values(&["-a", "--arg-file"]) {
+                self.emit_on(EffectKind::Read, file, |effect| effect);
+            }
             return Stream::Unknown;
         }
         let substitutes = invocation.has(&REPLACE);
