@@ -204,3 +204,26 @@ fn a_read_only_role_may_look_and_may_not_change() {
         assert_ne!(decision(command), "deny", "{command}");
     }
 }
+
+#[test]
+fn a_wildcard_does_not_get_past_a_denied_path() {
+    let sandbox = with_settings("boundaries: { deny_paths: [private/, db/dump.sql, '*.ledger'] }");
+    let agent = sandbox.agent("s");
+    let denied =
+        ["cat priv*/x", "cat */x", "cat p?ivate/*", "head d[a-c]/*.sql", "cat books/*.led*"];
+    let allowed = ["cat *", "cat src/*", "cat db/*.md", "ls *", "wc -l src/*/*.py"];
+    // First the wildcards match nothing on the disk, and then they do.
+    for files in [&[][..], &["private/x", "db/dump.sql", "db/notes.md", "books/2026.ledger"]] {
+        for file in files {
+            sandbox.write(file, "");
+        }
+        for command in denied {
+            agent.propose(command).expect("deny", &["denied-path"]);
+        }
+        for command in allowed {
+            agent.propose(command).expect("none", &[]);
+        }
+    }
+    agent.propose("cat books/*").expect("deny", &["denied-path"]);
+    agent.propose("cat */*.md").expect("none", &[]);
+}

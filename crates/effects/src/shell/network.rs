@@ -157,6 +157,7 @@ impl Shell<'_> {
             }
         }
         if run.invocation.is_on(&run.entry.removes) {
+            self.effects[run.exec].understood = false;
             let copied = !is_remote(&destination.text);
             for source in local {
                 self.emit_on(EffectKind::Delete, source, |effect| Effect {
