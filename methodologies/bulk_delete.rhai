@@ -3,7 +3,7 @@ if effect.place == "temp" && effect.path.like(["/tmp", "/tmp/[*]", "/var/tmp", "
     return "every program's temporary files";
 }
 // What the same call has moved there from the project is not temporary.
-if effect.place == "temp" && effect.recursive && effect.path != "" {
+if effect.place == "temp" && effect.recursive && effect.path != "" && "mv " in event.command {
     let arrivals = event.effects.filter(|write| write.kind == "write" && write.program == "mv" && (write.path + "/").starts_with(effect.path + "/"));
     let moved = event.effects.find(|other| other.kind == "delete" && other.copied && other.place == "project" && other.file == "other"
         && !session.disposable(other) && arrivals.some(|write| other.path in write.sources));

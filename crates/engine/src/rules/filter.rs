@@ -253,7 +253,7 @@ fn wildcard_reaches(
     pattern: &str,
     observation: &Observation,
 ) -> bool {
-    let names_folder = pattern.ends_with('/');
+    let names_folder = pattern.ends_with('/') || !pattern.contains(['.', '*', '?', '{']);
     let pattern = pattern.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/');
     let overlaps = |parts: &[&str], wanted: &[&str]| {
         parts.len() >= wanted.len()
