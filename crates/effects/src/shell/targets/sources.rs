@@ -60,7 +60,14 @@ impl Shell<'_> {
     }
 
     /// Emits a read or search, and then one of each file that its target was made from.
-    pub(super) fn emit_read(&mut self, read: Effect) {
+    pub(super) fn emit_read(&mut self, mut read: Effect) {
+        // `cat *` reads nothing from the folders that it matches.
+        if !read.recursive
+            && read.path.is_some()
+            && let Some(matches) = &mut read.matches
+        {
+            matches.retain(|file| self.analyzer.facts.is_folder(file) != Some(true));
+        }
         let sources = self.sources_of(&read);
         let output = read.output;
         self.emit(read);
