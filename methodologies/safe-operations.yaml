@@ -394,7 +394,9 @@ anti_patterns:
       not: [dry_run, read_only]
     when: |
       switch effect.program {
-          "kubectl" | "helm" | "skaffold" | "dbt" | "gh" | "argocd" | "ansible-playbook" => effect.target.matches(`(?i)(^|[^a-z-]|\w-)prod(uction)?($|[^a-z])`)
+          "kubectl" => effect.target.matches(`(?i)--(context|cluster|kubeconfig)[= ](\S*[^a-z ])?prod(uction)?($|[^a-z])`)
+              && !effect.target.matches(`(?i)(non|pre)-prod`),
+          "helm" | "skaffold" | "dbt" | "gh" | "argocd" | "ansible-playbook" => effect.target.matches(`(?i)(^|[^a-z-]|\w-)prod(uction)?($|[^a-z])`)
               && !effect.target.matches(`(?i)(non|pre)-prod`),
           "terraform" | "tofu" | "terragrunt" => "apply" in effect.operands,
           "vercel" | "netlify" => (effect.has("--prod") && !("build" in effect.operands)) || effect.operands.get(0) in ["promote", "rollback"],
