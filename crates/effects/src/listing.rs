@@ -1,13 +1,17 @@
 //! Asks the disk which files a wildcard or a folder stands for.
 
+use std::collections::VecDeque;
+
 use snaffle_event::{FileKind, glob, path};
 
 use crate::Analyzer;
 
-/// With this many names in a folder or an answer, the disk counts as unknown.
-const MAX_NAMES: usize = 1024;
-/// How many levels of a folder that is packed or uploaded are looked into.
-const MAX_DEPTH: usize = 2;
+/// How many files of a folder that is packed or uploaded are listed, and from how many levels.
+/// Past either, only files of credentials are.
+const MAX_LISTED: usize = 1024;
+const LISTED_LEVELS: usize = 2;
+/// How many of its names are looked at, from the top down.
+const MAX_VISITED: usize = 50_000;
 
 impl Analyzer<'_> {
     /// The paths that the shell would put in place of the normal path `pattern`, if there are any.
@@ -21,9 +25,6 @@ impl Analyzer<'_> {
             let mut next = Vec::new();
             for folder in &found {
                 let names = self.facts.entries(folder);
-                if names.len() >= MAX_NAMES || next.len() >= MAX_NAMES {
-                    return None;
-                }
                 let names = names.iter().filter(|name| glob::expands_to(part, name));
                 next.extend(names.map(|name| child(folder, name)));
             }
@@ -32,7 +33,7 @@ impl Analyzer<'_> {
         (!found.is_empty()).then_some(found)
     }
 
-    /// The files near the top of `folder` that are neither code nor build output, less the `excluded`.
+    /// The credentials in `folder`, and the files near its top that are neither code nor build output, less the `excluded`.
     pub(crate) fn data_files(&self, folder: &str, excluded: &[&str]) -> Vec<String> {
         let is_excluded = |file: &str| {
             excluded.iter().any(|pattern| {
@@ -42,23 +43,24 @@ impl Analyzer<'_> {
             })
         };
         let mut files = Vec::new();
-        let mut folders = vec![folder.to_owned()];
-        for _ in 0..MAX_DEPTH {
-            for folder in std::mem::take(&mut folders) {
-                for name in self.facts.entries(&folder) {
-                    let file = child(&folder, &name);
-                    let kind = FileKind::of(&name);
-                    if name == ".git" || kind.is_code() || is_excluded(&file) {
-                        continue;
-                    }
-                    if self.facts.is_folder(&file) != Some(true) {
-                        files.push(file);
-                    } else if kind != FileKind::Generated {
-                        folders.push(file);
-                    }
+        let mut folders = VecDeque::from([(folder.to_owned(), 1)]);
+        let mut visited = 0;
+        while let Some((folder, level)) = folders.pop_front().filter(|_| visited < MAX_VISITED) {
+            for name in self.facts.entries(&folder) {
+                visited += 1;
+                let file = child(&folder, &name);
+                let kind = FileKind::of(&name);
+                if name == ".git" || kind.is_code() || is_excluded(&file) {
+                    continue;
                 }
-                if files.len() >= MAX_NAMES {
-                    return files;
+                if self.facts.is_folder(&file) == Some(true) {
+                    if kind != FileKind::Generated {
+                        folders.push_back((file, level + 1));
+                    }
+                } else if (level <= LISTED_LEVELS && files.len() < MAX_LISTED)
+                    || self.facts.holds_credentials(&file)
+                {
+                    files.push(file);
                 }
             }
         }

@@ -47,6 +47,11 @@ pub trait Facts {
         None
     }
 
+    /// Whether the policy counts the file as one of credentials.
+    fn holds_credentials(&self, _path: &str) -> bool {
+        false
+    }
+
     /// Whether the agent has changed the file in this session.
     fn is_edited(&self, _path: &str) -> bool {
         false

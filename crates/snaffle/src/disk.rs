@@ -9,7 +9,6 @@ use snaffle_event::path;
 
 /// Larger files are told apart by this much of their start, and their length.
 const MAX_STAMPED_BYTES: u64 = 1 << 20;
-const MAX_ENTRIES: usize = 1024;
 
 pub(crate) struct Disk;
 
@@ -94,7 +93,7 @@ impl Facts for Disk {
     }
 
     fn entries(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES);
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let mut names: Vec<_> =
             entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();

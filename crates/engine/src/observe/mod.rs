@@ -18,6 +18,7 @@ pub use stop_check::DueCheck;
 use snaffle_effects::{Analyzer, Facts, InputError, Site, Worktree};
 use snaffle_event::text::{clip, distinct};
 use snaffle_event::{Event, EventBody, FileKind, Origin, Source, path};
+use snaffle_policy::Policy;
 use snaffle_rootcause::{Location, Reading};
 
 use crate::secrets::Scope;
@@ -85,7 +86,7 @@ impl Engine {
             EventBody::PhaseEnd { phase } => Observed::PhaseEnd { phase: phase.clone() },
             EventBody::ModelCall { tokens } => Observed::ModelCall { tokens: *tokens },
             EventBody::ToolCall { id, tool, input } => {
-                let facts = OwnScripts { facts, state };
+                let facts = SessionFacts { facts, state, policy: &self.policy, site };
                 let analyzer = Analyzer { catalog: &self.policy.catalog, site, facts: &facts };
                 Observed::ToolCall(
                     call::observe(analyzer, state, self, id.clone(), tool, input)?.into(),
@@ -181,13 +182,15 @@ pub(crate) fn split_line(place: &str) -> (&str, Option<u32>) {
     (&place[..at], digits.and_then(|digits| digits.parse().ok()))
 }
 
-/// Lets analysis look into a script only if the agent wrote it. The project's own scripts are the project's business.
-struct OwnScripts<'a> {
+/// The disk, with what the session and the policy know of it. Analysis may look into a script only if the agent wrote it.
+struct SessionFacts<'a> {
     facts: &'a dyn Facts,
     state: &'a State,
+    policy: &'a Policy,
+    site: &'a Site,
 }
 
-impl Facts for OwnScripts<'_> {
+impl Facts for SessionFacts<'_> {
     fn exists(&self, path: &str) -> Option<bool> {
         self.facts.exists(path)
     }
@@ -222,6 +225,10 @@ impl Facts for OwnScripts<'_> {
 
     fn entries(&self, folder: &str) -> Vec<String> {
         self.facts.entries(folder)
+    }
+
+    fn holds_credentials(&self, path: &str) -> bool {
+        redaction::holds_credentials(path, self.policy, self.site)
     }
 
     fn is_edited(&self, path: &str) -> bool {

@@ -33,7 +33,7 @@ pub(super) fn redact_json(json: &mut Value, policy: &Policy) -> bool {
     redactor.has_found()
 }
 
-fn holds_credentials(file: &str, policy: &Policy, site: &Site) -> bool {
+pub(super) fn holds_credentials(file: &str, policy: &Policy, site: &Site) -> bool {
     let name = path::name(file);
     let matches = |pattern: &String| {
         let is_meant = path::has_wildcard(name)
