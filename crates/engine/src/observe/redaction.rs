@@ -98,8 +98,7 @@ pub(super) fn redact_call(call: &mut Call, policy: &Policy, site: &Site) {
 }
 
 fn has_rule_on_words(effect: &Effect, policy: &Policy) -> bool {
-    let names_it =
-        |name: &String| name.split(' ').next().is_some_and(|program| is_program(program, effect));
+    let names_it = |name: &String| is_program(name, effect);
     effect.verbs != Verbs::None
         && policy.rules().any(|rule| rule.filter.program.iter().any(names_it))
 }
