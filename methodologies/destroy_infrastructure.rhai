@@ -8,6 +8,9 @@ if program in ["kubectl", "oc"] {
         || (verb.call(0, "scale") && effect.target.matches(`--replicas[= ]0\b`))
         || (verb.call(0, ["replace", "apply"]) && effect.has(["--force", "--prune"]));
 }
+if program == "helm" && verb.call(0, ["un", "del"]) {
+    return true;
+}
 if program == "ansible" {
     return effect.target.matches(`\bstate=(absent|stopped)\b|-m (\S+\.)?reboot\b`);
 }

@@ -38,6 +38,7 @@ let takes_names = ["help", "list", "ls", "show", "get", "describe", "status", "i
 let is_task_list = program in ["make", "just", "mvn", "mvnw", "gradle", "gradlew", "sbt", "mill", "lein"];
 let is_trial = any.call(["help", "dry", "dryrun", "plan", "preview", "status", "list", "check", "validate", "lint"])
     || effect.has(["--pretend", "--noop", "--preview", "--check", "--simulate", "--dry", "--plan", "--no-op", "--sql"])
+    || effect.args.some(|arg| arg.like("{,--}{list,describe}{,[_-]*}"))
     || effect.args.get(-1) == "-h";
 if is_trial || (!is_task_list && words.extract(first_subcommand, max(at - first_subcommand, 0)).some(|word| word in takes_names)) {
     return false;

@@ -514,6 +514,7 @@
     systemctl list-timers, systemctl list-unit-files]
   operands: words
 - { names: [docker compose config, docker-compose config], operands: words, writes: [-o, --output] }
+- { names: mix do, many_tasks: true }
 - { names: helm template, operands: words, writes: --output-dir }
 - { names: journalctl, with: [--vacuum-time, --vacuum-size, --vacuum-files, --rotate, --flush] }
 - { names: journalctl, operands: words }

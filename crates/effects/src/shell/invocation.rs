@@ -312,7 +312,8 @@ impl<'a> Invocation<'a> {
 
     /// Whether the program will only describe itself, or what it would do.
     pub(super) fn is_dry_run(&self, entry: &Program) -> bool {
-        const ALWAYS: [&str; 5] = ["--dry-run", "--dryrun", "--help", "-help", "--what-if"];
+        const ALWAYS: [&str; 6] =
+            ["--dry-run", "--dry_run", "--dryrun", "--help", "-help", "--what-if"];
         let is_switched_off = self.has(&["--no-dry-run"])
             || self.values(&ALWAYS).any(|value| matches!(&*value.text, "none" | "false" | "0"));
         let asks_version =
