@@ -1,4 +1,4 @@
-//! Decides what to do about each event. This crate does no I/O and reads no clock.
+//! Decides what to do about each event. This crate does no I/O, and reads a clock only to stop an untrusted script.
 //!
 //! Start from [`Engine`]. [`Engine::observe`] turns an event into an [`Observation`], asking about the
 //! disk only through [`Facts`](snaffle_effects::Facts). [`Engine::decide`] then sees only that

@@ -58,9 +58,7 @@ pub(super) fn redact_call(call: &mut Call, policy: &Policy, site: &Site) {
     let mut redactor = Redactor::new(&policy.secrets);
     redactor.learn_json(&call.input);
     for effect in &mut call.effects {
-        let has_text = effect.text.is_some() || effect.replaced.is_some();
         let writes_credentials = effect.kind == EffectKind::Write
-            && has_text
             && effect.path.as_deref().is_some_and(|file| holds_credentials(file, policy, site));
         for text in [&mut effect.text, &mut effect.replaced].into_iter().flatten() {
             if writes_credentials {
@@ -73,6 +71,11 @@ pub(super) fn redact_call(call: &mut Call, policy: &Policy, site: &Site) {
             }
         }
         if writes_credentials {
+            // The text may be unknown, and still stand in a one-liner's quotes.
+            let command = call.input["command"].as_str().unwrap_or_default();
+            redactor.learn_file(&variables_in(
+                &command.replace("\\n", "\n").replace(['"', '\''], "\n"),
+            ));
             effect.edit =
                 Edit { nature: effect.edit.nature, shape: effect.edit.shape, ..Edit::default() };
         }
