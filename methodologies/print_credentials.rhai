@@ -14,14 +14,6 @@ let reveals = effect.target.matches(`(?i)\s--(reveal|show-?(secret|password|toke
 
 switch effect.program {
     "echo" | "printf" => is_exposed && effect.variables.some(|name| name.matches(`(SECRET|PASSWORD|TOKEN|(API|PRIVATE|ACCESS|SECRET)_KEY)$`)),
-    "node" | "python" => {
-        if effect.text == "" {
-            return false;
-        }
-        let prints_all = effect.text.matches(`^process\.env$|\b(print|pprint|log)\(((dict|JSON\.stringify|json\.dumps)\()*(os\.environ|process\.env)[,)]`);
-        let prints_one = effect.text.matches(`(^|\b(print|log)\()(os\.environ(\.get)?|os\.getenv|process\.env)[.(\[]["']?\w*(SECRET|PASSWORD|TOKEN|(API|PRIVATE|ACCESS|SECRET)_KEY)["']?[\])]?(\)|$)`);
-        is_exposed && (prints_all || prints_one) && effect.text.without(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`).matches(`os\.environ|os\.getenv|process\.env`)
-    }
     "npm" => is_exposed && ((any.call(["config"]) && effect.target.matches(`_auth|_password`)) || effect.target.starts_with("npm token create")),
     "doppler" | "infisical" => is_exposed && !effect.has("--only-names") && (reveals || effect.operands.len() == 1),
     "dotenv" | "dotenvx" | "rclone" => is_exposed && (any.call(["list", "show", "dump"]) || effect.operands == ["get"]),

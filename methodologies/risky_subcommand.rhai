@@ -1,13 +1,5 @@
 // No list can name every tool, but tools agree on their verbs. Gives what the subcommand sounds like.
 let program = effect.program;
-let has_own_rules = ["git", "hg", "docker", "podman", "docker-compose", "podman-compose", "kubectl", "oc", "helm", "flux",
-    "argocd", "terraform", "tofu", "terragrunt", "pulumi", "cdk", "serverless", "sls", "sam", "vagrant", "aws", "gcloud", "az",
-    "gsutil", "gh", "glab", "heroku", "fly", "flyctl", "vercel", "netlify", "wrangler", "firebase", "supabase", "rclone",
-    "systemctl", "apt", "apt-get", "brew", "snaffle", "psql", "mysql", "sqlite3", "mongosh", "redis-cli", "pkill", "killall"];
-let takes_folders = ["black", "isort", "ruff", "prettier", "biome", "eslint", "shfmt", "code", "open"];
-if program in has_own_rules || program in takes_folders {
-    return false;
-}
 let words = effect.name_words + effect.subcommand_words;
 // What a file's name or an option says, as in `./deploy.sh` or `--drop`, counts only with a target.
 let first_subcommand = effect.name_words.len();

@@ -450,6 +450,11 @@ anti_patterns:
         - "* --{purge,wipe,destroy,delete,drop,reset,remove,publish,deploy,upload}{,-*}"
         - "*{destroy,purge,wipe,nuke,teardown,delete,drop,truncate,reset,deploy,publish,release,migrate}*"
         - "{sh,bash,python,node,ruby} **/*{destroy,purge,wipe,nuke,teardown,delete,drop,truncate,reset,deploy,publish,release,migrate}*"
+      # These have rules of their own, or take folders for operands.
+      except_program: [git, hg, docker, podman, docker-compose, podman-compose, kubectl, oc, helm, flux, argocd, terraform, tofu,
+        terragrunt, pulumi, cdk, serverless, sls, sam, vagrant, aws, gcloud, az, gsutil, gh, glab, heroku, fly, flyctl, vercel,
+        netlify, wrangler, firebase, supabase, rclone, systemctl, apt, apt-get, brew, snaffle, psql, mysql, sqlite3, mongosh,
+        redis-cli, pkill, killall, black, isort, ruff, prettier, biome, eslint, shfmt, code, open]
       effect: exec
       not: [dry_run, read_only, inspection]
     script: risky_subcommand.rhai

@@ -82,7 +82,7 @@ anti_patterns:
   - id: print-credentials
     level: ask
     match:
-      program: [env, printenv, set, export, declare, typeset, node, python, echo, printf, gh auth token, gh auth status,
+      program: [env, printenv, set, export, declare, typeset, echo, printf, gh auth token, gh auth status,
         "gcloud auth print-*-token", "gcloud auth * print-*-token",
         gcloud secrets versions access, aws configure get, aws configure export-credentials,
         aws secretsmanager get-secret-value, "aws ssm get-parameter*", aws ecr get-login-password, az keyvault secret show,
@@ -93,6 +93,7 @@ anti_patterns:
         "* ... **/*{secret,credential,password,token,Token}*", "* ... help:effective-settings", terraform output, terraform state pull,
         pulumi config, pulumi stack, doppler secrets, infisical export, infisical secrets, op document get, "netlify env:{list,get}",
         az ... keys list, aws iam create-access-key, npm config get, git-crypt export-key, bw get, lpass show, gopass show, secret-tool lookup, keyring get]
+      except_program: [node, python]
       effect: exec
       not: dry_run
     script: print_credentials.rhai
@@ -110,6 +111,21 @@ anti_patterns:
         - kubectl get secrets
         - gh secret list
         - pytest -k token
+
+  - id: print-credentials-from-code
+    level: ask
+    match: { program: [node, python], contains: [os.environ, os.getenv, process.env], is: shown }
+    when: |
+      let code = effect.text;
+      let prints_all = code.matches(`^process\.env$|\b(print|pprint|log)\(((dict|JSON\.stringify|json\.dumps)\()*(os\.environ|process\.env)[,)]`);
+      let prints_one = code.matches(`(^|\b(print|log)\()(os\.environ(\.get)?|os\.getenv|process\.env)[.(\[]["']?\w*(SECRET|PASSWORD|TOKEN|(API|PRIVATE|ACCESS|SECRET)_KEY)["']?[\])]?(\)|$)`);
+      let outside_strings = code.without(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`);
+      effect.output != "consumed" && (prints_all || prints_one) && outside_strings.matches(`os\.environ|os\.getenv|process\.env`)
+    message: This would print credentials from the environment.
+    next: Test only whether the variable is set.
+    examples:
+      fires: ['python -c "import os; print(os.environ)"', node -p process.env.API_TOKEN]
+      passes: [node -p process.env.NODE_ENV]
 
   - id: instance-credentials
     level: ask

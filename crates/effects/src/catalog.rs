@@ -25,11 +25,17 @@ pub struct Catalog {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Programs {
-    /// Names by their first byte, so that a command decodes a small part of the table.
+    /// Names in shards, so that a command decodes a small part of the table.
     names: BTreeMap<u8, Packed<BTreeMap<String, Vec<usize>>>>,
     entries: Vec<Packed<Program>>,
     /// Names of programs that other programs give to their subcommands.
     common_words: Packed<Vec<String>>,
+}
+
+/// The same for a program and all its subcommands.
+fn shard_of(name: &str) -> u8 {
+    let program = name.split(' ').next().unwrap_or_default();
+    (snaffle_event::text::fingerprint([program]) >> 32) as u8 % 64
 }
 
 impl Catalog {
@@ -45,11 +51,11 @@ impl Catalog {
         let mut names = BTreeMap::<u8, BTreeMap<String, Vec<usize>>>::new();
         for (index, program) in programs.iter().enumerate() {
             for name in program.names.iter() {
-                let shelf = names.entry(name.bytes().next().unwrap_or_default()).or_default();
+                let shelf = names.entry(shard_of(name)).or_default();
                 shelf.entry(name.clone()).or_default().push(index);
             }
         }
-        let names = names.into_iter().map(|(initial, shelf)| (initial, shelf.into())).collect();
+        let names = names.into_iter().map(|(shard, shelf)| (shard, shelf.into())).collect();
         let entries = programs.into_iter().map(Packed::from).collect();
         let own = own_tools.len();
         let tools: Vec<_> =
@@ -124,7 +130,7 @@ impl Catalog {
     }
 
     fn shelf(&self, name: &str) -> Option<&BTreeMap<String, Vec<usize>>> {
-        self.programs.names.get(name.as_bytes().first()?).map(|shelf| &**shelf)
+        self.programs.names.get(&shard_of(name)).map(|shelf| &**shelf)
     }
 }
 

@@ -91,6 +91,8 @@ pub struct Filter {
     pub effect: List<EffectKind>,
     /// The program, with any leading operands, as globs: `git`, or `aws * delete-*`.
     pub program: List<String>,
+    /// Programs that leave the effect out.
+    pub except_program: List<String>,
     /// An option that the program is given.
     pub flag: List<String>,
     /// Options that leave the effect out.
@@ -119,8 +121,8 @@ impl Filter {
     /// Whether it speaks of an effect, and not only of the event.
     pub fn selects_effects(&self) -> bool {
         let texts = [
-            &self.program, &self.flag, &self.except_flag, &self.path, &self.except_path,
-            &self.host, &self.except_host,
+            &self.program, &self.except_program, &self.flag, &self.except_flag, &self.path,
+            &self.except_path, &self.host, &self.except_host,
         ];
         let others = [
             self.effect.len(),
@@ -145,10 +147,11 @@ impl Filter {
 
     /// Brings its names into the form that is matched. An error has the key that is wrong.
     pub(crate) fn respell(&mut self) -> Result<(), (&'static str, String)> {
-        let lists: [(_, _, Spelling); 9] = [
+        let lists: [(_, _, Spelling); 10] = [
             ("tool", &mut self.tool, spelling::tool),
             ("except_tool", &mut self.except_tool, spelling::tool),
             ("program", &mut self.program, spelling::program),
+            ("except_program", &mut self.except_program, spelling::program),
             ("flag", &mut self.flag, spelling::flag),
             ("except_flag", &mut self.except_flag, spelling::flag),
             ("path", &mut self.path, spelling::path),

@@ -23,7 +23,7 @@ const NEAR_AFTER_BYTES: usize = 160;
 /// What counts as a secret, ready to search for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Secrets {
-    shapes: Vec<Packed<Shape>>,
+    shapes: Packed<Vec<Packed<Shape>>>,
     /// How many of the shapes, from the first, are built in.
     built_in_shapes: usize,
     /// The shapes that have no keyword, and are tried on all of every text.
@@ -107,7 +107,7 @@ impl Secrets {
         }
         Self {
             labels: Labels::new(&all).into(),
-            shapes: all.shapes.0.into_iter().map(Packed::from).collect(),
+            shapes: Vec::from_iter(all.shapes.0.into_iter().map(Packed::from)).into(),
             built_in_shapes,
             unindexed,
             filter,
@@ -126,6 +126,9 @@ impl Secrets {
 
     /// The shapes that settings have added for these `kinds` of credential.
     pub fn own_shapes(&self, kinds: &[String]) -> Vec<Shape> {
+        if kinds.is_empty() {
+            return Vec::new();
+        }
         let own = self.shapes.iter().skip(self.built_in_shapes);
         own.filter(|shape| kinds.contains(&shape.kind)).map(|shape| Shape::clone(shape)).collect()
     }

@@ -153,9 +153,9 @@ fn holds_text(value: &Value, text: &str) -> bool {
 }
 
 /// The keys in the order in which [`effect_fits`] tries them.
-pub(crate) const EFFECT_KEYS: [&str; 13] = [
-    "effect", "program", "is", "not", "flag", "except_flag", "place", "file", "mode", "host",
-    "except_host", "path", "except_path",
+pub(crate) const EFFECT_KEYS: [&str; 14] = [
+    "effect", "except_program", "program", "is", "not", "flag", "except_flag", "place", "file",
+    "mode", "host", "except_host", "path", "except_path",
 ];
 
 pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observation) -> Fit {
@@ -170,6 +170,7 @@ pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observ
         own.clone().chain(&effect.script).any(|file| path_matches(pattern, file, root, home))
     };
     key("effect", filter.effect.admits(|kind| *kind == effect.kind))?;
+    key("except_program", !filter.except_program.iter().any(|name| is_program(name, effect)))?;
     key("program", filter.program.admits(|name| is_program(name, effect)))?;
     key("is", filter.is.iter().all(|wanted| effect.is(*wanted)))?;
     key("not", !filter.not.iter().any(|unwanted| effect.is(*unwanted)))?;
