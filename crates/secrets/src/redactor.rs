@@ -95,7 +95,13 @@ impl<'a> Redactor<'a> {
     /// Notes that `text` is from a file of credentials.
     pub fn learn_file(&mut self, text: &str) {
         self.has_found = true;
-        file::values(text).for_each(|value| self.know(value, file::KIND));
+        for value in file::values(text) {
+            self.know(value, file::KIND);
+            // An ordinary word may be spared, but not where it is assigned.
+            if value.len() >= MIN_KNOWN_BYTES && value::is_words(value) {
+                self.know(&format!("={value}"), file::KIND);
+            }
+        }
     }
 
     /// Notes the secrets in `json`, where a key labels its value.
@@ -138,17 +144,15 @@ impl<'a> Redactor<'a> {
         let Some((searcher, kinds)) = searcher else {
             return vec![Found { range: 0..text.len(), kind: "secret" }];
         };
-        let is_whole = |found: &aho_corasick::Match| {
-            let is_inside_word = before(text, found.start()).ends_with(char::is_alphanumeric)
+        let whole = |found: aho_corasick::Match| {
+            let start = found.start() + usize::from(after(text, found.start()).starts_with('='));
+            let is_inside_word = before(text, start).ends_with(char::is_alphanumeric)
                 || after(text, found.end()).starts_with(char::is_alphanumeric);
-            !is_inside_word || found.len() >= 2 * MIN_KNOWN_BYTES
+            let kind = kinds.get(found.pattern().as_usize())?;
+            let is_telling = !is_inside_word || found.len() >= 2 * MIN_KNOWN_BYTES;
+            is_telling.then(|| Found { range: start..found.end(), kind })
         };
-        let found = searcher.find_iter(text).filter(is_whole);
-        found
-            .filter_map(|found| {
-                Some(Found { range: found.range(), kind: kinds.get(found.pattern().as_usize())? })
-            })
-            .collect()
+        searcher.find_iter(text).filter_map(whole).collect()
     }
 
     /// `text` without what was `found` in it, and without the secrets that were learnt.
