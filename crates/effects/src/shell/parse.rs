@@ -16,6 +16,14 @@ const MAX_EXPANSIONS: usize = 4096;
 const STACK_PER_EXPANSION: usize = 16 << 10;
 const MAX_TOKENS: usize = 20_000;
 
+/// Refuses code that is too long to read, in any shell's language.
+pub(super) fn check_size(source: &str) -> Result<(), String> {
+    if source.len() > MAX_COMMAND_BYTES {
+        return Err(format!("it is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
+    }
+    Ok(())
+}
+
 pub(super) fn too_deep() -> String {
     "it is nested too deeply".to_owned()
 }
@@ -26,9 +34,7 @@ pub(super) fn parse(source: &str) -> Result<Program, String> {
 }
 
 fn parse_within_limits(source: &str) -> Result<Program, String> {
-    if source.len() > MAX_COMMAND_BYTES {
-        return Err(format!("it is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
-    }
+    check_size(source)?;
     let expansions =
         source.as_bytes().windows(2).filter(|pair| matches!(*pair, b"$(" | b"${" | b"$[")).count();
     if expansions > MAX_EXPANSIONS {

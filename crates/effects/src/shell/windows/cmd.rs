@@ -6,8 +6,9 @@ use snaffle_event::{EffectKind, Exit, WriteMode};
 use super::as_path;
 use super::table::{self, Entry, Parameters, Table};
 use crate::shell::builtin::split_assignment;
+use crate::shell::parse::{check_size, too_deep};
 use crate::shell::syntax::masked_unless;
-use crate::shell::{MAX_COMMAND_BYTES, Shell, Stream, Word};
+use crate::shell::{Shell, Stream, Word};
 
 #[derive(Debug, Clone, PartialEq)]
 enum Token {
@@ -27,8 +28,8 @@ pub(super) fn run(
     exit: Exit,
 ) -> Stream {
     let source = shell.as_source(code);
-    if source.len() > MAX_COMMAND_BYTES {
-        shell.give_up(format!("it is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
+    if let Err(cause) = check_size(&source) {
+        shell.give_up(cause);
         return Stream::Unknown;
     }
     let mut cmd = Cmd { shell, table, args, items: Vec::new(), depth: 0 };
@@ -138,7 +139,7 @@ struct Cmd<'s, 'a> {
 impl Cmd<'_, '_> {
     fn list(&mut self, mut tokens: &[Token], exit: Exit) -> Stream {
         if self.depth > 2 * crate::shell::MAX_NESTING {
-            self.shell.give_up(crate::shell::parse::too_deep());
+            self.shell.give_up(too_deep());
             return Stream::Unknown;
         }
         self.depth += 1;

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use snaffle_data::Regex;
 use snaffle_event::WriteMode;
 
-use crate::shell::{MAX_COMMAND_BYTES, MAX_NESTING};
+use crate::shell::MAX_NESTING;
+use crate::shell::parse::{check_size, too_deep};
 
 pub(super) type Block = Rc<[Statement]>;
 pub(super) type Parsed<T> = Result<T, String>;
@@ -57,9 +58,7 @@ pub(super) enum Node {
 }
 
 pub(super) fn parse(source: &str) -> Parsed<Block> {
-    if source.len() > MAX_COMMAND_BYTES {
-        return Err(format!("it is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
-    }
+    check_size(source)?;
     // PowerShell takes typographic quotes and dashes for the plain ones.
     let plain = source
         .trim_start_matches('\u{feff}')
@@ -86,7 +85,7 @@ impl Parser<'_> {
 
     pub(super) fn deeper<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= 2 * MAX_NESTING {
-            return Err(crate::shell::parse::too_deep());
+            return Err(too_deep());
         }
         self.depth += 1;
         let parsed = parse(self);
