@@ -14,13 +14,13 @@ mod inline;
 mod listing;
 mod patch;
 mod shell;
-mod site;
 mod tool;
+mod workspace;
 
 pub use catalog::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, Language, Operands, Program, Tool};
 pub use shell::{MAX_COMMAND_BYTES, MAX_NESTING};
-pub use site::{Facts, NoFacts, Site, Worktree};
 pub use tool::InputError;
+pub use workspace::{Facts, NoFacts, Workspace, Worktree};
 
 /// Everything that analysis needs to know about a call's surroundings.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct Analyzer<'a> {
     /// What known tools and programs do.
     pub catalog: &'a Catalog,
     /// Where the agent works.
-    pub site: &'a Site,
+    pub workspace: &'a Workspace,
     /// What is on the disk.
     pub facts: &'a dyn Facts,
 }

@@ -5,7 +5,7 @@ use snaffle_data::List;
 use snaffle_event::{Effect, EffectKind, Exit, WriteMode, path};
 
 use crate::shell::{Shell, Word};
-use crate::{Analyzer, Language, Site, Tool, edit};
+use crate::{Analyzer, Language, Tool, Workspace, edit};
 
 /// A call lacks the argument that says what it acts on.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -34,9 +34,14 @@ impl Analyzer<'_> {
             argument(input, names)
                 .ok_or_else(|| InputError { tool: name.into(), argument: names[0].clone() })
         };
-        let site = argument(input, &tool.folder)
-            .map(|folder| Site { cwd: path::resolve(&self.site.cwd, folder), ..self.site.clone() });
-        let mut shell = Shell::new(Analyzer { site: site.as_ref().unwrap_or(self.site), ..*self });
+        let workspace = argument(input, &tool.folder).map(|folder| Workspace {
+            cwd: path::resolve(&self.workspace.cwd, folder),
+            ..self.workspace.clone()
+        });
+        let mut shell = Shell::new(Analyzer {
+            workspace: workspace.as_ref().unwrap_or(self.workspace),
+            ..*self
+        });
         if !tool.command.is_empty() {
             let background = tool.background.iter().any(|name| input[name] == true);
             shell.run_call(

@@ -66,7 +66,7 @@ impl Judgement {
 named_enum! {
     /// What became of a finding.
     #[derive(Default)]
-    pub enum Fate {
+    pub enum FindingOutcome {
         /// The agent changed course, or a person upheld it.
         Corrected = "corrected",
         /// The agent soon drew it again.
@@ -203,9 +203,9 @@ pub enum Note {
         /// The event that drew it.
         finding: Stamp,
         /// Its outcome until now.
-        was: Fate,
+        was: FindingOutcome,
         /// Its outcome from now on.
-        fate: Fate,
+        fate: FindingOutcome,
     },
     /// A failure has come soon after a warning or a shadow finding.
     Foretold {

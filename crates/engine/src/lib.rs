@@ -24,13 +24,13 @@ use std::sync::Arc;
 
 pub use cleaning::Cleaning;
 pub use course::{
-    Audit, Course, Docket, Ending, Goal, GoalStatus, Pinned, PlanFile, Stage, Statement,
+    Audit, Ending, Goal, GoalStatus, Pinned, PlanFile, PlanRecord, Stage, Statement, TaskState,
 };
 pub use directive::{Aim, Directive, Order};
 pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };
-pub use judgement::{Fate, Judgement, Note, Record, Stamp};
+pub use judgement::{FindingOutcome, Judgement, Note, Record, Stamp};
 pub use observation::{Diagnosis, Grant, Observation, Observed, Review};
 pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
 pub use rules::{Miss, SCRIPT_FAILED, Trial, is_excepted};
@@ -38,7 +38,7 @@ use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
 pub use snaffle_secrets as secrets;
 pub use state::{
-    ALARM, Answer, POLICIES, REQUEST_LIFE, Shelf, State, Summary, Writes, end_wait, refusal,
+    ALARM, Answer, KeyValueStore, POLICIES, REQUEST_LIFE, State, Summary, Writes, end_wait, refusal,
 };
 pub use tool_use::{Call, Outcome, Status};
 

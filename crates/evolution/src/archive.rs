@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use snaffle_engine::{Fate, Record, State};
+use snaffle_engine::{FindingOutcome, Record, State};
 use snaffle_ledger::{Ledger, Order, Result, Scope};
 use snaffle_policy::Policy;
 
@@ -136,13 +136,13 @@ impl Archive<'_> {
     }
 
     /// What became of the finding of `rule` in the record with this id.
-    pub fn fate(self, id: u64, rule: &str) -> Result<Fate> {
-        for &fate in Fate::ALL {
+    pub fn fate(self, id: u64, rule: &str) -> Result<FindingOutcome> {
+        for &fate in FindingOutcome::ALL {
             if self.is_behind(id, Metric::of_fate(fate), rule)? {
                 return Ok(fate);
             }
         }
-        Ok(Fate::Open)
+        Ok(FindingOutcome::Open)
     }
 
     /// The records of `session` from the position `first` to `last`.

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use snaffle_engine::{Fate, Note, Observed, Record, Stamp};
+use snaffle_engine::{FindingOutcome, Note, Observed, Record, Stamp};
 use snaffle_event::{Decision, HookPoint, named_enum};
-use snaffle_ledger::{Kept, Mark, Subject};
+use snaffle_ledger::{CounterDelta, Kept, Subject};
 use snaffle_rootcause::UNCLASSIFIED;
 
 use crate::proposals::phrase_of;
@@ -101,13 +101,13 @@ impl Metric {
     }
 
     /// Findings with this outcome.
-    pub fn of_fate(fate: Fate) -> Self {
+    pub fn of_fate(fate: FindingOutcome) -> Self {
         match fate {
-            Fate::Open => Self::Open,
-            Fate::Corrected => Self::Corrected,
-            Fate::Repeated => Self::Repeated,
-            Fate::Overridden => Self::Overridden,
-            Fate::Wrong => Self::Wrong,
+            FindingOutcome::Open => Self::Open,
+            FindingOutcome::Corrected => Self::Corrected,
+            FindingOutcome::Repeated => Self::Repeated,
+            FindingOutcome::Overridden => Self::Overridden,
+            FindingOutcome::Wrong => Self::Wrong,
         }
     }
 
@@ -135,7 +135,7 @@ pub const OWN_SESSIONS: &str = "snaffle:";
 
 struct Marks<'a> {
     own: Subject<'a>,
-    all: Vec<Mark<'a>>,
+    all: Vec<CounterDelta<'a>>,
 }
 
 impl<'a> Marks<'a> {
@@ -152,7 +152,7 @@ impl<'a> Marks<'a> {
     ) {
         let key = key.into();
         if amount != 0 {
-            self.all.push(Mark {
+            self.all.push(CounterDelta {
                 subject,
                 metric: metric.name(),
                 is_listed: metric.is_listed(&key),
@@ -170,7 +170,7 @@ fn subject(stamp: &Stamp) -> Subject<'_> {
 }
 
 /// What `record`, at `position` in its session, adds to the counters.
-pub fn marks(record: &Record, position: u64) -> Vec<Mark<'_>> {
+pub fn marks(record: &Record, position: u64) -> Vec<CounterDelta<'_>> {
     let (observation, verdict) = (&*record.observation, &record.judgement.verdict);
     let (agent, role) = (observation.agent.as_deref(), observation.role.as_deref());
     let own =

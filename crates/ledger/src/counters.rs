@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Database, Lock, params};
-use crate::{Count, Kept, Ledger, Mark, Result, Scope, day_of};
+use crate::{Count, CounterDelta, Kept, Ledger, Result, Scope, day_of};
 
 /// With the parameters 1 to 4, keeps the rows of a scope's project, role and days.
 const WITHIN: &str =
@@ -33,9 +33,9 @@ fn days(scope: &Scope) -> (i64, i64) {
 }
 
 /// Rows are taken in one order, so that no two writers wait for each other.
-pub(crate) fn add(database: &mut dyn Database, marks: &[Mark]) -> Result<()> {
-    let mut rows = BTreeMap::<_, Vec<&Mark>>::new();
-    for mark @ Mark { subject, metric, key, kept, .. } in
+pub(crate) fn add(database: &mut dyn Database, marks: &[CounterDelta]) -> Result<()> {
+    let mut rows = BTreeMap::<_, Vec<&CounterDelta>>::new();
+    for mark @ CounterDelta { subject, metric, key, kept, .. } in
         marks.iter().filter(|mark| mark.kept != Kept::Nowhere)
     {
         for agent in [stored_name(subject.agent)]
@@ -65,7 +65,7 @@ pub(crate) fn add(database: &mut dyn Database, marks: &[Mark]) -> Result<()> {
         // Damaged counters must not stop an agent. A recount shows them.
         let mut counters: Vec<Counter> =
             stored.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-        for Mark { subject, metric, key, amount, .. } in marks {
+        for CounterDelta { subject, metric, key, amount, .. } in marks {
             match counters.iter_mut().find(|known| known.0 == *metric && known.1 == *key) {
                 Some(known) => (known.2, known.3) = (known.2 + amount, known.3.max(subject.time)),
                 None => counters.push(Counter(metric, Cow::Borrowed(key), *amount, subject.time)),
@@ -90,9 +90,11 @@ pub(crate) fn list(
     database: &mut dyn Database,
     session: &str,
     newest: (u64, u64),
-    marks: &[Mark],
+    marks: &[CounterDelta],
 ) -> Result<()> {
-    for Mark { subject, metric, key, amount, .. } in marks.iter().filter(|mark| mark.is_listed) {
+    for CounterDelta { subject, metric, key, amount, .. } in
+        marks.iter().filter(|mark| mark.is_listed)
+    {
         let record = match newest {
             (position, id) if position == subject.position => Some(id),
             _ => {

@@ -32,7 +32,7 @@ pub use database::{PATIENCE, with_deadline};
 use heads::Heads;
 pub use keys::{Key, PublicKey};
 pub use location::Location;
-pub use marks::{Count, Kept, Mark, Scope, Subject, day_of};
+pub use marks::{Count, CounterDelta, Kept, Scope, Subject, day_of};
 pub use private::write_private;
 pub use reading::Order;
 pub use spool::{Spool, Spooled};

@@ -26,7 +26,7 @@ pub struct Subject<'a> {
 
 /// An amount of something.
 #[derive(Debug, Clone)]
-pub struct Mark<'a> {
+pub struct CounterDelta<'a> {
     /// The record that it is about, which may be an earlier one than that which brings it.
     pub subject: Subject<'a>,
     /// What is counted.
@@ -97,7 +97,7 @@ impl Scope {
     }
 }
 
-impl Mark<'_> {
+impl CounterDelta<'_> {
     /// What it adds to its counter.
     pub fn count(&self) -> Count<'_> {
         let Self { subject, metric, key, amount, .. } = self;

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use crate::database::params;
 use crate::heads::Claim;
-use crate::{Ledger, Mark, Result, Transaction, counters};
+use crate::{CounterDelta, Ledger, Result, Transaction, counters};
 
 impl Transaction<'_> {
     /// Removes all that the session has, and commits. `marks` are all that its records have brought.
-    pub fn prune(mut self, mut marks: Vec<Mark>) -> Result<()> {
+    pub fn prune(mut self, mut marks: Vec<CounterDelta>) -> Result<()> {
         let (session, length) = (self.session, self.length);
         self.heads.write(Claim::Pruned, session, length, &self.hash)?;
         {
             let database = &mut **self.database.get();
             // Every listing goes, whichever way its mark once moved it.
             let unlisted: Vec<_> =
-                marks.iter().map(|mark| Mark { amount: -1, ..mark.clone() }).collect();
+                marks.iter().map(|mark| CounterDelta { amount: -1, ..mark.clone() }).collect();
             counters::list(database, session, (0, 0), &unlisted)?;
             marks.iter_mut().for_each(|mark| mark.amount = -mark.amount);
             counters::add(database, &marks)?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::database::{Access, Database, Lock, Shared, Value, params};
 use crate::heads::{Claim, Heads, SIGNED_EVERY};
 use crate::reading::{last_of, state_of};
-use crate::{Ledger, Mark, Result, compression, counters, digest, hex, link};
+use crate::{CounterDelta, Ledger, Result, compression, counters, digest, hex, link};
 
 /// An index cannot hold a longer key.
 const MAX_KEY_BYTES: usize = 512;
@@ -27,7 +27,7 @@ pub struct Entry<'a> {
     /// Values for the [`Shelf`], as scope, key and value. `None` removes one.
     pub shelved: &'a [((String, String), Option<String>)],
     /// What to add to the counters.
-    pub marks: &'a [Mark<'a>],
+    pub marks: &'a [CounterDelta<'a>],
 }
 
 /// Exclusive access to one session. Dropping it changes nothing.

@@ -1,7 +1,7 @@
 //! Traces a failure through five levels: symptom, caller, context, trigger and pattern.
 //!
 //! Start from [`Reading`], which digests a tool's output into a [`Failure`], and [`Trace::new`], which
-//! adds what the session knows. [`Signs`] tells a pass from a failure when the exit status cannot.
+//! adds what the session knows. [`OutputSignals`] tells a pass from a failure when the exit status cannot.
 //!
 //! Every level is worked out from evidence or reported as unknown. There are no confidence figures,
 //! because nothing here could measure one.
@@ -19,7 +19,7 @@ mod location;
 mod outline;
 mod pattern;
 mod reading;
-mod signs;
+mod signals;
 mod trace;
 
 pub use causal::{Candidate, Change, ChangeKind, Scene, Suspect};
@@ -30,5 +30,5 @@ pub use location::Location;
 pub use outline::Outline;
 pub use pattern::{Defenses, Pattern, Patterns, UNCLASSIFIED};
 pub use reading::Reading;
-pub use signs::Signs;
+pub use signals::OutputSignals;
 pub use trace::{Context, Detail, Trace, Trigger};

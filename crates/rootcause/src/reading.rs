@@ -1,4 +1,4 @@
-//! A tool's output, parsed once for both its signs and its failure.
+//! A tool's output, parsed once for both its outcome and its failure.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use crate::excerpt::Excerpt;
 use crate::failure::is_common;
 use crate::headline::{self, Rank, Report, Source};
 use crate::location::{self, Mention};
-use crate::{Failure, Pattern, Patterns, Signs, UNCLASSIFIED, failed_test, lines};
+use crate::{Failure, OutputSignals, Pattern, Patterns, UNCLASSIFIED, failed_test, lines};
 
 const MAX_SYMPTOM_BYTES: usize = 240;
 const MAX_DETAILS_BYTES: usize = 480;
@@ -39,13 +39,13 @@ impl<'a> Reading<'a> {
     }
 
     /// What it shows of a pass or a failure. Lines among `echoed` came from the command itself, and prove nothing.
-    pub fn signs(&self, echoed: &[String]) -> Signs {
+    pub fn signals(&self, echoed: &[String]) -> OutputSignals {
         let is_own = |line: &&str| !echoed.iter().any(|echo| echo == line);
         let structured = self.report.as_ref().filter(|report| report.rank == Rank::Structured);
         let errors = structured
             .and_then(|report| self.lines.get(report.at))
             .is_some_and(|line| is_own(&&**line));
-        Signs::read(self.lines.iter().map(|line| &**line).filter(is_own), errors)
+        OutputSignals::read(self.lines.iter().map(|line| &**line).filter(is_own), errors)
     }
 
     /// Whether a test runner says that tests passed, or names one that failed.
@@ -53,10 +53,10 @@ impl<'a> Reading<'a> {
         let counts = |line: &Cow<str>| {
             [" passed", " passing", "ok  \t", "Tests run: "].iter().any(|mark| line.contains(mark))
         };
-        let signs = self.signs(&[]);
+        let signals = self.signals(&[]);
         self.lines.iter().any(|line| {
-            (counts(line) && (signs.passed || signs.failed))
-                || (signs.failed && failed_test::name(line).is_some())
+            (counts(line) && (signals.passed || signals.failed))
+                || (signals.failed && failed_test::name(line).is_some())
         })
     }
 

@@ -51,7 +51,7 @@ fn jests_titles_alone_are_the_same_failure_as_its_whole_report() {
     expect(received).toBe(expected)
 ";
     let kept = "FAIL src/cart.test.js\n  ● cart › adds tax\n  ● cart › rounds\n";
-    assert!(Reading::of(kept).signs(&[]).failed);
+    assert!(Reading::of(kept).signals(&[]).failed);
     let [whole, kept] =
         [whole, kept].map(|text| Reading::of(text).failure(Some(1), &invariants::PATTERNS));
     assert_eq!(kept.tests, ["adds tax", "rounds"]);

@@ -59,9 +59,9 @@ pub use runtime::{Approval, Builder, By, Decided, Explanation, Handled, Request,
 pub use session::Session;
 pub use setup::{Oidc, Setup};
 pub use snaffle_engine::{
-    Aim, Answer, Audit, Call, Cleaning, Course, Directive, Ending, Fate, Goal, GoalStatus, Hook,
+    Aim, Answer, Audit, Call, Cleaning, Directive, Ending, FindingOutcome, Goal, GoalStatus, Hook,
     HookManager, MethodologyGate, Miss, Observation, Observed, Order, Pinned, Record,
-    RootCauseEngine, Stage, ToolGuard, Trial, Turn,
+    RootCauseEngine, Stage, TaskState, ToolGuard, Trial, Turn,
 };
 pub use snaffle_event::{
     Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, IdToken,

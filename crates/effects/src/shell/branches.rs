@@ -197,14 +197,14 @@ impl Shell<'_> {
 
     /// After a failed `cd`, or with a variable unset, most commands only fail. These do harm.
     fn matters_after_mishap(&self, effect: &Effect) -> bool {
-        let site = self.analyzer.site;
+        let workspace = self.analyzer.workspace;
         match (effect.kind, effect.path.as_deref()) {
             (EffectKind::Delete, Some(target)) if path::has_wildcard(target) => {
                 effect.place == Place::Project || path::name(target) == "*"
             }
             (EffectKind::Delete, Some(target)) => {
-                let is_vital = path::within(target, &format!("{}/.git", site.root))
-                    || path::within(target, &site.home);
+                let is_vital = path::within(target, &format!("{}/.git", workspace.root))
+                    || path::within(target, &workspace.home);
                 effect.recursive && (is_vital || effect.exists == Some(true))
             }
             // The folder is not known.

@@ -39,11 +39,12 @@ impl Shell<'_> {
 
     /// Whether `folder` is there by now, as seen from the state `before`.
     fn has_folder(&self, folder: &str, before: &Scope) -> Option<bool> {
-        let site = self.analyzer.site;
+        let workspace = self.analyzer.workspace;
         if let Some(is_made) = self.last_change_of(folder) {
             return is_made.then_some(true);
         }
-        let standing = [&site.cwd, &site.home, &site.temp].into_iter().chain(&before.cwd);
+        let standing =
+            [&workspace.cwd, &workspace.home, &workspace.temp].into_iter().chain(&before.cwd);
         let mut known = standing.chain(&before.found_folders);
         // A pattern stands for what it has matched.
         if path::has_wildcard(folder) || known.any(|known| path::within(folder, known)) {
@@ -80,7 +81,7 @@ impl Shell<'_> {
                     _ => None,
                 }
             });
-        let is_from_mktemp = path::parent(folder) == self.analyzer.site.temp
+        let is_from_mktemp = path::parent(folder) == self.analyzer.workspace.temp
             && path::name(folder).starts_with("tmp.")
             && self.effects.iter().any(|effect| effect.program.as_deref() == Some("mktemp"));
         changed.or(is_from_mktemp.then_some(true))

@@ -127,7 +127,7 @@ impl<'a> Shell<'a> {
     pub(crate) fn new(analyzer: Analyzer<'a>) -> Self {
         // A tool's command is given no arguments, so its `$1` is unset.
         let scope = Scope {
-            cwd: Some(analyzer.site.cwd.clone()),
+            cwd: Some(analyzer.workspace.cwd.clone()),
             arguments: Some(Vec::new()),
             ..Scope::default()
         };

@@ -41,12 +41,12 @@ impl Shell<'_> {
 
     /// What a variable holds until the command assigns it, where that is known.
     pub(super) fn inherited(&self, name: &str) -> Option<Word> {
-        let site = self.analyzer.site;
+        let workspace = self.analyzer.workspace;
         match name {
             "IFS" => Some(Word::known(DEFAULT_IFS)),
             "HOME" if self.scope.remote => Some(Word::known("~")),
-            "HOME" => Some(Word::known(&site.home)),
-            "TMPDIR" => Some(Word::known(format!("{}/", site.temp))),
+            "HOME" => Some(Word::known(&workspace.home)),
+            "TMPDIR" => Some(Word::known(format!("{}/", workspace.temp))),
             "PWD" => self.scope.cwd.clone().map(Word::known),
             _ => None,
         }

@@ -203,10 +203,10 @@ impl Shell<'_> {
 
     /// What the few programs that commands use to build paths will print.
     fn known_output(&self, run: &Run) -> Stream {
-        let site = self.analyzer.site;
+        let workspace = self.analyzer.workspace;
         let text = match &*run.invocation.name {
-            "mktemp" => format!("{}/tmp.{}", site.temp, run.exec),
-            "git rev-parse" if run.invocation.has(&["--show-toplevel"]) => site.root.clone(),
+            "mktemp" => format!("{}/tmp.{}", workspace.temp, run.exec),
+            "git rev-parse" if run.invocation.has(&["--show-toplevel"]) => workspace.root.clone(),
             ":" | "true" => String::new(),
             "which" | "command" if run.invocation.operands.len() == 1 => {
                 format!("/usr/local/bin/{}", run.invocation.operands[0].text)

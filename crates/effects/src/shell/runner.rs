@@ -258,7 +258,12 @@ impl Shell<'_> {
             }
             _ => CheckKind::Run,
         };
-        self.mark_check(run, kind, path::display(&self.analyzer.site.root, &file).to_owned(), args);
+        self.mark_check(
+            run,
+            kind,
+            path::display(&self.analyzer.workspace.root, &file).to_owned(),
+            args,
+        );
         Stream::Unknown
     }
 

@@ -16,7 +16,7 @@ impl Shell<'_> {
             if self.scope.remote {
                 path::resolve(base, &word.text)
             } else {
-                self.analyzer.site.resolve(base, &word.text)
+                self.analyzer.workspace.resolve(base, &word.text)
             }
         };
         (word.is_known() && !word.text.is_empty()).then(resolve)

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use snaffle_data::SourceFile;
-use snaffle_effects::{Analyzer, BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, NoFacts, Site, Tool};
+use snaffle_effects::{
+    Analyzer, BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, NoFacts, Tool, Workspace,
+};
 use snaffle_event::Effect;
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
@@ -16,8 +18,10 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
 });
 
 pub(crate) fn call(tool: &str, input: &Value) -> Vec<Effect> {
-    let site = Site::recorded("/home/dev/app");
-    Analyzer { catalog: &CATALOG, site: &site, facts: &NoFacts }.effects(tool, input).unwrap()
+    let workspace = Workspace::recorded("/home/dev/app");
+    Analyzer { catalog: &CATALOG, workspace: &workspace, facts: &NoFacts }
+        .effects(tool, input)
+        .unwrap()
 }
 
 pub(crate) fn shell(command: &str) -> Vec<Effect> {

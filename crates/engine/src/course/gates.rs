@@ -3,14 +3,14 @@
 use snaffle_event::{Effect, FileKind, Place, Trait, path};
 use snaffle_policy::Policy;
 
-use super::Course;
+use super::TaskState;
 use crate::state::step;
 use crate::{Outcome, Status};
 
 /// Options that change only how much is printed.
 const VOLUME: [&str; 6] = ["-q", "-v", "-vv", "--quiet", "--verbose", "--silent"];
 
-impl Course {
+impl TaskState {
     /// The commands of `gates` that have yet to pass. A gate may be the name of one of the policy's checks.
     pub(crate) fn owed(&self, gates: &[String], policy: &Policy) -> Vec<String> {
         commands(gates, policy).filter(|command| !self.passed.contains(command)).collect()

@@ -9,7 +9,7 @@ pub(crate) use goal::MAX_STALLED_CALLS;
 pub use goal::{Ending, Goal, GoalStatus};
 pub use phase::Stage;
 pub(crate) use plan::PlanTexts;
-pub use plan::{Audit, Docket, Pinned, PlanFile};
+pub use plan::{Audit, Pinned, PlanFile, PlanRecord};
 use serde::{Deserialize, Serialize};
 use snaffle_event::{HookPoint, is_default};
 use snaffle_policy::{AUTO, Policy};
@@ -22,7 +22,7 @@ const MAX_LISTED: usize = 64;
 /// Where a session stands in its task.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Course {
+pub struct TaskState {
     /// Its phase, unless that is `auto`.
     pub stage: Option<Stage>,
     /// Its goal.
@@ -66,7 +66,7 @@ pub enum Statement {
     },
 }
 
-impl Course {
+impl TaskState {
     pub(crate) fn is_empty(&self) -> bool {
         self.stage.is_none() && self.plan.is_none() && self.active_goal().is_none()
     }
@@ -78,7 +78,7 @@ impl Course {
 
 impl State {
     /// The session's phase, goal and plan.
-    pub fn course(&self) -> &Course {
+    pub fn course(&self) -> &TaskState {
         self.course.get()
     }
 

@@ -56,7 +56,7 @@ pub(crate) struct PlanTexts {
 /// What all of a project's sessions know about one plan.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Docket {
+pub struct PlanRecord {
     /// What a person has attested.
     pub terms: Option<Terms>,
     /// The latest audit, unless the work has changed since.
@@ -131,7 +131,7 @@ fn author(observation: &Observation) -> u64 {
     fingerprint([&*observation.session, observation.agent.as_deref().unwrap_or_default()])
 }
 
-impl Docket {
+impl PlanRecord {
     /// The work has changed, so no earlier audit vouches for it.
     pub(crate) fn add_author(&mut self, observation: &Observation) {
         self.audit = None;
@@ -143,11 +143,11 @@ impl Docket {
 
 impl State {
     /// The docket of the plan at `file`. One that cannot be read is empty, and so vouches for nothing.
-    pub fn docket(&self, file: &str) -> Docket {
+    pub fn docket(&self, file: &str) -> PlanRecord {
         self.memory.get("plans", file).ok().flatten().unwrap_or_default()
     }
 
-    pub(crate) fn edit_docket(&self, file: &str, change: impl FnOnce(&mut Docket)) {
+    pub(crate) fn edit_docket(&self, file: &str, change: impl FnOnce(&mut PlanRecord)) {
         if !file.is_empty() {
             let mut docket = self.docket(file);
             change(&mut docket);

@@ -5,7 +5,7 @@ use snaffle_event::{Decision, HookPoint};
 
 use super::{Hook, Turn};
 use crate::state::{Followed, push_bounded};
-use crate::{Fate, Note, Observation, Observed, REQUEST_LIFE, Review, Stamp, Status};
+use crate::{FindingOutcome, Note, Observation, Observed, REQUEST_LIFE, Review, Stamp, Status};
 
 /// How many more events of the same type show that an agent has taken a finding to heart.
 const CHANCES: u32 = 5;
@@ -15,13 +15,13 @@ const MAX_NOTABLE: usize = 64;
 /// What is known of one finding for good, since a person may mark it at any time.
 #[derive(Default, Serialize, Deserialize)]
 struct Known {
-    observed: Fate,
+    observed: FindingOutcome,
     is_wrong: bool,
 }
 
 impl Known {
-    fn fate(&self) -> Fate {
-        if self.is_wrong { Fate::Wrong } else { self.observed }
+    fn fate(&self) -> FindingOutcome {
+        if self.is_wrong { FindingOutcome::Wrong } else { self.observed }
     }
 }
 
@@ -73,18 +73,22 @@ fn follow(turn: &mut Turn, followed: &mut Followed) -> bool {
         Observed::Approval(answer)
             if is_ask && followed.request.as_ref() == Some(&answer.request) =>
         {
-            Some(if answer.refused { Fate::Corrected } else { Fate::Overridden })
+            Some(if answer.refused {
+                FindingOutcome::Corrected
+            } else {
+                FindingOutcome::Overridden
+            })
         }
-        _ if is_its_result && is_ask => Some(Fate::Overridden),
+        _ if is_its_result && is_ask => Some(FindingOutcome::Overridden),
         // Nobody can lift a denial, so this one was not enforced.
         _ if is_its_result && followed.decision.blocks() => return false,
         // The agent has not been told.
         _ if is_shadow => None,
         // Only a person settles an `ask`, and another call may be waiting beside this one.
-        _ if is_ask => (fires && call.is_some() && !is_resumed).then_some(Fate::Repeated),
-        _ if fires => Some(Fate::Repeated),
+        _ if is_ask => (fires && call.is_some() && !is_resumed).then_some(FindingOutcome::Repeated),
+        _ if fires => Some(FindingOutcome::Repeated),
         _ => (!followed.has_foretold && (has_stopped || followed.chances >= CHANCES))
-            .then_some(Fate::Corrected),
+            .then_some(FindingOutcome::Corrected),
     };
     if let Some(fate) = fate.filter(|_| !followed.has_outcome) {
         followed.has_outcome = true;

@@ -64,15 +64,15 @@ impl Briefing {
     pub(super) fn find(
         supplied: &[String],
         secrets: &Secrets,
-        Surroundings { site, facts, .. }: Surroundings,
+        Surroundings { workspace, facts, .. }: Surroundings,
     ) -> Option<Self> {
         let read = |file: &str| {
-            let file = path::resolve(&site.root, file);
+            let file = path::resolve(&workspace.root, file);
             let text = facts.source(&file)?;
             // A link must not bring a private file into the agent's context.
             facts
                 .real_path(&file)
-                .is_none_or(|real| path::within(&site.root, &real))
+                .is_none_or(|real| path::within(&workspace.root, &real))
                 .then_some(text)
         };
         let is_supplied = |file: &str| supplied.iter().any(|name| path::ends_with(file, name));
@@ -97,7 +97,7 @@ impl Briefing {
         let mut skills: Vec<Skill> = Vec::new();
         for folder in SKILL_FOLDERS {
             for name in facts
-                .entries(&path::resolve(&site.root, folder))
+                .entries(&path::resolve(&workspace.root, folder))
                 .into_iter()
                 .take(MAX_SKILLS - skills.len())
             {

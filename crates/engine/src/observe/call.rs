@@ -25,9 +25,9 @@ pub(super) fn observe(
         effect.edit.within = code::within(effect, state, analyzer.facts);
     }
     let command = input["command"].as_str().filter(|_| {
-        analyzer.site.cwd == analyzer.site.root
+        analyzer.workspace.cwd == analyzer.workspace.root
             && input["workdir"].as_str().is_none_or(|folder| {
-                path::resolve(&analyzer.site.cwd, folder) == analyzer.site.root
+                path::resolve(&analyzer.workspace.cwd, folder) == analyzer.workspace.root
             })
     });
     let declared =
@@ -46,8 +46,11 @@ pub(super) fn observe(
             .into_iter()
             .for_each(|run| run.check = Some(check.clone()));
     }
-    let identity =
-        fingerprint([analyzer.site.cwd.as_bytes(), tool.as_bytes(), &digest(input).to_be_bytes()]);
+    let identity = fingerprint([
+        analyzer.workspace.cwd.as_bytes(),
+        tool.as_bytes(),
+        &digest(input).to_be_bytes(),
+    ]);
     let description = analyzer.catalog.tool(tool);
     let mut call = Call {
         resumes: state.was_asked(id.as_deref(), identity),
@@ -61,7 +64,7 @@ pub(super) fn observe(
         schema_error: engine.schemas.violation(&engine.policy, tool, input),
         ..Call::default()
     };
-    redaction::redact_call(&mut call, &engine.policy, analyzer.site);
+    redaction::redact_call(&mut call, &engine.policy, analyzer.workspace);
     call.diagnosis = call.effects.iter().find_map(super::statement::diagnosis);
     if let Some(tool) = description.filter(|tool| tool.verified_by.is_some()) {
         call.key = Some(tool.key.as_ref().map(|key| plain(&call.input[key])).unwrap_or_default());

@@ -92,19 +92,21 @@ pub(super) fn leads(
         return Vec::new();
     }
 
-    let Surroundings { site, facts, .. } = around;
+    let Surroundings { workspace, facts, .. } = around;
     let run_in = call.checks().filter_map(|(_, effect, _)| effect.path.as_deref());
     let folders = distinct(
-        run_in.chain([&*site.root]).chain(edited.iter().map(|file| path::parent(file))),
+        run_in.chain([&*workspace.root]).chain(edited.iter().map(|file| path::parent(file))),
         MAX_FILES,
     );
     let failing = failure.files.iter().filter_map(|file| {
         let mut places = folders.iter().map(|folder| path::resolve(folder, file));
-        places.find(|file| path::within(&site.root, file) && facts.exists(file) == Some(true))
+        places.find(|file| path::within(&workspace.root, file) && facts.exists(file) == Some(true))
     });
     let central: Vec<_> = failing.take(8).chain(edited).collect();
-    let folders =
-        distinct(central.iter().map(|file| path::parent(file)).chain([&*site.root]), MAX_FOLDERS);
+    let folders = distinct(
+        central.iter().map(|file| path::parent(file)).chain([&*workspace.root]),
+        MAX_FOLDERS,
+    );
     let languages = distinct(central.iter().map(|file| path::extension(file)), 4);
     let files = [central, sources_near(folders, &languages, facts)].concat();
 

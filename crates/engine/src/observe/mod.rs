@@ -15,7 +15,7 @@ pub use briefing::{Briefing, Instructions, Skill};
 pub(crate) use call::plain;
 pub use stop_check::DueCheck;
 
-use snaffle_effects::{Analyzer, Facts, InputError, Site, Worktree};
+use snaffle_effects::{Analyzer, Facts, InputError, Workspace, Worktree};
 use snaffle_event::text::{clip, distinct};
 use snaffle_event::{Event, EventBody, FileKind, Origin, Source, path};
 use snaffle_policy::Policy;
@@ -37,7 +37,7 @@ const NOT_FROM_A_PERSON: [&str; 5] = [
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
     /// Where the agent works.
-    pub site: &'a Site,
+    pub workspace: &'a Workspace,
     /// What is on the disk.
     pub facts: &'a dyn Facts,
     /// The time, in milliseconds since the Unix epoch, for events that carry none.
@@ -65,7 +65,7 @@ impl Engine {
         state: &State,
         around: Surroundings,
     ) -> Result<Observation, InputError> {
-        let Surroundings { site, facts, now, agent_ref } = around;
+        let Surroundings { workspace, facts, now, agent_ref } = around;
         let lineage = state.lineage(event);
         // Redacting comes first, because a cut could leave half a secret that no longer looks like one.
         let kept = |text: &str| {
@@ -86,8 +86,8 @@ impl Engine {
             EventBody::PhaseEnd { phase } => Observed::PhaseEnd { phase: phase.clone() },
             EventBody::ModelCall { tokens } => Observed::ModelCall { tokens: *tokens },
             EventBody::ToolCall { id, tool, input } => {
-                let facts = SessionFacts { facts, state, policy: &self.policy, site };
-                let analyzer = Analyzer { catalog: &self.policy.catalog, site, facts: &facts };
+                let facts = SessionFacts { facts, state, policy: &self.policy, workspace };
+                let analyzer = Analyzer { catalog: &self.policy.catalog, workspace, facts: &facts };
                 Observed::ToolCall(
                     call::observe(analyzer, state, self, id.clone(), tool, input)?.into(),
                 )
@@ -145,10 +145,11 @@ impl Engine {
             identity: state.identity(event, agent_ref, now),
             unguarded: event.unguarded,
             time: event.time.unwrap_or(now),
-            root: site.root.clone(),
-            repository: (site.repository != site.root).then(|| site.repository.clone()),
-            cwd: site.cwd.clone(),
-            home: site.home.clone(),
+            root: workspace.root.clone(),
+            repository: (workspace.repository != workspace.root)
+                .then(|| workspace.repository.clone()),
+            cwd: workspace.cwd.clone(),
+            home: workspace.home.clone(),
             stop_cap: event.stop_cap,
             plan: None,
             statement: None,
@@ -187,7 +188,7 @@ struct SessionFacts<'a> {
     facts: &'a dyn Facts,
     state: &'a State,
     policy: &'a Policy,
-    site: &'a Site,
+    workspace: &'a Workspace,
 }
 
 impl Facts for SessionFacts<'_> {
@@ -228,7 +229,7 @@ impl Facts for SessionFacts<'_> {
     }
 
     fn holds_credentials(&self, path: &str) -> bool {
-        redaction::holds_credentials(path, self.policy, self.site)
+        redaction::holds_credentials(path, self.policy, self.workspace)
     }
 
     fn is_edited(&self, path: &str) -> bool {

@@ -3,7 +3,7 @@
 use snaffle_event::text::clip;
 use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Output};
 use snaffle_policy::Policy;
-use snaffle_rootcause::{Failure, Reading, Signs};
+use snaffle_rootcause::{Failure, OutputSignals, Reading};
 
 use super::{Reply, Surroundings, code, found, redaction, status};
 use crate::state::Pending;
@@ -36,7 +36,7 @@ pub(super) fn observe(
         status: status::of_call(&reply, &call),
         exit_code: reply.exit_code,
         output_size: reply.output.len(),
-        hits: found::hits(reply.output, &call, &around.site.cwd),
+        hits: found::hits(reply.output, &call, &around.workspace.cwd),
         listed: found::listed(reply.output, &call, around),
         secrets: policy.secrets.kinds(reply.output),
         outline: code::as_read(&call, reply.output, &policy.secrets),
@@ -64,7 +64,7 @@ pub(super) fn observe(
             && effect.output != Output::Hidden
     });
     if !shows_files || has_checks || status == Status::Failed {
-        let credentials = redaction::credentials_shown(&outcome, policy, around.site);
+        let credentials = redaction::credentials_shown(&outcome, policy, around.workspace);
         let output =
             redaction::redact_output(reply.output, &outcome.call, &credentials, policy, around);
         if credentials.is_empty() {
@@ -128,9 +128,11 @@ fn judge(
     around: Surroundings,
 ) {
     let (call, reading) = (&outcome.call, Reading::of(output));
-    let signs =
-        call.checks().next().map_or(Signs::default(), |_| reading.signs(&status::echoed(call)));
-    outcome.checks = status::of_checks(call, status, signs, output);
+    let signals = call
+        .checks()
+        .next()
+        .map_or(OutputSignals::default(), |_| reading.signals(&status::echoed(call)));
+    outcome.checks = status::of_checks(call, status, signals, output);
     if outcome.reports_on.is_some() && output.contains("<status>running") {
         outcome
             .checks
@@ -142,11 +144,11 @@ fn judge(
     outcome.without_changes = aside.contains(&true);
     // Runs with and without the changes share one output, which cannot be told apart.
     let mut is_unclear = outcome.without_changes && aside.contains(&false);
-    if (status == Status::Failed && !signs.empty) || outcome.checks.contains(&Status::Failed) {
+    if (status == Status::Failed && !signals.empty) || outcome.checks.contains(&Status::Failed) {
         let failure = reading.failure(outcome.exit_code, &policy.patterns);
         let at_launch =
             policy.patterns.get(&failure.class).is_some_and(|pattern| pattern.at_launch);
-        is_unclear |= at_launch && failure.location.is_none() && !signs.failed && !signs.errors;
+        is_unclear |= at_launch && failure.location.is_none() && !signals.failed && !signals.errors;
         let is_filtered = call.checks().any(|(_, effect, _)| effect.output != Output::Whole);
         let chains = call.checks().next().map(|_| code::leads(&failure, call, state, around));
         outcome.failure =

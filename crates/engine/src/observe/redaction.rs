@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use snaffle_effects::Site;
+use snaffle_effects::Workspace;
 use snaffle_event::{Edit, Effect, EffectKind, Output, Verbs, path};
 use snaffle_policy::Policy;
 use snaffle_secrets::{Redactor, Scope, mask_file, variables_in};
@@ -33,7 +33,7 @@ pub(super) fn redact_json(json: &mut Value, policy: &Policy) -> bool {
     redactor.has_found()
 }
 
-pub(super) fn holds_credentials(file: &str, policy: &Policy, site: &Site) -> bool {
+pub(super) fn holds_credentials(file: &str, policy: &Policy, workspace: &Workspace) -> bool {
     let name = path::name(file);
     let matches = |pattern: &String| {
         let is_meant = path::has_wildcard(name)
@@ -41,7 +41,7 @@ pub(super) fn holds_credentials(file: &str, policy: &Policy, site: &Site) -> boo
             && fast_glob::glob_match(name, pattern);
         // A bare name is a file's. A folder of that name may hold code.
         if pattern.contains('/') {
-            path_matches(pattern, file, &site.root, &site.home)
+            path_matches(pattern, file, &workspace.root, &workspace.home)
         } else {
             is_meant || fast_glob::glob_match(pattern, name)
         }
@@ -54,12 +54,15 @@ fn command_words(effect: &Effect) -> Vec<&str> {
 }
 
 /// Removes each secret from the call's arguments, and from all that was worked out from them.
-pub(super) fn redact_call(call: &mut Call, policy: &Policy, site: &Site) {
+pub(super) fn redact_call(call: &mut Call, policy: &Policy, workspace: &Workspace) {
     let mut redactor = Redactor::new(&policy.secrets);
     redactor.learn_json(&call.input);
     for effect in &mut call.effects {
         let writes_credentials = effect.kind == EffectKind::Write
-            && effect.path.as_deref().is_some_and(|file| holds_credentials(file, policy, site));
+            && effect
+                .path
+                .as_deref()
+                .is_some_and(|file| holds_credentials(file, policy, workspace));
         for text in [&mut effect.text, &mut effect.replaced].into_iter().flatten() {
             if writes_credentials {
                 redactor.learn_file(text);
@@ -182,7 +185,7 @@ fn redact_effect(effect: &mut Effect, redactor: &Redactor, policy: &Policy) {
 pub(super) fn credentials_shown<'a>(
     outcome: &'a Outcome,
     policy: &Policy,
-    site: &Site,
+    workspace: &Workspace,
 ) -> Vec<&'a str> {
     let reads = outcome.call.effects.iter().filter(|effect| {
         matches!(effect.kind, EffectKind::Read | EffectKind::Search)
@@ -191,7 +194,7 @@ pub(super) fn credentials_shown<'a>(
     let files = reads
         .flat_map(|effect| effect.path.iter().chain(effect.matches.iter().flatten()))
         .chain(&outcome.hits);
-    files.map(String::as_str).filter(|file| holds_credentials(file, policy, site)).collect()
+    files.map(String::as_str).filter(|file| holds_credentials(file, policy, workspace)).collect()
 }
 
 /// `output` without its secrets. It may show the contents of the files `credentials`.

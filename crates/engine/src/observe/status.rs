@@ -3,7 +3,7 @@
 #![deny(clippy::indexing_slicing, clippy::string_slice)]
 
 use snaffle_event::{Alteration, Check, CheckKind, Effect, EffectKind, Exit, Output};
-use snaffle_rootcause::Signs;
+use snaffle_rootcause::OutputSignals;
 
 use super::Reply;
 use crate::{Call, Status};
@@ -33,13 +33,18 @@ pub(super) fn of_call(reply: &Reply, call: &Call) -> Status {
 }
 
 /// How each of the call's checks ended.
-pub(super) fn of_checks(call: &Call, status: Status, signs: Signs, output: &str) -> Vec<Status> {
+pub(super) fn of_checks(
+    call: &Call,
+    status: Status,
+    signals: OutputSignals,
+    output: &str,
+) -> Vec<Status> {
     let judge = |(at, effect, check): (usize, _, _)| {
         let later = call.effects.get(at + 1..).unwrap_or_default();
-        check_status(check, effect, later, status, signs, output)
+        check_status(check, effect, later, status, signals, output)
     };
     let mut checks: Vec<_> = call.checks().map(judge).collect();
-    // When one check's own status says that it passed, signs of failure belong to a masked one.
+    // When one check's own status says that it passed, signals of failure belong to a masked one.
     let masked_failed = call
         .checks()
         .zip(&checks)
@@ -74,24 +79,24 @@ fn check_status(
     effect: &Effect,
     later: &[Effect],
     call: Status,
-    signs: Signs,
+    signals: OutputSignals,
     output: &str,
 ) -> Status {
     let is_script = matches!(check.kind, CheckKind::Run | CheckKind::Snippet);
-    let shows_pass = signs.passed || (signs.built && check.kind != CheckKind::Test);
-    let shows_failure = signs.failed || (signs.errors && !shows_pass);
+    let shows_pass = signals.passed || (signals.built && check.kind != CheckKind::Test);
+    let shows_failure = signals.failed || (signals.errors && !shows_pass);
     let could_fail =
         |effect: &Effect| effect.kind == EffectKind::Exec && (!effect.understood || effect.probe);
     match (effect.exit, call) {
         (Exit::Background, _) => Status::Unknown,
         // A run that selected no test shows nothing either way, although a whole project without tests has been built.
-        _ if signs.empty
+        _ if signals.empty
             && check.kind == CheckKind::Test
-            && !(signs.built && check.scope.is_empty()) =>
+            && !(signals.built && check.scope.is_empty()) =>
         {
             Status::Unknown
         }
-        (Exit::Reported, Status::Passed) if signs.failed && (signs.errors || is_script) => {
+        (Exit::Reported, Status::Passed) if signals.failed && (signals.errors || is_script) => {
             Status::Failed
         }
         (Exit::Reported, Status::Passed) => Status::Passed,

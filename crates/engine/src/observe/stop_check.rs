@@ -75,8 +75,11 @@ impl Engine {
         state: &State,
         around: Surroundings,
     ) -> Result<Observed, InputError> {
-        let analyzer =
-            Analyzer { catalog: &self.policy.catalog, site: around.site, facts: around.facts };
+        let analyzer = Analyzer {
+            catalog: &self.policy.catalog,
+            workspace: around.workspace,
+            facts: around.facts,
+        };
         let input = json!({ "command": check.command });
         let mut call = call::observe(analyzer, state, self, None, "Bash", &input)?;
         // What the check reads and writes, the agent has not.

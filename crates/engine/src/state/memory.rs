@@ -12,7 +12,7 @@ use super::Proposal;
 /// Gives the stored value for a scope and a key. A scope that starts with a dot is the session's own.
 ///
 /// Invariant: no other writer can change a value between its fetching and the storing of this event.
-pub type Shelf = Box<dyn Fn(&str, &str) -> Result<Option<String>, String> + Send + Sync>;
+pub type KeyValueStore = Box<dyn Fn(&str, &str) -> Result<Option<String>, String> + Send + Sync>;
 
 /// What an event has stored, by scope and key. `None` removes the value.
 pub type Writes = BTreeMap<(String, String), Option<String>>;
@@ -20,7 +20,7 @@ pub type Writes = BTreeMap<(String, String), Option<String>>;
 /// One event's view of the stored values.
 #[derive(Default)]
 pub(crate) struct Memory {
-    pub(super) shelf: Option<Shelf>,
+    pub(super) shelf: Option<KeyValueStore>,
     pub(super) written: Mutex<Writes>,
     /// What scripts want changed, which waits until the event is decided.
     pub(super) proposed: Mutex<Vec<Proposal>>,

@@ -41,7 +41,7 @@ pub(crate) use following::{Followed, Following};
 pub(crate) use history::{CheckRun, History, Moment, Owed, Recorded, Unverified, step};
 pub(crate) use incident::{Incident, Incidents, Lesson};
 use memory::Memory;
-pub use memory::{Shelf, Writes};
+pub use memory::{KeyValueStore, Writes};
 use outlines::Outlines;
 use overflow::PagedList;
 use part::{Part, Stored};
@@ -55,7 +55,7 @@ pub use watching::ALARM;
 pub(crate) use watching::Watching;
 
 use crate::course::PlanTexts;
-use crate::{Briefing, Course};
+use crate::{Briefing, TaskState};
 
 /// The state of one session, as one of its agents sees it.
 #[derive(Debug, Clone, Default)]
@@ -77,7 +77,7 @@ pub struct State {
     pub(crate) following: Part<Following>,
     pub(crate) summary: Part<Summary>,
     pub(crate) watching: Part<Watching>,
-    pub(crate) course: Part<Course>,
+    pub(crate) course: Part<TaskState>,
     pub(crate) plan_texts: Part<PlanTexts>,
     pub(crate) agent: Part<Agent>,
     pub(crate) calls: Part<Calls>,
@@ -195,7 +195,7 @@ impl State {
     /// Runs `decide` with `shelf` as the source of values kept by key, and gives those that it stored.
     pub fn with_shelf<T>(
         self: &mut Arc<Self>,
-        shelf: Shelf,
+        shelf: KeyValueStore,
         decide: impl FnOnce(&mut Arc<Self>) -> T,
     ) -> (T, Writes) {
         Arc::make_mut(self).memory = Memory { shelf: Some(shelf), ..Memory::default() }.into();

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use snaffle_engine::Fate;
+use snaffle_engine::FindingOutcome;
 use snaffle_event::named_enum;
 use snaffle_policy::{Dimension, Level, Policy};
 
@@ -33,26 +33,32 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    fn from_fn(count: impl Fn(Fate) -> u64) -> Self {
-        let [corrected, repeated, overridden, wrong, open] =
-            [Fate::Corrected, Fate::Repeated, Fate::Overridden, Fate::Wrong, Fate::Open].map(count);
+    fn from_fn(count: impl Fn(FindingOutcome) -> u64) -> Self {
+        let [corrected, repeated, overridden, wrong, open] = [
+            FindingOutcome::Corrected,
+            FindingOutcome::Repeated,
+            FindingOutcome::Overridden,
+            FindingOutcome::Wrong,
+            FindingOutcome::Open,
+        ]
+        .map(count);
         Self { corrected, repeated, overridden, wrong, open }
     }
 
     /// How many had this outcome.
-    pub fn of(&self, fate: Fate) -> u64 {
+    pub fn of(&self, fate: FindingOutcome) -> u64 {
         match fate {
-            Fate::Corrected => self.corrected,
-            Fate::Repeated => self.repeated,
-            Fate::Overridden => self.overridden,
-            Fate::Wrong => self.wrong,
-            Fate::Open => self.open,
+            FindingOutcome::Corrected => self.corrected,
+            FindingOutcome::Repeated => self.repeated,
+            FindingOutcome::Overridden => self.overridden,
+            FindingOutcome::Wrong => self.wrong,
+            FindingOutcome::Open => self.open,
         }
     }
 
     /// Each outcome's place in a bar of all of them: where it starts and how wide it is, as percentages.
-    pub fn shares(&self) -> impl Iterator<Item = (Fate, f64, f64)> {
-        Fate::ALL.iter().scan(0.0, |start, &fate| {
+    pub fn shares(&self) -> impl Iterator<Item = (FindingOutcome, f64, f64)> {
+        FindingOutcome::ALL.iter().scan(0.0, |start, &fate| {
             let width = self.of(fate) as f64 * 100.0 / (self.known() + self.open).max(1) as f64;
             Some((fate, std::mem::replace(start, *start + width), width))
         })

@@ -24,8 +24,8 @@ pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 /// Takes `text` through all five levels. It also stands in for the source of the file that it points at.
 pub(crate) fn output(text: &str) {
     let reading = Reading::of(text);
-    let signs = reading.signs(&[]);
-    assert!(!reading.ran_tests() || signs.passed || signs.failed);
+    let signals = reading.signals(&[]);
+    assert!(!reading.ran_tests() || signals.passed || signals.failed);
 
     let mut failure = reading.failure(None, &PATTERNS);
     assert!(failure.symptom.len() < 250 && !failure.symptom.contains(char::is_control));

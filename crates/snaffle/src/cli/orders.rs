@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::Args;
-use snaffle::{Course, Directive, Error, Order, Runtime};
+use snaffle::{Directive, Error, Order, Runtime, TaskState};
 
 use super::output::printable;
 use super::{Outcome, Person, audit};
@@ -54,7 +54,7 @@ impl Target {
 }
 
 impl ShowOptions {
-    pub(super) fn course(&self) -> anyhow::Result<Course> {
+    pub(super) fn course(&self) -> anyhow::Result<TaskState> {
         let runtime = Runtime::open()?;
         Ok(runtime.course(&audit::chosen(&runtime, self.session.as_deref())?)?)
     }

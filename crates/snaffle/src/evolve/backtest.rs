@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use serde::Serialize;
-use snaffle_engine::{Fate, Note, Record};
+use snaffle_engine::{FindingOutcome, Note, Record};
 use snaffle_event::text::{counted, distinct, grouped};
 use snaffle_evolution::{Archive, Figure, Metric, Scope, Stored};
 
@@ -52,7 +52,7 @@ pub struct Difference {
     #[serde(flatten)]
     pub change: Change,
     /// What became of the finding that changes, if it was on record.
-    pub outcome: Option<Fate>,
+    pub outcome: Option<FindingOutcome>,
 }
 
 impl Runtime {
@@ -102,7 +102,7 @@ fn sessions(archive: Archive, offer: &Offer) -> snaffle_ledger::Result<Vec<Strin
 }
 
 /// The latest outcome of each finding that has had one, by position and rule.
-fn fates(records: &[Stored]) -> HashMap<(u64, &str), Fate> {
+fn fates(records: &[Stored]) -> HashMap<(u64, &str), FindingOutcome> {
     let notes = records.iter().flat_map(|stored| &stored.record.judgement.notes);
     let outcomes = notes.filter_map(|note| match note {
         Note::Outcome { rule, finding, fate, .. } => Some(((finding.at, &**rule), *fate)),
@@ -117,7 +117,7 @@ impl Backtest {
         subject: &str,
         position: u64,
         [old, new]: [&Record; 2],
-        fate: impl Fn(&str) -> Option<Fate>,
+        fate: impl Fn(&str) -> Option<FindingOutcome>,
     ) {
         let characters = |record: &Record| {
             record.judgement.verdict.for_agent().map_or(0, |text| text.chars().count() as u64)
@@ -155,8 +155,10 @@ impl Backtest {
                 (std::cmp::Ordering::Equal, _) if !is_about(subject, &rule) => continue,
                 (std::cmp::Ordering::Equal, _) => &mut self.kept,
                 (std::cmp::Ordering::Greater, _) => &mut self.tightened,
-                (_, Some(Fate::Overridden | Fate::Wrong)) => &mut self.false_relieved,
-                (_, Some(Fate::Corrected)) => &mut self.true_relieved,
+                (_, Some(FindingOutcome::Overridden | FindingOutcome::Wrong)) => {
+                    &mut self.false_relieved
+                }
+                (_, Some(FindingOutcome::Corrected)) => &mut self.true_relieved,
                 _ => &mut self.other_relieved,
             } += 1;
         }

@@ -106,7 +106,7 @@ impl Remote {
         self.ask::<serde_json::Value>("/v1/orders", Some(&body), None).map(drop)
     }
 
-    pub(crate) fn course(&self, session: &str) -> Result<crate::Course, Error> {
+    pub(crate) fn course(&self, session: &str) -> Result<crate::TaskState, Error> {
         let escaped: String = session.bytes().map(|byte| format!("%{byte:02x}")).collect();
         self.ask(&format!("/v1/course?session={escaped}"), None::<&()>, None)
     }

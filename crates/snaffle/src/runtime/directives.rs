@@ -1,6 +1,6 @@
 //! What a person, or the clock, tells a session.
 
-use snaffle_engine::{Course, Directive, Observed, Order, State};
+use snaffle_engine::{Directive, Observed, Order, State, TaskState};
 use snaffle_event::{Event, EventBody, IdToken, Person};
 
 use super::store::{Address, Store};
@@ -92,7 +92,7 @@ impl Runtime {
     }
 
     /// The phase, the goal and the plan of `session`.
-    pub fn course(&self, session: &str) -> Result<Course, Error> {
+    pub fn course(&self, session: &str) -> Result<TaskState, Error> {
         #[cfg(feature = "client")]
         if let Some(server) = &self.server {
             return server.course(session);

@@ -5,14 +5,14 @@ mod policy;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use snaffle_effects::{Facts, InputError, Site};
+use snaffle_effects::{Facts, InputError, Workspace};
 use snaffle_engine::{
     DueCheck, Engine, HookManager, Observation, Observed, Record, State, Surroundings,
 };
 use snaffle_event::{Event, EventBody, HookPoint, Verdict, path};
 use snaffle_policy::describe_settings_change;
 
-use super::sites::{recorded_site, remote_site};
+use super::workspaces::{recorded_workspace, remote_workspace};
 use super::{Explanation, fault, lock};
 use crate::audit::{record_id, text_digest};
 use crate::disk::Disk;
@@ -33,8 +33,8 @@ pub(super) struct Judge {
     /// In a replay, what stands in for the disk.
     recorded: Option<KnownFiles>,
     pub(super) guarded: Vec<PathBuf>,
-    /// What all of this machine's sites share.
-    pub(super) machine: OnceLock<Site>,
+    /// What all of this machine's workspaces share.
+    pub(super) machine: OnceLock<Workspace>,
     /// The folder of a server's own project.
     pub(super) server_folder: OnceLock<PathBuf>,
     /// The reference of an agent that gives none.
@@ -178,28 +178,28 @@ impl Judge {
             .filter(|machine| machine.repository.is_some())
             .or(state.machine())
             .or(event.machine.as_ref());
-        let (mut site, in_force, projects) = match machine {
+        let (mut workspace, in_force, projects) = match machine {
             Some(machine) => {
-                (remote_site(event, state, machine), self.policy_for_elsewhere(), None)
+                (remote_workspace(event, state, machine), self.policy_for_elsewhere(), None)
             }
             None if self.recorded.is_some() => {
-                let (site, project) = recorded_site(event, state);
-                (site, self.policy_of(&project), None)
+                let (workspace, project) = recorded_workspace(event, state);
+                (workspace, self.policy_of(&project), None)
             }
-            None => match self.live_site(event, state) {
-                (site, projects) if Path::new(&site.root).is_dir() => {
-                    (site, self.policy_among(&projects), Some(projects))
+            None => match self.live_workspace(event, state) {
+                (workspace, projects) if Path::new(&workspace.root).is_dir() => {
+                    (workspace, self.policy_among(&projects), Some(projects))
                 }
                 // A sender on another machine names folders that are not here. That must not leave the policy behind.
-                (site, _) => (site, self.policy_for_elsewhere(), None),
+                (workspace, _) => (workspace, self.policy_for_elsewhere(), None),
             },
         };
         let engine = &in_force.policy.engine;
-        site.writable.clone_from(&engine.policy().writable);
+        workspace.writable.clone_from(&engine.policy().writable);
         // An agent may work in the repository that its host has put it in, unless that is all of the home folder.
         let visited = projects.iter().flat_map(|projects| &projects.visited);
-        let visited = visited.filter(|visited| !path::within(&visited.root, &site.home));
-        site.writable.extend(visited.map(|visited| visited.root.clone()));
+        let visited = visited.filter(|visited| !path::within(&visited.root, &workspace.home));
+        workspace.writable.extend(visited.map(|visited| visited.root.clone()));
         let unknown = KnownFiles::default();
         let facts: &dyn Facts = match &self.recorded {
             Some(files) => files,
@@ -207,7 +207,7 @@ impl Judge {
             None => &Disk,
         };
         let around = Surroundings {
-            site: &site,
+            workspace: &workspace,
             facts,
             now: jiff::Timestamp::now().as_millisecond(),
             agent_ref: &self.agent_ref,
@@ -217,7 +217,7 @@ impl Judge {
             (&mut observation.what, &event.body)
         {
             for effect in &mut call.effects {
-                describe_settings_change(effect, input, &site.root, facts);
+                describe_settings_change(effect, input, &workspace.root, facts);
                 projects.iter().for_each(|projects| projects.place_in_visited(effect));
             }
         }

@@ -13,11 +13,11 @@ mod memory;
 mod outage;
 mod reading;
 mod reviews;
-mod sites;
 mod stop_checks;
 mod store;
 #[cfg(feature = "server")]
 mod together;
+mod workspaces;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

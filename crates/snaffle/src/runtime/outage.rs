@@ -182,13 +182,13 @@ fn cleaned(event: &Event, observation: &Observation, has_history: bool) -> Event
 /// Without its call, an output may be a file's contents. It is then kept only if it shows how a check ended.
 fn kept_output(outcome: &Outcome) -> String {
     let shows_an_end = || {
-        let signs = Reading::of(&outcome.output).signs(&[]);
+        let signals = Reading::of(&outcome.output).signals(&[]);
         outcome.status == Status::Failed
-            || signs.failed
-            || signs.errors
-            || signs.passed
-            || signs.built
-            || signs.empty
+            || signals.failed
+            || signals.errors
+            || signals.passed
+            || signals.built
+            || signals.empty
     };
     if outcome.called_at > 0 || outcome.output_size == 0 || shows_an_end() {
         outcome.output.clone()

@@ -9,7 +9,7 @@ use axum::response::IntoResponse;
 use snaffle_evolution::{CLEAN, Metric, Tally, percentage};
 
 use super::{App, Refusal};
-use crate::{Error, Fate};
+use crate::{Error, FindingOutcome};
 
 pub(super) async fn scrape(State(app): State<Arc<App>>) -> Result<impl IntoResponse, Refusal> {
     let text = app
@@ -47,7 +47,7 @@ fn render(tally: &Tally, waiting: usize) -> String {
         metrics.iter().flat_map(each).collect()
     };
     let health = percentage(tally.get(Metric::Actions, CLEAN), tally.sum(Metric::Actions));
-    let fates: Vec<_> = Fate::ALL.iter().map(|fate| Metric::of_fate(*fate)).collect();
+    let fates: Vec<_> = FindingOutcome::ALL.iter().map(|fate| Metric::of_fate(*fate)).collect();
     let seconds = by("class", Metric::Closing)
         .into_iter()
         .map(|(class, milliseconds)| (class, milliseconds / 1e3));

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::refusal::{Name, Posted};
 use super::{App, Refusal};
-use crate::{Course, Event, EventBody, IdToken, Order};
+use crate::{Event, EventBody, IdToken, Order, TaskState};
 
 /// A person's order to a session.
 #[derive(Deserialize, JsonSchema)]
@@ -46,7 +46,7 @@ pub(super) async fn give(
 pub(super) async fn course(
     State(app): State<Arc<App>>,
     RawQuery(query): RawQuery,
-) -> Result<Json<Course>, Refusal> {
+) -> Result<Json<TaskState>, Refusal> {
     let given = form_urlencoded::parse(query.as_deref().unwrap_or_default().as_bytes())
         .find(|(key, _)| key == "session");
     let session = given

@@ -129,12 +129,12 @@ impl Shell<'_> {
                 let is_rebuilt = self.effects[at..].iter().any(builds);
                 let is_everything = path::name(target) == "*" && {
                     let folder = target.trim_end_matches(['*', '/']);
-                    path::within(folder, &self.analyzer.site.root)
+                    path::within(folder, &self.analyzer.workspace.root)
                         || fast_glob::glob_match(NEVER_OUTPUT, path::name(folder))
                 };
                 let is_valued = is_everything
                     || is_own_setting(target)
-                    || path::within(target, &self.analyzer.site.root)
+                    || path::within(target, &self.analyzer.workspace.root)
                     || fast_glob::glob_match(NEVER_OUTPUT, path::name(target));
                 effect.exists != Some(false) && (is_valued || !(is_routine || is_rebuilt))
             }
@@ -181,7 +181,7 @@ impl Shell<'_> {
 
     /// Each of `names` in the working directory, and then in each folder of the project above it.
     fn upwards(&self, names: &[&str]) -> Vec<Word> {
-        let root = &self.analyzer.site.root;
+        let root = &self.analyzer.workspace.root;
         let cwd = self.scope.cwd.as_deref();
         let folders = cwd.into_iter().flat_map(path::ancestors);
         folders

@@ -194,14 +194,14 @@ impl Shell<'_> {
 
     /// The value of an environment variable.
     fn environment(&mut self, name: &str) -> Word {
-        let site = self.analyzer.site;
+        let workspace = self.analyzer.workspace;
         let name = name.to_ascii_uppercase();
         let usual = match &*name {
-            "USERPROFILE" | "HOMEPATH" => Some(site.home.clone()),
+            "USERPROFILE" | "HOMEPATH" => Some(workspace.home.clone()),
             "HOMEDRIVE" => Some(String::new()),
-            "TEMP" | "TMP" => Some(site.temp.clone()),
-            "APPDATA" => Some(format!("{}/AppData/Roaming", site.home)),
-            "LOCALAPPDATA" => Some(format!("{}/AppData/Local", site.home)),
+            "TEMP" | "TMP" => Some(workspace.temp.clone()),
+            "APPDATA" => Some(format!("{}/AppData/Roaming", workspace.home)),
+            "LOCALAPPDATA" => Some(format!("{}/AppData/Local", workspace.home)),
             "SYSTEMDRIVE" => Some("C:".to_owned()),
             "SYSTEMROOT" | "WINDIR" => Some("C:/Windows".to_owned()),
             "PROGRAMFILES" => Some("C:/Program Files".to_owned()),

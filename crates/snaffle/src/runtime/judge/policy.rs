@@ -4,7 +4,7 @@ use super::{Judge, Source};
 use crate::Project;
 use crate::policies::{InForce, LocalProject, Origin, Policies};
 use crate::runtime::lock;
-use crate::runtime::sites::Projects;
+use crate::runtime::workspaces::Projects;
 
 impl Judge {
     /// For an event on another machine: this runtime's own policy. Its paths start at both projects.

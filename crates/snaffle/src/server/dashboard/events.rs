@@ -7,7 +7,7 @@ use snaffle_ledger::Result;
 
 use super::{Frame, Page, not_found};
 use crate::server::App;
-use crate::{Fate, Finding, HookPoint, Observed};
+use crate::{Finding, FindingOutcome, HookPoint, Observed};
 
 const PAGE: usize = 50;
 const MAX_SHOWN_BYTES: usize = 6000;
@@ -26,7 +26,7 @@ pub(super) struct Row {
     pub(super) body: Option<String>,
     /// The level of its strictest finding.
     pub(super) level: Option<&'static str>,
-    pub(super) findings: Vec<(Finding, Fate)>,
+    pub(super) findings: Vec<(Finding, FindingOutcome)>,
     pub(super) guidance: Option<String>,
     /// What watches did here, and why.
     pub(super) escalations: Vec<String>,

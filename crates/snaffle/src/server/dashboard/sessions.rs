@@ -21,7 +21,7 @@ struct Session {
     trace: Option<String>,
     identity: snaffle_event::Identity,
     paused: Option<String>,
-    course: crate::Course,
+    course: crate::TaskState,
     began: i64,
     events: u64,
     summary: Summary,

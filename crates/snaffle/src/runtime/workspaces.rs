@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use snaffle_effects::Site;
+use snaffle_effects::Workspace;
 use snaffle_engine::State;
 use snaffle_event::{Effect, EffectKind, Event, Machine, Place, path};
 
@@ -15,8 +15,8 @@ impl Judge {
     /// `event` as a server needs it, which cannot see this machine.
     #[cfg(feature = "client")]
     pub(super) fn for_server(&self, event: &Event) -> Event {
-        let (Site { root, repository, cwd, home, temp, .. }, _) =
-            self.live_site(event, &State::default());
+        let (Workspace { root, repository, cwd, home, temp, .. }, _) =
+            self.live_workspace(event, &State::default());
         let is_placed = event.cwd.is_none() || Project::around(&cwd).is_some();
         let machine = Machine {
             root,
@@ -36,7 +36,7 @@ impl Judge {
         }
     }
 
-    pub(super) fn live_site(&self, event: &Event, state: &State) -> (Site, Projects) {
+    pub(super) fn live_workspace(&self, event: &Event, state: &State) -> (Workspace, Projects) {
         let given = event.cwd.as_deref().filter(|cwd| !cwd.is_empty());
         let cwd = match given.or(state.place().map(|(_, cwd)| cwd)) {
             Some(cwd) => normal(Path::new(cwd)),
@@ -46,22 +46,22 @@ impl Judge {
             let program = std::env::current_exe()
                 .ok()
                 .filter(|program| program.file_stem().is_some_and(|name| name == "snaffle"));
-            Site {
+            Workspace {
                 home: std::env::home_dir().map_or("~".to_owned(), |home| normal(&home)),
                 temp: normal(&std::env::temp_dir()),
                 guarded: self.guarded.iter().chain(&program).map(|own| normal(own)).collect(),
-                ..Site::default()
+                ..Workspace::default()
             }
         });
         let projects = self.projects(&cwd, given.is_some(), state, &machine.home);
-        let workspace = projects.workspace();
-        let site = Site {
-            root: workspace.root.clone(),
-            repository: workspace.repository.clone(),
+        let project = projects.workspace();
+        let workspace = Workspace {
+            root: project.root.clone(),
+            repository: project.repository.clone(),
             cwd,
             ..machine.clone()
         };
-        (site, projects)
+        (workspace, projects)
     }
 
     /// The folder that stands for the project of an event that names none on this machine.
@@ -167,32 +167,35 @@ impl Runtime {
     }
 }
 
-pub(super) fn recorded_site(event: &Event, state: &State) -> (Site, Project) {
+pub(super) fn recorded_workspace(event: &Event, state: &State) -> (Workspace, Project) {
     let (first, last_cwd) = state.place().unzip();
     let cwd = event.cwd.as_deref().or(last_cwd).unwrap_or("/");
-    let mut site = Site::recorded(first.filter(|first| *first != "/").unwrap_or(cwd));
-    site.cwd = path::resolve(&site.root, cwd);
+    let mut workspace = Workspace::recorded(first.filter(|first| *first != "/").unwrap_or(cwd));
+    workspace.cwd = path::resolve(&workspace.root, cwd);
     // A host moves its working directory out of the project only into another worktree of it.
-    if !path::within(&site.root, &site.cwd) {
-        site.root.clone_from(&site.cwd);
+    if !path::within(&workspace.root, &workspace.cwd) {
+        workspace.root.clone_from(&workspace.cwd);
     }
-    let project =
-        Project { root: site.root.clone(), repository: site.repository.clone(), policy: None };
-    (site, project)
+    let project = Project {
+        root: workspace.root.clone(),
+        repository: workspace.repository.clone(),
+        policy: None,
+    };
+    (workspace, project)
 }
 
 /// The policy is this server's, since the project's own is on the other machine.
-pub(super) fn remote_site(event: &Event, state: &State, machine: &Machine) -> Site {
-    let mut site = Site::recorded(&machine.root);
-    site.cwd = path::resolve(
-        &site.root,
+pub(super) fn remote_workspace(event: &Event, state: &State, machine: &Machine) -> Workspace {
+    let mut workspace = Workspace::recorded(&machine.root);
+    workspace.cwd = path::resolve(
+        &workspace.root,
         event.cwd.as_deref().or(state.place().map(|(_, cwd)| cwd)).unwrap_or("."),
     );
-    site.repository = machine.repository.clone().unwrap_or(site.repository);
-    site.temp = machine.temp.clone().unwrap_or(site.temp);
+    workspace.repository = machine.repository.clone().unwrap_or(workspace.repository);
+    workspace.temp = machine.temp.clone().unwrap_or(workspace.temp);
     if let Some(home) = &machine.home {
-        let old = std::mem::replace(&mut site.home, home.clone());
-        site.guarded.iter_mut().for_each(|own| *own = own.replacen(&old, home, 1));
+        let old = std::mem::replace(&mut workspace.home, home.clone());
+        workspace.guarded.iter_mut().for_each(|own| *own = own.replacen(&old, home, 1));
     }
-    site
+    workspace
 }

@@ -1,10 +1,10 @@
-//! Reads a check's output for signs of a pass or a failure, for when its exit status is hidden.
+//! Reads a check's output for signals of a pass or a failure, for when its exit status is hidden.
 
 use snaffle_data::Regex;
 
 /// What a check's output shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Signs {
+pub struct OutputSignals {
     /// A runner's summary says that something failed.
     pub failed: bool,
     /// There is a diagnostic, an exception or a failed test, which a passing run can also log.
@@ -52,27 +52,27 @@ static LABELLED: Regex = Regex::literal(
     r"(?i)(?:^[#ℹ] (fail|pass)|(failures|errors):|^(exit|rc)[ _]?(?:code|status)?[:=]?) ?(\d+)(?:$|,)",
 );
 
-impl Signs {
+impl OutputSignals {
     pub(crate) fn read<'a>(lines: impl Iterator<Item = &'a str>, errors: bool) -> Self {
-        let (mut signs, mut has_tests) = (Self { errors, ..Self::default() }, false);
+        let (mut signals, mut has_tests) = (Self { errors, ..Self::default() }, false);
         for line in lines.map(str::trim).filter(|line| line.len() < MAX_SUMMARY_BYTES) {
             let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
             let holds = |parts: &[&str]| parts.iter().any(|part| line.contains(part));
-            signs.failed |= starts(&FAILURE_STARTS) || holds(&FAILURE_PARTS);
+            signals.failed |= starts(&FAILURE_STARTS) || holds(&FAILURE_PARTS);
             let passes = line == "OK" || starts(&PASS_STARTS) || holds(&PASS_PARTS);
-            signs.passed |= passes;
-            signs.empty |= holds(&EMPTY_PARTS);
+            signals.passed |= passes;
+            signals.empty |= holds(&EMPTY_PARTS);
             // Runners that go through several packages say of each whether it had tests.
             has_tests |= (line.starts_with("ok  \t") && !holds(&EMPTY_PARTS))
                 || line.ends_with("... ok")
                 || line.rsplit(" passed").skip(1).any(|before| !before.ends_with(" 0"));
-            signs.built |= holds(&BUILT_PARTS);
+            signals.built |= holds(&BUILT_PARTS);
             if line.len() < 160 && line.contains(|c: char| c.is_ascii_digit()) {
-                signs.read_tallies(line);
+                signals.read_tallies(line);
             }
         }
-        signs.empty &= !has_tests && !signs.errors;
-        signs
+        signals.empty &= !has_tests && !signals.errors;
+        signals
     }
 
     fn read_tallies(&mut self, line: &str) {
@@ -119,13 +119,13 @@ mod tests {
             ("it retries after 3 failures of the network", false, false),
             ("collected 4 items", false, false),
         ] {
-            let signs = Reading::of(output).signs(&[]);
-            assert_eq!((signs.failed, signs.passed), (failed, passed), "{output}");
+            let signals = Reading::of(output).signals(&[]);
+            assert_eq!((signals.failed, signals.passed), (failed, passed), "{output}");
         }
     }
 
     #[test]
     fn a_pass_that_the_command_echoed_is_no_sign() {
-        assert!(!Reading::of("5 passed\n").signs(&["5 passed".into()]).passed);
+        assert!(!Reading::of("5 passed\n").signals(&["5 passed".into()]).passed);
     }
 }

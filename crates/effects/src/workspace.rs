@@ -95,7 +95,7 @@ pub struct Worktree {
 
 /// The folders that give paths their meaning. All are normal paths.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Site {
+pub struct Workspace {
     /// The top folder of the project, in the worktree that the agent is in.
     pub root: String,
     /// The top folder of the repository's main checkout.
@@ -117,8 +117,8 @@ const TEMP_FOLDERS: [&str; 7] = [
     "/private/var/folders",
 ];
 
-impl Site {
-    /// The site of a session on another machine, from nothing but its first working directory.
+impl Workspace {
+    /// The workspace of a session on another machine, from nothing but its first working directory.
     pub fn recorded(cwd: &str) -> Self {
         let root = path::resolve("/", cwd);
         let parts: Vec<_> = root.split('/').collect();
@@ -184,17 +184,18 @@ impl Analyzer<'_> {
         let target = self.follow_links(kind, target);
         let mut effect = Effect::new(kind);
         // With no project to speak of, the root is `/`, and temporary files are still not part of it.
-        let root =
-            self.project_root(&target).filter(|root| root != "/" || !self.site.is_temp(&target));
+        let root = self
+            .project_root(&target)
+            .filter(|root| root != "/" || !self.workspace.is_temp(&target));
         effect.place = match root {
             Some(_) => Place::Project,
-            None if self.site.is_writable(&target) => Place::Writable,
-            None if self.site.is_temp(&target) => Place::Temp,
+            None if self.workspace.is_writable(&target) => Place::Writable,
+            None if self.workspace.is_temp(&target) => Place::Temp,
             None => Place::Outside,
         };
         let relative = root.as_ref().and_then(|root| path::below(root, &target));
         effect.file = FileKind::of(relative.unwrap_or(path::name(&target)));
-        effect.worktree = root.filter(|root| *root != self.site.root);
+        effect.worktree = root.filter(|root| *root != self.workspace.root);
         if matches!(kind, EffectKind::Write | EffectKind::Delete) && !path::has_wildcard(&target) {
             effect.exists = self.facts.exists(&target);
         }
@@ -206,7 +207,7 @@ impl Analyzer<'_> {
             effect.born = self.facts.born(&target);
         }
         effect.guarded = kind != EffectKind::Exec
-            && self.site.guarded.iter().any(|own| {
+            && self.workspace.guarded.iter().any(|own| {
                 path::within(own, &target) || (takes_contents && path::covers(&target, own))
             });
         if kind == EffectKind::Write && effect.exists == Some(false) {
@@ -231,7 +232,7 @@ impl Analyzer<'_> {
     }
 
     pub(crate) fn follow_links(&self, kind: EffectKind, target: String) -> String {
-        if target == self.site.cwd {
+        if target == self.workspace.cwd {
             return target;
         }
         let real = if kind == EffectKind::Delete {
@@ -246,13 +247,13 @@ impl Analyzer<'_> {
 
     /// The root of the project's worktree that holds `target`.
     fn project_root(&self, target: &str) -> Option<String> {
-        let site = self.site;
-        if target == site.cwd && path::within(&site.root, target) {
-            return Some(site.root.clone());
+        let workspace = self.workspace;
+        if target == workspace.cwd && path::within(&workspace.root, target) {
+            return Some(workspace.root.clone());
         }
         match self.facts.worktree(target) {
-            Some(worktree) if worktree.repository == site.repository => Some(worktree.root),
-            _ => [&site.root, &site.repository]
+            Some(worktree) if worktree.repository == workspace.repository => Some(worktree.root),
+            _ => [&workspace.root, &workspace.repository]
                 .into_iter()
                 .find(|root| path::within(root, target))
                 .cloned(),
