@@ -192,16 +192,15 @@ impl State {
         Ok(())
     }
 
-    /// Runs `decide` with `shelf` as the source of values kept by key, and gives those that it stored.
-    pub fn with_shelf<T>(
-        self: &mut Arc<Self>,
-        shelf: KeyValueStore,
-        decide: impl FnOnce(&mut Arc<Self>) -> T,
-    ) -> (T, Writes) {
-        Arc::make_mut(self).memory = Memory { shelf: Some(shelf), ..Memory::default() }.into();
-        let decided = decide(self);
-        let memory = mem::take(&mut Arc::make_mut(self).memory);
-        (decided, mem::take(&mut memory.written()))
+    /// Makes `store` the source of values kept by key, until [`detach_store`](Self::detach_store).
+    pub fn attach_store(&mut self, store: KeyValueStore) {
+        self.memory = Memory { shelf: Some(store), ..Memory::default() }.into();
+    }
+
+    /// Lets go of the store, and gives the values that have been written since it was attached.
+    pub fn detach_store(&mut self) -> Writes {
+        let memory = mem::take(&mut self.memory);
+        mem::take(&mut memory.written())
     }
 
     /// How many events the session has had.

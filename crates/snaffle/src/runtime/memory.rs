@@ -43,8 +43,9 @@ impl Memory {
                 .cloned()
                 .flatten())
         };
-        let (record, written) =
-            state.with_shelf(Box::new(fetch), |state| decide(state, Vec::new()));
+        Arc::make_mut(state).attach_store(Box::new(fetch));
+        let record = decide(state, Vec::new());
+        let written = Arc::make_mut(state).detach_store();
         let (record, length) = (record?, state.events());
         for (address, value) in written {
             let mut shelf = lock(if address.0.starts_with('.') { own } else { &self.shelf });

@@ -111,7 +111,8 @@ fn with_values<T>(
             shelf(scope, key).map_err(|error| outage.get_or_init(|| error.to_string()).clone())
         }
     };
-    let worked = state.with_shelf(Box::new(fetch), work);
+    Arc::make_mut(state).attach_store(Box::new(fetch));
+    let worked = (work(state), Arc::make_mut(state).detach_store());
     match outage.get() {
         // A verdict that rests on a failed read must not be kept.
         Some(outage) => Err(snaffle_ledger::Error::Database(outage.clone())),
