@@ -21,7 +21,7 @@ pub struct Entry<'a> {
     /// Its head must be signed.
     pub signs: bool,
     /// A key that makes it safe to submit the same event again.
-    pub once: Option<&'a str>,
+    pub idempotency_key: Option<&'a str>,
     /// The state that changed, as scope, key and value.
     pub state: &'a [(String, String, String)],
     /// Values for the [`Shelf`], as scope, key and value. `None` removes one.
@@ -82,7 +82,7 @@ impl Ledger {
     }
 
     /// Commits all that `work` appends at once, or if it fails, none. It must fail if an append does.
-    pub fn together<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn group_commit<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.database.get().begin(Access::Write(Lock::on(["group"])))?;
         self.group = Some(Vec::new());
         let worked = work(self);
@@ -200,19 +200,19 @@ impl Transaction<'_> {
         })
     }
 
-    /// The body of the session's record that was appended with this [`Entry::once`] key.
-    pub fn recorded(&self, once: &str) -> Result<Option<String>> {
+    /// The body of the session's record that was appended with this [`Entry::idempotency_key`].
+    pub fn recorded(&self, key: &str) -> Result<Option<String>> {
         let sql = "SELECT body FROM records WHERE session = ?1 AND once = ?2";
         Ok(self
             .database
             .get()
-            .all(sql, params![self.session, &*short(once)], |row| {
+            .all(sql, params![self.session, &*short(key)], |row| {
                 Ok(String::from_utf8_lossy(&row[0].record()?).into_owned())
             })?
             .pop())
     }
 
-    /// Appends the entry and commits, unless a [group](Ledger::together) will. Gives the record's hash.
+    /// Appends the entry and commits, unless a [group](Ledger::group_commit) will. Gives the record's hash.
     pub fn append(mut self, entry: &Entry) -> Result<[u8; 32]> {
         let (session, position) = (self.session, self.length + 1);
         let hash = link(&self.hash, session, position, entry.body.as_bytes());
@@ -233,7 +233,7 @@ impl Transaction<'_> {
             let body = deflated.as_deref().map_or(Value::from(entry.body), Value::Bytes);
             let id = database.insert(
                 "INSERT INTO records (session, position, hash, once, body) VALUES (?1, ?2, ?3, ?4, ?5)",
-                params![session, position, &hash[..], entry.once.map(short).as_deref(), body],
+                params![session, position, &hash[..], entry.idempotency_key.map(short).as_deref(), body],
             )?;
             counters::list(database, session, (position, id), entry.marks)?;
             counters::add(database, entry.marks)?;

@@ -10,15 +10,28 @@ thread_local! {
     static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
-/// Runs `work`, in which all waits for a lock end at `deadline`. Otherwise each one may take [`PATIENCE`].
-pub fn with_deadline<T>(deadline: Instant, work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Instant>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            DEADLINE.set(self.0);
-        }
+/// While it lives, this thread's waits for a lock all end at one time. Otherwise each one may take [`PATIENCE`].
+#[must_use]
+pub struct Deadline {
+    previous: Option<Instant>,
+}
+
+impl Deadline {
+    /// Ends them at `time`.
+    pub fn at(time: Instant) -> Self {
+        Self { previous: DEADLINE.replace(Some(time)) }
     }
-    let _restore = Restore(DEADLINE.replace(Some(deadline)));
+}
+
+impl Drop for Deadline {
+    fn drop(&mut self) {
+        DEADLINE.set(self.previous);
+    }
+}
+
+/// Runs `work` under a [`Deadline`].
+pub fn with_deadline<T>(deadline: Instant, work: impl FnOnce() -> T) -> T {
+    let _deadline = Deadline::at(deadline);
     work()
 }
 

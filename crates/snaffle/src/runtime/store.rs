@@ -214,7 +214,7 @@ impl Connection {
         F: FnOnce(&mut Arc<State>, Vec<String>) -> Result<Record, E>,
     {
         let (mut open, _) = self.take()?;
-        let decided = open.ledger.together(|ledger| {
+        let decided = open.ledger.group_commit(|ledger| {
             let outcomes = steps.map(|(address, decide)| {
                 let notices = open.notice.iter().cloned().collect();
                 self.transact(ledger.begin(address.session)?, address, |state| {
@@ -259,7 +259,7 @@ impl Connection {
         let hash = transaction.append(&Entry {
             body: &serde_json::to_string(&record)?,
             signs: record.is_milestone(),
-            once,
+            idempotency_key: once,
             state: &kept.take_changes(),
             shelved: &Vec::from_iter(written),
             marks: &snaffle_evolution::marks(&record, length + 1),
