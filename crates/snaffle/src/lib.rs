@@ -15,49 +15,10 @@
 //! # Ok::<(), snaffle::EventError>(())
 //! ```
 //!
-//! This crate does the I/O: it finds the project, loads the policy, looks at the disk and writes the
-//! ledger. The deciding is done by an engine that does none, so every door gives the same verdicts.
+//! This crate is the one to import. It gathers what an embedder needs from the crates that do the work, so that
+//! those can be rearranged without breaking anyone.
 
-pub mod audit;
-mod comparison;
-mod diagnose;
-mod disk;
-mod error;
-pub mod evolve;
-mod examples;
-mod filter;
-mod folders;
-mod known_files;
-#[cfg(feature = "mcp")]
-pub mod mcp;
-mod open_call;
-#[cfg(feature = "client")]
-mod outside;
-pub mod plans;
-mod policies;
-mod policy_files;
-#[doc(hidden)]
-pub mod process;
-mod project;
-mod runtime;
-#[cfg(feature = "server")]
-pub mod server;
-mod session;
-mod setup;
-
-pub use comparison::{Change, Comparison, Ruling};
-pub use diagnose::{DIAGNOSE_DESCRIPTION, diagnose_schema};
-pub use error::Error;
-pub use examples::{ExampleFailure, PlayedStep, TestRun, example_steps, recorded_event};
-pub use filter::Filter;
-pub use folders::Folders;
-pub use open_call::{Guarded, OpenCall, Reply};
-pub use policies::built_in;
-pub use policy_files::PolicyFiles;
-pub use project::Project;
-pub use runtime::{Approval, Builder, By, Decided, Explanation, Handled, Request, Runtime};
-pub use session::Session;
-pub use setup::{Oidc, Setup};
+pub use snaffle_builtin::policy as built_in;
 pub use snaffle_engine::{
     Aim, Answer, Audit, Call, Cleaning, Directive, Ending, FindingOutcome, Goal, GoalStatus, Hook,
     HookManager, MethodologyGate, Miss, Observation, Observed, Order, Pinned, Record,
@@ -71,4 +32,14 @@ pub use snaffle_evolution::Report;
 #[cfg(feature = "hosts")]
 pub use snaffle_hosts as hosts;
 pub use snaffle_ledger::Location;
+#[cfg(feature = "mcp")]
+pub use snaffle_mcp as mcp;
 pub use snaffle_policy::{Budget, Compiled, Layer, Policy};
+pub use snaffle_runtime::{
+    Approval, Builder, By, Change, Comparison, DIAGNOSE_DESCRIPTION, Decided, Error,
+    ExampleFailure, Explanation, Filter, Folders, Guarded, Handled, Oidc, OpenCall, PlayedStep,
+    PolicyFiles, Project, Reply, Request, Ruling, Runtime, Session, Setup, TestRun, audit,
+    diagnose_schema, evolve, example_steps, plans, recorded_event,
+};
+#[cfg(feature = "server")]
+pub use snaffle_server as server;

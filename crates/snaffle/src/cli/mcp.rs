@@ -26,7 +26,7 @@ pub(super) struct Options {
     command: Vec<OsString>,
     /// The address of a streamable HTTP server
     #[arg(long)]
-    url: Option<axum::http::Uri>,
+    url: Option<mcp::Uri>,
     /// With --url: the port on 127.0.0.1 to give to clients; 0 picks a free one [default: 7642]
     #[arg(long, conflicts_with = "command")]
     port: Option<u16>,

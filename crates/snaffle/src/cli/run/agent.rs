@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::Context;
-use snaffle::process::spawn_group;
 use snaffle_engine::secrets::{Scope, Secrets};
 use snaffle_event::text::one_line;
+use snaffle_runtime::process::spawn_group;
 
 use crate::cli::{Outcome, duration};
 

@@ -1,0 +1,252 @@
+//! `runtime.yaml`: where this user's Snaffle records, and whom it talks to. No project can set any of it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use serde::Deserialize;
+use snaffle_data::{Problem, SourceFile, Step};
+use snaffle_ledger::Location;
+
+use crate::{Builder, Error, Folders, Runtime};
+
+/// The user's `runtime.yaml`. Every key is optional, and paths start from its folder.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Setup {
+    /// A SQLite file, or a `postgres://` URL. `SNAFFLE_LEDGER` takes its place.
+    ledger: Option<String>,
+    /// The folder of the heads.
+    heads: Option<PathBuf>,
+    /// The file of the signing key.
+    key: Option<PathBuf>,
+    /// How long a session is kept after its last event, such as `90d`.
+    retention: Option<String>,
+    /// What agents are called whose events do not say.
+    pub agent_ref: Option<String>,
+    /// A `snaffle serve` that judges and records in this machine's place.
+    server: Option<Server>,
+    /// Where a watch's `webhook` posts to.
+    webhook: Option<String>,
+    /// Who vouches for operators and approvers.
+    oidc: Option<Oidc>,
+    /// Where each record goes as a span.
+    otlp: Option<Otlp>,
+    #[serde(skip)]
+    folders: Option<Folders>,
+    #[serde(skip)]
+    source: Option<SourceFile>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "`{ url: URL }`")]
+#[cfg_attr(
+    not(feature = "client"),
+    expect(dead_code, reason = "without the feature it is only refused")
+)]
+struct Server {
+    url: String,
+    /// The file that holds its token. Without one, `SNAFFLE_TOKEN` does.
+    token_file: Option<PathBuf>,
+}
+
+/// An OpenID Connect provider.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Oidc {
+    /// What a token's `iss` must be.
+    pub issuer: String,
+    /// What its `aud` must hold.
+    pub audience: String,
+    /// The URL or the file of the provider's keys. Without it, the issuer is asked.
+    pub jwks: Option<String>,
+    /// Approvals and orders take a token, and not only a name.
+    #[serde(default)]
+    pub required: bool,
+    /// The file with this user's own token, for the hook and the command line.
+    pub token_file: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(
+    not(feature = "otlp"),
+    expect(dead_code, reason = "without the feature it is only refused")
+)]
+struct Otlp {
+    /// The collector's address for HTTP, such as `http://localhost:4318`.
+    endpoint: String,
+    /// Headers for each request.
+    #[serde(default)]
+    headers: std::collections::BTreeMap<String, String>,
+}
+
+impl Setup {
+    /// The file's name, in the folder of the user's policy.
+    pub const FILE: &str = "runtime.yaml";
+
+    /// This user's. Without the file, all is as by default.
+    pub fn of_user() -> Result<Self, Error> {
+        let folders = Folders::of_user()?;
+        let file = folders.config.join(Self::FILE);
+        let source = match fs::read_to_string(&file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            text => Some(SourceFile::new(
+                file.display().to_string(),
+                &text.map_err(|error| unreadable(&file, &error))?,
+            )),
+        };
+        // A longer message would quote the line, which may hold a password.
+        let parsed = source
+            .as_ref()
+            .map(SourceFile::parse::<Self>)
+            .transpose()
+            .map_err(|problem| Error::Setup(problem.to_string()))?;
+        let setup = Self { folders: Some(folders), source, ..parsed.flatten().unwrap_or_default() };
+        let is_unusable = |text: &String| {
+            text.starts_with('$')
+                || (text.contains("://") && !Location::parse(text, Path::new("")).is_concurrent())
+        };
+        if setup.ledger.as_ref().is_some_and(is_unusable) {
+            return Err(setup.wrong(
+                "ledger",
+                "give a file's path or a postgres:// URL; no variable is expanded",
+            ));
+        }
+        Ok(setup)
+    }
+
+    fn wrong(&self, key: &str, why: impl Into<String>) -> Error {
+        let problem = self.source.as_ref().map(|source| source.problem(&[Step::Key(key)], why));
+        Error::Setup(problem.map(|problem| problem.to_string()).unwrap_or_default())
+    }
+
+    fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+        let in_home = written
+            .as_ref()
+            .strip_prefix("~")
+            .ok()
+            .zip(env::home_dir())
+            .map(|(below, home)| home.join(below));
+        in_home.unwrap_or_else(|| {
+            self.folders
+                .iter()
+                .fold(written.as_ref().to_owned(), |path, folders| folders.config.join(path))
+        })
+    }
+
+    fn secret(&self, file: &Path) -> Result<String, Error> {
+        let file = self.path(file);
+        Ok(fs::read_to_string(&file)
+            .map_err(|error| unreadable(&file, &error))?
+            .trim_start_matches('\u{feff}')
+            .trim()
+            .to_owned())
+    }
+
+    /// Where records go, unless a server keeps them.
+    pub fn ledger(&self) -> Location {
+        let data = self.folders.as_ref().map(|folders| folders.data.clone()).unwrap_or_default();
+        let variable = env::var("SNAFFLE_LEDGER").ok().filter(|text| !text.is_empty());
+        let mut location = match variable.as_ref().or(self.ledger.as_ref()) {
+            Some(url) if url.contains("://") => Location::parse(url, &data),
+            Some(file) if variable.is_some() && !file.starts_with('~') => {
+                std::path::absolute(file).unwrap_or_else(|_| file.into()).into()
+            }
+            Some(file) => self.path(file).into(),
+            None => data.join("ledger.db").into(),
+        };
+        location.heads = self.heads.as_ref().map_or(location.heads, |folder| self.path(folder));
+        location.key = self.key.as_ref().map_or(location.key, |file| self.path(file));
+        location
+    }
+
+    /// This user's own token, if there is a file for it.
+    pub fn id_token(&self) -> Result<Option<snaffle_event::IdToken>, Error> {
+        let file = self.oidc.as_ref().and_then(|oidc| oidc.token_file.as_ref());
+        file.map(|file| self.secret(file).map(snaffle_event::IdToken)).transpose()
+    }
+
+    /// The options for a runtime like the hook's.
+    pub fn builder(&self) -> Result<Builder, Error> {
+        let Some(server) = &self.server else { return self.local_builder() };
+        #[cfg(feature = "client")]
+        {
+            let token = server.token_file.as_ref().map(|file| self.secret(file)).transpose()?;
+            let token = token.or_else(|| env::var("SNAFFLE_TOKEN").ok()).unwrap_or_default();
+            self.common()?
+                .server(&server.url, &token)
+                .map_err(|why| self.wrong("server", why.to_string()))
+        }
+        #[cfg(not(feature = "client"))]
+        {
+            let _ = server;
+            Err(self.lacks("server", "client"))
+        }
+    }
+
+    /// The same for one that judges and records here, whatever `server` says.
+    pub fn local_builder(&self) -> Result<Builder, Error> {
+        let mut builder = self.common()?.ledger(self.ledger());
+        if let Some(written) = &self.retention {
+            let milliseconds = snaffle_policy::milliseconds(written)
+                .map_err(|why| self.wrong("retention", why))?;
+            builder = builder.retention(Duration::from_millis(milliseconds.unsigned_abs()));
+        }
+        builder = match &self.webhook {
+            None => builder,
+            #[cfg(feature = "client")]
+            Some(url) => {
+                builder.webhook(url).map_err(|why| self.wrong("webhook", why.to_string()))?
+            }
+            #[cfg(not(feature = "client"))]
+            Some(_) => return Err(self.lacks("webhook", "client")),
+        };
+        builder = match &self.otlp {
+            None => builder,
+            #[cfg(feature = "otlp")]
+            Some(otlp) => builder
+                .otlp(&otlp.endpoint, otlp.headers.clone())
+                .map_err(|why| self.wrong("otlp", why.to_string()))?,
+            #[cfg(not(feature = "otlp"))]
+            Some(_) => return Err(self.lacks("otlp", "otlp")),
+        };
+        match &self.oidc {
+            None => Ok(builder),
+            #[cfg(feature = "oidc")]
+            Some(oidc) => {
+                let file = |jwks: &String| {
+                    if jwks.contains("://") {
+                        jwks.clone()
+                    } else {
+                        self.path(jwks).display().to_string()
+                    }
+                };
+                Ok(builder.oidc(Oidc { jwks: oidc.jwks.as_ref().map(file), ..oidc.clone() }))
+            }
+            #[cfg(not(feature = "oidc"))]
+            Some(_) => Err(self.lacks("oidc", "oidc")),
+        }
+    }
+
+    fn common(&self) -> Result<Builder, Error> {
+        let builder = self.folders.iter().cloned().fold(Runtime::builder(), Builder::policy_files);
+        let agent_ref = self.agent_ref.as_deref().map(snaffle_event::agent_ref).transpose();
+        Ok(agent_ref
+            .map_err(|why| self.wrong("agent_ref", why))?
+            .into_iter()
+            .fold(builder, Builder::agent_ref))
+    }
+
+    #[cfg(not(all(feature = "oidc", feature = "otlp")))]
+    fn lacks(&self, key: &str, feature: &str) -> Error {
+        self.wrong(key, format!("this Snaffle was built without the feature `{feature}`"))
+    }
+}
+
+fn unreadable(file: &Path, error: &io::Error) -> Error {
+    Error::Setup(
+        Problem::in_file(file.display().to_string(), format!("cannot be read: {error}"))
+            .to_string(),
+    )
+}

@@ -1,0 +1,109 @@
+//! `/v1/approvals`: the calls that wait for a person, and their answers.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::{Extension, Json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use snaffle_engine::Answer;
+use snaffle_runtime::threads::blocking;
+use snaffle_runtime::{Approval, POLL, Request};
+
+use super::refusal::{Name, Posted};
+use super::{App, Refusal, Stopping};
+
+pub(super) const MAX_WAIT_SECONDS: u64 = 300;
+
+/// The open requests, the newest first.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Requests {
+    requests: Vec<Request>,
+}
+
+/// A person's answer.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Decision {
+    /// Yes or no.
+    approved: bool,
+    by: Name,
+    /// Their OpenID Connect token.
+    id_token: Option<snaffle_event::IdToken>,
+    /// For a no: what to tell the agent.
+    reason: Option<String>,
+    /// For a yes: it holds for the same rules and targets throughout the session, and not for one call.
+    #[serde(default)]
+    session: bool,
+    /// For a yes: how long it holds.
+    seconds: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Wait {
+    #[serde(default)]
+    wait: u64,
+}
+
+pub(super) async fn list(State(app): State<Arc<App>>) -> Result<Json<Requests>, Refusal> {
+    Ok(Json(Requests { requests: blocking(move || app.runtime.requests()).await? }))
+}
+
+pub(super) async fn status(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    stopping: Option<Extension<Stopping>>,
+    query: Result<Query<Wait>, QueryRejection>,
+) -> Result<Json<Answer>, Refusal> {
+    let deadline = Instant::now() + Duration::from_secs(query?.wait.min(MAX_WAIT_SECONDS));
+    let asked = blocking({
+        let app = app.clone();
+        move || app.runtime.session_of(&id).map(|session| Arc::new((session, id)))
+    })
+    .await?;
+    loop {
+        let (runtime, asked) = (app.runtime.clone(), asked.clone());
+        let answer = blocking(move || runtime.answer(&asked.0, &asked.1)).await?;
+        if answer != Answer::Open || Instant::now() >= deadline {
+            return Ok(Json(answer));
+        }
+        if tokio::time::timeout(POLL, Stopping::begins(stopping.clone())).await.is_ok() {
+            return Ok(Json(answer));
+        }
+    }
+}
+
+pub(super) async fn decide(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    headers: axum::http::HeaderMap,
+    Posted(Decision { approved, by, id_token, reason, session, seconds }): Posted<Decision>,
+) -> Result<Json<Answer>, Refusal> {
+    blocking(move || {
+        let (runtime, asker) = (&app.runtime, app.runtime.session_of(&id)?);
+        let by = by.with(id_token, &headers);
+        let mut approval = if session { Approval::for_session(by) } else { Approval::once(by) };
+        approval.lasts =
+            seconds.map_or(approval.lasts, |seconds| Duration::from_secs(seconds.into()));
+        let given = match approved {
+            true => runtime.approve(&id, &approval),
+            false => runtime.refuse(&id, approval.by, reason.as_deref()),
+        };
+        // The same answer again is a retry, and changes nothing.
+        match (given, runtime.answer(&asker, &id)?) {
+            (Err(error @ snaffle_runtime::Error::Identity(_)), _) => Err(error.into()),
+            (_, answer @ Answer::Granted { .. }) if approved => Ok(Json(answer)),
+            (_, answer @ Answer::Refused { .. }) if !approved => Ok(Json(answer)),
+            (Err(error @ snaffle_runtime::Error::Ledger { .. }), _) => Err(error.into()),
+            _ => Err(Refusal::new(
+                StatusCode::CONFLICT,
+                "the request has expired, or has had the other answer",
+            )),
+        }
+    })
+    .await
+}

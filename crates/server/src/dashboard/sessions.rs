@@ -1,0 +1,144 @@
+//! The list of sessions, and one session's timeline.
+
+use askama::Template;
+use snaffle_engine::Summary;
+use snaffle_event::HookPoint;
+use snaffle_evolution::{Archive, Figure, Metric};
+
+use super::events::{Row, paged};
+use super::frame::Plain;
+use super::{Frame, Page, not_found};
+use crate::App;
+
+const SESSIONS: usize = 25;
+const EVENTS: u64 = 200;
+
+/// What is shown of a session as a whole.
+struct Session {
+    id: String,
+    project: String,
+    task: Option<String>,
+    trace: Option<String>,
+    identity: snaffle_event::Identity,
+    paused: Option<String>,
+    course: snaffle_engine::TaskState,
+    began: i64,
+    events: u64,
+    summary: Summary,
+}
+
+impl Session {
+    fn read(archive: Archive, id: &str) -> snaffle_ledger::Result<Option<Self>> {
+        let state = archive.state(id)?;
+        let (first, last) = (
+            archive.session(id, 1, 1)?.pop(),
+            archive.session(id, state.events(), state.events())?.pop(),
+        );
+        // A session that was pruned, and went on, has no first record.
+        Ok(first.or(last.clone()).zip(last).map(|(first, last)| {
+            let (first, last) = (first.record.observation, last.record.observation);
+            Self {
+                id: id.to_owned(),
+                project: first.project().to_owned(),
+                task: state.task().map(str::to_owned),
+                trace: last.trace.clone(),
+                identity: last.identity.clone(),
+                course: state.course().clone(),
+                paused: state.paused().map(str::to_owned),
+                began: first.time,
+                events: state.events(),
+                summary: state.summary().clone(),
+            }
+        }))
+    }
+
+    /// Each level that it has actions at, the strictest first.
+    fn levels(&self) -> Vec<(&'static str, u64)> {
+        let levels = Metric::FINDINGS
+            .map(Metric::name)
+            .into_iter()
+            .zip(self.summary.findings.into_iter().rev());
+        levels.filter(|(_, count)| *count > 0).collect()
+    }
+
+    /// The latest findings: each one's index, level, and place along the session as a percentage.
+    fn ticks(&self) -> Vec<(u64, &'static str, f64)> {
+        let tick = |&(at, decision)| (at - 1, Metric::of(decision).name(), self.place(at - 1));
+        self.summary.notable.iter().map(tick).collect()
+    }
+
+    fn place(&self, index: impl Plain<u64>) -> f64 {
+        index.plain() as f64 * 100.0 / self.events as f64
+    }
+}
+
+#[derive(Template)]
+#[template(path = "sessions.html")]
+struct Sessions {
+    frame: Frame,
+    count: u64,
+    sessions: Vec<Session>,
+    older: Option<u64>,
+}
+
+pub(super) fn list(app: &App, mut frame: Frame) -> Page {
+    let (before, metric) = (frame.number_in("before")?, Metric::sessions(&frame.scope));
+    let (count, sessions, older) = app.runtime.archive(|archive| {
+        let count = frame.tally(archive)?.sum(metric);
+        let (firsts, older) = paged(archive, &frame, &Figure::of(metric, ""), before, SESSIONS)?;
+        let sessions = firsts.iter().filter_map(|first| {
+            Session::read(archive, &first.record.observation.session).transpose()
+        });
+        Ok((count, sessions.collect::<Result<_, _>>()?, older))
+    })?;
+    Ok(Sessions { frame, count, sessions, older }.render()?)
+}
+
+#[derive(Template)]
+#[template(path = "session.html")]
+struct Timeline {
+    frame: Frame,
+    session: Session,
+    rows: Vec<Row>,
+    /// The indices on this page: the first, and the one after the last.
+    start: u64,
+    end: u64,
+}
+
+pub(super) fn timeline(app: &App, frame: Frame) -> Page {
+    let (id, at) = (frame.get("id"), frame.number_in("at")?.unwrap_or(0));
+    let session = app
+        .runtime
+        .archive(|archive| Session::read(archive, id))?
+        .ok_or_else(|| not_found(format!("there is no session `{id}`")))?;
+    let start = at.min(session.events - 1) / EVENTS * EVENTS;
+    let end = session.events.min(start + EVENTS);
+    let rows =
+        app.runtime.archive(|archive| Row::all(archive, archive.session(id, start + 1, end)?))?;
+    Ok(Timeline { frame, session, rows: joined(rows), start, end }.render()?)
+}
+
+/// Puts each result that drew no finding into the row of its call.
+pub(super) fn joined(all: Vec<Row>) -> Vec<Row> {
+    let mut rows: Vec<Row> = Vec::new();
+    for row in all {
+        let wanted =
+            row.result.as_ref().and_then(|result| result.call).filter(|_| row.findings.is_empty());
+        let is_its_call = |call: &&mut Row| {
+            Some(call.index) == wanted && call.hook == HookPoint::ToolCall && call.result.is_none()
+        };
+        match rows.iter_mut().rfind(is_its_call) {
+            Some(call) => {
+                call.guidance = call
+                    .guidance
+                    .take()
+                    .into_iter()
+                    .chain(row.guidance)
+                    .reduce(|before, after| format!("{before}\n\n{after}"));
+                (call.result, call.incident) = (row.result, row.incident);
+            }
+            None => rows.push(row),
+        }
+    }
+    rows
+}

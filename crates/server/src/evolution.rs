@@ -1,0 +1,94 @@
+//! The report, proposals, and people's reviews of findings.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, State};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use snaffle_evolution::Report;
+use snaffle_runtime::evolve::{Action, Offer};
+use snaffle_runtime::{Error, Filter};
+
+use super::refusal::{Name, Posted};
+use super::{App, Refusal};
+
+/// A person's decision on a proposal.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Ruling {
+    action: Action,
+    by: Name,
+    /// Why, for the record.
+    reason: Option<String>,
+}
+
+/// A person's word on a finding.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Review {
+    session: String,
+    /// The event's place in the session, from 0.
+    index: u64,
+    /// Without it, the strictest finding is meant.
+    rule: Option<String>,
+    /// `false` takes an earlier mark back.
+    wrong: bool,
+    by: Name,
+}
+
+pub(super) async fn report(
+    State(app): State<Arc<App>>,
+    filter: Result<Query<Filter>, QueryRejection>,
+) -> Result<Json<Report>, Refusal> {
+    let Query(filter) = filter?;
+    app.run(move |app| app.runtime.report_on(&app.folder, &filter).map(Json)).await
+}
+
+pub(super) async fn proposals(State(app): State<Arc<App>>) -> Result<Json<Value>, Refusal> {
+    app.run(|app| {
+        app.runtime.proposals(&app.folder).map(|offers| Json(json!({ "proposals": offers })))
+    })
+    .await
+}
+
+pub(super) async fn proposal(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+) -> Result<Json<Value>, Refusal> {
+    app.run(move |app| {
+        let offer = app.runtime.proposal(&app.folder, &id)?;
+        Ok::<_, Error>(Json(offer.with_backtest(&app.runtime.backtest(&app.folder, &offer)?)))
+    })
+    .await
+}
+
+pub(super) async fn decide(
+    State(app): State<Arc<App>>,
+    Path(id): Path<String>,
+    Posted(Ruling { action, by, reason }): Posted<Ruling>,
+) -> Result<Json<Offer>, Refusal> {
+    app.run(move |app| {
+        app.runtime.decide(&app.folder, &id, action, &by.0, reason.as_deref()).map(Json)
+    })
+    .await
+}
+
+pub(super) async fn review(
+    State(app): State<Arc<App>>,
+    Posted(review): Posted<Review>,
+) -> Result<Json<Review>, Refusal> {
+    app.run(move |app| {
+        let rule = app.runtime.mark_wrong(
+            &review.session,
+            review.index,
+            review.rule.as_deref(),
+            &review.by.0,
+            review.wrong,
+        )?;
+        Ok::<_, Error>(Json(Review { rule: Some(rule), ..review }))
+    })
+    .await
+}

@@ -1,0 +1,58 @@
+//! `POST /v1/orders` and `GET /v1/course`: what a person tells a session, and where it stands.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{RawQuery, State};
+use axum::http::{HeaderMap, StatusCode};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use snaffle_engine::{Order, TaskState};
+use snaffle_event::{Event, EventBody, IdToken};
+
+use super::refusal::{Name, Posted};
+use super::{App, Refusal};
+
+/// A person's order to a session.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Given {
+    session: String,
+    /// Its working directory, if it has had no event yet.
+    cwd: Option<String>,
+    order: Order,
+    by: Name,
+    /// Their OpenID Connect token.
+    id_token: Option<IdToken>,
+}
+
+pub(super) async fn give(
+    State(app): State<Arc<App>>,
+    headers: HeaderMap,
+    Posted(Given { session, cwd, order, by, id_token }): Posted<Given>,
+) -> Result<Json<Value>, Refusal> {
+    app.run(move |app| {
+        app.runtime
+            .direct_at(
+                &Event { cwd, ..Event::new(&session, EventBody::SessionStart) },
+                order,
+                by.with(id_token, &headers),
+            )
+            .map(|()| Json(json!({ "session": session })))
+    })
+    .await
+}
+
+pub(super) async fn course(
+    State(app): State<Arc<App>>,
+    RawQuery(query): RawQuery,
+) -> Result<Json<TaskState>, Refusal> {
+    let given = form_urlencoded::parse(query.as_deref().unwrap_or_default().as_bytes())
+        .find(|(key, _)| key == "session");
+    let session = given
+        .ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "the parameter `session` is missing"))?
+        .1
+        .into_owned();
+    app.run(move |app| app.runtime.course(&session).map(Json)).await
+}

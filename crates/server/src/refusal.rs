@@ -1,0 +1,123 @@
+//! The server's errors, and the reading of bodies that gives them.
+
+use axum::body::Bytes;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{FromRequest, Request};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use snaffle_event::{EventError, IdToken};
+use snaffle_runtime::{By, Error};
+
+/// Why a request was not carried out.
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct Refusal {
+    #[serde(skip)]
+    pub(super) status: StatusCode,
+    /// The cause.
+    pub(super) error: String,
+    /// The path to the field that is wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) field: Option<String>,
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, error: impl ToString) -> Self {
+        Self { status, error: error.to_string(), field: None }
+    }
+
+    pub(super) fn internal(error: impl ToString) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+    }
+
+    /// `within` is the path to the faulty object in the body.
+    pub(super) fn invalid(error: &EventError, within: &str) -> Self {
+        let field = match error {
+            EventError::Field { field, .. } => field.as_str(),
+            EventError::Missing(field) => field,
+            EventError::TooLarge | EventError::Json(_) => "",
+        };
+        let path: Vec<_> = [within, field].into_iter().filter(|part| !part.is_empty()).collect();
+        let message =
+            if within.is_empty() { error.to_string() } else { format!("{within}: {error}") };
+        Self {
+            field: (!path.is_empty()).then(|| path.join(".")),
+            ..Self::new(StatusCode::BAD_REQUEST, message)
+        }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NoRequest(_)
+            | Error::NoSession(_)
+            | Error::NoProposal(_)
+            | Error::NoFinding { .. } => Self::new(StatusCode::NOT_FOUND, error),
+            Error::Identity(_) => Self::new(StatusCode::FORBIDDEN, error),
+            Error::Ledger { .. } => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
+            Error::Undecidable(_) | Error::Order(_) => Self::new(StatusCode::CONFLICT, error),
+            Error::Filter { field, .. } => {
+                Self { field: Some(field.into()), ..Self::new(StatusCode::BAD_REQUEST, error) }
+            }
+            _ => Self::internal(error),
+        }
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(error: QueryRejection) -> Self {
+        Self::new(error.status(), error.body_text())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let challenge = (self.status == StatusCode::UNAUTHORIZED)
+            .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.status, challenge, Extension(self.clone()), Json(self)).into_response()
+    }
+}
+
+impl From<askama::Error> for Refusal {
+    fn from(error: askama::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+/// A JSON body, whatever the request says that its type is.
+pub(super) struct Posted<T>(pub(super) T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Posted<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        let body = Bytes::from_request(request, state).await;
+        let body = body.map_err(|error| Refusal::new(error.status(), error.body_text()))?;
+        snaffle_event::parse_json(&body).map(Self).map_err(|error| Refusal::invalid(&error, ""))
+    }
+}
+
+/// A person's name, for the record.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub(super) struct Name(pub(super) String);
+
+impl Name {
+    /// A proxy that has signed the person in can add their token as a header.
+    pub(super) fn with(self, id_token: Option<IdToken>, headers: &axum::http::HeaderMap) -> By {
+        let from_header = || Some(IdToken(headers.get("X-Id-Token")?.to_str().ok()?.to_owned()));
+        By { name: self.0, id_token: id_token.or_else(from_header) }
+    }
+}
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        if name.trim().is_empty() { Err("the name is empty") } else { Ok(Self(name)) }
+    }
+}
