@@ -111,7 +111,12 @@ impl Archive<'_> {
         Ok(report)
     }
 
-    /// The latest `limit` records behind `figure` whose id is below `before`, the newest first.
+    /// The latest `limit` records that `figure` counts, the newest first.
+    pub fn latest(self, figure: &Figure, scope: &Scope, limit: usize) -> Result<Vec<Stored>> {
+        self.behind(figure, scope, u64::MAX, limit)
+    }
+
+    /// The same among those whose id is below `before`.
     pub fn behind(
         self,
         figure: &Figure,

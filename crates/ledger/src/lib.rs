@@ -28,7 +28,7 @@ mod verify;
 pub use backup::Backup;
 pub use chain::{Link, digest, hex, link, unhex};
 use database::Shared;
-pub use database::{Deadline, PATIENCE, with_deadline};
+pub use database::{Deadline, PATIENCE};
 use heads::Heads;
 pub use keys::{Key, PublicKey};
 pub use location::Location;

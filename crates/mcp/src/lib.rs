@@ -20,7 +20,7 @@ use message::{Head, error, tool_result};
 use serde_json::{Value, json};
 use snaffle_event::{Verdict, WITHHELD, parse_json, shown_text};
 use snaffle_runtime::threads::lock;
-use snaffle_runtime::{OpenCall, Reply, Session};
+use snaffle_runtime::{OpenCall, Session, ToolOutput};
 pub use stdio::run;
 
 /// How many unfinished requests are remembered. The result of a forgotten call is still scanned.
@@ -232,8 +232,11 @@ impl Proxy {
         } else if let Some(task) = task.filter(|_| result["content"].is_null()) {
             self.keep(Key::Task(task.clone()), Open::Call(call, subject));
         } else if let Some(error) = message.get_mut("error") {
-            let mut guarded =
-                call.finish(Reply { output: shown_text(error), ok: Some(false), exit_code: None });
+            let mut guarded = call.finish(ToolOutput {
+                output: shown_text(error),
+                ok: Some(false),
+                exit_code: None,
+            });
             guarded.cleaning.apply_within(error);
         } else if let Some(result) = message.get_mut("result") {
             judge_result(&self.session, Some(*call), result);
@@ -269,7 +272,7 @@ fn judge_result(session: &Session, call: Option<OpenCall>, result: &mut Value) {
         // Its keys and numbers reach the model too.
         whole => format!("{text}\n{whole}"),
     };
-    let reply = Reply { output, ok: Some(result["isError"] != true), exit_code: None };
+    let reply = ToolOutput { output, ok: Some(result["isError"] != true), exit_code: None };
     let guarded = call.unwrap_or_else(|| OpenCall::unknown(session.clone())).finish(reply);
     guarded.after.iter().for_each(tell_person);
     for key in ["content", "structuredContent"] {

@@ -78,10 +78,8 @@ impl Comparison {
     /// Plays the next event.
     pub fn event(&mut self, event: &Event) -> Result<Option<Change>, Error> {
         // Both sides must see one time, even for an event that has none.
-        let event = Event {
-            time: event.time.or_else(|| Some(jiff::Timestamp::now().as_millisecond())),
-            ..event.clone()
-        };
+        let event =
+            Event { time: event.time.or_else(|| Some(crate::clock::now())), ..event.clone() };
         let records = self.both(|runtime| Ok(runtime.try_handle(&event, None)?.record))?;
         Ok(self.count(&records))
     }

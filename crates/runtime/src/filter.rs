@@ -42,7 +42,7 @@ pub(crate) fn given(text: &Option<String>) -> Option<&str> {
 impl Filter {
     /// All of it but the trace, as the ledger is asked.
     pub fn scope(&self) -> Result<Scope, Error> {
-        let now = jiff::Timestamp::now().as_millisecond();
+        let now = crate::clock::now();
         let day = |field, text| {
             given(text)
                 .map(|text| day_from(text, now))

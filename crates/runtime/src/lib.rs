@@ -5,40 +5,55 @@
 //! The hook, the server, the MCP proxy and Python all call this one runtime, and the engine that decides does no
 //! I/O, so every integration gives the same verdicts. Embedders import it through the crate `snaffle`.
 
+mod approvals;
 pub mod audit;
+mod backend;
+mod builder;
+mod clock;
 mod comparison;
-mod diagnose;
 mod disk;
 mod error;
+mod events;
 pub mod evolve;
 mod examples;
 mod filter;
 mod folders;
+mod group_commit;
+mod judge;
 mod known_files;
-mod open_call;
-#[cfg(feature = "client")]
-mod outside;
+mod orders;
+mod outage;
+mod people;
 pub mod plans;
 mod policies;
-mod policy_files;
 pub mod process;
 mod project;
+mod records;
+mod reviews;
 mod runtime;
+mod sender;
+#[cfg(feature = "client")]
+mod services;
 mod session;
 mod setup;
+mod stop_checks;
+mod store;
 pub mod threads;
 
+pub use approvals::{Approval, ApprovalRequest};
+pub use builder::Builder;
 pub use comparison::{Change, Comparison, Ruling};
-pub use diagnose::{DIAGNOSE_DESCRIPTION, diagnose_schema};
 pub use error::Error;
 pub use examples::{ExampleFailure, PlayedStep, TestRun, example_steps, recorded_event};
 pub use filter::Filter;
 pub use folders::Folders;
-pub use open_call::{Guarded, OpenCall, POLL, Reply};
-pub use policy_files::PolicyFiles;
+pub use judge::Explanation;
+pub use outage::Deferred;
+pub use people::By;
+pub use policies::PolicyFiles;
 pub use project::Project;
-pub use runtime::{
-    Approval, Builder, By, Decided, Deferred, Explanation, Handled, Request, Runtime, request_key,
+pub use runtime::{Decided, Handled, Runtime, request_key};
+pub use session::{
+    DIAGNOSE_DESCRIPTION, Guarded, OpenCall, POLL, Session, ToolOutput, diagnose_schema,
 };
-pub use session::Session;
 pub use setup::{Oidc, Setup};

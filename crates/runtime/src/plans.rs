@@ -7,14 +7,17 @@ use std::{env, fs};
 
 use serde_json::json;
 use snaffle_engine::secrets::Scope;
-use snaffle_engine::{Audit, Order};
-use snaffle_event::text::one_line;
-use snaffle_event::{Event, EventBody};
+use snaffle_engine::{Audit, Order, PlanRecord};
+use snaffle_event::EventBody;
+use snaffle_event::text::{fingerprint, one_line};
+use snaffle_evolution::OWN_SESSIONS;
 use snaffle_plan::MAX_PLAN_BYTES;
 pub use snaffle_plan::{Closure, Fault, Format, Plan, Remark, Report, Terms, scaffold};
 use snaffle_rootcause::Reading;
 
 use crate::disk::normal;
+use crate::sender::Sender;
+use crate::store::Address;
 use crate::{By, Error, Project, Runtime};
 
 /// Reads the plan at `file`.
@@ -72,43 +75,55 @@ pub fn today() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%d").to_string()
 }
 
-/// An event in the session that holds what people say about the plans of the project around `file`.
-fn place_of(file: &Path) -> (Event, String) {
-    let file = normal(file);
-    let folder = snaffle_event::path::parent(&file);
-    let project = Project::around(folder).unwrap_or_else(|| Project::at(Path::new(".")));
-    let session = own_session("plans", &project.repository);
-    (Event { cwd: Some(project.root), ..Event::new(session, EventBody::SessionStart) }, file)
+/// A plan's file, with the session that holds what people say about its project's plans.
+struct PlanFile {
+    /// In normal form.
+    path: String,
+    project_root: PathBuf,
+    sender: Sender,
+}
+
+impl PlanFile {
+    fn at(file: &Path) -> Self {
+        let path = normal(file);
+        let folder = snaffle_event::path::parent(&path);
+        let project = Project::around(folder).unwrap_or_else(|| Project::at(Path::new(".")));
+        let session = own_session("plans", &project.repository);
+        let sender = Sender::new(session, Some(project.root.clone()));
+        Self { path, project_root: project.root.into(), sender }
+    }
 }
 
 /// The id of a session that holds Snaffle's own records, which reports leave out.
 pub fn own_session(kind: &str, subject: &str) -> String {
-    format!(
-        "{}{kind}:{:016x}",
-        snaffle_evolution::OWN_SESSIONS,
-        snaffle_event::text::fingerprint([subject])
-    )
+    format!("{OWN_SESSIONS}{kind}:{:016x}", fingerprint([subject]))
 }
 
 impl Runtime {
     /// Pins the goal and the gates of the plan at `file`. Call this only on a person's word.
     pub fn attest_plan(&self, file: &Path, by: impl Into<By>) -> Result<(), Error> {
-        let (place, file) = place_of(file);
-        self.direct_at(&place, Order::AttestPlan { file }, by.into())
+        let PlanFile { path, sender, .. } = PlanFile::at(file);
+        self.direct_at(&sender, Order::AttestPlan { file: path }, by.into())
+    }
+
+    /// What is on record about a plan. That is stored by key, so reading it takes a transaction.
+    fn plan_record(&self, PlanFile { path, sender, .. }: &PlanFile) -> Result<PlanRecord, Error> {
+        let mut store = self.store(&sender.session)?;
+        let mut transaction = store.begin(Address::main(&sender.session))?;
+        let record = transaction.state().docket(path);
+        let _ = transaction.roll_back();
+        Ok(record)
     }
 
     /// How `plan`, which is at `file`, departs from what was attested.
     pub fn plan_breaches(&self, file: &Path, plan: &Plan) -> Result<Vec<Remark>, Error> {
-        let (place, file) = place_of(file);
-        let terms = self.with_state(&place.session, |state| state.docket(&file).terms)?;
+        let file = PlanFile::at(file);
+        let Some(attested) = self.plan_record(&file)?.terms else { return Ok(Vec::new()) };
         // What was attested had its secrets removed.
-        let project = Project::at(Path::new(place.cwd.as_deref().unwrap_or(".")));
-        let now = || {
-            self.with_policy(&project, |policy| {
-                Plan::read(&policy.secrets.redact(plan.text(), Scope::Likely)).summary().terms
-            })
-        };
-        Ok(terms.map(|terms| terms.breaches(&now())).unwrap_or_default())
+        let current = self.with_policy(&Project::at(&file.project_root), |policy| {
+            Plan::read(&policy.secrets.redact(plan.text(), Scope::Likely)).summary().terms
+        });
+        Ok(attested.breaches(&current))
     }
 
     /// Closes the plan at `file`, or gives what stands in the way and leaves it as it is.
@@ -123,28 +138,22 @@ impl Runtime {
         limit: Duration,
         starts: &mut dyn FnMut(&str),
     ) -> Result<Vec<String>, Error> {
-        let ((place, path), plan) = (place_of(file), read(file)?);
-        let audit = audit.map_or_else(
-            || self.with_state(&place.session, |state| state.docket(&path).audit),
-            |audit| Ok(Some(audit)),
-        )?;
+        let located = PlanFile::at(file);
+        let plan = read(file)?;
+        let audit = if audit.is_some() { audit } else { self.plan_record(&located)?.audit };
         let mut obstacles = self.plan_obstacles(file, &plan)?;
         let Some(audit) = audit.clone().filter(|audit| audit.passed) else {
             obstacles.push(
                 "it has had no independent audit since its last change; a person who has done one adds --audited".into(),
             );
-            obstacles.extend(
-                audit
-                    .into_iter()
-                    .flat_map(|audit| audit.remaining)
-                    .map(|item| format!("the audit left this: {item}")),
-            );
+            let remaining = audit.into_iter().flat_map(|audit| audit.remaining);
+            obstacles.extend(remaining.map(|item| format!("the audit left this: {item}")));
             return Ok(obstacles);
         };
         if obstacles.is_empty() {
             for command in plan.commands() {
                 starts(&command);
-                obstacles.extend(self.run_gate(&place, &command, limit).err());
+                obstacles.extend(self.run_gate(&located, &command, limit).err());
             }
         }
         // The gates may have taken long, or changed the plan themselves.
@@ -152,29 +161,22 @@ impl Runtime {
             obstacles.push("the plan changed while its gates ran".into());
         }
         if obstacles.is_empty() {
-            let text = plan.closed(Closure {
-                auditor: &audit.by,
-                evidence: &audit.evidence,
-                date: &today(),
-            });
-            self.identify(&by)?;
-            crate::folders::replace(Path::new(&path), &text)?;
-            self.direct_at(&place, Order::ClosePlan { file: path }, by)?;
+            let closure = Closure { auditor: &audit.by, evidence: &audit.evidence, date: &today() };
+            self.identities.identify(&by)?;
+            crate::folders::replace(Path::new(&located.path), &plan.closed(closure))?;
+            self.direct_at(&located.sender, Order::ClosePlan { file: located.path }, by)?;
         }
         Ok(obstacles)
     }
 
     /// What would be wrong with `plan`, which is at `file`, even after its gates and an audit had passed.
     pub fn plan_obstacles(&self, file: &Path, plan: &Plan) -> Result<Vec<String>, Error> {
-        let closed = Plan::read(&plan.closed(Closure {
-            auditor: "someone",
-            evidence: "something",
-            date: "today",
-        }));
+        let closure = Closure { auditor: "someone", evidence: "something", date: "today" };
+        let closed = Plan::read(&plan.closed(closure));
         let mut obstacles: Vec<_> = closed.check().problems.iter().map(Remark::to_string).collect();
-        obstacles.extend(
-            plan.is_dropped().then(|| "its status says that it was given up or replaced".into()),
-        );
+        if plan.is_dropped() {
+            obstacles.push("its status says that it was given up or replaced".into());
+        }
         if !closed.claims_complete() {
             obstacles
                 .extend(closed.summary().next.iter().map(|item| format!("this is open: {item}")));
@@ -184,24 +186,17 @@ impl Runtime {
     }
 
     /// An agent may have written the command, so it runs only if the policy would let an agent run it.
-    fn run_gate(&self, place: &Event, command: &str, limit: Duration) -> Result<(), String> {
-        let body = EventBody::ToolCall {
-            id: None,
-            tool: "Bash".into(),
-            input: json!({ "command": command }),
-        };
-        let verdict = self
-            .explain(&Event { body, ..place.clone() })
-            .map_err(|error| error.to_string())?
-            .record
-            .judgement
-            .verdict;
+    fn run_gate(&self, plan: &PlanFile, command: &str, limit: Duration) -> Result<(), String> {
+        let input = json!({ "command": command });
+        let call = plan.sender.event(EventBody::ToolCall { id: None, tool: "Bash".into(), input });
+        let explanation = self.explain(&call).map_err(|error| error.to_string())?;
+        let verdict = explanation.record.judgement.verdict;
         match verdict.findings.iter().find(|finding| finding.decision.blocks()) {
             Some(finding) => Err(format!(
                 "the gate `{command}` is not run, because {} objects: {}",
                 finding.rule, finding.message
             )),
-            None => self.run_check(command, Path::new(place.cwd.as_deref().unwrap_or(".")), limit),
+            None => self.run_check(command, &plan.project_root, limit),
         }
     }
 
@@ -209,17 +204,13 @@ impl Runtime {
     pub fn run_check(&self, command: &str, folder: &Path, limit: Duration) -> Result<(), String> {
         let (output, exit_code) = crate::process::run_shell(command, folder, limit)
             .map_err(|error| format!("`{command}` cannot be started: {error}"))?;
-        let project = Project::at(folder);
-        let symptom = || {
-            self.with_policy(&project, |policy| {
-                let output = policy.secrets.redact(&output, Scope::Likely);
-                Reading::of(&output).failure(exit_code, &policy.patterns).symptom
-            })
-        };
         if exit_code == Some(0) {
-            Ok(())
-        } else {
-            Err(format!("`{command}` fails: {}", one_line(&symptom(), 400)))
+            return Ok(());
         }
+        let symptom = self.with_policy(&Project::at(folder), |policy| {
+            let output = policy.secrets.redact(&output, Scope::Likely);
+            Reading::of(&output).failure(exit_code, &policy.patterns).symptom
+        });
+        Err(format!("`{command}` fails: {}", one_line(&symptom, 400)))
     }
 }

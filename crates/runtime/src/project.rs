@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use snaffle_effects::Facts;
+use snaffle_effects::{Facts, Worktree};
 use snaffle_event::path;
 
 use crate::disk::{Disk, normal};
@@ -18,15 +18,20 @@ pub struct Project {
     pub policy: Option<PathBuf>,
 }
 
+fn holder_of(policy: &Path) -> Option<&str> {
+    policy.parent()?.to_str()
+}
+
 impl Project {
     /// The project that `folder` lies in. A folder that lies in none is its own.
     pub fn at(folder: &Path) -> Self {
         let folder = normal(folder);
-        Self::around(&folder).unwrap_or(Self {
-            root: folder.clone(),
-            repository: folder,
-            policy: None,
-        })
+        Self::around(&folder).unwrap_or_else(|| Self::recorded(&folder, &folder))
+    }
+
+    /// One that is known only by its folders, as in a recording. It has no policy of its own.
+    pub(crate) fn recorded(root: &str, repository: &str) -> Self {
+        Self { root: root.to_owned(), repository: repository.to_owned(), policy: None }
     }
 
     /// Its `.snaffle/`, or where that would be.
@@ -36,11 +41,7 @@ impl Project {
 
     /// The folder that holds its `.snaffle/`, or without one, its main checkout.
     pub(crate) fn policy_home(&self) -> &str {
-        self.policy
-            .as_deref()
-            .and_then(Path::parent)
-            .and_then(Path::to_str)
-            .unwrap_or(&self.repository)
+        self.policy.as_deref().and_then(holder_of).unwrap_or(&self.repository)
     }
 
     /// The project that the normal path `folder` lies in.
@@ -53,8 +54,7 @@ impl Project {
                 .find(|policy| policy.symlink_metadata().is_ok_and(|found| !found.is_file()))
         };
         let mut policy = policy_above(folder);
-        let holder =
-            policy.as_deref().and_then(Path::parent).and_then(Path::to_str).map(str::to_owned);
+        let holder = policy.as_deref().and_then(holder_of).map(str::to_owned);
         let Some(mut worktree) = Disk.worktree(folder) else {
             return holder.map(|root| Self { repository: root.clone(), root, policy });
         };
@@ -66,10 +66,8 @@ impl Project {
             }
             // A submodule, or one of several repositories under one policy, is part of the larger project.
             Some(holder) => {
-                worktree = Disk.worktree(&holder).unwrap_or(snaffle_effects::Worktree {
-                    repository: holder.clone(),
-                    root: holder,
-                })
+                let bare = Worktree { repository: holder.clone(), root: holder };
+                worktree = Disk.worktree(&bare.root).unwrap_or(bare);
             }
             None => {}
         }

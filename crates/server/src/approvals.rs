@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use snaffle_engine::Answer;
 use snaffle_runtime::threads::blocking;
-use snaffle_runtime::{Approval, POLL, Request};
+use snaffle_runtime::{Approval, ApprovalRequest, POLL};
 
 use super::refusal::{Name, Posted};
 use super::{App, Refusal, Stopping};
@@ -21,7 +21,7 @@ pub(super) const MAX_WAIT_SECONDS: u64 = 300;
 /// The open requests, the newest first.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Requests {
-    requests: Vec<Request>,
+    requests: Vec<ApprovalRequest>,
 }
 
 /// A person's answer.

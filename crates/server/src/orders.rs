@@ -9,7 +9,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use snaffle_engine::{Order, TaskState};
-use snaffle_event::{Event, EventBody, IdToken};
+use snaffle_event::IdToken;
+use snaffle_runtime::Session;
+use snaffle_runtime::threads::blocking;
 
 use super::refusal::{Name, Posted};
 use super::{App, Refusal};
@@ -32,16 +34,12 @@ pub(super) async fn give(
     headers: HeaderMap,
     Posted(Given { session, cwd, order, by, id_token }): Posted<Given>,
 ) -> Result<Json<Value>, Refusal> {
-    app.run(move |app| {
-        app.runtime
-            .direct_at(
-                &Event { cwd, ..Event::new(&session, EventBody::SessionStart) },
-                order,
-                by.with(id_token, &headers),
-            )
-            .map(|()| Json(json!({ "session": session })))
-    })
-    .await
+    let mut handle = Session::new(app.runtime.clone(), &session);
+    if let Some(cwd) = cwd {
+        handle = handle.cwd(cwd);
+    }
+    blocking(move || handle.direct(order, by.with(id_token, &headers))).await?;
+    Ok(Json(json!({ "session": session })))
 }
 
 pub(super) async fn course(

@@ -56,7 +56,7 @@ impl Queue {
                 }
             }
             let events = taken.iter().map(|(sent, _)| (&sent.0, sent.1.as_deref()));
-            let handled = self.runtime.judge_together(events);
+            let handled = self.runtime.judge_group(events);
             // With none, the first may have checks to run, which must hold up nobody else.
             for ((_, answer), handled) in taken.drain(..handled.len().max(1)).zip(handled) {
                 let _ = answer.send(handled);

@@ -35,10 +35,14 @@ pub use snaffle_ledger::Location;
 #[cfg(feature = "mcp")]
 pub use snaffle_mcp as mcp;
 pub use snaffle_policy::{Budget, Compiled, Layer, Policy};
+
+/// The earlier name of [`ToolOutput`].
+#[deprecated = "it is now called `ToolOutput`"]
+pub type Reply = ToolOutput;
 pub use snaffle_runtime::{
-    Approval, Builder, By, Change, Comparison, DIAGNOSE_DESCRIPTION, Decided, Error,
-    ExampleFailure, Explanation, Filter, Folders, Guarded, Handled, Oidc, OpenCall, PlayedStep,
-    PolicyFiles, Project, Reply, Request, Ruling, Runtime, Session, Setup, TestRun, audit,
+    Approval, ApprovalRequest, Builder, By, Change, Comparison, DIAGNOSE_DESCRIPTION, Decided,
+    Error, ExampleFailure, Explanation, Filter, Folders, Guarded, Handled, Oidc, OpenCall,
+    PlayedStep, PolicyFiles, Project, Ruling, Runtime, Session, Setup, TestRun, ToolOutput, audit,
     diagnose_schema, evolve, example_steps, plans, recorded_event,
 };
 #[cfg(feature = "server")]

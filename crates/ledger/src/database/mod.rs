@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use patience::{Deadline, PATIENCE, with_deadline};
+pub use patience::{Deadline, PATIENCE};
 
 use crate::{Error, Location, Result, compression};
 

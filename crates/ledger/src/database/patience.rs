@@ -29,12 +29,6 @@ impl Drop for Deadline {
     }
 }
 
-/// Runs `work` under a [`Deadline`].
-pub fn with_deadline<T>(deadline: Instant, work: impl FnOnce() -> T) -> T {
-    let _deadline = Deadline::at(deadline);
-    work()
-}
-
 /// When a wait that begins now must end.
 pub(super) fn deadline() -> Instant {
     DEADLINE.get().unwrap_or_else(|| Instant::now() + PATIENCE)

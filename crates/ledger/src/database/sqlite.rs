@@ -163,7 +163,8 @@ impl Sqlite {
     }
 
     fn checkpoint_without_waiting(&mut self) -> Result<()> {
-        patience::with_deadline(Instant::now(), || self.checkpoint())
+        let _deadline = patience::Deadline::at(Instant::now());
+        self.checkpoint()
     }
 }
 

@@ -112,7 +112,7 @@ impl Runtime {
                 .into_iter()
                 .flat_map(|audit| audit.chains.accepted)
                 .map(|at| (at.session, at.position));
-            let time = Some(snaffle_evolution::moment(jiff::Timestamp::now().as_millisecond()));
+            let time = Some(snaffle_evolution::moment(crate::clock::now()));
             write(Line {
                 snaffle_bundle: Some(FORMAT),
                 time,

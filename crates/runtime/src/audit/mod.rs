@@ -20,10 +20,11 @@ pub use receipt::{Conformance, Deed, Phases, PolicyUse, Receipt, RuleUse, Visit}
 use serde::Serialize;
 use snaffle_engine::{Note, POLICIES, Record};
 use snaffle_evolution::{Archive, Scope, Tally};
+use snaffle_ledger::Key;
 pub use snaffle_ledger::{Break, Cause, PublicKey, Verification};
-use snaffle_ledger::{Key, digest, hex};
 pub use upkeep::Restored;
 
+use crate::policies::text_digest;
 use crate::{Error, Runtime};
 
 /// What a verification found.
@@ -40,15 +41,6 @@ pub struct Audit {
     pub altered_policies: Vec<String>,
 }
 
-/// Stands for a session's record at `position`, from 1.
-pub(crate) fn record_id(session: &str, position: u64) -> String {
-    hex(&digest([session.as_bytes(), &position.to_be_bytes()])[..16])
-}
-
-pub(crate) fn text_digest(text: &str) -> String {
-    hex(&digest([text.as_bytes()]))
-}
-
 /// The digest of the policy's text, if the session opens under that policy here or changes to it.
 fn policy_digest(record: &Record) -> Option<&String> {
     record
@@ -61,7 +53,7 @@ fn policy_digest(record: &Record) -> Option<&String> {
 impl Runtime {
     fn key(&self) -> Result<Key, Error> {
         let mut open = self.open_ledger()?;
-        let file = open.location.key.clone();
+        let file = open.opening.location.key.clone();
         open.read(|_| Key::read_or_make(&file))
     }
 

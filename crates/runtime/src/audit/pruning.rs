@@ -8,7 +8,7 @@ use snaffle_engine::Record;
 use snaffle_evolution::{Archive, Metric, Scope, marks};
 use snaffle_ledger::{Break, Ledger, Link, Order, day_of};
 
-use crate::runtime::ledger_error;
+use crate::store::ledger_error;
 use crate::{Error, Runtime};
 
 /// For more sessions than this, verifying all at once is quicker than each by itself.
@@ -61,7 +61,7 @@ impl Runtime {
         });
         match in_place {
             Err(Error::Ledger { is_file: true, cause, .. }) if cause.is_full() => {
-                self.close_connections();
+                self.backend.local()?.close_connections();
                 let prune = |copy: &mut Ledger| {
                     let mut progress = progress.clone();
                     progress.prune(copy, age, usize::MAX).map(|()| progress)
@@ -130,7 +130,7 @@ fn old_sessions(
     limit: usize,
 ) -> snaffle_ledger::Result<Vec<(String, u64)>> {
     let age = age.as_millis().try_into().unwrap_or(i64::MAX);
-    let cutoff = jiff::Timestamp::now().as_millisecond().saturating_sub(age);
+    let cutoff = crate::clock::now().saturating_sub(age);
     let scope = Scope { last_day: Some(day_of(cutoff)), ..Scope::default() };
     let mut old = Vec::new();
     for id in ledger

@@ -6,7 +6,7 @@ use serde::Serialize;
 use snaffle_ledger::Backup;
 
 use super::{Audit, Cause};
-use crate::runtime::ledger_error;
+use crate::store::ledger_error;
 use crate::{Error, Runtime};
 
 /// What restoring a backup has done.

@@ -16,9 +16,10 @@ pub use snaffle_evolution::proposals::{Action, Change, Evidence, Kind, Proposal}
 use snaffle_evolution::proposals::{Counts, Decided, draft};
 use target::Target;
 
+use crate::clock::now;
+use crate::people::sanitized;
 use crate::policies::Origin;
 use crate::policies::history::Tracked;
-use crate::runtime::kept;
 use crate::{Error, Filter, Runtime, Session};
 
 const MAX_BRIEFED: usize = 5;
@@ -225,9 +226,9 @@ impl Runtime {
         }
         let decided = Decided {
             action,
-            by: kept(by),
-            reason: reason.map(kept),
-            time: jiff::Timestamp::now().as_millisecond(),
+            by: sanitized(by),
+            reason: reason.map(sanitized),
+            time: now(),
             counts: Counts::of(
                 &self.archive(|archive| archive.tally(&target.scope))?,
                 &offer.proposal,
@@ -254,7 +255,7 @@ impl Runtime {
             );
         }
         // A decider may do this from within one of its own calls.
-        if let Some(Origin::User(folders)) = self.policy_origin() {
+        if let Some(Origin::User(folders)) = self.judge.origin() {
             let project = crate::Project::at(folder);
             let changed = (offer.policy != folders.config).then_some(&project);
             Tracked::read(&folders, changed).allow_change();

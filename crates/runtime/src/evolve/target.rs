@@ -23,7 +23,7 @@ pub(super) struct Target {
 impl Runtime {
     /// The project's folder and the user's, or the one folder that this runtime was given.
     pub(super) fn targets(&self, folder: &Path) -> Vec<Target> {
-        let (Some(origin), project) = (self.policy_origin(), Project::at(folder)) else {
+        let (Some(origin), project) = (self.judge.origin(), Project::at(folder)) else {
             return Vec::new();
         };
         let target =

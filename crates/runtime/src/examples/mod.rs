@@ -3,17 +3,19 @@
 mod steps;
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
 use snaffle_data::SourceFile;
-use snaffle_engine::{Judgement, PolicyChecks, SCRIPT_FAILED};
-use snaffle_event::Decision;
-use snaffle_policy::{Example, Layer, Level, Policy, Profile, Rule, compile};
-use snaffle_rootcause::{Patterns, Reading};
-use steps::Scene;
+use snaffle_engine::{DueCheck, Judgement, PolicyChecks, SCRIPT_FAILED};
+use snaffle_event::{Decision, Event, EventBody, Verdict};
+use snaffle_policy::{Compiled, Example, Layer, Level, Policy, Profile, Rule, compile};
+use snaffle_rootcause::{Pattern, Patterns, Reading};
+use steps::Scenario;
 pub use steps::{example_steps, recorded_event};
 
+use crate::store::Address;
 use crate::{Error, PolicyFiles, Runtime};
 
 /// What became of a policy's examples.
@@ -58,22 +60,16 @@ impl PolicyFiles {
     ///
     /// An example is played under its own layer and those below, so that an exception above does not make it fail.
     pub fn test(&self, is_wanted: impl Fn(&str) -> bool) -> Result<TestRun, Error> {
-        let (compiled, mut run) = (self.compile()?, TestRun::default());
-        let mut stage = Stage { layers: self.all_layers(), policies: HashMap::new() };
-        stage.policies.insert((stage.layers.len(), None), compiled.policy.clone());
-        let of_rules = compiled
-            .examples
-            .iter()
-            .filter(|example| is_wanted(&example.rule))
-            .map(|example| stage.play(example));
-        let patterns = &compiled.policy.patterns;
-        let of_patterns =
-            patterns.iter().filter(|pattern| is_wanted(&pattern.id)).flat_map(|pattern| {
-                pattern
-                    .examples
-                    .iter()
-                    .map(|output| classify(patterns, &pattern.id, pattern.provider, output))
-            });
+        let Compiled { policy, examples, .. } = self.compile()?;
+        let mut player = Player { layers: self.all_layers(), policies: HashMap::new() };
+        player.policies.insert((player.layers.len(), None), policy.clone());
+        let examples = examples.iter().filter(|example| is_wanted(&example.rule));
+        let of_rules = examples.map(|example| player.play(example));
+        let patterns = policy.patterns.iter().filter(|pattern| is_wanted(&pattern.id));
+        let of_patterns = patterns.flat_map(|pattern| {
+            pattern.examples.iter().map(|output| classify(&policy.patterns, pattern, output))
+        });
+        let mut run = TestRun::default();
         for failure in of_rules.chain(of_patterns) {
             run.passed += usize::from(failure.is_none());
             run.failures.extend(failure);
@@ -82,16 +78,13 @@ impl PolicyFiles {
     }
 }
 
-fn classify(
-    patterns: &Patterns,
-    id: &str,
-    is_of_provider: bool,
-    output: &str,
-) -> Option<ExampleFailure> {
-    let of_provider =
-        patterns.of_provider(output).filter(|_| is_of_provider).map(|found| found.id.clone());
-    let class = of_provider.unwrap_or_else(|| Reading::of(output).failure(None, patterns).class);
-    (class != id).then(|| ExampleFailure {
+fn classify(patterns: &Patterns, pattern: &Pattern, output: &str) -> Option<ExampleFailure> {
+    let id = &pattern.id;
+    let class = match patterns.of_provider(output) {
+        Some(found) if pattern.provider => found.id.clone(),
+        _ => Reading::of(output).failure(None, patterns).class,
+    };
+    (class != *id).then(|| ExampleFailure {
         subject: id.to_owned(),
         example: output.into(),
         expected: format!("it is classed as {id}"),
@@ -100,13 +93,14 @@ fn classify(
     })
 }
 
-struct Stage {
+/// Plays rules' examples, and compiles each policy that they need once.
+struct Player {
     layers: Vec<Layer>,
     /// By the number of layers, and an example's own settings.
     policies: HashMap<(usize, Option<String>), Policy>,
 }
 
-impl Stage {
+impl Player {
     fn play(&mut self, example: &Example) -> Option<ExampleFailure> {
         let mut steps = Vec::new();
         let problem = self.try_play(example, &mut steps).err()?;
@@ -121,124 +115,124 @@ impl Stage {
     }
 
     fn try_play(&mut self, example: &Example, played: &mut Vec<PlayedStep>) -> Result<(), String> {
-        let scene = Scene::read(&example.steps)?;
-        let mut policy = self.policy(example, scene.settings)?;
-        let rule = policy
-            .all_rules()
-            .find(|rule| rule.id == example.rule)
-            .cloned()
-            .ok_or("the rule is in a higher layer")?;
+        let scenario = Scenario::read(&example.steps)?;
+        let mut policy = self.policy(example, scenario.settings)?;
+        let rule = policy.all_rules().find(|rule| rule.id == example.rule);
+        let rule = rule.cloned().ok_or("the rule is in a higher layer")?;
         if rule.level == Level::Off {
-            return if example.fires && self.is_test(example) {
-                Err("the rule is switched off".into())
-            } else {
-                Ok(())
-            };
+            let must_fire = example.fires && self.is_test(example);
+            return if must_fire { Err("the rule is switched off".into()) } else { Ok(()) };
         }
         policy.profile = profile_for(&rule, &policy);
         // What a project remembers must not pass from one example to the next, so each has its own runtime.
-        let runtime = Runtime::builder().policy(policy).replaying_with(scene.files).build();
-        let (count, mut last, mut miss) = (scene.steps.len(), Judgement::default(), None);
-        for (index, (step, events)) in scene.steps.into_iter().enumerate() {
-            let mut step = PlayedStep { step, decision: Decision::Allow, rules: Vec::new() };
+        let runtime = Runtime::builder().policy(policy).replaying_with(scenario.files).build();
+        let mut last = Judgement::default();
+        // Why the rule did not fire on the last step.
+        let mut miss = None;
+        for (number, step) in (1..).zip(&scenario.steps) {
+            let mut met = PlayedStep {
+                step: step.written.clone(),
+                decision: Decision::Allow,
+                rules: Vec::new(),
+            };
+            if let Some(order) = step.written.get("order") {
+                let order = serde_json::from_value(order.clone())
+                    .map_err(|error| format!("`order`: {error}"))?;
+                let given = runtime.direct_at(&step.sender(), order, "a person".into());
+                given.map_err(|error| error.to_string())?;
+                played.push(met);
+                continue;
+            }
             // A call that comes with its result is judged at the hook point that the rule is about.
-            let judged = events
-                .iter()
-                .rposition(|event| rule.hooks.contains(&event.body.hook_point()))
-                .unwrap_or(0);
-            for (at, event) in events.iter().enumerate() {
-                if let Some(order) = step.step.get("order") {
-                    let order = serde_json::from_value(order.clone())
-                        .map_err(|error| format!("`order`: {error}"))?;
-                    runtime
-                        .direct_at(event, order, "a person".into())
-                        .map_err(|error| error.to_string())?;
-                    continue;
-                }
-                let judgement = if let Some(command) = step.step["check"].as_str() {
-                    runtime
-                        .suppose_check(event, command)
-                        .map_err(|error| error.to_string())?
-                        .record
-                        .judgement
-                } else if index + 1 == count && at == judged {
-                    let explanation =
-                        runtime.handle_explained(event).map_err(|error| error.to_string())?;
-                    let trial = explanation.trials.iter().find(|trial| trial.rule == rule.id);
-                    miss = trial.map_or(
-                        Some(format!("it is not tried on `{}`", event.body.hook_point())),
-                        |trial| trial.miss.map(|miss| miss.to_string()),
-                    );
-                    last = explanation.record.judgement;
-                    last.clone()
+            let is_tried = |event: &Event| rule.hooks.contains(&event.body.hook_point());
+            let judged = step.events.iter().rposition(is_tried).unwrap_or(0);
+            for (at, event) in step.events.iter().enumerate() {
+                let judgement = if let Some(command) = step.written["check"].as_str() {
+                    suppose_check(&runtime, event, command)
+                } else if number == scenario.steps.len() && at == judged {
+                    judge_rule(&runtime, event, &rule).map(|judged| {
+                        (last, miss) = judged;
+                        last.clone()
+                    })
                 } else {
-                    runtime
-                        .try_handle(event, None)
-                        .map_err(|error| error.to_string())?
-                        .record
-                        .judgement
+                    runtime.try_handle(event, None).map(|decided| decided.record.judgement)
                 };
-                step.decision = step.decision.max(judgement.verdict.decision);
-                step.rules.extend(judgement.fired().map(str::to_owned));
-                let findings = judgement
-                    .verdict
-                    .findings
-                    .iter()
-                    .map(|finding| (finding.rule.as_str(), &finding.message));
-                let mut messages = findings
-                    .chain(judgement.verdict.context.iter().map(|context| ("a reminder", context)));
-                if let Some((rule, error)) = messages
-                    .find_map(|(rule, message)| Some((rule, message.split_once(SCRIPT_FAILED)?.1)))
-                {
-                    played.push(step);
-                    return Err(format!("the script of {rule} fails: {error}"));
+                let judgement = judgement.map_err(|error| error.to_string())?;
+                met.decision = met.decision.max(judgement.verdict.decision);
+                met.rules.extend(judgement.fired().map(str::to_owned));
+                if let Some(failure) = script_failure(&judgement.verdict) {
+                    played.push(met);
+                    return Err(failure);
                 }
             }
-            played.push(step);
+            played.push(met);
         }
-        let message = last
-            .verdict
-            .findings
-            .iter()
-            .find(|finding| finding.rule == rule.id)
-            .map(|finding| &finding.message);
-        match (example.fires, last.fired().any(|fired| fired == rule.id)) {
-            (false, true) => Err(format!(
-                "it fires: {}",
-                message.or(last.verdict.context.as_ref()).map_or("", String::as_str)
-            )),
-            (true, false) => Err(format!(
-                "it passes{}",
-                miss.map(|why| format!(", because {why}")).unwrap_or_default()
-            )),
+        let finding = last.verdict.findings.iter().find(|finding| finding.rule == rule.id);
+        let message = finding.map(|finding| &finding.message).or(last.verdict.context.as_ref());
+        match (example.fires, last.fired().any(|fired| fired == rule.id), miss) {
+            (false, true, _) => Err(format!("it fires: {}", message.map_or("", String::as_str))),
+            (true, false, Some(why)) => Err(format!("it passes, because {why}")),
+            (true, false, None) => Err("it passes".into()),
             _ => Ok(()),
         }
     }
 
     fn is_test(&self, example: &Example) -> bool {
-        self.layers
-            .iter()
-            .flat_map(|layer| &layer.tests)
-            .any(|file| file.name == example.source.name)
+        let mut tests = self.layers.iter().flat_map(|layer| &layer.tests);
+        tests.any(|file| file.name == example.source.name)
     }
 
     fn policy(&mut self, example: &Example, settings: Option<String>) -> Result<Policy, String> {
-        let own = self
-            .layers
-            .iter()
-            .rposition(|layer| layer.files().any(|file| file.name == example.source.name));
-        let key = (own.map_or(self.layers.len(), |own| own + 1), settings);
+        let has_it = |layer: &Layer| layer.files().any(|file| file.name == example.source.name);
+        let depth = self.layers.iter().rposition(has_it).map_or(self.layers.len(), |own| own + 1);
+        let key = (depth, settings.clone());
         if let Some(policy) = self.policies.get(&key) {
             return Ok(policy.clone());
         }
-        let mut layers = self.layers[..key.0].to_vec();
-        let settings = key.1.iter().map(|text| SourceFile::new("settings", text)).collect();
+        let mut layers = self.layers[..depth].to_vec();
+        let settings = settings.iter().map(|text| SourceFile::new("settings", text)).collect();
         layers.push(Layer { trusted: true, settings, ..Layer::default() });
         let compiled = compile(&layers, &PolicyChecks).map_err(|problems| {
             problems.iter().map(|problem| problem.message.clone()).collect::<Vec<_>>().join("; ")
         })?;
         Ok(self.policies.entry(key).or_insert(compiled.policy).clone())
     }
+}
+
+/// Records `result` as that of the check `command`, which is never run.
+fn suppose_check(runtime: &Runtime, result: &Event, command: &str) -> Result<Judgement, Error> {
+    let EventBody::ToolResult { output, exit_code, .. } = &result.body else {
+        return Ok(runtime.try_handle(result, None)?.record.judgement);
+    };
+    let folder = result.cwd.clone().unwrap_or_default();
+    let state = runtime.store(&result.session)?.state(&result.session)?;
+    let check = DueCheck::new(command.to_owned(), folder, Duration::ZERO, &state);
+    Ok(runtime.record_check(result, &check, output, exit_code.or(Some(0)))?.record.judgement)
+}
+
+/// Judges `event` in its session. If `rule` does not fire, it also says why.
+fn judge_rule(
+    runtime: &Runtime,
+    event: &Event,
+    rule: &Rule,
+) -> Result<(Judgement, Option<String>), Error> {
+    let mut store = runtime.store(&event.session)?;
+    let mut transaction = store.begin(Address::of(event, None))?;
+    let explanation = runtime.judge.explain(event, transaction.state())?;
+    let miss = match explanation.trials.iter().find(|trial| trial.rule == rule.id) {
+        Some(trial) => trial.miss.map(|miss| miss.to_string()),
+        None => Some(format!("it is not tried on `{}`", event.body.hook_point())),
+    };
+    Ok((transaction.commit(explanation.record)?.record.judgement, miss))
+}
+
+fn script_failure(verdict: &Verdict) -> Option<String> {
+    let findings = verdict.findings.iter().map(|finding| (&*finding.rule, &finding.message));
+    let reminders = verdict.context.iter().map(|context| ("a reminder", context));
+    findings.chain(reminders).find_map(|(rule, message)| {
+        let (_, error) = message.split_once(SCRIPT_FAILED)?;
+        Some(format!("the script of {rule} fails: {error}"))
+    })
 }
 
 /// A rule that wakes only under `strict` is tried under it. Under `audit` none could be seen to fire.

@@ -6,7 +6,9 @@ use snaffle_event::{Event, path};
 use snaffle_policy::milliseconds;
 
 use crate::known_files::KnownFiles;
+use crate::sender::Sender;
 
+const SESSION: &str = "example";
 const HOME: &str = "/home/dev";
 /// The project that examples take place in.
 const CWD: &str = "/home/dev/project";
@@ -20,55 +22,76 @@ const CALL_KEYS: [&str; 15] = [
 
 /// An example, ready to play.
 #[derive(Default)]
-pub(super) struct Scene {
+pub(super) struct Scenario {
     /// More lines of `snaffle.yaml`, as JSON.
     pub(super) settings: Option<String>,
     pub(super) files: KnownFiles,
-    /// Each step as written, with its events.
-    pub(super) steps: Vec<(Value, Vec<Event>)>,
+    pub(super) steps: Vec<Step>,
+    /// The example's clock, in milliseconds since the Unix epoch.
+    time: i64,
 }
 
-impl Scene {
+/// Something that happens in an example.
+pub(super) struct Step {
+    pub(super) written: Value,
+    /// An order has none.
+    pub(super) events: Vec<Event>,
+    time: i64,
+}
+
+impl Step {
+    /// Where and when an order is given.
+    pub(super) fn sender(&self) -> Sender {
+        let (session, cwd) = match self.events.first() {
+            Some(event) => (event.session.as_str(), event.cwd.clone()),
+            None => (SESSION, Some(CWD.into())),
+        };
+        Sender { time: Some(self.time), ..Sender::new(session, cwd) }
+    }
+}
+
+impl Scenario {
     pub(super) fn read(written: &Value) -> Result<Self, String> {
-        let (mut scene, mut flat, mut time) = (Self::default(), Vec::new(), START * 1000);
+        let mut scenario = Self { time: START * 1000, ..Self::default() };
+        let mut flat = Vec::new();
         flatten(written, &mut flat);
-        for (index, step) in flat.iter().enumerate() {
-            scene
-                .add(step, index + 1 == flat.len(), &mut time)
-                .map_err(|why| format!("step {}: {why}", index + 1))?;
+        for (number, step) in (1..).zip(&flat) {
+            let is_last = number == flat.len();
+            scenario.add(step, is_last).map_err(|why| format!("step {number}: {why}"))?;
         }
-        if scene.steps.is_empty() { Err("it has no command or event".into()) } else { Ok(scene) }
+        if scenario.steps.is_empty() {
+            return Err("it has no command or event".into());
+        }
+        Ok(scenario)
     }
 
-    fn add(&mut self, step: &Value, is_last: bool, time: &mut i64) -> Result<(), String> {
+    fn add(&mut self, step: &Value, is_last: bool) -> Result<(), String> {
         let only =
             step.as_object().filter(|keys| keys.len() == 1).and_then(|keys| keys.iter().next());
         match only.map(|(key, value)| (key.as_str(), value)) {
             Some(("settings", settings)) => self.settings = Some(settings.to_string()),
             Some(("wait", span)) => {
-                *time = time.saturating_add(milliseconds(span.as_str().unwrap_or_default())?)
+                let span = milliseconds(span.as_str().unwrap_or_default())?;
+                self.time = self.time.saturating_add(span);
             }
             Some(("files", files)) => {
                 for (name, text) in files.as_object().ok_or("`files` maps each path to its text")? {
-                    self.files.0.insert(
-                        path::resolve(CWD, name),
-                        text.as_str().unwrap_or_default().to_owned(),
-                    );
+                    let text = text.as_str().unwrap_or_default().to_owned();
+                    self.files.0.insert(path::resolve(CWD, name), text);
                 }
             }
             _ => {
                 let event = |mut fields: Map<String, Value>| {
-                    fields.entry("session").or_insert("example".into());
+                    fields.entry("session").or_insert(SESSION.into());
                     fields.entry("cwd").or_insert(CWD.into());
                     let event = Event::from_json(Value::from(fields).to_string())
                         .map_err(|error| error.to_string())?;
-                    *time = event.time.unwrap_or(*time);
-                    Ok(Event { time: Some(*time), ..event })
+                    self.time = event.time.unwrap_or(self.time);
+                    Ok(Event { time: Some(self.time), ..event })
                 };
-                self.steps.push((
-                    step.clone(),
-                    events(step, is_last)?.into_iter().map(event).collect::<Result<_, String>>()?,
-                ));
+                let events = events(step, is_last)?.into_iter().map(event);
+                let events = events.collect::<Result<_, String>>()?;
+                self.steps.push(Step { written: step.clone(), events, time: self.time });
             }
         }
         Ok(())
@@ -88,13 +111,11 @@ fn events(step: &Value, is_last: bool) -> Result<Vec<Map<String, Value>>, String
     let mut call = match step {
         Value::String(_) => Map::from_iter([("command".to_owned(), step.clone())]),
         Value::Object(event) if event.contains_key("type") => return Ok(vec![event.clone()]),
-        Value::Object(order) if order.contains_key("order") => {
-            return Ok(vec![Map::from_iter([("type".into(), "session_start".into())])]);
-        }
+        Value::Object(order) if order.contains_key("order") => return Ok(Vec::new()),
         Value::Object(run) if run.contains_key("check") => {
-            return Ok(vec![
-                run.clone().into_iter().chain([("type".into(), "tool_result".into())]).collect(),
-            ]);
+            let mut result = run.clone();
+            result.insert("type".into(), "tool_result".into());
+            return Ok(vec![result]);
         }
         Value::Object(call) => call.clone(),
         other => return Err(format!("{other} is neither a command nor an event")),
@@ -108,20 +129,15 @@ fn events(step: &Value, is_last: bool) -> Result<Vec<Map<String, Value>>, String
         });
     }
     if let Some(command) = call.remove("command") {
-        call.extend([
-            ("tool".to_owned(), json!("Bash")),
-            ("input".to_owned(), json!({ "command": command })),
-        ]);
+        call.insert("tool".into(), "Bash".into());
+        call.insert("input".into(), json!({ "command": command }));
     }
     if let Some(times) = call.remove("repeat") {
         let output = call.get("output").and_then(Value::as_str).unwrap_or_default();
-        let times = times
-            .as_u64()
-            .map(|times| times as usize)
-            .filter(|times| times.saturating_mul(output.len()) <= MAX_OUTPUT_BYTES);
-        let long =
-            output.repeat(times.ok_or("`repeat` is a number, and may make 1 MiB of output")?);
-        call.insert("output".into(), long.into());
+        let fits = |times: &usize| times.saturating_mul(output.len()) <= MAX_OUTPUT_BYTES;
+        let times = times.as_u64().map(|times| times as usize).filter(fits);
+        let times = times.ok_or("`repeat` is a number, and may make 1 MiB of output")?;
+        call.insert("output".into(), output.repeat(times).into());
     }
     let has_result = ["output", "ok", "exit_code"].iter().any(|key| call.contains_key(*key));
     let mut result = call.clone();
@@ -133,7 +149,7 @@ fn events(step: &Value, is_last: bool) -> Result<Vec<Map<String, Value>>, String
     Ok(if has_result || !is_last { vec![call, result] } else { vec![call] })
 }
 
-/// The event that was observed, as far as the record tells. Approvals and Snaffle's own checks were none.
+/// The event that was observed, as far as the record tells. A person's word and Snaffle's own checks came from no event.
 pub fn recorded_event(observation: &Observation) -> Option<Value> {
     let mut event = match &observation.what {
         _ if observation.hook_point() == snaffle_event::HookPoint::Approval => return None,
@@ -168,7 +184,8 @@ pub fn recorded_event(observation: &Observation) -> Option<Value> {
 
 /// The steps of an example that plays `observations` again, in the project and home folder of examples.
 pub fn example_steps(observations: &[&Observation]) -> Vec<Value> {
-    let (mut steps, mut files) = (Vec::new(), Map::new());
+    let mut steps = Vec::new();
+    let mut files = Map::new();
     for observation in observations {
         let order = || match &observation.what {
             Observed::Directive(directive) => Some(json!({ "order": directive.order })),
@@ -191,7 +208,10 @@ pub fn example_steps(observations: &[&Observation]) -> Vec<Value> {
         relocate(&mut step, observation);
         steps.push(step);
     }
-    (!files.is_empty()).then(|| json!({ "files": files })).into_iter().chain(steps).collect()
+    if !files.is_empty() {
+        steps.insert(0, json!({ "files": files }));
+    }
+    steps
 }
 
 fn relocate(value: &mut Value, from: &Observation) {

@@ -13,6 +13,7 @@ use snaffle_engine::{Call, Observation, Observed};
 use snaffle_event::text::{distinct, fingerprint};
 use snaffle_event::{Alteration, Decision, Effect, EffectKind, Exit, Trait, path};
 
+use crate::clock::now;
 use crate::folders::append_private;
 use crate::{Folders, Project};
 
@@ -25,10 +26,6 @@ const MAX_UNANSWERED_MS: i64 = 24 * 60 * 60 * 1000;
 /// A file system's clock runs behind by up to a tick.
 const CLOCK_TICK_MS: i64 = 10;
 const MAX_FOLDERS: usize = 16;
-
-pub(crate) fn now() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

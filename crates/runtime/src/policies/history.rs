@@ -14,9 +14,10 @@ use snaffle_event::path;
 use snaffle_ledger::{digest, hex};
 use snaffle_policy::Layer;
 
+use crate::clock::now;
 use crate::disk::{Disk, normal};
 use crate::folders::{append_private, write_private};
-use crate::policies::call_log::{CallLog, Changer, OpenCall, now};
+use crate::policies::call_log::{CallLog, Changer, OpenCall};
 use crate::{Error, Folders, Project};
 
 const MAX_HELD: usize = 6;

@@ -3,9 +3,10 @@
 //! The files are read and hashed for every event, so an edit applies to the very next one. They are
 //! compiled only when that hash changes.
 
-pub(crate) mod build;
 pub(crate) mod call_log;
+mod files;
 pub(crate) mod history;
+mod stack;
 mod trust;
 
 use std::collections::{BTreeMap, HashMap};
@@ -13,6 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use files::PolicyFiles;
 use serde::{Deserialize, Serialize};
 use snaffle_builtin::{PACKED, VERSION};
 use snaffle_data::{Problem, pack, unpack};
@@ -23,10 +25,10 @@ use snaffle_ledger::{digest, hex};
 use snaffle_policy::{Layer, Level, Policy, Profile};
 
 use crate::folders::write_private;
-use crate::policies::build::{Built, Stack};
+use crate::policies::files::compile_layers;
 use crate::policies::history::{Tracked, digest_of};
-use crate::policy_files::compile_layers;
-use crate::{Folders, PolicyFiles, Project};
+use crate::policies::stack::{Built, Stack};
+use crate::{Folders, Project};
 
 const MAX_IN_MEMORY: usize = 64;
 
@@ -50,6 +52,11 @@ pub(crate) struct Description {
     pub(crate) rules: BTreeMap<String, Level>,
     /// The text of each other file, without secrets, by its layer and place there.
     files: BTreeMap<String, String>,
+}
+
+/// What a record says of a [`Description`], so that a change to the stored text shows.
+pub(crate) fn text_digest(text: &str) -> String {
+    hex(&digest([text.as_bytes()]))
 }
 
 impl Loaded {

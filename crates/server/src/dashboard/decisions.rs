@@ -2,7 +2,7 @@
 
 use askama::Template;
 use snaffle_evolution::{Figure, Metric, Scope};
-use snaffle_runtime::Request;
+use snaffle_runtime::ApprovalRequest;
 use snaffle_runtime::evolve::{Action, Backtest, Change, Offer, Status};
 
 use super::events::Row;
@@ -15,13 +15,13 @@ const ANSWERS: usize = 15;
 #[template(path = "approvals.html")]
 struct Approvals {
     frame: Frame,
-    requests: Vec<Request>,
+    requests: Vec<ApprovalRequest>,
     rows: Vec<Row>,
 }
 
 impl Approvals {
     /// The whole call is shown, since the person answers for all of it.
-    fn call(&self, request: &Request) -> String {
+    fn call(&self, request: &ApprovalRequest) -> String {
         snaffle_event::text::printable(&super::events::arguments(&request.input))
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use jiff::SignedDuration;
 use serde_json::json;
-use snaffle::{Approval, Request, Runtime};
+use snaffle::{Approval, ApprovalRequest, Runtime};
 
 use super::output::{self, BOLD, DIM, printable};
 use super::{Outcome, Person, duration};
@@ -88,7 +88,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 }
 
 /// The whole call is shown, since the person answers for all of it.
-fn print(request: &Request, out: &mut dyn Write) -> io::Result<()> {
+fn print(request: &ApprovalRequest, out: &mut dyn Write) -> io::Result<()> {
     let call = request.input["command"]
         .as_str()
         .map_or_else(|| format!("{} {}", request.tool, request.input), str::to_owned);

@@ -13,7 +13,7 @@ use snaffle_evolution::{Stored, action};
 use snaffle_ledger::hex;
 
 use super::canonical;
-use crate::audit::record_id;
+use crate::store::record_id;
 
 /// The fields that the hash covers.
 const HASHED: [&str; 13] = [
