@@ -13,7 +13,10 @@ const RECENT_INCIDENTS: usize = 8;
 
 /// A ledger, for reading.
 #[derive(Clone, Copy)]
-pub struct Archive<'a>(pub &'a Ledger);
+pub struct Archive<'a> {
+    /// For what is not about records, such as its counters' rows.
+    pub ledger: &'a Ledger,
+}
 
 /// A record with its place.
 #[derive(Debug, Clone)]
@@ -28,25 +31,26 @@ pub struct Stored {
 
 /// The counters that a figure is the sum of.
 #[derive(Debug, Clone, Default)]
-pub struct Figure(pub Vec<(Metric, String)>);
+pub struct Figure {
+    /// Each one's metric and key.
+    pub counters: Vec<(Metric, String)>,
+}
 
 impl Figure {
     /// One counter.
     pub fn of(metric: Metric, key: &str) -> Self {
-        Self(vec![(metric, key.to_owned())])
+        Self { counters: vec![(metric, key.to_owned())] }
     }
 
     /// Each of `tally`'s listed counters of `metrics` whose key `is_wanted`.
     pub fn within(tally: &Tally, metrics: &[Metric], is_wanted: impl Fn(&str) -> bool) -> Self {
-        let counters = metrics
-            .iter()
-            .flat_map(|&metric| tally.entries(metric).map(move |(key, _)| (metric, key)));
-        Self(
-            counters
-                .filter(|(metric, key)| metric.is_listed(key) && is_wanted(key))
-                .map(|(metric, key)| (metric, key.to_owned()))
-                .collect(),
-        )
+        let mut counters = Vec::new();
+        for &metric in metrics {
+            let keys = tally.entries(metric).map(|(key, _)| key);
+            let wanted = keys.filter(|key| metric.is_listed(key) && is_wanted(key));
+            counters.extend(wanted.map(|key| (metric, key.to_owned())));
+        }
+        Self { counters }
     }
 }
 
@@ -54,30 +58,22 @@ impl Archive<'_> {
     /// The counters within `scope`.
     pub fn tally(self, scope: &Scope) -> Result<Tally> {
         let mut tally = Tally::default();
-        self.0.counts(scope, &mut |count| tally.add(count))?;
+        self.ledger.counts(scope, &mut |count| tally.add(count))?;
         Ok(tally)
     }
 
     /// The report on `scope`, with `policy` supplying the names and bindings.
     pub fn report(self, scope: &Scope, policy: &Policy) -> Result<Report> {
-        self.report_from(&self.tally(scope)?, scope, policy)
-    }
-
-    /// The same, where `tally` holds the scope's counters.
-    pub fn report_from(self, tally: &Tally, scope: &Scope, policy: &Policy) -> Result<Report> {
+        let tally = &self.tally(scope)?;
         let actions = Figure::within(tally, &[Metric::Actions], |_| true);
-        let violations = self.behind(&actions, scope, u64::MAX, RECENT_VIOLATIONS)?;
+        let violations = self.latest(&actions, scope, RECENT_VIOLATIONS)?;
         let incidents =
-            self.behind(&Figure::of(Metric::FailedChecks, ""), scope, u64::MAX, RECENT_INCIDENTS)?;
+            self.latest(&Figure::of(Metric::FailedChecks, ""), scope, RECENT_INCIDENTS)?;
+        let findings =
+            |stored: &Stored| Vec::from_iter(RecentViolation::of(&stored.record, stored.position));
         Ok(Report {
-            recent_violations: violations
-                .iter()
-                .flat_map(|stored| RecentViolation::of(&stored.record, stored.position))
-                .collect(),
-            recent_incidents: incidents
-                .iter()
-                .filter_map(|stored| RecentIncident::of(&stored.record, stored.position))
-                .collect(),
+            recent_violations: violations.iter().flat_map(findings).collect(),
+            recent_incidents: incidents.iter().filter_map(RecentIncident::of).collect(),
             changes: self.changes(scope, tally)?,
             ..Report::new(tally, scope, policy)
         })
@@ -85,24 +81,17 @@ impl Archive<'_> {
 
     /// The report on the events of the job `trace`, which are counted afresh.
     pub fn report_on_trace(self, trace: &str, scope: &Scope, policy: &Policy) -> Result<Report> {
-        let joined = self.behind(
-            &Figure::of(Metric::Joined, trace),
-            &Scope::default(),
-            u64::MAX,
-            usize::MAX,
-        )?;
+        let joined =
+            self.latest(&Figure::of(Metric::Joined, trace), &Scope::default(), usize::MAX)?;
         let sessions: BTreeSet<_> =
             joined.iter().map(|stored| &stored.record.observation.session).collect();
         let mut tally = Tally::default();
         for session in &sessions {
-            self.scan(
-                Order::Within(session, 1, u64::MAX),
-                |Stored { position, record, .. }| {
-                    if record.observation.trace.as_deref() == Some(trace) {
-                        tally.add_record(&record, position, scope);
-                    }
-                },
-            )?;
+            self.scan(Order::Within(session, 1, u64::MAX), |stored| {
+                if stored.record.observation.trace.as_deref() == Some(trace) {
+                    tally.add_record(&stored.record, stored.position, scope);
+                }
+            })?;
         }
         let mut report = Report::new(&tally, scope, policy);
         if *scope == Scope::default() {
@@ -125,8 +114,8 @@ impl Archive<'_> {
         limit: usize,
     ) -> Result<Vec<Stored>> {
         let mut ids = BTreeSet::new();
-        for (metric, key) in &figure.0 {
-            ids.extend(self.0.listed([metric.name(), key], scope, before, limit)?);
+        for (metric, key) in &figure.counters {
+            ids.extend(self.ledger.listed([metric.name(), key], scope, before, limit)?);
         }
         let mut records = Vec::new();
         for id in ids.into_iter().rev().take(limit) {
@@ -135,16 +124,16 @@ impl Archive<'_> {
         Ok(records)
     }
 
-    /// Whether the record with this id is behind that counter.
+    /// Whether that counter counts the record with this id.
     pub fn is_behind(self, id: u64, metric: Metric, key: &str) -> Result<bool> {
-        Ok(self.0.listed([metric.name(), key], &Scope::default(), id + 1, 1)? == [id])
+        Ok(self.ledger.listed([metric.name(), key], &Scope::default(), id + 1, 1)? == [id])
     }
 
     /// What became of the finding of `rule` in the record with this id.
-    pub fn fate(self, id: u64, rule: &str) -> Result<FindingOutcome> {
-        for &fate in FindingOutcome::ALL {
-            if self.is_behind(id, Metric::of_fate(fate), rule)? {
-                return Ok(fate);
+    pub fn outcome(self, id: u64, rule: &str) -> Result<FindingOutcome> {
+        for &outcome in FindingOutcome::ALL {
+            if self.is_behind(id, Metric::of_outcome(outcome), rule)? {
+                return Ok(outcome);
             }
         }
         Ok(FindingOutcome::Open)
@@ -159,13 +148,13 @@ impl Archive<'_> {
 
     /// What the agents of `session` share, as it is now.
     pub fn state(self, session: &str) -> Result<State> {
-        let (length, parts) = self.0.session(session, State::SHARED)?;
+        let (length, parts) = self.ledger.session(session, State::SHARED)?;
         Ok(State::restore(length, parts))
     }
 
     /// A record that no longer parses is left to `audit verify`, and must not take a report down.
     pub fn scan(self, order: Order, mut visit: impl FnMut(Stored)) -> Result<()> {
-        self.0.scan(order, &mut |link| {
+        self.ledger.scan(order, &mut |link| {
             if let Ok(record) = serde_json::from_slice(link.body) {
                 visit(Stored { id: link.id, position: link.position, record });
             }

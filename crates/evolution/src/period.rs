@@ -5,8 +5,12 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use snaffle_ledger::day_of;
 
-/// The day of `2027-01-31`, or the day that began a time such as `7d` before `now`.
-pub fn day_from(written: &str, now: i64) -> Result<i64, String> {
+pub(crate) fn now() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+/// The day of a date such as `2027-01-31`, or the one that it was a time such as `7d` before `now`.
+pub(crate) fn day_from(written: &str, now: i64) -> Result<i64, String> {
     let date =
         written.trim().parse::<Date>().and_then(|date| Offset::UTC.to_timestamp(date.into()));
     let time = date.map(Timestamp::as_millisecond);
@@ -19,10 +23,8 @@ pub fn day_from(written: &str, now: i64) -> Result<i64, String> {
 
 /// The date of a day since the Unix epoch.
 pub fn date_of(day: i64) -> String {
-    Timestamp::from_second(day.saturating_mul(86_400))
-        .unwrap_or_default()
-        .strftime("%F")
-        .to_string()
+    let midnight = Timestamp::from_second(day.saturating_mul(86_400)).unwrap_or_default();
+    midnight.strftime("%F").to_string()
 }
 
 /// A time in milliseconds since the Unix epoch, in RFC 3339 and to the second.

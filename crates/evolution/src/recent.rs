@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 use snaffle_engine::{Note, Observation, Observed, Record};
-use snaffle_event::Finding;
 use snaffle_event::text::one_line;
+use snaffle_event::{EffectKind, Finding, path};
 use snaffle_rootcause::Trace;
 
+use crate::Stored;
 use crate::period::moment;
 
 /// One finding, with the action that drew it.
@@ -55,13 +56,14 @@ impl RecentViolation {
 }
 
 impl RecentIncident {
-    /// The incident that the record at `position` in its session opens.
-    pub fn of(record: &Record, position: u64) -> Option<Self> {
+    /// The incident that a record opens, if it does.
+    pub fn of(Stored { record, position, .. }: &Stored) -> Option<Self> {
         let trace = record.judgement.notes.iter().find_map(|note| match note {
             Note::IncidentOpened { trace, .. } => Some((**trace).clone()),
             _ => None,
         })?;
-        let (time, session) = (moment(record.observation.time), record.observation.session.clone());
+        let time = moment(record.observation.time);
+        let session = record.observation.session.clone();
         Some(Self { time, session, index: position.saturating_sub(1), trace })
     }
 }
@@ -73,44 +75,28 @@ pub fn action(observation: &Observation) -> String {
         (Some(call), _) => {
             let effect = call.effects.first();
             let file = effect.and_then(|effect| effect.path.as_deref());
-            let file = file.map(|file| snaffle_event::path::display(&observation.root, file));
-            let is_about_text =
-                |effect: &&snaffle_event::Effect| effect.kind != snaffle_event::EffectKind::Write;
-            let text = effect.filter(is_about_text).and_then(|effect| effect.text.as_deref());
+            let file = file.map(|file| path::display(&observation.root, file));
+            let unless_write = effect.filter(|effect| effect.kind != EffectKind::Write);
+            let text = unless_write.and_then(|effect| effect.text.as_deref());
             let has_input = call.input.as_object().is_some_and(|fields| !fields.is_empty());
             let input = (file.or(text).is_none() && has_input).then(|| call.input.to_string());
-            [Some(&*call.tool), text, file, input.as_deref()]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" ")
+            let parts = [Some(&*call.tool), text, file, input.as_deref()];
+            parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
         }
         (_, Observed::Approval(answer)) => {
-            format!(
-                "{} {} request {}",
-                answer.by,
-                if answer.refused { "refused" } else { "granted" },
-                answer.request
-            )
+            let verb = if answer.refused { "refused" } else { "granted" };
+            format!("{} {verb} request {}", answer.by, answer.request)
         }
         (_, Observed::Review(review)) => {
-            format!(
-                "{} marked {} {}",
-                review.by,
-                review.rule,
-                if review.is_wrong { "wrong" } else { "not wrong" }
-            )
+            let mark = if review.is_wrong { "wrong" } else { "not wrong" };
+            format!("{} marked {} {mark}", review.by, review.rule)
         }
         (_, Observed::Directive(directive)) => directive.summary(),
         (_, Observed::Tick) => "a watch fell due".to_owned(),
         (_, Observed::ModelCall { tokens }) => format!("model_call: {tokens} tokens"),
-        (
-            _,
-            Observed::Custom { name, .. }
-            | Observed::PhaseStart { phase: name }
-            | Observed::PhaseEnd { phase: name },
-        ) => {
-            format!("{}: {name}", observation.hook_point())
+        (_, Observed::Custom { name, .. }) => format!("{}: {name}", observation.hook_point()),
+        (_, Observed::PhaseStart { phase } | Observed::PhaseEnd { phase }) => {
+            format!("{}: {phase}", observation.hook_point())
         }
         _ if observation.text().is_empty() => observation.hook_point().to_string(),
         _ => format!("{}: {}", observation.hook_point(), observation.text()),

@@ -6,11 +6,13 @@ use fnv::FnvHashMap;
 use snaffle_engine::Record;
 use snaffle_ledger::{Count, Kept, Scope};
 
-use crate::{Metric, marks};
+use crate::{Metric, counter_deltas};
 
 /// Counters by metric and key.
 #[derive(Debug, Clone, Default)]
-pub struct Tally(FnvHashMap<String, FnvHashMap<String, Total>>);
+pub struct Tally {
+    totals: FnvHashMap<String, FnvHashMap<String, Total>>,
+}
 
 #[derive(Debug, Clone, Default)]
 struct Total {
@@ -23,16 +25,15 @@ struct Total {
 /// Pruning cannot take back a latest time, so only amounts are compared.
 impl PartialEq for Tally {
     fn eq(&self, other: &Self) -> bool {
-        let amounts = |tally: &Self| -> BTreeMap<_, _> {
-            let totals = tally.0.iter().flat_map(|(metric, keys)| {
-                keys.iter().map(move |(key, total)| (metric, key, total))
-            });
-            let totals = totals.filter(|(.., total)| total.amount != 0);
-            totals
-                .map(|(metric, key, total)| {
-                    ([metric.clone(), key.clone()], (total.amount, total.days.clone()))
-                })
-                .collect()
+        let amounts = |tally: &Self| {
+            let mut amounts = BTreeMap::new();
+            for (metric, keys) in &tally.totals {
+                for (key, total) in keys.iter().filter(|(_, total)| total.amount != 0) {
+                    amounts
+                        .insert([metric.clone(), key.clone()], (total.amount, total.days.clone()));
+                }
+            }
+            amounts
         };
         amounts(self) == amounts(other)
     }
@@ -42,24 +43,19 @@ impl Tally {
     /// Adds one counter's amount.
     pub fn add(&mut self, count: Count) {
         // Looking first spares nearly every call two allocations.
-        let total = match self.0.get_mut(count.metric).and_then(|keys| keys.get_mut(count.key)) {
+        let known = self.totals.get_mut(count.metric).and_then(|keys| keys.get_mut(count.key));
+        let total = match known {
             Some(total) => total,
             None => {
-                let is_charted = Metric::FINDINGS
-                    .iter()
-                    .chain(&[Metric::Actions])
-                    .any(|metric| metric.name() == count.metric);
-                let new =
-                    Total { amount: 0, latest: count.latest, days: is_charted.then(BTreeMap::new) };
-                self.0
-                    .entry(count.metric.to_owned())
-                    .or_default()
-                    .entry(count.key.to_owned())
-                    .or_insert(new)
+                let mut charted = Metric::FINDINGS.iter().chain(&[Metric::Actions]);
+                let days = charted.any(|metric| metric.name() == count.metric).then(BTreeMap::new);
+                let new = Total { amount: 0, latest: count.latest, days };
+                let keys = self.totals.entry(count.metric.to_owned()).or_default();
+                keys.entry(count.key.to_owned()).or_insert(new)
             }
         };
-        (total.amount, total.latest) =
-            (total.amount + count.amount, total.latest.max(count.latest));
+        total.amount += count.amount;
+        total.latest = total.latest.max(count.latest);
         if let Some(days) = &mut total.days {
             *days.entry(count.day).or_default() += count.amount;
         }
@@ -67,14 +63,15 @@ impl Tally {
 
     /// Adds what the record at `position` in its session counts for within `scope`.
     pub fn add_record(&mut self, record: &Record, position: u64, scope: &Scope) {
-        let marks = marks(record, position);
-        let counted =
-            marks.iter().filter(|mark| mark.kept != Kept::Nowhere && scope.admits(&mark.subject));
-        counted.for_each(|mark| self.add(mark.count()));
+        for delta in counter_deltas(record, position) {
+            if delta.kept != Kept::Nowhere && scope.admits(&delta.subject) {
+                self.add(delta.count());
+            }
+        }
     }
 
     fn total(&self, metric: Metric, key: &str) -> Option<&Total> {
-        self.0.get(metric.name())?.get(key)
+        self.totals.get(metric.name())?.get(key)
     }
 
     /// The amount under one key.
@@ -84,17 +81,20 @@ impl Tally {
 
     /// Each key that has an amount, in order.
     pub fn entries(&self, metric: Metric) -> impl Iterator<Item = (&str, u64)> {
-        let totals =
-            self.0.get(metric.name()).into_iter().flatten().filter(|(_, total)| total.amount > 0);
-        totals
-            .map(|(key, total)| (key.as_str(), total.amount.unsigned_abs()))
-            .collect::<BTreeMap<_, _>>()
-            .into_iter()
+        let totals = self.totals.get(metric.name()).into_iter().flatten();
+        let totals = totals.filter(|(_, total)| total.amount > 0);
+        let amounts = totals.map(|(key, total)| (key.as_str(), total.amount.unsigned_abs()));
+        BTreeMap::from_iter(amounts).into_iter()
     }
 
     /// The amount under all keys.
     pub fn sum(&self, metric: Metric) -> u64 {
-        self.entries(metric).map(|(_, amount)| amount).sum()
+        self.sum_where(metric, |_| true)
+    }
+
+    /// The amount under the keys that are wanted.
+    pub(crate) fn sum_where(&self, metric: Metric, is_wanted: impl Fn(&str) -> bool) -> u64 {
+        self.entries(metric).filter(|(key, _)| is_wanted(key)).map(|(_, amount)| amount).sum()
     }
 
     /// For actions and findings: each day with its amount.

@@ -29,6 +29,12 @@ impl Project {
         Self::around(&folder).unwrap_or_else(|| Self::recorded(&folder, &folder))
     }
 
+    /// The project whose policy a report uses: the one that it is about, if that is on this machine, or else `folder`'s.
+    pub fn reported_on(folder: &Path, scope: &snaffle_ledger::Scope) -> Self {
+        let about = scope.project.as_deref().map(Path::new);
+        Self::at(about.filter(|project| project.is_dir()).unwrap_or(folder))
+    }
+
     /// One that is known only by its folders, as in a recording. It has no policy of its own.
     pub(crate) fn recorded(root: &str, repository: &str) -> Self {
         Self { root: root.to_owned(), repository: repository.to_owned(), policy: None }

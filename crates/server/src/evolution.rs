@@ -8,9 +8,9 @@ use axum::extract::{Path, Query, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use snaffle_evolution::Report;
-use snaffle_runtime::evolve::{Action, Offer};
-use snaffle_runtime::{Error, Filter};
+use snaffle_evolution::proposals::{Action, Offer};
+use snaffle_evolution::{Filter, Report};
+use snaffle_runtime::Error;
 
 use super::refusal::{Name, Posted};
 use super::{App, Refusal};

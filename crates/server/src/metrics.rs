@@ -48,7 +48,8 @@ fn render(tally: &Tally, waiting: usize) -> String {
         metrics.iter().flat_map(each).collect()
     };
     let health = percentage(tally.get(Metric::Actions, CLEAN), tally.sum(Metric::Actions));
-    let fates: Vec<_> = FindingOutcome::ALL.iter().map(|fate| Metric::of_fate(*fate)).collect();
+    let outcomes: Vec<_> =
+        FindingOutcome::ALL.iter().map(|outcome| Metric::of_outcome(*outcome)).collect();
     let seconds = by("class", Metric::Closing)
         .into_iter()
         .map(|(class, milliseconds)| (class, milliseconds / 1e3));
@@ -69,7 +70,7 @@ fn render(tally: &Tally, waiting: usize) -> String {
     family(
         "finding_outcomes",
         "Findings by their outcome, which can change.",
-        by_rule("outcome", &fates),
+        by_rule("outcome", &outcomes),
     );
     family("gates_unmet_total", "Stops let through at the cap.", by("rule", Metric::Unmet));
     family("wakings_total", "Wakings of methodologies.", by("methodology", Metric::Woke));

@@ -5,7 +5,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 use snaffle_engine::Answer;
 use snaffle_event::{Event, Verdict};
-use snaffle_runtime::Filter;
+use snaffle_evolution::Filter;
 
 use super::Refusal;
 use super::approvals::{Decision, MAX_WAIT_SECONDS, Requests};

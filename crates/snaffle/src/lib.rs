@@ -28,7 +28,7 @@ pub use snaffle_event::{
     Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, IdToken,
     Identity, Person, Verdict,
 };
-pub use snaffle_evolution::Report;
+pub use snaffle_evolution::{Filter, Report, VerdictChange, VerdictSummary, proposals as evolve};
 #[cfg(feature = "hosts")]
 pub use snaffle_hosts as hosts;
 pub use snaffle_ledger::Location;
@@ -40,10 +40,10 @@ pub use snaffle_policy::{Budget, Compiled, Layer, Policy};
 #[deprecated = "it is now called `ToolOutput`"]
 pub type Reply = ToolOutput;
 pub use snaffle_runtime::{
-    Approval, ApprovalRequest, Builder, By, Change, Comparison, DIAGNOSE_DESCRIPTION, Decided,
-    Error, ExampleFailure, Explanation, Filter, Folders, Guarded, Handled, Oidc, OpenCall,
-    PlayedStep, PolicyFiles, Project, Ruling, Runtime, Session, Setup, TestRun, ToolOutput, audit,
-    diagnose_schema, evolve, example_steps, plans, recorded_event,
+    Approval, ApprovalRequest, Builder, By, Comparison, DIAGNOSE_DESCRIPTION, Decided, Error,
+    ExampleFailure, Explanation, Folders, Guarded, Handled, Oidc, OpenCall, PlayedStep,
+    PolicyFiles, Project, Runtime, Session, Setup, TestRun, ToolOutput, audit, diagnose_schema,
+    example_steps, plans, recorded_event,
 };
 #[cfg(feature = "server")]
 pub use snaffle_server as server;

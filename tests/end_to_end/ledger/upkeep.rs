@@ -221,10 +221,10 @@ fn pruning_a_copy_keeps_what_was_only_in_the_log() {
     let before = site.bytes();
     site.sandbox.agent("new").propose("ls");
     let prune = |copy: &mut Ledger| {
-        let records = snaffle_evolution::Archive(copy).session("old", 1, 201)?;
+        let records = snaffle_evolution::Archive { ledger: copy }.session("old", 1, 201)?;
         let marks = records
             .iter()
-            .flat_map(|stored| snaffle_evolution::marks(&stored.record, stored.position));
+            .flat_map(|stored| snaffle_evolution::counter_deltas(&stored.record, stored.position));
         copy.begin("old")?.prune(marks.collect())
     };
     Ledger::prune_elsewhere(&site.location(), prune).unwrap();

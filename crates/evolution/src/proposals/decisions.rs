@@ -7,7 +7,7 @@ use snaffle_ledger::{Result, Scope};
 
 use super::{Kind, Proposal};
 use crate::period::moment;
-use crate::{Archive, CLEAN, Figure, Metric, Tally, percentage};
+use crate::{Archive, CLEAN, Figure, Metric, Stored, Tally, percentage};
 
 named_enum! {
     /// What can be done with a proposal.
@@ -21,9 +21,21 @@ named_enum! {
     }
 }
 
+impl Action {
+    /// The action that undoes what this one does to the file.
+    #[must_use]
+    pub fn inverse(self) -> Self {
+        match self {
+            Self::Apply => Self::RollBack,
+            Self::RollBack => Self::Apply,
+            Self::Reject => Self::Reject,
+        }
+    }
+}
+
 /// A decision, as the ledger keeps it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Decided {
+pub struct ProposalDecision {
     /// What was done.
     pub action: Action,
     /// By which person or agent.
@@ -66,7 +78,7 @@ pub struct Side {
 
 /// A proposal that was applied, before and after.
 #[derive(Debug, Clone, Serialize)]
-pub struct Change {
+pub struct AppliedChange {
     /// The proposal's id.
     pub id: String,
     /// What it does.
@@ -83,7 +95,7 @@ pub struct Change {
     pub after: Side,
 }
 
-impl Change {
+impl AppliedChange {
     /// Before, and after.
     pub fn sides(&self) -> [Side; 2] {
         [self.before, self.after]
@@ -92,25 +104,20 @@ impl Change {
 
 impl Counts {
     /// Those of `tally`, which covers the proposal's whole scope.
-    pub fn of(tally: &Tally, proposal: &Proposal) -> Self {
+    pub(super) fn of(tally: &Tally, proposal: &Proposal) -> Self {
         let own = |metric| {
             let is_own = |key: &str| {
                 key.strip_prefix(&proposal.subject)
                     .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             };
-            tally
-                .entries(metric)
-                .filter(|(key, _)| is_own(key))
-                .map(|(_, amount)| amount)
-                .sum::<u64>()
+            tally.sum_where(metric, is_own)
         };
         Self {
             actions: tally.sum(Metric::Actions),
             clean: tally.get(Metric::Actions, CLEAN),
-            findings: if proposal.kind == Kind::Pattern {
-                own(Metric::Opened)
-            } else {
-                Metric::FINDINGS.map(own).iter().sum()
+            findings: match proposal.kind {
+                Kind::Pattern => own(Metric::Opened),
+                _ => Metric::FINDINGS.map(own).iter().sum(),
             },
             characters: own(Metric::Injected),
         }
@@ -136,62 +143,51 @@ impl Proposal {
 
 impl Archive<'_> {
     /// Every decision, the oldest first.
-    pub fn decisions(self) -> Result<Vec<Decided>> {
-        let records = self.behind(
-            &Figure::of(Metric::Decisions, ""),
-            &Scope::default(),
-            u64::MAX,
-            usize::MAX,
-        )?;
-        let read = |what: &Observed| match what {
+    pub fn decisions(self) -> Result<Vec<ProposalDecision>> {
+        let decisions = Figure::of(Metric::Decisions, "");
+        let records = self.latest(&decisions, &Scope::default(), usize::MAX)?;
+        let read = |stored: &Stored| match &stored.record.observation.what {
             Observed::Decision(fields) => serde_json::from_value(fields.clone().into()).ok(),
             _ => None,
         };
-        Ok(records
-            .iter()
-            .rev()
-            .filter_map(|stored| read(&stored.record.observation.what))
-            .collect())
+        Ok(records.iter().rev().filter_map(read).collect())
     }
 
     /// The changes that bear on `scope`, whose counters are `tally`, the newest first.
-    pub fn changes(self, scope: &Scope, tally: &Tally) -> Result<Vec<Change>> {
+    pub fn changes(self, scope: &Scope, tally: &Tally) -> Result<Vec<AppliedChange>> {
         let mut decisions = self.decisions()?;
         decisions.retain(|decided| {
             let project = &decided.proposal.project;
             decided.action != Action::Reject
                 && (project.is_none() || scope.project.is_none() || *project == scope.project)
         });
-        let (mut changes, mut others) = (Vec::new(), Vec::<(Scope, Tally)>::new());
-        for (at, applied) in decisions
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, decided)| decided.action == Action::Apply)
-        {
-            let (proposal, own) = (&applied.proposal, applied.proposal.scope());
-            let is_alike = |other: &&Decided| {
+        let mut changes = Vec::new();
+        // The counters of the proposals whose scope is not the report's.
+        let mut others = Vec::<(Scope, Tally)>::new();
+        for (at, applied) in decisions.iter().enumerate().rev() {
+            if applied.action != Action::Apply {
+                continue;
+            }
+            let proposal = &applied.proposal;
+            let own = proposal.scope();
+            let is_alike = |other: &&ProposalDecision| {
                 other.policy == applied.policy && other.proposal.subject == proposal.subject
             };
-            let (earlier, mut later) = (
-                decisions[..at].iter().rfind(is_alike),
-                decisions[at + 1..].iter().filter(is_alike),
-            );
+            let start = decisions[..at].iter().rfind(is_alike).map(|earlier| earlier.counts);
+            let mut later = decisions[at + 1..].iter().filter(is_alike);
             let end = later.clone().next().map(|next| next.counts);
             if end.is_none() && own != *scope && others.iter().all(|(known, _)| *known != own) {
                 others.push((own.clone(), self.tally(&own)?));
             }
             let now =
                 others.iter().find(|(known, _)| *known == own).map_or(tally, |(_, tally)| tally);
-            changes.push(Change {
+            changes.push(AppliedChange {
                 id: proposal.id.clone(),
                 title: proposal.title.clone(),
                 by: applied.by.clone(),
                 time: moment(applied.time),
                 is_rolled_back: later.any(|next| next.proposal.id == proposal.id),
-                before: applied
-                    .counts
-                    .since(earlier.map(|earlier| earlier.counts).unwrap_or_default()),
+                before: applied.counts.since(start.unwrap_or_default()),
                 after: end.unwrap_or_else(|| Counts::of(now, proposal)).since(applied.counts),
             });
         }

@@ -1,15 +1,21 @@
 //! Finds what in a policy the record speaks against, and drafts the change.
 //!
+//! Start from [`PolicyFolder`], which gives each [`Proposal`] as an [`Offer`] that a person can decide on.
+//!
 //! Each change is one new file, so its diff is exact, it touches nothing that a person has written, and
 //! removing the file undoes it.
 
+mod backtest;
 mod decisions;
 mod narrow;
+mod offers;
 mod patterns;
 mod rules;
 mod triggers;
 
-pub use decisions::{Action, Change, Counts, Decided, Side};
+pub use backtest::{Backtest, Difference};
+pub use decisions::{Action, AppliedChange, Counts, ProposalDecision, Side};
+pub use offers::{Offer, PolicyFolder, Status, Step};
 pub(crate) use patterns::phrase_of;
 use serde::{Deserialize, Serialize};
 use snaffle_event::named_enum;
@@ -86,13 +92,9 @@ struct Sources<'a> {
     report: Report,
 }
 
-/// The proposals that the sessions in `scope`, whose counters are `tally`, give for `policy`. The weightiest come first.
-pub fn draft(
-    archive: Archive,
-    scope: &Scope,
-    tally: &Tally,
-    policy: &Policy,
-) -> Result<Vec<Proposal>> {
+/// The proposals that the sessions in `scope` give for `policy`. The weightiest come first.
+fn draft(archive: Archive, scope: &Scope, policy: &Policy) -> Result<Vec<Proposal>> {
+    let tally = &archive.tally(scope)?;
     let sources =
         Sources { archive, scope, policy, tally, report: Report::new(tally, scope, policy) };
     let mut proposals =
@@ -109,8 +111,8 @@ pub fn draft(
 
 impl Sources<'_> {
     fn latest(&self, metrics: &[Metric], key: &str, limit: usize) -> Result<Vec<Stored>> {
-        let figure = Figure(metrics.iter().map(|&metric| (metric, key.to_owned())).collect());
-        self.archive.behind(&figure, self.scope, u64::MAX, limit)
+        let counters = metrics.iter().map(|&metric| (metric, key.to_owned())).collect();
+        self.archive.latest(&Figure { counters }, self.scope, limit)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use snaffle_data::List;
 use snaffle_engine::{Observation, is_excepted};
-use snaffle_event::{EffectKind, Finding, path};
+use snaffle_event::{EffectKind, Finding, named_enum, path};
 use snaffle_policy::Exception;
 
 use super::rules::MIN_AGAINST;
@@ -21,21 +21,22 @@ pub(super) struct Case<'a> {
     pub(super) effect: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Facet {
-    Path,
-    Command,
-    Tool,
+named_enum! {
+    /// What an exception names. Each is its key in a policy file.
+    pub(super) enum Facet {
+        /// Files.
+        Path = "path",
+        /// Commands.
+        Command = "command",
+        /// Tools.
+        Tool = "tool",
+    }
 }
 
 /// An exception by one facet.
-pub(super) struct Narrowing(Facet, Vec<String>);
-
-impl Narrowing {
-    /// The key of the exception, and its patterns.
-    pub(super) fn parts(&self) -> (&'static str, &[String]) {
-        (["path", "command", "tool"][self.0 as usize], &self.1)
-    }
+pub(super) struct Narrowing {
+    pub(super) facet: Facet,
+    pub(super) patterns: Vec<String>,
 }
 
 impl<'a> Case<'a> {
@@ -43,11 +44,8 @@ impl<'a> Case<'a> {
         let finding =
             stored.record.judgement.verdict.findings.iter().find(|finding| finding.rule == rule)?;
         let mut effects = stored.record.observation.effects().iter();
-        Some(Self {
-            stored,
-            finding,
-            effect: effects.position(|effect| Some(effect.target()) == finding.target),
-        })
+        let effect = effects.position(|effect| Some(effect.target()) == finding.target);
+        Some(Self { stored, finding, effect })
     }
 
     pub(super) fn observation(&self) -> &'a Observation {
@@ -56,7 +54,8 @@ impl<'a> Case<'a> {
 
     /// What an exception would have to name.
     fn subject(&self) -> Option<(Facet, String)> {
-        let (observation, call) = (self.observation(), self.observation().call()?);
+        let observation = self.observation();
+        let call = observation.call()?;
         let mut changes = call.effects.iter().filter(|effect| !effect.is_read_only());
         let effect = self.effect.map(|at| &call.effects[at]).or_else(|| changes.next());
         match effect.map(|effect| (effect.kind, effect)) {
@@ -69,22 +68,26 @@ impl<'a> Case<'a> {
                     || path::below(&observation.home, file).map(|below| format!("~/{below}"));
                 Some((Facet::Path, in_project.or_else(in_home).unwrap_or_else(|| file.to_owned())))
             }
-            // For a shell, that would be all that it can do.
+            // Excepting a shell by its name would except every command.
             _ => call.input["command"].is_null().then(|| (Facet::Tool, call.tool.clone())),
         }
     }
 
     fn is_covered(&self, facet: Facet, pattern: &str) -> bool {
         let mut exception = Exception::default();
-        let lists = [&mut exception.path, &mut exception.command, &mut exception.tool];
-        *lists[facet as usize] = List(vec![pattern.to_owned()]);
+        let list = match facet {
+            Facet::Path => &mut exception.path,
+            Facet::Command => &mut exception.command,
+            Facet::Tool => &mut exception.tool,
+        };
+        *list = List(vec![pattern.to_owned()]);
         is_excepted(&[exception], self.observation(), self.effect)
     }
 }
 
 /// The subject itself, and the wider patterns that it could be one of, the narrowest first.
 fn patterns(facet: Facet, subject: &str) -> Vec<String> {
-    // Anything else would mean more in a pattern than it did in the call.
+    // In a pattern these characters would match more than the subject itself.
     let is_literal =
         !subject.contains(['*', '?', '[', '{', '\\', '$', '\n']) && !subject.starts_with('!');
     if !is_literal || subject.is_empty() || subject.len() > MAX_PATTERN_BYTES {
@@ -139,36 +142,33 @@ pub(super) fn exception<'a, 'c: 'a>(
         let safe = candidates
             .into_iter()
             .filter(|pattern| !kept.iter().any(|case| case.is_covered(facet, pattern)));
-        let reach = |pattern: String| {
-            (
-                (0..against.len()).filter(|&at| against[at].is_covered(facet, &pattern)).collect(),
-                pattern,
-            )
+        // Each with the positions in `against` of the findings that it covers.
+        let with_reach = |pattern: String| {
+            let reach = (0..against.len()).filter(|&at| against[at].is_covered(facet, &pattern));
+            (reach.collect::<BTreeSet<_>>(), pattern)
         };
-        let candidates: Vec<(BTreeSet<_>, _)> = safe.map(reach).collect();
-        let (mut chosen, mut covered) = (Vec::new(), BTreeSet::new());
+        let candidates: Vec<_> = safe.map(with_reach).collect();
+        let mut chosen = Vec::new();
+        let mut covered = BTreeSet::new();
         while chosen.len() < MAX_PATTERNS {
-            // Of two that cover as much, the tighter is taken. One finding alone is no habit.
-            let gain = |(reach, pattern): &&(BTreeSet<_>, String)| {
-                (reach.difference(&covered).count(), !pattern.ends_with('*'), pattern.len())
-            };
-            let Some((reach, pattern)) =
-                candidates.iter().max_by_key(gain).filter(|best| gain(best).0 > 1)
-            else {
-                break;
-            };
+            let gain = |reach: &BTreeSet<_>| reach.difference(&covered).count();
+            // Of two that cover as much, the tighter is taken.
+            let best = candidates.iter().max_by_key(|(reach, pattern)| {
+                (gain(reach), !pattern.ends_with('*'), pattern.len())
+            });
+            // One finding alone is no habit.
+            let Some((reach, pattern)) = best.filter(|(reach, _)| gain(reach) > 1) else { break };
             covered.extend(reach.iter().copied());
             chosen.push(pattern.clone());
         }
         chosen.sort();
-        (Narrowing(facet, chosen), covered.into_iter().map(|at| &against[at]).collect::<Vec<_>>())
+        let covered: Vec<_> = covered.into_iter().map(|at| &against[at]).collect();
+        (Narrowing { facet, patterns: chosen }, covered)
     };
-    let best = [Facet::Tool, Facet::Command, Facet::Path]
-        .map(by_facet)
-        .into_iter()
-        .max_by_key(|(_, covered)| covered.len());
+    let each = [Facet::Tool, Facet::Command, Facet::Path].map(by_facet);
+    let best = each.into_iter().max_by_key(|(_, covered)| covered.len());
     // Excepting the only tool that a rule is about would switch it off.
-    let is_whole = |narrowing: &Narrowing| narrowing.0 == Facet::Tool && kept.is_empty();
+    let is_whole = |narrowing: &Narrowing| narrowing.facet == Facet::Tool && kept.is_empty();
     best.filter(|(narrowing, covered)| {
         covered.len() >= MIN_AGAINST && covered.len() * 2 >= against.len() && !is_whole(narrowing)
     })

@@ -18,7 +18,9 @@ const MAX_WORDS: usize = 10;
 
 /// The message with a `*` for whatever may differ from one time to the next: numbers, paths and what is quoted.
 pub(crate) fn phrase_of(symptom: &str) -> Option<String> {
-    let (mut words, mut quote): (Vec<&str>, _) = (Vec::new(), None);
+    let mut words: Vec<&str> = Vec::new();
+    // The quotation mark that an earlier word has opened.
+    let mut quote = None;
     for word in symptom.split(' ') {
         let opens = word.chars().next().filter(|c| quote.is_none() && "'\"`".contains(*c));
         let is_quoted = quote.or(opens).is_some();
@@ -42,19 +44,13 @@ pub(crate) fn phrase_of(symptom: &str) -> Option<String> {
 
 pub(super) fn draft(sources: &Sources) -> Result<Vec<Proposal>> {
     let patterns = &sources.policy.patterns;
-    let mut recurring: Vec<_> = sources
-        .tally
-        .entries(Metric::Unclassified)
-        .filter(|(_, times)| *times >= MIN_TIMES)
-        .collect();
+    let mut recurring: Vec<_> = sources.tally.entries(Metric::Unclassified).collect();
+    recurring.retain(|(_, times)| *times >= MIN_TIMES);
     recurring.sort_by_key(|(_, times)| std::cmp::Reverse(*times));
     let mut proposals = Vec::new();
     for (phrase, times) in recurring.into_iter().take(MAX_PATTERNS) {
         let records = sources.latest(&[Metric::Unclassified], phrase, 4 * QUOTED)?;
-        let incidents: Vec<_> = records
-            .iter()
-            .filter_map(|stored| RecentIncident::of(&stored.record, stored.position))
-            .collect();
+        let incidents: Vec<_> = records.iter().filter_map(RecentIncident::of).collect();
         let sessions: BTreeSet<_> = incidents.iter().map(|incident| &incident.session).collect();
         let mut symptoms = incidents.iter().map(|incident| &incident.trace.symptom);
         let example =
@@ -85,13 +81,8 @@ pub(super) fn draft(sources: &Sources) -> Result<Vec<Proposal>> {
         );
         let reason =
             format!("It has opened {}, and no pattern knows it.", counted(times, "incident"));
-        let proposal = Proposal::new(
-            Kind::Pattern,
-            &id,
-            format!("Add a pattern for \"{phrase}\""),
-            reason,
-            text,
-        );
+        let title = format!("Add a pattern for \"{phrase}\"");
+        let proposal = Proposal::new(Kind::Pattern, &id, title, reason, text);
         proposals.push(proposal.in_folder("patterns").resting_on(times, &records));
     }
     Ok(proposals)

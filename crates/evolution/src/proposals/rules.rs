@@ -6,7 +6,7 @@ use snaffle_event::text::counted;
 use snaffle_ledger::Result;
 use snaffle_policy::{Level, Rule};
 
-use super::narrow::{self, Case};
+use super::narrow::{self, Case, Narrowing};
 use super::{Kind, Proposal, Sources, yaml};
 use crate::{Metric, RuleHealth, Stored};
 
@@ -40,16 +40,11 @@ fn relevel(kind: Kind, rule: &Rule, level: Level, reason: String) -> Proposal {
         Kind::Demote => format!("Demote {} from {} to {level}", rule.id, rule.level),
         _ => format!("Promote {} from {} to {level}", rule.id, rule.level),
     };
-    Proposal::new(
-        kind,
-        &rule.id,
-        title,
-        reason,
-        format!("rules:\n  {}: {level}\n", yaml(&*rule.id)),
-    )
+    let text = format!("rules:\n  {}: {level}\n", yaml(&*rule.id));
+    Proposal::new(kind, &rule.id, title, reason, text)
 }
 
-/// The findings that the rule would still make as it is. Those from before a change have had their say.
+/// The findings that the rule would still make as it is. Those from before a change to it were grounds for that change already.
 fn cases<'a>(rule: &Rule, records: &'a [Stored]) -> Vec<Case<'a>> {
     let stands = |case: &Case| {
         case.finding.decision == rule.level.decision()
@@ -68,19 +63,18 @@ fn loosen(sources: &Sources, rule: &Rule, health: &RuleHealth) -> Result<Option<
     let [against, standing, open] =
         [&against, &standing, &open].map(|records| cases(rule, records));
     if let Some((exception, covered)) = narrow::exception(&against, standing.iter().chain(&open)) {
-        let (key, patterns) = exception.parts();
+        let Narrowing { facet, patterns } = exception;
         let reason = format!(
             "People let through or marked wrong {} of it that this covers, and it covers no other kind of finding on record.",
             counted(covered.len() as u64, "finding")
         );
         let listed: String =
             patterns.iter().map(|pattern| format!("      - {}\n", yaml(&**pattern))).collect();
-        let text = format!("exceptions:\n  - rule: {}\n    {key}:\n{listed}", yaml(&*rule.id));
+        let text = format!("exceptions:\n  - rule: {}\n    {facet}:\n{listed}", yaml(&*rule.id));
         let proposal =
             Proposal::new(Kind::Narrow, &rule.id, format!("Narrow {}", rule.id), reason, text);
-        return Ok(Some(
-            proposal.resting_on(covered.len() as u64, covered.iter().map(|case| case.stored)),
-        ));
+        let evidence = covered.iter().map(|case| case.stored);
+        return Ok(Some(proposal.resting_on(covered.len() as u64, evidence)));
     }
     // Only a call can be asked about.
     let lower = match rule.level {
@@ -89,7 +83,8 @@ fn loosen(sources: &Sources, rule: &Rule, health: &RuleHealth) -> Result<Option<
         Level::Warn => Level::Shadow,
         _ => Level::Off,
     };
-    let (count, known) = (against.len() as u64, (against.len() + standing.len()) as u64);
+    let count = against.len() as u64;
+    let known = count + standing.len() as u64;
     let is_mostly = against.len() >= MIN_AGAINST
         && count * 5 >= known * 3
         && health.outcomes.corrected * 2 < health.outcomes.known();
@@ -97,10 +92,8 @@ fn loosen(sources: &Sources, rule: &Rule, health: &RuleHealth) -> Result<Option<
         "People let through or marked wrong {count} of its latest {} with an outcome.",
         counted(known, "finding")
     );
-    Ok(is_mostly.then(|| {
-        relevel(Kind::Demote, rule, lower, reason)
-            .resting_on(count, against.iter().map(|case| case.stored))
-    }))
+    let evidence = against.iter().map(|case| case.stored);
+    Ok(is_mostly.then(|| relevel(Kind::Demote, rule, lower, reason).resting_on(count, evidence)))
 }
 
 fn promote_shadow(sources: &Sources, rule: &Rule, health: &RuleHealth) -> Result<Option<Proposal>> {
@@ -117,10 +110,8 @@ fn promote_shadow(sources: &Sources, rule: &Rule, health: &RuleHealth) -> Result
         health.outcomes.wrong
     );
     let proposal = relevel(Kind::Promote, rule, rule.written_level.max(Level::Warn), reason);
-    Ok(Some(proposal.resting_on(
-        health.shadowed,
-        &sources.latest(&[Metric::Shadowed], &rule.id, super::QUOTED)?,
-    )))
+    let evidence = sources.latest(&[Metric::Shadowed], &rule.id, super::QUOTED)?;
+    Ok(Some(proposal.resting_on(health.shadowed, &evidence)))
 }
 
 fn reconsider_warning(
@@ -128,14 +119,12 @@ fn reconsider_warning(
     rule: &Rule,
     health: &RuleHealth,
 ) -> Result<Option<Proposal>> {
-    let (failures, unblocked, outcomes) =
-        (health.before_failures, health.warned + health.shadowed, health.outcomes);
-    let (proposal, weight, behind) = if health.warned >= MIN_TO_PROMOTE
-        && failures * 5 >= unblocked * 3
-    {
+    let RuleHealth { before_failures: failures, outcomes, .. } = *health;
+    let unblocked = health.warned + health.shadowed;
+    let foretells = health.warned >= MIN_TO_PROMOTE && failures * 5 >= unblocked * 3;
+    let (proposal, weight, behind) = if foretells {
         let reason = format!(
-            "Agents went ahead {} times after it fired, and {failures} times, that call or a check within the next five failed.",
-            unblocked
+            "Agents went ahead {unblocked} times after it fired, and {failures} times, that call or a check within the next five failed."
         );
         (relevel(Kind::Promote, rule, Level::Deny, reason), failures, Metric::Foretold)
     } else if outcomes.known() >= MIN_TO_RETIRE

@@ -59,26 +59,19 @@ pub struct Span {
 fn by_day(tally: &Tally) -> BTreeMap<i64, [u64; 5]> {
     let mut days = BTreeMap::<_, [u64; 5]>::new();
     for (column, key) in [CLEAN].into_iter().chain(Metric::FINDINGS.map(Metric::name)).enumerate() {
-        tally
-            .days(Metric::Actions, key)
-            .for_each(|(day, amount)| days.entry(day).or_default()[column] = amount);
+        for (day, amount) in tally.days(Metric::Actions, key) {
+            days.entry(day).or_default()[column] = amount;
+        }
     }
     days
 }
 
 pub(super) fn days(tally: &Tally) -> Vec<Day> {
     let row = |(number, counts): (i64, [u64; 5])| {
-        let (actions, [clean, denied, asked, warned, shadowed]) = (counts.iter().sum(), counts);
-        Day {
-            number,
-            date: date_of(number),
-            actions,
-            health: percentage(clean, actions),
-            denied,
-            asked,
-            warned,
-            shadowed,
-        }
+        let [clean, denied, asked, warned, shadowed] = counts;
+        let actions = counts.iter().sum();
+        let health = percentage(clean, actions);
+        Day { number, date: date_of(number), actions, health, denied, asked, warned, shadowed }
     };
     by_day(tally).into_iter().map(row).collect()
 }
@@ -88,11 +81,11 @@ pub(super) fn trend(tally: &Tally) -> Option<Trend> {
     let week = |last: i64| {
         let within = || days.range(last - WEEK + 1..=last).map(|(_, counts)| counts);
         let actions = within().flatten().sum();
-        let health = percentage(within().map(|counts| counts[0]).sum(), actions);
+        let health = percentage(within().map(|[clean, ..]| clean).sum(), actions);
         Span { since: date_of(last - WEEK + 1), until: date_of(last), actions, health }
     };
-    let last = *days.last_key_value()?.0;
-    let (latest, before) = (week(last), week(last - WEEK));
+    let (&last, _) = days.last_key_value()?;
+    let [latest, before] = [last, last - WEEK].map(week);
     let change =
         latest.health.zip(before.health).map(|(now, then)| ((now - then) * 10.0).round() / 10.0);
     Some(Trend { change, latest, before })

@@ -14,7 +14,7 @@ use snaffle_ledger::Scope;
 use snaffle_policy::Policy;
 pub use text::{Table, duration};
 
-use crate::proposals::Change;
+use crate::proposals::AppliedChange;
 use crate::{CLEAN, Metric, RecentIncident, RecentViolation, Tally};
 
 /// How agents have behaved under the policy.
@@ -43,7 +43,7 @@ pub struct Report {
     /// Each day that had actions, in order.
     pub days: Vec<Day>,
     /// The proposals that were applied, before and after, the newest first.
-    pub changes: Vec<Change>,
+    pub changes: Vec<AppliedChange>,
     /// The latest findings, the newest first.
     pub recent_violations: Vec<RecentViolation>,
     /// The latest failed checks, the newest first.

@@ -34,20 +34,18 @@ pub struct Outcomes {
 
 impl Outcomes {
     fn from_fn(count: impl Fn(FindingOutcome) -> u64) -> Self {
-        let [corrected, repeated, overridden, wrong, open] = [
-            FindingOutcome::Corrected,
-            FindingOutcome::Repeated,
-            FindingOutcome::Overridden,
-            FindingOutcome::Wrong,
-            FindingOutcome::Open,
-        ]
-        .map(count);
-        Self { corrected, repeated, overridden, wrong, open }
+        Self {
+            corrected: count(FindingOutcome::Corrected),
+            repeated: count(FindingOutcome::Repeated),
+            overridden: count(FindingOutcome::Overridden),
+            wrong: count(FindingOutcome::Wrong),
+            open: count(FindingOutcome::Open),
+        }
     }
 
     /// How many had this outcome.
-    pub fn of(&self, fate: FindingOutcome) -> u64 {
-        match fate {
+    pub fn of(&self, outcome: FindingOutcome) -> u64 {
+        match outcome {
             FindingOutcome::Corrected => self.corrected,
             FindingOutcome::Repeated => self.repeated,
             FindingOutcome::Overridden => self.overridden,
@@ -58,9 +56,9 @@ impl Outcomes {
 
     /// Each outcome's place in a bar of all of them: where it starts and how wide it is, as percentages.
     pub fn shares(&self) -> impl Iterator<Item = (FindingOutcome, f64, f64)> {
-        FindingOutcome::ALL.iter().scan(0.0, |start, &fate| {
-            let width = self.of(fate) as f64 * 100.0 / (self.known() + self.open).max(1) as f64;
-            Some((fate, std::mem::replace(start, *start + width), width))
+        FindingOutcome::ALL.iter().scan(0.0, |start, &outcome| {
+            let width = self.of(outcome) as f64 * 100.0 / (self.known() + self.open).max(1) as f64;
+            Some((outcome, std::mem::replace(start, *start + width), width))
         })
     }
 
@@ -77,7 +75,9 @@ impl Outcomes {
 
 impl std::iter::Sum for Outcomes {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |sum, next| Self::from_fn(|fate| sum.of(fate) + next.of(fate)))
+        all.fold(Self::default(), |sum, next| {
+            Self::from_fn(|outcome| sum.of(outcome) + next.of(outcome))
+        })
     }
 }
 
@@ -190,7 +190,7 @@ pub(super) fn rules(tally: &Tally, policy: &Policy) -> (Vec<RuleHealth>, Vec<Rul
     let row = |id: &str| {
         let rule = policy.all_rules().find(|known| known.id == id);
         let [denied, asked, warned, shadowed] = Metric::FINDINGS.map(|level| tally.get(level, id));
-        let outcomes = Outcomes::from_fn(|fate| tally.get(Metric::of_fate(fate), id));
+        let outcomes = Outcomes::from_fn(|outcome| tally.get(Metric::of_outcome(outcome), id));
         let firings = Metric::FINDINGS.into_iter().chain([Metric::Reminded]);
         RuleHealth {
             rule: id.to_owned(),
@@ -229,28 +229,26 @@ pub(super) fn methodologies(
         let owns = |rule: &str| rule.split('/').next() == Some(id);
         let fired = || violated.iter().filter(|row| owns(&row.rule));
         let rules: Vec<_> = policy.rules().filter(|rule| owns(&rule.id)).collect();
-        let (outcomes, woke): (Outcomes, _) =
-            (fired().map(|row| row.outcomes).sum(), tally.get(Metric::Woke, id));
+        let outcomes: Outcomes = fired().map(|row| row.outcomes).sum();
+        let woke = tally.get(Metric::Woke, id);
         // The built-in ones cover kinds of work that a project may never do.
         let is_own = rules.iter().any(|rule| !rule.is_built_in());
         let is_idle = fired().next().is_none()
             && !tally.entries(Metric::Reminded).any(|(rule, _)| owns(rule));
-        let flags = [
-            (
-                Flag::Ineffective,
-                outcomes.known() >= MIN_OUTCOMES && outcomes.corrected * 2 < outcomes.known(),
-            ),
-            (Flag::NeverWakes, is_own && woke == 0 && sessions >= MIN_SESSIONS),
-            (Flag::WakesInVain, is_own && is_idle && tally.get(Metric::Guided, id) >= MIN_GUIDED),
-        ];
+        let flag = if outcomes.known() >= MIN_OUTCOMES && outcomes.corrected * 2 < outcomes.known()
+        {
+            Some(Flag::Ineffective)
+        } else if is_own && woke == 0 && sessions >= MIN_SESSIONS {
+            Some(Flag::NeverWakes)
+        } else if is_own && is_idle && tally.get(Metric::Guided, id) >= MIN_GUIDED {
+            Some(Flag::WakesInVain)
+        } else {
+            None
+        };
+        let written = policy.methodologies.iter().find(|known| known.id == id);
         MethodologyHealth {
             id: id.to_owned(),
-            title: policy
-                .methodologies
-                .iter()
-                .find(|known| known.id == id)
-                .map_or(id, |known| &known.title)
-                .to_owned(),
+            title: written.map_or(id, |written| &written.title).to_owned(),
             rules: rules.len() as u64,
             woke,
             violations: fired().map(|row| row.count).sum(),
@@ -258,12 +256,8 @@ pub(super) fn methodologies(
             outcomes,
             effectiveness: outcomes.effectiveness(),
             sample: outcomes.known(),
-            flag: flags.into_iter().find_map(|(flag, holds)| holds.then_some(flag)),
-            characters: tally
-                .entries(Metric::Injected)
-                .filter(|(key, _)| owns(key))
-                .map(|(_, amount)| amount)
-                .sum(),
+            flag,
+            characters: tally.sum_where(Metric::Injected, owns),
         }
     };
     let mut rows: Vec<_> = ids.into_iter().map(row).collect();
@@ -276,14 +270,14 @@ pub(super) fn principles(tally: &Tally, policy: &Policy, actions: u64) -> Vec<Pr
         let in_force = policy.rules_of(principle).filter(|rule| rule.level != Level::Off);
         let rules: Vec<_> = in_force.map(|rule| rule.id.clone()).collect();
         let violations = tally.get(Metric::Breaches, &principle.id);
+        let kept = actions.saturating_sub(violations);
         PrincipleHealth {
             id: principle.id.clone(),
             dimension: principle.dimension,
             text: principle.text.clone(),
             methodologies: principle.methodologies.to_vec(),
             violations,
-            compliance: percentage(actions.saturating_sub(violations), actions)
-                .filter(|_| !rules.is_empty()),
+            compliance: if rules.is_empty() { None } else { percentage(kept, actions) },
             sample: actions,
             rules,
         }

@@ -53,11 +53,9 @@ impl Report {
     pub fn summary(&self) -> Vec<String> {
         let (totals, outcomes) = (&self.totals, &self.outcomes);
         let list = |parts: &[(u64, &str)]| {
-            let parts = parts
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{} {what}", grouped(*count)));
-            Some(parts.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
+            let parts = parts.iter().filter(|(count, _)| *count > 0);
+            let parts = parts.map(|(count, what)| format!("{} {what}", grouped(*count)));
+            parts.reduce(|all, next| format!("{all}, {next}"))
         };
         let score = match self.health {
             Some(health) => format!(
@@ -111,31 +109,16 @@ impl Report {
                 row.last_fired.as_deref().and_then(|time| time.get(..10)).unwrap_or_default();
             let corrected = share(row.effectiveness, row.outcomes.known());
             let against = row.outcomes.overridden + row.outcomes.wrong;
-            [
-                row.rule.clone(),
-                grouped(row.count),
-                corrected,
-                grouped(against),
-                grouped(row.characters),
-                last.to_owned(),
-            ]
+            let [count, against, characters] = [row.count, against, row.characters].map(grouped);
+            [row.rule.clone(), count, corrected, against, characters, last.to_owned()]
         });
-        let methodologies =
-            self.methodologies.iter().filter(|row| row.violations + row.characters > 0).map(
-                |row| {
-                    [
-                        row.id.clone(),
-                        grouped(row.woke),
-                        grouped(row.violations),
-                        share(row.effectiveness, row.sample),
-                        grouped(row.characters),
-                    ]
-                },
-            );
-        let flagged = self
-            .methodologies
-            .iter()
-            .filter_map(|row| Some([row.id.clone(), row.flag?.meaning().to_owned()]));
+        let active = self.methodologies.iter().filter(|row| row.violations + row.characters > 0);
+        let methodologies = active.map(|row| {
+            let [woke, violations, characters] =
+                [row.woke, row.violations, row.characters].map(grouped);
+            [row.id.clone(), woke, violations, share(row.effectiveness, row.sample), characters]
+        });
+        let flagged = self.flagged().map(|(id, why)| [id.to_owned(), why.to_owned()]);
         let mut principles: Vec<_> =
             self.principles.iter().filter(|row| row.violations > 0).collect();
         principles.sort_by_key(|row| std::cmp::Reverse(row.violations));
@@ -144,20 +127,12 @@ impl Report {
         });
         let incidents = self.incidents.iter().map(|row| {
             let fixes = row.mean_fixes.map_or("-".into(), |fixes| format!("{fixes:.1}"));
-            [
-                row.class.clone(),
-                grouped(row.opened),
-                grouped(row.closed),
-                fixes,
-                row.mean_seconds_to_close.map_or("-".into(), duration),
-            ]
+            let took = row.mean_seconds_to_close.map_or("-".into(), duration);
+            [row.class.clone(), grouped(row.opened), grouped(row.closed), fixes, took]
         });
         let latest = self.recent_violations.iter().take(5).map(|row| {
-            [
-                one_line(&row.action, 60),
-                row.finding.rule.clone(),
-                format!("{} {}", one_line(&row.session, 40), row.index),
-            ]
+            let event = format!("{} {}", one_line(&row.session, 40), row.index);
+            [one_line(&row.action, 60), row.finding.rule.clone(), event]
         });
         let changes = self.changes.iter().map(|change| {
             let [before, after] = change
@@ -167,12 +142,8 @@ impl Report {
                 .sides()
                 .map(|side| side.health.map_or("-".into(), |health| format!("{health:.1}")));
             let undone = if change.is_rolled_back { ", rolled back" } else { "" };
-            [
-                format!("{}{undone}", one_line(&change.title, 70)),
-                before,
-                after,
-                format!("{then} to {now}"),
-            ]
+            let title = format!("{}{undone}", one_line(&change.title, 70));
+            [title, before, after, format!("{then} to {now}")]
         });
         let tables = [
             table(
@@ -202,6 +173,11 @@ impl Report {
         tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
     }
 
+    /// Each methodology whose trigger needs work, and why.
+    fn flagged(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.methodologies.iter().filter_map(|row| Some((&*row.id, row.flag?.meaning())))
+    }
+
     /// The tools that nobody has described.
     pub fn tools_table(&self) -> Table {
         let rows =
@@ -209,12 +185,8 @@ impl Report {
         let table = table(&["Tools that nobody has described", "calls"], 1, rows);
         let advice =
             "Each counts as a change to the world. Say what it does under `tools` in snaffle.yaml.";
-        Table {
-            note: Some(
-                table.note.iter().map(|more| format!("{more} ")).collect::<String>() + advice,
-            ),
-            ..table
-        }
+        let more = table.note.as_ref().map(|more| format!("{more} ")).unwrap_or_default();
+        Table { note: Some(more + advice), ..table }
     }
 
     /// The report in Markdown.
@@ -229,11 +201,8 @@ impl Report {
                 let cell = |(column, cell): (usize, String)| {
                     if column < texts { code(&cell) } else { cell }
                 };
-                let _ = writeln!(
-                    text,
-                    "| {} |",
-                    row.into_iter().enumerate().map(cell).collect::<Vec<_>>().join(" | ")
-                );
+                let cells: Vec<_> = row.into_iter().enumerate().map(cell).collect();
+                let _ = writeln!(text, "| {} |", cells.join(" | "));
             }
             text.extend(note.map(|note| format!("\n{note}\n")));
         }
@@ -243,12 +212,11 @@ impl Report {
     /// A few lines for an agent that decides what to change. They quote nothing that an agent has written.
     pub fn briefing(&self) -> String {
         let mut lines = self.summary();
-        let mut add =
-            |heading: &str, items: Vec<String>| {
-                lines.extend((!items.is_empty()).then(|| {
-                    format!("{heading}: {}.", items[..items.len().min(BRIEFED)].join("; "))
-                }));
-            };
+        let mut add = |heading: &str, items: Vec<String>| {
+            if !items.is_empty() {
+                lines.push(format!("{heading}: {}.", items[..items.len().min(BRIEFED)].join("; ")));
+            }
+        };
         let rules = self.top_violations.iter().map(|row| {
             let corrected = row
                 .effectiveness
@@ -256,10 +224,7 @@ impl Report {
             format!("{} ({}{})", row.rule, row.count, corrected.unwrap_or_default())
         });
         add("Most violated", rules.collect());
-        let flagged = self
-            .methodologies
-            .iter()
-            .filter_map(|row| Some(format!("{} ({})", row.id, row.flag?.meaning())));
+        let flagged = self.flagged().map(|(id, why)| format!("{id} ({why})"));
         add("Triggers that need work", flagged.collect());
         let incidents = self
             .incidents
@@ -274,7 +239,7 @@ impl Report {
 fn code(text: &str) -> String {
     let text = one_line(text, usize::MAX - 8).replace("\\|", "\\ |").replace('|', "\\|");
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let (fence, padding) =
-        ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
+    let fence = "`".repeat(longest + 1);
+    let padding = if longest > 0 || text.is_empty() { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
 }

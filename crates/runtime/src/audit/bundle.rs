@@ -130,7 +130,7 @@ impl Runtime {
             let order =
                 scope.map_or(Order::ByArrival, |session| Order::Within(session, 0, u64::MAX));
             self.archive(|archive| {
-                archive.0.scan_all(order, &mut |link| {
+                archive.ledger.scan_all(order, &mut |link| {
                     let (session, position, hash) =
                         (link.session.to_owned(), link.position, Some(hex(link.hash)));
                     if link.is_pruned() {
@@ -163,7 +163,7 @@ impl Runtime {
         }
         written?;
         for hash in policies {
-            let text = self.archive(|archive| archive.0.shelved(POLICIES, &hash))?;
+            let text = self.archive(|archive| archive.ledger.shelved(POLICIES, &hash))?;
             if let Some(policy) = text.as_deref().and_then(|text| serde_json::from_str(text).ok()) {
                 write(Line { hash: Some(hash), policy, ..Line::default() })?;
             }
@@ -181,7 +181,7 @@ impl Runtime {
     }
 
     fn store_length(&self, session: &str) -> Result<u64, Error> {
-        self.archive(|archive| Ok(archive.0.session(session, "none")?.0))
+        self.archive(|archive| Ok(archive.ledger.session(session, "none")?.0))
     }
 }
 

@@ -91,7 +91,7 @@ impl Runtime {
                     Ok((
                         session
                             .is_none()
-                            .then(|| Archive(ledger).tally(&all))
+                            .then(|| Archive { ledger }.tally(&all))
                             .transpose()?
                             .map(|tally| tally == recount),
                         altered,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use snaffle_engine::Record;
-use snaffle_evolution::{Archive, Metric, Scope, marks};
+use snaffle_evolution::{Archive, Metric, Scope, counter_deltas};
 use snaffle_ledger::{Break, Ledger, Link, Order, day_of};
 
 use crate::store::ledger_error;
@@ -107,13 +107,16 @@ impl Progress {
                 self.pruned.kept.push(session);
                 continue;
             }
-            let records = Archive(ledger).session(&session, 1, length)?;
+            let records = Archive { ledger }.session(&session, 1, length)?;
             let transaction = ledger.begin(&session)?;
             if transaction.length() != length || records.is_empty() {
                 continue;
             }
             transaction.prune(
-                records.iter().flat_map(|stored| marks(&stored.record, stored.position)).collect(),
+                records
+                    .iter()
+                    .flat_map(|stored| counter_deltas(&stored.record, stored.position))
+                    .collect(),
             )?;
             self.pruned.sessions += 1;
             self.pruned.records += records.len() as u64;
@@ -141,7 +144,7 @@ fn old_sessions(
         let mut session = String::new();
         ledger.scan(Order::One(id), &mut |link| link.session.clone_into(&mut session))?;
         let length = ledger.session(&session, "none")?.0;
-        let last = Archive(ledger).session(&session, length, length)?.pop();
+        let last = Archive { ledger }.session(&session, length, length)?.pop();
         if last.is_some_and(|last| last.record.observation.time < cutoff) {
             old.push((session, length));
         }

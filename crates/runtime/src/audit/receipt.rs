@@ -153,7 +153,7 @@ impl Runtime {
             receipt
                 .policies
                 .iter()
-                .map(|policy| archive.0.shelved(POLICIES, &policy.hash))
+                .map(|policy| archive.ledger.shelved(POLICIES, &policy.hash))
                 .collect()
         })?;
         receipt.declare(texts);

@@ -57,7 +57,7 @@ impl Local {
             return Ok(memory.asked.iter().take(SEARCHED).cloned().collect());
         }
         let requests = Figure::of(Metric::Requests, "");
-        store.read(|ledger| Archive(ledger).latest(&requests, &Scope::default(), SEARCHED))
+        store.read(|ledger| Archive { ledger }.latest(&requests, &Scope::default(), SEARCHED))
     }
 }
 

@@ -4,6 +4,7 @@
 //! compiled only when that hash changes.
 
 pub(crate) mod call_log;
+pub(crate) mod editable;
 mod files;
 pub(crate) mod history;
 mod stack;

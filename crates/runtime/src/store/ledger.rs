@@ -253,7 +253,7 @@ impl<'a> LedgerTransaction<'a> {
             idempotency_key: self.address.idempotency_key,
             state: &state.take_changes(),
             shelved: &Vec::from_iter(written),
-            marks: &snaffle_evolution::marks(&record, position),
+            marks: &snaffle_evolution::counter_deltas(&record, position),
         })?;
         self.cache.is_unsettled = false;
         if self.cache.sessions.len() >= MAX_CACHED {

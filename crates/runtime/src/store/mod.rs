@@ -62,7 +62,7 @@ impl LockedStore<'_> {
     pub(crate) fn state(&mut self, session: &str) -> Result<Arc<State>, Error> {
         match self.memory() {
             Some(memory) => Ok(memory.state(session)),
-            None => self.read(|ledger| Archive(ledger).state(session)).map(Arc::new),
+            None => self.read(|ledger| Archive { ledger }.state(session)).map(Arc::new),
         }
     }
 

@@ -1,9 +1,9 @@
 //! The pages on which a person decides: approvals and proposals.
 
 use askama::Template;
+use snaffle_evolution::proposals::{Action, AppliedChange, Backtest, Offer, Status};
 use snaffle_evolution::{Figure, Metric, Scope};
 use snaffle_runtime::ApprovalRequest;
-use snaffle_runtime::evolve::{Action, Backtest, Change, Offer, Status};
 
 use super::events::Row;
 use super::{Frame, Page};
@@ -29,7 +29,7 @@ impl Approvals {
 pub(super) fn approvals(app: &App, frame: Frame) -> Page {
     let answers = Figure::of(Metric::Answers, "");
     let rows = app.runtime.archive(|archive| {
-        Row::all(archive, archive.behind(&answers, &Scope::default(), u64::MAX, ANSWERS)?)
+        Row::all(archive, archive.latest(&answers, &Scope::default(), ANSWERS)?)
     })?;
     Ok(Approvals { frame, requests: app.runtime.requests()?, rows }.render()?)
 }
@@ -56,7 +56,7 @@ pub(super) fn proposals(app: &App, frame: Frame) -> Page {
 struct OneProposal {
     frame: Frame,
     offer: Offer,
-    changes: Vec<Change>,
+    changes: Vec<AppliedChange>,
 }
 
 pub(super) fn proposal(app: &App, frame: Frame) -> Page {

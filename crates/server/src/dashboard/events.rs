@@ -1,10 +1,12 @@
 //! Events as rows, and the page of those behind a figure.
 
 use askama::Template;
-use snaffle_engine::{FindingOutcome, Observed};
+use snaffle_engine::{FindingOutcome, Note, Observed, Record};
 use snaffle_event::text::clip;
 use snaffle_event::{Finding, HookPoint};
-use snaffle_evolution::{Archive, Figure, Metric, Stored, action, moment};
+use snaffle_evolution::{
+    Archive, Figure, Metric, RecentIncident, Stored, action, belongs_to, moment,
+};
 use snaffle_ledger::Result;
 
 use super::{Frame, Page, not_found};
@@ -50,17 +52,16 @@ impl Row {
         records.into_iter().map(|stored| Self::of(archive, stored)).collect()
     }
 
-    fn of(archive: Archive, Stored { id, position, record }: Stored) -> Result<Self> {
-        let (observation, verdict, index) =
-            (&*record.observation, &record.judgement.verdict, position - 1);
-        let findings = observation
-            .new_findings(verdict)
-            .map(|finding| Ok((finding.clone(), archive.fate(id, &finding.rule)?)));
-        let findings: Vec<_> = findings.collect::<Result<_>>()?;
-        let (action, whole) = (
-            action(observation),
-            whole_text(&observation.what).unwrap_or_else(|| observation.text().to_owned()),
-        );
+    fn of(archive: Archive, stored: Stored) -> Result<Self> {
+        let Record { observation, judgement, .. } = &stored.record;
+        let verdict = &judgement.verdict;
+        let index = stored.position - 1;
+        let mut findings = Vec::new();
+        for finding in observation.new_findings(verdict) {
+            findings.push((finding.clone(), archive.outcome(stored.id, &finding.rule)?));
+        }
+        let action = action(observation);
+        let whole = whole_text(&observation.what).unwrap_or_else(|| observation.text().to_owned());
         let answer = |outcome: &snaffle_engine::Outcome| Answer {
             index,
             call: outcome.called_at.checked_sub(1),
@@ -80,15 +81,9 @@ impl Row {
             level: (!findings.is_empty()).then(|| Metric::of(verdict.decision).name()),
             findings,
             guidance: verdict.context.clone(),
-            escalations: record
-                .judgement
-                .notes
-                .iter()
-                .filter_map(snaffle_engine::Note::intervention)
-                .collect(),
+            escalations: judgement.notes.iter().filter_map(Note::intervention).collect(),
             result: observation.outcome().map(answer),
-            incident: snaffle_evolution::RecentIncident::of(&record, position)
-                .map(|incident| (index, incident.trace.class)),
+            incident: RecentIncident::of(&stored).map(|incident| (index, incident.trace.class)),
         })
     }
 
@@ -171,15 +166,11 @@ pub(super) fn page(app: &App, mut frame: Frame) -> Page {
         (names.map(known).collect::<std::result::Result<_, _>>()?, frame.number_in("before")?);
     let (count, rows, older) = app.runtime.archive(|archive| {
         let (tally, wanted) = (frame.tally(archive)?, frame.get("key"));
-        let figure = Figure::within(&tally, &metrics, |key| {
-            wanted.is_empty() || key == wanted || key.split('/').next() == Some(wanted)
-        });
+        let is_wanted = |key: &str| wanted.is_empty() || belongs_to(key, wanted);
+        let figure = Figure::within(&tally, &metrics, is_wanted);
+        let count = figure.counters.iter().map(|(metric, key)| tally.get(*metric, key)).sum();
         let (records, older) = paged(archive, &frame, &figure, before, PAGE)?;
-        Ok((
-            figure.0.iter().map(|(metric, key)| tally.get(*metric, key)).sum(),
-            Row::all(archive, records)?,
-            older,
-        ))
+        Ok((count, Row::all(archive, records)?, older))
     })?;
     Ok(Events { title: title(&metrics, frame.get("key")), frame, count, rows, older }.render()?)
 }

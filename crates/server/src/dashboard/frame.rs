@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use axum::http::StatusCode;
 use snaffle_event::text::grouped;
-use snaffle_evolution::{Archive, Report, Scope, Tally};
+use snaffle_evolution::{Archive, Filter, Report, Scope, Tally};
 use snaffle_policy::Policy;
-use snaffle_runtime::{Error, Filter};
+use snaffle_runtime::{Error, Project};
 
 use crate::{App, Refusal};
 
@@ -67,14 +67,15 @@ impl Frame {
     ) -> Result<Self, Error> {
         query.retain(|_, value| !value.is_empty());
         let [project, agent, role, since, until] = FILTER_KEYS.map(|key| query.get(key).cloned());
-        let scope = Filter { project, agent, role, since, until, trace: None }.scope()?;
-        let head = app.runtime.archive(|archive| archive.0.head())?;
+        let scope =
+            app.runtime.scope_of(&Filter { project, agent, role, since, until, trace: None })?;
+        let head = app.runtime.archive(|archive| archive.ledger.head())?;
         Ok(Self { path: path.to_owned(), query, scope, head, ..Self::default() })
     }
 
     /// Reads the counters within the filter, and what else the filter could be set to.
     pub(super) fn tally(&mut self, archive: Archive) -> snaffle_ledger::Result<Tally> {
-        let subjects = archive.0.subjects()?;
+        let subjects = archive.ledger.subjects()?;
         let choices = |column: usize, key| {
             let known =
                 subjects.iter().map(|subject| subject[column].as_str()).chain([self.get(key)]);
@@ -90,7 +91,7 @@ impl Frame {
         app: &App,
         read: impl FnOnce(&Self, Archive, &Policy, Tally, Report) -> snaffle_ledger::Result<T>,
     ) -> Result<T, Error> {
-        app.runtime.with_policy(&app.runtime.project_of(&app.folder, &self.scope), |policy| {
+        app.runtime.with_policy(&Project::reported_on(&app.folder, &self.scope), |policy| {
             app.runtime.archive(|archive| {
                 let tally = self.tally(archive)?;
                 let report = Report::new(&tally, &self.scope, policy);

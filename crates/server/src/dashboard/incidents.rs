@@ -32,15 +32,15 @@ pub(super) fn list(app: &App, mut frame: Frame) -> Page {
         let figure =
             Figure::within(&tally, &[Metric::Opened], |own| class.is_empty() || own == class);
         let (records, older) = paged(archive, frame, &figure, before, PAGE)?;
-        let incidents = records.iter().filter_map(|stored| {
-            let incident = RecentIncident::of(&stored.record, stored.position)?;
-            Some(
-                archive
-                    .is_behind(stored.id, Metric::Closed, &incident.trace.class)
-                    .map(|is_closed| (incident, is_closed)),
-            )
-        });
-        Ok((report, incidents.collect::<Result<_, _>>()?, older))
+        let mut incidents = Vec::new();
+        for stored in &records {
+            if let Some(incident) = RecentIncident::of(stored) {
+                let class = &incident.trace.class;
+                let is_closed = archive.is_behind(stored.id, Metric::Closed, class)?;
+                incidents.push((incident, is_closed));
+            }
+        }
+        Ok((report, incidents, older))
     })?;
     Ok(Incidents { frame, report, incidents, older }.render()?)
 }
@@ -70,9 +70,9 @@ pub(super) fn one(app: &App, frame: Frame) -> Page {
     let mut records = app
         .runtime
         .archive(|archive| archive.session(session, position, position.saturating_add(FOLLOWED)))?;
-    let opening = records
-        .first()
-        .and_then(|first| Some((first.clone(), RecentIncident::of(&first.record, position)?)));
+    let opening = records.first().and_then(|first| {
+        Some((first.clone(), RecentIncident::of(&Stored { position, ..first.clone() })?))
+    });
     let (first, incident) =
         opening.ok_or_else(|| not_found("no incident was opened at that event"))?;
     let closing = |Stored { position: at, record, .. }: &Stored| {

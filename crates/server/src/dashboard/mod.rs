@@ -35,7 +35,9 @@ pub(super) fn pages() -> Router<Arc<App>> {
         })
     };
     let head = |State(app): State<Arc<App>>| {
-        app.run(|app| app.runtime.archive(|archive| archive.0.head()).map(|head| head.to_string()))
+        app.run(|app| {
+            app.runtime.archive(|archive| archive.ledger.head()).map(|head| head.to_string())
+        })
     };
     Router::new()
         .route("/", page(overview::page))

@@ -23,7 +23,7 @@ struct Overview {
 pub(super) fn page(app: &App, mut frame: Frame) -> Page {
     let (report, rows) = frame.read(app, |frame, archive, _, tally, report| {
         let findings = Figure::within(&tally, &[Metric::Actions], |_| true);
-        let rows = Row::all(archive, archive.behind(&findings, &frame.scope, u64::MAX, LATEST)?)?;
+        let rows = Row::all(archive, archive.latest(&findings, &frame.scope, LATEST)?)?;
         Ok((Report { changes: archive.changes(&frame.scope, &tally)?, ..report }, rows))
     })?;
     let (chart, waiting) = (Chart::of_days(&report.days), app.runtime.requests()?.len() as u64);

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::json;
-use snaffle::{Change, Comparison, Folders, Layer, Policy, PolicyFiles, Project, Runtime};
+use snaffle::{Comparison, Folders, Layer, Policy, PolicyFiles, Project, Runtime, VerdictChange};
 use snaffle_event::text::{counted, one_line};
 
 use super::files::replace;
@@ -164,10 +164,10 @@ fn check_out(project: &Project, revision: &str, target: &Path) -> Result<usize> 
     Ok(names.len())
 }
 
-fn print(changes: &[Change], out: &mut dyn Write) -> Result<()> {
+fn print(changes: &[VerdictChange], out: &mut dyn Write) -> Result<()> {
     let mut by_rule: BTreeMap<&str, [u64; 2]> = BTreeMap::new();
     for change in changes {
-        let Change { session, index, action, old, new, .. } = change;
+        let VerdictChange { session, index, action, old, new, .. } = change;
         let (before, after) = (style_of(old.decision), style_of(new.decision));
         writeln!(
             out,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use snaffle_engine::{FindingOutcome, Note, Observed, Record, Stamp};
+use snaffle_engine::{FindingOutcome, Judgement, Note, Observed, Record, Stamp};
 use snaffle_event::{Decision, HookPoint, named_enum};
 use snaffle_ledger::{CounterDelta, Kept, Subject};
 use snaffle_rootcause::UNCLASSIFIED;
@@ -34,7 +34,7 @@ named_enum! {
         Warned = "warn",
         /// Findings that were only recorded, by rule.
         Shadowed = "shadow",
-        /// Findings that the agent took to heart, by rule.
+        /// Findings after which the agent corrected itself, by rule.
         Corrected = "corrected",
         /// Findings that it drew again, by rule.
         Repeated = "repeated",
@@ -101,8 +101,8 @@ impl Metric {
     }
 
     /// Findings with this outcome.
-    pub fn of_fate(fate: FindingOutcome) -> Self {
-        match fate {
+    pub fn of_outcome(outcome: FindingOutcome) -> Self {
+        match outcome {
             FindingOutcome::Open => Self::Open,
             FindingOutcome::Corrected => Self::Corrected,
             FindingOutcome::Repeated => Self::Repeated,
@@ -133,12 +133,19 @@ impl Metric {
 /// How the ids of the sessions that hold Snaffle's own records begin.
 pub const OWN_SESSIONS: &str = "snaffle:";
 
-struct Marks<'a> {
+/// Whether a counter's `key` is the rule or methodology `subject`, or one of that methodology's rules.
+pub fn belongs_to(key: &str, subject: &str) -> bool {
+    key == subject || key.split('/').next() == Some(subject)
+}
+
+/// What one record adds, as it is gathered.
+struct Deltas<'a> {
+    /// The record's own place, time and agent.
     own: Subject<'a>,
     all: Vec<CounterDelta<'a>>,
 }
 
-impl<'a> Marks<'a> {
+impl<'a> Deltas<'a> {
     fn count(&mut self, metric: Metric, key: impl Into<Cow<'a, str>>) {
         self.add(self.own, metric, key, 1);
     }
@@ -170,96 +177,98 @@ fn subject(stamp: &Stamp) -> Subject<'_> {
 }
 
 /// What `record`, at `position` in its session, adds to the counters.
-pub fn marks(record: &Record, position: u64) -> Vec<CounterDelta<'_>> {
-    let (observation, verdict) = (&*record.observation, &record.judgement.verdict);
-    let (agent, role) = (observation.agent.as_deref(), observation.role.as_deref());
+pub fn counter_deltas(record: &Record, position: u64) -> Vec<CounterDelta<'_>> {
+    let observation = &*record.observation;
+    let Judgement { verdict, notes, .. } = &record.judgement;
+    let agent = observation.agent.as_deref();
+    let role = observation.role.as_deref();
     let own =
         Subject { position, time: observation.time, project: observation.project(), agent, role };
-    let (mut marks, hook) = (Marks { own, all: Vec::new() }, observation.hook_point());
-    let call = observation.call().filter(|_| hook == HookPoint::ToolCall);
+    let mut deltas = Deltas { own, all: Vec::new() };
+    let hook = observation.hook_point();
+    let call = if hook == HookPoint::ToolCall { observation.call() } else { None };
     match &observation.what {
         Observed::Decision(_) => {
-            marks.count(Metric::Decisions, "");
-            return marks.all;
+            deltas.count(Metric::Decisions, "");
+            return deltas.all;
         }
         Observed::Directive(_) | Observed::Custom { .. }
             if observation.session.starts_with(OWN_SESSIONS) =>
         {
-            return marks.all;
+            return deltas.all;
         }
-        Observed::Approval(_) => marks.count(Metric::Answers, ""),
+        Observed::Approval(_) => deltas.count(Metric::Answers, ""),
         _ => {}
     }
     // A session that was pruned opens again at a later position.
-    if position == 1
-        || record
-            .judgement
-            .notes
-            .iter()
-            .any(|note| matches!(note, Note::Policy { replaces: None, .. }))
-    {
-        marks.count(Metric::Sessions, "");
+    let opens = |note: &Note| matches!(note, Note::Policy { replaces: None, .. });
+    if position == 1 || notes.iter().any(opens) {
+        deltas.count(Metric::Sessions, "");
     }
     if verdict.request.is_some() {
-        marks.count(Metric::Requests, "");
+        deltas.count(Metric::Requests, "");
     }
     if call.is_some_and(|call| call.resumes) {
-        marks.count(Metric::Resumed, "");
+        deltas.count(Metric::Resumed, "");
     } else {
-        marks.count(Metric::Events, hook.name());
+        deltas.count(Metric::Events, hook.name());
         if !verdict.findings.is_empty() {
-            marks.count(Metric::Actions, Metric::of(verdict.decision).name());
+            deltas.count(Metric::Actions, Metric::of(verdict.decision).name());
         } else if matches!(hook, HookPoint::ToolCall | HookPoint::Stop) {
-            marks.count(Metric::Actions, CLEAN);
+            deltas.count(Metric::Actions, CLEAN);
         }
-        call.filter(|call| call.undescribed).into_iter().for_each(|call| {
-            marks.count(Metric::Undescribed, snaffle_event::text::start(&call.tool, 200))
-        });
+        if let Some(call) = call.filter(|call| call.undescribed) {
+            deltas.count(Metric::Undescribed, snaffle_event::text::start(&call.tool, 200));
+        }
         let mut principles: Vec<_> =
             verdict.findings.iter().filter_map(|finding| finding.principle.as_deref()).collect();
         principles.sort_unstable();
         principles.dedup();
-        principles.into_iter().for_each(|principle| marks.count(Metric::Breaches, principle));
+        principles.into_iter().for_each(|principle| deltas.count(Metric::Breaches, principle));
     }
     for finding in observation.new_findings(verdict) {
-        marks.count(Metric::of(finding.decision), &finding.rule);
-        marks.count(Metric::Open, &finding.rule);
+        deltas.count(Metric::of(finding.decision), &finding.rule);
+        deltas.count(Metric::Open, &finding.rule);
     }
-    record.judgement.notes.iter().for_each(|note| mark_note(&mut marks, note));
-    mark_text(&mut marks, record);
-    marks.all
+    notes.iter().for_each(|note| count_note(&mut deltas, note));
+    count_text(&mut deltas, record);
+    deltas.all
 }
 
-fn mark_note<'a>(marks: &mut Marks<'a>, note: &'a Note) {
+fn count_note<'a>(deltas: &mut Deltas<'a>, note: &'a Note) {
     match note {
-        Note::Woke { methodology } => marks.count(Metric::Woke, methodology),
-        Note::Guided { methodology, .. } => marks.count(Metric::Guided, methodology),
-        Note::Reminded { rule, .. } => marks.count(Metric::Reminded, rule),
-        Note::GateUnmet { rule } => marks.count(Metric::Unmet, rule),
-        Note::Joined { trace } => marks.count(Metric::Joined, trace),
-        Note::Escalated { .. } => marks.count(Metric::Escalations, ""),
-        Note::NewAgent => marks.count(Metric::AgentSessions, ""),
-        Note::NewRole => marks.count(Metric::RoleSessions, ""),
+        Note::Woke { methodology } => deltas.count(Metric::Woke, methodology),
+        Note::Guided { methodology, .. } => deltas.count(Metric::Guided, methodology),
+        Note::Reminded { rule, .. } => deltas.count(Metric::Reminded, rule),
+        Note::GateUnmet { rule } => deltas.count(Metric::Unmet, rule),
+        Note::Joined { trace } => deltas.count(Metric::Joined, trace),
+        Note::Escalated { .. } => deltas.count(Metric::Escalations, ""),
+        Note::NewAgent => deltas.count(Metric::AgentSessions, ""),
+        Note::NewRole => deltas.count(Metric::RoleSessions, ""),
         Note::IncidentOpened { trace, gates } => {
-            marks.count(Metric::Opened, &trace.class);
+            deltas.count(Metric::Opened, &trace.class);
             if *gates {
-                marks.count(Metric::FailedChecks, "");
+                deltas.count(Metric::FailedChecks, "");
             }
-            let phrase = (trace.class == UNCLASSIFIED).then(|| phrase_of(&trace.symptom)).flatten();
-            phrase.into_iter().for_each(|phrase| marks.count(Metric::Unclassified, phrase));
+            if trace.class == UNCLASSIFIED
+                && let Some(phrase) = phrase_of(&trace.symptom)
+            {
+                deltas.count(Metric::Unclassified, phrase);
+            }
         }
-        // An outcome is filed with what it is the outcome of, so that the two agree under any filter.
+        // A closing is counted at the incident's opening, and an outcome at its finding, so that the two agree under any filter.
         Note::IncidentClosed { class, opened, fixes } => {
-            let (opened, took) = (subject(opened), (marks.own.time - opened.time).max(0));
-            marks.add(opened, Metric::Closed, class, 1);
-            marks.add(opened, Metric::Fixes, class, (*fixes).into());
-            marks.add(opened, Metric::Closing, class, took);
+            let took = (deltas.own.time - opened.time).max(0);
+            let opened = subject(opened);
+            deltas.add(opened, Metric::Closed, class, 1);
+            deltas.add(opened, Metric::Fixes, class, (*fixes).into());
+            deltas.add(opened, Metric::Closing, class, took);
         }
-        Note::Outcome { rule, finding, was, fate } => {
-            marks.add(subject(finding), Metric::of_fate(*was), rule, -1);
-            marks.add(subject(finding), Metric::of_fate(*fate), rule, 1);
+        Note::Outcome { rule, finding, was, fate: outcome } => {
+            deltas.add(subject(finding), Metric::of_outcome(*was), rule, -1);
+            deltas.add(subject(finding), Metric::of_outcome(*outcome), rule, 1);
         }
-        Note::Foretold { rule, finding } => marks.add(subject(finding), Metric::Foretold, rule, 1),
+        Note::Foretold { rule, finding } => deltas.add(subject(finding), Metric::Foretold, rule, 1),
         Note::Policy { .. }
         | Note::Phase { .. }
         | Note::GoalEnded { .. }
@@ -271,7 +280,7 @@ fn mark_note<'a>(marks: &mut Marks<'a>, note: &'a Note) {
 }
 
 /// Shares out what the agent is told among the rules and methodologies that say it.
-fn mark_text<'a>(marks: &mut Marks<'a>, record: &'a Record) {
+fn count_text<'a>(deltas: &mut Deltas<'a>, record: &'a Record) {
     let verdict = &record.judgement.verdict;
     let Some(text) = verdict.for_agent() else { return };
     let findings =
@@ -286,7 +295,7 @@ fn mark_text<'a>(marks: &mut Marks<'a>, record: &'a Record) {
     for (id, characters) in findings.chain(notes) {
         let share = characters.min(rest);
         rest -= share;
-        marks.add(marks.own, Metric::Injected, id, share as i64);
+        deltas.add(deltas.own, Metric::Injected, id, share as i64);
     }
-    marks.add(marks.own, Metric::Injected, "", rest as i64);
+    deltas.add(deltas.own, Metric::Injected, "", rest as i64);
 }

@@ -1,15 +1,14 @@
 //! Replays recorded sessions without a proposal and with it.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::path::Path;
 
 use serde::Serialize;
 use snaffle_engine::{FindingOutcome, Note, Record};
 use snaffle_event::text::{counted, distinct, grouped};
-use snaffle_evolution::{Archive, Figure, Metric, Scope, Stored};
 
-use super::Offer;
-use crate::{Change, Comparison, Error, Runtime};
+use super::Proposal;
+use crate::{Archive, Comparison, Figure, Metric, Replay, Stored, VerdictChange, belongs_to};
 
 const MAX_EVENTS: u64 = 50_000;
 /// How many of the latest findings, and of the latest sessions, say which sessions are replayed.
@@ -50,74 +49,71 @@ pub struct Backtest {
 pub struct Difference {
     /// The event, and both verdicts.
     #[serde(flatten)]
-    pub change: Change,
+    pub change: VerdictChange,
     /// What became of the finding that changes, if it was on record.
     pub outcome: Option<FindingOutcome>,
 }
 
-impl Runtime {
-    /// Replays recorded sessions without `offer` and with it, on the policy as it otherwise is now.
-    pub fn backtest(&self, folder: &Path, offer: &Offer) -> Result<Backtest, Error> {
-        let [without, with] = self.target_of(folder, offer)?.policies(offer)?;
-        let (mut comparison, mut backtest) = (Comparison::new(without, with), Backtest::default());
-        for session in self.archive(|archive| sessions(archive, offer))? {
-            if backtest.events >= MAX_EVENTS {
-                break;
-            }
-            let records =
-                self.archive(|archive| archive.session(&session, 1, MAX_EVENTS - backtest.events))?;
-            let fates = fates(&records);
-            backtest.sessions += 1;
-            for Stored { position, record, .. } in &records {
-                let [old, new] = comparison.rejudge(&record.observation)?;
-                backtest.add(&offer.proposal.subject, *position, [&old, &new], |rule| {
-                    let was_made = record
-                        .observation
-                        .new_findings(&record.judgement.verdict)
-                        .any(|finding| finding.rule == rule);
-                    was_made.then(|| fates.get(&(*position, rule)).copied().unwrap_or_default())
-                });
-            }
-        }
-        Ok(backtest)
-    }
-}
-
-fn is_about(subject: &str, rule: &str) -> bool {
-    rule == subject || rule.split('/').next() == Some(subject)
-}
-
-fn sessions(archive: Archive, offer: &Offer) -> snaffle_ledger::Result<Vec<String>> {
-    let (proposal, scope): (_, Scope) = (&offer.proposal, offer.proposal.scope());
-    let findings = Figure::within(&archive.tally(&scope)?, &Metric::FINDINGS, |rule| {
-        is_about(&proposal.subject, rule)
-    });
-    let findings = archive.behind(&findings, &scope, u64::MAX, MAX_LEADS)?;
-    let latest = archive.behind(&Figure::of(Metric::Sessions, ""), &scope, u64::MAX, MAX_LEADS)?;
-    let others = findings.iter().chain(&latest).map(|stored| &*stored.record.observation.session);
-    Ok(distinct(
-        proposal.evidence.iter().map(|evidence| &*evidence.session).chain(others),
-        usize::MAX,
-    ))
-}
-
 /// The latest outcome of each finding that has had one, by position and rule.
-fn fates(records: &[Stored]) -> HashMap<(u64, &str), FindingOutcome> {
+fn outcomes(records: &[Stored]) -> HashMap<(u64, &str), FindingOutcome> {
     let notes = records.iter().flat_map(|stored| &stored.record.judgement.notes);
     let outcomes = notes.filter_map(|note| match note {
-        Note::Outcome { rule, finding, fate, .. } => Some(((finding.at, &**rule), *fate)),
+        Note::Outcome { rule, finding, fate: outcome, .. } => {
+            Some(((finding.at, &**rule), *outcome))
+        }
         _ => None,
     });
     outcomes.collect()
 }
 
 impl Backtest {
+    /// The sessions to replay for `proposal`: first those that it is about, then the latest others.
+    pub fn sessions(archive: Archive, proposal: &Proposal) -> snaffle_ledger::Result<Vec<String>> {
+        let scope = proposal.scope();
+        let is_about = |rule: &str| belongs_to(rule, &proposal.subject);
+        let findings = Figure::within(&archive.tally(&scope)?, &Metric::FINDINGS, is_about);
+        let findings = archive.latest(&findings, &scope, MAX_LEADS)?;
+        let latest = archive.latest(&Figure::of(Metric::Sessions, ""), &scope, MAX_LEADS)?;
+        let others =
+            findings.iter().chain(&latest).map(|stored| &*stored.record.observation.session);
+        let quoted = proposal.evidence.iter().map(|evidence| &*evidence.session);
+        Ok(distinct(quoted.chain(others), usize::MAX))
+    }
+
+    /// Replays `sessions` up to a limit of events. `read` gives at most so many of a session's first records.
+    pub fn run<R: Replay>(
+        proposal: &Proposal,
+        comparison: &Comparison<R>,
+        sessions: &[String],
+        read: impl Fn(&str, u64) -> Result<Vec<Stored>, R::Error>,
+    ) -> Result<Self, R::Error> {
+        let mut backtest = Self::default();
+        for session in sessions {
+            if backtest.events >= MAX_EVENTS {
+                break;
+            }
+            let records = read(session, MAX_EVENTS - backtest.events)?;
+            let outcomes = outcomes(&records);
+            backtest.sessions += 1;
+            for Stored { position, record, .. } in &records {
+                let [old, new] = comparison.rejudge(&record.observation)?;
+                backtest.add(&proposal.subject, *position, [&old, &new], |rule| {
+                    let mut made = record.observation.new_findings(&record.judgement.verdict);
+                    let outcome = outcomes.get(&(*position, rule)).copied().unwrap_or_default();
+                    made.any(|finding| finding.rule == rule).then_some(outcome)
+                });
+            }
+        }
+        Ok(backtest)
+    }
+
+    /// `outcome_of` says what became of a rule's finding, if the event had one on record.
     fn add(
         &mut self,
         subject: &str,
         position: u64,
         [old, new]: [&Record; 2],
-        fate: impl Fn(&str) -> Option<FindingOutcome>,
+        outcome_of: impl Fn(&str) -> Option<FindingOutcome>,
     ) {
         let characters = |record: &Record| {
             record.judgement.verdict.for_agent().map_or(0, |text| text.chars().count() as u64)
@@ -138,35 +134,28 @@ impl Backtest {
             return;
         }
         let level = |record: &Record, rule: &str| {
-            record
-                .judgement
-                .verdict
-                .findings
-                .iter()
-                .find(|finding| finding.rule == rule)
-                .map(|finding| finding.decision)
+            let findings = &record.judgement.verdict.findings;
+            findings.iter().find(|finding| finding.rule == rule).map(|finding| finding.decision)
         };
         let mut outcome = None;
         let rules = [old, new].into_iter().flat_map(|record| &record.judgement.verdict.findings);
         for rule in distinct(rules.map(|finding| &*finding.rule), usize::MAX) {
-            let order = level(new, &rule).cmp(&level(old, &rule));
-            outcome = outcome.or(fate(&rule).filter(|_| order.is_ne()));
-            *match (order, fate(&rule)) {
-                (std::cmp::Ordering::Equal, _) if !is_about(subject, &rule) => continue,
-                (std::cmp::Ordering::Equal, _) => &mut self.kept,
-                (std::cmp::Ordering::Greater, _) => &mut self.tightened,
-                (_, Some(FindingOutcome::Overridden | FindingOutcome::Wrong)) => {
-                    &mut self.false_relieved
-                }
-                (_, Some(FindingOutcome::Corrected)) => &mut self.true_relieved,
-                _ => &mut self.other_relieved,
-            } += 1;
+            use FindingOutcome::{Corrected, Overridden, Wrong};
+            let strictness = level(new, &rule).cmp(&level(old, &rule));
+            match (strictness, outcome_of(&rule)) {
+                (Ordering::Equal, _) => self.kept += u64::from(belongs_to(&rule, subject)),
+                (Ordering::Greater, _) => self.tightened += 1,
+                (Ordering::Less, Some(Overridden | Wrong)) => self.false_relieved += 1,
+                (Ordering::Less, Some(Corrected)) => self.true_relieved += 1,
+                (Ordering::Less, _) => self.other_relieved += 1,
+            }
+            if strictness.is_ne() {
+                outcome = outcome.or(outcome_of(&rule));
+            }
         }
         if self.examples.len() < MAX_EXAMPLES {
-            self.examples.extend(
-                Change::between(old, new, position - 1)
-                    .map(|change| Difference { change, outcome }),
-            );
+            let change = VerdictChange::between(old, new, position - 1);
+            self.examples.extend(change.map(|change| Difference { change, outcome }));
         }
     }
 

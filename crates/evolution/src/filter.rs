@@ -1,9 +1,12 @@
 //! Which events a report is about, as people write that.
 
-use serde::{Deserialize, Serialize};
-use snaffle_evolution::{Scope, day_from};
+use std::path::Path;
 
-use crate::{Error, Project};
+use serde::{Deserialize, Serialize};
+use snaffle_event::path;
+use snaffle_ledger::Scope;
+
+use crate::period::{day_from, now};
 
 /// Narrows a report. What is not given, or is empty, does not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -35,37 +38,47 @@ fn written_day(text: &str) -> Result<String, String> {
     day_from(text, 0).map(|_| text.to_owned())
 }
 
-pub(crate) fn given(text: &Option<String>) -> Option<&str> {
+/// What is wrong with a [`Filter`].
+#[derive(Debug, Clone)]
+pub struct FilterError {
+    /// Which part of it.
+    pub field: &'static str,
+    /// Why.
+    pub cause: String,
+}
+
+fn non_empty(text: &Option<String>) -> Option<&str> {
     text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
 impl Filter {
-    /// All of it but the trace, as the ledger is asked.
-    pub fn scope(&self) -> Result<Scope, Error> {
-        let now = crate::clock::now();
+    /// The job that it is about, if it names one.
+    pub fn trace(&self) -> Option<&str> {
+        non_empty(&self.trace)
+    }
+
+    /// All of it but the trace, as the ledger is asked. `repository_at` finds the project of a relative folder.
+    pub fn scope(&self, repository_at: impl Fn(&Path) -> String) -> Result<Scope, FilterError> {
+        let now = now();
         let day = |field, text| {
-            given(text)
-                .map(|text| day_from(text, now))
-                .transpose()
-                .map_err(|cause| Error::Filter { field, cause })
+            let day = non_empty(text).map(|text| day_from(text, now));
+            day.transpose().map_err(|cause| FilterError { field, cause })
         };
         // A whole path is taken as it is, since a recorded project may not be on this machine.
-        let project = |folder: &str| match snaffle_event::path::is_absolute(folder) {
-            true => snaffle_event::path::resolve("/", folder),
-            false => Project::at(folder.as_ref()).repository,
+        let project = |folder: &str| match path::is_absolute(folder) {
+            true => path::resolve("/", folder),
+            false => repository_at(folder.as_ref()),
         };
         let scope = Scope {
-            project: given(&self.project).map(project),
-            agent: given(&self.agent).map(str::to_owned),
-            role: given(&self.role).map(str::to_owned),
+            project: non_empty(&self.project).map(project),
+            agent: non_empty(&self.agent).map(str::to_owned),
+            role: non_empty(&self.role).map(str::to_owned),
             first_day: day("since", &self.since)?,
             last_day: day("until", &self.until)?,
         };
-        match scope.first_day.zip(scope.last_day) {
-            Some((first, last)) if first > last => {
-                Err(Error::Filter { field: "until", cause: "it comes before `since`".into() })
-            }
-            _ => Ok(scope),
+        if scope.first_day.zip(scope.last_day).is_some_and(|(first, last)| first > last) {
+            return Err(FilterError { field: "until", cause: "it comes before `since`".into() });
         }
+        Ok(scope)
     }
 }
