@@ -25,7 +25,7 @@ use snaffle_runtime::threads::blocking;
 use snaffle_server::{Stopping, protect};
 
 use super::message::{self, Head};
-use super::{Channel, Proxy};
+use super::{Channel, Proxy, Routed};
 
 /// These describe one connection or one body, and would be wrong on the next. Nothing compressed could be read.
 const NOT_PASSED_ON: [header::HeaderName; 8] = [
@@ -54,12 +54,9 @@ struct Exchange {
 
 /// The routes of a proxy for the server at `upstream`. They answer only to loopback names.
 pub fn router(proxy: Proxy, upstream: Uri) -> io::Result<Router> {
-    #[allow(
-        deprecated,
-        reason = "the provider with post-quantum key exchange takes minutes to build"
-    )]
-    let (builder, provider) =
-        (HttpsConnectorBuilder::new(), Arc::new(rustls::crypto::ring::default_provider()));
+    #[allow(deprecated, reason = "the provider with post-quantum keys takes minutes to build")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder = HttpsConnectorBuilder::new();
     let builder = match upstream.scheme_str() {
         Some("https") => builder.with_provider_and_native_roots(provider)?,
         // This needs no certificates, which a machine may lack.
@@ -71,9 +68,8 @@ pub fn router(proxy: Proxy, upstream: Uri) -> io::Result<Router> {
             builder.with_tls_config(config.with_no_client_auth())
         }
         _ => {
-            return Err(io::Error::other(
-                "the server's address must start with http:// or https://",
-            ));
+            let why = "the server's address must start with http:// or https://";
+            return Err(io::Error::other(why));
         }
     };
     let client =
@@ -111,37 +107,30 @@ async fn handle(
 ) -> Response {
     let (head, body) = request.into_parts();
     let Ok(body) = to_bytes(body, MAX_EVENT_BYTES).await else {
-        return failure(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            &Value::Null,
-            "the body is cut short, or over the limit",
-        );
+        let cause = "the body is cut short, or over the limit";
+        return failure(StatusCode::PAYLOAD_TOO_LARGE, &Value::Null, cause);
     };
     let exchange = Arc::new(Exchange { channel: relay.channel(&head.headers), relay });
-    let (mut to_server, mut refusals) = (String::new(), None);
+    let mut routed = Routed::default();
     if head.method == Method::POST || !body.is_empty() {
         let own = exchange.clone();
-        let routed =
-            blocking(move || own.relay.proxy.route(&own.channel, &String::from_utf8_lossy(&body)))
-                .await;
-        match (routed.to_server, routed.to_client) {
-            (Some(passed), reply) => (to_server, refusals) = (passed, reply),
-            (None, Some(reply)) => return json(reply),
-            (None, None) => return StatusCode::ACCEPTED.into_response(),
+        let route = move || own.relay.proxy.route(&own.channel, &String::from_utf8_lossy(&body));
+        routed = blocking(route).await;
+        if routed.to_server.is_none() {
+            return routed.to_client.map_or_else(|| StatusCode::ACCEPTED.into_response(), json);
         }
     }
+    let to_server = routed.to_server.unwrap_or_default();
     let id = Head::of(&to_server).map(|head| head.id).unwrap_or_default();
     let mut request = Request::new(Body::from(to_server));
-    (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
-        (head.method, exchange.relay.upstream.clone(), passed_on(head.headers));
-    exchange.forward(request, refusals, stopping).await.unwrap_or_else(|cause| {
+    *request.method_mut() = head.method;
+    *request.uri_mut() = exchange.relay.upstream.clone();
+    *request.headers_mut() = passed_on(head.headers);
+    exchange.forward(request, routed.to_client, stopping).await.unwrap_or_else(|cause| {
         let causes = std::iter::successors(Some(&*cause as &dyn Error), |&error| error.source());
         let causes: Vec<_> = causes.map(ToString::to_string).collect();
-        failure(
-            StatusCode::BAD_GATEWAY,
-            &id,
-            &format!("the server's answer cannot be passed on: {}", causes.join(": ")),
-        )
+        let cause = format!("the server's answer cannot be passed on: {}", causes.join(": "));
+        failure(StatusCode::BAD_GATEWAY, &id, &cause)
     })
 }
 
@@ -155,13 +144,12 @@ impl Exchange {
     ) -> Result<Response, Box<dyn Error + Send + Sync>> {
         let (mut head, body) = self.relay.client.request(request).await?.into_parts();
         // A client that followed it would go round the proxy.
-        if let Some(place) =
-            head.headers.get(header::LOCATION).filter(|_| head.status.is_redirection())
+        if head.status.is_redirection()
+            && let Some(place) = head.headers.get(header::LOCATION)
         {
-            return Err(format!(
-                "it redirects to {place:?}; give that address to `snaffle mcp --url`"
-            )
-            .into());
+            let why =
+                format!("it redirects to {place:?}; give that address to `snaffle mcp --url`");
+            return Err(why.into());
         }
         if head.headers.get(header::CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
             return Err("it is compressed, which was not asked for".into());
@@ -171,22 +159,22 @@ impl Exchange {
         if kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream")) {
             let first = refusals.map(|reply| Ok(Bytes::from(format!("data: {reply}\n\n"))));
             let events = stream::iter(first).chain(self.events(Body::new(body)));
-            return Ok(Response::from_parts(
-                head,
-                Body::from_stream(events.take_until(Stopping::begins(stopping))),
-            ));
+            let body = Body::from_stream(events.take_until(Stopping::begins(stopping)));
+            return Ok(Response::from_parts(head, body));
         }
         let body = to_bytes(Body::new(body), MAX_EVENT_BYTES).await?;
         let text = String::from_utf8_lossy(&body).into_owned();
         let (changed, text) =
             blocking(move || (self.relay.proxy.filter(&self.channel, &text), text)).await;
-        if let Some(refusals) = refusals.filter(|_| head.status.is_success()) {
-            let both = [&refusals, changed.as_ref().unwrap_or(&text)]
-                .map(|text| message::split(text).0)
-                .concat();
-            let both =
-                both.into_iter().filter(|message| !message.is_empty()).map(str::to_owned).collect();
-            return Ok(json(message::join(both, true).unwrap_or_default()));
+        if head.status.is_success()
+            && let Some(refusals) = refusals
+        {
+            let (own, _) = message::split(&refusals);
+            let (servers, _) = message::split(changed.as_ref().unwrap_or(&text));
+            let both = own.into_iter().chain(servers).filter(|message| !message.is_empty());
+            return Ok(json(
+                message::join(both.map(str::to_owned).collect(), true).unwrap_or_default(),
+            ));
         }
         // Clients put the body of a failure into their error, whatever it is.
         let changed = changed.or_else(|| {
@@ -224,10 +212,8 @@ impl Exchange {
         let Some(changed) = self.relay.proxy.filter(&self.channel, &data.join(" ")) else {
             return event;
         };
-        let others: String = lines()
-            .filter(|line| !line.starts_with("data:"))
-            .flat_map(|line| [line, "\n"])
-            .collect();
+        let others = lines().filter(|line| !line.starts_with("data:"));
+        let others: String = others.flat_map(|line| [line, "\n"]).collect();
         format!("{others}data: {changed}\n\n")
     }
 }
@@ -243,9 +229,8 @@ struct Events {
 impl Events {
     fn next(&mut self) -> Option<String> {
         let from = self.searched.saturating_sub(1);
-        let found = self.buffer[from..]
-            .windows(2)
-            .position(|pair| matches!(pair, b"\n\n" | b"\n\r" | b"\r\r"));
+        let mut pairs = self.buffer[from..].windows(2);
+        let found = pairs.position(|pair| matches!(pair, b"\n\n" | b"\n\r" | b"\r\r"));
         self.searched = if found.is_some() { 0 } else { self.buffer.len() };
         let end = from + found? + 2;
         let end = end + usize::from(self.buffer[end - 1..].starts_with(b"\r\n"));
@@ -265,7 +250,8 @@ fn json(text: String) -> Response {
 }
 
 fn failure(status: StatusCode, id: &Value, cause: &str) -> Response {
-    (status, Json(message::error(id, -32603, &format!("Snaffle: {cause}")))).into_response()
+    let error = message::error(id, message::INTERNAL_ERROR, &format!("Snaffle: {cause}"));
+    (status, Json(error)).into_response()
 }
 
 #[cfg(test)]

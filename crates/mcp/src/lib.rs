@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use axum::http::Uri;
 pub use http::router;
-use message::{Head, error, tool_result};
+use message::{Head, PARSE_ERROR, error, tool_result};
 use serde_json::{Value, json};
 use snaffle_event::{Verdict, WITHHELD, parse_json, shown_text};
 use snaffle_runtime::threads::lock;
@@ -25,14 +25,14 @@ pub use stdio::run;
 
 /// How many unfinished requests are remembered. The result of a forgotten call is still scanned.
 const MAX_OPEN: usize = 4096;
-const DIAGNOSE: [&str; 2] = ["diagnose", "snaffle_diagnose"];
+const DIAGNOSE: &str = "diagnose";
 
 /// Stands between one server and its clients.
 pub struct Proxy {
     session: Session,
     /// The policy knows a tool as `mcp__NAME__TOOL`.
     name: String,
-    open: Mutex<VecDeque<(Key, Open)>>,
+    open: Mutex<VecDeque<(Key, Pending)>>,
     /// The server has a tool called `diagnose`, so Snaffle's takes its other name.
     has_own_diagnose: AtomicBool,
 }
@@ -49,13 +49,16 @@ enum Key {
     /// The channel, and the id of the client's request. The server's own requests have ids apart.
     Request(String, Value),
     /// The tool, the arguments and the state of a call that the client will repeat with more input.
-    Paused([Value; 2], Value),
+    Paused(Invocation, Value),
     Task(Value),
 }
 
-enum Open {
-    /// A call, with its tool's own name and its arguments.
-    Call(Box<OpenCall>, [Value; 2]),
+/// A tool's own name, and its arguments.
+type Invocation = [Value; 2];
+
+/// A request that has no result yet.
+enum Pending {
+    Call(Box<OpenCall>, Invocation),
     List,
     /// It asks about the task with this id.
     Task(Value),
@@ -74,13 +77,13 @@ impl Proxy {
         Self { session, name: name.into(), open: Mutex::default(), has_own_diagnose: false.into() }
     }
 
-    fn keep(&self, key: Key, request: Open) {
+    fn keep(&self, key: Key, request: Pending) {
         let mut open = lock(&self.open);
         open.push_front((key, request));
         open.truncate(MAX_OPEN);
     }
 
-    fn take(&self, key: &Key) -> Option<Open> {
+    fn take(&self, key: &Key) -> Option<Pending> {
         let mut open = lock(&self.open);
         let at = open.iter().position(|(known, _)| known == key)?;
         open.remove(at).map(|(_, request)| request)
@@ -89,55 +92,48 @@ impl Proxy {
     /// What cannot be read cannot be judged, so it does not reach the server.
     fn route(&self, channel: &Channel, text: &str) -> Routed {
         let (messages, is_batch) = message::split(text);
-        let (mut passed, mut replies) = (Vec::new(), Vec::new());
+        let mut passed = Vec::new();
+        let mut replies = Vec::new();
         for text in messages {
             match parse_json::<Value>(text.as_bytes()) {
                 Ok(message) => match self.intercept(channel, &message) {
                     None => passed.push(text.to_owned()),
                     Some(_) if message.get("id").is_none() => {}
-                    Some(result) => replies.push(
-                        json!({ "jsonrpc": "2.0", "id": message["id"], "result": result })
-                            .to_string(),
-                    ),
+                    Some(result) => replies.push(message::response(&message["id"], result)),
                 },
                 Err(cause) => {
                     let id = Head::of(text).map(|head| head.id).unwrap_or_default();
-                    replies.push(
-                        error(&id, -32700, &format!("Snaffle cannot read this message: {cause}"))
-                            .to_string(),
-                    );
+                    let why = format!("Snaffle cannot read this message: {cause}");
+                    replies.push(error(&id, PARSE_ERROR, &why).to_string());
                 }
             }
         }
-        Routed {
-            to_server: message::join(passed, is_batch),
-            to_client: message::join(replies, is_batch),
-        }
+        let [to_server, to_client] =
+            [passed, replies].map(|messages| message::join(messages, is_batch));
+        Routed { to_server, to_client }
     }
 
     /// The result that Snaffle gives in the server's place, if it does.
     fn intercept(&self, channel: &Channel, message: &Value) -> Option<Value> {
         let params = &message["params"];
         let open = match message["method"].as_str()? {
-            "tools/list" => Open::List,
-            "tasks/get" | "tasks/result" => Open::Task(params["taskId"].clone()),
+            "tools/list" => Pending::List,
+            "tasks/get" | "tasks/result" => Pending::Task(params["taskId"].clone()),
             "tools/call" if params["name"] == self.diagnose_name() => {
-                return Some(diagnose(&channel.session, &params["arguments"]));
+                let (text, is_accepted) = channel.session.diagnose(&params["arguments"]);
+                return Some(tool_result(&text, !is_accepted));
             }
             "tools/call" => match resumption(params).and_then(|key| self.take(&key)) {
                 Some(call) => call,
                 None => {
-                    let tool = format!(
-                        "mcp__{}__{}",
-                        self.name,
-                        params["name"].as_str().unwrap_or_default()
-                    );
+                    let own_name = params["name"].as_str().unwrap_or_default();
+                    let tool = format!("mcp__{}__{own_name}", self.name);
                     let call = channel.session.begin(&tool, params["arguments"].clone(), None);
                     tell_person(call.verdict());
                     if call.verdict().decision.blocks() {
                         return Some(tool_result(&call.refused().text, true));
                     }
-                    Open::Call(Box::new(call), subject(params))
+                    Pending::Call(Box::new(call), subject(params))
                 }
             },
             _ => return None,
@@ -147,20 +143,18 @@ impl Proxy {
     }
 
     fn diagnose_name(&self) -> &'static str {
-        DIAGNOSE[usize::from(self.has_own_diagnose.load(Ordering::Relaxed))]
+        if self.has_own_diagnose.load(Ordering::Relaxed) { "snaffle_diagnose" } else { DIAGNOSE }
     }
 
     /// What the client gets in place of the server's message, if that has to change.
     fn filter(&self, channel: &Channel, text: &str) -> Option<String> {
         let (messages, is_batch) = message::split(text);
         let changed: Vec<_> = messages.iter().map(|text| self.filter_one(channel, text)).collect();
-        changed.iter().any(Option::is_some).then(|| {
-            let each = changed
-                .into_iter()
-                .zip(messages)
-                .map(|(new, old)| new.unwrap_or_else(|| old.to_owned()));
-            message::join(each.collect(), is_batch)
-        })?
+        if changed.iter().all(Option::is_none) {
+            return None;
+        }
+        let each = changed.into_iter().zip(messages).map(|(new, old)| new.unwrap_or(old.into()));
+        message::join(each.collect(), is_batch)
     }
 
     fn filter_one(&self, channel: &Channel, text: &str) -> Option<String> {
@@ -168,34 +162,30 @@ impl Proxy {
         if method.as_deref().is_some_and(|method| !method.starts_with("notifications/tasks")) {
             return None;
         }
-        let open = method
-            .is_none()
-            .then(|| self.take(&Key::Request(channel.id.clone(), id.clone())))
-            .flatten();
+        let open = match method {
+            None => self.take(&Key::Request(channel.id.clone(), id.clone())),
+            Some(_) => None,
+        };
         let Ok(original) = parse_json::<Value>(text.as_bytes()) else {
-            let is_result = matches!(open, Some(Open::Call(..) | Open::Task(_)));
-            return is_result.then(|| {
-                json!({ "jsonrpc": "2.0", "id": id, "result": tool_result(WITHHELD, true) })
-                    .to_string()
-            });
+            let is_result = matches!(open, Some(Pending::Call(..) | Pending::Task(_)));
+            return is_result.then(|| message::response(&id, tool_result(WITHHELD, true)));
         };
         let mut message = original.clone();
         let body = if method.is_some() { "params" } else { "result" };
         match open {
-            Some(Open::List) => self.offer_diagnose(message.get_mut("result")?),
-            Some(Open::Call(call, subject)) => self.answered(call, subject, &mut message),
+            Some(Pending::List) => self.offer_diagnose(message.get_mut("result")?),
+            Some(Pending::Call(call, subject)) => self.answered(call, subject, &mut message),
             other => {
-                let task = if let Some(Open::Task(task)) = other {
-                    task
-                } else {
-                    message[body]["taskId"].clone()
+                let task = match other {
+                    Some(Pending::Task(task)) => task,
+                    _ => message[body]["taskId"].clone(),
                 };
                 let at = [format!("/{body}/result"), format!("/{body}")];
                 let at = at.iter().find(|at| {
                     message.pointer(at).is_some_and(|found| found["content"].is_array())
                 })?;
                 let call = match self.take(&Key::Task(task)) {
-                    Some(Open::Call(call, _)) => Some(*call),
+                    Some(Pending::Call(call, _)) => Some(*call),
                     _ => None,
                 };
                 judge_result(&channel.session, call, message.pointer_mut(at)?);
@@ -207,44 +197,40 @@ impl Proxy {
     fn offer_diagnose(&self, list: &mut Value) {
         let is_last_page = list["nextCursor"].is_null();
         let Some(tools) = list.get_mut("tools").and_then(Value::as_array_mut) else { return };
-        self.has_own_diagnose
-            .fetch_or(tools.iter().any(|tool| tool["name"] == DIAGNOSE[0]), Ordering::Relaxed);
-        tools.extend(is_last_page.then(|| {
-            json!({
+        let has_own = tools.iter().any(|tool| tool["name"] == DIAGNOSE);
+        self.has_own_diagnose.fetch_or(has_own, Ordering::Relaxed);
+        if is_last_page {
+            tools.push(json!({
                 "name": self.diagnose_name(),
                 "description": snaffle_runtime::DIAGNOSE_DESCRIPTION,
                 "inputSchema": snaffle_runtime::diagnose_schema(),
                 "annotations": { "readOnlyHint": true, "openWorldHint": false },
-            })
-        }));
+            }));
+        }
     }
 
     /// The server's answer to a call may be its result, or may put that off.
-    fn answered(&self, call: Box<OpenCall>, subject: [Value; 2], message: &mut Value) {
+    fn answered(&self, call: Box<OpenCall>, subject: Invocation, message: &mut Value) {
         let result = &message["result"];
         let task =
             [&result["task"]["taskId"], &result["taskId"]].into_iter().find(|id| id.is_string());
         if result["resultType"] == "input_required" {
-            self.keep(
-                Key::Paused(subject.clone(), result["requestState"].clone()),
-                Open::Call(call, subject),
-            );
-        } else if let Some(task) = task.filter(|_| result["content"].is_null()) {
-            self.keep(Key::Task(task.clone()), Open::Call(call, subject));
+            let key = Key::Paused(subject.clone(), result["requestState"].clone());
+            self.keep(key, Pending::Call(call, subject));
+        } else if let Some(task) = task
+            && result["content"].is_null()
+        {
+            self.keep(Key::Task(task.clone()), Pending::Call(call, subject));
         } else if let Some(error) = message.get_mut("error") {
-            let mut guarded = call.finish(ToolOutput {
-                output: shown_text(error),
-                ok: Some(false),
-                exit_code: None,
-            });
-            guarded.cleaning.apply_within(error);
+            let output = ToolOutput { output: shown_text(error), ok: Some(false), exit_code: None };
+            call.finish(output).cleaning.apply_within(error);
         } else if let Some(result) = message.get_mut("result") {
             judge_result(&self.session, Some(*call), result);
         }
     }
 }
 
-fn subject(params: &Value) -> [Value; 2] {
+fn subject(params: &Value) -> Invocation {
     [params["name"].clone(), params["arguments"].clone()]
 }
 
@@ -257,8 +243,8 @@ fn resumption(params: &Value) -> Option<Key> {
 
 /// Without its `call`, a result is still scanned.
 fn judge_result(session: &Session, call: Option<OpenCall>, result: &mut Value) {
-    let (text, structured) =
-        (shown_text(&result["content"]), shown_text(&result["structuredContent"]));
+    let text = shown_text(&result["content"]);
+    let structured = shown_text(&result["structuredContent"]);
     // Servers repeat their structured result as text, which must not count twice against a cap.
     let is_repeated = text == structured
         || serde_json::from_str::<Value>(&text)
@@ -276,21 +262,15 @@ fn judge_result(session: &Session, call: Option<OpenCall>, result: &mut Value) {
     let guarded = call.unwrap_or_else(|| OpenCall::unknown(session.clone())).finish(reply);
     guarded.after.iter().for_each(tell_person);
     for key in ["content", "structuredContent"] {
-        result
-            .get_mut(key)
-            .into_iter()
-            .for_each(|part| guarded.cleaning.clone().apply_within(part));
+        if let Some(part) = result.get_mut(key) {
+            guarded.cleaning.clone().apply_within(part);
+        }
     }
     if let Some((advice, content)) =
         guarded.advice.zip(result.get_mut("content").and_then(Value::as_array_mut))
     {
         content.push(json!({ "type": "text", "text": advice }));
     }
-}
-
-fn diagnose(session: &Session, arguments: &Value) -> Value {
-    let (text, is_accepted) = session.diagnose(arguments);
-    tool_result(&text, !is_accepted)
 }
 
 /// Clients show a server's stderr in their logs.

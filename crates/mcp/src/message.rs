@@ -6,6 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+pub(super) const PARSE_ERROR: i32 = -32700;
+pub(super) const INTERNAL_ERROR: i32 = -32603;
+
 /// What kind of message it is, which can be read even if the rest is too large or too deep.
 #[derive(Deserialize)]
 pub(super) struct Head {
@@ -38,6 +41,10 @@ pub(super) fn join(mut messages: Vec<String>, is_batch: bool) -> Option<String> 
 
 pub(super) fn tool_result(text: &str, is_error: bool) -> Value {
     json!({ "resultType": "complete", "isError": is_error, "content": [{ "type": "text", "text": text }] })
+}
+
+pub(super) fn response(id: &Value, result: Value) -> String {
+    json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string()
 }
 
 pub(super) fn error(id: &Value, code: i32, message: &str) -> Value {

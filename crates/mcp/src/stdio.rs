@@ -27,18 +27,19 @@ pub fn run(proxy: Proxy, mut server: Command) -> io::Result<ExitStatus> {
         let shared = shared.clone();
         move || {
             for_each_line(io::stdin().lock(), |line| {
-                let routed = shared.0.route(&shared.1, line);
-                routed
-                    .to_client
-                    .iter()
-                    .try_for_each(|reply| send(&mut io::stdout().lock(), reply))?;
+                let (proxy, channel) = &*shared;
+                let routed = proxy.route(channel, line);
+                if let Some(reply) = &routed.to_client {
+                    send(&mut io::stdout().lock(), reply)?;
+                }
                 routed.to_server.iter().try_for_each(|message| send(&mut input, message))
             })
         }
     });
     let replies = thread::spawn(move || {
         for_each_line(BufReader::new(output), |line| {
-            let changed = shared.0.filter(&shared.1, line);
+            let (proxy, channel) = &*shared;
+            let changed = proxy.filter(channel, line);
             send(&mut io::stdout().lock(), changed.as_deref().unwrap_or(line))
         })
     });

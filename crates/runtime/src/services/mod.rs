@@ -61,13 +61,9 @@ impl Endpoint {
                 let found = rustls_native_certs::load_native_certs().certs;
                 roots.extend(found.iter().map(|root| Certificate::from_der(root).to_owned()));
             }
-            #[allow(
-                deprecated,
-                reason = "the provider with post-quantum key exchange takes minutes to build"
-            )]
-            let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(
-                rustls::crypto::ring::default_provider(),
-            ));
+            #[allow(deprecated, reason = "the one with post-quantum keys takes minutes to build")]
+            let provider = Arc::new(rustls::crypto::ring::default_provider());
+            let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
             let config =
                 Agent::config_builder().tls_config(tls.root_certs(RootCerts::from(roots)).build());
             // A redirect could lead a token, or a verdict, elsewhere.
