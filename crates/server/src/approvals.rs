@@ -9,14 +9,15 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use snaffle_engine::Answer;
 use snaffle_runtime::threads::blocking;
-use snaffle_runtime::{Approval, ApprovalRequest, POLL};
+use snaffle_runtime::{Approval, ApprovalRequest, Error, POLL};
 
 use super::refusal::{Name, Posted};
 use super::{App, Refusal, Stopping};
 
-pub(super) const MAX_WAIT_SECONDS: u64 = 300;
+const MAX_WAIT_SECONDS: u64 = 300;
 
 /// The open requests, the newest first.
 #[derive(Serialize, JsonSchema)]
@@ -27,7 +28,8 @@ pub(super) struct Requests {
 /// A person's answer.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Decision {
+#[schemars(rename = "Decision2")]
+pub(super) struct AnswerBody {
     /// Yes or no.
     approved: bool,
     by: Name,
@@ -53,6 +55,13 @@ pub(super) async fn list(State(app): State<Arc<App>>) -> Result<Json<Requests>, 
     Ok(Json(Requests { requests: blocking(move || app.runtime.requests()).await? }))
 }
 
+pub(super) fn status_parameters() -> Value {
+    json!([{
+        "name": "wait", "in": "query", "schema": { "type": "integer", "minimum": 0 },
+        "description": format!("Seconds to wait for an answer, up to {MAX_WAIT_SECONDS}."),
+    }])
+}
+
 pub(super) async fn status(
     State(app): State<Arc<App>>,
     Path(id): Path<String>,
@@ -60,14 +69,11 @@ pub(super) async fn status(
     query: Result<Query<Wait>, QueryRejection>,
 ) -> Result<Json<Answer>, Refusal> {
     let deadline = Instant::now() + Duration::from_secs(query?.wait.min(MAX_WAIT_SECONDS));
-    let asked = blocking({
-        let app = app.clone();
-        move || app.runtime.session_of(&id).map(|session| Arc::new((session, id)))
-    })
-    .await?;
+    let sought = id.clone();
+    let session = app.clone().run(move |app| app.runtime.session_of(&sought)).await?;
     loop {
-        let (runtime, asked) = (app.runtime.clone(), asked.clone());
-        let answer = blocking(move || runtime.answer(&asked.0, &asked.1)).await?;
+        let [session, id] = [&session, &id].map(String::clone);
+        let answer = app.clone().run(move |app| app.runtime.answer(&session, &id)).await?;
         if answer != Answer::Open || Instant::now() >= deadline {
             return Ok(Json(answer));
         }
@@ -77,14 +83,16 @@ pub(super) async fn status(
     }
 }
 
-pub(super) async fn decide(
+pub(super) async fn answer(
     State(app): State<Arc<App>>,
     Path(id): Path<String>,
     headers: axum::http::HeaderMap,
-    Posted(Decision { approved, by, id_token, reason, session, seconds }): Posted<Decision>,
+    Posted(body): Posted<AnswerBody>,
 ) -> Result<Json<Answer>, Refusal> {
+    let AnswerBody { approved, by, id_token, reason, session, seconds } = body;
     blocking(move || {
-        let (runtime, asker) = (&app.runtime, app.runtime.session_of(&id)?);
+        let runtime = &app.runtime;
+        let asker = runtime.session_of(&id)?;
         let by = by.with(id_token, &headers);
         let mut approval = if session { Approval::for_session(by) } else { Approval::once(by) };
         approval.lasts =
@@ -93,16 +101,14 @@ pub(super) async fn decide(
             true => runtime.approve(&id, &approval),
             false => runtime.refuse(&id, approval.by, reason.as_deref()),
         };
+        let conflict = "the request has expired, or has had the other answer";
         // The same answer again is a retry, and changes nothing.
         match (given, runtime.answer(&asker, &id)?) {
-            (Err(error @ snaffle_runtime::Error::Identity(_)), _) => Err(error.into()),
+            (Err(error @ Error::Identity(_)), _) => Err(error.into()),
             (_, answer @ Answer::Granted { .. }) if approved => Ok(Json(answer)),
             (_, answer @ Answer::Refused { .. }) if !approved => Ok(Json(answer)),
-            (Err(error @ snaffle_runtime::Error::Ledger { .. }), _) => Err(error.into()),
-            _ => Err(Refusal::new(
-                StatusCode::CONFLICT,
-                "the request has expired, or has had the other answer",
-            )),
+            (Err(error @ Error::Ledger { .. }), _) => Err(error.into()),
+            _ => Err(Refusal::new(StatusCode::CONFLICT, conflict)),
         }
     })
     .await

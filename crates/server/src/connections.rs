@@ -32,7 +32,7 @@ const MIN_CONNECTIONS: usize = 32;
 
 /// What a connection is doing, and since when. The least is the first to be closed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
+enum Activity {
     AwaitingClient(Instant),
     Working(Instant),
 }
@@ -40,7 +40,7 @@ enum Phase {
 pub(super) struct Connections {
     limit: usize,
     tasks: JoinSet<()>,
-    open: HashMap<Id, (AbortHandle, Arc<Mutex<Phase>>)>,
+    open: HashMap<Id, (AbortHandle, Arc<Mutex<Activity>>)>,
 }
 
 impl Default for Connections {
@@ -57,9 +57,9 @@ impl Connections {
         if self.open.len() >= self.limit {
             self.close_idlest().await;
         }
-        let phase = Arc::new(Mutex::new(Phase::AwaitingClient(Instant::now())));
-        let task = self.tasks.spawn(serve(stream, router, phase.clone(), stopping));
-        self.open.insert(task.id(), (task, phase));
+        let activity = Arc::new(Mutex::new(Activity::AwaitingClient(Instant::now())));
+        let task = self.tasks.spawn(serve(stream, router, activity.clone(), stopping));
+        self.open.insert(task.id(), (task, activity));
     }
 
     /// Makes do with half as many connections from now on, for a process whose limit on open files is low.
@@ -72,7 +72,8 @@ impl Connections {
 
     /// Closes the connection that has kept the server waiting the longest.
     async fn close_idlest(&mut self) {
-        let idlest = self.open.iter().min_by_key(|(_, (_, phase))| *lock(phase)).map(|(id, _)| *id);
+        let idlest =
+            self.open.iter().min_by_key(|(_, (_, activity))| *lock(activity)).map(|(id, _)| *id);
         if let Some((task, _)) = idlest.and_then(|id| self.open.remove(&id)) {
             task.abort();
         }
@@ -85,9 +86,14 @@ impl Connections {
     }
 }
 
-async fn serve(stream: TcpStream, router: Router, phase: Arc<Mutex<Phase>>, stopping: Stopping) {
+async fn serve(
+    stream: TcpStream,
+    router: Router,
+    activity: Arc<Mutex<Activity>>,
+    stopping: Stopping,
+) {
     let router = TowerToHyperService::new(router);
-    let service = service_fn(move |request| answer(router.clone(), request, phase.clone()));
+    let service = service_fn(move |request| answer(router.clone(), request, activity.clone()));
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(MAX_SILENCE);
     let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
@@ -101,16 +107,17 @@ async fn serve(stream: TcpStream, router: Router, phase: Arc<Mutex<Phase>>, stop
 async fn answer(
     router: TowerToHyperService<Router>,
     request: Request<Incoming>,
-    phase: Arc<Mutex<Phase>>,
+    activity: Arc<Mutex<Activity>>,
 ) -> Result<Response, Infallible> {
-    *lock(&phase) = Phase::Working(Instant::now());
+    *lock(&activity) = Activity::Working(Instant::now());
     let is_late = Arc::new(AtomicBool::new(false));
-    let request = request.map(|body| TimedBody {
+    let timed = |body| TimedBody {
         body,
         timer: None,
-        phase: phase.clone(),
+        activity: activity.clone(),
         is_late: is_late.clone(),
-    });
+    };
+    let request = request.map(timed);
     let mut response = router.call(request).await?;
     if is_late.load(Ordering::Relaxed) {
         let cause = format!("no more of the body came for {} seconds", MAX_SILENCE.as_secs());
@@ -118,7 +125,7 @@ async fn answer(
     }
     let kind = response.headers().get(header::CONTENT_TYPE);
     if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
-        *lock(&phase) = Phase::AwaitingClient(Instant::now());
+        *lock(&activity) = Activity::AwaitingClient(Instant::now());
     }
     Ok(response)
 }
@@ -128,7 +135,7 @@ struct TimedBody {
     body: Incoming,
     /// It runs while the next piece is awaited.
     timer: Option<Pin<Box<Sleep>>>,
-    phase: Arc<Mutex<Phase>>,
+    activity: Arc<Mutex<Activity>>,
     is_late: Arc<AtomicBool>,
 }
 
@@ -142,11 +149,11 @@ impl Body for TimedBody {
     ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         if let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(context) {
             self.timer = None;
-            *lock(&self.phase) = Phase::Working(Instant::now());
+            *lock(&self.activity) = Activity::Working(Instant::now());
             return Poll::Ready(frame.map(|frame| frame.map_err(Into::into)));
         }
         if self.timer.is_none() {
-            *lock(&self.phase) = Phase::AwaitingClient(Instant::now());
+            *lock(&self.activity) = Activity::AwaitingClient(Instant::now());
         }
         let timer = self.timer.get_or_insert_with(|| Box::pin(tokio::time::sleep(MAX_SILENCE)));
         ready!(timer.as_mut().poll(context));

@@ -13,7 +13,7 @@ use snaffle_event::{Event, EventError, MAX_EVENT_BYTES, Verdict, parse_json};
 use snaffle_runtime::threads::blocking;
 use snaffle_runtime::{Deferred, Handled, request_key};
 
-use super::queue::Keyed;
+use super::queue::Submission;
 use super::{App, Refusal};
 
 pub(super) const KEY_HEADER: &str = "Idempotency-Key";
@@ -41,7 +41,7 @@ pub(super) async fn one(
     Ok(Json(app.queue.judge(event(request).await?).await.verdict))
 }
 
-/// For another Snaffle, which has an adapter's work to do with the verdict.
+/// For another Snaffle, which needs more than the verdict in order to answer its host.
 pub(super) async fn relay(
     State(app): State<Arc<App>>,
     request: Request,
@@ -49,7 +49,7 @@ pub(super) async fn relay(
     let sent = event(request).await?;
     let handled = app.queue.judge(sent.clone()).await;
     Ok(Json(match handled.called_at {
-        Some(_) => blocking(move || app.runtime.with_advice(&sent.0, handled)).await,
+        Some(_) => blocking(move || app.runtime.with_advice(&sent.event, handled)).await,
         None => handled,
     }))
 }
@@ -64,23 +64,21 @@ pub(super) async fn deferred(
         let deferred: Deferred =
             parse_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
         app.runtime.record_relayed(deferred).map(Json).map_err(|error| {
-            // Any other status has the sender try again.
-            let status = if error.is_outage() {
-                StatusCode::SERVICE_UNAVAILABLE
-            } else {
-                StatusCode::BAD_REQUEST
-            };
-            Refusal::new(status, error)
+            // The sender tries again after any status but 400.
+            match error.is_outage() {
+                true => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
+                false => Refusal::new(StatusCode::BAD_REQUEST, error),
+            }
         })
     })
     .await
 }
 
-async fn event(request: Request) -> Result<Keyed, Refusal> {
+async fn event(request: Request) -> Result<Arc<Submission>, Refusal> {
     let sent = Sent::read(request).await?;
     let is_small = sent.body.len() <= SMALL_BYTES;
     let parse = move || match Event::from_json(&sent.body) {
-        Ok(event) => Ok(Arc::new((event, sent.once(0)))),
+        Ok(event) => Ok(Arc::new(Submission { event, key: sent.key_of(0) })),
         Err(error) => Err(Refusal::invalid(&error, "")),
     };
     if is_small { parse() } else { blocking(parse).await }
@@ -95,10 +93,8 @@ pub(super) async fn batch(
         let Batch { events } =
             parse_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
         if events.len() > MAX_BATCH {
-            return Err(Refusal::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("a batch may hold {MAX_BATCH} events"),
-            ));
+            let cause = format!("a batch may hold {MAX_BATCH} events");
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, cause));
         }
         // All are read before any is judged, so that a refused batch has changed nothing.
         let read = |(index, json): (usize, &RawValue)| {
@@ -107,7 +103,7 @@ pub(super) async fn batch(
         };
         let events: Vec<_> =
             events.iter().map(Box::as_ref).enumerate().map(read).collect::<Result<_, _>>()?;
-        let keys: Vec<_> = (0..events.len()).map(|index| sent.once(index)).collect();
+        let keys: Vec<_> = (0..events.len()).map(|index| sent.key_of(index)).collect();
         let keyed: Vec<_> = events.iter().zip(keys.iter().map(Option::as_deref)).collect();
         let handled = app.runtime.judge_all(&keyed).into_iter();
         Ok(Json(Verdicts { verdicts: handled.map(|handled| handled.verdict).collect() }))
@@ -125,15 +121,11 @@ impl Sent {
     async fn read(request: Request) -> Result<Self, Refusal> {
         let (head, body) = request.into_parts();
         let too_large = || {
-            Refusal::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("the body is cut short, or {}", EventError::TooLarge),
-            )
+            let cause = format!("the body is cut short, or {}", EventError::TooLarge);
+            Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, cause)
         };
-        let length = head
-            .headers
-            .get(header::CONTENT_LENGTH)
-            .and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+        let length = head.headers.get(header::CONTENT_LENGTH);
+        let length = length.and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
         if length > Some(MAX_EVENT_BYTES) {
             return Err(too_large());
         }
@@ -143,7 +135,8 @@ impl Sent {
         Ok(Self { key: key.map(|key| request_key(key, &body)), body })
     }
 
-    fn once(&self, index: usize) -> Option<String> {
+    /// The idempotency key of the event at `index` in it.
+    fn key_of(&self, index: usize) -> Option<String> {
         self.key.as_ref().map(|key| format!("{key}:{index}"))
     }
 }

@@ -18,7 +18,8 @@ use super::{App, Refusal};
 /// A person's decision on a proposal.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Ruling {
+#[schemars(rename = "Ruling")]
+pub(super) struct DecisionBody {
     action: Action,
     by: Name,
     /// Why, for the record.
@@ -48,10 +49,8 @@ pub(super) async fn report(
 }
 
 pub(super) async fn proposals(State(app): State<Arc<App>>) -> Result<Json<Value>, Refusal> {
-    app.run(|app| {
-        app.runtime.proposals(&app.folder).map(|offers| Json(json!({ "proposals": offers })))
-    })
-    .await
+    let offers = app.run(|app| app.runtime.proposals(&app.folder)).await?;
+    Ok(Json(json!({ "proposals": offers })))
 }
 
 pub(super) async fn proposal(
@@ -68,12 +67,11 @@ pub(super) async fn proposal(
 pub(super) async fn decide(
     State(app): State<Arc<App>>,
     Path(id): Path<String>,
-    Posted(Ruling { action, by, reason }): Posted<Ruling>,
+    Posted(DecisionBody { action, by: Name(by), reason }): Posted<DecisionBody>,
 ) -> Result<Json<Offer>, Refusal> {
-    app.run(move |app| {
-        app.runtime.decide(&app.folder, &id, action, &by.0, reason.as_deref()).map(Json)
-    })
-    .await
+    let decide =
+        move |app: &App| app.runtime.decide(&app.folder, &id, action, &by, reason.as_deref());
+    app.run(decide).await.map(Json)
 }
 
 pub(super) async fn review(
@@ -81,13 +79,8 @@ pub(super) async fn review(
     Posted(review): Posted<Review>,
 ) -> Result<Json<Review>, Refusal> {
     app.run(move |app| {
-        let rule = app.runtime.mark_wrong(
-            &review.session,
-            review.index,
-            review.rule.as_deref(),
-            &review.by.0,
-            review.wrong,
-        )?;
+        let Review { session, index, rule, wrong, by: Name(by) } = &review;
+        let rule = app.runtime.mark_wrong(session, *index, rule.as_deref(), by, *wrong)?;
         Ok::<_, Error>(Json(Review { rule: Some(rule), ..review }))
     })
     .await

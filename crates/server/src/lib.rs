@@ -17,17 +17,19 @@ mod openapi;
 mod orders;
 mod queue;
 mod refusal;
+mod routes;
 mod token;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use access::{Reach, protect};
+use access::Access;
+pub use access::{AllowedHosts, protect};
 use axum::http::StatusCode;
-use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
+use axum::{Router, middleware};
 pub use listen::{Stopping, on_stop_signal, serve};
 use refusal::Refusal;
+use routes::Route;
 use snaffle_runtime::Runtime;
 use snaffle_runtime::threads::blocking;
 pub use token::{Right, Token, Tokens};
@@ -38,7 +40,6 @@ struct App {
     /// The project whose policy supplies the report's names and bindings.
     folder: PathBuf,
     tokens: Tokens,
-    reach: Arc<Reach>,
 }
 
 impl App {
@@ -58,64 +59,24 @@ pub fn router(
     runtime: impl Into<Arc<Runtime>>,
     folder: PathBuf,
     tokens: impl Into<Tokens>,
-    reach: Reach,
+    hosts: AllowedHosts,
 ) -> Router {
     let runtime: Arc<Runtime> = runtime.into();
     runtime.keep_policy_of(&folder);
-    let app = Arc::new(App {
-        queue: queue::Queue::new(runtime.clone()),
-        runtime,
-        folder,
-        tokens: tokens.into(),
-        reach: reach.into(),
-    });
-    let takes = |rights: &'static [Right]| {
-        middleware::from_fn_with_state((app.clone(), rights), access::with_token)
-    };
-    let sending = Router::new()
-        .route("/v1/events", post(events::one))
-        .route("/v1/events/batch", post(events::batch))
-        .route("/v1/relay", post(events::relay))
-        .route("/v1/relay/deferred", post(events::deferred))
-        .route_layer(takes(&[Right::Events]));
-    let deciding = Router::new()
-        .route("/v1/approvals/{id}", post(approvals::decide))
-        .route("/v1/orders", post(orders::give))
-        .route("/v1/proposals/{id}", post(evolution::decide))
-        .route("/v1/reviews", post(evolution::review))
-        .route_layer(takes(&[Right::Approve]));
-    let changing = sending
-        .merge(deciding)
-        .route(
-            "/v1/approvals/{id}",
-            get(approvals::status).route_layer(takes(&[Right::Events, Right::Read])),
-        )
-        .route("/v1/approvals", get(approvals::list).route_layer(takes(&[Right::Read])))
-        .route(
-            "/v1/course",
-            get(orders::course).route_layer(takes(&[Right::Events, Right::Read, Right::Approve])),
-        )
-        .route("/sign-in", post(access::sign_in).route_layer(takes(&[Right::Read])));
-    let reading = dashboard::pages()
-        .route("/v1/report", get(evolution::report))
-        .route("/v1/proposals", get(evolution::proposals))
-        .route("/v1/proposals/{id}", get(evolution::proposal))
-        .route("/metrics", get(metrics::scrape))
-        .route_layer(middleware::from_fn_with_state(app.clone(), access::may_read));
-    let open = dashboard::assets()
-        .route("/openapi.json", get(|| async { Json(openapi::document()) }))
-        .route("/healthz", get(|| async { "ok\n" }));
-    changing
-        .merge(reading)
-        .merge(open)
-        .fallback(|| async { Refusal::new(StatusCode::NOT_FOUND, "there is nothing at this path") })
-        .method_not_allowed_fallback(|| async {
-            Refusal::new(
-                StatusCode::METHOD_NOT_ALLOWED,
-                "this path takes another method; see /openapi.json",
-            )
-        })
+    let queue = queue::Queue::new(runtime.clone());
+    let app = Arc::new(App { runtime, queue, folder, tokens: tokens.into() });
+    let guard = |access| middleware::from_fn_with_state((app.clone(), access), access::admit);
+    let mut router =
+        dashboard::pages().route_layer(guard(Access::Reader)).merge(dashboard::assets());
+    let described = routes::described().into_iter().map(|(route, _)| route);
+    for Route { path, access, handler, .. } in described.chain(routes::undescribed()) {
+        router = router.route(path, handler.route_layer(guard(access)));
+    }
+    let wrong_method = "this path takes another method; see /openapi.json";
+    router
+        .fallback(Refusal::new(StatusCode::NOT_FOUND, "there is nothing at this path"))
+        .method_not_allowed_fallback(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, wrong_method))
         .layer(middleware::from_fn(dashboard::show_refusals))
-        .layer(middleware::from_fn_with_state(app.reach.clone(), access::protect))
+        .layer(middleware::from_fn_with_state(Arc::new(hosts), protect))
         .with_state(app)
 }

@@ -13,9 +13,9 @@ use snaffle_runtime::Error;
 use super::{App, Refusal};
 
 pub(super) async fn scrape(State(app): State<Arc<App>>) -> Result<impl IntoResponse, Refusal> {
-    let text = app
-        .run(|app| Ok::<_, Error>(render(&app.runtime.tally()?, app.runtime.requests()?.len())))
-        .await?;
+    let read =
+        |app: &App| Ok::<_, Error>(render(&app.runtime.tally()?, app.runtime.requests()?.len()));
+    let text = app.run(read).await?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 
@@ -41,48 +41,34 @@ fn render(tally: &Tally, waiting: usize) -> String {
     let by_rule = |name: &str, metrics: &[Metric]| -> Vec<_> {
         let each = |metric: &Metric| {
             let own = label(name, metric.name());
-            by("rule", *metric)
-                .into_iter()
-                .map(move |(rule, amount)| (format!("{rule},{own}"), amount))
+            let rules = by("rule", *metric).into_iter();
+            rules.map(move |(rule, amount)| (format!("{rule},{own}"), amount))
         };
         metrics.iter().flat_map(each).collect()
     };
     let health = percentage(tally.get(Metric::Actions, CLEAN), tally.sum(Metric::Actions));
     let outcomes: Vec<_> =
         FindingOutcome::ALL.iter().map(|outcome| Metric::of_outcome(*outcome)).collect();
-    let seconds = by("class", Metric::Closing)
-        .into_iter()
-        .map(|(class, milliseconds)| (class, milliseconds / 1e3));
+    let health = Vec::from_iter(health.map(|health| (String::new(), health)));
+    let mut seconds = by("class", Metric::Closing);
+    seconds.iter_mut().for_each(|(_, milliseconds)| *milliseconds /= 1e3);
+    let actions = by("decision", Metric::Actions);
+    let outcomes = by_rule("outcome", &outcomes);
+    let characters = one(tally.sum(Metric::Injected));
 
-    family(
-        "health_percent",
-        "Actions that drew no finding, of all on record.",
-        health.map(|health| (String::new(), health)).into_iter().collect(),
-    );
+    family("health_percent", "Actions that drew no finding, of all on record.", health);
     family("sessions_total", "Sessions.", one(tally.sum(Metric::Sessions)));
     family("events_total", "Events.", by("type", Metric::Events));
-    family(
-        "actions_total",
-        "Tool calls, stops, and other events with a finding.",
-        by("decision", Metric::Actions),
-    );
+    family("actions_total", "Tool calls, stops, and other events with a finding.", actions);
     family("findings_total", "Findings.", by_rule("level", &Metric::FINDINGS));
-    family(
-        "finding_outcomes",
-        "Findings by their outcome, which can change.",
-        by_rule("outcome", &outcomes),
-    );
+    family("finding_outcomes", "Findings by their outcome, which can change.", outcomes);
     family("gates_unmet_total", "Stops let through at the cap.", by("rule", Metric::Unmet));
     family("wakings_total", "Wakings of methodologies.", by("methodology", Metric::Woke));
     family("incidents_opened_total", "Incidents opened.", by("class", Metric::Opened));
     family("incidents_closed_total", "Incidents closed.", by("class", Metric::Closed));
     family("incident_fixes_total", "Fixes that closed incidents took.", by("class", Metric::Fixes));
-    family("incident_seconds_total", "Time that closed incidents took.", seconds.collect());
-    family(
-        "injected_characters_total",
-        "Characters given to agents.",
-        one(tally.sum(Metric::Injected)),
-    );
+    family("incident_seconds_total", "Time that closed incidents took.", seconds);
+    family("injected_characters_total", "Characters given to agents.", characters);
     family("waiting_approvals", "Calls that wait for a person.", one(waiting as u64));
     text
 }

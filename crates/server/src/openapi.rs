@@ -3,74 +3,116 @@
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
-use snaffle_engine::Answer;
-use snaffle_event::{Event, Verdict};
 use snaffle_evolution::Filter;
 
-use super::Refusal;
-use super::approvals::{Decision, MAX_WAIT_SECONDS, Requests};
-use super::events::{Batch, KEY_HEADER, Verdicts};
-use super::evolution::{Review, Ruling};
+use crate::Refusal;
+use crate::events::KEY_HEADER;
+use crate::routes::Route;
 
-const INVALID: (&str, &str) = ("400", "The request is not valid. Nothing was done.");
+pub(crate) const INVALID: (&str, &str) = ("400", "The request is not valid. Nothing was done.");
+const UNAUTHORISED: [(&str, &str); 2] = [
+    ("401", "The token is missing or wrong."),
+    ("403", "The token lacks that right, or a person's token does not hold."),
+];
 
-pub(super) fn document() -> Value {
+/// Describes a JSON body. It runs only when the description is asked for.
+type Content = fn(&mut SchemaGenerator) -> Value;
+
+fn content<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Value {
+    json!({ "application/json": { "schema": schemas.subschema_for::<T>() } })
+}
+
+/// What the description says of one method of one path.
+#[derive(Default)]
+pub(crate) struct Operation {
+    fields: Value,
+    input: Option<Content>,
+    output: Option<Content>,
+    /// Each one's status and cause.
+    refusals: &'static [(&'static str, &'static str)],
+    /// Its path takes the report's filter.
+    is_filtered: bool,
+}
+
+impl Operation {
+    /// One that takes no token, and answers with text.
+    pub(crate) fn plain(summary: &str) -> Self {
+        let fields = json!({ "summary": summary, "responses": { "200": { "description": "ok" } } });
+        Self { fields, ..Self::default() }
+    }
+
+    /// One that takes a token, and answers with JSON.
+    pub(crate) fn giving<Out: JsonSchema>(summary: &str) -> Self {
+        let fields = json!({ "summary": summary, "security": [{ "token": [] }] });
+        Self { fields, output: Some(content::<Out>), ..Self::default() }
+    }
+
+    pub(crate) fn judging<In: JsonSchema, Out: JsonSchema>(summary: &str) -> Self {
+        let key = json!({
+            "name": KEY_HEADER, "in": "header", "schema": { "type": "string" },
+            "description": "The same key and body again give the first answer, and count once.",
+        });
+        Self::giving::<Out>(summary)
+            .taking::<In>()
+            .with("description", "A denial is a 200 too.".into())
+            .with("parameters", json!([key]))
+            .refusing(&[INVALID, ("413", "The body is over a limit.")])
+    }
+
+    pub(crate) fn taking<In: JsonSchema>(self) -> Self {
+        Self { input: Some(content::<In>), ..self }
+    }
+
+    pub(crate) fn refusing(self, refusals: &'static [(&str, &str)]) -> Self {
+        Self { refusals, ..self }
+    }
+
+    pub(crate) fn filtered(self) -> Self {
+        Self { is_filtered: true, ..self }
+    }
+
+    pub(crate) fn with(mut self, key: &str, value: Value) -> Self {
+        self.fields[key] = value;
+        self
+    }
+
+    fn describe(self, schemas: &mut SchemaGenerator) -> Value {
+        let mut fields = self.fields;
+        if let Some(output) = self.output {
+            let responses = &mut fields["responses"];
+            responses["200"] = json!({ "description": "Done.", "content": output(schemas) });
+            for (status, cause) in self.refusals.iter().chain(&UNAUTHORISED) {
+                responses[status] =
+                    json!({ "description": cause, "content": content::<Refusal>(schemas) });
+            }
+        }
+        if let Some(input) = self.input {
+            fields["requestBody"] = json!({ "required": true, "content": input(schemas) });
+        }
+        fields
+    }
+}
+
+pub(crate) fn document(routes: Vec<(Route, Operation)>) -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into());
     let schemas = &mut settings.into_generator();
-    let text = || json!({ "type": "string" });
-    let id = json!({ "name": "id", "in": "path", "required": true, "schema": text() });
+    let text = json!({ "type": "string" });
     let filter = schemas.clone().into_root_schema_for::<Filter>();
-    let filter = filter.get("properties").and_then(Value::as_object).into_iter().flatten();
-    let filter: Vec<_> = filter.map(|(name, field)| json!({ "name": name, "in": "query", "schema": text(), "description": field["description"] })).collect();
-    let reading = |summary: &str, schemas: &mut _| operation::<Value>(summary, &[], schemas);
-    let refusals = [
-        INVALID,
-        ("404", "There is no such proposal."),
-        ("409", "It cannot be done as things stand."),
-    ];
-    let mut rule = operation::<Value>("Apply, reject or roll back a proposal", &refusals, schemas);
-    rule["requestBody"] = body::<Ruling>(schemas);
-    let mut review = operation::<Review>(
-        "Mark a finding as wrong",
-        &[INVALID, ("404", "There is no such finding.")],
-        schemas,
-    );
-    review["requestBody"] = body::<Review>(schemas);
-    let unknown = ("404", "No recent request has this id.");
-    let mut status =
-        operation::<Answer>("What has become of a request", &[INVALID, unknown], schemas);
-    status["parameters"] = json!([{
-        "name": "wait", "in": "query", "schema": { "type": "integer", "minimum": 0 },
-        "description": format!("Seconds to wait for an answer, up to {MAX_WAIT_SECONDS}."),
-    }]);
-    let answered = ("409", "It has expired, or has had the other answer.");
-    let mut decide =
-        operation::<Answer>("Grant or refuse a request", &[INVALID, unknown, answered], schemas);
-    decide["requestBody"] = body::<Decision>(schemas);
-    let no_session = ("404", "There is no such session.");
-    let mut course =
-        operation::<Value>("A session's phase, goal and plan", &[INVALID, no_session], schemas);
-    course["parameters"] = json!([{ "name": "session", "in": "query", "required": true, "schema": { "type": "string" } }]);
-    let mut order = operation::<Value>(
-        "Give a session an order",
-        &[INVALID, no_session, ("409", "It cannot be carried out.")],
-        schemas,
-    );
-    order["requestBody"] = body::<super::orders::Given>(schemas);
-    let paths = json!({
-        "/v1/orders": { "post": order },
-        "/v1/course": { "get": course },
-        "/v1/events": judging::<Event, Verdict>("Judge one event", schemas),
-        "/v1/events/batch": judging::<Batch, Verdicts>("Judge events in order", schemas),
-        "/v1/approvals": { "get": operation::<Requests>("The calls that wait for a person", &[], schemas) },
-        "/v1/approvals/{id}": { "parameters": [id], "get": status, "post": decide },
-        "/v1/report": { "parameters": filter, "get": reading("The health report", schemas) },
-        "/v1/proposals": { "get": reading("The proposals", schemas) },
-        "/v1/proposals/{id}": { "parameters": [id], "get": reading("One proposal, with its backtest", schemas), "post": rule },
-        "/v1/reviews": { "post": review },
-        "/healthz": { "get": { "summary": "Whether the server is up", "responses": { "200": { "description": "ok" } } } },
-    });
+    let mut paths = json!({});
+    for (Route { path, method, .. }, operation) in routes {
+        if path.contains("{id}") {
+            let id = json!({ "name": "id", "in": "path", "required": true, "schema": text });
+            paths[path]["parameters"] = json!([id]);
+        } else if operation.is_filtered {
+            let fields = filter.get("properties").and_then(Value::as_object).into_iter().flatten();
+            let parameters = fields.map(|(name, field)| {
+                json!({ "name": name, "in": "query", "schema": text, "description": field["description"] })
+            });
+            paths[path]["parameters"] = parameters.collect();
+        }
+        paths[path][method] = operation.describe(schemas);
+    }
     json!({
         "openapi": "3.1.0",
         "info": { "title": "Snaffle", "version": env!("CARGO_PKG_VERSION") },
@@ -80,41 +122,4 @@ pub(super) fn document() -> Value {
             "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
         },
     })
-}
-
-fn content<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Value {
-    json!({ "application/json": { "schema": schemas.subschema_for::<T>() } })
-}
-
-fn body<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Value {
-    json!({ "required": true, "content": content::<T>(schemas) })
-}
-
-/// An operation that takes the token.
-fn operation<Out: JsonSchema>(
-    summary: &str,
-    refusals: &[(&str, &str)],
-    schemas: &mut SchemaGenerator,
-) -> Value {
-    let mut responses =
-        json!({ "200": { "description": "Done.", "content": content::<Out>(schemas) } });
-    for (status, cause) in refusals.iter().chain(&[
-        ("401", "The token is missing or wrong."),
-        ("403", "The token lacks that right, or a person's token does not hold."),
-    ]) {
-        responses[status] = json!({ "description": cause, "content": content::<Refusal>(schemas) });
-    }
-    json!({ "summary": summary, "security": [{ "token": [] }], "responses": responses })
-}
-
-fn judging<In: JsonSchema, Out: JsonSchema>(summary: &str, schemas: &mut SchemaGenerator) -> Value {
-    let mut post =
-        operation::<Out>(summary, &[INVALID, ("413", "The body is over a limit.")], schemas);
-    post["description"] = "A denial is a 200 too.".into();
-    post["parameters"] = json!([{
-        "name": KEY_HEADER, "in": "header", "schema": { "type": "string" },
-        "description": "The same key and body again give the first answer, and count once.",
-    }]);
-    post["requestBody"] = body::<In>(schemas);
-    json!({ "post": post })
 }

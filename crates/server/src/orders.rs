@@ -19,7 +19,8 @@ use super::{App, Refusal};
 /// A person's order to a session.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Given {
+#[schemars(rename = "Given")]
+pub(super) struct OrderBody {
     session: String,
     /// Its working directory, if it has had no event yet.
     cwd: Option<String>,
@@ -32,7 +33,7 @@ pub(super) struct Given {
 pub(super) async fn give(
     State(app): State<Arc<App>>,
     headers: HeaderMap,
-    Posted(Given { session, cwd, order, by, id_token }): Posted<Given>,
+    Posted(OrderBody { session, cwd, order, by, id_token }): Posted<OrderBody>,
 ) -> Result<Json<Value>, Refusal> {
     let mut handle = Session::new(app.runtime.clone(), &session);
     if let Some(cwd) = cwd {
@@ -42,15 +43,18 @@ pub(super) async fn give(
     Ok(Json(json!({ "session": session })))
 }
 
-pub(super) async fn course(
+pub(super) fn task_state_parameters() -> Value {
+    json!([{ "name": "session", "in": "query", "required": true, "schema": { "type": "string" } }])
+}
+
+pub(super) async fn task_state(
     State(app): State<Arc<App>>,
     RawQuery(query): RawQuery,
 ) -> Result<Json<TaskState>, Refusal> {
-    let given = form_urlencoded::parse(query.as_deref().unwrap_or_default().as_bytes())
-        .find(|(key, _)| key == "session");
-    let session = given
-        .ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "the parameter `session` is missing"))?
-        .1
-        .into_owned();
+    let query = query.unwrap_or_default();
+    let mut pairs = form_urlencoded::parse(query.as_bytes()).into_owned();
+    let Some((_, session)) = pairs.find(|(key, _)| key == "session") else {
+        return Err(Refusal::new(StatusCode::BAD_REQUEST, "the parameter `session` is missing"));
+    };
     app.run(move |app| app.runtime.course(&session).map(Json)).await
 }

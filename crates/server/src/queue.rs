@@ -9,9 +9,13 @@ use snaffle_runtime::{Handled, Runtime};
 use tokio::sync::oneshot;
 
 /// An event, and the key that makes it safe to send again.
-pub(super) type Keyed = Arc<(Event, Option<String>)>;
+pub(super) struct Submission {
+    pub(super) event: Event,
+    pub(super) key: Option<String>,
+}
+
 /// Dropping the sender tells the request to judge its event by itself.
-type Waiting = VecDeque<(Keyed, oneshot::Sender<Handled>)>;
+type Waiting = VecDeque<(Arc<Submission>, oneshot::Sender<Handled>)>;
 
 pub(super) struct Queue {
     runtime: Arc<Runtime>,
@@ -24,17 +28,17 @@ impl Queue {
         Arc::new(Self { runtime, waiting: Mutex::default() })
     }
 
-    pub(super) async fn judge(self: &Arc<Self>, sent: Keyed) -> Handled {
+    pub(super) async fn judge(self: &Arc<Self>, sent: Arc<Submission>) -> Handled {
         if self.runtime.shares_commits()
             && let Ok(handled) = self.join(sent.clone()).await
         {
             return handled;
         }
         let runtime = self.runtime.clone();
-        blocking(move || runtime.judge(&sent.0, sent.1.as_deref())).await
+        blocking(move || runtime.judge(&sent.event, sent.key.as_deref())).await
     }
 
-    fn join(self: &Arc<Self>, sent: Keyed) -> oneshot::Receiver<Handled> {
+    fn join(self: &Arc<Self>, sent: Arc<Submission>) -> oneshot::Receiver<Handled> {
         let (answer, answered) = oneshot::channel();
         let mut waiting = lock(&self.waiting);
         if waiting.is_none() {
@@ -52,12 +56,13 @@ impl Queue {
                 let mut waiting = lock(&self.waiting);
                 taken.append(waiting.get_or_insert_default());
                 if taken.is_empty() {
-                    return *waiting = None;
+                    *waiting = None;
+                    return;
                 }
             }
-            let events = taken.iter().map(|(sent, _)| (&sent.0, sent.1.as_deref()));
+            let events = taken.iter().map(|(sent, _)| (&sent.event, sent.key.as_deref()));
             let handled = self.runtime.judge_group(events);
-            // With none, the first may have checks to run, which must hold up nobody else.
+            // If none was judged, the first is dropped from the queue. It may have checks to run, which must hold up nobody else.
             for ((_, answer), handled) in taken.drain(..handled.len().max(1)).zip(handled) {
                 let _ = answer.send(handled);
             }

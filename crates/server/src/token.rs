@@ -12,8 +12,8 @@ impl Token {
     /// A token of your choosing. It must be printable ASCII without spaces, or no client could send it.
     pub fn new(text: &str) -> Option<Self> {
         let text = text.trim();
-        (!text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic()))
-            .then(|| Self(text.to_owned()))
+        let is_sendable = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+        is_sendable.then(|| Self(text.to_owned()))
     }
 
     /// A token of 192 random bits.
@@ -28,7 +28,7 @@ impl Token {
         &self.0
     }
 
-    /// A cookie's name and value. It is drawn from the token and does not give it away, since other ports get it too.
+    /// A cookie's name and value. Browsers send it to other ports of the host too, so it must not give the token away.
     fn cookie(&self) -> String {
         let proof = hex(&digest([b"reader", self.0.as_bytes()]));
         format!("snaffle-{}={}", &proof[..8], &proof[8..])
@@ -38,16 +38,14 @@ impl Token {
         let lists =
             headers.get_all(header::COOKIE).into_iter().filter_map(|list| list.to_str().ok());
         let own = digest([self.cookie().as_bytes()]);
-        lists
-            .flat_map(|list| list.split(';'))
-            .any(|cookie| digest([cookie.trim().as_bytes()]) == own)
+        let mut cookies = lists.flat_map(|list| list.split(';'));
+        cookies.any(|cookie| digest([cookie.trim().as_bytes()]) == own)
     }
 
     /// Hashes are compared, so that the time taken says nothing about the token.
     fn is_in(&self, headers: &HeaderMap) -> bool {
-        let given = headers
-            .get(header::AUTHORIZATION)
-            .and_then(|value| value.to_str().ok()?.split_once(' '));
+        let value = headers.get(header::AUTHORIZATION);
+        let given = value.and_then(|value| value.to_str().ok()?.split_once(' '));
         given.is_some_and(|(scheme, token)| {
             scheme.eq_ignore_ascii_case("bearer")
                 && digest([token.trim().as_bytes()]) == digest([self.0.as_bytes()])

@@ -1,9 +1,11 @@
 //! Lays out counts by day. Places are percentages of the plot, so it fits any width.
 
+use std::collections::HashMap;
+
 use snaffle_evolution::{Day, Metric, Tally, date_of, percentage};
 
 const MAX_COLUMNS: i64 = 48;
-/// Fewer would make a single day a slab.
+/// With fewer, a single day's bar would be very wide.
 const MIN_COLUMNS: i64 = 14;
 
 pub(super) struct Chart {
@@ -33,75 +35,75 @@ pub(super) struct Column {
     pub(super) bars: Vec<(&'static str, f64, f64)>,
 }
 
+/// The counts of one column's days.
+struct Counts {
+    /// The first day, since the Unix epoch.
+    day: i64,
+    actions: u64,
+    /// By level, in the order of [`Metric::FINDINGS`].
+    levels: [u64; 4],
+}
+
+impl Counts {
+    fn findings(&self) -> u64 {
+        self.levels.iter().sum()
+    }
+
+    fn health(&self) -> f64 {
+        percentage(self.actions.saturating_sub(self.findings()), self.actions).unwrap_or(100.0)
+    }
+}
+
 impl Chart {
     /// That of all actions.
     pub(super) fn of_days(days: &[Day]) -> Option<Self> {
-        Self::new(
-            days.iter()
-                .map(|day| {
-                    (day.number, day.actions, [day.denied, day.asked, day.warned, day.shadowed])
-                })
-                .collect(),
-        )
+        Self::new(days, |day| [day.denied, day.asked, day.warned, day.shadowed])
     }
 
     /// That of one rule's findings, over all the `days` that had actions.
     pub(super) fn of_rule(days: &[Day], tally: &Tally, rule: &str) -> Option<Self> {
-        let counts = Metric::FINDINGS
-            .map(|level| tally.days(level, rule).collect::<std::collections::HashMap<_, _>>());
-        let of = |day: &Day| {
-            (
-                day.number,
-                day.actions,
-                counts.each_ref().map(|days| days.get(&day.number).copied().unwrap_or(0)),
-            )
-        };
-        Self::new(days.iter().map(of).collect())
-            .filter(|chart| chart.columns.iter().any(|column| column.findings > 0))
+        let levels =
+            Metric::FINDINGS.map(|level| tally.days(level, rule).collect::<HashMap<_, _>>());
+        let levels_on =
+            |day: &Day| levels.each_ref().map(|days| *days.get(&day.number).unwrap_or(&0));
+        let chart = Self::new(days, levels_on)?;
+        chart.columns.iter().any(|column| column.findings > 0).then_some(chart)
     }
 
-    fn new(days: Vec<(i64, u64, [u64; 4])>) -> Option<Self> {
-        let (first, last) = (days.first()?.0, days.last()?.0);
+    fn new(days: &[Day], levels_on: impl Fn(&Day) -> [u64; 4]) -> Option<Self> {
+        let (first, last) = (days.first()?.number, days.last()?.number);
         let size = (last - first) / MAX_COLUMNS + 1;
         let count = ((last - first) / size + 1).max(MIN_COLUMNS);
         // Columns are counted back from the last day, so that the latest is whole.
-        let (start, width) = (last + 1 - count * size, 100.0 / count as f64);
-        let column_of = |day: i64| (day - start) / size;
-        let sums = days.chunk_by(|a, b| column_of(a.0) == column_of(b.0)).map(|days| {
-            let levels: [u64; 4] =
-                std::array::from_fn(|level| days.iter().map(|day| day.2[level]).sum());
-            (column_of(days[0].0), days.iter().map(|day| day.1).sum::<u64>(), levels)
+        let start = last + 1 - count * size;
+        let width = 100.0 / count as f64;
+        let column_of = |day: &Day| (day.number - start) / size;
+        let sums = days.chunk_by(|a, b| column_of(a) == column_of(b)).map(|days| Counts {
+            day: start + column_of(&days[0]) * size,
+            actions: days.iter().map(|day| day.actions).sum(),
+            levels: std::array::from_fn(|level| days.iter().map(|day| levels_on(day)[level]).sum()),
         });
         let sums: Vec<_> = sums.collect();
-        let health = |actions: u64, levels: &[u64; 4]| {
-            percentage(actions.saturating_sub(levels.iter().sum()), actions).unwrap_or(100.0)
-        };
-        let most = round_up(sums.iter().map(|(.., levels)| levels.iter().sum()).max()?);
-        let worst =
-            sums.iter().map(|(_, actions, levels)| health(*actions, levels)).fold(100.0, f64::min);
+        let most = round_up(sums.iter().map(Counts::findings).max()?);
+        let worst = sums.iter().map(Counts::health).fold(100.0, f64::min);
         let depth = round_up((100.0 - worst).ceil() as u64).min(100);
-        let column = |(number, actions, levels): (i64, u64, [u64; 4])| {
+        let column = |counts: Counts| {
             let mut top = 100.0;
             let bar = |(level, count): (Metric, u64)| {
                 let height = count as f64 * 100.0 / most as f64;
                 top -= height;
                 (level.name(), top, height)
             };
-            let (since, health) = (start + number * size, health(actions, &levels));
+            let levels = Metric::FINDINGS.into_iter().zip(counts.levels);
             Column {
-                since: date_of(since),
-                until: date_of(since + size - 1),
-                x: number as f64 * width,
-                findings: levels.iter().sum(),
-                actions,
-                health,
-                y: (100.0 - health) * 100.0 / depth as f64,
-                bars: Metric::FINDINGS
-                    .into_iter()
-                    .zip(levels)
-                    .filter(|(_, count)| *count > 0)
-                    .map(bar)
-                    .collect(),
+                since: date_of(counts.day),
+                until: date_of(counts.day + size - 1),
+                x: ((counts.day - start) / size) as f64 * width,
+                findings: counts.findings(),
+                actions: counts.actions,
+                health: counts.health(),
+                y: (100.0 - counts.health()) * 100.0 / depth as f64,
+                bars: levels.filter(|(_, count)| *count > 0).map(bar).collect(),
             }
         };
         let columns = sums.into_iter().map(column).collect();
@@ -123,11 +125,8 @@ impl Chart {
 
 impl Column {
     pub(super) fn dates(&self) -> String {
-        if self.since == self.until {
-            self.since.clone()
-        } else {
-            format!("{} to {}", self.since, self.until)
-        }
+        let Self { since, until, .. } = self;
+        if since == until { since.clone() } else { format!("{since} to {until}") }
     }
 }
 

@@ -43,11 +43,8 @@ struct Proposals {
 }
 
 pub(super) fn proposals(app: &App, frame: Frame) -> Page {
-    let (open, decided) = app
-        .runtime
-        .proposals(&app.folder)?
-        .into_iter()
-        .partition(|offer| offer.status == Status::Open);
+    let offers = app.runtime.proposals(&app.folder)?;
+    let (open, decided) = offers.into_iter().partition(|offer| offer.status == Status::Open);
     Ok(Proposals { frame, open, decided }.render()?)
 }
 
@@ -61,7 +58,8 @@ struct OneProposal {
 
 pub(super) fn proposal(app: &App, frame: Frame) -> Page {
     let offer = app.runtime.proposal(&app.folder, frame.get("id"))?;
-    let (scope, mut changes) = (offer.proposal.scope(), Vec::new());
+    let scope = offer.proposal.scope();
+    let mut changes = Vec::new();
     if offer.history.iter().any(|step| step.action == Action::Apply) {
         changes =
             app.runtime.archive(|archive| archive.changes(&scope, &archive.tally(&scope)?))?;
@@ -81,6 +79,6 @@ struct OneBacktest {
 /// It replays sessions, which takes seconds, so the proposal's page fetches it once it is shown.
 pub(super) fn backtest(app: &App, frame: Frame) -> Page {
     let offer = app.runtime.proposal(&app.folder, frame.get("id"))?;
-    Ok(OneBacktest { frame, backtest: app.runtime.backtest(&app.folder, &offer)?, offer }
-        .render()?)
+    let backtest = app.runtime.backtest(&app.folder, &offer)?;
+    Ok(OneBacktest { frame, offer, backtest }.render()?)
 }

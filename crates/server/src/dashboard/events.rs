@@ -33,13 +33,13 @@ pub(super) struct Row {
     pub(super) guidance: Option<String>,
     /// What watches did here, and why.
     pub(super) escalations: Vec<String>,
-    pub(super) result: Option<Answer>,
+    pub(super) result: Option<ResultRow>,
     /// The index and the class of the incident that it, or its result, opened.
     pub(super) incident: Option<(u64, String)>,
 }
 
 /// A tool's result.
-pub(super) struct Answer {
+pub(super) struct ResultRow {
     pub(super) index: u64,
     /// The index of its call.
     pub(super) call: Option<u64>,
@@ -62,7 +62,7 @@ impl Row {
         }
         let action = action(observation);
         let whole = whole_text(&observation.what).unwrap_or_else(|| observation.text().to_owned());
-        let answer = |outcome: &snaffle_engine::Outcome| Answer {
+        let answer = |outcome: &snaffle_engine::Outcome| ResultRow {
             index,
             call: outcome.called_at.checked_sub(1),
             status: if outcome.failure.is_some() { "failed" } else { outcome.status.name() },
@@ -89,9 +89,8 @@ impl Row {
 
     /// The line without the type, which is shown beside it.
     pub(super) fn line(&self) -> &str {
-        self.action
-            .strip_prefix(self.hook.name())
-            .map_or(&self.action, |rest| rest.trim_start_matches(": "))
+        let rest = self.action.strip_prefix(self.hook.name());
+        rest.map_or(&self.action, |rest| rest.trim_start_matches(": "))
     }
 
     pub(super) fn kind(&self) -> String {
@@ -153,19 +152,16 @@ struct Events {
 }
 
 pub(super) fn page(app: &App, mut frame: Frame) -> Page {
-    let names =
-        Some(frame.get("of")).filter(|names| !names.is_empty()).unwrap_or("actions").split(',');
-    let known = |name| {
-        Metric::ALL
-            .iter()
-            .copied()
-            .find(|metric| metric.name() == name)
-            .ok_or_else(|| not_found(format!("nothing is counted as `{name}`")))
-    };
-    let (metrics, before): (Vec<_>, _) =
-        (names.map(known).collect::<std::result::Result<_, _>>()?, frame.number_in("before")?);
+    let names = if frame.get("of").is_empty() { "actions" } else { frame.get("of") };
+    let mut metrics = Vec::new();
+    for name in names.split(',') {
+        let metric = Metric::ALL.iter().find(|metric| metric.name() == name);
+        metrics.push(*metric.ok_or_else(|| not_found(format!("nothing is counted as `{name}`")))?);
+    }
+    let before = frame.number_in("before")?;
     let (count, rows, older) = app.runtime.archive(|archive| {
-        let (tally, wanted) = (frame.tally(archive)?, frame.get("key"));
+        let tally = frame.tally(archive)?;
+        let wanted = frame.get("key");
         let is_wanted = |key: &str| wanted.is_empty() || belongs_to(key, wanted);
         let figure = Figure::within(&tally, &metrics, is_wanted);
         let count = figure.counters.iter().map(|(metric, key)| tally.get(*metric, key)).sum();

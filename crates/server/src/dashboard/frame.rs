@@ -76,12 +76,14 @@ impl Frame {
     /// Reads the counters within the filter, and what else the filter could be set to.
     pub(super) fn tally(&mut self, archive: Archive) -> snaffle_ledger::Result<Tally> {
         let subjects = archive.ledger.subjects()?;
-        let choices = |column: usize, key| {
-            let known =
-                subjects.iter().map(|subject| subject[column].as_str()).chain([self.get(key)]);
-            known.filter(|choice| !choice.is_empty()).map(str::to_owned).collect()
+        let choices = |known: Vec<&str>, chosen: &str| {
+            let all = known.into_iter().chain([chosen]);
+            all.filter(|choice| !choice.is_empty()).map(str::to_owned).collect()
         };
-        (self.projects, self.roles) = (choices(0, "project"), choices(1, "role"));
+        let (projects, roles) =
+            subjects.iter().map(|[project, role]| (&**project, &**role)).unzip();
+        self.projects = choices(projects, self.get("project"));
+        self.roles = choices(roles, self.get("role"));
         archive.tally(&self.scope)
     }
 
@@ -116,10 +118,9 @@ impl Frame {
     }
 
     /// What the filter's form must pass on.
-    pub(super) fn others(&self) -> impl Iterator<Item = (&String, &String)> {
-        self.query
-            .iter()
-            .filter(|(key, _)| !FILTER_KEYS.contains(&key.as_str()) && *key != "before")
+    pub(super) fn others(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.query.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        pairs.filter(|(key, _)| !FILTER_KEYS.contains(key) && *key != "before")
     }
 
     /// Each section's name and address, and whether the page is in it.
@@ -143,14 +144,12 @@ impl Frame {
     /// This page, with one value changed.
     pub(super) fn with(&self, key: &str, value: impl ToString) -> String {
         let value = value.to_string();
-        let others =
-            self.others().filter(|(own, _)| *own != key).map(|(key, value)| (&**key, &**value));
+        let others = self.others().filter(|(own, _)| *own != key);
         self.link(&self.path, &others.chain([(key, &*value)]).collect::<Vec<_>>())
     }
 
     pub(super) fn unfiltered(&self) -> String {
-        let others = self.others().map(|(key, value)| (&**key, &**value));
-        Self::default().link(&self.path, &others.collect::<Vec<_>>())
+        Self::default().link(&self.path, &self.others().collect::<Vec<_>>())
     }
 
     /// The page of one thing of a kind, such as `/rule`.
@@ -175,14 +174,9 @@ impl Frame {
 
     /// The same for what has been said to agents.
     pub(super) fn said(&self, key: &str) -> String {
-        self.behind(
-            if key.is_empty() {
-                "deny,ask,warn,reminded,guided,opened"
-            } else {
-                "deny,ask,warn,reminded,guided"
-            },
-            key,
-        )
+        // A trace is told for no rule, so it counts only in the total.
+        let traces = if key.is_empty() { ",opened" } else { "" };
+        self.behind(&format!("deny,ask,warn,reminded,guided{traces}"), key)
     }
 
     /// An event on its session's timeline.
@@ -227,10 +221,7 @@ impl Frame {
 
     /// `text` in pieces, of which every second one stood in backticks.
     pub(super) fn pieces<'a>(&self, text: &'a str) -> Vec<&'a str> {
-        if text.matches('`').count().is_multiple_of(2) {
-            text.split('`').collect()
-        } else {
-            vec![text]
-        }
+        let is_paired = text.matches('`').count().is_multiple_of(2);
+        if is_paired { text.split('`').collect() } else { vec![text] }
     }
 }

@@ -65,23 +65,19 @@ impl Incident {
 }
 
 pub(super) fn one(app: &App, frame: Frame) -> Page {
-    let (session, position) =
-        (frame.get("session"), frame.number_in("at")?.unwrap_or(0).saturating_add(1));
-    let mut records = app
-        .runtime
-        .archive(|archive| archive.session(session, position, position.saturating_add(FOLLOWED)))?;
-    let opening = records.first().and_then(|first| {
-        Some((first.clone(), RecentIncident::of(&Stored { position, ..first.clone() })?))
-    });
-    let (first, incident) =
-        opening.ok_or_else(|| not_found("no incident was opened at that event"))?;
+    let session = frame.get("session");
+    let position = frame.number_in("at")?.unwrap_or(0).saturating_add(1);
+    let last = position.saturating_add(FOLLOWED);
+    let mut records = app.runtime.archive(|archive| archive.session(session, position, last))?;
+    let missing = || not_found("no incident was opened at that event");
+    let first = Stored { position, ..records.first().ok_or_else(missing)?.clone() };
+    let incident = RecentIncident::of(&first).ok_or_else(missing)?;
     let closing = |Stored { position: at, record, .. }: &Stored| {
         record.judgement.notes.iter().find_map(|note| match note {
-            Note::IncidentClosed { opened, fixes, .. } if opened.at == position => Some((
-                at - 1,
-                u64::from(*fixes),
-                (record.observation.time - opened.time).max(0) as f64 / 1e3,
-            )),
+            Note::IncidentClosed { opened, fixes, .. } if opened.at == position => {
+                let seconds = (record.observation.time - opened.time).max(0) as f64 / 1e3;
+                Some((at - 1, u64::from(*fixes), seconds))
+            }
             _ => None,
         })
     };
@@ -92,10 +88,8 @@ pub(super) fn one(app: &App, frame: Frame) -> Page {
     let has_more = records.len() > 2 * STEPS;
     records.truncate(2 * STEPS);
     let (is_closed, rows) = app.runtime.archive(|archive| {
-        Ok((
-            archive.is_behind(first.id, Metric::Closed, &incident.trace.class)?,
-            Row::all(archive, records)?,
-        ))
+        let is_closed = archive.is_behind(first.id, Metric::Closed, &incident.trace.class)?;
+        Ok((is_closed, Row::all(archive, records)?))
     })?;
     let mut rows = sessions::joined(rows);
     rows.retain(|row| row.hook != HookPoint::ModelCall);

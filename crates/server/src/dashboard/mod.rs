@@ -85,12 +85,11 @@ pub(super) async fn show_refusals(request: Request, next: Next) -> Response {
     let accepted = request.headers().get(header::ACCEPT).and_then(|kinds| kinds.to_str().ok());
     let is_browser = accepted.is_some_and(|kinds| kinds.starts_with("text/html"));
     let response = next.run(request).await;
-    let Some(Refusal { status, error, .. }) =
-        response.extensions().get().filter(|_| is_browser).cloned()
-    else {
-        return response;
+    let (status, cause) = match response.extensions().get::<Refusal>() {
+        Some(refusal) if is_browser => (refusal.status, refusal.error.clone()),
+        _ => return response,
     };
-    let page = Refused { frame: Frame::default(), status, cause: error }.render();
+    let page = Refused { frame: Frame::default(), status, cause }.render();
     page.map_or(response, |page| (status, Html(page)).into_response())
 }
 

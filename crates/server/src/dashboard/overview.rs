@@ -26,6 +26,7 @@ pub(super) fn page(app: &App, mut frame: Frame) -> Page {
         let rows = Row::all(archive, archive.latest(&findings, &frame.scope, LATEST)?)?;
         Ok((Report { changes: archive.changes(&frame.scope, &tally)?, ..report }, rows))
     })?;
-    let (chart, waiting) = (Chart::of_days(&report.days), app.runtime.requests()?.len() as u64);
+    let chart = Chart::of_days(&report.days);
+    let waiting = app.runtime.requests()?.len() as u64;
     Ok(Overview { frame, report, chart, rows, waiting }.render()?)
 }

@@ -59,13 +59,8 @@ struct Rules {
 /// Those that have had findings, also under an earlier policy, and then the rest.
 fn all_rules(report: &Report, is_wanted: impl Fn(&str) -> bool) -> Vec<RuleHealth> {
     let unfired = report.rules.iter().filter(|rule| rule.count == 0);
-    let mut rules: Vec<_> = report
-        .top_violations
-        .iter()
-        .chain(unfired)
-        .filter(|rule| is_wanted(&rule.rule))
-        .cloned()
-        .collect();
+    let all = report.top_violations.iter().chain(unfired);
+    let mut rules: Vec<_> = all.filter(|rule| is_wanted(&rule.rule)).cloned().collect();
     rules.sort_by_key(|rule| Reverse((rule.count, rule.reminders)));
     rules
 }
@@ -127,30 +122,18 @@ impl OneRule {
 }
 
 pub(super) fn rule(app: &App, mut frame: Frame) -> Page {
+    let id = &frame.get("id").to_owned();
     let (health, written, chart, rows) =
         frame.read(app, |frame, archive, policy, tally, report| {
-            let (id, fired) =
-                (frame.get("id"), [&Metric::FINDINGS[..], &[Metric::Reminded]].concat());
-            let latest = archive.behind(
-                &Figure::within(&tally, &fired, |rule| rule == id),
-                &frame.scope,
-                u64::MAX,
-                LATEST,
-            )?;
-            let written = policy.all_rules().find(|rule| rule.id == id).cloned();
-            Ok((
-                all_rules(&report, |rule| rule == id).pop(),
-                written,
-                Chart::of_rule(&report.days, &tally, id),
-                Row::all(archive, latest)?,
-            ))
+            let fired = [&Metric::FINDINGS[..], &[Metric::Reminded]].concat();
+            let fired = Figure::within(&tally, &fired, |rule| rule == id);
+            let rows = Row::all(archive, archive.latest(&fired, &frame.scope, LATEST)?)?;
+            let written = policy.all_rules().find(|rule| rule.id == *id).cloned();
+            let health = all_rules(&report, |rule| rule == id).pop();
+            Ok((health, written, Chart::of_rule(&report.days, &tally, id), rows))
         })?;
-    let health = health.ok_or_else(|| {
-        not_found(format!(
-            "no rule `{}` is in this policy, or has fired within this filter",
-            frame.get("id")
-        ))
-    })?;
+    let unknown = format!("no rule `{id}` is in this policy, or has fired within this filter");
+    let health = health.ok_or_else(|| not_found(unknown))?;
     Ok(OneRule { frame, health, written, chart, rows }.render()?)
 }
 
@@ -161,11 +144,10 @@ fn keys(fields: &Value) -> Vec<String> {
     };
     let line = |(key, value): (&String, &Value)| match value {
         Value::Null => None,
-        Value::Array(items) => items
-            .iter()
-            .map(plain)
-            .reduce(|all, next| format!("{all}, {next}"))
-            .map(|values| format!("{key}: {values}")),
+        Value::Array(items) if items.is_empty() => None,
+        Value::Array(items) => {
+            Some(format!("{key}: {}", items.iter().map(plain).collect::<Vec<_>>().join(", ")))
+        }
         other => Some(format!("{key}: {}", plain(other))),
     };
     fields.as_object().into_iter().flatten().filter_map(line).collect()

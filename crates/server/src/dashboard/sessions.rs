@@ -21,7 +21,7 @@ struct Session {
     trace: Option<String>,
     identity: snaffle_event::Identity,
     paused: Option<String>,
-    course: snaffle_engine::TaskState,
+    task_state: snaffle_engine::TaskState,
     began: i64,
     events: u64,
     summary: Summary,
@@ -30,34 +30,30 @@ struct Session {
 impl Session {
     fn read(archive: Archive, id: &str) -> snaffle_ledger::Result<Option<Self>> {
         let state = archive.state(id)?;
-        let (first, last) = (
-            archive.session(id, 1, 1)?.pop(),
-            archive.session(id, state.events(), state.events())?.pop(),
-        );
+        let first = archive.session(id, 1, 1)?.pop();
+        let Some(last) = archive.session(id, state.events(), state.events())?.pop() else {
+            return Ok(None);
+        };
         // A session that was pruned, and went on, has no first record.
-        Ok(first.or(last.clone()).zip(last).map(|(first, last)| {
-            let (first, last) = (first.record.observation, last.record.observation);
-            Self {
-                id: id.to_owned(),
-                project: first.project().to_owned(),
-                task: state.task().map(str::to_owned),
-                trace: last.trace.clone(),
-                identity: last.identity.clone(),
-                course: state.course().clone(),
-                paused: state.paused().map(str::to_owned),
-                began: first.time,
-                events: state.events(),
-                summary: state.summary().clone(),
-            }
+        let first = &first.as_ref().unwrap_or(&last).record.observation;
+        Ok(Some(Self {
+            id: id.to_owned(),
+            project: first.project().to_owned(),
+            task: state.task().map(str::to_owned),
+            trace: last.record.observation.trace.clone(),
+            identity: last.record.observation.identity.clone(),
+            task_state: state.course().clone(),
+            paused: state.paused().map(str::to_owned),
+            began: first.time,
+            events: state.events(),
+            summary: state.summary().clone(),
         }))
     }
 
     /// Each level that it has actions at, the strictest first.
     fn levels(&self) -> Vec<(&'static str, u64)> {
-        let levels = Metric::FINDINGS
-            .map(Metric::name)
-            .into_iter()
-            .zip(self.summary.findings.into_iter().rev());
+        let counts = self.summary.findings.into_iter().rev();
+        let levels = Metric::FINDINGS.map(Metric::name).into_iter().zip(counts);
         levels.filter(|(_, count)| *count > 0).collect()
     }
 
@@ -82,7 +78,8 @@ struct Sessions {
 }
 
 pub(super) fn list(app: &App, mut frame: Frame) -> Page {
-    let (before, metric) = (frame.number_in("before")?, Metric::sessions(&frame.scope));
+    let before = frame.number_in("before")?;
+    let metric = Metric::sessions(&frame.scope);
     let (count, sessions, older) = app.runtime.archive(|archive| {
         let count = frame.tally(archive)?.sum(metric);
         let (firsts, older) = paged(archive, &frame, &Figure::of(metric, ""), before, SESSIONS)?;
@@ -106,11 +103,10 @@ struct Timeline {
 }
 
 pub(super) fn timeline(app: &App, frame: Frame) -> Page {
-    let (id, at) = (frame.get("id"), frame.number_in("at")?.unwrap_or(0));
-    let session = app
-        .runtime
-        .archive(|archive| Session::read(archive, id))?
-        .ok_or_else(|| not_found(format!("there is no session `{id}`")))?;
+    let id = frame.get("id");
+    let at = frame.number_in("at")?.unwrap_or(0);
+    let session = app.runtime.archive(|archive| Session::read(archive, id))?;
+    let session = session.ok_or_else(|| not_found(format!("there is no session `{id}`")))?;
     let start = at.min(session.events - 1) / EVENTS * EVENTS;
     let end = session.events.min(start + EVENTS);
     let rows =
@@ -122,20 +118,17 @@ pub(super) fn timeline(app: &App, frame: Frame) -> Page {
 pub(super) fn joined(all: Vec<Row>) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     for row in all {
-        let wanted =
-            row.result.as_ref().and_then(|result| result.call).filter(|_| row.findings.is_empty());
+        let answered = row.result.as_ref().and_then(|result| result.call);
+        let wanted = if row.findings.is_empty() { answered } else { None };
         let is_its_call = |call: &&mut Row| {
             Some(call.index) == wanted && call.hook == HookPoint::ToolCall && call.result.is_none()
         };
         match rows.iter_mut().rfind(is_its_call) {
             Some(call) => {
-                call.guidance = call
-                    .guidance
-                    .take()
-                    .into_iter()
-                    .chain(row.guidance)
-                    .reduce(|before, after| format!("{before}\n\n{after}"));
-                (call.result, call.incident) = (row.result, row.incident);
+                let guidance = call.guidance.take().into_iter().chain(row.guidance);
+                call.guidance = guidance.reduce(|before, after| format!("{before}\n\n{after}"));
+                call.result = row.result;
+                call.incident = row.incident;
             }
             None => rows.push(row),
         }

@@ -21,16 +21,13 @@ pub(super) fn page(app: &App, frame: Frame) -> Page {
     let project = Project::at(&app.folder);
     let roles = app.runtime.with_policy(&project, |policy| policy.roles.to_vec());
     // A browser ends each line of a form's text with a carriage return.
-    let (written, tool, role) =
-        (frame.get("command").replace("\r\n", "\n"), frame.get("tool").trim(), frame.get("as"));
+    let written = frame.get("command").replace("\r\n", "\n");
+    let role = frame.get("as");
     let explain = || {
-        let (tool, input) = match tool {
+        let unreadable = |error| format!("The tool's arguments are {error}");
+        let (tool, input) = match frame.get("tool").trim() {
             "" => ("Bash", json!({ "command": written })),
-            tool => (
-                tool,
-                parse_json(written.as_bytes())
-                    .map_err(|error| format!("The tool's arguments are {error}"))?,
-            ),
+            tool => (tool, parse_json(written.as_bytes()).map_err(unreadable)?),
         };
         let event = Event {
             cwd: Some(project.root.clone()),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::Args;
 use snaffle::Runtime;
-use snaffle::server::{self, Reach, Right, Token, Tokens};
+use snaffle::server::{self, AllowedHosts, Right, Token, Tokens};
 
 use super::Outcome;
 
@@ -51,7 +51,8 @@ pub(super) fn serve(
     out: &mut dyn Write,
 ) -> Outcome {
     let listener = listen(options.bind, options.port)?;
-    let reach = Reach { is_open: !options.bind.is_loopback(), names: options.allow_host.clone() };
+    let hosts =
+        AllowedHosts { is_open: !options.bind.is_loopback(), names: options.allow_host.clone() };
     let takes = "Reading and changing anything";
     let (token, line, fragment) =
         match std::env::var_os("SNAFFLE_TOKEN").filter(|token| !token.is_empty()) {
@@ -93,7 +94,7 @@ pub(super) fn serve(
             runtime.prune(age, usize::MAX).map(drop)
         });
     }
-    server::serve(listener, server::router(runtime, folder, tokens, reach), || {
+    server::serve(listener, server::router(runtime, folder, tokens, hosts), || {
         writeln!(out, "{line}\nThe dashboard is at http://{address}/{fragment} (Ctrl-C stops it)")?;
         out.flush()
     })?;
