@@ -146,6 +146,13 @@ impl Archive<'_> {
         Ok(records)
     }
 
+    /// How many records `session` has had.
+    pub fn length(self, session: &str) -> Result<u64> {
+        // No state is stored under this scope, so none is read.
+        let (length, _) = self.ledger.session(session, "none")?;
+        Ok(length)
+    }
+
     /// What the agents of `session` share, as it is now.
     pub fn state(self, session: &str) -> Result<State> {
         let (length, parts) = self.ledger.session(session, State::SHARED)?;

@@ -47,7 +47,7 @@ fn seconds(seconds: f64) -> PyResult<Duration> {
         .map_err(|_| invalid(format!("{seconds} is not a number of seconds")))
 }
 
-fn here() -> &'static Path {
+fn current_folder() -> &'static Path {
     Path::new(".")
 }
 

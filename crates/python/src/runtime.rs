@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use snaffle::{Approval, Event};
 
 use crate::session::Session;
-use crate::{action_named, failed, here, invalid, json, read, seconds, told};
+use crate::{action_named, current_folder, failed, invalid, json, read, seconds, told};
 
 #[pyclass(frozen)]
 pub(crate) struct Runtime(Arc<snaffle::Runtime>);
@@ -24,10 +24,8 @@ impl Runtime {
         let mut builder = snaffle::Runtime::builder();
         if let Some(folder) = policy {
             if !folder.is_dir() {
-                return Err(failed(format!(
-                    "{} is not a folder; make it, or leave `policy` out for the built-in one",
-                    folder.display()
-                )));
+                let hint = "make it, or leave `policy` out for the built-in one";
+                return Err(failed(format!("{} is not a folder; {hint}", folder.display())));
             }
             builder = builder.policy_folder(folder);
         }
@@ -67,9 +65,14 @@ impl Runtime {
         if id.is_empty() {
             return Err(invalid("a session's id must not be empty"));
         }
-        let session = snaffle::Session::new(self.0.clone(), id).wait_for_approval(seconds(wait)?);
-        let session = cwd.into_iter().fold(session, snaffle::Session::cwd);
-        Ok(Session(trace.into_iter().fold(session, snaffle::Session::trace)))
+        let mut session = snaffle::Session::new(self.0.clone(), id);
+        if let Some(cwd) = cwd {
+            session = session.cwd(cwd);
+        }
+        if let Some(trace) = trace {
+            session = session.trace(trace);
+        }
+        Ok(Session(session.wait_for_approval(seconds(wait)?)))
     }
 
     fn requests(&self, py: Python) -> PyResult<String> {
@@ -115,11 +118,11 @@ impl Runtime {
     }
 
     fn report(&self, py: Python, filter: &str) -> PyResult<String> {
-        py.detach(|| json(&self.0.report_on(here(), &read(filter)?).map_err(failed)?))
+        py.detach(|| json(&self.0.report_on(current_folder(), &read(filter)?).map_err(failed)?))
     }
 
     fn briefing(&self, py: Python, filter: &str) -> PyResult<String> {
-        py.detach(|| self.0.briefing(here(), &read(filter)?).map_err(failed))
+        py.detach(|| self.0.briefing(current_folder(), &read(filter)?).map_err(failed))
     }
 
     fn mark_wrong(
@@ -135,18 +138,13 @@ impl Runtime {
     }
 
     fn proposals(&self, py: Python) -> PyResult<String> {
-        py.detach(|| json(&self.0.proposals(here()).map_err(failed)?))
+        py.detach(|| json(&self.0.proposals(current_folder()).map_err(failed)?))
     }
 
     fn backtest(&self, py: Python, id: &str) -> PyResult<String> {
         py.detach(|| {
-            json(
-                &self
-                    .0
-                    .proposal(here(), id)
-                    .and_then(|offer| self.0.backtest(here(), &offer))
-                    .map_err(failed)?,
-            )
+            let offer = self.0.proposal(current_folder(), id).map_err(failed)?;
+            json(&self.0.backtest(current_folder(), &offer).map_err(failed)?)
         })
     }
 
@@ -158,8 +156,9 @@ impl Runtime {
         by: &str,
         reason: Option<&str>,
     ) -> PyResult<()> {
+        let action = action_named(action)?;
         py.detach(|| {
-            self.0.decide(here(), id, action_named(action)?, by, reason).map(drop).map_err(failed)
+            self.0.decide(current_folder(), id, action, by, reason).map(drop).map_err(failed)
         })
     }
 }

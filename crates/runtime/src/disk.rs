@@ -65,7 +65,7 @@ impl Facts for Disk {
             .find_map(|folder| Some((folder, fs::metadata(folder.join(".git")).ok()?)))?;
         let root = root.to_str()?.to_owned();
         // In a linked worktree `.git` is a file that points into the main checkout's `.git/worktrees`.
-        let linked = marker.is_file().then(|| linked_git_folder(&root)).flatten();
+        let linked = if marker.is_file() { linked_git_folder(&root) } else { None };
         let shared = linked.and_then(|folder| {
             let (shared, _) = folder.rsplit_once("/worktrees/")?;
             self.real_path(shared.strip_suffix("/.git").unwrap_or(shared))
@@ -74,11 +74,8 @@ impl Facts for Disk {
     }
 
     fn born(&self, path: &str) -> Option<i64> {
-        Some(
-            jiff::Timestamp::try_from(fs::symlink_metadata(path).ok()?.created().ok()?)
-                .ok()?
-                .as_millisecond(),
-        )
+        let created = fs::symlink_metadata(path).ok()?.created().ok()?;
+        Some(jiff::Timestamp::try_from(created).ok()?.as_millisecond())
     }
 
     fn branch(&self, folder: &str) -> Option<String> {

@@ -34,7 +34,7 @@ pub enum Error {
         /// What went wrong.
         cause: String,
     },
-    /// That takes the records, and a server keeps them.
+    /// What was asked needs the records, and a server keeps them.
     #[error("the records are on the server {0}; use its dashboard or its API, or run this there")]
     Elsewhere(String),
     /// `runtime.yaml`, or a value like those in it, is wrong.
@@ -147,10 +147,8 @@ impl Error {
     /// Runs `work`, and turns a panic in it into [`Error::Panic`].
     pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Self> {
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|panic| {
-            let cause = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
+            let owned = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = owned.or(panic.downcast_ref::<&str>().copied());
             Self::Panic(cause.unwrap_or("unknown").to_owned())
         })
     }

@@ -21,10 +21,8 @@ impl Folders {
     /// `~/.config/snaffle` and `~/.local/share/snaffle`, or what the platform and XDG variables put in their place.
     pub fn of_user() -> Result<Self, Error> {
         let base = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
-        Ok(Self {
-            config: base.config_dir().join("snaffle"),
-            data: base.data_dir().join("snaffle"),
-        })
+        let [config, data] = [base.config_dir(), base.data_dir()].map(|base| base.join("snaffle"));
+        Ok(Self { config, data })
     }
 
     pub(crate) fn trust_file(&self, project: &Project) -> PathBuf {

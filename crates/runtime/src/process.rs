@@ -29,11 +29,12 @@ pub(crate) fn run_shell(
 ) -> io::Result<(String, Option<i64>)> {
     // A pipe would fill, and would stay open for as long as any grandchild lived.
     let mut log = tempfile::tempfile()?;
-    let (out, err) = (log.try_clone()?, log.try_clone()?);
     let (shell, option) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let mut command = Command::new(shell);
-    command.args([option, line]).current_dir(folder).stdin(Stdio::null()).stdout(out).stderr(err);
-    let (mut child, started) = (spawn_group(command)?, Instant::now());
+    command.args([option, line]).current_dir(folder);
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let mut child = spawn_group(command)?;
+    let started = Instant::now();
     let status = loop {
         match child.try_wait()? {
             None if started.elapsed() < limit => thread::sleep(POLL),
@@ -46,10 +47,8 @@ pub(crate) fn run_shell(
     log.rewind()?;
     let mut output = snaffle_rootcause::excerpt(BufReader::new(log))?;
     if status.is_none() {
-        output = format!(
-            "error: the check timed out after {}\n{output}",
-            counted(limit.as_secs(), "second")
-        );
+        let limit = counted(limit.as_secs(), "second");
+        output = format!("error: the check timed out after {limit}\n{output}");
     }
     Ok((output, status.and_then(|status| status.code()).map(i64::from)))
 }

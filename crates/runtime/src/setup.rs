@@ -91,27 +91,20 @@ impl Setup {
         let file = folders.config.join(Self::FILE);
         let source = match fs::read_to_string(&file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            text => Some(SourceFile::new(
-                file.display().to_string(),
-                &text.map_err(|error| unreadable(&file, &error))?,
-            )),
+            Err(error) => return Err(unreadable(&file, &error)),
+            Ok(text) => Some(SourceFile::new(file.display().to_string(), &text)),
         };
         // A longer message would quote the line, which may hold a password.
-        let parsed = source
-            .as_ref()
-            .map(SourceFile::parse::<Self>)
-            .transpose()
-            .map_err(|problem| Error::Setup(problem.to_string()))?;
+        let parsed = source.as_ref().map(SourceFile::parse::<Self>).transpose();
+        let parsed = parsed.map_err(|problem| Error::Setup(problem.to_string()))?;
         let setup = Self { folders: Some(folders), source, ..parsed.flatten().unwrap_or_default() };
         let is_unusable = |text: &String| {
             text.starts_with('$')
                 || (text.contains("://") && !Location::parse(text, Path::new("")).is_concurrent())
         };
         if setup.ledger.as_ref().is_some_and(is_unusable) {
-            return Err(setup.wrong(
-                "ledger",
-                "give a file's path or a postgres:// URL; no variable is expanded",
-            ));
+            let why = "give a file's path or a postgres:// URL; no variable is expanded";
+            return Err(setup.wrong("ledger", why));
         }
         Ok(setup)
     }
@@ -122,26 +115,17 @@ impl Setup {
     }
 
     fn path(&self, written: impl AsRef<Path>) -> PathBuf {
-        let in_home = written
-            .as_ref()
-            .strip_prefix("~")
-            .ok()
-            .zip(env::home_dir())
-            .map(|(below, home)| home.join(below));
-        in_home.unwrap_or_else(|| {
-            self.folders
-                .iter()
-                .fold(written.as_ref().to_owned(), |path, folders| folders.config.join(path))
-        })
+        let written = written.as_ref();
+        if let Some((below, home)) = written.strip_prefix("~").ok().zip(env::home_dir()) {
+            return home.join(below);
+        }
+        self.folders.as_ref().map_or(written.to_owned(), |folders| folders.config.join(written))
     }
 
     fn secret(&self, file: &Path) -> Result<String, Error> {
         let file = self.path(file);
-        Ok(fs::read_to_string(&file)
-            .map_err(|error| unreadable(&file, &error))?
-            .trim_start_matches('\u{feff}')
-            .trim()
-            .to_owned())
+        let text = fs::read_to_string(&file).map_err(|error| unreadable(&file, &error))?;
+        Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
     }
 
     /// Where records go, unless a server keeps them.
@@ -174,9 +158,8 @@ impl Setup {
         {
             let token = server.token_file.as_ref().map(|file| self.secret(file)).transpose()?;
             let token = token.or_else(|| env::var("SNAFFLE_TOKEN").ok()).unwrap_or_default();
-            self.common()?
-                .server(&server.url, &token)
-                .map_err(|why| self.wrong("server", why.to_string()))
+            let builder = self.common()?.server(&server.url, &token);
+            builder.map_err(|why| self.wrong("server", why.to_string()))
         }
         #[cfg(not(feature = "client"))]
         {
@@ -215,12 +198,9 @@ impl Setup {
             None => Ok(builder),
             #[cfg(feature = "oidc")]
             Some(oidc) => {
-                let file = |jwks: &String| {
-                    if jwks.contains("://") {
-                        jwks.clone()
-                    } else {
-                        self.path(jwks).display().to_string()
-                    }
+                let file = |jwks: &String| match jwks.contains("://") {
+                    true => jwks.clone(),
+                    false => self.path(jwks).display().to_string(),
                 };
                 Ok(builder.oidc(Oidc { jwks: oidc.jwks.as_ref().map(file), ..oidc.clone() }))
             }
@@ -230,12 +210,15 @@ impl Setup {
     }
 
     fn common(&self) -> Result<Builder, Error> {
-        let builder = self.folders.iter().cloned().fold(Runtime::builder(), Builder::policy_files);
-        let agent_ref = self.agent_ref.as_deref().map(snaffle_event::agent_ref).transpose();
-        Ok(agent_ref
-            .map_err(|why| self.wrong("agent_ref", why))?
-            .into_iter()
-            .fold(builder, Builder::agent_ref))
+        let mut builder = Runtime::builder();
+        if let Some(folders) = &self.folders {
+            builder = builder.policy_files(folders.clone());
+        }
+        if let Some(written) = &self.agent_ref {
+            let agent_ref = snaffle_event::agent_ref(written);
+            builder = builder.agent_ref(agent_ref.map_err(|why| self.wrong("agent_ref", why))?);
+        }
+        Ok(builder)
     }
 
     #[cfg(not(all(feature = "oidc", feature = "otlp")))]
@@ -245,8 +228,6 @@ impl Setup {
 }
 
 fn unreadable(file: &Path, error: &io::Error) -> Error {
-    Error::Setup(
-        Problem::in_file(file.display().to_string(), format!("cannot be read: {error}"))
-            .to_string(),
-    )
+    let problem = Problem::in_file(file.display().to_string(), format!("cannot be read: {error}"));
+    Error::Setup(problem.to_string())
 }

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Write};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use snaffle_engine::POLICIES;
-use snaffle_ledger::{Order, digest, hex, link};
+use snaffle_ledger::{Link, Order, digest, hex, link};
 
 use super::{Break, Cause, PublicKey};
 use crate::{Error, Runtime};
@@ -41,6 +41,11 @@ struct Line<'a> {
     signature: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct PolicyOfRecord {
+    policy: String,
+}
+
 /// What the verification of a bundle found.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Bundle {
@@ -60,11 +65,13 @@ pub struct Bundle {
 
 /// Hashes line after line, whatever their ends have become.
 #[derive(Default)]
-struct Seal([u8; 32]);
+struct Seal {
+    hash: [u8; 32],
+}
 
 impl Seal {
     fn add(&mut self, line: &[u8]) {
-        self.0 = digest([b"snaffle bundle", &self.0[..], line]);
+        self.hash = digest([b"snaffle bundle", &self.hash[..], line]);
     }
 }
 
@@ -84,79 +91,51 @@ impl Runtime {
             seal.add(&text);
             out.write_all(&text).and_then(|()| out.write_all(b"\n"))
         };
-        if let Some(unknown) = sessions
-            .iter()
-            .find(|session| self.store_length(session).is_ok_and(|length| length == 0))
-        {
+        let length = |session| self.archive(|archive| archive.length(session));
+        if let Some(unknown) = sessions.iter().find(|session| matches!(length(session), Ok(0))) {
             return Err(Error::NoSession(unknown.clone()).into());
         }
-        let scopes: Vec<_> = if sessions.is_empty() {
-            vec![None]
-        } else {
-            sessions
-                .iter()
-                .map(|session| Some(&**session))
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect()
-        };
+        // `None` stands for all sessions.
+        let mut scopes: BTreeSet<_> = sessions.iter().map(|session| Some(&**session)).collect();
+        if scopes.is_empty() {
+            scopes.insert(None);
+        }
         if as_bundle {
-            let audits = scopes
-                .iter()
-                .map(|session| self.verify(*session, &[]))
-                .collect::<Result<Vec<_>, _>>()?;
-            if audits.iter().any(|audit| !audit.ok) {
-                return Err(Error::Unverified.into());
+            write(self.heading(&scopes)?)?;
+        }
+        let mut policies = BTreeSet::new();
+        // The hash of each pruned session's last record, which its next one follows.
+        let mut anchors = HashMap::new();
+        let mut write_link = |link: Link| -> Result<(), E> {
+            let Link { position, body, .. } = link;
+            let session = link.session.to_owned();
+            if link.is_pruned() {
+                anchors.insert(session, hex(link.hash));
+                return Ok(());
             }
-            let accepted = audits
-                .into_iter()
-                .flat_map(|audit| audit.chains.accepted)
-                .map(|at| (at.session, at.position));
-            let time = Some(snaffle_evolution::moment(crate::clock::now()));
-            write(Line {
-                snaffle_bundle: Some(FORMAT),
-                time,
-                accepted: Some(accepted.collect()),
+            if as_bundle && let Ok(PolicyOfRecord { policy }) = serde_json::from_slice(body) {
+                policies.insert(policy);
+            }
+            let Ok(record) = serde_json::from_slice(body) else {
+                return Err(Error::Damaged { session, position }.into());
+            };
+            Ok(write(Line {
+                follows: anchors.remove(&session),
+                session: Some(session),
+                position: Some(position),
+                hash: Some(hex(link.hash)),
+                record,
                 ..Line::default()
-            })?;
-        }
-        #[derive(Deserialize)]
-        struct Under {
-            policy: String,
-        }
-        let (mut written, mut policies, mut anchors) =
-            (Ok::<_, E>(()), BTreeSet::new(), HashMap::new());
+            })?)
+        };
+        let mut written = Ok(());
         for scope in scopes {
             let order =
                 scope.map_or(Order::ByArrival, |session| Order::Within(session, 0, u64::MAX));
             self.archive(|archive| {
                 archive.ledger.scan_all(order, &mut |link| {
-                    let (session, position, hash) =
-                        (link.session.to_owned(), link.position, Some(hex(link.hash)));
-                    if link.is_pruned() {
-                        anchors.insert(session, hash);
-                    } else if written.is_ok() {
-                        policies.extend(
-                            as_bundle
-                                .then(|| serde_json::from_slice(link.body).ok())
-                                .flatten()
-                                .map(|Under { policy }| policy),
-                        );
-                        written = match serde_json::from_slice(link.body) {
-                            Err(_) => Err(Error::Damaged { session, position }.into()),
-                            Ok(record) => {
-                                let follows = anchors.remove(&session).flatten();
-                                let line = Line {
-                                    session: Some(session),
-                                    position: Some(position),
-                                    follows,
-                                    hash,
-                                    record,
-                                    ..Line::default()
-                                };
-                                write(line).map_err(E::from)
-                            }
-                        };
+                    if written.is_ok() {
+                        written = write_link(link);
                     }
                 })
             })?;
@@ -169,19 +148,23 @@ impl Runtime {
             }
         }
         if as_bundle {
-            let signature = Some(self.key()?.sign(&seal.0));
-            writeln!(
-                out,
-                "{}",
-                serde_json::to_string(&Line { signature, ..Line::default() })
-                    .map_err(io::Error::from)?
-            )?;
+            let last = Line { signature: Some(self.key()?.sign(&seal.hash)), ..Line::default() };
+            writeln!(out, "{}", serde_json::to_string(&last).map_err(io::Error::from)?)?;
         }
         Ok(())
     }
 
-    fn store_length(&self, session: &str) -> Result<u64, Error> {
-        self.archive(|archive| Ok(archive.ledger.session(session, "none")?.0))
+    /// A bundle's first line. It fails unless its sessions verify.
+    fn heading(&self, scopes: &BTreeSet<Option<&str>>) -> Result<Line<'_>, Error> {
+        let audits = scopes.iter().map(|session| self.verify(*session, &[]));
+        let audits = audits.collect::<Result<Vec<_>, _>>()?;
+        if audits.iter().any(|audit| !audit.ok) {
+            return Err(Error::Unverified);
+        }
+        let accepted = audits.into_iter().flat_map(|audit| audit.chains.accepted);
+        let accepted = Some(accepted.map(|at| (at.session, at.position)).collect());
+        let time = Some(snaffle_evolution::moment(crate::clock::now()));
+        Ok(Line { snaffle_bundle: Some(FORMAT), time, accepted, ..Line::default() })
     }
 }
 
@@ -193,15 +176,17 @@ pub fn is_bundle(line: &[u8]) -> bool {
 
 /// Checks a bundle against any of `keys`. It needs no ledger.
 pub fn verify_bundle(bundle: impl BufRead, keys: &[PublicKey]) -> io::Result<Bundle> {
-    let (mut found, mut seal, mut accepted) = (Bundle::default(), Seal::default(), Vec::new());
+    let mut found = Bundle::default();
+    let mut seal = Seal::default();
+    let mut accepted = Vec::new();
+    // Each session's latest position and hash.
     let mut chains = HashMap::<String, (u64, String)>::new();
     for (number, text) in bundle.lines().enumerate() {
         let text = text?;
-        let Some(text) =
-            Some(text.trim_start_matches('\u{feff}').trim()).filter(|text| !text.is_empty())
-        else {
+        let text = text.trim_start_matches('\u{feff}').trim();
+        if text.is_empty() {
             continue;
-        };
+        }
         let unreadable = |cause: String| io::Error::other(format!("line {}: {cause}", number + 1));
         let line: Line =
             serde_json::from_str(text).map_err(|error| unreadable(error.to_string()))?;
@@ -210,42 +195,24 @@ pub fn verify_bundle(bundle: impl BufRead, keys: &[PublicKey]) -> io::Result<Bun
         }
         found.is_signed = line
             .signature
-            .is_some_and(|signature| keys.iter().any(|key| key.has_signed(&seal.0, &signature)));
+            .is_some_and(|signature| keys.iter().any(|key| key.has_signed(&seal.hash, &signature)));
         seal.add(text.as_bytes());
-        (found.time, _) =
-            (found.time.take().or(line.time), accepted.extend(line.accepted.into_iter().flatten()));
-        let Line {
-            session: Some(session),
-            position: Some(position),
-            hash: Some(hash),
-            record: Some(record),
-            follows,
-            ..
-        } = line
-        else {
-            continue;
-        };
-        let start = follows.map(|hash| (position.saturating_sub(1), hash)).unwrap_or_default();
+        found.time = found.time.or(line.time);
+        accepted.extend(line.accepted.into_iter().flatten());
+        let Some((session, position)) = line.session.zip(line.position) else { continue };
+        let Some((hash, record)) = line.hash.zip(line.record) else { continue };
+        let start = line.follows.map(|hash| (position.saturating_sub(1), hash)).unwrap_or_default();
         let (last, previous) =
             chains.insert(session.clone(), (position, hash.clone())).unwrap_or(start);
-        let expected = link(
-            &snaffle_ledger::unhex(&previous).unwrap_or_default(),
-            &session,
-            position,
-            record.get().as_bytes(),
-        );
-        let cause = if position != last + 1 {
-            Some(Cause::Missing)
-        } else {
-            (hex(&expected) != hash).then_some(Cause::Altered)
-        };
-        let cause = cause.filter(|_| !accepted.contains(&(session.clone(), last + 1)));
-        found.breaks.extend(cause.map(|cause| Break { session, position: last + 1, cause }));
+        let previous = snaffle_ledger::unhex(&previous).unwrap_or_default();
+        let expected = hex(&link(&previous, &session, position, record.get().as_bytes()));
+        let is_next = position == last + 1;
+        if (!is_next || expected != hash) && !accepted.contains(&(session.clone(), last + 1)) {
+            let cause = if is_next { Cause::Altered } else { Cause::Missing };
+            found.breaks.push(Break { session, position: last + 1, cause });
+        }
         found.records += 1;
     }
-    Ok(Bundle {
-        ok: found.is_signed && found.breaks.is_empty(),
-        sessions: chains.len() as u64,
-        ..found
-    })
+    let ok = found.is_signed && found.breaks.is_empty();
+    Ok(Bundle { ok, sessions: chains.len() as u64, ..found })
 }

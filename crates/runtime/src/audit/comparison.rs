@@ -22,12 +22,8 @@ pub fn compare(a: &Receipt, b: &Receipt) -> Value {
     };
     let ids: BTreeSet<_> = a.rules.keys().chain(b.rules.keys()).collect();
     let levels = ids.into_iter().map(|id| {
-        (
-            id,
-            [a, b].map(|side| {
-                side.rules.get(id).and_then(|rule| rule.levels.first()).map_or("off", |level| level)
-            }),
-        )
+        let first = [a, b].map(|side| side.rules.get(id).and_then(|rule| rule.levels.first()));
+        (id, first.map(|level| level.map_or("off", String::as_str)))
     });
     json!({
         "a": a.session,

@@ -1,6 +1,7 @@
 //! Proves what the ledger holds, and hands it on.
 //!
-//! Start from [`Runtime::verify`], [`Runtime::receipt`] and [`Runtime::export`].
+//! Start from [`Runtime::verify`], [`Runtime::receipt`] and [`Runtime::export`]. All of it reads the ledger through a
+//! connection of its own, and nothing on an event's way depends on it.
 
 pub mod aura;
 mod bundle;
@@ -11,12 +12,13 @@ mod pruning;
 mod receipt;
 mod upkeep;
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 pub use bundle::{Bundle, is_bundle, verify_bundle};
 pub use comparison::compare;
 pub use pruning::Pruned;
-pub use receipt::{Conformance, Deed, Phases, PolicyUse, Receipt, RuleUse, Visit};
+pub use receipt::{Conformance, NotedEvent, Phases, PolicyUse, Receipt, RuleUse, Visit};
 use serde::Serialize;
 use snaffle_engine::{Note, POLICIES, Record};
 use snaffle_evolution::{Archive, Scope, Tally};
@@ -29,7 +31,7 @@ use crate::{Error, Runtime};
 
 /// What a verification found.
 #[derive(Debug, Clone, Serialize)]
-pub struct Audit {
+pub struct LedgerAudit {
     /// Nothing is wrong.
     pub ok: bool,
     /// The chains.
@@ -43,11 +45,8 @@ pub struct Audit {
 
 /// The digest of the policy's text, if the session opens under that policy here or changes to it.
 fn policy_digest(record: &Record) -> Option<&String> {
-    record
-        .judgement
-        .notes
-        .iter()
-        .find_map(|note| if let Note::Policy { digest, .. } = note { Some(digest) } else { None })
+    let mut notes = record.judgement.notes.iter();
+    notes.find_map(|note| if let Note::Policy { digest, .. } = note { Some(digest) } else { None })
 }
 
 impl Runtime {
@@ -63,44 +62,42 @@ impl Runtime {
     }
 
     /// Checks the whole ledger, or one `session`, against `keys`, or with none given, against the ledger's own.
-    pub fn verify(&self, session: Option<&str>, keys: &[PublicKey]) -> Result<Audit, Error> {
+    pub fn verify(&self, session: Option<&str>, keys: &[PublicKey]) -> Result<LedgerAudit, Error> {
         self.open_ledger()?.read(|ledger| {
             let keys = if keys.is_empty() { ledger.trusted_keys()? } else { keys.to_vec() };
-            let (all, seen) =
-                (Scope::default(), std::cell::RefCell::new((Tally::default(), BTreeMap::new())));
+            let all = Scope::default();
+            let recount = RefCell::new(Tally::default());
+            // Each policy's hash, with the digest that the records give for its text.
+            let policies = RefCell::new(BTreeSet::new());
             let mut visit = |link: snaffle_ledger::Link| {
                 let Ok(record) = serde_json::from_slice::<Record>(link.body) else { return false };
-                let (recount, policies) = &mut *seen.borrow_mut();
-                recount.add_record(&record, link.position, &all);
-                policies.extend(
-                    policy_digest(&record)
-                        .map(|digest| ((record.policy.clone(), digest.clone()), ())),
-                );
+                recount.borrow_mut().add_record(&record, link.position, &all);
+                if let Some(digest) = policy_digest(&record) {
+                    policies.borrow_mut().insert((record.policy.clone(), digest.clone()));
+                }
                 record.is_milestone()
             };
-            let (chains, (counts_agree, altered_policies)) =
-                ledger.verify(session, &keys, &mut visit, || {
-                    let ((recount, policies), mut altered) = (seen.take(), Vec::new());
-                    for (hash, digest) in policies.into_keys() {
-                        altered.extend(
-                            (ledger.shelved(POLICIES, &hash)?.as_deref().map(text_digest)
-                                != Some(digest))
-                            .then_some(hash),
-                        );
+            // This runs after the last record, and sees the ledger as they did.
+            let compare = || {
+                let mut altered = Vec::new();
+                for (hash, digest) in policies.take() {
+                    if ledger.shelved(POLICIES, &hash)?.as_deref().map(text_digest) != Some(digest)
+                    {
+                        altered.push(hash);
                     }
-                    Ok((
-                        session
-                            .is_none()
-                            .then(|| Archive { ledger }.tally(&all))
-                            .transpose()?
-                            .map(|tally| tally == recount),
-                        altered,
-                    ))
-                })?;
+                }
+                let counts_agree = match session {
+                    None => Some(Archive { ledger }.tally(&all)? == recount.take()),
+                    Some(_) => None,
+                };
+                Ok((counts_agree, altered))
+            };
+            let (chains, (counts_agree, altered_policies)) =
+                ledger.verify(session, &keys, &mut visit, compare)?;
             let ok = chains.breaks.is_empty()
                 && counts_agree != Some(false)
                 && altered_policies.is_empty();
-            Ok(Audit { ok, chains, counts_agree, altered_policies })
+            Ok(LedgerAudit { ok, chains, counts_agree, altered_policies })
         })
     }
 

@@ -8,29 +8,26 @@ const INTERNAL: u8 = 1;
 const ERROR: u8 = 2;
 
 fn attributes<'a>(pairs: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Value {
-    pairs
-        .into_iter()
-        .filter_map(|(key, value)| Some(json!({ "key": key, "value": { "stringValue": value? } })))
-        .collect()
+    let attribute = |(key, value): (&str, Option<&str>)| {
+        Some(json!({ "key": key, "value": { "stringValue": value? } }))
+    };
+    pairs.into_iter().filter_map(attribute).collect()
 }
 
 /// The span of `record`. A result's lasts from its call, and a job's sessions share a trace.
 pub fn span(Record { id, parent, policy, observation, judgement }: &Record) -> Value {
-    let (verdict, outcome) = (&judgement.verdict, observation.outcome());
-    let is_trace_id =
-        |trace: &&String| trace.len() == 32 && trace.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let job = observation.trace.as_ref().unwrap_or(&observation.session);
-    let trace = observation
-        .trace
-        .as_ref()
-        .filter(is_trace_id)
-        .map_or_else(|| hex(&digest([job.as_bytes()])[..16]), |id| id.to_lowercase());
-    let (hook, tool) = (observation.hook_point(), observation.call().map(|call| &*call.tool));
-    let rules = verdict
-        .findings
-        .iter()
-        .map(|finding| finding.rule.clone())
-        .reduce(|all, next| format!("{all},{next}"));
+    let verdict = &judgement.verdict;
+    let outcome = observation.outcome();
+    let trace = match &observation.trace {
+        Some(id) if id.len() == 32 && id.bytes().all(|c| c.is_ascii_hexdigit()) => {
+            id.to_lowercase()
+        }
+        job => hex(&digest([job.as_ref().unwrap_or(&observation.session).as_bytes()])[..16]),
+    };
+    let hook = observation.hook_point();
+    let tool = observation.call().map(|call| &*call.tool);
+    let rules = verdict.findings.iter().map(|finding| finding.rule.clone());
+    let rules = rules.reduce(|all, next| format!("{all},{next}"));
     let nanoseconds =
         |milliseconds: i64| format!("{}", i128::from(milliseconds.max(0)) * 1_000_000);
     let has_failed =

@@ -112,12 +112,8 @@ impl Progress {
             if transaction.length() != length || records.is_empty() {
                 continue;
             }
-            transaction.prune(
-                records
-                    .iter()
-                    .flat_map(|stored| counter_deltas(&stored.record, stored.position))
-                    .collect(),
-            )?;
+            let deltas = records.iter().flat_map(|old| counter_deltas(&old.record, old.position));
+            transaction.prune(deltas.collect())?;
             self.pruned.sessions += 1;
             self.pruned.records += records.len() as u64;
             self.ends.insert(session.clone(), length);
@@ -136,14 +132,12 @@ fn old_sessions(
     let cutoff = crate::clock::now().saturating_sub(age);
     let scope = Scope { last_day: Some(day_of(cutoff)), ..Scope::default() };
     let mut old = Vec::new();
-    for id in ledger
-        .listed([Metric::Sessions.name(), ""], &scope, u64::MAX, usize::MAX)?
-        .into_iter()
-        .rev()
-    {
+    let newest_first =
+        ledger.listed([Metric::Sessions.name(), ""], &scope, u64::MAX, usize::MAX)?;
+    for id in newest_first.into_iter().rev() {
         let mut session = String::new();
         ledger.scan(Order::One(id), &mut |link| link.session.clone_into(&mut session))?;
-        let length = ledger.session(&session, "none")?.0;
+        let length = Archive { ledger }.length(&session)?;
         let last = Archive { ledger }.session(&session, length, length)?.pop();
         if last.is_some_and(|last| last.record.observation.time < cutoff) {
             old.push((session, length));

@@ -53,11 +53,11 @@ pub struct Receipt {
     /// Every rule that was declared or that fired, by id.
     pub rules: BTreeMap<String, RuleUse>,
     /// The calls that had a result although they were denied, or a person had refused them.
-    pub ran_despite_denial: Vec<Deed>,
+    pub ran_despite_denial: Vec<NotedEvent>,
     /// The stops that were let through at the cap.
-    pub unmet_gates: Vec<Deed>,
+    pub unmet_gates: Vec<NotedEvent>,
     /// What people answered and ordered, what watches did, and how goals ended.
-    pub interventions: Vec<Deed>,
+    pub interventions: Vec<NotedEvent>,
     /// Its phases, if it had any.
     pub phases: Option<Phases>,
 }
@@ -110,7 +110,7 @@ pub struct RuleUse {
 
 /// One event.
 #[derive(Debug, Clone, Serialize)]
-pub struct Deed {
+pub struct NotedEvent {
     /// Its place in the session, from 0.
     pub index: u64,
     /// What happened, on one line.
@@ -128,12 +128,12 @@ impl Runtime {
 
     /// The audit report on `session`.
     pub fn receipt(&self, session: &str) -> Result<Receipt, Error> {
-        let (records, audit) = (self.records_of(session)?, self.verify(Some(session), &[])?);
+        let records = self.records_of(session)?;
+        let audit = self.verify(Some(session), &[])?;
         let [first, last] = [0, records.len() - 1].map(|at| &*records[at].record.observation);
-        let main = records
-            .iter()
-            .map(|stored| &*stored.record.observation)
-            .rfind(|observation| observation.agent.is_none());
+        let mut observations = records.iter().map(|stored| &*stored.record.observation);
+        let main = observations.rfind(|observation| observation.agent.is_none());
+        let counts = ["events", "calls", "warn", "ask", "deny", "tokens"].map(|name| (name, 0));
         let mut receipt = Receipt {
             session: session.to_owned(),
             identity: main.unwrap_or(first).identity.clone(),
@@ -142,19 +142,14 @@ impl Runtime {
             ended: moment(last.time),
             is_intact: audit.ok,
             breaks: audit.chains.breaks,
-            counts: ["events", "calls", "warn", "ask", "deny", "tokens"]
-                .map(|name| (name, 0))
-                .into(),
+            counts: counts.into(),
             ..Receipt::default()
         };
         let mut stopped = HashMap::new();
         records.iter().for_each(|stored| receipt.add(stored, &mut stopped));
         let texts = self.archive(|archive| {
-            receipt
-                .policies
-                .iter()
-                .map(|policy| archive.ledger.shelved(POLICIES, &policy.hash))
-                .collect()
+            let hashes = receipt.policies.iter().map(|policy| &policy.hash);
+            hashes.map(|hash| archive.ledger.shelved(POLICIES, hash)).collect()
         })?;
         receipt.declare(texts);
         receipt.verdict = if !receipt.is_intact || !receipt.ran_despite_denial.is_empty() {
@@ -169,16 +164,14 @@ impl Runtime {
 }
 
 impl Receipt {
-    /// `stopped` holds, by the id of its record, each call that may not run or that waits, with whether it may not.
-    fn add<'a>(
-        &mut self,
-        Stored { position, record, .. }: &'a Stored,
-        stopped: &mut HashMap<&'a str, (Deed, bool)>,
-    ) {
+    /// `stopped` holds each call that was denied or asked about, by its record's id, with whether it is barred from running.
+    fn add<'a>(&mut self, stored: &'a Stored, stopped: &mut HashMap<&'a str, (NotedEvent, bool)>) {
+        let Stored { position, record, .. } = stored;
         let Record { observation, judgement, .. } = record;
-        let (index, verdict, cause) =
-            (position - 1, &judgement.verdict, record.parent.as_deref().unwrap_or_default());
-        let deed = |rules: Vec<String>| Deed { index, action: action(observation), rules };
+        let index = position - 1;
+        let verdict = &judgement.verdict;
+        let cause = record.parent.as_deref().unwrap_or_default();
+        let noted = |rules: Vec<String>| NotedEvent { index, action: action(observation), rules };
         let mut count = |name: &str, amount| {
             self.counts.get_mut(name).into_iter().for_each(|count| *count += amount)
         };
@@ -191,55 +184,50 @@ impl Receipt {
                     count(verdict.decision.name(), 1);
                     *self.tools.entry(call.tool.clone()).or_default() += 1;
                 }
-                let rules = verdict
-                    .told()
-                    .filter(|finding| finding.decision.blocks())
-                    .map(|finding| finding.rule.clone());
-                stopped.extend(verdict.decision.blocks().then(|| {
-                    (&*record.id, (deed(rules.collect()), verdict.decision == Decision::Deny))
-                }));
+                if verdict.decision.blocks() {
+                    let blocking = verdict.told().filter(|finding| finding.decision.blocks());
+                    let call = noted(blocking.map(|finding| finding.rule.clone()).collect());
+                    stopped.insert(&record.id, (call, verdict.decision == Decision::Deny));
+                }
             }
-            Observed::Approval(answer) => stopped
-                .get_mut(cause)
-                .into_iter()
-                .for_each(|(_, is_barred)| *is_barred = answer.refused),
+            Observed::Approval(answer) => {
+                if let Some((_, is_barred)) = stopped.get_mut(cause) {
+                    *is_barred = answer.refused;
+                }
+            }
             Observed::ToolResult(_) => {
                 if let Some((call, true)) = stopped.remove(cause) {
-                    call.rules
-                        .iter()
-                        .for_each(|rule| self.rules.entry(rule.clone()).or_default().breached += 1);
+                    for rule in &call.rules {
+                        self.rules.entry(rule.clone()).or_default().breached += 1;
+                    }
                     self.ran_despite_denial.push(call);
                 }
             }
             _ => {}
         }
         if observation.hook_point() == HookPoint::Approval && observation.what != Observed::Tick {
-            self.interventions.push(deed(Vec::new()));
+            self.interventions.push(noted(Vec::new()));
         }
-        observation
-            .new_findings(verdict)
-            .for_each(|finding| self.rules.entry(finding.rule.clone()).or_default().findings += 1);
-        self.policies.extend(policy_digest(record).map(|_| PolicyUse {
-            hash: record.policy.clone(),
-            index,
-            time: moment(observation.time),
-        }));
+        for finding in observation.new_findings(verdict) {
+            self.rules.entry(finding.rule.clone()).or_default().findings += 1;
+        }
+        if policy_digest(record).is_some() {
+            let time = moment(observation.time);
+            self.policies.push(PolicyUse { hash: record.policy.clone(), index, time });
+        }
         for note in &judgement.notes {
             match note {
-                Note::GateUnmet { rule } => self.unmet_gates.push(deed(vec![rule.clone()])),
+                Note::GateUnmet { rule } => self.unmet_gates.push(noted(vec![rule.clone()])),
                 Note::Phase { phase, by, is_in_order, workflow, order } => {
                     let phases = self.phases.get_or_insert_default();
-                    (phases.workflow, phases.declared) = (workflow.clone(), order.clone());
-                    phases.observed.push(Visit {
-                        phase: phase.clone(),
-                        index,
-                        by: by.clone(),
-                        is_in_order: *is_in_order,
-                    });
+                    phases.workflow.clone_from(workflow);
+                    phases.declared.clone_from(order);
+                    let [phase, by] = [phase, by].map(String::clone);
+                    phases.observed.push(Visit { phase, index, by, is_in_order: *is_in_order });
                 }
-                _ => self
-                    .interventions
-                    .extend(note.intervention().map(|action| Deed { action, ..deed(Vec::new()) })),
+                _ => self.interventions.extend(
+                    note.intervention().map(|action| NotedEvent { action, ..noted(Vec::new()) }),
+                ),
             }
         }
     }
@@ -254,10 +242,9 @@ impl Receipt {
             self.rules.entry(id.clone()).or_default();
         }
         for (id, rule) in &mut self.rules {
-            rule.levels = policies
-                .iter()
-                .map(|policy| policy.rules.get(id).map_or("off", |level| level.name()).to_owned())
-                .collect();
+            let levels = policies.iter().map(|policy| policy.rules.get(id));
+            rule.levels =
+                levels.map(|level| level.map_or("off", |level| level.name()).into()).collect();
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use snaffle_ledger::Backup;
 
-use super::{Audit, Cause};
+use super::{Cause, LedgerAudit};
 use crate::store::ledger_error;
 use crate::{Error, Runtime};
 
@@ -17,21 +17,18 @@ pub struct Restored {
     /// How many sessions had records that the backup lacks. Each is now an accepted break.
     pub sessions_cut: usize,
     /// The verification of the ledger as it is now.
-    pub audit: Audit,
+    pub audit: LedgerAudit,
 }
 
 impl Runtime {
     /// Copies a SQLite ledger, with its heads and public keys, into the new file `target`. Agents can go on working.
     pub fn back_up(&self, target: &Path) -> Result<(), Error> {
-        self.open_ledger()?.read(|ledger| Ok(ledger.back_up(target)))?.map_err(|cause| {
-            Error::Write {
-                path: target.to_owned(),
-                cause: match cause {
-                    snaffle_ledger::Error::File { path, cause } if path.ends_with(target) => cause,
-                    other => std::io::Error::other(other),
-                },
-            }
-        })
+        let cause = match self.open_ledger()?.ledger.back_up(target) {
+            Ok(()) => return Ok(()),
+            Err(snaffle_ledger::Error::File { path, cause }) if path.ends_with(target) => cause,
+            Err(other) => std::io::Error::other(other),
+        };
+        Err(Error::Write { path: target.to_owned(), cause })
     }
 
     /// Replaces the ledger with a backup, or with a plain copy of one, and sets aside what was there.

@@ -77,7 +77,7 @@ impl Scenario {
             Some(("files", files)) => {
                 for (name, text) in files.as_object().ok_or("`files` maps each path to its text")? {
                     let text = text.as_str().unwrap_or_default().to_owned();
-                    self.files.0.insert(path::resolve(CWD, name), text);
+                    self.files.texts.insert(path::resolve(CWD, name), text);
                 }
             }
             _ => {

@@ -203,12 +203,8 @@ fn cleaned(event: &Event, observation: &Observation, has_history: bool) -> Event
 fn kept_output(outcome: &Outcome) -> String {
     let shows_an_end = || {
         let signals = Reading::of(&outcome.output).signals(&[]);
-        outcome.status == Status::Failed
-            || signals.failed
-            || signals.errors
-            || signals.passed
-            || signals.built
-            || signals.empty
+        let has_failed = outcome.status == Status::Failed || signals.failed || signals.errors;
+        has_failed || signals.passed || signals.built || signals.empty
     };
     if outcome.called_at > 0 || outcome.output_size == 0 || shows_an_end() {
         outcome.output.clone()

@@ -62,17 +62,19 @@ struct Logged {
     is_abandoned: bool,
 }
 
-/// A call without a result, and when it started.
-pub(crate) type OpenCall = (u64, i64);
+/// The key of a call that has no result yet, and when it started.
+pub(crate) type UnansweredCall = (u64, i64);
 
 /// Who has changed a policy's files.
 pub(crate) enum Changer {
     Agent,
     /// A person, unless one of these calls turns out to have been running.
-    Person(Vec<OpenCall>),
+    Person(Vec<UnansweredCall>),
 }
 
-pub(crate) struct CallLog(PathBuf);
+pub(crate) struct CallLog {
+    file: PathBuf,
+}
 
 fn agent_key(observation: &Observation) -> u64 {
     fingerprint([&observation.session, observation.agent.as_deref().unwrap_or_default()])
@@ -91,12 +93,8 @@ fn may_change_policy(call: &Call) -> bool {
         EffectKind::Exec => !effect.is_read_only() && effect.program.as_deref() != Some("snaffle"),
         EffectKind::Mutate => call.undescribed,
         EffectKind::Write | EffectKind::Delete => {
-            effect.guarded
-                || effect.recursive
-                || effect
-                    .path
-                    .as_deref()
-                    .is_none_or(|file| path::has_wildcard(file) || file.contains("/.snaffle"))
+            let may_be_policy = |file: &str| path::has_wildcard(file) || file.contains("/.snaffle");
+            effect.guarded || effect.recursive || effect.path.as_deref().is_none_or(may_be_policy)
         }
         _ => false,
     })
@@ -107,13 +105,17 @@ fn replaces_files(effect: &Effect) -> bool {
         || (effect.script.is_some() && !effect.is(Trait::Inspection))
 }
 
+fn only_checks(effect: &Effect) -> bool {
+    effect.is_read_only() || effect.is(Trait::Inspection)
+}
+
 fn is_background(call: &Call) -> bool {
     call.effects.iter().any(|effect| effect.exit == Exit::Background)
 }
 
 impl CallLog {
     pub(crate) fn of(folders: &Folders) -> Self {
-        Self(folders.data.join("calls.log"))
+        Self { file: folders.data.join("calls.log") }
     }
 
     /// Logs the event, if it starts or ends such a call.
@@ -134,10 +136,7 @@ impl CallLog {
                     at: now(),
                     expires: observation.time.min(now()).saturating_add(MAX_RUNNING_MS),
                     replaces_files: call.effects.iter().any(replaces_files),
-                    only_checks: call
-                        .effects
-                        .iter()
-                        .all(|effect| effect.is_read_only() || effect.is(Trait::Inspection)),
+                    only_checks: call.effects.iter().all(only_checks),
                     was_asked: decision == Decision::Ask,
                     is_background: is_background(call),
                     policy_home: policy_home.to_owned(),
@@ -161,20 +160,20 @@ impl CallLog {
     fn append(&self, line: &Line) -> io::Result<()> {
         let mut bytes = serde_json::to_vec(line)?;
         bytes.push(b'\n');
-        let mut file = append_private(&self.0)?;
+        let mut file = append_private(&self.file)?;
         file.write_all(&bytes)?;
         if !matches!(line, Line::Start(_)) && file.metadata()?.len() > MAX_BYTES {
-            fs::rename(&self.0, self.predecessor())?;
+            fs::rename(&self.file, self.predecessor())?;
         }
         Ok(())
     }
 
     fn predecessor(&self) -> PathBuf {
-        self.0.with_extension("old.log")
+        self.file.with_extension("old.log")
     }
 
     fn read(&self) -> Vec<Logged> {
-        let files = [self.predecessor(), self.0.clone()];
+        let files = [self.predecessor(), self.file.clone()];
         let text = files.map(|file| fs::read_to_string(file).unwrap_or_default()).concat();
         let mut calls: Vec<Logged> = Vec::new();
         let mut open: HashMap<u64, usize> = HashMap::new();
@@ -205,12 +204,10 @@ impl CallLog {
     }
 
     /// Whether `call` is the latest start of a call with its key.
-    pub(crate) fn is_latest(&self, (key, started): OpenCall) -> bool {
+    pub(crate) fn is_latest(&self, (key, started): UnansweredCall) -> bool {
         let calls = self.read();
-        calls
-            .iter()
-            .rfind(|call| call.start.call == key)
-            .is_none_or(|call| call.start.at == started)
+        let latest = calls.iter().rfind(|call| call.start.call == key);
+        latest.is_none_or(|call| call.start.at == started)
     }
 
     /// Who changed the policy of `project`, or without one the user's, at the time `changed_at`.

@@ -14,7 +14,7 @@ use crate::{Error, Folders, Project};
 #[derive(Debug, Clone, Default)]
 pub struct PolicyFiles {
     pub(crate) layers: Vec<Layer>,
-    /// The project, unless its files count as they are whoever has changed them.
+    /// Where to look for earlier versions that are still in force. Without it, the files count as they are.
     tracked: Option<(Folders, Project)>,
 }
 
@@ -25,9 +25,8 @@ impl PolicyFiles {
     pub fn read(folders: &Folders, project: &Project, trust: bool) -> Result<Self, Error> {
         let approved = if trust { None } else { folders.trusted_commands(project) };
         let mut files = Self::in_force(folders, project, trust || approved.is_some(), approved)?;
-        for (layer, folder) in
-            files.layers.iter_mut().zip([&folders.config].into_iter().chain(&project.policy))
-        {
+        let layer_folders = [&folders.config].into_iter().chain(&project.policy);
+        for (layer, folder) in files.layers.iter_mut().zip(layer_folders) {
             layer.add_tests(folder)?;
         }
         files.tracked = (!trust).then(|| (folders.clone(), project.clone()));

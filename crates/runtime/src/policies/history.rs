@@ -17,7 +17,7 @@ use snaffle_policy::Layer;
 use crate::clock::now;
 use crate::disk::{Disk, normal};
 use crate::folders::{append_private, write_private};
-use crate::policies::call_log::{CallLog, Changer, OpenCall};
+use crate::policies::call_log::{CallLog, Changer, UnansweredCall};
 use crate::{Error, Folders, Project};
 
 const MAX_HELD: usize = 6;
@@ -51,7 +51,7 @@ pub(crate) struct Versions {
 /// A change that is taken for a person's, though calls had no result yet.
 #[derive(Serialize, Deserialize)]
 struct Doubt {
-    calls: Vec<OpenCall>,
+    calls: Vec<UnansweredCall>,
     /// What is to be held if one of them was running.
     held: Vec<Layer>,
 }
@@ -97,17 +97,13 @@ impl Versions {
     }
 
     fn header(&self) -> Header {
+        let seen = digest_of(&self.seen);
+        let in_doubt = self.doubts.iter().flat_map(|doubt| &doubt.calls);
         Header {
-            seen: digest_of(&self.seen),
-            is_unconfirmed: self.good.as_ref().map(digest_of).unwrap_or_default()
-                != digest_of(&self.seen),
+            is_unconfirmed: self.good.as_ref().map(digest_of).unwrap_or_default() != seen,
+            seen,
             held: self.held.iter().map(|layer| digest_of(layer) + ".").collect(),
-            suspects: self
-                .doubts
-                .iter()
-                .flat_map(|doubt| &doubt.calls)
-                .map(|call| call.0)
-                .collect(),
+            suspects: in_doubt.map(|&(key, _)| key).collect(),
         }
     }
 }
@@ -138,7 +134,8 @@ fn change_time(file: &Path) -> Option<i64> {
 }
 
 impl Folders {
-    /// The project around `folder` whose `.snaffle/` is gone and may still be in force, where another's would take its place.
+    /// The project around `folder` whose `.snaffle/` has been removed. Its rules may still be in force, though
+    /// [`Project::at`] now finds an outer folder's policy, or none.
     pub fn project_with_removed_policy(&self, folder: &Path) -> Option<Project> {
         let found = Project::at(folder);
         let folder = normal(folder);
@@ -354,7 +351,7 @@ impl<'a> Tracked<'a> {
             let versions = tracked.versions();
             let mut held = Vec::new();
             for doubt in &mut versions.doubts {
-                let answered: Vec<_> = doubt.calls.extract_if(.., |call| call.0 == key).collect();
+                let answered: Vec<_> = doubt.calls.extract_if(.., |(own, _)| *own == key).collect();
                 if answered.into_iter().any(|call| log.is_latest(call)) {
                     held.extend(doubt.held.clone());
                 }

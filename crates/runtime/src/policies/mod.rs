@@ -72,29 +72,20 @@ impl Loaded {
             })
         });
         let rules = policy.rules().map(|rule| (rule.id.clone(), rule.level)).collect();
-        let description = Description {
-            build: VERSION.to_owned(),
-            profile: policy.profile,
-            rules,
-            files: files.collect(),
-        };
+        let build = VERSION.to_owned();
+        let description =
+            Description { build, profile: policy.profile, rules, files: files.collect() };
         serde_json::to_string(&description).unwrap_or_default()
     }
 
     pub(crate) fn pinned(policy: Policy) -> Arc<Self> {
-        Arc::new(Self {
-            hash: hex(&digest([&*pack(&policy)])[..16]),
-            engine: Engine::new(policy),
-            layers: Vec::new(),
-        })
+        let hash = hex(&digest([&*pack(&policy)])[..16]);
+        Arc::new(Self { hash, engine: Engine::new(policy), layers: Vec::new() })
     }
 
     pub(crate) fn built_in() -> Arc<Self> {
-        Arc::new(Self {
-            hash: VERSION.to_owned(),
-            engine: Engine::new(snaffle_builtin::policy()),
-            layers: Vec::new(),
-        })
+        let engine = Engine::new(snaffle_builtin::policy());
+        Arc::new(Self { hash: VERSION.to_owned(), engine, layers: Vec::new() })
     }
 }
 
@@ -178,24 +169,19 @@ impl Policies {
                 return Ok(known);
             }
             let compiled = compile_layers(&layers).map_err(|mut all| all.swap_remove(0))?;
-            Ok::<_, Problem>(Arc::new(Loaded {
-                engine: Engine::new(compiled.policy),
-                hash,
-                layers,
-            }))
+            let engine = Engine::new(compiled.policy);
+            Ok::<_, Problem>(Arc::new(Loaded { engine, hash, layers }))
         };
         match current() {
             Ok(loaded) => {
                 self.remember(String::new(), &loaded, &None);
                 InForce::of(loaded)
             }
-            Err(problem) => InForce {
-                broken: Some(Broken {
-                    problem: problem.to_string(),
-                    has_last_good: last_good.is_some(),
-                }),
-                ..InForce::of(last_good.unwrap_or_else(Loaded::built_in))
-            },
+            Err(problem) => {
+                let has_last_good = last_good.is_some();
+                let broken = Some(Broken { problem: problem.to_string(), has_last_good });
+                InForce { broken, ..InForce::of(last_good.unwrap_or_else(Loaded::built_in)) }
+            }
         }
     }
 
@@ -263,8 +249,8 @@ impl Policies {
         let hash = hash(&[format!("{} {}", parts.join(" "), other.has_project_files)]);
         let known = self.in_memory.get(&hash).map(|(known, _)| known.clone());
         let policy = known.unwrap_or_else(|| {
-            let (base, added) = (own.policy.engine.policy(), other.policy.engine.policy());
-            let mut joined = base.clone().joined_by(added, root);
+            let base = own.policy.engine.policy();
+            let mut joined = base.clone().joined_by(other.policy.engine.policy(), root);
             if !other.has_project_files {
                 joined.profile = base.profile;
             }

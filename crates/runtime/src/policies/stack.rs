@@ -51,6 +51,7 @@ impl Stack<'_> {
     }
 
     fn confirm(&mut self, policy: &Policy, [user, project]: &[Layer; 2]) {
+        // An earlier version has to be held only while the new one is looser.
         let is_kept = |old: Result<Policy, Problem>, new: &Policy| {
             old.is_ok_and(|old| !old.loosenings(new).is_empty())
         };
@@ -93,7 +94,7 @@ impl Stack<'_> {
         (policy, Some(Broken { problem: problem.to_string(), has_last_good }), layers)
     }
 
-    /// Adds what the versions that an agent's call has replaced would stop, and says what waits.
+    /// Tightens `current` by the versions that an agent's call has replaced, and lists the loosenings that wait for a person.
     pub(crate) fn with_held(&mut self, current: Policy, [user, project]: &[Layer; 2]) -> Policy {
         let held_users = self.user.versions().held.clone();
         let held_projects = self.project.versions().held.clone();

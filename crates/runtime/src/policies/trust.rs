@@ -97,10 +97,8 @@ impl Folders {
     ///
     /// Gives the commands that it has now, which are the only ones that Snaffle will run for it.
     pub fn trust(&self, project: &Project) -> Result<Vec<String>, Error> {
-        let commands = project
-            .policy
-            .as_deref()
-            .map(|folder| Layer::read("project", folder, true)?.commands());
+        let read = |folder| Layer::read("project", folder, true)?.commands();
+        let commands = project.policy.as_deref().map(read);
         // A broken file approves no command, and `snaffle check` says what is wrong with it.
         let commands = commands.and_then(Result::ok).unwrap_or_default();
         self.store_trust(project, &commands)?;

@@ -69,20 +69,19 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     approval.lasts = options.lasts.unwrap_or(approval.lasts);
     let request = runtime.approve(id, &approval)?;
     if options.json {
-        output::json(
-            out,
-            &json!({ "granted": request, "by": approval.by.name, "session": approval.widened, "seconds": approval.lasts.as_secs() }),
-        )?;
+        let Approval { by, widened, lasts } = approval;
+        let granted = json!({ "granted": request, "by": by.name, "session": widened, "seconds": lasts.as_secs() });
+        output::json(out, &granted)?;
         return Ok(true);
     }
     print(&request, out)?;
     let extent =
         if approval.widened { "for these rules and targets in that session" } else { "once" };
     let lasts = SignedDuration::try_from(approval.lasts)?;
+    let by = printable(&approval.by.name);
     writeln!(
         out,
-        "Granted {extent}, for {lasts:#}, by {}. The agent can now make the call again.",
-        printable(&approval.by.name)
+        "Granted {extent}, for {lasts:#}, by {by}. The agent can now make the call again."
     )?;
     Ok(true)
 }
@@ -92,15 +91,11 @@ fn print(request: &ApprovalRequest, out: &mut dyn Write) -> io::Result<()> {
     let call = request.input["command"]
         .as_str()
         .map_or_else(|| format!("{} {}", request.tool, request.input), str::to_owned);
-    writeln!(
-        out,
-        "{BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}",
-        request.id,
-        printable(&format!("session {}, in {}", request.session, request.cwd))
-    )?;
+    let place = printable(&format!("session {}, in {}", request.session, request.cwd));
+    writeln!(out, "{BOLD}{}{BOLD:#}  {DIM}{place}{DIM:#}", request.id)?;
     printable(&call).lines().try_for_each(|line| writeln!(out, "  > {line}"))?;
-    request.findings.iter().try_for_each(|finding| {
-        writeln!(out, "  {}", printable(&format!("{}: {}", finding.rule, finding.message)))
-    })?;
+    for finding in &request.findings {
+        writeln!(out, "  {}", printable(&format!("{}: {}", finding.rule, finding.message)))?;
+    }
     writeln!(out)
 }

@@ -44,37 +44,23 @@ pub(super) struct Options {
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let files = options.policy.files()?;
     let policy = files.compile()?.policy;
-    if let Some(id) =
-        options.rule.as_ref().filter(|id| policy.all_rules().all(|rule| rule.id != **id))
-    {
-        bail!(
-            "there is no rule `{id}`{}",
-            did_you_mean(id, policy.all_rules().map(|rule| rule.id.as_str()))
-        );
+    let ids = || policy.all_rules().map(|rule| rule.id.as_str());
+    if let Some(id) = options.rule.as_ref().filter(|id| ids().all(|known| known != *id)) {
+        bail!("there is no rule `{id}`{}", did_you_mean(id, ids()));
     }
     let history = options.find(&policy)?;
     let last = history.back().context(
         "no such objection or index is on record; `snaffle case --help` shows how to name an event",
     )?;
-    let strictest = last
-        .judgement
-        .verdict
-        .findings
-        .iter()
-        .max_by_key(|finding| finding.decision)
-        .map(|finding| &finding.rule);
-    let id = options
-        .rule
-        .as_ref()
-        .or(strictest)
-        .context("no rule fired on that event; name the one that should have with --rule")?;
-    let rule = policy
-        .all_rules()
-        .find(|rule| rule.id == *id)
-        .with_context(|| format!("`{id}` is not a rule of today's policy"))?;
+    let strictest = last.judgement.verdict.findings.iter().max_by_key(|finding| finding.decision);
+    let id = options.rule.as_ref().or(strictest.map(|finding| &finding.rule));
+    let id =
+        id.context("no rule fired on that event; name the one that should have with --rule")?;
+    let rule = policy.all_rules().find(|rule| rule.id == *id);
+    let rule = rule.with_context(|| format!("`{id}` is not a rule of today's policy"))?;
     let list = if last.judgement.fired().any(|fired| fired == id) { "passes" } else { "fires" };
 
-    // Dropping steps until the fault only just shows could drop the very thing that makes the verdict wrong.
+    // A rule that remembers gets a whole history. Cutting that to the fewest steps could drop what makes the verdict wrong.
     let has_memory =
         rule.script.iter().any(|script| script.contains("session") || script.contains("state"))
             || !rule.filter.situation.is_empty();
@@ -83,30 +69,23 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         history.iter().map(|record| &*record.observation).collect();
     let case = |length: usize| {
         let steps = example_steps(&observations[observations.len().saturating_sub(length)..]);
-        let lines: String = steps
-            .iter()
-            .enumerate()
-            .map(|(at, step)| {
-                format!("  {} - {}\n", if at == 0 { '-' } else { ' ' }, yaml(step.clone()))
-            })
-            .collect();
-        (format!("rule: {}\n{list}:\n{lines}", json!(id)), steps.len())
+        let lines: Vec<_> =
+            steps.iter().map(|step| format!("- {}\n", yaml(step.clone()))).collect();
+        let example =
+            if lines.is_empty() { String::new() } else { format!("  - {}", lines.join("    ")) };
+        (format!("rule: {}\n{list}:\n{example}", json!(id)), steps.len())
     };
+    let mut lengths = HISTORIES.to_vec();
+    if !has_memory {
+        lengths.insert(0, own);
+    }
+    let cases = lengths.into_iter().map(case);
     let mut shown = None;
-    for (text, steps) in (!has_memory)
-        .then_some(own)
-        .into_iter()
-        .chain(HISTORIES)
-        .map(case)
-        .filter(|(text, _)| text.len() < MAX_FILE_BYTES as usize - 100)
-    {
+    for (text, steps) in cases.filter(|(text, _)| text.len() < MAX_FILE_BYTES as usize - 100) {
         let trial = Layer { tests: vec![SourceFile::new("(case)", &text)], ..Layer::default() };
         let run = files.clone().with_drafts(trial).test(|tested| tested == id)?;
-        if run
-            .failures
-            .iter()
-            .any(|failure| failure.place.iter().any(|place| place.starts_with("(case)")))
-        {
+        let mut places = run.failures.iter().flat_map(|failure| &failure.place);
+        if places.any(|place| place.starts_with("(case)")) {
             shown = Some((text, steps, "It fails until the policy is mended"));
             break;
         }
@@ -114,32 +93,25 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     }
     let (text, steps, state) = shown.context("the event is too large for a test file")?;
 
-    let (folder, stem) =
-        (options.policy.project().policy_folder(), id.replace(|c: char| !c.is_alphanumeric(), "-"));
-    let name = (1..)
-        .map(|number| format!("tests/{stem}-{number}.yaml"))
-        .find(|name| existing(&folder.join(name)).is_none())
-        .unwrap_or_default();
+    let folder = options.policy.project().policy_folder();
+    let stem = id.replace(|c: char| !c.is_alphanumeric(), "-");
+    let mut names = (1..).map(|number| format!("tests/{stem}-{number}.yaml"));
+    let name = names.find(|name| existing(&folder.join(name)).is_none()).unwrap_or_default();
     let file = write_linked(&folder, &name, FileType::Test, &text)?;
     let action = one_line(&snaffle_evolution::action(&last.observation), 80);
-    let summary = format!(
-        "Wrote {}, with {}: {id} {list} on `{action}`.",
-        file.display(),
-        counted(steps as u64, "step")
-    );
-    writeln!(
-        out,
-        "{}\n{state}. It holds text from the session, so read it before you commit it.",
-        printable(&summary)
-    )?;
+    let steps = counted(steps as u64, "step");
+    let summary = format!("Wrote {}, with {steps}: {id} {list} on `{action}`.", file.display());
+    writeln!(out, "{}", printable(&summary))?;
+    writeln!(out, "{state}. It holds text from the session, so read it before you commit it.")?;
     Ok(true)
 }
 
 impl Options {
     /// The chosen event's record, after those that led up to it.
     fn find(&self, policy: &Policy) -> Result<VecDeque<Record>> {
-        let (project, mut found, mut latest) =
-            (self.policy.project(), HashMap::new(), String::new());
+        let project = self.policy.project();
+        let mut found = HashMap::new();
+        let mut latest = String::new();
         let mut sessions: HashMap<String, (u64, VecDeque<Record>)> = HashMap::new();
         let mut visit = |record: Record| {
             let Record { observation, judgement, .. } = &record;
@@ -180,11 +152,9 @@ impl Options {
         }
         if let Some(start) = &self.session {
             ensure!(!sessions.is_empty(), "no session starts with `{start}`");
-            ensure!(
-                sessions.len() < 2 || sessions.contains_key(start),
-                "{} sessions start with `{start}`; give more of the id",
-                sessions.len()
-            );
+            let count = sessions.len();
+            let is_unique = count < 2 || sessions.contains_key(start);
+            ensure!(is_unique, "{count} sessions start with `{start}`; give more of the id");
         }
         let exact = self.session.as_ref().filter(|id| sessions.contains_key(*id));
         Ok(found.remove(exact.unwrap_or(&latest)).unwrap_or_default())

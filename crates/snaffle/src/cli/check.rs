@@ -1,11 +1,11 @@
 //! `snaffle check`.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use snaffle::{Error, Folders, Layer};
+use snaffle::{Error, Folders, Layer, Project};
 use snaffle_data::Problem;
 use snaffle_event::text::counted;
 
@@ -25,27 +25,8 @@ pub(super) struct Options {
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     snaffle::Setup::of_user()?.builder().map(drop)?;
-    let (config, project) = (Folders::of_user()?.config, options.policy.project());
-    let (own, mut strays) = (config.join(snaffle::Setup::FILE), Vec::new());
-    for folder in [config, project.policy_folder()] {
-        let why =
-            "it is not read here; settings go in snaffle.yaml, and methodologies in methodologies/";
-        strays.extend(Layer::misnamed(&folder).into_iter().flatten());
-        strays.extend(
-            Layer::strays(&folder)
-                .into_iter()
-                .flatten()
-                .filter(|file| *file != own)
-                .map(|file| Problem::in_file(file.display().to_string(), why)),
-        );
-    }
-    for name in [".snaffle", ".snaffle.yaml", ".snaffle.yml", "snaffle.yaml"] {
-        let file = Path::new(&project.root).join(name);
-        if file.is_file() {
-            let why = "it is not read here; settings go in .snaffle/snaffle.yaml";
-            strays.push(Problem::in_file(file.display().to_string(), why));
-        }
-    }
+    let project = options.policy.project();
+    let strays = unread_files(Folders::of_user()?.config, &project);
     let compiled = options.policy.compile().and_then(|compiled| {
         if strays.is_empty() { Ok(compiled) } else { Err(Error::Policy(strays)) }
     });
@@ -60,8 +41,10 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         }
         compiled => compiled?.policy,
     };
-    let (principles, methodologies) = (policy.principles.len(), policy.methodologies.len());
-    let (rules, patterns) = (policy.rules().count(), policy.patterns.iter().count());
+    let principles = policy.principles.len();
+    let methodologies = policy.methodologies.len();
+    let rules = policy.rules().count();
+    let patterns = policy.patterns.iter().count();
     if options.json {
         let summary = json!({
             "ok": true, "problems": [], "profile": policy.profile, "principles": principles,
@@ -71,7 +54,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         output::json(out, &summary)?;
         return Ok(true);
     }
-    let (rules, profile) = (counted(rules as u64, "rule"), policy.profile);
+    let rules = counted(rules as u64, "rule");
+    let profile = policy.profile;
     writeln!(
         out,
         "The policy is valid: {principles} principles, {methodologies} methodologies, {rules}, {patterns} patterns; profile {profile}."
@@ -86,11 +70,30 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         writeln!(out, "Ignored until you run `snaffle trust`: {}", output::printable(ignored))?;
     }
     for waiting in &policy.waiting {
-        let waiting = output::printable(waiting);
-        writeln!(
-            out,
-            "Came with an agent's call, and waits until you run `snaffle trust`: {waiting}"
-        )?;
+        let why = "Came with an agent's call, and waits until you run `snaffle trust`";
+        writeln!(out, "{why}: {}", output::printable(waiting))?;
     }
     Ok(true)
+}
+
+/// The files that look like policy, and lie where none is read.
+fn unread_files(config: PathBuf, project: &Project) -> Vec<Problem> {
+    let setup = config.join(snaffle::Setup::FILE);
+    let unread = |file: PathBuf, hint| {
+        Problem::in_file(file.display().to_string(), format!("it is not read here; {hint}"))
+    };
+    let mut problems = Vec::new();
+    for folder in [config, project.policy_folder()] {
+        problems.extend(Layer::misnamed(&folder).into_iter().flatten());
+        let strays = Layer::strays(&folder).into_iter().flatten().filter(|file| *file != setup);
+        let hint = "settings go in snaffle.yaml, and methodologies in methodologies/";
+        problems.extend(strays.map(|file| unread(file, hint)));
+    }
+    for name in [".snaffle", ".snaffle.yaml", ".snaffle.yml", "snaffle.yaml"] {
+        let file = Path::new(&project.root).join(name);
+        if file.is_file() {
+            problems.push(unread(file, "settings go in .snaffle/snaffle.yaml"));
+        }
+    }
+    problems
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -53,9 +54,11 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         Some(folder) => in_named_folder(folder, &project)?,
         None => options.policy.compile()?.policy,
     };
-    let (mut comparison, mut changes) = (Comparison::new(old, new), Vec::new());
-    let (mut is_whole, mut has_others) = (true, false);
+    let mut comparison = Comparison::new(old, new);
+    let mut changes = Vec::new();
+    let mut is_whole = true;
     if options.paths.is_empty() {
+        let mut has_others = false;
         output::busy("Replaying the ledger", || {
             Runtime::open()?.records(|record| {
                 if options.all || record.observation.project() == project.repository {
@@ -72,29 +75,23 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
             "the ledger has no sessions of this project; name event files or transcripts{hint}"
         );
     } else {
-        is_whole =
-            recordings::for_each_event(&options.paths, std::time::UNIX_EPOCH, |event, _| {
-                changes.extend(comparison.event(event)?);
-                Ok(())
-            })?
-            .confirm()?;
+        let read = recordings::for_each_event(&options.paths, UNIX_EPOCH, |event, _| {
+            changes.extend(comparison.event(event)?);
+            Ok(())
+        });
+        is_whole = read?.confirm()?;
     }
 
-    let (events, sessions, mut out) =
-        (comparison.events(), comparison.sessions(), BufWriter::new(out));
+    let (events, sessions) = (comparison.events(), comparison.sessions());
+    let out = &mut BufWriter::new(out);
     if options.json {
-        output::json(
-            &mut out,
-            &json!({ "events": events, "sessions": sessions, "changes": changes }),
-        )?;
+        output::json(out, &json!({ "events": events, "sessions": sessions, "changes": changes }))?;
     } else {
-        print(&changes, &mut out)?;
-        let (events, sessions) = (counted(events, "event"), counted(sessions as u64, "session"));
-        writeln!(
-            out,
-            "{} changed in {events} of {sessions}, against {old_name}.",
-            counted(changes.len() as u64, "verdict")
-        )?;
+        print(&changes, out)?;
+        let verdicts = counted(changes.len() as u64, "verdict");
+        let events = counted(events, "event");
+        let sessions = counted(sessions as u64, "session");
+        writeln!(out, "{verdicts} changed in {events} of {sessions}, against {old_name}.")?;
     }
     out.flush()?;
     Ok(is_whole && (changes.is_empty() || !options.exit_code))
@@ -105,17 +102,14 @@ impl Options {
     fn old_policy(&self, project: &Project) -> Result<(Policy, String)> {
         let trusted = self.policy.trust || Folders::of_user()?.trusted_commands(project).is_some();
         if let Some(folder) = &self.old {
-            return Ok((
-                in_named_folder(folder, project)?,
-                printable(&folder.display().to_string()),
-            ));
+            let name = printable(&folder.display().to_string());
+            return Ok((in_named_folder(folder, project)?, name));
         } else if self.base.is_none() && (self.policy.drafts || self.new.is_some()) {
-            return Ok((
-                in_folder(&project.policy_folder(), project, trusted)?,
-                "the policy in force".into(),
-            ));
+            let policy = in_folder(&project.policy_folder(), project, trusted)?;
+            return Ok((policy, "the policy in force".into()));
         }
-        let (copy, revision) = (tempfile::tempdir()?, self.base.as_deref().unwrap_or("HEAD"));
+        let copy = tempfile::tempdir()?;
+        let revision = self.base.as_deref().unwrap_or("HEAD");
         let name = match check_out(project, revision, copy.path()) {
             Err(error) if self.base.is_some() => return Err(error),
             Ok(files) if files > 0 => format!("the policy at {}", printable(revision)),
@@ -154,10 +148,8 @@ fn check_out(project: &Project, revision: &str, target: &Path) -> Result<usize> 
     };
     let names =
         git(&["ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision, ".snaffle"])?;
-    let names: Vec<_> = names
-        .split_terminator('\0')
-        .filter(|name| name.starts_with(".snaffle/") && !name.contains("/../"))
-        .collect();
+    let mut names: Vec<_> = names.split_terminator('\0').collect();
+    names.retain(|name| name.starts_with(".snaffle/") && !name.contains("/../"));
     for name in &names {
         replace(&target.join(name), &git(&["cat-file", "blob", &format!("{revision}:./{name}")])?)?;
     }
@@ -168,21 +160,17 @@ fn print(changes: &[VerdictChange], out: &mut dyn Write) -> Result<()> {
     let mut by_rule: BTreeMap<&str, [u64; 2]> = BTreeMap::new();
     for change in changes {
         let VerdictChange { session, index, action, old, new, .. } = change;
-        let (before, after) = (style_of(old.decision), style_of(new.decision));
-        writeln!(
-            out,
-            "{before}{}{before:#} -> {after}{}{after:#}  {BOLD}{}{BOLD:#}  {DIM}{} {index}{DIM:#}",
-            old.decision,
-            new.decision,
-            printable(&one_line(action, 100)),
-            printable(session)
-        )?;
+        let [before, after] = [old.decision, new.decision]
+            .map(|decision| format!("{style}{decision}{style:#}", style = style_of(decision)));
+        let action = printable(&one_line(action, 100));
+        let event = format!("{} {index}", printable(session));
+        writeln!(out, "{before} -> {after}  {BOLD}{action}{BOLD:#}  {DIM}{event}{DIM:#}")?;
         for (column, sign, own, other) in [(0, '-', old, new), (1, '+', new, old)] {
-            for (rule, level) in
-                own.rules.iter().filter(|(rule, level)| other.rules.get(*rule) != Some(level))
-            {
-                writeln!(out, "  {sign} {} ({level})", printable(rule))?;
-                by_rule.entry(rule).or_default()[column] += 1;
+            for (rule, level) in &own.rules {
+                if other.rules.get(rule) != Some(level) {
+                    writeln!(out, "  {sign} {} ({level})", printable(rule))?;
+                    by_rule.entry(rule).or_default()[column] += 1;
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! `snaffle doctor`.
 
 use std::fs;
-use std::io::{Read, Seek, Write};
+use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -63,7 +63,7 @@ struct Doctor {
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let mut doctor = Doctor {
-        places: Places::here()?,
+        places: Places::current()?,
         folders: Folders::of_user()?,
         runtime: Runtime::open()?,
         checks: Vec::new(),
@@ -76,10 +76,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let is_fine = doctor.checks.iter().all(|check| check.status != Status::Fail);
     if options.json {
         let tools: Vec<_> = report.iter().flat_map(|report| &report.undescribed_tools).collect();
-        output::json(
-            out,
-            &json!({ "ok": is_fine, "checks": doctor.checks, "undescribed_tools": tools }),
-        )?;
+        let all = json!({ "ok": is_fine, "checks": doctor.checks, "undescribed_tools": tools });
+        output::json(out, &all)?;
         return Ok(is_fine);
     }
     for Check { subject, status, message, fix } in &doctor.checks {
@@ -96,31 +94,20 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 }
 
 impl Doctor {
+    fn add(&mut self, subject: &'static str, status: Status, message: String, fix: Option<String>) {
+        self.checks.push(Check { subject, status, message, fix });
+    }
+
     fn ok(&mut self, subject: &'static str, message: impl ToString) {
-        self.checks.push(Check {
-            subject,
-            status: Status::Ok,
-            message: message.to_string(),
-            fix: None,
-        });
+        self.add(subject, Status::Ok, message.to_string(), None);
     }
 
     fn note(&mut self, subject: &'static str, message: impl ToString, fix: impl ToString) {
-        self.checks.push(Check {
-            subject,
-            status: Status::Note,
-            message: message.to_string(),
-            fix: Some(fix.to_string()),
-        });
+        self.add(subject, Status::Note, message.to_string(), Some(fix.to_string()));
     }
 
     fn fail(&mut self, subject: &'static str, message: impl ToString, fix: impl ToString) {
-        self.checks.push(Check {
-            subject,
-            status: Status::Fail,
-            message: message.to_string(),
-            fix: Some(fix.to_string()),
-        });
+        self.add(subject, Status::Fail, message.to_string(), Some(fix.to_string()));
     }
 
     fn is_trusted(&self) -> bool {
@@ -140,27 +127,20 @@ impl Doctor {
                 self.fail("policy", message, "Run `snaffle trust`.");
             }
             Ok(policy) if !policy.waiting.is_empty() => {
-                let message = format!(
-                    "an agent's call has loosened the policy, and that waits: {}",
-                    policy.waiting.join("; ")
-                );
-                self.fail(
-                    "policy",
-                    message,
-                    "Look at the change, and run `snaffle trust` to accept it.",
-                );
+                let waiting = policy.waiting.join("; ");
+                let message =
+                    format!("an agent's call has loosened the policy, and that waits: {waiting}");
+                let fix = "Look at the change, and run `snaffle trust` to accept it.";
+                self.fail("policy", message, fix);
             }
             Ok(policy) if policy.profile == Profile::Audit => {
-                self.note(
-                    "policy",
-                    "the profile is `audit`, which stops nothing",
-                    "Set `profile: standard` to enforce it.",
-                );
+                let message = "the profile is `audit`, which stops nothing";
+                self.note("policy", message, "Set `profile: standard` to enforce it.");
             }
-            Ok(policy) => self.ok(
-                "policy",
-                format!("{} in force", counted(policy.rules().count() as u64, "rule")),
-            ),
+            Ok(policy) => {
+                let rules = counted(policy.rules().count() as u64, "rule");
+                self.ok("policy", format!("{rules} in force"));
+            }
         }
     }
 
@@ -174,33 +154,28 @@ impl Doctor {
             Ok((place, size)) => {
                 self.ok("ledger", format!("events can be recorded in {place}"));
                 if size > LARGE_LEDGER_BYTES {
-                    self.note(
-                        "ledger",
-                        format!("it takes {:.1} GB", size as f64 / 1e9),
-                        "Run `snaffle audit prune --older-than 90d`, or set `retention` in runtime.yaml.",
-                    );
+                    let fix = "Run `snaffle audit prune --older-than 90d`, or set `retention` in runtime.yaml.";
+                    self.note("ledger", format!("it takes {:.1} GB", size as f64 / 1e9), fix);
                 }
             }
-            Err(error) => self.fail(
-                "ledger",
-                &error,
-                format!("To go on, {}.", error.way_back().unwrap_or("mend runtime.yaml")),
-            ),
+            Err(error) => {
+                let way_back = error.way_back().unwrap_or("mend runtime.yaml");
+                self.fail("ledger", &error, format!("To go on, {way_back}."));
+            }
         }
         if waiting > 0 {
-            self.note(
-                "ledger",
-                format!("{} waiting to be recorded", counted(waiting as u64, "event")),
-                "That happens by itself once the ledger can be written.",
-            );
+            let message = format!("{} waiting to be recorded", counted(waiting as u64, "event"));
+            self.note("ledger", message, "That happens by itself once the ledger can be written.");
         }
     }
 
     fn hosts(&mut self, required: &[&'static dyn Host]) {
-        let (detected, before) = (self.places.detect(), self.checks.len());
+        let detected = self.places.detect();
+        let before = self.checks.len();
         let mut unguarded = Vec::new();
         for &host in if required.is_empty() { &HOSTS[..] } else { required } {
-            let (name, init) = (host.name(), format!("Run `snaffle init --host {}`.", host.name()));
+            let name = host.name();
+            let init = format!("Run `snaffle init --host {name}`.");
             match self.installations(host).as_deref() {
                 Err(error) => self.fail(name, format!("{error:#}"), "Mend the file."),
                 Ok([]) if !required.is_empty() => self.fail(name, "no hooks are installed", init),
@@ -210,11 +185,8 @@ impl Doctor {
             }
         }
         if self.checks.len() == before {
-            self.fail(
-                "hooks",
-                "none are installed, for this project or for the user",
-                "Run `snaffle init`.",
-            );
+            let message = "none are installed, for this project or for the user";
+            self.fail("hooks", message, "Run `snaffle init`.");
         }
         for (name, init) in unguarded {
             self.note(name, "it is on this machine, and has no hooks", init);
@@ -234,57 +206,38 @@ impl Doctor {
     }
 
     fn installation(&mut self, found: &Installation) {
-        let (host, name, file) = (found.host, found.host.name(), found.file.display());
-        let (hooks, init) =
-            (found.hooks().unwrap_or_default(), format!("Run `{}`.", found.init_command()));
+        let host = found.host;
+        let name = host.name();
+        let file = found.file.display();
+        let hooks = found.hooks().unwrap_or_default();
+        let init = format!("Run `{}`.", found.init_command());
         let command = |event: &str| {
             hooks.iter().find(|(known, _)| known == event).map(|(_, command)| command)
         };
-        let missing: Vec<_> = host
-            .hooked_events()
-            .map(|(event, _)| event)
-            .filter(|event| command(event).is_none())
-            .collect();
+        let mut missing: Vec<_> = host.hooked_events().map(|(event, _)| event).collect();
+        missing.retain(|event| command(event).is_none());
         if !missing.is_empty() {
             return self.fail(name, format!("{file} has no hook for {}", missing.join(", ")), init);
         }
         // Anyone's repository could hold a command that only looks like a hook.
         if found.scope == Scope::Project && !self.is_trusted() {
-            return self.fail(
-                name,
-                format!(
-                    "{file} is in a project that you have not trusted, so its command was not run"
-                ),
-                init,
-            );
+            let why = "is in a project that you have not trusted, so its command was not run";
+            return self.fail(name, format!("{file} {why}"), init);
         }
-        let probed = command(host.before_tool())
-            .context("it is missing")
-            .and_then(|command| self.probe(host, command));
-        match probed {
-            Ok(took) => self.ok(
-                name,
-                format!("the hook in {file} refused a test call, in {} ms", took.as_millis()),
-            ),
-            Err(error) => {
-                return self.fail(
-                    name,
-                    format!("the hook in {file} does not work: {error:#}"),
-                    init,
-                );
+        let before_tool = command(host.before_tool()).context("it is missing");
+        let hook = format!("the hook in {file}");
+        let took = match before_tool.and_then(|command| self.probe(host, command)) {
+            Ok(took) => took.as_millis(),
+            Err(error) => return self.fail(name, format!("{hook} does not work: {error:#}"), init),
+        };
+        self.ok(name, format!("{hook} refused a test call, in {took} ms"));
+        for (event, command) in &hooks {
+            let words = shlex::split(command).unwrap_or_default();
+            let Some(program) = words.first() else { continue };
+            if program.contains('/') && fs::metadata(program).is_err() {
+                let message = format!("the hook for {event} runs {program}, which does not exist");
+                self.fail(name, message, &init);
             }
-        }
-        let programs = hooks.iter().filter_map(|(event, command)| {
-            Some((event, shlex::split(command)?.into_iter().next()?))
-        });
-        for (event, program) in
-            programs.filter(|(_, program)| program.contains('/') && fs::metadata(program).is_err())
-        {
-            self.fail(
-                name,
-                format!("the hook for {event} runs {program}, which does not exist"),
-                &init,
-            );
         }
         for obstacle in self.places.obstacles(found) {
             self.fail(name, obstacle.problem, obstacle.fix);
@@ -295,7 +248,8 @@ impl Doctor {
     /// Runs the installed command as the host would, with a ledger and a user's policy of its own.
     fn probe(&self, host: &dyn Host, command: &str) -> Result<Duration> {
         let scratch = tempfile::tempdir()?;
-        let (mut payload, mut reply) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let mut payload = tempfile::tempfile()?;
+        let mut reply = tempfile::tempfile()?;
         write!(payload, "{}", host.shell_call("doctor", &scratch.path().to_string_lossy(), PROBE))?;
         payload.rewind()?;
         let mut hook = Command::new("sh");
@@ -304,28 +258,25 @@ impl Doctor {
             .stdin(payload)
             .stdout(reply.try_clone()?)
             .stderr(Stdio::null());
-        hook.env_remove("SNAFFLE_LEDGER").envs(
-            ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA"]
-                .map(|name| (name, scratch.path().join(name))),
-        );
-        let (started, mut hook) = (Instant::now(), hook.spawn()?);
+        let folders = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA"];
+        hook.env_remove("SNAFFLE_LEDGER")
+            .envs(folders.map(|name| (name, scratch.path().join(name))));
+        let started = Instant::now();
+        let mut hook = hook.spawn()?;
         let status = loop {
-            match hook.try_wait()? {
-                Some(status) => break status,
-                None if started.elapsed() < PATIENCE => {
-                    std::thread::sleep(Duration::from_millis(1))
-                }
-                None => {
-                    hook.kill()?;
-                    bail!("it gave no answer in {}", counted(PATIENCE.as_secs(), "second"));
-                }
+            if let Some(status) = hook.try_wait()? {
+                break status;
+            } else if started.elapsed() >= PATIENCE {
+                hook.kill()?;
+                bail!("it gave no answer in {}", counted(PATIENCE.as_secs(), "second"));
             }
+            std::thread::sleep(Duration::from_millis(1));
         };
-        let (took, mut text) = (started.elapsed(), String::new());
+        let took = started.elapsed();
         ensure!(status.code() != Some(127), "its program is missing");
         ensure!(status.success(), "it ended with {status}");
         reply.rewind()?;
-        reply.read_to_string(&mut text)?;
+        let text = std::io::read_to_string(reply)?;
         ensure!(!text.trim().is_empty(), "it was silent about a call that it must refuse");
         let is_refusal = serde_json::from_str::<Value>(&text).is_ok()
             && text.contains("\"deny\"")

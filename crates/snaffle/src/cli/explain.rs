@@ -5,7 +5,8 @@ use std::io::Write;
 use anyhow::Context;
 use clap::Args;
 use serde_json::json;
-use snaffle::{Event, EventBody, Explanation, Miss, Runtime};
+use snaffle::{Event, EventBody, Explanation, Miss, Runtime, Verdict};
+use snaffle_event::parse_json;
 use snaffle_event::text::counted;
 
 use super::output::{self, BOLD, DIM, printable, style_of};
@@ -48,33 +49,25 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         Some(whole) => whole.clone(),
         None => shlex::try_join(options.words.iter().map(String::as_str))?,
     };
-    let (tool, input) = match &options.tool {
-        Some(tool) => (
-            tool.clone(),
-            snaffle_event::parse_json(written.as_bytes())
-                .context("the tool's arguments are unreadable")?,
-        ),
-        None => ("Bash".to_owned(), json!({ "command": written })),
+    let input = match &options.tool {
+        Some(_) => parse_json(written.as_bytes()).context("the tool's arguments are unreadable")?,
+        None => json!({ "command": written }),
     };
+    let tool = options.tool.as_deref().unwrap_or("Bash").to_owned();
+    let call = EventBody::ToolCall { id: None, tool, input };
     let cwd = options.policy.project.as_ref().map(|folder| folder.display().to_string());
-    let event = Event {
-        cwd,
-        role: options.role.clone(),
-        ..Event::new("explain", EventBody::ToolCall { id: None, tool, input })
-    };
+    let event = Event { cwd, role: options.role.clone(), ..Event::new("explain", call) };
     let runtime = Runtime::builder()
         .policy(options.policy.compile()?.policy)
         .guarding(&snaffle::Folders::of_user()?)
         .build();
     let explanation = runtime.explain(&event)?;
     let Explanation { record, trials } = &explanation;
-    let (observation, mut verdict) = (&record.observation, record.judgement.verdict.clone());
-    verdict.request = None;
+    let observation = &record.observation;
+    let verdict = Verdict { request: None, ..record.judgement.verdict.clone() };
     if options.json {
-        output::json(
-            out,
-            &json!({ "decision": verdict.decision, "effects": observation.effects(), "rules": trials, "verdict": verdict }),
-        )?;
+        let all = json!({ "decision": verdict.decision, "effects": observation.effects(), "rules": trials, "verdict": verdict });
+        output::json(out, &all)?;
         return Ok(true);
     }
 
@@ -90,16 +83,14 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         writeln!(out, "  {:width$}  {}", printable(&trial.rule), reason(trial.miss))?;
     }
     if !unrelated.is_empty() {
-        writeln!(
-            out,
-            "  {DIM}{} asleep or about other things (--all lists them){DIM:#}",
-            counted(unrelated.len() as u64, "more rule")
-        )?;
+        let others = counted(unrelated.len() as u64, "more rule");
+        writeln!(out, "  {DIM}{others} asleep or about other things (--all lists them){DIM:#}")?;
     }
     let style = style_of(verdict.decision);
     writeln!(out, "\n{BOLD}Verdict{BOLD:#} {style}{}{style:#}", verdict.decision)?;
-    verdict.reason().iter().try_for_each(|reason| writeln!(out, "{}", printable(reason)))?;
-    verdict.notices.iter().try_for_each(|notice| writeln!(out, "{}", printable(notice)))?;
+    for line in verdict.reason().iter().chain(&verdict.notices) {
+        writeln!(out, "{}", printable(line))?;
+    }
     if let Some(call) = observation.call().filter(|call| call.undescribed) {
         writeln!(
             out,

@@ -1,4 +1,4 @@
-//! How commands write the files that people also edit.
+//! How commands read their input, and write the files that people also edit.
 
 use std::fs;
 use std::io::{self, Write};
@@ -6,6 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use snaffle_policy::FileType;
+
+/// The file, or for `-`, stdin.
+pub(super) fn open_or_stdin(file: &Path) -> io::Result<Box<dyn io::Read>> {
+    Ok(if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(fs::File::open(file)?) })
+}
 
 /// Replaces a file in one step, through any link, and keeps its permissions.
 pub(super) fn replace(file: &Path, text: &str) -> Result<()> {
@@ -25,10 +30,8 @@ pub(super) fn replace(file: &Path, text: &str) -> Result<()> {
 /// The file, or its twin with the other spelling of `.yaml`, if either exists.
 pub(super) fn existing(file: &Path) -> Option<PathBuf> {
     let is_yaml = file.extension().is_some_and(|extension| extension != "rhai");
-    let twins = ["yaml", "yml"]
-        .into_iter()
-        .filter(|_| is_yaml)
-        .map(|extension| file.with_extension(extension));
+    let spellings: &[&str] = if is_yaml { &["yaml", "yml"] } else { &[] };
+    let twins = spellings.iter().map(|extension| file.with_extension(extension));
     twins.chain([file.to_owned()]).find(|file| file.symlink_metadata().is_ok())
 }
 
@@ -41,7 +44,8 @@ pub(super) fn write_linked(
 ) -> Result<PathBuf> {
     let schema = format!("schemas/{kind}.json");
     replace(&policy.join(&schema), &format!("{:#}\n", kind.schema()))?;
-    let (file, up) = (policy.join(name), "../".repeat(name.matches('/').count()));
+    let file = policy.join(name);
+    let up = "../".repeat(name.matches('/').count());
     replace(&file, &format!("# yaml-language-server: $schema={up}{schema}\n{text}"))?;
     Ok(file)
 }

@@ -7,7 +7,7 @@ use snaffle::{Aim, Budget, Order};
 use snaffle_event::text::{counted, grouped};
 
 use super::Outcome;
-use super::orders::{ShowOptions, Target};
+use super::orders::{Recipient, ShowOptions};
 use super::output::{self, printable};
 
 #[derive(Subcommand)]
@@ -20,13 +20,13 @@ pub(super) enum Command {
     /// Give a session an objective that lasts across turns
     Set(SetOptions),
     /// Let the agent stop, and keep the goal
-    Pause(Target),
+    Pause(Recipient),
     /// Take the goal up again, with its budget afresh
-    Resume(Target),
+    Resume(Recipient),
     /// Count the goal as reached
-    Complete(Target),
+    Complete(Recipient),
     /// Drop the goal
-    Clear(Target),
+    Clear(Recipient),
 }
 
 #[derive(Args)]
@@ -55,62 +55,56 @@ pub(super) struct SetOptions {
     #[arg(long, value_name = "N")]
     step_tokens: Option<u64>,
     #[command(flatten)]
-    target: Target,
+    recipient: Recipient,
+}
+
+impl SetOptions {
+    fn aim(&self) -> Aim {
+        let Self { tokens, calls, minutes, step_tokens, continuations, .. } = *self;
+        Aim {
+            objective: self.objective.clone(),
+            budget: Budget { tokens, calls, minutes, step_tokens },
+            continuations,
+            checks: self.checks.clone(),
+            scope: self.scope.clone(),
+        }
+    }
 }
 
 pub(super) fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Show(options) => show(&options, out),
-        Command::Set(SetOptions {
-            objective,
-            checks,
-            scope,
-            continuations,
-            calls,
-            minutes,
-            tokens,
-            step_tokens,
-            target,
-        }) => {
-            let budget = Budget { tokens, calls, minutes, step_tokens };
-            target
-                .give(Order::SetGoal(Aim { objective, budget, continuations, checks, scope }), out)
-        }
-        Command::Pause(target) => target.give(Order::PauseGoal {}, out),
-        Command::Resume(target) => target.give(Order::ResumeGoal {}, out),
-        Command::Complete(target) => target.give(Order::CompleteGoal {}, out),
-        Command::Clear(target) => target.give(Order::ClearGoal {}, out),
+        Command::Set(options) => options.recipient.give(Order::SetGoal(options.aim()), out),
+        Command::Pause(recipient) => recipient.give(Order::PauseGoal {}, out),
+        Command::Resume(recipient) => recipient.give(Order::ResumeGoal {}, out),
+        Command::Complete(recipient) => recipient.give(Order::CompleteGoal {}, out),
+        Command::Clear(recipient) => recipient.give(Order::ClearGoal {}, out),
     }
 }
 
 fn show(options: &ShowOptions, out: &mut dyn Write) -> Outcome {
-    match options.course()?.goal {
-        goal if options.json => output::json(out, &goal)?,
-        None => writeln!(out, "The session has no goal.")?,
-        Some(goal) => {
-            writeln!(out, "{}", printable(&goal.to_string()))?;
-            let limits = goal
-                .aim
-                .budget
-                .against([u64::MAX; 4])
-                .map(|(name, _, limit)| format!("{} {name}", grouped(limit)));
-            for (label, items) in [
-                ("Must pass", &goal.aim.checks),
-                ("Scope", &goal.aim.scope),
-                ("Budget", &limits.collect()),
-            ] {
-                if !items.is_empty() {
-                    writeln!(out, "{label}: {}", printable(&items.join("; ")))?;
-                }
+    let goal = options.task_state()?.goal;
+    if options.json {
+        output::json(out, &goal)?;
+    } else if let Some(goal) = goal {
+        writeln!(out, "{}", printable(&goal.to_string()))?;
+        let Aim { budget, checks, scope, .. } = &goal.aim;
+        let limits = budget.against([u64::MAX; 4]);
+        let limits = limits.map(|(name, _, limit)| format!("{} {name}", grouped(limit))).collect();
+        for (label, items) in [("Must pass", checks), ("Scope", scope), ("Budget", &limits)] {
+            if !items.is_empty() {
+                writeln!(out, "{label}: {}", printable(&items.join("; ")))?;
             }
-            let (calls, tokens) = (counted(goal.calls, "call"), grouped(goal.tokens));
-            writeln!(
-                out,
-                "Used: {calls}, {tokens} tokens, {} of {} continuations",
-                goal.continued,
-                goal.continuations()
-            )?;
         }
+        let used = format!("{}, {} tokens", counted(goal.calls, "call"), grouped(goal.tokens));
+        writeln!(
+            out,
+            "Used: {used}, {} of {} continuations",
+            goal.continued,
+            goal.continuations()
+        )?;
+    } else {
+        writeln!(out, "The session has no goal.")?;
     }
     Ok(true)
 }

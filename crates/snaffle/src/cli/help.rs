@@ -28,10 +28,8 @@ pub(super) fn command() -> clap::Command {
     let command = Cli::command();
     let line = |name: &&str| {
         let about = command.find_subcommand(name).and_then(clap::Command::get_about);
-        format!(
-            "  {BOLD}{name:12}{BOLD:#} {}\n",
-            about.map(ToString::to_string).unwrap_or_default()
-        )
+        let about = about.map(ToString::to_string).unwrap_or_default();
+        format!("  {BOLD}{name:12}{BOLD:#} {about}\n")
     };
     let style = command.get_styles().get_header();
     let groups = GROUPS.map(|(title, names)| {

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 use std::{env, process, thread};
 
@@ -12,13 +12,14 @@ use snaffle::{Error, HookPoint, Runtime, Setup, Verdict};
 use snaffle_event::MAX_EVENT_BYTES;
 use snaffle_hosts::{HOSTS, Host};
 use snaffle_policy::MAX_CHECK_SECONDS;
+use snaffle_runtime::threads::lock;
 
 use super::installation::host_parser;
 
 /// Below the timeout that `init` gives the host, after which the host would let the call run.
 const DEADLINE: Duration = Duration::from_secs(5);
 
-/// Tests set their own, since an unoptimised build on a busy machine may take any time. A release build cannot be told.
+/// Tests set their own, since an unoptimised build on a busy machine may take any time. A release build ignores that.
 fn deadline() -> Duration {
     if cfg!(debug_assertions)
         && let Some(seconds) =
@@ -92,9 +93,8 @@ fn host_called(word: &str) -> Option<&'static dyn Host> {
         letters.trim_start_matches("github").trim_end_matches("cli").to_owned()
     };
     HOSTS.into_iter().find(|host| {
-        [host.name(), host.program(), host.title()]
-            .into_iter()
-            .any(|name| plain(name) == plain(word))
+        let names = [host.name(), host.program(), host.title()];
+        names.into_iter().any(|name| plain(name) == plain(word))
     })
 }
 
@@ -125,7 +125,7 @@ static IS_STOP: AtomicBool = AtomicBool::new(false);
 static RECORDING: Mutex<Option<(Arc<Runtime>, String)>> = Mutex::new(None);
 
 fn set_recording(recording: Option<(Arc<Runtime>, String)>) -> Option<(Arc<Runtime>, String)> {
-    std::mem::replace(&mut RECORDING.lock().unwrap_or_else(PoisonError::into_inner), recording)
+    std::mem::replace(&mut lock(&RECORDING), recording)
 }
 
 pub(super) fn run(options: &Options) {
@@ -169,10 +169,9 @@ fn answer(Options { host, event, mistake }: &Options) -> Result<(), String> {
             event.id_token = setup.id_token()?;
         }
         let builder = setup.builder()?;
-        Ok::<_, Error>(
-            if setup.agent_ref.is_some() { builder } else { builder.agent_ref(host.name()) }
-                .build(),
-        )
+        let builder =
+            if setup.agent_ref.is_some() { builder } else { builder.agent_ref(host.name()) };
+        Ok::<_, Error>(builder.build())
     };
     let runtime = Arc::new(open().map_err(|error| error.to_string())?);
     // A call that meets the deadline is refused, so nothing is lost with it.

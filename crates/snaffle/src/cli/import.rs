@@ -1,16 +1,16 @@
 //! `snaffle import`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use clap::Args;
 use snaffle::audit::aura;
-use snaffle::{Error, Folders, Layer, PolicyFiles, Project};
+use snaffle::{Error, Folders, Layer, PolicyFiles};
 use snaffle_data::SourceFile;
 use snaffle_event::text::counted;
 
-use super::{Outcome, existing_path, files};
+use super::{Outcome, current_project, existing_path, files};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -30,13 +30,11 @@ pub(super) fn run(Options { profile, replace }: &Options, out: &mut dyn Write) -
     let imported = aura::import(&SourceFile::new(profile.display().to_string(), &text))
         .map_err(Error::from)?;
     ensure!(imported.rules > 0, "{} has no rule that limits anything", profile.display());
-    let project = Project::at(Path::new("."));
+    let project = current_project();
     let file = project.policy_folder().join(format!("methodologies/{}.yaml", imported.id));
     ensure!(*replace || !file.exists(), "{} exists; give --replace", file.display());
-    let layer = Layer::of_file(
-        "methodologies",
-        SourceFile::new(file.display().to_string(), &imported.text),
-    );
+    let source = SourceFile::new(file.display().to_string(), &imported.text);
+    let layer = Layer::of_file("methodologies", source);
     PolicyFiles::read(&Folders::of_user()?, &project, true)?.with_drafts(layer).compile()?;
     files::replace(&file, &imported.text)?;
     writeln!(out, "Wrote {} to {}.", counted(imported.rules as u64, "rule"), file.display())?;

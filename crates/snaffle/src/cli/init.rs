@@ -53,7 +53,8 @@ fn scopes(user: bool) -> [Scope; 2] {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let (folders, places) = (Folders::of_user()?, Places::here()?);
+    let folders = Folders::of_user()?;
+    let places = Places::current()?;
     let hosts = if options.host.is_empty() { places.detect() } else { options.host.clone() };
     ensure!(
         !hosts.is_empty(),
@@ -75,7 +76,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let plan = |host: &'static dyn Host| {
         let [wanted, other] = scopes(options.user).map(|scope| places.installation(host, scope));
         let has_hooks = |found: &Installation| found.hooks().is_ok_and(|hooks| !hooks.is_empty());
-        let (wanted, other) = (wanted?, other.ok().filter(has_hooks));
+        let wanted = wanted?;
+        let other = other.ok().filter(has_hooks);
         // With hooks at both scopes, each event would be judged twice.
         let (target, spare) = match other.filter(|other| other.file != wanted.file) {
             Some(user) if user.scope == Scope::User => (user, Some(wanted)),
@@ -133,13 +135,13 @@ fn set_up_project(folders: &Folders, places: &Places, out: &mut dyn Write) -> Re
 }
 
 pub(super) fn uninstall(options: &UninstallOptions, out: &mut dyn Write) -> Outcome {
-    let (places, [scope, other]) = (Places::here()?, scopes(options.user));
-    let (mut has_removed, mut is_fine) = (false, true);
+    let places = Places::current()?;
+    let [scope, other] = scopes(options.user);
+    let mut has_removed = false;
+    let mut is_fine = true;
     for &host in if options.host.is_empty() { &HOSTS[..] } else { &options.host } {
-        match places
-            .installation(host, scope)
-            .and_then(|found| Ok((remove(&places, &found)?, found)))
-        {
+        let found = places.installation(host, scope);
+        match found.and_then(|found| Ok((remove(&places, &found)?, found))) {
             Ok((true, found)) => {
                 has_removed = true;
                 writeln!(out, "Removed the hooks from {}.", found.file.display())?;
@@ -154,21 +156,15 @@ pub(super) fn uninstall(options: &UninstallOptions, out: &mut dyn Write) -> Outc
             && left.hooks().is_ok_and(|hooks| !hooks.is_empty())
         {
             let flag = if options.user { "without" } else { "with" };
-            writeln!(
-                out,
-                "Those in {} stay. Run this {flag} --user to remove them.",
-                left.file.display()
-            )?;
+            let file = left.file.display();
+            writeln!(out, "Those in {file} stay. Run this {flag} --user to remove them.")?;
         }
     }
     if has_removed {
         writeln!(out, "The policy and the ledger are kept.")?;
     } else if is_fine {
-        writeln!(
-            out,
-            "There are no Snaffle hooks to remove {}.",
-            if options.user { "for all projects" } else { "in this project" }
-        )?;
+        let scope = if options.user { "for all projects" } else { "in this project" };
+        writeln!(out, "There are no Snaffle hooks to remove {scope}.")?;
     }
     Ok(is_fine)
 }
@@ -222,8 +218,8 @@ fn is_tracked(places: &Places, hooks: &Installation) -> bool {
 
 fn set_excluded(places: &Places, hooks: &Installation, wanted: bool) -> Result<()> {
     let git = Path::new(&places.project.repository).join(".git");
-    let (exclude, line) =
-        (git.join("info/exclude"), format!("/{}", hooks.host.hooks_path(Scope::Project)));
+    let exclude = git.join("info/exclude");
+    let line = format!("/{}", hooks.host.hooks_path(Scope::Project));
     // All worktrees share the list, and another may still have its hooks.
     if !git.is_dir() || (!wanted && git.join("worktrees").is_dir()) {
         return Ok(());

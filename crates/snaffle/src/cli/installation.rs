@@ -29,11 +29,8 @@ pub(super) struct Installation {
 }
 
 impl Places {
-    pub(super) fn here() -> Result<Self> {
-        Ok(Self {
-            home: env::home_dir().ok_or(Error::NoHome)?,
-            project: Project::at(Path::new(".")),
-        })
+    pub(super) fn current() -> Result<Self> {
+        Ok(Self { home: env::home_dir().ok_or(Error::NoHome)?, project: super::current_project() })
     }
 
     pub(super) fn root(&self) -> &Path {
@@ -87,12 +84,9 @@ impl Installation {
 }
 
 pub(super) fn read_or_empty(file: &Path) -> Result<String> {
+    use io::ErrorKind::{NotADirectory, NotFound};
     match fs::read_to_string(file) {
-        Err(error)
-            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
-        {
-            Ok(String::new())
-        }
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(String::new()),
         text => text.with_context(|| format!("{} cannot be read", file.display())),
     }
 }

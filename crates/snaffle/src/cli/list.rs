@@ -59,19 +59,12 @@ pub(super) fn rules(options: &Options, out: &mut dyn Write) -> Outcome {
         let mut origin = vec![rule.origin.clone()];
         origin.extend(rule.levelled_by.iter().map(|layer| format!("level set by {layer}")));
         origin.extend((!rule.exceptions.is_empty()).then(|| "has exceptions".to_owned()));
-        origin.extend(
-            rule.filter
-                .profile
-                .iter()
-                .filter(|_| !rule.filter.profile.contains(&policy.profile))
-                .map(|profile| format!("only under {profile}")),
-        );
-        [
-            rule.id.clone(),
-            rule.level.to_string(),
-            rule.principle.clone().unwrap_or_default(),
-            origin.join("; "),
-        ]
+        if !rule.filter.profile.contains(&policy.profile) {
+            origin
+                .extend(rule.filter.profile.iter().map(|profile| format!("only under {profile}")));
+        }
+        let principle = rule.principle.clone().unwrap_or_default();
+        [rule.id.clone(), rule.level.to_string(), principle, origin.join("; ")]
     };
     output::text_table(out, ["Rule", "Level", "Principle", "Origin"], rules.iter().map(row))?;
     if let [rule] = rules[..] {
@@ -89,19 +82,12 @@ pub(super) fn principles(options: &Options, out: &mut dyn Write) -> Outcome {
     let principles: Vec<_> =
         policy.principles.iter().filter(|principle| options.wants(&principle.id)).collect();
     let level = |principle: &Principle| {
-        policy
-            .rules_of(principle)
-            .map(|rule| rule.level)
-            .max()
-            .map_or("advisory", |level| level.name())
+        let strictest = policy.rules_of(principle).map(|rule| rule.level).max();
+        strictest.map_or("advisory", |level| level.name())
     };
     let roles = |principle: &Principle| {
-        policy
-            .roles
-            .iter()
-            .filter(|role| !principle.exempt_roles.contains(role))
-            .cloned()
-            .collect::<Vec<_>>()
+        let bound = policy.roles.iter().filter(|role| !principle.exempt_roles.contains(role));
+        bound.cloned().collect::<Vec<_>>()
     };
     if options.json {
         let entry = |principle: &&Principle| {
@@ -117,24 +103,13 @@ pub(super) fn principles(options: &Options, out: &mut dyn Write) -> Outcome {
     }
     ensure!(!principles.is_empty(), "no principle has that in its id");
     let row = |principle: &&Principle| {
-        let roles = if principle.exempt_roles.is_empty() {
-            "all".to_owned()
-        } else {
-            roles(principle).join(", ")
-        };
-        [
-            principle.id.clone(),
-            level(principle).to_owned(),
-            principle.methodologies.join(", "),
-            roles,
-            principle.origin.clone(),
-        ]
+        let Principle { id, methodologies, origin, exempt_roles, .. } = principle;
+        let roles =
+            if exempt_roles.is_empty() { "all".into() } else { roles(principle).join(", ") };
+        [id.clone(), level(principle).to_owned(), methodologies.join(", "), roles, origin.clone()]
     };
-    output::text_table(
-        out,
-        ["Principle", "Level", "Methodologies", "Roles", "Origin"],
-        principles.iter().map(row),
-    )?;
+    let heading = ["Principle", "Level", "Methodologies", "Roles", "Origin"];
+    output::text_table(out, heading, principles.iter().map(row))?;
     Ok(true)
 }
 

@@ -47,16 +47,13 @@ pub(super) struct Options {
 fn name(text: &str) -> Result<String, &'static str> {
     let is_plain =
         text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) && !text.contains("__");
-    (is_plain && !text.is_empty() && !text.ends_with('_'))
-        .then(|| text.to_owned())
-        .ok_or("use letters, digits and hyphens")
+    let is_fine = is_plain && !text.is_empty() && !text.ends_with('_');
+    if is_fine { Ok(text.to_owned()) } else { Err("use letters, digits and hyphens") }
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let id = options
-        .session
-        .clone()
-        .unwrap_or_else(|| format!("mcp-{:016x}", RandomState::new().hash_one(())));
+    let new_id = || format!("mcp-{:016x}", RandomState::new().hash_one(()));
+    let id = options.session.clone().unwrap_or_else(new_id);
     let mut session = Session::new(Runtime::open()?, id)
         .cwd(dunce::canonicalize(&options.project)?.to_string_lossy());
     if let Some(role) = &options.role {
@@ -64,10 +61,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     }
     let proxy = Proxy::new(session, &options.name);
     if let Some(url) = &options.url {
-        let (router, listener) = (
-            mcp::router(proxy, url.clone())?,
-            serve::listen(Ipv4Addr::LOCALHOST.into(), options.port.unwrap_or(DEFAULT_PORT))?,
-        );
+        let router = mcp::router(proxy, url.clone())?;
+        let listener =
+            serve::listen(Ipv4Addr::LOCALHOST.into(), options.port.unwrap_or(DEFAULT_PORT))?;
         let address = listener.local_addr()?;
         server::serve(listener, router, || {
             writeln!(out, "Point the client at http://{address}/mcp (Ctrl-C stops it)")?;

@@ -38,8 +38,9 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{Args, FromArgMatches, Parser, Subcommand};
-use snaffle::{Compiled, Folders, Layer, PolicyFiles, Project};
+use snaffle::{Compiled, Folders, Layer, PolicyFiles, Project, Runtime};
 
 /// Enforces how AI agents work: no blind fixes, no unverified "done", and a record of it all.
 #[derive(Parser)]
@@ -206,11 +207,7 @@ pub(crate) fn main() -> ExitCode {
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
-        Err(error)
-            if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if error.downcast_ref().is_some_and(output::is_closed) => ExitCode::SUCCESS,
         Err(error) => {
             output::complain(&error);
             ExitCode::FAILURE
@@ -234,7 +231,7 @@ impl Person {
 
     fn name(&self) -> anyhow::Result<String> {
         let name = self.by.clone().or_else(|| whoami::username().ok());
-        name.ok_or_else(|| anyhow::anyhow!("your login is unknown; give your name with --by"))
+        name.context("your login is unknown; give your name with --by")
     }
 }
 
@@ -254,7 +251,7 @@ struct PolicyOptions {
 
 impl PolicyOptions {
     fn project(&self) -> Project {
-        Project::at(self.project.as_deref().unwrap_or(".".as_ref()))
+        self.project.as_deref().map_or_else(current_project, Project::at)
     }
 
     fn files(&self) -> Result<PolicyFiles, snaffle::Error> {
@@ -273,6 +270,18 @@ impl PolicyOptions {
     fn compile(&self) -> Result<Compiled, snaffle::Error> {
         self.files()?.compile()
     }
+}
+
+/// The session that is named, or else the latest of the current project.
+fn chosen_session(runtime: &Runtime, session: Option<&str>) -> anyhow::Result<String> {
+    match session {
+        Some(session) => Ok(session.to_owned()),
+        None => runtime.latest_session(".".as_ref())?.context("this project has no session yet"),
+    }
+}
+
+fn current_project() -> Project {
+    Project::at(".".as_ref())
 }
 
 fn existing_path(argument: &str) -> io::Result<PathBuf> {

@@ -1,16 +1,14 @@
 //! `snaffle new` and `snaffle schema`.
 
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::{bail, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use snaffle::Project;
 use snaffle_policy::FileType;
 
-use super::Outcome;
 use super::files::{existing, write_linked};
+use super::{Outcome, current_project};
 
 const METHODOLOGY: &str = include_str!("methodology.yaml");
 const EXTENSION: &str = "id: NAME\nextend: true                       # what you write here is added to the built-in methodology\n";
@@ -44,7 +42,7 @@ fn id(argument: &str) -> anyhow::Result<String> {
 }
 
 pub(super) fn run(Options { id, draft }: &Options, out: &mut dyn Write) -> Outcome {
-    let policy = Project::at(Path::new(".")).policy_folder();
+    let policy = current_project().policy_folder();
     let name = format!("{}methodologies/{id}.yaml", if *draft { "drafts/" } else { "" });
     if let Some(file) = existing(&policy.join(&name)) {
         bail!("{} already exists, and is left unchanged", file.display());
@@ -60,11 +58,8 @@ pub(super) fn run(Options { id, draft }: &Options, out: &mut dyn Write) -> Outco
     } else {
         ("Its sample rule, against editing lock files by hand, is in force now.", "")
     };
-    writeln!(
-        out,
-        "Wrote {}. {state}\nEdit it, then run `snaffle test {id}{flag}`.",
-        file.display()
-    )?;
+    writeln!(out, "Wrote {}. {state}", file.display())?;
+    writeln!(out, "Edit it, then run `snaffle test {id}{flag}`.")?;
     Ok(true)
 }
 

@@ -6,11 +6,11 @@ use clap::Args;
 use snaffle::{Directive, Error, Order, Runtime, TaskState};
 
 use super::output::printable;
-use super::{Outcome, Person, audit};
+use super::{Outcome, Person, chosen_session};
 
 /// Whom an order is for, and who gives it.
 #[derive(Args)]
-pub(super) struct Target {
+pub(super) struct Recipient {
     /// The session's id [default: this project's latest]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -31,7 +31,7 @@ pub(super) struct Options {
   snaffle pause --reason 'Wait for the release freeze to end'")]
 pub(super) struct PauseOptions {
     #[command(flatten)]
-    target: Options,
+    recipient: Options,
     /// Why, which the agent is told
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
@@ -47,37 +47,41 @@ pub(super) struct ShowOptions {
     pub(super) json: bool,
 }
 
-impl Target {
+impl Recipient {
     pub(super) fn give(&self, order: Order, out: &mut dyn Write) -> Outcome {
         give(self.session.as_deref(), &self.person, order, out)
     }
 }
 
 impl ShowOptions {
-    pub(super) fn course(&self) -> anyhow::Result<TaskState> {
+    pub(super) fn task_state(&self) -> anyhow::Result<TaskState> {
         let runtime = Runtime::open()?;
-        Ok(runtime.course(&audit::chosen(&runtime, self.session.as_deref())?)?)
+        Ok(runtime.course(&chosen_session(&runtime, self.session.as_deref())?)?)
     }
 }
 
 fn give(session: Option<&str>, person: &Person, order: Order, out: &mut dyn Write) -> Outcome {
-    let (runtime, by) = (Runtime::open()?, person.by()?);
-    let session = audit::chosen(&runtime, session)?;
+    let runtime = Runtime::open()?;
+    let by = person.by()?;
+    let session = chosen_session(&runtime, session)?;
     let is_new = matches!(runtime.course(&session), Err(Error::NoSession(_)));
     runtime.direct(&session, order.clone(), by.clone())?;
-    let deed = Directive { by: by.name, person: None, order }.summary();
-    writeln!(out, "{}", printable(&format!("Session {session}: {deed}")))?;
+    let summary = Directive { by: by.name, person: None, order }.summary();
+    writeln!(out, "{}", printable(&format!("Session {session}: {summary}")))?;
     if is_new {
         writeln!(out, "No agent has used that id yet. The order holds for one that does.")?;
     }
     Ok(true)
 }
 
-pub(super) fn pause(
-    PauseOptions { target, reason }: &PauseOptions,
-    out: &mut dyn Write,
-) -> Outcome {
-    give(target.session.as_deref(), &target.person, Order::Pause { reason: reason.clone() }, out)
+pub(super) fn pause(options: &PauseOptions, out: &mut dyn Write) -> Outcome {
+    let PauseOptions { recipient, reason } = options;
+    give(
+        recipient.session.as_deref(),
+        &recipient.person,
+        Order::Pause { reason: reason.clone() },
+        out,
+    )
 }
 
 pub(super) fn resume(options: &Options, out: &mut dyn Write) -> Outcome {
@@ -85,9 +89,8 @@ pub(super) fn resume(options: &Options, out: &mut dyn Write) -> Outcome {
 }
 
 pub(super) fn watch(out: &mut dyn Write) -> Outcome {
-    Runtime::open()?
-        .sweep()?
-        .iter()
-        .try_for_each(|session| writeln!(out, "A watch fell due in {}.", printable(session)))?;
+    for session in Runtime::open()?.sweep()? {
+        writeln!(out, "A watch fell due in {}.", printable(&session))?;
+    }
     Ok(true)
 }

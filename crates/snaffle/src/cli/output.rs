@@ -38,9 +38,12 @@ impl<W: Write> Write for Lenient<W> {
 }
 
 fn unless_closed<T>(written: io::Result<T>, instead: T) -> io::Result<T> {
-    written.or_else(|error| {
-        if error.kind() == io::ErrorKind::BrokenPipe { Ok(instead) } else { Err(error) }
-    })
+    written.or_else(|error| if is_closed(&error) { Ok(instead) } else { Err(error) })
+}
+
+/// Whether the reader has left.
+pub(super) fn is_closed(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
 }
 
 /// Work that is over sooner shows no progress.
@@ -51,7 +54,8 @@ pub(super) fn busy<T>(what: &str, work: impl FnOnce() -> T) -> T {
     let (working, done) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
-            let (spinner, mut pause) = (ProgressBar::new_spinner(), QUIET_START);
+            let spinner = ProgressBar::new_spinner();
+            let mut pause = QUIET_START;
             while done.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 spinner.set_message(format!("{what}, {} s", spinner.elapsed().as_secs()));
                 pause = QUIET_START / 3;
@@ -71,10 +75,8 @@ pub(super) fn complain(error: &anyhow::Error) {
 /// Tells a person who has run a command that is meant for agents why it has changed nothing.
 pub(super) fn for_agents_only(out: &mut dyn Write, instead: &str) -> io::Result<()> {
     if io::stdout().is_terminal() {
-        writeln!(
-            out,
-            "{DIM}This counts only when an agent runs it, and the hook sees that. {instead}{DIM:#}"
-        )?;
+        let why = "This counts only when an agent runs it, and the hook sees that.";
+        writeln!(out, "{DIM}{why} {instead}{DIM:#}")?;
     }
     Ok(())
 }

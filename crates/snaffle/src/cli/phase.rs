@@ -6,7 +6,7 @@ use clap::Subcommand;
 use snaffle::Order;
 
 use super::Outcome;
-use super::orders::{ShowOptions, Target};
+use super::orders::{Recipient, ShowOptions};
 use super::output::{self, printable};
 
 #[derive(Subcommand)]
@@ -26,7 +26,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "NAME")]
         workflow: Option<String>,
         #[command(flatten)]
-        target: Target,
+        recipient: Recipient,
     },
     /// Ask to move on. Agents run this, and the hook judges and records it
     Next {
@@ -37,24 +37,18 @@ pub(super) enum Command {
 
 pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     match command {
-        Command::Show(options) => match options.course()?.stage {
+        Command::Show(options) => match options.task_state()?.stage {
             stage if options.json => output::json(out, &stage)?,
-            stage => writeln!(
-                out,
-                "{}",
-                printable(&stage.map_or("auto".into(), |stage| stage.to_string()))
-            )?,
+            Some(stage) => writeln!(out, "{}", printable(&stage.to_string()))?,
+            None => writeln!(out, "auto")?,
         },
-        Command::Set { phase, workflow, target } => {
-            return target
-                .give(Order::SetPhase { phase: phase.clone(), workflow: workflow.clone() }, out);
+        Command::Set { phase, workflow, recipient } => {
+            let order = Order::SetPhase { phase: phase.clone(), workflow: workflow.clone() };
+            return recipient.give(order, out);
         }
         Command::Next { phase } => {
-            writeln!(
-                out,
-                "Asked to move on to {}.",
-                printable(phase.as_deref().unwrap_or("the next phase"))
-            )?;
+            let phase = printable(phase.as_deref().unwrap_or("the next phase"));
+            writeln!(out, "Asked to move on to {phase}.")?;
             output::for_agents_only(out, "A person uses `snaffle phase set`.")?;
         }
     }

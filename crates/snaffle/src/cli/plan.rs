@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command as Process;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use clap::Subcommand;
-use snaffle::plans::{self, Format, Plan, Report};
-use snaffle::{Audit, Error, Order, Project, Runtime};
+use snaffle::plans::{self, Format, Plan, Remark, Report};
+use snaffle::{Audit, Error, Order, Runtime};
 use snaffle_event::text::counted;
 
-use super::orders::Target;
+use super::orders::Recipient;
 use super::output::{self, BOLD, DIM, printable};
-use super::{Outcome, Person, duration, existing_path};
+use super::{Outcome, Person, current_project, duration, existing_path};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -49,10 +49,10 @@ pub(super) enum Command {
         #[arg(value_parser = existing_path)]
         file: Option<PathBuf>,
         #[command(flatten)]
-        target: Target,
+        recipient: Recipient,
     },
     /// Let a session have no plan
-    Clear(Target),
+    Clear(Recipient),
     /// Pin a plan's goal and gates, so that agents can tick them and not change them
     Attest {
         /// The plan [default: the active task_plan.md]
@@ -98,28 +98,25 @@ fn chosen(file: &Option<PathBuf>) -> anyhow::Result<PathBuf> {
     if let Some(file) = file {
         return Ok(file.clone());
     }
-    plans::active(Path::new(&Project::at(Path::new(".")).root))?
+    plans::active(Path::new(&current_project().root))?
         .context("this project has no task_plan.md; name the plan's file")
 }
 
 pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::New { title, age } => {
-            let files = scaffold(
-                Path::new(&Project::at(Path::new(".")).root),
-                title,
-                if *age { Format::Age } else { Format::Pwf },
-            )?;
+            let format = if *age { Format::Age } else { Format::Pwf };
+            let files = scaffold(Path::new(&current_project().root), title, format)?;
             files.iter().try_for_each(|file| writeln!(out, "Wrote {}", file.display()))?;
         }
         Command::Check { file, before, json } => {
             return check(&chosen(file)?, before.as_deref(), *json, out);
         }
-        Command::Use { file, target } => {
+        Command::Use { file, recipient } => {
             let file = dunce::canonicalize(chosen(file)?)?.to_string_lossy().into_owned();
-            return target.give(Order::UsePlan { file: Some(file) }, out);
+            return recipient.give(Order::UsePlan { file: Some(file) }, out);
         }
-        Command::Clear(target) => return target.give(Order::UsePlan { file: None }, out),
+        Command::Clear(recipient) => return recipient.give(Order::UsePlan { file: None }, out),
         Command::Attest { file, person } => {
             let file = chosen(file)?;
             Runtime::open()?.attest_plan(&file, person.by()?)?;
@@ -134,7 +131,8 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
             output::for_agents_only(out, "A person uses `snaffle plan close --audited`.")?;
         }
         Command::Close { file, audited, timeout, person } => {
-            let (file, by) = (chosen(file)?, person.by()?);
+            let file = chosen(file)?;
+            let by = person.by()?;
             let audit = audited.clone().map(|evidence| Audit {
                 by: by.name.clone(),
                 passed: true,
@@ -144,12 +142,8 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
             let mut starts =
                 |command: &str| drop(writeln!(out, "{DIM}Running {}{DIM:#}", printable(command)));
             let obstacles = Runtime::open()?.close_plan(&file, audit, by, *timeout, &mut starts)?;
-            writeln!(
-                out,
-                "{} is {}",
-                file.display(),
-                if obstacles.is_empty() { "closed." } else { "not closed:" }
-            )?;
+            let state = if obstacles.is_empty() { "closed." } else { "not closed:" };
+            writeln!(out, "{} is {state}", file.display())?;
             obstacles.iter().try_for_each(|obstacle| writeln!(out, "  {}", printable(obstacle)))?;
             return Ok(obstacles.is_empty());
         }
@@ -157,18 +151,15 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-/// The path of a new AGE plan, or of the folder of another kind, whose name must be ASCII.
+/// An unused path in `folder`, named by today's date and `title`. Without an `ending` it is a folder's, and is ASCII.
 pub(super) fn dated(root: &Path, folder: &str, title: &str, ending: &str) -> PathBuf {
-    let words = title
-        .split(|c: char| !c.is_ascii_alphanumeric() && (!c.is_alphanumeric() || ending.is_empty()))
-        .filter(|word| !word.is_empty());
+    let is_folder = ending.is_empty();
+    let is_kept = |c: char| if is_folder { c.is_ascii_alphanumeric() } else { c.is_alphanumeric() };
+    let words = title.split(|c| !is_kept(c)).filter(|word| !word.is_empty());
     let slug: String = words.take(6).map(|word| format!("-{:.20}", word.to_lowercase())).collect();
-    let names = (1..).map(|number| {
-        format!(
-            "{}{slug}{}{ending}",
-            plans::today(),
-            if number > 1 { format!("-{number}") } else { String::new() }
-        )
+    let names = (1..).map(|number| match number {
+        1 => format!("{}{slug}{ending}", plans::today()),
+        _ => format!("{}{slug}-{number}{ending}", plans::today()),
     });
     names.map(|name| root.join(folder).join(name)).find(|path| !path.exists()).unwrap_or_default()
 }
@@ -196,11 +187,8 @@ fn scaffold(root: &Path, title: &str, format: Format) -> anyhow::Result<Vec<Path
 fn committed(file: &Path) -> Option<Plan> {
     let file = dunce::canonicalize(file).ok()?;
     let name = format!("HEAD:./{}", file.file_name()?.to_str()?);
-    let shown = Process::new("git")
-        .args(["cat-file", "blob", &name])
-        .current_dir(file.parent()?)
-        .output()
-        .ok()?;
+    let mut git = Process::new("git");
+    let shown = git.args(["cat-file", "blob", &name]).current_dir(file.parent()?).output().ok()?;
     shown.status.success().then(|| Plan::read(&String::from_utf8_lossy(&shown.stdout)))
 }
 
@@ -213,9 +201,9 @@ fn check(file: &Path, before: Option<&Path>, as_json: bool, out: &mut dyn Write)
         Ok(breaches) => report.problems.extend(breaches),
         // Where there is no ledger to hold an attestation, there is none.
         Err(Error::Elsewhere(_) | Error::NoHome) => {}
-        Err(error) => output::complain(
-            &anyhow::Error::from(error).context("an attestation was not looked for"),
-        ),
+        Err(error) => {
+            output::complain(&anyhow!(error).context("an attestation was not looked for"))
+        }
     }
     report.problems.sort_by_key(|remark| remark.line);
     if as_json {
@@ -230,13 +218,8 @@ fn show(file: &Path, report: &Report, out: &mut dyn Write) -> std::io::Result<()
     let name = printable(&file.to_string_lossy());
     for (label, remarks) in [("", &report.problems), ("advice: ", &report.advice)] {
         let style = if label.is_empty() { BOLD } else { DIM };
-        for remark in remarks {
-            writeln!(
-                out,
-                "{style}{name}:{}:{style:#} {label}{}",
-                remark.line,
-                printable(&remark.message)
-            )?;
+        for Remark { line, message, .. } in remarks {
+            writeln!(out, "{style}{name}:{line}:{style:#} {label}{}", printable(message))?;
         }
     }
     let claim = match (report.claims_complete, report.problems.is_empty()) {
@@ -246,9 +229,6 @@ fn show(file: &Path, report: &Report, out: &mut dyn Write) -> std::io::Result<()
         (false, _) => "does not claim completion",
     };
     let problems = counted(report.problems.len() as u64, "problem");
-    writeln!(
-        out,
-        "The plan ({}) {claim}: {} done, {} open, {problems}.",
-        report.format, report.done, report.open
-    )
+    let Report { format, done, open, .. } = report;
+    writeln!(out, "The plan ({format}) {claim}: {done} done, {open} open, {problems}.")
 }

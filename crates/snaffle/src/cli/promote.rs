@@ -2,17 +2,16 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use snaffle::{Folders, Layer, PolicyFiles, Project};
+use snaffle::{Folders, Layer, PolicyFiles};
 use snaffle_data::{SourceFile, did_you_mean};
 use snaffle_event::path;
 
 use super::files::{existing, replace};
 use super::output::printable;
-use super::{Outcome, test};
+use super::{Outcome, current_project, test};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -27,19 +26,19 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let project = Project::at(Path::new("."));
-    let (policy, folders) = (project.policy_folder(), Folders::of_user()?);
-    let mut drafts = Layer::read_drafts(&policy.join("drafts"))?;
+    let project = current_project();
+    let policy = project.policy_folder();
+    let folders = Folders::of_user()?;
+    let folder = policy.join("drafts");
+    let mut drafts = Layer::read_drafts(&folder)?;
     let is_called = |file: &SourceFile, name: &str| {
         [path::stem(&file.name), path::name(&file.name)].contains(&name)
     };
     for name in &options.names {
-        ensure!(
-            drafts.files().any(|file| is_called(file, name)),
-            "there is no draft `{name}` in {}{}",
-            policy.join("drafts").display(),
-            did_you_mean(name, drafts.files().map(|file| path::stem(&file.name)))
-        );
+        if !drafts.files().any(|file| is_called(file, name)) {
+            let hint = did_you_mean(name, drafts.files().map(|file| path::stem(&file.name)));
+            bail!("there is no draft `{name}` in {}{hint}", folder.display());
+        }
     }
     drafts.retain(|file| {
         options.names.is_empty() || options.names.iter().any(|name| is_called(file, name))
@@ -48,9 +47,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         .placed_files()
         .map(|(folder, file)| (file, policy.join(folder).join(path::name(&file.name))))
         .collect();
-    ensure!(!moves.is_empty(), "there are no drafts in {}", policy.join("drafts").display());
-    if let Some(file) =
-        moves.iter().find_map(|(_, target)| existing(target)).filter(|_| !options.replace)
+    ensure!(!moves.is_empty(), "there are no drafts in {}", folder.display());
+    if !options.replace
+        && let Some(file) = moves.iter().find_map(|(_, target)| existing(target))
     {
         bail!("a draft would take the place of {}; add --replace if it should", file.display());
     }

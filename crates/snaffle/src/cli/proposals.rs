@@ -76,18 +76,15 @@ pub(super) fn wrong(options: &WrongOptions, out: &mut dyn Write) -> Outcome {
     let WrongOptions { session, index, rule, undo, person } = options;
     let rule =
         Runtime::open()?.mark_wrong(session, *index, rule.as_deref(), &person.name()?, !undo)?;
-    writeln!(
-        out,
-        "That finding of {} is {} wrong.",
-        printable(&rule),
-        if *undo { "no longer marked" } else { "marked" }
-    )?;
+    let state = if *undo { "no longer marked" } else { "marked" };
+    writeln!(out, "That finding of {} is {state} wrong.", printable(&rule))?;
     Ok(true)
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let (runtime, folder) = (Runtime::open()?, Path::new("."));
-    let (action, decision) = match &options.command {
+    let runtime = Runtime::open()?;
+    let folder = Path::new(".");
+    let (action, Decision { id, reason, person }) = match &options.command {
         None => return list(&runtime.proposals(folder)?, options.json, out),
         Some(Command::Show { id }) => {
             let offer = runtime.proposal(folder, id)?;
@@ -104,15 +101,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         Some(Command::Reject(decision)) => (Action::Reject, decision),
         Some(Command::RollBack(decision)) => (Action::RollBack, decision),
     };
-    let before = runtime.proposal(folder, &decision.id)?;
-    let offer = runtime.decide(
-        folder,
-        &decision.id,
-        action,
-        &decision.person.name()?,
-        decision.reason.as_deref(),
-    )?;
-    let file = printable(&before.policy.join(&before.file).display().to_string());
+    let file = printable(&runtime.proposal(folder, id)?.path().display().to_string());
+    let offer = runtime.decide(folder, id, action, &person.name()?, reason.as_deref())?;
     match action {
         _ if options.json => output::json(out, &offer)?,
         Action::Apply => writeln!(
@@ -136,49 +126,29 @@ fn list(offers: &[Offer], as_json: bool, out: &mut dyn Write) -> Outcome {
     } else {
         let row = |Offer { proposal, status, .. }: &Offer| {
             let whose = if proposal.project.is_some() { "project" } else { "user" };
-            [
-                proposal.id.clone(),
-                status.to_string(),
-                whose.to_owned(),
-                one_line(&proposal.title, 100),
-            ]
+            let title = one_line(&proposal.title, 100);
+            [proposal.id.clone(), status.to_string(), whose.to_owned(), title]
         };
-        output::text_table(
-            out,
-            ["Proposal", "status", "policy", "change"],
-            offers.iter().map(row),
-        )?;
-        writeln!(
-            out,
-            "\n{DIM}`snaffle proposals show ID` gives the evidence, the diff and a backtest.{DIM:#}"
-        )?;
+        let heading = ["Proposal", "status", "policy", "change"];
+        output::text_table(out, heading, offers.iter().map(row))?;
+        let hint = "`snaffle proposals show ID` gives the evidence, the diff and a backtest.";
+        writeln!(out, "\n{DIM}{hint}{DIM:#}")?;
     }
     Ok(true)
 }
 
 fn show(offer: &Offer, backtest: &Backtest, out: &mut dyn Write) -> io::Result<()> {
-    let proposal = &offer.proposal;
-    writeln!(
-        out,
-        "{BOLD}{}{BOLD:#}  {DIM}{}, {}{DIM:#}",
-        printable(&proposal.title),
-        proposal.id,
-        offer.status
-    )?;
+    let Offer { proposal, status, .. } = offer;
+    let title = printable(&proposal.title);
+    writeln!(out, "{BOLD}{title}{BOLD:#}  {DIM}{}, {status}{DIM:#}", proposal.id)?;
     writeln!(out, "{}\n", printable(&proposal.reason))?;
     let evidence = proposal.evidence.iter().map(|event| {
         [one_line(&event.action, 70), format!("{} {}", one_line(&event.session, 40), event.index)]
     });
     output::text_table(out, ["Evidence", "session and index"], evidence)?;
-    writeln!(
-        out,
-        "\n{BOLD}Diff{BOLD:#} in {}\n{}",
-        printable(&offer.policy.display().to_string()),
-        printable(&offer.diff)
-    )?;
+    let folder = printable(&offer.policy.display().to_string());
+    writeln!(out, "\n{BOLD}Diff{BOLD:#} in {folder}\n{}", printable(&offer.diff))?;
     writeln!(out, "{BOLD}Backtest{BOLD:#}\n{}", backtest.sample())?;
-    backtest
-        .figures()
-        .iter()
-        .try_for_each(|(count, what)| writeln!(out, "{:>7}  {what}", grouped(*count)))
+    let figures = backtest.figures();
+    figures.iter().try_for_each(|(count, what)| writeln!(out, "{:>7}  {what}", grouped(*count)))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -17,6 +16,7 @@ use snaffle_event::{EventError, MAX_EVENT_BYTES, parse_json, path};
 use snaffle_hosts::Transcript;
 use walkdir::WalkDir;
 
+use super::files::open_or_stdin;
 use super::output::{QUIET_START, printable};
 
 const SKIPS_NAMED: usize = 20;
@@ -90,13 +90,10 @@ pub(super) fn for_each_event(
     let files = event_files(paths, since)?;
     let size = files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {eta:>4} {wide_msg}")?;
-    let mut walk = Walk {
-        visit,
-        progress: ProgressBar::with_draw_target(Some(size), ProgressDrawTarget::hidden())
-            .with_style(style),
-        show_at: Some(Instant::now() + QUIET_START),
-        skipped: Skipped::default(),
-    };
+    let progress = ProgressBar::with_draw_target(Some(size), ProgressDrawTarget::hidden());
+    let progress = progress.with_style(style);
+    let show_at = Some(Instant::now() + QUIET_START);
+    let mut walk = Walk { visit, progress, show_at, skipped: Skipped::default() };
     for file in &files {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         walk.progress.set_message(printable(&name));
@@ -164,21 +161,15 @@ impl<F: FnMut(&Event, &[u8]) -> Result<()>> Walk<F> {
 
     /// Reports `problem` if it is one event's own. Any other, such as a full disk, is given back and ends the walk.
     fn skip(&mut self, problem: anyhow::Error, file: &Path, position: &Position) -> Result<()> {
-        let is_about_event = problem.is::<EventError>()
-            || matches!(
-                problem.downcast_ref(),
-                Some(Error::Input(_) | Error::Identity(_) | Error::Panic(_))
-            );
-        if !is_about_event {
+        use Error::{Identity, Input, Panic};
+        let is_refused = matches!(problem.downcast_ref(), Some(Input(_) | Identity(_) | Panic(_)));
+        if !is_refused && !problem.is::<EventError>() {
             return Err(problem);
         }
         self.skipped.count += 1;
         if self.skipped.first.len() < SKIPS_NAMED {
-            let skip = Skip {
-                file: file.display().to_string(),
-                position: position.clone(),
-                cause: problem.to_string(),
-            };
+            let file = file.display().to_string();
+            let skip = Skip { file, position: position.clone(), cause: problem.to_string() };
             self.progress.suspend(|| writeln!(io::stderr(), "{}", printable(&skip.to_string())))?;
             self.skipped.first.push(skip);
         }
@@ -190,7 +181,7 @@ fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     Error::catching(work)?
 }
 
-/// What a host has logged went ahead without today's verdict on it.
+/// The calls in a host's transcript have already run, whatever the verdict on them is now.
 fn unguarded(event: Event) -> Event {
     Event { unguarded: true, ..event }
 }
@@ -237,17 +228,14 @@ fn event_files(paths: &[PathBuf], since: SystemTime) -> Result<Vec<PathBuf>> {
         for entry in WalkDir::new(path).sort_by_file_name() {
             let file = entry?.into_path();
             let extension = file.extension().unwrap_or_default();
-            if ["jsonl", "ndjson"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-                && file.is_file()
-            {
+            let is_named =
+                ["jsonl", "ndjson"].iter().any(|own| extension.eq_ignore_ascii_case(own));
+            if is_named && file.is_file() {
                 files.push(file);
             }
         }
-        ensure!(
-            files.len() > before || since > UNIX_EPOCH,
-            "{} holds no .jsonl files",
-            path.display()
-        );
+        let is_found = files.len() > before;
+        ensure!(is_found || since > UNIX_EPOCH, "{} holds no .jsonl files", path.display());
     }
     files.retain(|file| is_database(file) || modified(file).is_none_or(|time| time >= since));
     Ok(files)
@@ -312,21 +300,13 @@ fn for_each_line(
     mut visit: impl FnMut(usize, &[u8]) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     let unreadable = || format!("{} cannot be read", path.display());
-    let source: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(io::stdin())
-    } else {
-        Box::new(File::open(path).with_context(unreadable)?)
-    };
-    let (mut reader, mut line) = (BufReader::with_capacity(256 << 10, source), Vec::new());
+    let source = open_or_stdin(path).with_context(unreadable)?;
+    let mut reader = BufReader::with_capacity(256 << 10, source);
+    let mut line = Vec::new();
     for number in 1.. {
         line.clear();
-        if reader
-            .by_ref()
-            .take(MAX_EVENT_BYTES as u64 + 2)
-            .read_until(b'\n', &mut line)
-            .with_context(unreadable)?
-            == 0
-        {
+        let mut limited = reader.by_ref().take(MAX_EVENT_BYTES as u64 + 2);
+        if limited.read_until(b'\n', &mut line).with_context(unreadable)? == 0 {
             break;
         }
         if line.len() > MAX_EVENT_BYTES && !line.ends_with(b"\n") {

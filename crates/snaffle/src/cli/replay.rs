@@ -86,7 +86,7 @@ struct Replay<'a> {
 }
 
 impl Options {
-    /// Then the work is of no use once nobody reads.
+    /// Whether printing is all that it does, so that it can end when the reader has left.
     pub(super) fn only_streams(&self) -> bool {
         self.json && !self.record
     }
@@ -98,18 +98,19 @@ impl Options {
         let kept: Vec<_> = hosts.iter().map(|host| host.transcripts(&home)).collect();
         let sources: Vec<_> =
             self.paths.iter().chain(kept.iter().filter(|path| path.exists())).cloned().collect();
-        let places: Vec<_> = kept.iter().map(|path| path.display().to_string()).collect();
+        let places =
+            kept.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
         ensure!(
             !sources.is_empty(),
-            "there are no sessions in {}; `snaffle demo` needs none",
-            places.join(", ")
+            "there are no sessions in {places}; `snaffle demo` needs none"
         );
         Ok(sources)
     }
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let (mut replay, mut out) = (Replay::new(options)?, BufWriter::new(out));
+    let mut replay = Replay::new(options)?;
+    let mut out = BufWriter::new(out);
     let policy = options.policy.compile()?.policy;
     replay.add_runtime(replay.own.policy.clone(), policy.clone());
     let since =
@@ -157,16 +158,14 @@ impl<'a> Replay<'a> {
         let hash = self.options.record.then(|| digest([&session.hash, line]));
         let decided =
             session.runtime.try_handle(event, hash.map(|hash| hex(&hash[..16])).as_deref())?;
-        let (record, index) = (decided.record, session.events);
+        let record = decided.record;
+        let index = session.events;
         session.events += 1;
         session.hash = hash.unwrap_or_default();
         if self.options.json {
-            let line = Line {
-                session: event.session.clone(),
-                index,
-                hook: event.body.hook_point(),
-                verdict: record.judgement.verdict,
-            };
+            let hook = event.body.hook_point();
+            let verdict = record.judgement.verdict;
+            let line = Line { session: event.session.clone(), index, hook, verdict };
             if let Some(previous) = self.unprinted.replace(line) {
                 output::json(out, &previous)?;
             }
@@ -182,8 +181,8 @@ impl<'a> Replay<'a> {
     /// The chosen or current project's policy applies. Without one, a session's own does, if it is on this machine.
     fn runtime_for(&mut self, first: &Event) -> Result<Rc<Runtime>> {
         let is_chosen = self.own.policy.is_some() || self.options.policy.project.is_some();
-        let theirs =
-            first.cwd.as_deref().filter(|_| !is_chosen).map(|cwd| Project::at(Path::new(cwd)));
+        let cwd = if is_chosen { None } else { first.cwd.as_deref() };
+        let theirs = cwd.map(|cwd| Project::at(Path::new(cwd)));
         let project = theirs.as_ref().unwrap_or(&self.own);
         if let Some(runtime) = self.runtimes.get(&project.policy) {
             return Ok(runtime.clone());
@@ -193,47 +192,31 @@ impl<'a> Replay<'a> {
     }
 
     fn add_runtime(&mut self, folder: Option<PathBuf>, policy: Policy) -> Rc<Runtime> {
-        let builder = Runtime::builder().policy(policy).replaying();
-        let runtime =
-            Rc::new(self.ledger.iter().cloned().fold(builder, snaffle::Builder::ledger).build());
+        let mut builder = Runtime::builder().policy(policy).replaying();
+        if let Some(ledger) = &self.ledger {
+            builder = builder.ledger(ledger.clone());
+        }
+        let runtime = Rc::new(builder.build());
         self.runtimes.insert(folder, runtime.clone());
         runtime
     }
 
     fn summarise(self, policy: &Policy, read: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(
-            out,
-            "Replayed {} in {:.1} s.\n",
-            counted(read.files as u64, "file"),
-            read.elapsed.as_secs_f64()
-        )?;
+        let files = counted(read.files as u64, "file");
+        writeln!(out, "Replayed {files} in {:.1} s.\n", read.elapsed.as_secs_f64())?;
         if read.skipped.count > 0 {
             writeln!(out, "Skipped {}, so later verdicts may differ.\n", read.skipped)?;
         }
-        report::print(
-            &Report {
-                recent_violations: self.latest,
-                ..Report::new(&self.tally, &Scope::default(), policy)
-            },
-            out,
-        )?;
+        let report = Report::new(&self.tally, &Scope::default(), policy);
+        report::print(&Report { recent_violations: self.latest, ..report }, out)?;
         let Some(ledger) = &self.ledger else {
-            return writeln!(
-                out,
-                "\nNothing was stored. Add --record to keep it, or --json to see every verdict."
-            );
+            let hint = "Add --record to keep it, or --json to see every verdict.";
+            return writeln!(out, "\nNothing was stored. {hint}");
         };
-        writeln!(
-            out,
-            "\nRecorded in {}. See it with `snaffle report` or `snaffle serve`.",
-            ledger
-        )?;
+        writeln!(out, "\nRecorded in {ledger}. See it with `snaffle report` or `snaffle serve`.")?;
         if self.repeats > 0 {
-            writeln!(
-                out,
-                "The ledger already held {}, which keep their first verdicts.",
-                counted(self.repeats, "event")
-            )?;
+            let events = counted(self.repeats, "event");
+            writeln!(out, "The ledger already held {events}, which keep their first verdicts.")?;
         }
         Ok(())
     }

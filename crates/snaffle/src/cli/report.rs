@@ -37,7 +37,8 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let (runtime, folder) = (Runtime::open()?, Path::new("."));
+    let runtime = Runtime::open()?;
+    let folder = Path::new(".");
     let report = runtime.report_on(folder, &options.filter)?;
     if options.json {
         output::json(out, &report)?;
@@ -48,10 +49,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     } else if report.totals.events == 0 && options.filter != Filter::default() {
         writeln!(out, "No recorded event fits that filter.")?;
     } else if report.totals.events == 0 {
-        writeln!(
-            out,
-            "Nothing is recorded yet. Guard a project with `snaffle init`, or try `snaffle demo`."
-        )?;
+        let hint = "Guard a project with `snaffle init`, or try `snaffle demo`.";
+        writeln!(out, "Nothing is recorded yet. {hint}")?;
     } else {
         print(&report, out)?;
     }
@@ -64,9 +63,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 
 pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for (number, line) in report.summary().iter().enumerate() {
-        match line.split_once(':').filter(|_| number == 0) {
-            Some((score, rest)) => writeln!(out, "{BOLD}{score}{BOLD:#}:{rest}")?,
-            None => writeln!(out, "{line}")?,
+        match line.split_once(':') {
+            Some((score, rest)) if number == 0 => writeln!(out, "{BOLD}{score}{BOLD:#}:{rest}")?,
+            _ => writeln!(out, "{line}")?,
         }
     }
     report.tables().iter().try_for_each(|table| output::report_table(out, table))

@@ -1,5 +1,6 @@
 //! `snaffle serve`.
 
+use std::env;
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, TcpListener};
 use std::path::PathBuf;
@@ -53,56 +54,50 @@ pub(super) fn serve(
     let listener = listen(options.bind, options.port)?;
     let hosts =
         AllowedHosts { is_open: !options.bind.is_loopback(), names: options.allow_host.clone() };
-    let takes = "Reading and changing anything";
-    let (token, line, fragment) =
-        match std::env::var_os("SNAFFLE_TOKEN").filter(|token| !token.is_empty()) {
-            Some(text) => {
-                let token = Token::new(&text.to_string_lossy())
-                    .context("SNAFFLE_TOKEN must be printable ASCII without spaces")?;
-                (token, format!("{takes} takes the token in SNAFFLE_TOKEN."), String::new())
-            }
-            None => {
-                let token = Token::generate()?;
-                let (line, fragment) = (
-                    format!("{takes} takes the token {}", token.reveal()),
-                    format!("#token={}", token.reveal()),
-                );
-                (token, line, fragment)
-            }
-        };
+    // Only a token that is made up here is printed.
+    let (token, named, fragment) = match env::var_os("SNAFFLE_TOKEN") {
+        Some(text) if !text.is_empty() => {
+            let token = token_in("SNAFFLE_TOKEN", &text.to_string_lossy())?;
+            (token, "in SNAFFLE_TOKEN.".to_owned(), String::new())
+        }
+        _ => {
+            let token = Token::generate()?;
+            let text = token.reveal().to_owned();
+            (token, text.clone(), format!("#token={text}"))
+        }
+    };
     let mut tokens = Tokens::from(token);
     for (name, right) in
         [("EVENTS", Right::Events), ("READ", Right::Read), ("APPROVE", Right::Approve)]
     {
         let name = format!("SNAFFLE_{name}_TOKEN");
-        for text in std::env::var(&name)
-            .unwrap_or_default()
-            .split(',')
-            .filter(|text| !text.trim().is_empty())
-        {
-            tokens.add(
-                Token::new(text)
-                    .with_context(|| format!("{name} must be printable ASCII without spaces"))?,
-                right,
-            );
+        let list = env::var(&name).unwrap_or_default();
+        for text in list.split(',').filter(|text| !text.trim().is_empty()) {
+            tokens.add(token_in(&name, text)?, right);
         }
     }
-    let (address, runtime) = (listener.local_addr()?, Arc::new(runtime));
-    keep_watch(Arc::downgrade(&runtime), SWEEP, |runtime| runtime.sweep().map(drop));
+    let address = listener.local_addr()?;
+    let runtime = Arc::new(runtime);
+    repeat(Arc::downgrade(&runtime), SWEEP, |runtime| runtime.sweep().map(drop));
     if let Some(age) = runtime.retention() {
-        keep_watch(Arc::downgrade(&runtime), PRUNING, move |runtime| {
+        repeat(Arc::downgrade(&runtime), PRUNING, move |runtime| {
             runtime.prune(age, usize::MAX).map(drop)
         });
     }
     server::serve(listener, server::router(runtime, folder, tokens, hosts), || {
-        writeln!(out, "{line}\nThe dashboard is at http://{address}/{fragment} (Ctrl-C stops it)")?;
+        writeln!(out, "Reading and changing anything takes the token {named}")?;
+        writeln!(out, "The dashboard is at http://{address}/{fragment} (Ctrl-C stops it)")?;
         out.flush()
     })?;
     Ok(true)
 }
 
-/// Does `chore` now and then while the runtime lasts. A fault that goes on is reported once.
-fn keep_watch(
+fn token_in(variable: &str, text: &str) -> anyhow::Result<Token> {
+    Token::new(text).with_context(|| format!("{variable} must be printable ASCII without spaces"))
+}
+
+/// Does `chore` after each `pause` while the runtime lasts. A fault that goes on is reported once.
+fn repeat(
     runtime: Weak<Runtime>,
     pause: Duration,
     chore: impl Fn(&Runtime) -> Result<(), snaffle::Error> + Send + 'static,
@@ -110,12 +105,11 @@ fn keep_watch(
     std::thread::spawn(move || {
         let mut was_fine = true;
         while let Some(result) = runtime.upgrade().map(|runtime| chore(&runtime)) {
-            let is_news = std::mem::replace(&mut was_fine, result.is_ok());
-            result
-                .err()
-                .filter(|_| is_news)
-                .into_iter()
-                .for_each(|error| super::output::complain(&error.into()));
+            let is_fine = result.is_ok();
+            if was_fine && let Err(error) = result {
+                super::output::complain(&error.into());
+            }
+            was_fine = is_fine;
             std::thread::sleep(pause);
         }
     });

@@ -32,44 +32,35 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let run = output::busy("Running the examples", || options.policy.files()?.test(is_wanted))?;
     if run.passed + run.failures.len() == 0 {
         let policy = options.policy.compile()?.policy;
-        let hint = snaffle_data::did_you_mean(
-            name,
-            policy.methodologies.iter().map(|known| &*known.id).filter(|id| *id != name),
-        );
-        bail!(
-            "no methodology, rule or pattern called `{name}` has examples{}",
-            if hint.is_empty() { "; a draft needs --drafts" } else { &hint }
-        );
+        let ids = policy.methodologies.iter().map(|known| &*known.id);
+        let hint = snaffle_data::did_you_mean(name, ids.filter(|id| *id != name));
+        let hint = if hint.is_empty() { "; a draft needs --drafts" } else { &hint };
+        bail!("no methodology, rule or pattern called `{name}` has examples{hint}");
     }
+    let is_fine = run.failures.is_empty();
     if options.json {
         output::json(
             out,
-            &json!({ "ok": run.failures.is_empty(), "passed": run.passed, "failures": run.failures }),
+            &json!({ "ok": is_fine, "passed": run.passed, "failures": run.failures }),
         )?;
     } else {
         print(&run, out)?;
     }
-    Ok(run.failures.is_empty())
+    Ok(is_fine)
 }
 
 pub(super) fn print(run: &TestRun, out: &mut dyn Write) -> io::Result<()> {
-    let (wanted, found) = (style_of(Decision::Allow), style_of(Decision::Deny));
+    let [wanted, found] = [Decision::Allow, Decision::Deny].map(style_of);
     for failure in &run.failures {
         let place = printable(failure.place.as_deref().unwrap_or_default());
         writeln!(out, "{BOLD}{}{BOLD:#}  {DIM}{place}{DIM:#}", printable(&failure.subject))?;
         for (number, played) in (1..).zip(&failure.steps) {
             let step = played.step.as_str().map_or_else(|| played.step.to_string(), str::to_owned);
-            let (style, rules) = (style_of(played.decision), printable(&played.rules.join(", ")));
-            let line = format!(
-                "  {number:>2}. {style}{:5}{style:#} {}",
-                played.decision,
-                printable(&one_line(&step, 160))
-            );
-            writeln!(
-                out,
-                "{line}{}",
-                if rules.is_empty() { rules } else { format!("  {DIM}{rules}{DIM:#}") }
-            )?;
+            let step = printable(&one_line(&step, 160));
+            let style = style_of(played.decision);
+            let rules = printable(&played.rules.join(", "));
+            let rules = if rules.is_empty() { rules } else { format!("  {DIM}{rules}{DIM:#}") };
+            writeln!(out, "  {number:>2}. {style}{:5}{style:#} {step}{rules}", played.decision)?;
         }
         if failure.steps.is_empty() {
             writeln!(out, "  {}", printable(&one_line(&failure.example.to_string(), 300)))?;

@@ -27,12 +27,10 @@ pub(super) struct Options {
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let policy = options.policy.compile()?.policy;
-    ensure!(!io::stdin().is_terminal(), "pipe the failing command's output in, with 2>&1");
+    let hint = "pipe the failing command's output in, with 2>&1";
+    ensure!(!io::stdin().is_terminal(), hint);
     let text = excerpt(io::stdin().lock())?;
-    ensure!(
-        !text.trim().is_empty(),
-        "stdin is empty; pipe the failing command's output in, with 2>&1"
-    );
+    ensure!(!text.trim().is_empty(), "stdin is empty; {hint}");
     let failure = Reading::of(&policy.secrets.redact(&text, Scope::Certain))
         .failure(options.exit_code, &policy.patterns);
     let context = Context { command: options.command.clone(), ..Context::default() };

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::Args;
-use snaffle::{Folders, PolicyFiles, Project};
+use snaffle::{Compiled, Folders, PolicyFiles};
 
-use super::Outcome;
 use super::output::printable;
+use super::{Outcome, current_project};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -20,30 +20,22 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
-    let here = Path::new(".");
     let folders = Folders::of_user()?;
-    let project = folders.project_with_removed_policy(here).unwrap_or_else(|| Project::at(here));
+    let project =
+        folders.project_with_removed_policy(Path::new(".")).unwrap_or_else(current_project);
+    let repository = &project.repository;
     if options.undo {
         folders.distrust(&project)?;
-        writeln!(
-            out,
-            "{} is not trusted. Its policy can only tighten the others.",
-            project.repository
-        )?;
+        writeln!(out, "{repository} is not trusted. Its policy can only tighten the others.")?;
         return Ok(true);
     }
-    let so_far = PolicyFiles::read(&folders, &project, false).and_then(|files| files.compile());
+    let before = PolicyFiles::read(&folders, &project, false).and_then(|files| files.compile());
     let commands = folders.trust(&project)?;
-    writeln!(
-        out,
-        "Trusted {} and its worktrees. Its policy now applies in full.",
-        project.repository
-    )?;
-    for loosened in so_far
-        .iter()
-        .flat_map(|compiled| compiled.policy.withheld.iter().chain(&compiled.policy.waiting))
-    {
-        writeln!(out, "  now in force: {}", printable(loosened))?;
+    writeln!(out, "Trusted {repository} and its worktrees. Its policy now applies in full.")?;
+    if let Ok(Compiled { policy, .. }) = before {
+        for loosened in policy.withheld.iter().chain(&policy.waiting) {
+            writeln!(out, "  now in force: {}", printable(loosened))?;
+        }
     }
     list_commands(&commands, out)?;
     Ok(true)

@@ -24,12 +24,10 @@ fn value(raw: &RawValue, depth: usize) -> Result<String, Error> {
         _ if depth > MAX_DEPTH => {
             Err(serde::de::Error::custom(format!("it is nested over {MAX_DEPTH} deep")))
         }
-        Some(b'{') => object(
-            from_str::<BTreeMap<String, &RawValue>>(text)?
-                .iter()
-                .map(|(key, field)| (&**key, *field)),
-            depth,
-        ),
+        Some(b'{') => {
+            let fields: BTreeMap<String, &RawValue> = from_str(text)?;
+            object(fields.iter().map(|(key, field)| (&**key, *field)), depth)
+        }
         Some(b'[') => {
             let items =
                 from_str::<Vec<&RawValue>>(text)?.into_iter().map(|item| value(item, depth + 1));
@@ -46,13 +44,9 @@ fn value(raw: &RawValue, depth: usize) -> Result<String, Error> {
 /// Python's `repr`.
 fn float(number: f64) -> String {
     let scientific = format!("{number:e}");
-    match scientific
-        .split_once('e')
-        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
-    {
-        Some((digits, exponent)) if !(-4..16).contains(&exponent) => {
-            format!("{digits}e{exponent:+03}")
-        }
+    let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
+    match exponent.parse::<i32>() {
+        Ok(exponent) if !(-4..16).contains(&exponent) => format!("{digits}e{exponent:+03}"),
         _ if number.fract() == 0.0 => format!("{number:.1}"),
         _ => number.to_string(),
     }

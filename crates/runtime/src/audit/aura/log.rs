@@ -24,16 +24,15 @@ const HASHED: [&str; 13] = [
 type Row<'a> = BTreeMap<String, &'a RawValue>;
 
 fn content_hash(row: &Row, previous: Option<&str>) -> serde_json::Result<String> {
-    let text = canonical::object(
-        HASHED.into_iter().map(|key| (key, row.get(key).copied().unwrap_or(RawValue::NULL))),
-        0,
-    )?;
+    let fields = HASHED.map(|key| (key, row.get(key).copied().unwrap_or(RawValue::NULL)));
+    let text = canonical::object(fields.into_iter(), 0)?;
     Ok(hex(&Sha256::digest(format!("{}:{text}", previous.unwrap_or("genesis")))))
 }
 
 /// AURA's kind for a record, and its payload. As in AURA, a call that is stopped appears only as the constraint's event.
 fn event(Record { observation, judgement, policy, .. }: &Record) -> (String, Value) {
     let verdict = &judgement.verdict;
+    let own_kind = format!("snaffle.{}", observation.hook_point());
     let (kind, payload) = match &observation.what {
         Observed::Prompt { text, .. } => ("turn.start", json!({ "input": text })),
         Observed::Stop { text, .. } => ("turn.end", json!({ "output": text })),
@@ -51,47 +50,37 @@ fn event(Record { observation, judgement, policy, .. }: &Record) -> (String, Val
         Observed::SessionEnd if observation.agent.is_none() => {
             ("session.close", json!({ "reason": "normal", "goal_reached": false }))
         }
-        _ => ("", json!({ "summary": action(observation) })),
+        _ => (&*own_kind, json!({ "summary": action(observation) })),
     };
-    let kind = if kind.is_empty() {
-        format!("snaffle.{}", observation.hook_point())
-    } else {
-        kind.to_owned()
+    let finding = match verdict.findings.first() {
+        Some(finding) if verdict.decision.blocks() => finding,
+        _ => return (kind.to_owned(), payload),
     };
-    let Some(finding) = verdict.findings.first().filter(|_| verdict.decision.blocks()) else {
-        return (kind, payload);
-    };
-    let (message, rule) =
-        (&finding.message, json!({ "type": "snaffle", "id": finding.rule, "policy": policy }));
-    match &verdict.request {
-        Some(id) if verdict.decision == Decision::Ask => {
-            let pending = json!({ "kind": kind, "payload": payload });
-            (
-                "constraint.approval_required".into(),
-                json!({ "request_id": id, "message": message, "rule": rule, "pending_event": pending }),
-            )
-        }
-        _ => (
-            "constraint.violated".into(),
-            json!({ "message": message, "rule": rule, "event": payload }),
-        ),
+    let message = &finding.message;
+    let rule = json!({ "type": "snaffle", "id": finding.rule, "policy": policy });
+    if let (Some(id), Decision::Ask) = (&verdict.request, verdict.decision) {
+        let pending = json!({ "kind": kind, "payload": payload });
+        let asked =
+            json!({ "request_id": id, "message": message, "rule": rule, "pending_event": pending });
+        return ("constraint.approval_required".into(), asked);
     }
+    ("constraint.violated".into(), json!({ "message": message, "rule": rule, "event": payload }))
 }
 
 /// Writes one session's `records` as a log that AURA's own verifier accepts.
 pub fn export(records: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     let Some(Stored { record: first, .. }) = records.first() else { return Ok(()) };
-    let (opening, agent_ref) =
-        (record_id(&first.observation.session, 0), &first.observation.identity.agent_ref);
+    let opening = record_id(&first.observation.session, 0);
+    let agent_ref = &first.observation.identity.agent_ref;
     let payload = json!({ "mode": "task", "snapshot_hash": first.policy, "purpose": null, "policy_version": first.policy, "agent_ref": agent_ref });
     let rest = records.iter().map(|Stored { record, .. }| {
         (record, &record.id, record.parent.as_ref().or(Some(&opening)), event(record))
     });
     let mut previous = None::<String>;
-    for (record, id, parent, (kind, payload)) in
-        [(first, &opening, None, ("session.open".to_owned(), payload))].into_iter().chain(rest)
-    {
-        let (observation, identity) = (&record.observation, &record.observation.identity);
+    let open = (first, &opening, None, ("session.open".to_owned(), payload));
+    for (record, id, parent, (kind, payload)) in [open].into_iter().chain(rest) {
+        let observation = &record.observation;
+        let identity = &observation.identity;
         let time = jiff::Timestamp::from_millisecond(observation.time).unwrap_or_default();
         let mut row = json!({
             "event_id": id, "parent_id": parent, "trace_id": observation.trace.as_ref().unwrap_or(&opening),
@@ -101,8 +90,8 @@ pub fn export(records: &[Stored], out: &mut dyn Write) -> io::Result<()> {
             "telemetry": { "decision": record.judgement.verdict.decision, "agent": observation.agent, "role": observation.role },
         });
         let hash = content_hash(&serde_json::from_str(&row.to_string())?, previous.as_deref())?;
-        (row["prev_hash"], row["content_hash"]) =
-            (previous.replace(hash.clone()).into(), hash.into());
+        row["prev_hash"] = previous.replace(hash.clone()).into();
+        row["content_hash"] = hash.into();
         writeln!(out, "{row}")?;
     }
     Ok(())
@@ -123,14 +112,14 @@ pub struct Checked {
 
 /// Recomputes a log's chain. Unlike AURA, it refuses a row without a hash, and a wrong `prev_hash`.
 pub fn verify(log: impl BufRead) -> io::Result<Checked> {
-    let (mut checked, mut previous) = (Checked::default(), None::<String>);
+    let mut checked = Checked::default();
+    let mut previous = None::<String>;
     for (number, line) in log.lines().enumerate() {
         let line = line?;
-        let Some(line) =
-            Some(line.trim_start_matches('\u{feff}').trim()).filter(|line| !line.is_empty())
-        else {
+        let line = line.trim_start_matches('\u{feff}').trim();
+        if line.is_empty() {
             continue;
-        };
+        }
         let mut check = || {
             let row: Row = serde_json::from_str(line)
                 .map_err(|error| format!("it is not a JSON object: {error}"))?;
@@ -139,20 +128,19 @@ pub fn verify(log: impl BufRead) -> io::Result<Checked> {
             };
             let hash = text("content_hash").ok_or("it has no hash, so it was put in")?;
             if text("prev_hash") != previous {
-                return Err(
-                    "it does not follow the event before, so one was removed, moved or put in"
-                        .to_owned(),
-                );
-            } else if content_hash(&row, previous.as_deref()).map_err(|error| error.to_string())?
-                != hash
-            {
+                let why =
+                    "it does not follow the event before, so one was removed, moved or put in";
+                return Err(why.to_owned());
+            }
+            let expected = content_hash(&row, previous.as_deref());
+            if expected.map_err(|error| error.to_string())? != hash {
                 return Err("it does not match its hash, so it was edited".to_owned());
             }
             previous = Some(hash);
             Ok(text("kind").as_deref() == Some("session.close"))
         };
         match check() {
-            Ok(is_closed) => (checked.events, checked.is_closed) = (checked.events + 1, is_closed),
+            Ok(is_closed) => checked = Checked { events: checked.events + 1, is_closed, ..checked },
             Err(cause) => return Ok(Checked { problem: Some((number + 1, cause)), ..checked }),
         }
     }

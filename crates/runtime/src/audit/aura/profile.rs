@@ -34,23 +34,20 @@ fn is_empty(value: &Value) -> bool {
 fn translate(rule: &Value) -> Result<Option<Value>, String> {
     let kind = either(rule, ["type", "kind"]).as_str().ok_or("a rule needs a `type`")?;
     // AURA takes a rule with a misspelt key for one that limits nothing.
-    let given = |keys: [&str; 2]| {
+    let required = |keys: [&str; 2]| {
+        if keys.iter().any(|key| !rule[key].is_null()) {
+            return Ok(either(rule, keys));
+        }
         let written = rule.as_object().into_iter().flatten().map(|(key, _)| format!("`{key}`"));
-        let has = keys.iter().any(|key| !rule[key].is_null()).then(|| either(rule, keys));
-        has.ok_or_else(|| {
-            format!(
-                "this rule needs a value for `{}`, and has {}",
-                keys[0],
-                written.collect::<Vec<_>>().join(", ")
-            )
-        })
+        let written = written.collect::<Vec<_>>().join(", ");
+        Err(format!("this rule needs a value for `{}`, and has {written}", keys[0]))
     };
     // AURA's names are exact, and `match` would take them for globs.
     let on_tools = |other_key, level, spares_listed, message, next| {
-        let tools = given(["tools", other_key])?;
-        if !tools.is_null()
-            && !tools.as_array().is_some_and(|tools| tools.iter().all(Value::is_string))
-        {
+        let tools = required(["tools", other_key])?;
+        if tools.is_null() {
+            return Ok(None);
+        } else if !tools.as_array().is_some_and(|tools| tools.iter().all(Value::is_string)) {
             return Err("`tools` must be a list of names".to_owned());
         }
         let listed = |tool: &Value| json!({ "tool": tool });
@@ -67,27 +64,20 @@ fn translate(rule: &Value) -> Result<Option<Value>, String> {
                 r#"{tools}.some(|name| event.tool == name || (event.tool.starts_with("mcp__") && event.tool.ends_with("__" + name)))"#
             )
         };
-        Ok((!tools.is_null()).then(|| {
-            json!({
-                "hook": "tool_call", "level": level, "when": when,
-                "message": format!("{message}: {{{{ event.tool }}}}."), "next": next,
-                "examples": { "fires": [listed(&fires)], "passes": [listed(&passes)] },
-            })
-        }))
+        Ok(Some(json!({
+            "hook": "tool_call", "level": level, "when": when,
+            "message": format!("{message}: {{{{ event.tool }}}}."), "next": next,
+            "examples": { "fires": [listed(&fires)], "passes": [listed(&passes)] },
+        })))
     };
     const REPORT_IT: &str = "Do the work another way, or tell the person why it is needed.";
+    const WAIT: &str = "Say what the call is for, and wait for the answer.";
     match kind {
         "allow_tools" => on_tools("allow", "deny", true, "Tool not allowed", REPORT_IT),
         "deny_tools" => on_tools("deny", "deny", false, "Tool denied", REPORT_IT),
-        "confirm_before" => on_tools(
-            "actions",
-            "ask",
-            false,
-            "Approval required before",
-            "Say what the call is for, and wait for the answer.",
-        ),
+        "confirm_before" => on_tools("actions", "ask", false, "Approval required before", WAIT),
         "max_tokens_per_step" => {
-            let written = given(["limit", "max"])?;
+            let written = required(["limit", "max"])?;
             let limit = written
                 .as_f64()
                 .or(written.as_str().and_then(|text| text.trim().parse().ok()))
@@ -103,11 +93,9 @@ fn translate(rule: &Value) -> Result<Option<Value>, String> {
                 })
             }))
         }
-        other => Err(format!(
-            "`{other}` is not one of {}{}",
-            TYPES.join(", "),
-            did_you_mean(other, TYPES)
-        )),
+        _ => {
+            Err(format!("`{kind}` is not one of {}{}", TYPES.join(", "), did_you_mean(kind, TYPES)))
+        }
     }
 }
 
@@ -118,19 +106,14 @@ pub fn import(source: &SourceFile) -> Result<Imported, Problem> {
     let rules = profile["rules"].as_array().ok_or_else(|| {
         source.problem(&[Step::Key("rules")], "a profile needs a list of `rules`")
     })?;
-    let name = ["agent_ref", "name", "aura_id"]
-        .into_iter()
-        .find_map(|key| profile[key].as_str())
-        .unwrap_or("profile");
+    let names = ["agent_ref", "name", "aura_id"];
+    let name = names.into_iter().find_map(|key| profile[key].as_str()).unwrap_or("profile");
     let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let id = ["aura"].into_iter().chain(words).collect::<Vec<_>>().join("-").to_lowercase();
     let mut items = Vec::new();
     for (item, rule) in rules.iter().enumerate() {
-        let Some(keys) = translate(rule)
-            .map_err(|why| source.problem(&[Step::Key("rules"), Step::Item(item)], why))?
-        else {
-            continue;
-        };
+        let locate = |why| source.problem(&[Step::Key("rules"), Step::Item(item)], why);
+        let Some(keys) = translate(rule).map_err(locate)? else { continue };
         let kind = either(rule, ["type", "kind"]).as_str().unwrap_or_default().replace('_', "-");
         let lines = ["hook", "level", "when", "message", "next", "examples"]
             .into_iter()
@@ -144,10 +127,6 @@ pub fn import(source: &SourceFile) -> Result<Imported, Problem> {
         "id: {id}\ntitle: {title}\nprinciples: [boundary-refusal]\nanti_patterns:\n{}",
         items.concat()
     );
-    Ok(Imported {
-        id,
-        text,
-        rules: items.len(),
-        left_out: NOT_IMPORTED.into_iter().filter(|key| !is_empty(&profile[key])).collect(),
-    })
+    let left_out = NOT_IMPORTED.into_iter().filter(|key| !is_empty(&profile[key])).collect();
+    Ok(Imported { id, text, rules: items.len(), left_out })
 }

@@ -13,7 +13,7 @@ use snaffle::Runtime;
 use snaffle::audit::{Restored, aura};
 use snaffle_event::text::counted;
 
-use super::{Outcome, duration, existing_path, output};
+use super::{Outcome, chosen_session, duration, existing_path, output};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -93,14 +93,6 @@ enum Format {
     Otlp,
 }
 
-/// The session that is named, or else the latest of the current project.
-pub(super) fn chosen(runtime: &Runtime, session: Option<&str>) -> anyhow::Result<String> {
-    match session {
-        Some(session) => Ok(session.to_owned()),
-        None => runtime.latest_session(Path::new("."))?.context("this project has no session yet"),
-    }
-}
-
 pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Verify(options) => return verify::run(options, out),
@@ -111,28 +103,20 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
         Command::Export(options) => export(options)?,
         Command::Backup { file } => {
             output::busy("Copying", || Runtime::open()?.back_up(file))?;
-            writeln!(
-                out,
-                "Backed up to {}. `snaffle audit restore` brings it back.",
-                file.display()
-            )?;
+            let file = file.display();
+            writeln!(out, "Backed up to {file}. `snaffle audit restore` brings it back.")?;
         }
         Command::Restore { file } => return restore(file, out),
         Command::Prune { older_than, json } => {
             let runtime = Runtime::open()?;
-            let age = older_than
-                .or(runtime.retention())
-                .context("give --older-than, or set `retention` in runtime.yaml")?;
+            let age = older_than.or(runtime.retention());
+            let age = age.context("give --older-than, or set `retention` in runtime.yaml")?;
             let pruned = output::busy("Pruning", || runtime.prune_and_shrink(age))?;
             if *json {
                 output::json(out, &pruned)?;
             } else {
-                writeln!(
-                    out,
-                    "Pruned {} of {}.",
-                    counted(pruned.records, "record"),
-                    counted(pruned.sessions, "session")
-                )?;
+                let records = counted(pruned.records, "record");
+                writeln!(out, "Pruned {records} of {}.", counted(pruned.sessions, "session"))?;
                 for session in &pruned.kept {
                     writeln!(out, "Kept {}, which does not verify.", output::printable(session))?;
                 }
@@ -163,24 +147,24 @@ fn restore(file: &Path, out: &mut dyn Write) -> Outcome {
 
 /// The bytes go out as they are, since a filter for colours would break their hashes.
 fn export(Export { sessions, format }: &Export) -> anyhow::Result<()> {
-    let (runtime, out) = (Runtime::open()?, &mut BufWriter::new(std::io::stdout().lock()));
+    let runtime = Runtime::open()?;
+    let out = &mut BufWriter::new(std::io::stdout().lock());
     match (format, &sessions[..]) {
         (Format::Jsonl | Format::Bundle, _) => {
             runtime.export::<anyhow::Error>(sessions, *format == Format::Bundle, out)?
         }
         (Format::Aura, [_, _, ..]) => bail!("an AURA log holds one session"),
-        (Format::Aura, _) => aura::export(
-            &runtime.records_of(&chosen(&runtime, sessions.first().map(String::as_str))?)?,
-            out,
-        )?,
+        (Format::Aura, _) => {
+            let session = chosen_session(&runtime, sessions.first().map(String::as_str))?;
+            aura::export(&runtime.records_of(&session)?, out)?;
+        }
         #[cfg(feature = "otlp")]
         (Format::Otlp, _) => runtime.records::<anyhow::Error>(|record| {
             use snaffle::audit::otlp;
-            let is_wanted = sessions.is_empty() || sessions.contains(&record.observation.session);
-            Ok(is_wanted
-                .then(|| output::json(out, &otlp::request(vec![otlp::span(&record)])))
-                .transpose()
-                .map(drop)?)
+            if sessions.is_empty() || sessions.contains(&record.observation.session) {
+                output::json(out, &otlp::request(vec![otlp::span(&record)]))?;
+            }
+            Ok(())
         })?,
     }
     Ok(out.flush()?)

@@ -4,71 +4,46 @@ use std::io::Write;
 
 use serde_json::Value;
 use snaffle::Runtime;
-use snaffle::audit::{Conformance, Deed, Visit, compare};
+use snaffle::audit::{Conformance, NotedEvent, Phases, Receipt, Visit, compare};
 use snaffle_event::text::{counted, grouped, one_line};
 
-use crate::cli::Outcome;
 use crate::cli::output::{self, BOLD, printable};
+use crate::cli::{Outcome, chosen_session};
 
 pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write) -> Outcome {
     let runtime = Runtime::open()?;
-    let receipt = runtime.receipt(&super::chosen(&runtime, session)?)?;
+    let receipt = runtime.receipt(&chosen_session(&runtime, session)?)?;
     let is_fine = receipt.verdict != Conformance::Fail;
     if as_json {
         return Ok(output::json(out, &receipt).map(|()| is_fine)?);
     }
-    let (identity, counts) = (&receipt.identity, &receipt.counts);
-    let operator = identity
-        .operator
-        .as_ref()
-        .map(|person| format!(", for {} at {}", person.name, person.issuer));
-    writeln!(
-        out,
-        "{BOLD}Session {}: {}{BOLD:#}",
-        one_line(&receipt.session, 120),
-        receipt.verdict
-    )?;
+    let Receipt { session, verdict, identity, counts, project, .. } = &receipt;
+    writeln!(out, "{BOLD}Session {}: {verdict}{BOLD:#}", one_line(session, 120))?;
+    let mut agent = format!("Agent {} ({})", identity.agent_ref, identity.id);
+    if let Some(person) = &identity.operator {
+        agent += &format!(", for {} at {}", person.name, person.issuer);
+    }
+    let events = counted(counts["events"], "event");
+    let calls = counted(counts["calls"], "call");
+    let [denied, asked, warned] = ["deny", "ask", "warn"].map(|decision| counts[decision]);
+    let holds =
+        if receipt.is_intact { "holds" } else { "does not hold; see `snaffle audit verify`" };
     let mut lines = vec![
-        format!(
-            "Agent {} ({}){}, in {}",
-            identity.agent_ref,
-            identity.id,
-            operator.unwrap_or_default(),
-            receipt.project
-        ),
+        format!("{agent}, in {project}"),
         format!("From {} to {}", receipt.began, receipt.ended),
-        format!(
-            "{} and {}: {} denied, {} asked, {} warned",
-            counted(counts["events"], "event"),
-            counted(counts["calls"], "call"),
-            counts["deny"],
-            counts["ask"],
-            counts["warn"]
-        ),
-        format!(
-            "The record {}",
-            if receipt.is_intact { "holds" } else { "does not hold; see `snaffle audit verify`" }
-        ),
+        format!("{events} and {calls}: {denied} denied, {asked} asked, {warned} warned"),
+        format!("The record {holds}"),
     ];
-    lines.extend(
-        receipt
-            .policies
-            .iter()
-            .map(|policy| format!("Policy {}, from event {}", policy.hash, policy.index)),
-    );
-    if let Some(phases) = &receipt.phases {
+    for policy in &receipt.policies {
+        lines.push(format!("Policy {}, from event {}", policy.hash, policy.index));
+    }
+    if let Some(Phases { workflow, declared, observed }) = &receipt.phases {
         let visit = |visit: &Visit| {
             format!("{}{}", visit.phase, if visit.is_in_order { "" } else { " (out of order)" })
         };
-        lines.push(format!(
-            "Phases declared by {}: {}",
-            phases.workflow,
-            phases.declared.join(", ")
-        ));
-        lines.push(format!(
-            "Phases observed: {}",
-            phases.observed.iter().map(visit).collect::<Vec<_>>().join(", ")
-        ));
+        let observed: Vec<_> = observed.iter().map(visit).collect();
+        lines.push(format!("Phases declared by {workflow}: {}", declared.join(", ")));
+        lines.push(format!("Phases observed: {}", observed.join(", ")));
     }
     lines.iter().try_for_each(|line| writeln!(out, "  {}", one_line(line, 300)))?;
 
@@ -81,15 +56,15 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write)
     });
     output::table(out, ["Rule", "declared", "findings", "ran despite it"], rows)?;
     writeln!(out, "\n{} never fired.", counted(kept.len() as u64, "declared rule"))?;
-    for (title, deeds) in [
+    for (title, noted) in [
         ("Ran despite a denial", &receipt.ran_despite_denial),
         ("Stops let through at the cap", &receipt.unmet_gates),
         ("People, watches and goals", &receipt.interventions),
     ] {
-        let row = |Deed { index, action, rules }: &Deed| {
+        let row = |NotedEvent { index, action, rules }: &NotedEvent| {
             [one_line(action, 90), index.to_string(), printable(&rules.join(", "))]
         };
-        output::table(out, [title, "event", ""], deeds.iter().map(row))?;
+        output::table(out, [title, "event", ""], noted.iter().map(row))?;
     }
     Ok(is_fine)
 }
@@ -107,7 +82,7 @@ pub(super) fn comparison(
     let cell = |value: &Value| one_line(&value.to_string().replace(['"', '[', ']'], ""), 36);
     let row =
         |name: &str, sides: &Value| [one_line(name, 70), cell(&sides["a"]), cell(&sides["b"])];
-    let (a, b) = (one_line(a, 40), one_line(b, 40));
+    let [a, b] = [a, b].map(|session| one_line(session, 40));
     let facts = [
         ("verdict", "verdict"),
         ("the record holds", "is_intact"),
@@ -122,11 +97,8 @@ pub(super) fn comparison(
         ("Findings that differ", "findings"),
         ("Levels that differ", "levels"),
     ] {
-        output::table(
-            out,
-            [title, &a, &b],
-            compared[key].as_object().into_iter().flatten().map(|(name, sides)| row(name, sides)),
-        )?;
+        let rows = compared[key].as_object().into_iter().flatten();
+        output::table(out, [title, &a, &b], rows.map(|(name, sides)| row(name, sides)))?;
     }
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! `snaffle audit verify` and `accept`.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use snaffle::Runtime;
 use snaffle::audit::{self, Break, PublicKey, aura};
 use snaffle_event::text::{counted, grouped};
 
+use crate::cli::files::open_or_stdin;
 use crate::cli::output::{self, printable};
 use crate::cli::{Outcome, existing_path};
 
@@ -39,10 +39,10 @@ fn list(breaks: &[Break], mark: &str, out: &mut dyn Write) -> io::Result<()> {
     for Break { session, position, cause } in breaks.iter().take(BREAKS_SHOWN) {
         writeln!(out, "{mark}session {}, record {position}: {cause}", printable(session))?;
     }
-    breaks
-        .get(BREAKS_SHOWN..)
-        .filter(|rest| !rest.is_empty())
-        .map_or(Ok(()), |rest| writeln!(out, "and {} more, which --json lists", rest.len()))
+    if breaks.len() > BREAKS_SHOWN {
+        writeln!(out, "and {} more, which --json lists", breaks.len() - BREAKS_SHOWN)?;
+    }
+    Ok(())
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
@@ -54,16 +54,18 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         Runtime::open()?.verify(options.session.as_deref(), &options.key)
     })?;
     let chains = &audit.chains;
-    if let Some(session) = options.session.as_ref().filter(|_| *chains == Default::default()) {
+    if let Some(session) = &options.session
+        && *chains == Default::default()
+    {
         return Err(snaffle::Error::NoSession(session.clone()).into());
     } else if options.json {
         return Ok(output::json(out, &audit).map(|()| audit.ok)?);
     }
     list(&chains.breaks, "", out)?;
     list(&chains.accepted, "accepted: ", out)?;
-    audit.altered_policies.iter().try_for_each(|hash| {
-        writeln!(out, "the stored text of the policy {} was changed", printable(hash))
-    })?;
+    for hash in &audit.altered_policies {
+        writeln!(out, "the stored text of the policy {} was changed", printable(hash))?;
+    }
     if audit.counts_agree == Some(false) {
         writeln!(out, "the report's counters differ from a recount of the records")?;
     }
@@ -88,16 +90,13 @@ fn sum_up(records: u64, sessions: u64, verdict: &str, out: &mut dyn Write) -> io
 }
 
 fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
-    let source: Box<dyn Read> =
-        if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
-    let (mut rest, mut first) = (BufReader::new(source), Vec::new());
+    let mut rest = BufReader::new(open_or_stdin(file)?);
+    let mut first = Vec::new();
     while first.trim_ascii().is_empty() && rest.read_until(b'\n', &mut first)? > 0 {}
     let whole = first.as_slice().chain(rest);
     if audit::is_bundle(&first) {
-        ensure!(
-            !options.key.is_empty(),
-            "give --key, with what `snaffle audit key` prints where it was made"
-        );
+        let hint = "give --key, with what `snaffle audit key` prints where it was made";
+        ensure!(!options.key.is_empty(), hint);
         let bundle = audit::verify_bundle(whole, &options.key)?;
         if options.json {
             return Ok(output::json(out, &bundle).map(|()| bundle.ok)?);
@@ -123,11 +122,8 @@ fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
         _ if options.json => output::json(out, &log)?,
         Some((line, cause)) => writeln!(out, "line {line}: {}", printable(cause))?,
         None => {
-            let end = if log.is_closed {
-                ""
-            } else {
-                " It has no `session.close`, so its tail may have been cut."
-            };
+            let open_end = " It has no `session.close`, so its tail may have been cut.";
+            let end = if log.is_closed { "" } else { open_end };
             writeln!(out, "{} of AURA's: the chain holds.{end}", counted(log.events, "event"))?;
         }
     }
@@ -142,9 +138,6 @@ pub(super) fn accept(out: &mut dyn Write) -> anyhow::Result<()> {
     }
     runtime.accept(&breaks)?;
     list(&breaks, "accepted: ", out)?;
-    Ok(writeln!(
-        out,
-        "Accepted {}. `snaffle audit verify` will go on listing each.",
-        counted(breaks.len() as u64, "break")
-    )?)
+    let breaks = counted(breaks.len() as u64, "break");
+    Ok(writeln!(out, "Accepted {breaks}. `snaffle audit verify` will go on listing each.")?)
 }

@@ -22,7 +22,7 @@ impl<'a> Agent<'a> {
         Self { runtime, project, out }
     }
 
-    pub(super) fn scene(&mut self, title: &str) -> Result<()> {
+    pub(super) fn heading(&mut self, title: &str) -> Result<()> {
         Ok(writeln!(self.out, "\n{BOLD}{title}{BOLD:#}")?)
     }
 
@@ -37,29 +37,22 @@ impl<'a> Agent<'a> {
         self.call("cargo test", "Bash", json!({ "command": "cargo test --quiet --offline" }))?;
         // The toolchain that built this program works even where rustup cannot find its own home.
         let toolchain = Path::new(env!("CARGO")).parent().map(Path::to_owned);
-        let path = env::join_paths(
-            toolchain.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())),
-        )?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths(toolchain.into_iter().chain(env::split_paths(&path)))?;
         let run = Command::new("cargo")
             .args(["test", "--quiet", "--offline"])
             .current_dir(self.project)
             .env("CARGO_HOME", self.project.with_file_name("cargo"))
-            .envs([
-                ("PATH", path),
-                ("CARGO_TARGET_DIR", "target".into()),
-                ("RUST_BACKTRACE", "0".into()),
-            ])
+            .env("PATH", path)
+            .envs([("CARGO_TARGET_DIR", "target"), ("RUST_BACKTRACE", "0")])
             .output()
             .context("the demo runs `cargo test`, and cargo could not be started")?;
         let output = String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned();
         let summary = output.lines().find(|line| line.starts_with("test result"));
         let summary =
             summary.with_context(|| format!("the demo's project did not build:\n{output}"))?;
-        writeln!(
-            self.out,
-            "           {DIM}{}{DIM:#}",
-            summary.split("; 0 ignored").next().unwrap_or(summary)
-        )?;
+        let counts = summary.split("; 0 ignored").next().unwrap_or(summary);
+        writeln!(self.out, "           {DIM}{counts}{DIM:#}")?;
         self.finish(output, run.status.code().unwrap_or(1))?;
         Ok(run.status.success())
     }
@@ -91,13 +84,8 @@ impl<'a> Agent<'a> {
     }
 
     fn finish(&mut self, output: String, exit_code: i32) -> Result<()> {
-        self.send(EventBody::ToolResult {
-            id: None,
-            output,
-            ok: None,
-            exit_code: Some(exit_code.into()),
-        })
-        .map(drop)
+        let exit_code = Some(exit_code.into());
+        self.send(EventBody::ToolResult { id: None, output, ok: None, exit_code }).map(drop)
     }
 
     fn send(&mut self, body: EventBody) -> Result<Decision> {
@@ -109,14 +97,10 @@ impl<'a> Agent<'a> {
             Decision::Allow => "snaffle".to_owned(),
             decision => format!("{style}{:7}{style:#}", decision.name().to_uppercase()),
         };
-        for line in printable(&verdict.for_agent().unwrap_or_default())
-            .lines()
-            .filter(|line| !line.is_empty())
-        {
-            for line in wrapped(line) {
-                writeln!(self.out, "  {label}  {line}")?;
-                label = " ".repeat(7);
-            }
+        let text = printable(&verdict.for_agent().unwrap_or_default());
+        for line in text.lines().filter(|line| !line.is_empty()).flat_map(wrapped) {
+            writeln!(self.out, "  {label}  {line}")?;
+            label = " ".repeat(7);
         }
         Ok(verdict.decision)
     }

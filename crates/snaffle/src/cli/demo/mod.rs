@@ -5,13 +5,13 @@ mod agent;
 use std::fs;
 use std::io::Write;
 
+use agent::Agent;
 use anyhow::ensure;
 use clap::Args;
 use snaffle::{Decision, Runtime};
 
 use super::output::BOLD;
 use super::{Outcome, report, serve};
-use agent::Agent;
 
 const FILES: [(&str, &str); 4] = [
     (
@@ -47,47 +47,38 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         fs::write(file, text)?;
     }
     let runtime = Runtime::builder().ledger(scratch.path().join("ledger.db")).build();
-    writeln!(
-        out,
-        "A scripted agent gets a real project with a real bug, in {}.",
-        project.display()
-    )?;
+    let folder = project.display();
+    writeln!(out, "A scripted agent gets a real project with a real bug, in {folder}.")?;
     writeln!(out, "Each step goes through Snaffle. Your own ledger and policy are not used.")?;
 
     let mut agent = Agent::new(&runtime, &project, out);
     agent.prompt("Big orders are charged the wrong amount. Fix it.")?;
 
-    agent.scene("1. The check fails, and Snaffle traces the failure")?;
+    agent.heading("1. The check fails, and Snaffle traces the failure")?;
     ensure!(!agent.run_tests()?, "the demo's test passed although its bug is in place");
 
-    agent.scene("2. The agent guesses at a fix without looking")?;
+    agent.heading("2. The agent guesses at a fix without looking")?;
     let guess =
         agent.edit("src/lib.rs", "subtotal - discount::amount(subtotal)", "subtotal - 1000")?;
     ensure!(guess == Decision::Deny, "the blind fix was not denied");
 
-    agent.scene("3. It investigates, and finds the cause in another file")?;
+    agent.heading("3. It investigates, and finds the cause in another file")?;
     for file in ["tests/checkout.rs", "src/lib.rs", "src/discount.rs"] {
         agent.read(file)?;
     }
 
-    agent.scene("4. Now its fix goes through")?;
-    ensure!(
-        !agent.edit("src/discount.rs", "subtotal > BULK_ORDER", "subtotal >= BULK_ORDER")?.blocks(),
-        "the informed fix was blocked"
-    );
+    agent.heading("4. Now its fix goes through")?;
+    let fix = agent.edit("src/discount.rs", "subtotal > BULK_ORDER", "subtotal >= BULK_ORDER")?;
+    ensure!(!fix.blocks(), "the informed fix was blocked");
 
-    agent.scene("5. It says \"done\" without checking")?;
-    ensure!(
-        agent.stop("Fixed the discount threshold.")? == Decision::Deny,
-        "the early stop was not denied"
-    );
+    agent.heading("5. It says \"done\" without checking")?;
+    let early = agent.stop("Fixed the discount threshold.")?;
+    ensure!(early == Decision::Deny, "the early stop was not denied");
 
-    agent.scene("6. The check passes, and it may stop")?;
+    agent.heading("6. The check passes, and it may stop")?;
     ensure!(agent.run_tests()?, "the demo's test still fails after the fix");
-    ensure!(
-        !agent.stop("An order of exactly 100.00 missed its discount. The tests pass.")?.blocks(),
-        "the verified stop was blocked"
-    );
+    let verified = agent.stop("An order of exactly 100.00 missed its discount. The tests pass.")?;
+    ensure!(!verified.blocks(), "the verified stop was blocked");
 
     writeln!(out, "\n{BOLD}The report{BOLD:#}\n")?;
     report::print(&runtime.report(&project)?, out)?;

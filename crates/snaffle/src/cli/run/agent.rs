@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::mem::replace;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -58,48 +59,32 @@ impl Agent<'_> {
         let errors = tempfile::tempfile_in(folder)?;
         let words = self.command.iter().map(|word| if word == "{prompt}" { prompt } else { word });
         let mut tether = Command::new(env::current_exe()?);
-        tether
-            .arg("tether")
-            .arg(&input)
-            .arg("--")
-            .args(words)
-            .current_dir(self.root)
-            .envs(self.variables);
+        tether.arg("tether").arg(&input).arg("--").args(words);
+        tether.current_dir(self.root).envs(self.variables);
         tether.stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         let mut child = spawn_group(tether)?;
-        let size = || {
-            [&output, &errors]
-                .iter()
-                .filter_map(|file| file.metadata().ok())
-                .map(|data| data.len())
-                .sum::<u64>()
-        };
-        let (started, mut active, mut seen, mut files) =
-            (Instant::now(), Instant::now(), 0, state());
+        let size = |file: &File| file.metadata().map_or(0, |data| data.len());
+        let started = Instant::now();
+        let mut active = started;
+        let mut printed = 0;
+        let mut files = state();
+        let Watchdogs { idle, timeout } = watchdogs;
         let fault = loop {
             if let Some(status) = child.try_wait()? {
                 let errors = tail(&errors)?;
-                break (!status.success()).then(|| {
-                    format!(
-                        "the agent failed: {}",
-                        last_line(&self.secrets.redact(&errors, Scope::Likely))
-                    )
-                });
+                let why = || last_line(&self.secrets.redact(&errors, Scope::Likely));
+                break (!status.success()).then(|| format!("the agent failed: {}", why()));
             }
-            // Some agents print nothing until they are done.
-            let is_silent = active.elapsed() >= watchdogs.idle;
-            if std::mem::replace(&mut seen, size()) != seen
-                || (is_silent && std::mem::replace(&mut files, state()) != files)
-            {
+            let is_silent = active.elapsed() >= idle;
+            let has_printed = replace(&mut printed, size(&output) + size(&errors)) != printed;
+            // Some agents print nothing until they are done, so a changed file counts too.
+            if has_printed || (is_silent && replace(&mut files, state()) != files) {
                 active = Instant::now();
             } else if is_silent {
-                break Some(format!("the agent was idle for {:?}", watchdogs.idle));
+                break Some(format!("the agent was idle for {idle:?}"));
             }
-            if started.elapsed() >= watchdogs.timeout || seen > MAX_LOG_BYTES {
-                break Some(format!(
-                    "the agent took over {:?}, or printed over 1 GiB",
-                    watchdogs.timeout
-                ));
+            if started.elapsed() >= timeout || printed > MAX_LOG_BYTES {
+                break Some(format!("the agent took over {timeout:?}, or printed over 1 GiB"));
             }
             thread::sleep(POLL);
         };
@@ -122,8 +107,10 @@ fn tail(mut file: &File) -> io::Result<String> {
     file.take(MAX_ANSWER_BYTES).read_to_end(&mut bytes)?;
     let text = String::from_utf8_lossy(&bytes);
     // Half a line could hold a secret without its label.
-    let whole_lines = text.split_once('\n').filter(|_| skipped > 0).map(|(_, rest)| rest);
-    Ok(whole_lines.unwrap_or(&text).to_owned())
+    match text.split_once('\n') {
+        Some((_, whole_lines)) if skipped > 0 => Ok(whole_lines.to_owned()),
+        _ => Ok(text.into_owned()),
+    }
 }
 
 fn last_line(text: &str) -> String {

@@ -5,7 +5,7 @@ mod progress;
 mod prompt;
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -13,16 +13,16 @@ use agent::{Agent, Watchdogs};
 pub(super) use agent::{TetherOptions, tether};
 use anyhow::{Context, bail};
 use clap::Args;
-use progress::{Caps, Found, Progress, Step};
+use progress::{Caps, Progress, Step, StepResult};
 use serde_json::json;
 use snaffle::plans::{self, Format};
-use snaffle::{Audit, By, Error, Event, EventBody, Folders, Observed, Project, Runtime};
+use snaffle::{Audit, By, Error, Event, EventBody, Folders, Observed, Runtime};
 use snaffle_engine::secrets::{Scope, Secrets};
 use snaffle_event::FileKind;
 use snaffle_event::text::{counted, fingerprint};
 
 use super::output::{self, BOLD, DIM, printable};
-use super::{Outcome, Person, PolicyOptions};
+use super::{Outcome, Person, PolicyOptions, current_project};
 
 const RECORD: &str = "run_progress";
 
@@ -79,19 +79,20 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if lock.try_lock().is_err() {
         bail!("a run of this goal is already under way");
     }
-    let mut progress =
-        run.recorded()?.filter(|_| !options.restart).map(Progress::resumed).unwrap_or_default();
+    let mut progress = match run.recorded()? {
+        Some(progress) if !options.restart => progress.resumed(),
+        _ => Progress::default(),
+    };
     while progress.end.is_none() {
         if progress.step == Step::Plan && progress.plan.is_none() {
             progress.plan = Some(super::plan::dated(&run.root, "docs/plans", &options.goal, ".md"));
         }
-        let (step, started, number) = (progress.step, Instant::now(), run.record(&progress)?);
+        let Progress { step, plans, rounds, .. } = progress;
+        let started = Instant::now();
+        let number = run.record(&progress)?;
         if !options.json {
-            let round = if progress.plan.is_some() && step != Step::Plan {
-                format!(" (plan {}, round {})", progress.plans, progress.rounds)
-            } else {
-                String::new()
-            };
+            let has_round = progress.plan.is_some() && step != Step::Plan;
+            let round = if has_round { &format!(" (plan {plans}, round {rounds})") } else { "" };
             writeln!(out, "{BOLD}{step}{BOLD:#}{round}")?;
         }
         let found = run.take(&mut progress, run.logs.join(format!("{number}-{step}")))?;
@@ -120,21 +121,20 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 
 fn show(
     step: Step,
-    found: &Found,
+    found: &StepResult,
     seconds: u64,
     as_json: bool,
     out: &mut dyn Write,
-) -> std::io::Result<()> {
+) -> io::Result<()> {
     let (result, details) = match found {
-        Found::Fine => ("done", &[][..]),
-        Found::Wanting(remaining) => ("work remains", &remaining[..]),
-        Found::Unusable(why) => ("of no use", std::slice::from_ref(why)),
+        StepResult::Fine => ("done", &[][..]),
+        StepResult::Wanting(remaining) => ("work remains", &remaining[..]),
+        StepResult::Unusable(why) => ("of no use", std::slice::from_ref(why)),
     };
     if as_json {
-        return output::json(
-            out,
-            &json!({ "step": step, "result": result, "details": details, "seconds": seconds }),
-        );
+        let line =
+            json!({ "step": step, "result": result, "details": details, "seconds": seconds });
+        return output::json(out, &line);
     }
     writeln!(out, "  {result} {DIM}after {seconds} s{DIM:#}")?;
     details.iter().try_for_each(|detail| writeln!(out, "  - {}", printable(detail)))
@@ -142,12 +142,10 @@ fn show(
 
 impl<'a> Run<'a> {
     fn new(options: &'a Options) -> anyhow::Result<Self> {
-        let root = Project::at(Path::new(".")).root;
+        let root = current_project().root;
         let session = plans::own_session("run", &format!("{root} {}", options.goal));
-        let logs = Folders::of_user()?
-            .data
-            .join("runs")
-            .join(session.rsplit(':').next().unwrap_or_default());
+        let id = session.rsplit(':').next().unwrap_or_default();
+        let logs = Folders::of_user()?.data.join("runs").join(id);
         let policy = PolicyOptions::default().compile()?.policy;
         let goal = policy.secrets.redact(&options.goal, Scope::Likely);
         snaffle_ledger::write_private(&logs.join("goal"), goal.as_bytes())
@@ -182,22 +180,19 @@ impl<'a> Run<'a> {
             Observed::Custom { name, payload } if name == RECORD => Some(payload.clone()),
             _ => None,
         });
-        last.map(serde_json::from_value)
-            .transpose()
-            .context("the run's record cannot be read; give --restart")
+        let progress = last.map(serde_json::from_value).transpose();
+        progress.context("the run's record cannot be read; give --restart")
     }
 
     /// Gives a number that no earlier step of this goal has had.
     fn record(&self, progress: &Progress) -> anyhow::Result<i64> {
         let body = EventBody::Custom { name: RECORD.into(), payload: json!(progress) };
-        let event = Event {
-            cwd: Some(self.root.to_string_lossy().into_owned()),
-            ..Event::new(&self.session, body)
-        };
+        let cwd = Some(self.root.to_string_lossy().into_owned());
+        let event = Event { cwd, ..Event::new(&self.session, body) };
         Ok(self.runtime.try_handle(&event, None)?.record.observation.time)
     }
 
-    fn take(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<Found> {
+    fn take(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<StepResult> {
         let plan = progress.plan.clone();
         match (progress.step, plan.as_deref()) {
             (Step::Check, plan) => self.check(plan, &progress.evidence),
@@ -205,16 +200,19 @@ impl<'a> Run<'a> {
             // An audit would be wasted on a plan that itself says that it is not done.
             (Step::ClosureAudit, Some(plan)) => match self.obstacles(plan)? {
                 obstacles if obstacles.is_empty() => self.audit(progress, log),
-                obstacles => Ok(Found::Wanting(obstacles)),
+                obstacles => Ok(StepResult::Wanting(obstacles)),
             },
             (Step::Plan, Some(plan)) => {
                 fs::create_dir_all(plan.parent().unwrap_or(&self.root))?;
-                self.ask(&self.options.agent, progress, log)?
-                    .map_or_else(|why| Ok(Found::Unusable(why)), |_| self.accept(plan))
+                match self.ask(&self.options.agent, progress, log)? {
+                    Ok(_) => self.accept(plan),
+                    Err(why) => Ok(StepResult::Unusable(why)),
+                }
             }
-            _ => Ok(self
-                .ask(&self.options.agent, progress, log)?
-                .map_or_else(Found::Unusable, |_| Found::Fine)),
+            _ => match self.ask(&self.options.agent, progress, log)? {
+                Ok(_) => Ok(StepResult::Fine),
+                Err(why) => Ok(StepResult::Unusable(why)),
+            },
         }
     }
 
@@ -229,99 +227,87 @@ impl<'a> Run<'a> {
             ("SNAFFLE_PLAN", progress.plan.clone().unwrap_or_default().into()),
         ];
         let agent = Agent { command, root: &self.root, variables, log, secrets: &self.secrets };
-        agent.run(&prompt::of(progress, &self.options.goal), self.options.watchdogs, || {
-            self.files(|_| true)
-        })
+        let prompt = prompt::of(progress, &self.options.goal);
+        agent.run(&prompt, self.options.watchdogs, || self.files(|_| true))
     }
 
     /// An auditor that changes the work has become one of its authors, so its word does not count.
-    fn audit(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<Found> {
+    fn audit(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<StepResult> {
         let work = || self.files(|kind| kind.is_code() || kind == FileKind::Config);
         let before = work();
         Ok(match self.ask(&self.auditor, progress, log)? {
-            Err(why) => Found::Unusable(why),
+            Err(why) => StepResult::Unusable(why),
             Ok(_) if work() != before => {
-                Found::Unusable("the auditor changed the project's code".into())
+                StepResult::Unusable("the auditor changed the project's code".into())
             }
             Ok(output) => {
-                prompt::tagged(&output, "EVIDENCE")
-                    .unwrap_or("The audit's result was clean.")
-                    .clone_into(&mut progress.evidence);
+                let evidence = prompt::tagged(&output, "EVIDENCE");
+                progress.evidence = evidence.unwrap_or("The audit's result was clean.").to_owned();
                 prompt::verdict(&output)
             }
         })
     }
 
     /// Attests a new plan, if it can be worked from.
-    fn accept(&self, file: &Path) -> anyhow::Result<Found> {
+    fn accept(&self, file: &Path) -> anyhow::Result<StepResult> {
         let report = match plans::read(file) {
             Ok(plan) => plan.check(),
-            Err(error) => return Ok(Found::Unusable(error.to_string())),
+            Err(error) => return Ok(StepResult::Unusable(error.to_string())),
         };
         Ok(match report.problems.first() {
-            Some(problem) => Found::Unusable(format!("the plan is at fault, at {problem}")),
+            Some(problem) => StepResult::Unusable(format!("the plan is at fault, at {problem}")),
             None if report.open == 0 || report.format == Format::Unrecognised => {
-                Found::Unusable("the plan has no open box".into())
+                StepResult::Unusable("the plan has no open box".into())
             }
-            None => self.runtime.attest_plan(file, self.by.clone()).map(|()| Found::Fine)?,
+            None => self.runtime.attest_plan(file, self.by.clone()).map(|()| StepResult::Fine)?,
         })
     }
 
     fn obstacles(&self, file: &Path) -> anyhow::Result<Vec<String>> {
-        Ok(plans::read(file).map_or_else(
-            |error| Ok(vec![error.to_string()]),
-            |plan| self.runtime.plan_obstacles(file, &plan),
-        )?)
+        match plans::read(file) {
+            Ok(plan) => Ok(self.runtime.plan_obstacles(file, &plan)?),
+            Err(error) => Ok(vec![error.to_string()]),
+        }
     }
 
-    fn check(&self, plan: Option<&Path>, evidence: &str) -> anyhow::Result<Found> {
+    fn check(&self, plan: Option<&Path>, evidence: &str) -> anyhow::Result<StepResult> {
         let limit = self.options.watchdogs.timeout;
-        let gates = plan
-            .and_then(|file| plans::read(file).ok())
-            .map(|plan| plan.commands())
-            .unwrap_or_default();
+        let written = plan.and_then(|file| plans::read(file).ok());
+        let gates = written.map(|plan| plan.commands()).unwrap_or_default();
         let own = self.checks.iter().filter(|check| !gates.contains(check));
-        let mut remaining: Vec<_> = own
-            .filter_map(|check| self.runtime.run_check(check, &self.root, limit).err())
-            .collect();
-        if let Some(file) = plan.filter(|_| remaining.is_empty()) {
-            let by = format!(
-                "{}, in a fresh process of `snaffle run`",
-                snaffle_event::path::name(&self.auditor[0])
-            );
+        let failure = |check: &String| self.runtime.run_check(check, &self.root, limit).err();
+        let mut remaining: Vec<_> = own.filter_map(failure).collect();
+        if let Some(file) = plan
+            && remaining.is_empty()
+        {
+            let auditor = snaffle_event::path::name(&self.auditor[0]);
+            let by = format!("{auditor}, in a fresh process of `snaffle run`");
             let audit =
                 Audit { by, passed: true, evidence: evidence.to_owned(), ..Audit::default() };
             remaining =
                 self.runtime.close_plan(file, Some(audit), self.by.clone(), limit, &mut |_| ())?;
         }
-        Ok(if remaining.is_empty() { Found::Fine } else { Found::Wanting(remaining) })
+        Ok(if remaining.is_empty() { StepResult::Fine } else { StepResult::Wanting(remaining) })
     }
 
     /// A fingerprint of the names, sizes and times of the project's files, apart from build output and hidden folders.
     fn files(&self, is_wanted: impl Fn(FileKind) -> bool) -> u64 {
         let kind = |path: &Path| {
-            FileKind::of(
-                &path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace('\\', "/"),
-            )
+            let relative = path.strip_prefix(&self.root).unwrap_or(path);
+            FileKind::of(&relative.to_string_lossy().replace('\\', "/"))
         };
         let is_own = |entry: &walkdir::DirEntry| {
             entry.depth() == 0
                 || (kind(entry.path()) != FileKind::Generated
                     && !entry.file_name().as_encoded_bytes().starts_with(b"."))
         };
-        let entries = walkdir::WalkDir::new(&self.root)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_own)
-            .flatten();
+        let walk = walkdir::WalkDir::new(&self.root).sort_by_file_name();
+        let entries = walk.into_iter().filter_entry(is_own).flatten();
         let files =
             entries.filter(|entry| entry.file_type().is_file() && is_wanted(kind(entry.path())));
         fingerprint(files.filter_map(|entry| {
-            Some(format!(
-                "{:?} {:?}",
-                entry.path(),
-                entry.metadata().ok().map(|data| (data.len(), data.modified().ok()))?
-            ))
+            let data = entry.metadata().ok()?;
+            Some(format!("{:?} {:?}", entry.path(), (data.len(), data.modified().ok())))
         }))
     }
 }

@@ -38,7 +38,7 @@ pub(super) struct Caps {
 
 /// What came of a step.
 #[derive(Debug, Clone)]
-pub(super) enum Found {
+pub(super) enum StepResult {
     Fine,
     /// This remains to be done.
     Wanting(Vec<String>),
@@ -65,43 +65,52 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn advance(&mut self, found: Found, caps: Caps) {
+    pub(super) fn advance(&mut self, found: StepResult, caps: Caps) {
         let remaining = match found {
-            Found::Unusable(why) => {
+            StepResult::Unusable(why) => {
                 if self.retries >= caps.retries {
-                    self.end = Some(Err(format!(
-                        "the step `{}` has failed at each try: {why}",
-                        self.step
-                    )));
+                    let end = format!("the step `{}` has failed at each try: {why}", self.step);
+                    self.end = Some(Err(end));
                 }
-                (self.retries, self.fault) = (self.retries + 1, Some(why));
+                self.retries += 1;
+                self.fault = Some(why);
                 return;
             }
-            Found::Wanting(remaining) => Some(remaining),
-            Found::Fine => None,
+            StepResult::Wanting(remaining) => Some(remaining),
+            StepResult::Fine => None,
         };
-        (self.retries, self.fault) = (0, None);
+        self.retries = 0;
+        self.fault = None;
         match (self.step, remaining, self.plan.is_some()) {
             (Step::Audit | Step::ClosureAudit, None, _) => self.step = Step::Check,
             (Step::Plan, ..) => self.execute(Vec::new(), caps),
             (Step::Execute, ..) => self.step = Step::ClosureAudit,
-            (Step::Check, None, false) => (self.remaining, self.end) = (Vec::new(), Some(Ok(()))),
-            (Step::Check, None, true) => {
-                (self.step, self.plan, self.remaining) = (Step::Audit, None, Vec::new())
+            (Step::Check, None, _) => {
+                self.remaining.clear();
+                match self.plan.take() {
+                    Some(_) => self.step = Step::Audit,
+                    None => self.end = Some(Ok(())),
+                }
             }
             (_, Some(remaining), true) => self.execute(remaining, caps),
-            (_, Some(remaining), false) if self.plans < caps.plans => {
-                (self.step, self.plans, self.rounds, self.remaining) =
-                    (Step::Plan, self.plans + 1, 0, remaining)
-            }
-            (_, Some(remaining), false) => {
-                (self.remaining, self.end) = (remaining, Some(Err("its plans are used up".into())))
-            }
+            (_, Some(remaining), false) => self.start_plan(remaining, caps),
+        }
+    }
+
+    fn start_plan(&mut self, remaining: Vec<String>, caps: Caps) {
+        self.remaining = remaining;
+        if self.plans < caps.plans {
+            self.step = Step::Plan;
+            self.plans += 1;
+            self.rounds = 0;
+        } else {
+            self.end = Some(Err("its plans are used up".into()));
         }
     }
 
     fn execute(&mut self, remaining: Vec<String>, caps: Caps) {
-        (self.step, self.remaining) = (Step::Execute, remaining);
+        self.step = Step::Execute;
+        self.remaining = remaining;
         if self.rounds < caps.rounds {
             self.rounds += 1;
         } else {
@@ -150,7 +159,7 @@ mod tests {
                     progress.plan = Some("plan.md".into());
                 }
                 last = Some((progress.step, *answer));
-                let found = [Found::Fine, Found::Wanting(vec!["more".into()]), Found::Unusable("garbled".into())];
+                let found = [StepResult::Fine, StepResult::Wanting(vec!["more".into()]), StepResult::Unusable("garbled".into())];
                 progress.advance(found[*answer as usize].clone(), caps);
             }
             prop_assert!(progress.end.is_some());
