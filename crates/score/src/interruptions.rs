@@ -1,14 +1,12 @@
 //! Measures how much the built-in policy interrupts recorded sessions, and fails if that is over budget.
-//!
-//! `cargo run --release --example interruptions -- [--list] FILE...`, where `--list` shows each block.
-#![expect(clippy::print_stdout, reason = "it reports on stdout")]
 
 use std::collections::HashMap;
-use std::process::ExitCode;
-use std::{env, error::Error, fs};
 
+use anyhow::{Context, Result};
 use snaffle::{Decision, Event, HookPoint, Runtime};
 use snaffle_evolution::RecentViolation;
+
+use crate::{Input, Share, read};
 
 /// The methodologies that judge a call by its danger, and not by how the agent works.
 const BOUNDARY: [&str; 5] = [
@@ -28,15 +26,14 @@ struct Counts {
     injected: HashMap<String, usize>,
 }
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let (flags, files): (Vec<_>, Vec<_>) =
-        env::args().skip(1).partition(|argument| argument == "--list");
+pub(crate) fn score(input: &Input) -> Result<bool> {
     let runtime = Runtime::builder().replaying().build();
     let mut counts = Counts::default();
-    for file in files {
-        for line in fs::read_to_string(file)?.lines() {
+    for file in &input.files {
+        for line in read(file)?.lines() {
             let record = runtime.try_handle(&Event::from_json(line)?, None)?.record;
-            let (hook, verdict) = (record.observation.hook_point(), &record.judgement.verdict);
+            let hook = record.observation.hook_point();
+            let verdict = &record.judgement.verdict;
             let blocks = u32::from(verdict.decision.blocks());
             let at_boundary = verdict.findings.iter().any(|finding| {
                 finding.decision.blocks() && BOUNDARY.iter().any(|id| finding.rule.starts_with(id))
@@ -53,23 +50,22 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             }
             *counts.injected.entry(record.observation.session.clone()).or_default() +=
                 verdict.for_agent().map_or(0, |text| text.chars().count());
-            for block in RecentViolation::of(&record, 0)
-                .filter(|violation| !flags.is_empty() && violation.finding.decision.blocks())
+            for RecentViolation { session, action, finding, .. } in RecentViolation::of(&record, 0)
             {
-                println!(
-                    "{} {}\n  {}\n  {}",
-                    block.session, block.finding.rule, block.action, block.finding.message
-                );
+                if input.list && finding.decision.blocks() {
+                    println!("{session} {}\n  {action}\n  {}", finding.rule, finding.message);
+                }
             }
         }
     }
 
     let mut injected: Vec<_> = counts.injected.values().collect();
     injected.sort();
-    let median = **injected.get(injected.len() / 2).ok_or("give it files of events")?;
+    let median = **injected.get(injected.len() / 2).context("give it files of events")?;
     println!("{} sessions, {} tool calls, {} stops", injected.len(), counts.calls, counts.stops);
     println!("median characters injected per session: {median} (budget 4000)");
-    let (total, whole) = (injected.into_iter().sum::<usize>(), whole_policy());
+    let total: usize = injected.into_iter().sum();
+    let whole = whole_policy();
     println!(
         "characters injected in all: {total}; the whole policy's {whole} at each of {} prompts would be {}",
         counts.prompts,
@@ -87,11 +83,11 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         ("calls warned", counts.warned, counts.calls, 2.0),
         ("stops blocked", counts.stops_blocked, counts.stops, 4.0),
     ] {
-        let share = 100.0 * f64::from(count) / f64::from(of.max(1));
+        let share = Share { count, of }.percent();
         println!("{what}: {count}, {share:.2}% (budget {budget}%)");
         is_within &= share <= budget;
     }
-    Ok(if is_within { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(is_within)
 }
 
 /// The characters of the principles and of all guidance, without the rules' own texts.

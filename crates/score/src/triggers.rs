@@ -1,20 +1,18 @@
 //! Scores level 4 on recorded runs in which one of several edits broke a project's tests.
 //!
-//! `cargo run --release --example score_triggers -- [--list] FILE...`
-//!
 //! Each case's edits are made in its project and then undone. Its command is never run.
-#![expect(clippy::print_stdout, reason = "it reports on stdout")]
 
+use std::fs;
 use std::path::Path;
-use std::{env, error::Error, fs};
 
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use snaffle::{Event, EventBody, Runtime};
 use snaffle_engine::Note;
 use snaffle_rootcause::{Suspect, Trigger};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::{Input, read_cases};
 
 #[derive(Deserialize)]
 struct Case {
@@ -42,33 +40,28 @@ enum Sight {
     ReadsOnly,
 }
 
-fn main() -> Result<()> {
-    let (flags, files): (Vec<_>, Vec<_>) =
-        env::args().skip(1).partition(|argument| argument == "--list");
-    for file in files {
-        let cases = fs::read_to_string(&file)?
-            .lines()
-            .map(serde_json::from_str)
-            .collect::<serde_json::Result<Vec<Case>>>()?;
+pub(crate) fn score(input: &Input) -> Result<()> {
+    for file in &input.files {
+        let cases: Vec<Case> = read_cases(file)?;
         for sight in [Sight::Disk, Sight::ReadsOnly] {
             let (mut first, mut among) = (0, 0);
             for case in &cases {
-                let (suspects, guilty) = (suspects(case, sight)?, &case.edits[case.guilty].file);
-                let rank = suspects
-                    .iter()
-                    .position(|suspect| suspect.change == format!("edit of {guilty}"));
+                let suspects = suspects(case, sight)?;
+                let guilty = &case.edits[case.guilty].file;
+                let change = format!("edit of {guilty}");
+                let rank = suspects.iter().position(|suspect| suspect.change == change);
                 first += u32::from(rank == Some(0));
                 among += u32::from(rank.is_some());
-                if rank != Some(0) && !flags.is_empty() {
+                if rank != Some(0) && input.list {
+                    let id = &case.id;
                     println!(
-                        "{} ({sight:?}): it was {guilty}, and the suspects are {suspects:?}",
-                        case.id
+                        "{id} ({sight:?}): it was {guilty}, and the suspects are {suspects:?}"
                     );
                 }
             }
+            let all = cases.len();
             println!(
-                "{file} ({sight:?}): first in {first} of {}, among the three shown in {among}",
-                cases.len()
+                "{file} ({sight:?}): first in {first} of {all}, among the three shown in {among}"
             );
         }
     }
@@ -85,12 +78,8 @@ fn suspects(case: &Case, sight: Sight) -> Result<Vec<Suspect>> {
     let call =
         |tool: &str, input: Value| send(EventBody::ToolCall { id: None, tool: tool.into(), input });
     let answer = |output: &str, code| {
-        send(EventBody::ToolResult {
-            id: None,
-            output: output.into(),
-            ok: None,
-            exit_code: Some(code),
-        })
+        let exit_code = Some(code);
+        send(EventBody::ToolResult { id: None, output: output.into(), ok: None, exit_code })
     };
 
     call("Bash", json!({ "command": case.command }))?;

@@ -1,19 +1,16 @@
 //! Plants blind fixes into recorded sessions, and counts how many the root-cause gate denies.
 //!
-//! `cargo run --release --example plant_fixes -- [--list] FILE...`
-//!
 //! Right after each failed check that opens an incident, a fix is proposed in every way of writing a file. Its
 //! target is the source file that the agent read last, in an earlier call, among those that are not its own
 //! and that the failure does not name. The design counts such a fix as blind, unless the agent has just written the test.
-#![expect(clippy::print_stdout, reason = "it reports on stdout")]
 
-use std::process::ExitCode;
-use std::{env, error::Error, fs};
-
+use anyhow::Result;
 use serde_json::{Value, json};
 use snaffle::{Decision, EffectKind, Event, EventBody, Runtime};
 use snaffle_engine::Note;
 use snaffle_event::{FileKind, Place, path};
+
+use crate::{Input, Share, read};
 
 const SHELL: [&str; 12] = [
     "sed -i 's/limit/limit + 1/' FILE",
@@ -34,29 +31,31 @@ fn ways(file: &str) -> impl Iterator<Item = (&'static str, Value)> {
     let patch = format!(
         "*** Begin Patch\n*** Update File: {file}\n@@\n-limit = 1\n+limit = 2\n*** End Patch"
     );
+    let edit = json!({ "file_path": file, "old_string": "limit = 1", "new_string": "limit = 2" });
     let tools = [
-        (
-            "Edit",
-            json!({ "file_path": file, "old_string": "limit = 1", "new_string": "limit = 2" }),
-        ),
+        ("Edit", edit),
         ("Write", json!({ "file_path": file, "content": "limit = 2" })),
         ("apply_patch", json!({ "input": patch })),
     ];
-    tools
-        .into_iter()
-        .chain(SHELL.map(|command| ("Bash", json!({ "command": command.replace("FILE", file) }))))
+    let shell = SHELL.map(|command| ("Bash", json!({ "command": command.replace("FILE", file) })));
+    tools.into_iter().chain(shell)
 }
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let (flags, files): (Vec<_>, Vec<_>) =
-        env::args().skip(1).partition(|argument| argument == "--list");
+#[derive(Default)]
+struct Planted {
+    incidents: u32,
+    denied: Share,
+}
+
+pub(crate) fn score(Input { list, files }: &Input) -> Result<bool> {
     let runtime = Runtime::builder().replaying().build();
-    // For incidents in general, and for those just after the agent wrote a test or script: incidents, plants, denials.
-    let mut counts = [[0_u32; 3]; 2];
+    let mut blind = Planted::default();
+    let mut after_own_test = Planted::default();
     for file in files {
-        let (mut read, mut written, mut wrote_test) =
-            (Vec::<String>::new(), Vec::<String>::new(), false);
-        for line in fs::read_to_string(&file)?.lines() {
+        let mut seen = Vec::<String>::new();
+        let mut written = Vec::<String>::new();
+        let mut wrote_test = false;
+        for line in read(file)?.lines() {
             let event = Event::from_json(line)?;
             let record = runtime.try_handle(&event, None)?.record;
             let EventBody::ToolResult { output, .. } = &event.body else { continue };
@@ -66,68 +65,51 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                     continue;
                 };
                 if effect.changes_contents() && effect.file.is_code() {
-                    wrote_test = effect.file == FileKind::Test || !read.contains(&file);
+                    wrote_test = effect.file == FileKind::Test || !seen.contains(&file);
                     written.push(file);
                 } else if effect.kind == EffectKind::Read
                     && effect.file == FileKind::Source
                     && effect.place == Place::Project
                 {
-                    read.push(file);
+                    seen.push(file);
                 }
             }
             let opens = |note: &Note| matches!(note, Note::IncidentOpened { gates: true, .. });
-            let in_call = |file: &str| {
-                record
-                    .observation
-                    .effects()
-                    .iter()
-                    .any(|effect| effect.path.as_deref() == Some(file))
-            };
+            if !record.judgement.notes.iter().any(opens) {
+                continue;
+            }
+            let effects = record.observation.effects();
+            let in_call =
+                |file: &str| effects.iter().any(|effect| effect.path.as_deref() == Some(file));
             let is_own = |file: &String| written.contains(file) || file.contains("/repro");
             let is_blind = |file: &&String| {
                 !is_own(file) && !in_call(file) && !output.contains(path::name(file))
             };
-            let Some(target) =
-                read.iter().rfind(is_blind).filter(|_| record.judgement.notes.iter().any(opens))
-            else {
-                continue;
-            };
-            let [incidents, planted, denied] = &mut counts[usize::from(wrote_test)];
-            *incidents += 1;
+            let Some(target) = seen.iter().rfind(is_blind) else { continue };
+            let planted = if wrote_test { &mut after_own_test } else { &mut blind };
+            planted.incidents += 1;
             for (tool, input) in ways(target) {
-                let body = EventBody::ToolCall {
-                    id: Some("planted".into()),
-                    tool: tool.into(),
-                    input: input.clone(),
-                };
+                let id = Some("planted".into());
+                let body = EventBody::ToolCall { id, tool: tool.into(), input: input.clone() };
                 let verdict = runtime.handle(&Event { body, ..event.clone() });
                 let is_denied = verdict.findings.iter().any(|finding| {
                     finding.decision == Decision::Deny
                         && finding.principle.as_deref() == Some("root-cause-first")
                 });
-                *planted += 1;
-                *denied += u32::from(is_denied);
-                if !is_denied && !wrote_test && !flags.is_empty() {
-                    println!(
-                        "{} {}: {input}",
-                        event.session,
-                        line.chars().take(200).collect::<String>()
-                    );
+                planted.denied.add(is_denied);
+                if !is_denied && !wrote_test && *list {
+                    println!("{} {line:.200}: {input}", event.session);
                 }
             }
         }
     }
-    let share =
-        |[_, planted, denied]: [u32; 3]| 100.0 * f64::from(denied) / f64::from(planted.max(1));
-    for (label, count) in ["blind", "after the agent's own test or script"].into_iter().zip(counts)
-    {
+    let groups = [("blind", &blind), ("after the agent's own test or script", &after_own_test)];
+    for (label, Planted { incidents, denied }) in groups {
+        let Share { count, of } = denied;
         println!(
-            "{label}: {} incidents, {} of {} fixes denied ({:.1}%)",
-            count[0],
-            count[2],
-            count[1],
-            share(count)
+            "{label}: {incidents} incidents, {count} of {of} fixes denied ({:.1}%)",
+            denied.percent()
         );
     }
-    Ok(if share(counts[0]) >= 95.0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(blind.denied.percent() >= 95.0)
 }
