@@ -22,15 +22,15 @@ def main() -> None:
     aura.configure()
     peer = aura.agent("bench", rules=[{"type": "deny_tools", "tools": ["drop_database"]}])
     with snaffle.Runtime(ledger="ledger.db").session() as session, peer.session() as run:
-        doors: dict[str, Callable[[int], object]] = {
+        integrations: dict[str, Callable[[int], object]] = {
             "Snaffle": snaffle.guard(session=session)(look_up),
             "AURA": lambda order: guarded_tool_call(
                 run._session, tool="look_up", args={"order": order}, execute=lambda: look_up(order)
             ),
         }
-        times: dict[str, list[float]] = {name: [] for name in doors}
+        times: dict[str, list[float]] = {name: [] for name in integrations}
         for turn in range(ROUNDS):
-            for name, call in doors.items():
+            for name, call in integrations.items():
                 for order in range(turn * CALLS, (turn + 1) * CALLS):
                     started = time.perf_counter()
                     result = call(order)

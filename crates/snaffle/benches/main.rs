@@ -6,8 +6,8 @@
 )]
 
 mod decisions;
-mod doors;
 mod hook;
+mod integrations;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../../tests/support/mcp_client.rs"]
 mod mcp_client;
@@ -28,7 +28,7 @@ use sandbox::Sandbox;
 
 fn main() {
     if env::args().any(|argument| argument == "--echo") {
-        return doors::echo_server();
+        return integrations::echo_server();
     }
     let parts: Vec<_> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
@@ -36,8 +36,8 @@ fn main() {
     if is_wanted("decisions") {
         decisions::run();
     }
-    if is_wanted("doors") {
-        doors::run();
+    if is_wanted("integrations") {
+        integrations::run();
     }
     if is_wanted("verdicts") {
         verdicts::run();

@@ -17,7 +17,9 @@ const CONNECTIONS: usize = 64;
 const SESSIONS: usize = 80;
 
 pub(crate) fn run() {
-    println!("\n| Door | small, median µs | p99 | 1 MB result, median ms |\n|---|---:|---:|---:|");
+    println!(
+        "\n| Integration | small, median µs | p99 | 1 MB result, median ms |\n|---|---:|---:|---:|"
+    );
     let sandbox = Sandbox::new();
     let builders = [
         ("in memory", Runtime::builder()),

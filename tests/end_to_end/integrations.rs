@@ -127,7 +127,7 @@ fn payload(sandbox: &Sandbox, host: &str, event: &Value) -> (&'static str, Value
 }
 
 #[test]
-fn every_door_gives_the_same_verdicts() {
+fn every_integration_gives_the_same_verdicts() {
     let sandbox = Sandbox::shop();
     let folders = Folders {
         config: sandbox.home.join(".config/snaffle"),
