@@ -28,7 +28,7 @@ pub(super) struct Requests {
 /// A person's answer.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Decision2")]
+#[schemars(rename = "Decision")]
 pub(super) struct AnswerBody {
     /// Yes or no.
     approved: bool,

@@ -70,10 +70,11 @@ pub(crate) fn described() -> Vec<(Route, Operation)> {
     let proposal = Operation::giving::<Value>("One proposal, with its backtest");
     let health = Operation::plain("Whether the server is up");
     vec![
+        // Two schemas are called `Decision`, and the later one gets a number. Clients know this body by the plain name.
+        (post("/v1/approvals/{id}", APPROVE, approvals::answer), answer),
         (post("/v1/events", EVENTS, events::one), judge_one),
         (post("/v1/events/batch", EVENTS, events::batch), judge_all),
         (get("/v1/approvals", READ, approvals::list), requests),
-        (post("/v1/approvals/{id}", APPROVE, approvals::answer), answer),
         (get("/v1/approvals/{id}", EVENTS_OR_READ, approvals::status), status),
         (post("/v1/orders", APPROVE, orders::give), order),
         (get("/v1/course", ANY_TOKEN, orders::task_state), task_state),
