@@ -7,40 +7,36 @@
 //!
 //! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
 
-mod cleaning;
 mod course;
-mod directive;
 mod hooks;
-mod judgement;
-mod observation;
 mod observe;
+mod record;
 mod rules;
 mod schema;
 mod script;
 mod state;
-mod tool_use;
 
 use std::sync::Arc;
 
-pub use cleaning::Cleaning;
-pub use course::{
-    Audit, Ending, Goal, GoalStatus, Pinned, PlanFile, PlanRecord, Stage, Statement, TaskState,
-};
-pub use directive::{Aim, Directive, Order};
+pub use course::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
 pub use hooks::{
     Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
 };
-pub use judgement::{FindingOutcome, Judgement, Note, Record, Stamp};
-pub use observation::{Diagnosis, Grant, Observation, Observed, Review};
-pub use observe::{Briefing, DueCheck, Instructions, Reply, Skill, Surroundings};
-pub use rules::{Miss, SCRIPT_FAILED, Trial, is_excepted};
+pub use observe::{DueCheck, Surroundings, ToolReply};
+pub use record::*;
+pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};
+// OLD NAMES
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
 pub use snaffle_secrets as secrets;
 pub use state::{
     ALARM, Answer, KeyValueStore, POLICIES, REQUEST_LIFE, State, Summary, Writes, end_wait, refusal,
 };
-pub use tool_use::{Call, Outcome, Status};
+#[doc(hidden)]
+pub use {
+    CallOutcome as Outcome, EventRef as Stamp, PhaseState as Stage, RuleTrial as Trial,
+    SessionPlan as Pinned, ToolReply as Reply,
+};
 
 /// A policy, ready to judge events.
 pub struct Engine {
@@ -80,7 +76,7 @@ impl Engine {
     }
 
     /// What becomes of each rule on an observation that has just been decided.
-    pub fn explain(&self, observation: &Arc<Observation>, state: &Arc<State>) -> Vec<Trial> {
+    pub fn explain(&self, observation: &Arc<Observation>, state: &Arc<State>) -> Vec<RuleTrial> {
         rules::trials(self, observation, state)
     }
 }

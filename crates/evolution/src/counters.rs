@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use snaffle_engine::{FindingOutcome, Judgement, Note, Observed, Record, Stamp};
+use snaffle_engine::{EventRef, FindingOutcome, Judgement, Note, Observed, Record};
 use snaffle_event::{Decision, HookPoint, named_enum};
 use snaffle_ledger::{CounterDelta, Kept, Subject};
 use snaffle_rootcause::UNCLASSIFIED;
@@ -171,8 +171,8 @@ impl<'a> Deltas<'a> {
     }
 }
 
-fn subject(stamp: &Stamp) -> Subject<'_> {
-    let Stamp { at, time, project, agent, role } = stamp;
+fn subject(stamp: &EventRef) -> Subject<'_> {
+    let EventRef { at, time, project, agent, role } = stamp;
     Subject { position: *at, time: *time, project, agent: agent.as_deref(), role: role.as_deref() }
 }
 
@@ -264,7 +264,7 @@ fn count_note<'a>(deltas: &mut Deltas<'a>, note: &'a Note) {
             deltas.add(opened, Metric::Fixes, class, (*fixes).into());
             deltas.add(opened, Metric::Closing, class, took);
         }
-        Note::Outcome { rule, finding, was, fate: outcome } => {
+        Note::Outcome { rule, finding, was, now: outcome } => {
             deltas.add(subject(finding), Metric::of_outcome(*was), rule, -1);
             deltas.add(subject(finding), Metric::of_outcome(*outcome), rule, 1);
         }

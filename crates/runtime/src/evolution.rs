@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use serde_json::json;
-use snaffle_engine::{Judgement, Observation, Observed, Record, Review, Stamp};
+use snaffle_engine::{EventRef, Judgement, Observation, Observed, Record, Review};
 use snaffle_event::text::one_line;
 use snaffle_event::{Event, EventBody};
 use snaffle_evolution::proposals::{Action, Backtest, Offer, ProposalDecision};
@@ -111,7 +111,7 @@ impl Runtime {
         let mut findings = record.observation.new_findings(&record.judgement.verdict);
         let finding = findings.find(|finding| rule.is_none_or(|rule| finding.rule == rule));
         let rule = finding.ok_or_else(missing)?.rule.clone();
-        let finding = Stamp::of(&record.observation, position);
+        let finding = EventRef::of(&record.observation, position);
         let review = Review { rule: rule.clone(), finding, by: sanitized(by), is_wrong };
         self.record_statement(&Sender::new(session, None), Observed::Review(review), |_| Ok(()))?;
         Ok(rule)

@@ -5,7 +5,7 @@ use snaffle_policy::Policy;
 
 use super::TaskState;
 use crate::state::step;
-use crate::{Outcome, Status};
+use crate::{CallOutcome, Status};
 
 /// Options that change only how much is printed.
 const VOLUME: [&str; 6] = ["-q", "-v", "-vv", "--quiet", "--verbose", "--silent"];
@@ -17,7 +17,7 @@ impl TaskState {
     }
 
     /// Takes in a result. Gives whether it has changed the work.
-    pub(crate) fn follow(&mut self, outcome: &Outcome, policy: &Policy) -> bool {
+    pub(crate) fn follow(&mut self, outcome: &CallOutcome, policy: &Policy) -> bool {
         let of_phase = self.stage.as_ref().map(|stage| stage.declared(policy).gates.0);
         let of_goal = self.goal.as_ref().map(|goal| goal.aim.checks.clone());
         let of_plan = self.plan.as_ref().map(|plan| plan.summary.terms.commands());
@@ -69,7 +69,7 @@ fn is_change(effect: &Effect) -> bool {
 }
 
 /// The position and the status of the gate's run, if the call has one. A run of a part of it is none.
-fn run_of(gate: &str, outcome: &Outcome) -> Option<(usize, Status)> {
+fn run_of(gate: &str, outcome: &CallOutcome) -> Option<(usize, Status)> {
     let command = outcome.call.summary().trim();
     if command == gate {
         return Some((usize::MAX, outcome.overall()));

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
-use snaffle_event::{Effect, EffectKind, is_default, named_enum};
+use snaffle_event::{Effect, EffectKind, is_default};
 
+use crate::record::{Ending, GoalStatus};
 use crate::state::push_bounded;
-use crate::{Aim, Outcome, Status};
+use crate::{Aim, CallOutcome, Status};
 
 const DEFAULT_CONTINUATIONS: u32 = 50;
 /// Calls in a row that bring nothing new.
@@ -13,40 +14,6 @@ pub(crate) const MAX_STALLED_CALLS: u32 = 30;
 /// Stops in a row with nothing new in between.
 const MAX_IDLE_STOPS: u32 = 3;
 const MAX_SEEN: usize = 256;
-
-named_enum! {
-    /// Whether a goal is being worked on.
-    #[derive(Default)]
-    pub enum GoalStatus {
-        /// A stop gets a continuation.
-        #[default]
-        Active = "active",
-        /// It waits for a person.
-        Paused = "paused",
-        /// It is reached.
-        Complete = "complete",
-        /// A budget, or its continuations, are used up.
-        BudgetLimited = "budget_limited",
-    }
-}
-
-named_enum! {
-    /// Why a goal is no longer active.
-    pub enum Ending {
-        /// The agent has shown that it is reached.
-        Evidence = "evidence",
-        /// The agent has named something that only a person can remove.
-        Blocker = "blocker",
-        /// An error that no retry mends.
-        Error = "error",
-        /// A limit is reached.
-        Budget = "budget",
-        /// Nothing new has come of the work.
-        NoProgress = "no_progress",
-        /// A person has said so.
-        Person = "person",
-    }
-}
 
 /// An objective that lasts across turns.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -90,7 +57,7 @@ impl Goal {
         self.aim.continuations.unwrap_or(DEFAULT_CONTINUATIONS)
     }
 
-    pub(crate) fn count(&mut self, outcome: &Outcome) {
+    pub(crate) fn count(&mut self, outcome: &CallOutcome) {
         self.calls += 1;
         let effects = &outcome.call.effects;
         let news: Vec<_> = effects
@@ -153,7 +120,7 @@ impl std::fmt::Display for Goal {
 /// What an effect brings: a file in a new state, a thing not looked at before, or a check with a new result.
 ///
 /// Going back and forth, reading again, and rewording a command that does nothing bring the same as before.
-fn gain(effect: &Effect, outcome: &Outcome) -> Option<u32> {
+fn gain(effect: &Effect, outcome: &CallOutcome) -> Option<u32> {
     let (place, text) =
         (effect.path.as_deref().unwrap_or_default(), effect.text.as_deref().unwrap_or_default());
     let detail = match effect.kind {

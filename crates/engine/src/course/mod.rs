@@ -5,15 +5,16 @@ mod goal;
 mod phase;
 mod plan;
 
+pub use goal::Goal;
 pub(crate) use goal::MAX_STALLED_CALLS;
-pub use goal::{Ending, Goal, GoalStatus};
-pub use phase::Stage;
+pub use phase::PhaseState;
 pub(crate) use plan::PlanTexts;
-pub use plan::{Audit, Pinned, PlanFile, PlanRecord};
+pub use plan::{PlanRecord, SessionPlan};
 use serde::{Deserialize, Serialize};
 use snaffle_event::{HookPoint, is_default};
 use snaffle_policy::{AUTO, Policy};
 
+use crate::record::{Ending, GoalStatus, Statement};
 use crate::{Engine, Observation, Observed, Order, State};
 
 const MAX_CONTINUATIONS: u32 = 10_000;
@@ -24,11 +25,11 @@ const MAX_LISTED: usize = 64;
 #[serde(default)]
 pub struct TaskState {
     /// Its phase, unless that is `auto`.
-    pub stage: Option<Stage>,
+    pub stage: Option<PhaseState>,
     /// Its goal.
     pub goal: Option<Goal>,
     /// Its plan.
-    pub plan: Option<Pinned>,
+    pub plan: Option<SessionPlan>,
     /// Counts the changes that an agent has to be told of.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) revision: u64,
@@ -41,29 +42,6 @@ pub struct TaskState {
     /// The position of the call that asks for another phase, and that phase.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) asked: Option<(u64, String)>,
-}
-
-/// What an agent says about its task: by a command, a `custom` event, or a line of its last message.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Statement {
-    /// It wants to move on.
-    Move {
-        /// To this phase, or else to the first that may follow.
-        to: Option<String>,
-    },
-    /// It has audited a plan's work.
-    Audit(Audit),
-    /// The goal is reached.
-    GoalComplete {
-        /// What shows that.
-        evidence: String,
-    },
-    /// Only a person can help it on.
-    GoalBlocked {
-        /// What is in the way.
-        reason: String,
-    },
 }
 
 impl TaskState {

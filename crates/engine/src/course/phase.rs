@@ -11,7 +11,7 @@ use crate::{Observation, Observed, State};
 /// The phase that a session is in.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Stage {
+pub struct PhaseState {
     /// Its name.
     pub phase: String,
     /// The workflow whose order is enforced, if any is.
@@ -43,7 +43,7 @@ pub(crate) struct Transition {
     pub(crate) owed: Vec<String>,
 }
 
-impl Stage {
+impl PhaseState {
     /// How the phase is declared. One that is not has only its name.
     pub(crate) fn declared(&self, policy: &Policy) -> Phase {
         declared(policy, self.workflow.as_deref(), &self.phase)
@@ -81,8 +81,11 @@ impl State {
             (_, Some(Statement::Move { to })) => to.as_ref(),
             _ => return None,
         };
-        let stage =
-            self.course().stage.clone().unwrap_or(Stage { phase: AUTO.into(), ..Stage::default() });
+        let stage = self
+            .course()
+            .stage
+            .clone()
+            .unwrap_or(PhaseState { phase: AUTO.into(), ..PhaseState::default() });
         let (from, workflow) = (stage.declared(policy), stage.workflow.as_deref());
         let is_end = matches!(observation.what, Observed::PhaseEnd { .. });
         let to = match asked.or(from.next.first())? {
@@ -111,7 +114,7 @@ impl State {
     }
 }
 
-impl std::fmt::Display for Stage {
+impl std::fmt::Display for PhaseState {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(&self.phase)?;
         self.workflow.iter().try_for_each(|workflow| write!(f, ", in the workflow {workflow}"))

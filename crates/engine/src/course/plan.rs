@@ -1,34 +1,18 @@
 //! The plan that a session follows, and what a project's sessions know about each plan between them.
 
 use serde::{Deserialize, Serialize};
+use snaffle_event::path;
 use snaffle_event::text::fingerprint;
-use snaffle_event::{is_default, path};
 use snaffle_plan::{Fault, Format, Remark, Summary, Terms};
 use snaffle_policy::{Policy, Profile};
 
+use crate::record::{Audit, PlanFile};
 use crate::{Observation, Observed, State};
-
-/// The plan that an event submits, writes or finds on the disk.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct PlanFile {
-    /// Its path. A submitted plan has none.
-    pub file: String,
-    /// For a call: the plan before it.
-    #[serde(skip_serializing_if = "is_default")]
-    pub before: Option<Summary>,
-    /// The plan as it is, or as the call would leave it, if that is known.
-    #[serde(skip_serializing_if = "is_default")]
-    pub now: Option<Summary>,
-    /// For a call, where the disk cannot be asked: the text that it would leave.
-    #[serde(skip_serializing_if = "is_default")]
-    pub text: Option<String>,
-}
 
 /// A session's plan.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Pinned {
+pub struct SessionPlan {
     /// Its path. A submitted plan has none.
     pub file: String,
     /// How it read when it was last seen.
@@ -65,22 +49,6 @@ pub struct PlanRecord {
     authors: Vec<u64>,
     /// Its stamp when `snaffle plan close` closed it.
     pub(crate) closed: Option<u64>,
-}
-
-/// Someone's finding on a plan's work.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Audit {
-    /// The plan's path.
-    pub file: String,
-    /// The session and the agent.
-    pub by: String,
-    /// The work is all done.
-    pub passed: bool,
-    /// What was looked at.
-    pub evidence: String,
-    /// What remains.
-    pub remaining: Vec<String>,
 }
 
 /// A plan as rules see it.

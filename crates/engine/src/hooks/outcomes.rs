@@ -5,7 +5,7 @@ use snaffle_event::{Decision, HookPoint};
 
 use super::{Hook, Turn};
 use crate::state::{Followed, push_bounded};
-use crate::{FindingOutcome, Note, Observation, Observed, REQUEST_LIFE, Review, Stamp, Status};
+use crate::{EventRef, FindingOutcome, Note, Observation, Observed, REQUEST_LIFE, Review, Status};
 
 /// How many more events of the same type show that an agent has taken a finding to heart.
 const CHANCES: u32 = 5;
@@ -122,7 +122,7 @@ fn shows_failure(observation: &Observation, is_its_result: bool) -> bool {
     })
 }
 
-fn update(turn: &mut Turn, rule: &str, finding: &Stamp, change: impl FnOnce(&mut Known)) {
+fn update(turn: &mut Turn, rule: &str, finding: &EventRef, change: impl FnOnce(&mut Known)) {
     let (scope, key) = (".outcomes", format!("{} {rule}", finding.at));
     let mut known: Known = turn.state.memory.get(scope, &key).ok().flatten().unwrap_or_default();
     let was = known.fate();
@@ -133,7 +133,7 @@ fn update(turn: &mut Turn, rule: &str, finding: &Stamp, change: impl FnOnce(&mut
             rule: rule.to_owned(),
             finding: finding.clone(),
             was,
-            fate: known.fate(),
+            now: known.fate(),
         });
     }
 }
@@ -145,7 +145,7 @@ fn begin(turn: &mut Turn) {
     let verdict = turn.verdict();
     let new = observation.new_findings(verdict).map(|finding| Followed {
         rule: finding.rule.clone(),
-        stamp: Stamp::of(observation, at),
+        stamp: EventRef::of(observation, at),
         hook,
         decision: if observation.unguarded { Decision::Allow } else { finding.decision },
         call: observation

@@ -4,7 +4,7 @@ use snaffle_event::Decision;
 use snaffle_policy::AUTO;
 
 use super::{Hook, Turn};
-use crate::{Note, Observed, Order, Stage, Status};
+use crate::{Note, Observed, Order, PhaseState, Status};
 
 pub(super) struct Phases;
 
@@ -93,6 +93,6 @@ fn enter(turn: &mut Turn, phase: Option<&str>, workflow: Option<&str>, by: &str)
         stage.workflow.is_some() || !matches!(observation.what, Observed::PhaseStart { .. }),
     );
     let workflow = declared.map(|workflow| workflow.name.clone()).unwrap_or_default();
-    course.stage = (to != AUTO).then(|| Stage { phase: to.clone(), ..stage });
+    course.stage = (to != AUTO).then(|| PhaseState { phase: to.clone(), ..stage });
     turn.note(Note::Phase { phase: to, by: by.to_owned(), is_in_order, workflow, order });
 }

@@ -4,7 +4,7 @@ use snaffle_event::{Decision, HookPoint};
 use snaffle_plan::{Format, Summary};
 
 use super::{Hook, Turn};
-use crate::{Observed, Order, Pinned, PlanFile, Statement};
+use crate::{Observed, Order, PlanFile, SessionPlan, Statement};
 
 pub(super) struct Plans;
 
@@ -73,7 +73,7 @@ fn obey(turn: &mut Turn, order: &Order, plan: Option<&PlanFile>) {
             .edit_docket(file, |docket| (docket.closed, docket.terms) = (Some(now.stamp), None)),
         (Order::UsePlan { .. }, found) => {
             let pinned =
-                found.map(|(file, now)| Pinned { by_person: true, ..pin(turn, file, now) });
+                found.map(|(file, now)| SessionPlan { by_person: true, ..pin(turn, file, now) });
             let course = turn.state_mut().course.edit();
             (course.plan, course.revision) = (pinned, course.revision + 1);
         }
@@ -81,14 +81,14 @@ fn obey(turn: &mut Turn, order: &Order, plan: Option<&PlanFile>) {
     }
 }
 
-fn pin(turn: &Turn, file: &str, summary: &Summary) -> Pinned {
+fn pin(turn: &Turn, file: &str, summary: &Summary) -> SessionPlan {
     let (updated_at, is_open) = (turn.state.clock, !summary.claims_complete);
-    Pinned {
+    SessionPlan {
         file: file.to_owned(),
         summary: summary.clone(),
         updated_at,
         is_open,
-        ..Pinned::default()
+        ..SessionPlan::default()
     }
 }
 

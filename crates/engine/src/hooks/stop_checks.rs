@@ -6,7 +6,7 @@ use snaffle_event::{FileKind, Place, path};
 use super::{Hook, Turn};
 use crate::rules::path_matches;
 use crate::state::Owed;
-use crate::{Observed, Outcome, Status};
+use crate::{CallOutcome, Observed, Status};
 
 const MAX_SHOWN_BYTES: usize = 1500;
 
@@ -34,7 +34,7 @@ impl Hook for StopChecks {
     }
 }
 
-fn wrote(turn: &mut Turn, outcome: &Outcome) {
+fn wrote(turn: &mut Turn, outcome: &CallOutcome) {
     let observation = turn.observation();
     for effect in outcome.call.effects.iter().filter(|effect| effect.changes_contents()) {
         let (worktree, in_project) =
@@ -71,7 +71,7 @@ fn wrote(turn: &mut Turn, outcome: &Outcome) {
     }
 }
 
-fn ran(turn: &mut Turn, outcome: &Outcome, name: &str) {
+fn ran(turn: &mut Turn, outcome: &CallOutcome, name: &str) {
     let (root, failure) = (&turn.observation().root, outcome.failure.as_ref());
     let is_run =
         |owed: &Owed| owed.name == name && owed.worktree == *root && owed.at <= outcome.called_at;

@@ -1,12 +1,12 @@
 //! Finds a project's instruction files and skills.
 
-use serde::{Deserialize, Serialize};
 use snaffle_data::{List, SourceFile};
+use snaffle_event::path;
 use snaffle_event::text::{one_line, start};
-use snaffle_event::{is_default, path};
 
 use super::Surroundings;
-use crate::secrets::{Scope, Secrets};
+use crate::record::{Briefing, Instructions, Skill};
+use snaffle_secrets::{Scope, Secrets};
 
 /// Projects keep the same instructions under several names, so only the first that exists counts.
 const INSTRUCTIONS: [&str; 5] =
@@ -17,47 +17,6 @@ const SKILL_FOLDERS: [&str; 6] = [
 ];
 const MAX_TEXT_BYTES: usize = 6000;
 const MAX_SKILLS: usize = 32;
-
-/// What a project has written down for agents.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Briefing {
-    /// Its instruction file.
-    pub instructions: Option<Instructions>,
-    /// Its skills.
-    pub skills: Vec<Skill>,
-}
-
-/// An `AGENTS.md`, or the like.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Instructions {
-    /// Its path from the top of the project.
-    pub file: String,
-    /// The host gives it to the agent.
-    pub supplied: bool,
-    /// Its start, if the host does not.
-    #[serde(skip_serializing_if = "is_default")]
-    pub text: String,
-    /// There is more of it than that.
-    pub is_cut: bool,
-}
-
-/// What a `SKILL.md` says about itself.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Skill {
-    /// Its name.
-    pub name: String,
-    /// What it is for.
-    pub description: String,
-    /// Globs of the files that it covers.
-    pub paths: List<String>,
-    /// Its path from the top of the project.
-    pub file: String,
-    /// The host tells the agent of it.
-    pub supplied: bool,
-}
 
 impl Briefing {
     /// Looks in the project. `supplied` names the instruction files and skill folders that the host gives to the agent itself.

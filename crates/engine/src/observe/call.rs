@@ -6,6 +6,7 @@ use snaffle_event::text::fingerprint;
 use snaffle_event::{Check, CheckKind, EffectKind, path};
 
 use super::{code, redaction};
+use crate::record::plain;
 use crate::{Call, Engine, State};
 
 /// The most effects of one call that are placed within their file.
@@ -93,9 +94,4 @@ fn digest(input: &Value) -> u64 {
         Value::String(text) => fingerprint([text, "\""]),
         other => fingerprint([other.to_string()]),
     }
-}
-
-/// A JSON value as text, so that the order `7` and the order `"7"` are the same.
-pub(crate) fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -11,8 +11,7 @@ mod statement;
 mod status;
 mod stop_check;
 
-pub use briefing::{Briefing, Instructions, Skill};
-pub(crate) use call::plain;
+use crate::record::{plain, split_line};
 pub use stop_check::DueCheck;
 
 use snaffle_effects::{Analyzer, Facts, InputError, Workspace, Worktree};
@@ -21,8 +20,9 @@ use snaffle_event::{Event, EventBody, FileKind, Origin, Source, path};
 use snaffle_policy::Policy;
 use snaffle_rootcause::{Location, Reading};
 
-use crate::secrets::Scope;
+use crate::record::Briefing;
 use crate::{Diagnosis, Engine, Observation, Observed, State};
+use snaffle_secrets::Scope;
 
 /// The most of a prompt, plan or final message that is kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
@@ -48,7 +48,7 @@ pub struct Surroundings<'a> {
 
 /// What a tool answered.
 #[derive(Debug, Clone, Copy)]
-pub struct Reply<'a> {
+pub struct ToolReply<'a> {
     /// Its output.
     pub output: &'a str,
     /// Whether it says that it succeeded.
@@ -93,7 +93,7 @@ impl Engine {
                 )
             }
             EventBody::ToolResult { id, output, ok, exit_code } => {
-                let reply = Reply { output, ok: *ok, exit_code: *exit_code };
+                let reply = ToolReply { output, ok: *ok, exit_code: *exit_code };
                 let pending = state.pending_call(id.as_deref());
                 Observed::ToolResult(
                     outcome::observe(reply, pending.as_deref(), state, &self.policy, around).into(),
@@ -171,16 +171,6 @@ fn mentions(text: &str) -> Vec<String> {
             .filter(|word| word.contains('.') && FileKind::of(path::name(word)) != FileKind::Other),
         MAX_MENTIONS,
     )
-}
-
-/// Splits `path:line`, `path:line:column` or `path:first-last`.
-pub(crate) fn split_line(place: &str) -> (&str, Option<u32>) {
-    let colon = place
-        .match_indices(':')
-        .find(|(at, _)| place[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
-    let Some((at, _)) = colon else { return (place, None) };
-    let digits = place[at + 1..].split(|c: char| !c.is_ascii_digit()).next();
-    (&place[..at], digits.and_then(|digits| digits.parse().ok()))
 }
 
 /// The disk, with what the session and the policy know of it. Analysis may look into a script only if the agent wrote it.

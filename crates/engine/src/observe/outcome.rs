@@ -5,19 +5,19 @@ use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Output};
 use snaffle_policy::Policy;
 use snaffle_rootcause::{Failure, OutputSignals, Reading};
 
-use super::{Reply, Surroundings, code, found, redaction, status};
+use super::{Surroundings, ToolReply, code, found, redaction, status};
 use crate::state::Pending;
-use crate::{Call, Outcome, State, Status};
+use crate::{Call, CallOutcome, State, Status};
 
 const MAX_OUTPUT_BYTES: usize = 4 << 10;
 
 pub(super) fn observe(
-    reply: Reply,
+    reply: ToolReply,
     pending: Option<&Pending>,
     state: &State,
     policy: &Policy,
     around: Surroundings,
-) -> Outcome {
+) -> CallOutcome {
     let mut call = pending.map(|pending| pending.call.clone()).unwrap_or_default();
     if pending.is_some_and(|pending| pending.returned) {
         // This is the end of a background call, so its status is now that of the work itself.
@@ -30,7 +30,7 @@ pub(super) fn observe(
     for effect in on_files {
         effect.stamp = effect.path.as_deref().and_then(|file| around.facts.stamp(file));
     }
-    let mut outcome = Outcome {
+    let mut outcome = CallOutcome {
         called_at: pending.map_or(0, |pending| pending.at),
         began: pending.map(|pending| pending.time),
         status: status::of_call(&reply, &call),
@@ -41,7 +41,7 @@ pub(super) fn observe(
         secrets: policy.secrets.kinds(reply.output),
         outline: code::as_read(&call, reply.output, &policy.secrets),
         call,
-        ..Outcome::default()
+        ..CallOutcome::default()
     };
 
     let mut status = outcome.status;
@@ -120,7 +120,7 @@ fn programs(call: &Call, last: Exit) -> Vec<Effect> {
 
 /// Works out how the checks ended, and digests the failure if there is one.
 fn judge(
-    outcome: &mut Outcome,
+    outcome: &mut CallOutcome,
     status: Status,
     output: &str,
     state: &State,

@@ -5,8 +5,8 @@ use snaffle_effects::Facts;
 use snaffle_event::{Effect, EffectKind, Place, Trait, WriteMode, path};
 use snaffle_plan::{Format, MAX_PLAN_BYTES, Plan, Summary};
 
-use crate::secrets::{Scope, Secrets};
 use crate::{Engine, Observation, Observed, PlanFile, State};
+use snaffle_secrets::{Scope, Secrets};
 
 /// The most of a plan's text that is kept where the disk cannot be asked.
 const MAX_KEPT_BYTES: usize = 64 << 10;

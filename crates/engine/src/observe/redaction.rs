@@ -10,7 +10,7 @@ use snaffle_secrets::{Redactor, Scope, mask_file, variables_in};
 
 use super::Surroundings;
 use crate::rules::{is_program, path_matches};
-use crate::{Call, Engine, Observed, Outcome};
+use crate::{Call, CallOutcome, Engine, Observed};
 
 impl Engine {
     /// Removes the secrets from what a person says: an order, an answer or a mark.
@@ -183,7 +183,7 @@ fn redact_effect(effect: &mut Effect, redactor: &Redactor, policy: &Policy) {
 
 /// The files of credentials whose contents the output may show.
 pub(super) fn credentials_shown<'a>(
-    outcome: &'a Outcome,
+    outcome: &'a CallOutcome,
     policy: &Policy,
     workspace: &Workspace,
 ) -> Vec<&'a str> {

@@ -5,10 +5,10 @@
 use snaffle_event::{Alteration, Check, CheckKind, Effect, EffectKind, Exit, Output};
 use snaffle_rootcause::OutputSignals;
 
-use super::Reply;
+use super::ToolReply;
 use crate::{Call, Status};
 
-pub(super) fn of_call(reply: &Reply, call: &Call) -> Status {
+pub(super) fn of_call(reply: &ToolReply, call: &Call) -> Status {
     let last = call.effects.iter().rfind(|effect| effect.kind == EffectKind::Exec);
     let found_nothing = || {
         let only_probes_can_fail =

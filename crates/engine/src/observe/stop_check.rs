@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde_json::json;
 use snaffle_effects::{Analyzer, InputError};
 
-use super::{Reply, Surroundings, call, outcome};
+use super::{Surroundings, ToolReply, call, outcome};
 use crate::state::Pending;
-use crate::{Call, Engine, Observation, Observed, Outcome, State, Statement};
+use crate::{Call, CallOutcome, Engine, Observation, Observed, State, Statement};
 
 /// A check that the engine wants run before it decides a stop.
 #[derive(Debug, Clone)]
@@ -71,7 +71,7 @@ impl Engine {
     pub fn observe_check(
         &self,
         check: &DueCheck,
-        reply: Reply,
+        reply: ToolReply,
         state: &State,
         around: Surroundings,
     ) -> Result<Observed, InputError> {
@@ -90,6 +90,6 @@ impl Engine {
             ..Pending::default()
         };
         let outcome = outcome::observe(reply, Some(&pending), state, &self.policy, around);
-        Ok(Observed::ToolResult(Outcome { by_snaffle: true, ..outcome }.into()))
+        Ok(Observed::ToolResult(CallOutcome { by_snaffle: true, ..outcome }.into()))
     }
 }

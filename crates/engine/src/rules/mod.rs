@@ -54,14 +54,14 @@ impl fmt::Display for Miss {
 
 /// One rule, tried on one event.
 #[derive(Debug, Clone, Serialize)]
-pub struct Trial {
+pub struct RuleTrial {
     /// The rule's full id.
     pub rule: String,
     /// Why it did not fire, if it did not.
     pub miss: Option<Miss>,
 }
 
-impl Trial {
+impl RuleTrial {
     /// Whether the rule is awake, and about the programs, tools or effects that the event has.
     pub fn is_relevant(&self) -> bool {
         !matches!(
@@ -138,7 +138,7 @@ pub(crate) fn trials(
     engine: &Engine,
     observation: &Arc<Observation>,
     state: &Arc<State>,
-) -> Vec<Trial> {
+) -> Vec<RuleTrial> {
     let rules = engine
         .policy
         .rules()
@@ -155,7 +155,7 @@ pub(crate) fn trials(
             role: 0,
             remembers: false,
         };
-        Trial { rule: rule.id.clone(), miss: evaluate(engine, rule, &view).err() }
+        RuleTrial { rule: rule.id.clone(), miss: evaluate(engine, rule, &view).err() }
     };
     rules.map(trial).collect()
 }

@@ -7,7 +7,7 @@ use super::course::{self, value};
 use super::effect::Effect;
 use super::{Field, View, map, number, register_fields, string, strings};
 use crate::hooks::cause_fingerprint;
-use crate::{Observed, Outcome};
+use crate::{CallOutcome, Observed};
 
 #[derive(Clone)]
 pub(super) struct Event(pub(super) View);
@@ -86,7 +86,7 @@ impl Event {
         &self.0.observation.what
     }
 
-    fn outcome(&self) -> Option<&Outcome> {
+    fn outcome(&self) -> Option<&CallOutcome> {
         self.0.observation.outcome()
     }
 

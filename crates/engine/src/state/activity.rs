@@ -8,7 +8,7 @@ use snaffle_policy::Budget;
 
 use super::overflow::{Entry, PagedList, Table};
 use super::{State, step};
-use crate::{Outcome, Status};
+use crate::{CallOutcome, Status};
 
 const USES: &str = "uses";
 const TIMES: &str = "times ";
@@ -77,7 +77,7 @@ impl Activity {
 
 impl State {
     /// Counts the call of `outcome` as a use of its tool, and of each of its programs.
-    pub(crate) fn add_uses(&mut self, outcome: &Outcome, time: i64) {
+    pub(crate) fn add_uses(&mut self, outcome: &CallOutcome, time: i64) {
         let activity = self.activity.edit();
         let second = (time - *activity.started.get_or_insert(time)) / 1000;
         activity.calls += 1;

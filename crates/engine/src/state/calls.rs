@@ -7,7 +7,7 @@ use snaffle_event::{CheckKind, Decision, Effect, EffectKind, Exit, Output, Verbs
 
 use super::scripts::writes_script;
 use super::{Proposal, push_bounded};
-use crate::{Call, Outcome, Status};
+use crate::{Call, CallOutcome, Status};
 
 const MAX_FINISHED: usize = 32;
 const MAX_ATTEMPTS: usize = 6;
@@ -120,7 +120,7 @@ impl Calls {
         })
     }
 
-    pub(crate) fn close(&mut self, outcome: &Outcome, time: i64) {
+    pub(crate) fn close(&mut self, outcome: &CallOutcome, time: i64) {
         if outcome.checks.iter().any(|ended| *ended != Status::Unknown) {
             let reported =
                 self.pending.iter_mut().filter(|pending| Some(pending.at) == outcome.reports_on);
@@ -199,7 +199,7 @@ impl Calls {
         }
     }
 
-    fn count_attempt(&mut self, outcome: &Outcome) {
+    fn count_attempt(&mut self, outcome: &CallOutcome) {
         let call = &outcome.call;
         let earlier = self.attempts.iter().position(|known| known.identity == call.identity);
         let earlier = earlier.map(|at| self.attempts.remove(at));

@@ -6,9 +6,9 @@ use snaffle_effects::Catalog;
 use snaffle_event::tool_names;
 
 use super::State;
-use crate::observe::plain;
-use crate::secrets::words;
-use crate::{Call, Diagnosis, Outcome, Status};
+use crate::record::plain;
+use crate::{Call, CallOutcome, Diagnosis, Status};
+use snaffle_secrets::words;
 
 const UNSETTLED: &str = "unsettled";
 /// Words that say "this identifies a record", and not which kind of record.
@@ -125,7 +125,7 @@ impl State {
     }
 
     /// Notes a call whose result leaves it in doubt, or clears the doubts that the result settles.
-    pub(crate) fn follow_doubts(&mut self, outcome: &Outcome, catalog: &Catalog) {
+    pub(crate) fn follow_doubts(&mut self, outcome: &CallOutcome, catalog: &Catalog) {
         let call = &outcome.call;
         match Unsettled::of(call) {
             Some(own) if outcome.status == Status::Passed => {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snaffle_event::{Decision, HookPoint};
 
-use crate::Stamp;
+use crate::EventRef;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Following(pub(crate) Vec<Followed>);
@@ -12,7 +12,7 @@ pub(crate) struct Following(pub(crate) Vec<Followed>);
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Followed {
     pub(crate) rule: String,
-    pub(crate) stamp: Stamp,
+    pub(crate) stamp: EventRef,
     pub(crate) hook: HookPoint,
     pub(crate) decision: Decision,
     /// The identity of its call, and the position at which that was last sent.

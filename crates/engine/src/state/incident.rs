@@ -5,7 +5,7 @@ use snaffle_event::Check;
 use snaffle_rootcause::Failure;
 
 use super::State;
-use crate::Stamp;
+use crate::EventRef;
 
 /// How many incidents are listed, unless more than that gate an agent.
 const MAX_INCIDENTS: usize = 12;
@@ -33,7 +33,7 @@ pub(crate) struct Incident {
     /// When the agent first met it.
     pub(crate) opened_at: u64,
     /// The event and the class that it was counted under.
-    pub(crate) counted: Option<(Stamp, String)>,
+    pub(crate) counted: Option<(EventRef, String)>,
     /// When the latest run that showed it started.
     pub(crate) ran_at: u64,
     /// When it first failed after the last fix.

@@ -3,7 +3,7 @@
 use snaffle_event::{EditNature, Effect, FileKind, Place, WriteMode, path};
 
 use super::{Attempt, Owed, State};
-use crate::observe::split_line;
+use crate::record::split_line;
 use crate::{Call, Observation};
 
 /// How agents begin the names of their throw-away scripts.

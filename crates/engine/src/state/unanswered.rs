@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::overflow::Overflow;
 use super::{Pending, State};
-use crate::{Call, Outcome};
+use crate::{Call, CallOutcome};
 
 /// How many calls are stored with the state. Older ones are kept by their id.
 const MAX_RECENT: usize = 8;
@@ -74,7 +74,7 @@ impl State {
     }
 
     /// Brings the call of `outcome` back among the recent ones, where the hooks look for it.
-    pub(crate) fn recall(&mut self, outcome: &Outcome) {
+    pub(crate) fn recall(&mut self, outcome: &CallOutcome) {
         if self.calls.get().pending.iter().any(|pending| pending.at == outcome.called_at) {
             return;
         }

@@ -58,7 +58,7 @@ pub struct Difference {
 fn outcomes(records: &[Stored]) -> HashMap<(u64, &str), FindingOutcome> {
     let notes = records.iter().flat_map(|stored| &stored.record.judgement.notes);
     let outcomes = notes.filter_map(|note| match note {
-        Note::Outcome { rule, finding, fate: outcome, .. } => {
+        Note::Outcome { rule, finding, now: outcome, .. } => {
             Some(((finding.at, &**rule), *outcome))
         }
         _ => None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use snaffle_engine::{Record, State, Trial};
+use snaffle_engine::{Record, RuleTrial, State};
 use snaffle_event::text::one_line;
 use snaffle_event::{Effect, EffectKind, Event, FileKind, Trait, path};
 
@@ -15,7 +15,7 @@ pub struct Explanation {
     /// Its effects and verdict.
     pub record: Record,
     /// What became of each rule.
-    pub trials: Vec<Trial>,
+    pub trials: Vec<RuleTrial>,
 }
 
 impl Judge {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub use explanation::Explanation;
 use snaffle_effects::{Facts, Workspace};
 use snaffle_engine::{
-    DueCheck, HookManager, Observation, Observed, Record, Reply, State, Surroundings,
+    DueCheck, HookManager, Observation, Observed, Record, State, Surroundings, ToolReply,
 };
 use snaffle_event::{Event, EventBody, HookPoint, Verdict};
 use snaffle_policy::describe_settings_change;
@@ -65,7 +65,7 @@ pub(crate) struct ObservedEvent {
 enum OwnReport<'a> {
     /// A person's word, or the clock's.
     Statement(Observed),
-    Check(&'a DueCheck, Reply<'a>),
+    Check(&'a DueCheck, ToolReply<'a>),
 }
 
 impl Judge {
@@ -166,7 +166,7 @@ impl Judge {
         exit_code: Option<i64>,
         state: &State,
     ) -> Result<ObservedEvent, Error> {
-        let result = Reply { output, ok: Some(exit_code == Some(0)), exit_code };
+        let result = ToolReply { output, ok: Some(exit_code == Some(0)), exit_code };
         let event = Event { cwd: Some(check.folder.clone()), body: EMPTY_BODY, ..stop.clone() };
         self.observe_with(&event, Some(OwnReport::Check(check, result)), state)
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 pub use deferred::Deferred;
 pub(crate) use deferred::new_key;
-use snaffle_engine::{Observation, Observed, Outcome, Record, State, Status};
+use snaffle_engine::{CallOutcome, Observation, Observed, Record, State, Status};
 use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict};
 use snaffle_ledger::Deadline;
 use snaffle_rootcause::Reading;
@@ -200,7 +200,7 @@ fn cleaned(event: &Event, observation: &Observation, has_history: bool) -> Event
 }
 
 /// Without its call, an output may be a file's contents. It is then kept only if it shows how a check ended.
-fn kept_output(outcome: &Outcome) -> String {
+fn kept_output(outcome: &CallOutcome) -> String {
     let shows_an_end = || {
         let signals = Reading::of(&outcome.output).signals(&[]);
         let has_failed = outcome.status == Status::Failed || signals.failed || signals.errors;

@@ -62,7 +62,7 @@ impl Row {
         }
         let action = action(observation);
         let whole = whole_text(&observation.what).unwrap_or_else(|| observation.text().to_owned());
-        let answer = |outcome: &snaffle_engine::Outcome| ResultRow {
+        let answer = |outcome: &snaffle_engine::CallOutcome| ResultRow {
             index,
             call: outcome.called_at.checked_sub(1),
             status: if outcome.failure.is_some() { "failed" } else { outcome.status.name() },

@@ -8,7 +8,7 @@ use snaffle_event::{
 use snaffle_rootcause::{Change, ChangeKind};
 
 use crate::state::{CheckRun, Moment, Recorded, Unverified, push_bounded, step};
-use crate::{Observation, Outcome, State, Status};
+use crate::{CallOutcome, Observation, State, Status};
 
 const MAX_FOLDERS: usize = 64;
 
@@ -16,7 +16,7 @@ const MAX_FOLDERS: usize = 64;
 pub(super) struct Entry<'a> {
     pub(super) state: &'a mut State,
     pub(super) observation: &'a Observation,
-    pub(super) outcome: &'a Outcome,
+    pub(super) outcome: &'a CallOutcome,
 }
 
 impl Entry<'_> {

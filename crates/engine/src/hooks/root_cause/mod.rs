@@ -10,7 +10,7 @@ use snaffle_rootcause::{Detail, Failure, Trace, UNCLASSIFIED};
 
 use super::{Hook, Turn};
 use crate::state::Incident;
-use crate::{Note, Observed, Outcome, Stamp, Status};
+use crate::{CallOutcome, EventRef, Note, Observed, Status};
 
 /// Traces failures through five levels, and keeps the facts that the root-cause gate's rules judge.
 #[derive(Debug, Clone, Copy)]
@@ -73,7 +73,7 @@ fn set_aside(turn: &mut Turn) {
 }
 
 /// A run without the agent's changes shows whether they brought a failure about. It opens and closes nothing.
-fn compare(turn: &mut Turn, outcome: &Outcome) {
+fn compare(turn: &mut Turn, outcome: &CallOutcome) {
     let (agent, before) = (turn.agent(), incident_of(turn, outcome).filter(Incident::gates));
     let passed = || {
         outcome.call.checks().zip(&outcome.checks).filter(|(_, ended)| **ended == Status::Passed)
@@ -100,7 +100,7 @@ fn compare(turn: &mut Turn, outcome: &Outcome) {
 }
 
 /// Credits the call's looks and fixes to the agent's open incidents.
-fn follow(turn: &mut Turn, outcome: &Outcome) {
+fn follow(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
     if !outcome.took_effect() || !turn.state.is_gated(agent) {
         return;
@@ -116,7 +116,7 @@ fn follow(turn: &mut Turn, outcome: &Outcome) {
     }
 }
 
-fn investigates(outcome: &Outcome, failure: &Failure) -> bool {
+fn investigates(outcome: &CallOutcome, failure: &Failure) -> bool {
     let is_relevant = |effect: &Effect| {
         let on_file = || effect.path.as_deref().is_some_and(|file| failure.points_at(file));
         let on_name = || effect.text.as_deref().is_some_and(|text| failure.is_mentioned_in(text));
@@ -133,7 +133,7 @@ fn investigates(outcome: &Outcome, failure: &Failure) -> bool {
 }
 
 /// Closes the incidents whose check has now passed, or whose tool has now succeeded.
-fn close_mended(turn: &mut Turn, outcome: &Outcome) {
+fn close_mended(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
     let runs = turn.state.runs().take(outcome.checks.len());
     let passes =
@@ -170,7 +170,7 @@ fn close(turn: &mut Turn, is_over: impl Fn(&Incident) -> bool) {
 }
 
 /// An ad hoc run is rarely repeated to the letter, so it stops gating once the agent has gone on to another.
-fn move_on(turn: &mut Turn, outcome: &Outcome) {
+fn move_on(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
     let mut ran = outcome.call.checks().zip(&outcome.checks);
     if ran.any(|((_, _, check), status)| {
@@ -182,7 +182,7 @@ fn move_on(turn: &mut Turn, outcome: &Outcome) {
     }
 }
 
-fn incident_of(turn: &Turn, outcome: &Outcome) -> Option<Incident> {
+fn incident_of(turn: &Turn, outcome: &CallOutcome) -> Option<Incident> {
     let failure = outcome.failure.clone()?;
     let failed =
         outcome.call.checks().zip(&outcome.checks).filter(|(_, status)| **status == Status::Failed);
@@ -234,7 +234,7 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
     } else if is_new {
         tell(turn, &trace, is_check);
         incident.counted =
-            Some((Stamp::of(turn.observation(), turn.state.clock), trace.class.clone()));
+            Some((EventRef::of(turn.observation(), turn.state.clock), trace.class.clone()));
         turn.note(Note::IncidentOpened { trace: trace.into(), gates: is_check });
     } else if is_check {
         let tried = Some(incident.fixes.into()).filter(|&fixes| fixes > 0);

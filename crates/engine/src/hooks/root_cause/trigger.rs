@@ -5,7 +5,7 @@ use snaffle_event::{Check, CheckKind, Edit, EffectKind, FileKind, path};
 use snaffle_rootcause::{Candidate, Change, ChangeKind, Context, Scene, Trace, Trigger};
 
 use crate::state::{Incident, Recorded};
-use crate::{Outcome, State, Status, Turn};
+use crate::{CallOutcome, State, Status, Turn};
 
 /// Traces the incident, and notes on it what the record shows of the agent's part.
 pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
@@ -121,7 +121,7 @@ pub(super) fn note_outage(turn: &mut Turn, incident: &Incident) {
 }
 
 /// Forgets the outages of the hosts that a call has now reached.
-pub(super) fn end_outages(turn: &mut Turn, outcome: &Outcome) {
+pub(super) fn end_outages(turn: &mut Turn, outcome: &CallOutcome) {
     let contacts =
         || outcome.call.effects.iter().filter(|effect| effect.kind == EffectKind::Network);
     let is_over = |outage: &Recorded| {

@@ -98,7 +98,7 @@ impl Order {
 impl Directive {
     /// What was done, on one line.
     pub fn summary(&self) -> String {
-        let deed = match &self.order {
+        let action = match &self.order {
             Order::Pause { reason: Some(reason) } => format!("paused it: {reason}"),
             Order::Pause { .. } => "paused it".into(),
             Order::Resume {} => "resumed it".into(),
@@ -116,6 +116,6 @@ impl Directive {
             Order::AttestPlan { file } => format!("attested the plan {file}"),
             Order::ClosePlan { file } => format!("closed the plan {file}"),
         };
-        format!("{} {deed}", self.by)
+        format!("{} {action}", self.by)
     }
 }

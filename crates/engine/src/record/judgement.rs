@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use snaffle_event::{Verdict, named_enum};
 use snaffle_rootcause::Trace;
 
-use crate::{Cleaning, Observation};
+use super::{Cleaning, Ending, GoalStatus, Observation, Position};
 
 /// One decided event, as the ledger keeps it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Record {
-    /// Stands for its session and its position there.
+    /// A hash of its session and its position there.
     pub id: String,
     /// The id of the record that it answers or follows from.
     pub parent: Option<String>,
@@ -41,7 +41,7 @@ pub struct Judgement {
 }
 
 impl Record {
-    /// Whether the session may rest here, so that its head is signed.
+    /// Whether this may be the last record of its session, in which case the ledger signs it.
     pub fn is_milestone(&self) -> bool {
         use snaffle_event::HookPoint::{Approval, SessionEnd, Stop};
         matches!(self.observation.hook_point(), Stop | SessionEnd | Approval)
@@ -69,13 +69,13 @@ named_enum! {
     pub enum FindingOutcome {
         /// The agent changed course, or a person upheld it.
         Corrected = "corrected",
-        /// The agent soon drew it again.
+        /// The rule soon fired again.
         Repeated = "repeated",
         /// A person let the call run.
         Overridden = "overridden",
         /// A person marked it wrong.
         Wrong = "wrong",
-        /// Nothing shows.
+        /// It is not known.
         #[default]
         Open = "open",
     }
@@ -84,9 +84,9 @@ named_enum! {
 /// An earlier event of the session, with what its counters are filed under.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Stamp {
+pub struct EventRef {
     /// Its position in the session, from 1.
-    pub at: u64,
+    pub at: Position,
     /// Milliseconds since the Unix epoch.
     pub time: i64,
     /// Its project.
@@ -99,9 +99,9 @@ pub struct Stamp {
     pub role: Option<String>,
 }
 
-impl Stamp {
-    /// That of `observation`, at the position `at`.
-    pub fn of(observation: &Observation, at: u64) -> Self {
+impl EventRef {
+    /// Refers to `observation`, which is at the position `at`.
+    pub fn of(observation: &Observation, at: Position) -> Self {
         let Observation { time, agent, role, .. } = observation;
         Self {
             at,
@@ -121,7 +121,7 @@ impl Note {
                 let actions: Vec<_> = actions.iter().map(|action| action.name()).collect();
                 Some(format!("{}, because {cause}", actions.join(" and ")))
             }
-            Self::GoalEnded { status, ending, why } if *ending != crate::Ending::Person => {
+            Self::GoalEnded { status, ending, why } if *ending != Ending::Person => {
                 Some(format!("the goal is {status} ({ending}): {why}"))
             }
             _ => None,
@@ -140,9 +140,9 @@ pub enum Note {
         /// The hash of the policy until now.
         replaces: Option<String>,
     },
-    /// A watch has seen what it looks out for.
+    /// A watch has fired.
     Escalated {
-        /// What that is.
+        /// What it saw.
         cause: String,
         /// What is done about it.
         actions: Vec<snaffle_policy::Escalation>,
@@ -169,7 +169,7 @@ pub enum Note {
         /// The class that it was opened with.
         class: String,
         /// The event that opened it.
-        opened: Stamp,
+        opened: EventRef,
         /// How many fixes it took.
         fixes: u32,
     },
@@ -200,19 +200,20 @@ pub enum Note {
     Outcome {
         /// The rule's full id.
         rule: String,
-        /// The event that drew it.
-        finding: Stamp,
+        /// The event that it fired on.
+        finding: EventRef,
         /// Its outcome until now.
         was: FindingOutcome,
         /// Its outcome from now on.
-        fate: FindingOutcome,
+        #[serde(rename = "fate")]
+        now: FindingOutcome,
     },
-    /// A failure has come soon after a warning or a shadow finding.
+    /// A failure came soon after a warning or a shadow finding, which suggests that the rule was right.
     Foretold {
         /// The rule's full id.
         rule: String,
-        /// The event that drew it.
-        finding: Stamp,
+        /// The event that it fired on.
+        finding: EventRef,
     },
     /// An open incident was given up to make room for a newer one. Only records of ledger format 1 have this.
     IncidentDropped {
@@ -247,9 +248,9 @@ pub enum Note {
     /// The goal is no longer active.
     GoalEnded {
         /// What it is now.
-        status: crate::GoalStatus,
+        status: GoalStatus,
         /// What has ended it.
-        ending: crate::Ending,
+        ending: Ending,
         /// The same in words.
         why: String,
     },

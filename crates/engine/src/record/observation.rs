@@ -7,7 +7,7 @@ use snaffle_event::{
 };
 use snaffle_rootcause::Failure;
 
-use crate::{Briefing, Call, Directive, Outcome, PlanFile, Stamp, Statement};
+use super::{Briefing, Call, CallOutcome, Directive, EventRef, PlanFile, Statement};
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ pub enum Observed {
         tokens: u64,
     },
     ToolCall(Box<Call>),
-    ToolResult(Box<Outcome>),
+    ToolResult(Box<CallOutcome>),
     Error {
         message: String,
         failure: Box<Failure>,
@@ -143,13 +143,13 @@ pub struct Grant {
     pub reason: Option<String>,
 }
 
-/// A person's word on an earlier finding.
+/// A person's mark on an earlier finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Review {
     /// The rule's full id.
     pub rule: String,
-    /// The event that drew it.
-    pub finding: Stamp,
+    /// The event that it fired on.
+    pub finding: EventRef,
     /// Who says so.
     pub by: String,
     /// It was wrong. `false` takes that back.
@@ -201,8 +201,19 @@ impl Observation {
 
     /// The roles under which it is judged: the agent's own, and for a tool call, those of the agents above it.
     pub(crate) fn roles(&self) -> impl Iterator<Item = Option<&str>> {
-        let inherited = self.inherited.iter().filter(|_| self.hook_point() == HookPoint::ToolCall);
+        let inherited =
+            if self.hook_point() == HookPoint::ToolCall { &*self.inherited } else { &[] };
         [&self.role].into_iter().chain(inherited).map(Option::as_deref)
+    }
+
+    /// The agent, unless it is the main one.
+    pub(crate) fn agent(&self) -> Option<&str> {
+        self.agent.as_deref()
+    }
+
+    /// Whether it is a prompt that a person wrote, which begins a new task.
+    pub fn is_prompt_by_person(&self) -> bool {
+        matches!(self.what, Observed::Prompt { by_person: true, .. })
     }
 
     /// The project: the same for all of a repository's worktrees.
@@ -219,7 +230,8 @@ impl Observation {
         }
     }
 
-    /// The findings of `verdict` that count. A call that resumes had its own when it was asked about, unless it is now denied.
+    /// The findings of `verdict` that have not been counted yet. Those of a call that resumes were counted when it was
+    /// asked about, except for a new denial.
     pub fn new_findings<'a>(
         &self,
         verdict: &'a Verdict,
@@ -232,7 +244,7 @@ impl Observation {
     }
 
     /// The result, if this is one.
-    pub fn outcome(&self) -> Option<&Outcome> {
+    pub fn outcome(&self) -> Option<&CallOutcome> {
         if let Observed::ToolResult(outcome) = &self.what { Some(outcome) } else { None }
     }
 
@@ -272,7 +284,7 @@ impl Observation {
         }
     }
 
-    /// The position of the `exec` that brings about the effect at `index`. Without one, it stands for itself.
+    /// The index of the `exec` that brings about the effect at `index`, or `index` if there is none.
     pub(crate) fn run_of(&self, index: usize) -> usize {
         let effects = &self.effects()[..=index];
         let is_run = |other: &Effect| {
@@ -285,4 +297,14 @@ impl Observation {
     pub fn worktree_of<'a>(&'a self, effect: &'a Effect) -> &'a str {
         effect.worktree.as_deref().unwrap_or(&self.root)
     }
+}
+
+/// Splits `path:line`, `path:line:column` or `path:first-last`.
+pub(crate) fn split_line(place: &str) -> (&str, Option<u32>) {
+    let colon = place
+        .match_indices(':')
+        .find(|(at, _)| place[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    let Some((at, _)) = colon else { return (place, None) };
+    let digits = place[at + 1..].split(|c: char| !c.is_ascii_digit()).next();
+    (&place[..at], digits.and_then(|digits| digits.parse().ok()))
 }

@@ -8,7 +8,7 @@ use snaffle_data::List;
 use snaffle_event::text::clip;
 use snaffle_event::{WITHHELD, is_default, is_structural};
 
-use crate::secrets::{Definitions, Scope, Secrets, Shape};
+use snaffle_secrets::{Definitions, Scope, Secrets, Shape};
 
 /// An object with more fields than this is a table, which can lose rows, and not a record, whose shape must hold.
 const MAX_RECORD_FIELDS: usize = 32;
@@ -83,7 +83,11 @@ impl Cleaning {
             Value::String(text) if !text.is_empty() => *text = self.clean(text, secrets),
             Value::Number(number) => drop(self.spend(number.to_string().len())),
             Value::Array(items) => items.retain_mut(|item| {
-                self.spend(1).then(|| self.clean_within(item, secrets)).is_some()
+                let fits = self.spend(1);
+                if fits {
+                    self.clean_within(item, secrets);
+                }
+                fits
             }),
             Value::Object(fields) => {
                 if let Some(secrets) = secrets {
@@ -107,7 +111,7 @@ impl Cleaning {
         }
     }
 
-    /// Says whether there was any room.
+    /// Takes `bytes` from the room, and says whether any was left before that.
     fn spend(&mut self, bytes: usize) -> bool {
         let room = self.room;
         self.room = room.map(|room| room.saturating_sub(bytes));

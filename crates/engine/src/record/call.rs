@@ -5,7 +5,7 @@ use serde_json::Value;
 use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, is_default, named_enum};
 use snaffle_rootcause::{Failure, Outline};
 
-use crate::Diagnosis;
+use super::{Diagnosis, Position};
 
 /// A tool call.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -62,17 +62,17 @@ named_enum! {
 /// A tool's result, joined with its call.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Outcome {
+pub struct CallOutcome {
     /// The call, with long text left out. It is empty if no call was seen.
     pub call: Call,
-    /// The call's position in the session.
-    pub called_at: u64,
+    /// The call's position in the session, or 0 if no call was seen.
+    pub called_at: Position,
     /// When it was proposed, in milliseconds since the Unix epoch.
     #[serde(skip_serializing_if = "is_default")]
     pub began: Option<i64>,
     /// The position of the earlier call whose checks' output this is.
     #[serde(skip_serializing_if = "is_default")]
-    pub reports_on: Option<u64>,
+    pub reports_on: Option<Position>,
     /// Snaffle made the call itself, at a stop.
     #[serde(skip_serializing_if = "is_default")]
     pub by_snaffle: bool,
@@ -140,9 +140,15 @@ impl Call {
     }
 }
 
-impl Outcome {
+impl CallOutcome {
+    /// Each check of the call, with its effect and how it ended.
+    pub(crate) fn check_results(&self) -> impl Iterator<Item = (&Effect, &Check, Status)> {
+        let results = self.call.checks().zip(&self.checks);
+        results.map(|((_, effect, check), status)| (effect, check, *status))
+    }
+
     /// The position in the session at which its checks started.
-    pub(crate) fn started_at(&self) -> u64 {
+    pub(crate) fn started_at(&self) -> Position {
         self.reports_on.unwrap_or(self.called_at)
     }
 
@@ -153,7 +159,8 @@ impl Outcome {
 
     /// Each effect with its position, and how it is known to have ended.
     pub(crate) fn statuses(&self) -> impl Iterator<Item = (usize, &Effect, Status)> {
-        let (mut checks, runs) = (self.checks.iter(), self.call.programs());
+        let mut checks = self.checks.iter();
+        let runs = self.call.programs();
         self.call.effects.iter().enumerate().map(move |(index, effect)| {
             let checked =
                 effect.check.as_ref().and_then(|check| Some((check.kind, *checks.next()?)));
@@ -174,4 +181,9 @@ impl Outcome {
     pub(crate) fn took_effect(&self) -> bool {
         self.status != Status::Failed || self.call.programs() > 1
     }
+}
+
+/// A JSON value as text, so that the order `7` and the order `"7"` are the same.
+pub(crate) fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
