@@ -15,6 +15,7 @@ mod rules;
 mod schema;
 mod script;
 mod state;
+mod store;
 
 use std::sync::Arc;
 
@@ -29,14 +30,8 @@ pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
 pub use snaffle_secrets as secrets;
-pub use state::{
-    ALARM, Answer, KeyValueStore, POLICIES, REQUEST_LIFE, State, Summary, Writes, end_wait, refusal,
-};
-#[doc(hidden)]
-pub use {
-    CallOutcome as Outcome, EventRef as Stamp, PhaseState as Stage, RuleTrial as Trial,
-    SessionPlan as Pinned, ToolReply as Reply,
-};
+pub use state::{ALARM, Answer, POLICIES, REQUEST_LIFE, Summary, end_wait, refusal};
+pub use store::{KeyValueStore, State, Writes};
 
 /// A policy, ready to judge events.
 pub struct Engine {
@@ -70,7 +65,7 @@ impl Engine {
         state: &mut Arc<State>,
         opening: Verdict,
     ) -> Judgement {
-        Arc::make_mut(state).clock += 1;
+        Arc::make_mut(state).advance();
         let judgement = Judgement { verdict: opening, ..Judgement::default() };
         hooks.dispatch(Turn { engine: self, observation, state, judgement })
     }

@@ -57,14 +57,14 @@ impl TaskState {
 impl State {
     /// The session's phase, goal and plan.
     pub fn course(&self) -> &TaskState {
-        self.course.get()
+        self.get(crate::state::COURSE)
     }
 
     /// Whether a limit has ended the goal, and no person has spoken since.
     pub(crate) fn is_wrapping_up(&self) -> bool {
         self.course().goal.as_ref().is_some_and(|goal| {
             matches!(goal.ending, Some(Ending::Budget | Ending::NoProgress))
-                && goal.ended_at > self.session.get().prompted_at
+                && goal.ended_at > self.get(crate::state::SESSION).prompted_at
         })
     }
 
@@ -91,7 +91,7 @@ impl State {
             {
                 true
             }
-            _ => self.agent.get().briefed != course.revision,
+            _ => self.get(crate::state::AGENT).briefed != course.revision,
         }
     }
 }

@@ -112,14 +112,14 @@ impl PlanRecord {
 impl State {
     /// The docket of the plan at `file`. One that cannot be read is empty, and so vouches for nothing.
     pub fn docket(&self, file: &str) -> PlanRecord {
-        self.memory.get("plans", file).ok().flatten().unwrap_or_default()
+        self.keyed.get("plans", file).ok().flatten().unwrap_or_default()
     }
 
     pub(crate) fn edit_docket(&self, file: &str, change: impl FnOnce(&mut PlanRecord)) {
         if !file.is_empty() {
             let mut docket = self.docket(file);
             change(&mut docket);
-            self.memory.set("plans", file, Some(&docket));
+            self.keyed.put("plans", file, Some(&docket));
         }
     }
 
@@ -171,7 +171,7 @@ impl State {
             standing.rewritten || (now.is_none() && earlier.is_some_and(Summary::is_closed));
         // Until the person has had a word, whoever closed it may still be writing it up.
         let is_settled = pinned.is_none_or(|pinned| {
-            !pinned.is_open && pinned.updated_at < self.session.get().prompted_at
+            !pinned.is_open && pinned.updated_at < self.get(crate::state::SESSION).prompted_at
         }) || self.docket(file).closed.is_some();
         Some(Standing { rewritten: is_rewritten && is_settled, ..standing })
     }
@@ -223,7 +223,8 @@ impl State {
             begun: now.done > 0
                 || (!file.is_empty() && pinned.is_some_and(|pinned| pinned.is_begun)),
             updated: pinned.is_some_and(|pinned| {
-                pinned.updated_at > self.session.get().prompted_at || pinned.summary != *now
+                pinned.updated_at > self.get(crate::state::SESSION).prompted_at
+                    || pinned.summary != *now
             }),
             closes: now.claims_complete && earlier.is_none_or(|earlier| !earlier.claims_complete),
             existed: earlier.is_some(),

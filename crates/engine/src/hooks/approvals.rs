@@ -23,15 +23,13 @@ impl Hook for Approvals {
             Observed::ToolResult(outcome)
                 if turn
                     .state
-                    .approvals
-                    .get()
+                    .get(crate::state::APPROVALS)
                     .requests
                     .iter()
                     .any(|request| request.at == outcome.called_at) =>
             {
                 turn.state_mut()
-                    .approvals
-                    .edit()
+                    .edit(crate::state::APPROVALS)
                     .requests
                     .retain(|request| request.at != outcome.called_at);
             }
@@ -45,8 +43,8 @@ fn ask(turn: &mut Turn, call: &Call) {
     let asking = turn.verdict().findings.iter().filter(|finding| finding.decision == Decision::Ask);
     let findings: Vec<_> =
         asking.map(|finding| (finding.rule.clone(), finding.target.clone())).collect();
-    let (resumes, call, at) = (call.resumes, identity(observation, call), turn.state.clock);
-    let approvals = turn.state_mut().approvals.edit();
+    let (resumes, call, at) = (call.resumes, identity(observation, call), turn.state.position());
+    let approvals = turn.state_mut().edit(crate::state::APPROVALS);
     // The very call that was refused is not asked about twice. A new one like it is.
     if let Some((_, message)) =
         approvals.refusals.extract_if(.., |(known, _)| *known == call).last().filter(|_| resumes)
@@ -87,7 +85,7 @@ fn ask(turn: &mut Turn, call: &Call) {
 
 fn record(turn: &mut Turn, grant: &Grant) {
     let now = turn.observation.time;
-    let approvals = turn.state_mut().approvals.edit();
+    let approvals = turn.state_mut().edit(crate::state::APPROVALS);
     let Some(request) = approvals.open_request(&grant.request, now).cloned() else { return };
     let by = grant.by.clone();
     if grant.refused {

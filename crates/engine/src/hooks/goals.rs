@@ -20,7 +20,7 @@ impl Hook for Goals {
         if turn.state.course().active_goal().is_none() {
             return;
         }
-        let Some(goal) = &mut turn.state_mut().course.edit().goal else { return };
+        let Some(goal) = &mut turn.state_mut().edit(crate::state::COURSE).goal else { return };
         let (mut step, mut ending) = (0, None);
         match (&observation.what, &observation.statement) {
             (Observed::ModelCall { tokens }, _) => {
@@ -90,7 +90,7 @@ fn obey(turn: &mut Turn, directive: &Directive) {
         }
         _ => return,
     };
-    let course = turn.state_mut().course.edit();
+    let course = turn.state_mut().edit(crate::state::COURSE);
     (course.goal, course.revision) = (aim.map(|aim| Goal::new(aim, now)), course.revision + 1);
 }
 
@@ -112,8 +112,8 @@ fn end(turn: &mut Turn, ending: Ending, why: String) {
 }
 
 fn set(turn: &mut Turn, status: GoalStatus, ending: Ending, why: String) {
-    let at = turn.state.clock;
-    if let Some(goal) = &mut turn.state_mut().course.edit().goal {
+    let at = turn.state.position();
+    if let Some(goal) = &mut turn.state_mut().edit(crate::state::COURSE).goal {
         (goal.status, goal.ending, goal.ended_at, goal.why) =
             (status, Some(ending), at, why.clone());
         goal.seen.clear();

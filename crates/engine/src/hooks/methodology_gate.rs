@@ -30,7 +30,7 @@ impl Hook for MethodologyGate {
 
 fn wake(turn: &mut Turn, index: usize, methodology: &Methodology) {
     let id = &methodology.id;
-    let agent = turn.state.agent.get();
+    let agent = turn.state.get(crate::state::AGENT);
     let (before, was_told) =
         (agent.awake.get(id).copied(), methodology.quiet || agent.told.contains(id));
     let stays = before == Some(Waking::Event)
@@ -48,7 +48,7 @@ fn wake(turn: &mut Turn, index: usize, methodology: &Methodology) {
         .or_else(|| (methodology.activate.is_empty() || any(true)).then_some(Waking::Standing));
     let now = if stays { before } else { woken };
     if now != before {
-        let awake = &mut turn.state_mut().agent.edit().awake;
+        let awake = &mut turn.state_mut().edit(crate::state::AGENT).awake;
         match now {
             Some(waking) => awake.insert(id.clone(), waking),
             None => awake.remove(id),
@@ -74,9 +74,9 @@ pub(crate) fn guide(turn: &mut Turn, methodology: &Methodology) {
     if !turn.first_telling(&methodology.id) || guidance.is_empty() || budget == 0 {
         return;
     }
-    let total = turn.state.agent.get().guided + guidance.chars().count();
+    let total = turn.state.get(crate::state::AGENT).guided + guidance.chars().count();
     if total <= budget {
-        turn.state_mut().agent.edit().guided = total;
+        turn.state_mut().edit(crate::state::AGENT).guided = total;
         let text = format!("Snaffle [{}]: {guidance}", methodology.id);
         turn.add_context(&text);
         turn.note(Note::Guided {

@@ -93,8 +93,8 @@ impl<'a> Turn<'a> {
 
     /// Whether the agent has yet to be told about `topic`. From now on it has been.
     pub(crate) fn first_telling(&mut self, topic: &str) -> bool {
-        !self.state.agent.get().told.contains(topic)
-            && self.state_mut().agent.edit().told.insert(topic.to_owned())
+        !self.state.get(crate::state::AGENT).told.contains(topic)
+            && self.state_mut().edit(crate::state::AGENT).told.insert(topic.to_owned())
     }
 }
 

@@ -38,10 +38,11 @@ impl Hook for Outcomes {
         if let Observed::Review(Review { rule, finding, is_wrong, .. }) = &turn.observation().what {
             return update(turn, rule, finding, |known| known.is_wrong = *is_wrong);
         }
-        if !turn.state.following.get().0.is_empty() {
-            let mut following = std::mem::take(&mut turn.state_mut().following.edit().0);
+        if !turn.state.get(crate::state::FOLLOWING).0.is_empty() {
+            let mut following =
+                std::mem::take(&mut turn.state_mut().edit(crate::state::FOLLOWING).0);
             following.retain_mut(|followed| follow(turn, followed));
-            turn.state_mut().following.edit().0 = following;
+            turn.state_mut().edit(crate::state::FOLLOWING).0 = following;
         }
         begin(turn);
     }
@@ -49,7 +50,7 @@ impl Hook for Outcomes {
 
 /// Says whether there is more to learn about the finding.
 fn follow(turn: &mut Turn, followed: &mut Followed) -> bool {
-    let (observation, verdict, at) = (turn.observation(), turn.verdict(), turn.state.clock);
+    let (observation, verdict, at) = (turn.observation(), turn.verdict(), turn.state.position());
     let is_own = followed.stamp.agent == observation.agent;
     let (is_ask, is_shadow) =
         (followed.decision == Decision::Ask, followed.decision == Decision::Allow);
@@ -124,10 +125,10 @@ fn shows_failure(observation: &Observation, is_its_result: bool) -> bool {
 
 fn update(turn: &mut Turn, rule: &str, finding: &EventRef, change: impl FnOnce(&mut Known)) {
     let (scope, key) = (".outcomes", format!("{} {rule}", finding.at));
-    let mut known: Known = turn.state.memory.get(scope, &key).ok().flatten().unwrap_or_default();
+    let mut known: Known = turn.state.keyed.get(scope, &key).ok().flatten().unwrap_or_default();
     let was = known.fate();
     change(&mut known);
-    turn.state.memory.set(scope, &key, Some(&known));
+    turn.state.keyed.put(scope, &key, Some(&known));
     if known.fate() != was {
         turn.note(Note::Outcome {
             rule: rule.to_owned(),
@@ -141,7 +142,7 @@ fn update(turn: &mut Turn, rule: &str, finding: &EventRef, change: impl FnOnce(&
 /// Starts to follow the event's own findings, and adds it to the session's figures.
 fn begin(turn: &mut Turn) {
     let (observation, at, hook) =
-        (turn.observation(), turn.state.clock, turn.observation.hook_point());
+        (turn.observation(), turn.state.position(), turn.observation.hook_point());
     let verdict = turn.verdict();
     let new = observation.new_findings(verdict).map(|finding| Followed {
         rule: finding.rule.clone(),
@@ -159,7 +160,7 @@ fn begin(turn: &mut Turn) {
     });
     let (new, decision): (Vec<_>, _) = (new.collect(), verdict.decision);
     if !new.is_empty() {
-        let summary = turn.state_mut().summary.edit();
+        let summary = turn.state_mut().edit(crate::state::SUMMARY);
         summary.findings[decision as usize] += 1;
         push_bounded(&mut summary.notable, (at, decision), MAX_NOTABLE);
     }
@@ -167,7 +168,7 @@ fn begin(turn: &mut Turn) {
     for followed in
         new.into_iter().filter(|new| new.decision != Decision::Ask || decision == Decision::Ask)
     {
-        push_bounded(&mut turn.state_mut().following.edit().0, followed, MAX_FOLLOWED);
+        push_bounded(&mut turn.state_mut().edit(crate::state::FOLLOWING).0, followed, MAX_FOLLOWED);
     }
     if turn
         .judgement
@@ -175,6 +176,6 @@ fn begin(turn: &mut Turn) {
         .iter()
         .any(|note| matches!(note, Note::IncidentOpened { gates: true, .. }))
     {
-        turn.state_mut().summary.edit().incidents += 1;
+        turn.state_mut().edit(crate::state::SUMMARY).incidents += 1;
     }
 }

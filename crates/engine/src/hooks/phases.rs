@@ -15,14 +15,14 @@ impl Hook for Phases {
 
     fn run(&self, turn: &mut Turn) {
         let (observation, policy) = (turn.observation(), &turn.engine.policy);
-        if turn.state.clock == 1 && policy.first_workflow.is_some() {
+        if turn.state.position() == 1 && policy.first_workflow.is_some() {
             enter(turn, None, policy.first_workflow.as_deref(), "the policy");
         }
         match &observation.what {
             Observed::Directive(directive) => {
                 if let Order::SetPhase { phase, workflow } = &directive.order {
                     enter(turn, phase.as_deref(), workflow.as_deref(), &directive.by);
-                    let course = turn.state_mut().course.edit();
+                    let course = turn.state_mut().edit(crate::state::COURSE);
                     course.stage.iter_mut().for_each(|stage| stage.by_person = true);
                 }
             }
@@ -35,7 +35,7 @@ impl Hook for Phases {
                     .as_ref()
                     .is_some_and(|(at, _)| *at == outcome.called_at) =>
             {
-                let asked = turn.state_mut().course.edit().asked.take();
+                let asked = turn.state_mut().edit(crate::state::COURSE).asked.take();
                 if let Some((_, phase)) = asked.filter(|_| outcome.status != Status::Failed) {
                     enter(turn, Some(&phase), None, "the agent");
                 }
@@ -49,10 +49,10 @@ impl Hook for Phases {
         let Some(transition) = turn.state.transition(observation, &turn.engine.policy) else {
             return;
         };
-        let (decision, at) = (turn.verdict().decision, turn.state.clock);
+        let (decision, at) = (turn.verdict().decision, turn.state.position());
         match observation.what {
             Observed::ToolCall(_) if decision != Decision::Deny => {
-                turn.state_mut().course.edit().asked = Some((at, transition.to))
+                turn.state_mut().edit(crate::state::COURSE).asked = Some((at, transition.to))
             }
             Observed::PhaseEnd { .. } if transition.to != AUTO => {}
             _ if decision.blocks() => {}
@@ -69,7 +69,7 @@ impl Hook for Phases {
 /// Without a `phase`, it is the workflow's first. Without a `workflow`, the session keeps its own.
 fn enter(turn: &mut Turn, phase: Option<&str>, workflow: Option<&str>, by: &str) {
     let (observation, policy) = (turn.observation(), &turn.engine.policy);
-    let course = turn.state_mut().course.edit();
+    let course = turn.state_mut().edit(crate::state::COURSE);
     let mut stage = course.stage.take().filter(|_| workflow.is_none()).unwrap_or_default();
     stage.workflow = workflow.map(str::to_owned).or(stage.workflow);
     let declared = policy.workflow(stage.workflow.as_deref());

@@ -19,7 +19,7 @@ impl Hook for Plans {
         else {
             return;
         };
-        let course = turn.state_mut().course.edit();
+        let course = turn.state_mut().edit(crate::state::COURSE);
         if course.follow(outcome, policy)
             && let Some(plan) = &mut course.plan
         {
@@ -54,10 +54,10 @@ impl Hook for Plans {
                 | HookPoint::ToolResult
         );
         if is_heard
-            && turn.state.agent.get().briefed != revision
+            && turn.state.get(crate::state::AGENT).briefed != revision
             && !observation.outcome().is_some_and(|outcome| outcome.by_snaffle)
         {
-            turn.state_mut().agent.edit().briefed = revision;
+            turn.state_mut().edit(crate::state::AGENT).briefed = revision;
         }
     }
 }
@@ -74,7 +74,7 @@ fn obey(turn: &mut Turn, order: &Order, plan: Option<&PlanFile>) {
         (Order::UsePlan { .. }, found) => {
             let pinned =
                 found.map(|(file, now)| SessionPlan { by_person: true, ..pin(turn, file, now) });
-            let course = turn.state_mut().course.edit();
+            let course = turn.state_mut().edit(crate::state::COURSE);
             (course.plan, course.revision) = (pinned, course.revision + 1);
         }
         _ => {}
@@ -82,7 +82,7 @@ fn obey(turn: &mut Turn, order: &Order, plan: Option<&PlanFile>) {
 }
 
 fn pin(turn: &Turn, file: &str, summary: &Summary) -> SessionPlan {
-    let (updated_at, is_open) = (turn.state.clock, !summary.claims_complete);
+    let (updated_at, is_open) = (turn.state.position(), !summary.claims_complete);
     SessionPlan {
         file: file.to_owned(),
         summary: summary.clone(),
@@ -103,13 +103,13 @@ fn take_up(turn: &mut Turn, file: &str, summary: &Summary) {
                 && (file.is_empty() || summary.format == Format::Checklist))
     });
     if !is_held && !summary.claims_complete && summary.format != Format::Unrecognised {
-        turn.state_mut().course.edit().plan = Some(pin(turn, file, summary));
+        turn.state_mut().edit(crate::state::COURSE).plan = Some(pin(turn, file, summary));
     }
 }
 
 fn propose(turn: &mut Turn, plan: &PlanFile) {
     plan.before.iter().for_each(|before| take_up(turn, &plan.file, before));
-    let at = turn.state.clock;
+    let at = turn.state.position();
     if plan.text.is_some()
         || turn
             .observation
@@ -117,15 +117,15 @@ fn propose(turn: &mut Turn, plan: &PlanFile) {
             .iter()
             .all(|effect| effect.stamp.is_none() && effect.exists != Some(false))
     {
-        turn.state_mut().plan_texts.edit().proposed = Some((at, plan.text.clone()));
+        turn.state_mut().edit(crate::state::PLAN_TEXTS).proposed = Some((at, plan.text.clone()));
     }
 }
 
 fn take_in(turn: &mut Turn, PlanFile { file, now, .. }: &PlanFile) {
-    let (observation, at) = (turn.observation(), turn.state.clock);
-    let proposed = turn.state.plan_texts.get().proposed.as_ref().map(|(at, _)| *at);
+    let (observation, at) = (turn.observation(), turn.state.position());
+    let proposed = turn.state.get(crate::state::PLAN_TEXTS).proposed.as_ref().map(|(at, _)| *at);
     if proposed.is_some() && proposed == observation.outcome().map(|outcome| outcome.called_at) {
-        let texts = turn.state_mut().plan_texts.edit();
+        let texts = turn.state_mut().edit(crate::state::PLAN_TEXTS);
         texts.written = texts.proposed.take().and_then(|(_, text)| Some((file.clone(), text?)));
     }
     now.iter().for_each(|now| take_up(turn, file, now));
@@ -138,7 +138,7 @@ fn take_in(turn: &mut Turn, PlanFile { file, now, .. }: &PlanFile) {
         .is_some_and(|plan| plan.is_soundly_closed());
     let is_gone = now.as_ref().is_some_and(|now| now.format == Format::Unrecognised)
         && turn.state.docket(file).terms.is_none();
-    let course = turn.state_mut().course.edit();
+    let course = turn.state_mut().edit(crate::state::COURSE);
     match (now, &mut course.plan) {
         (Some(now), Some(pinned)) if !is_gone => {
             pinned.is_open = !now.claims_complete || (pinned.is_open && !is_closed);

@@ -19,14 +19,19 @@ impl Hook for RecoveryAdvice {
     fn run(&self, turn: &mut Turn) {
         let Observed::Error { message, failure } = &turn.observation().what else {
             // The model has answered, or the person has stepped in.
-            if !turn.state.agent.get().errors.is_empty() {
-                turn.state_mut().agent.edit().errors.clear();
+            if !turn.state.get(crate::state::AGENT).errors.is_empty() {
+                turn.state_mut().edit(crate::state::AGENT).errors.clear();
             }
             return;
         };
         let pattern = turn.engine.policy.patterns.get(&failure.class);
         let Some(pattern) = pattern.filter(|pattern| !pattern.recovery.is_empty()) else { return };
-        let count = turn.state_mut().agent.edit().errors.entry(pattern.id.clone()).or_default();
+        let count = turn
+            .state_mut()
+            .edit(crate::state::AGENT)
+            .errors
+            .entry(pattern.id.clone())
+            .or_default();
         let action = pattern.recovery.get(*count as usize).copied().unwrap_or(Remedy::HandBack);
         *count += 1;
         let attempt = *count;

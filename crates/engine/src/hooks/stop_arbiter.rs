@@ -21,7 +21,7 @@ impl Hook for StopArbiter {
         if !turn.verdict().decision.blocks() {
             return;
         }
-        let (state, agent) = (&turn.state, turn.state.agent.get());
+        let (state, agent) = (&turn.state, turn.state.get(crate::state::AGENT));
         let goal = state.course().active_goal().filter(|_| turn.agent().is_none());
         let has_room = match goal {
             Some(goal) => goal.last_stop().is_none(),
@@ -38,11 +38,15 @@ impl Hook for StopArbiter {
             && turn.observation.stop_cap.is_none_or(|cap| agent.stops_blocked < cap)
         {
             let state = turn.state_mut();
-            let agent = state.agent.edit();
+            let agent = state.edit(crate::state::AGENT);
             agent.stops_blocked += 1;
             agent.stops_blocked_idle += 1;
             if is_continuation {
-                state.course.edit().goal.iter_mut().for_each(|goal| goal.continued += 1);
+                state
+                    .edit(crate::state::COURSE)
+                    .goal
+                    .iter_mut()
+                    .for_each(|goal| goal.continued += 1);
             }
             return;
         }

@@ -22,7 +22,7 @@ impl Hook for StopChecks {
         match &turn.observation().what {
             _ if turn.engine.policy.checks.is_empty() => {}
             Observed::Prompt { by_person: true, .. } => {
-                turn.state_mut().history.edit().owed.clear()
+                turn.state_mut().edit(crate::state::HISTORY).owed.clear()
             }
             Observed::ToolResult(outcome) => match &outcome.call.declared {
                 Some(name) => ran(turn, outcome, name),
@@ -54,8 +54,8 @@ fn wrote(turn: &mut Turn, outcome: &CallOutcome) {
                 file => !matches!(file, FileKind::Document | FileKind::Generated),
             };
             if applies {
-                let (at, agent) = (turn.state.clock, observation.agent.clone());
-                let owed = &mut turn.state_mut().history.edit().owed;
+                let (at, agent) = (turn.state.position(), observation.agent.clone());
+                let owed = &mut turn.state_mut().edit(crate::state::HISTORY).owed;
                 owed.retain(|known| {
                     (&known.name, &*known.worktree, &known.agent) != (&check.name, worktree, &agent)
                 });
@@ -79,7 +79,7 @@ fn ran(turn: &mut Turn, outcome: &CallOutcome, name: &str) {
         && failure.is_none()
         && !outcome.without_changes
         && (outcome.by_snaffle || !outcome.checks.contains(&Status::Unknown));
-    let owed = &mut turn.state_mut().history.edit().owed;
+    let owed = &mut turn.state_mut().edit(crate::state::HISTORY).owed;
     if has_passed {
         owed.retain(|owed| !is_run(owed));
     } else if outcome.by_snaffle {

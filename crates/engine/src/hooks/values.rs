@@ -23,8 +23,11 @@ impl Hook for Values {
             return;
         };
         let state = turn.state_mut();
-        let pending =
-            state.calls.edit().pending.iter_mut().find(|pending| pending.at == outcome.called_at);
+        let pending = state
+            .edit(crate::state::CALLS)
+            .pending
+            .iter_mut()
+            .find(|pending| pending.at == outcome.called_at);
         for proposal in pending.map(|pending| take(&mut pending.proposals)).unwrap_or_default() {
             state.carry_out(proposal);
         }
@@ -34,13 +37,12 @@ impl Hook for Values {
         let is_held = turn.verdict().decision.blocks();
         let is_call = matches!(turn.observation().what, Observed::ToolCall(_));
         let state = turn.state_mut();
-        let proposals = take(&mut *state.memory.proposed());
+        let proposals = take(&mut *state.keyed.proposed());
         for proposal in proposals {
             if is_call && (is_held || proposal.on_success) {
                 // The journal has just filed this call.
                 state
-                    .calls
-                    .edit()
+                    .edit(crate::state::CALLS)
                     .pending
                     .last_mut()
                     .into_iter()

@@ -19,7 +19,7 @@ impl Hook for Watchers {
         if let Observed::Directive(directive) = &observation.what {
             match directive.order {
                 Order::Pause { .. } => {
-                    turn.state_mut().session.edit().paused = Some(directive.summary())
+                    turn.state_mut().edit(crate::state::SESSION).paused = Some(directive.summary())
                 }
                 Order::Resume {} => turn.state_mut().resume(),
                 _ => {}
@@ -29,7 +29,7 @@ impl Hook for Watchers {
         if watches.is_empty() && observation.what != Observed::Tick {
             return;
         }
-        let mut watching = std::mem::take(turn.state_mut().watching.edit());
+        let mut watching = std::mem::take(turn.state_mut().edit(crate::state::WATCHING));
         follow(turn, &mut watching);
         for (number, watch) in watches.iter().enumerate() {
             let name = format!("{number} {}", watch.cause);
@@ -52,7 +52,7 @@ impl Hook for Watchers {
         if alarm != watching.alarm || observation.what == Observed::Tick {
             state.set_alarm(alarm);
         }
-        *state.watching.edit() = Watching { alarm, ..watching };
+        *state.edit(crate::state::WATCHING) = Watching { alarm, ..watching };
     }
 }
 
@@ -125,7 +125,10 @@ fn escalate(turn: &mut Turn, watching: &mut Watching, watch: &Watch) {
         watching.nudges.push(format!("Snaffle [watch]: {}. {advice}", watch.cause));
     }
     if watch.then.contains(&Escalation::Pause) {
-        turn.state_mut().session.edit().paused.get_or_insert_with(|| watch.cause.clone());
+        turn.state_mut()
+            .edit(crate::state::SESSION)
+            .paused
+            .get_or_insert_with(|| watch.cause.clone());
         watching.turn = None;
         let session = &turn.observation.session;
         let notice = format!(

@@ -41,7 +41,8 @@ pub(super) fn within(effect: &Effect, state: &State, facts: &dyn Facts) -> Vec<S
         last_defined(&source[..source[start..].find('\n').map_or(source.len(), |end| start + end)])
     };
     let as_read = || {
-        let outline = state.outlines.get().0.iter().find(|outline| outline.file == file)?;
+        let outline =
+            state.get(crate::state::OUTLINES).0.iter().find(|outline| outline.file == file)?;
         outline.holder_of(old).map(str::to_owned)
     };
     let is_fragment = effect.mode == Some(WriteMode::Edit) && !old.is_empty();
@@ -80,7 +81,7 @@ pub(super) fn leads(
     state: &State,
     around: Surroundings,
 ) -> Vec<Chain> {
-    let history = state.history.get();
+    let history = state.get(crate::state::HISTORY);
     let last_pass = state.last_pass(call.checks().map(|(_, _, check)| check));
     let own: Vec<_> = call.effects.iter().filter_map(Change::of_write).collect();
     let earlier = history.changes_since(last_pass).map(|recorded| &recorded.change);
@@ -118,7 +119,7 @@ pub(super) fn leads(
             Some(Outline::of(&file, &source))
         });
     let mut outlines: Vec<_> = on_disk.collect();
-    outlines.extend_from_slice(&state.outlines.get().0);
+    outlines.extend_from_slice(&state.get(crate::state::OUTLINES).0);
     chains(&outlines, failure, &edits)
 }
 

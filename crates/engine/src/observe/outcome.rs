@@ -46,7 +46,7 @@ pub(super) fn observe(
 
     let mut status = outcome.status;
     let polls = policy.catalog.tool(&outcome.call.tool).is_some_and(|tool| tool.polls);
-    if let Some(earlier) = state.calls.get().reported_by(&outcome.call, polls) {
+    if let Some(earlier) = state.get(crate::state::CALLS).reported_by(&outcome.call, polls) {
         // The output is that of the earlier call's checks, and only it, or a poll's exit status, says how they are doing.
         let has_status = polls && reply.exit_code.is_some();
         outcome.call.effects.extend(programs(
@@ -140,7 +140,7 @@ fn judge(
             .filter(|ended| **ended == Status::Passed)
             .for_each(|ended| *ended = Status::Unknown);
     }
-    let aside = status::without_changes(call, state.history.get().stashed);
+    let aside = status::without_changes(call, state.get(crate::state::HISTORY).stashed);
     outcome.without_changes = aside.contains(&true);
     // Runs with and without the changes share one output, which cannot be told apart.
     let mut is_unclear = outcome.without_changes && aside.contains(&false);

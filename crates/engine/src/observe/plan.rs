@@ -92,7 +92,7 @@ impl PlanFile {
             }
             Observed::ToolResult(outcome) if outcome.took_effect() => {
                 let (_, file) = written()?;
-                Some(match &state.plan_texts.get().proposed {
+                Some(match &state.get(crate::state::PLAN_TEXTS).proposed {
                     Some((at, text)) if *at == outcome.called_at && facts.stamp(file).is_none() => {
                         Self {
                             file: file.to_owned(),
@@ -124,8 +124,7 @@ impl Shelf<'_> {
     fn text(&self, file: &str) -> Option<String> {
         let written = self
             .state
-            .plan_texts
-            .get()
+            .get(crate::state::PLAN_TEXTS)
             .written
             .as_ref()
             .filter(|(known, _)| known == file && self.facts.stamp(file).is_none());

@@ -27,7 +27,7 @@ pub struct DueCheck {
 impl DueCheck {
     /// A run of `command` that vouches for the session as it is.
     pub fn new(command: String, folder: String, limit: Duration, state: &State) -> Self {
-        Self { command, folder, limit, at: state.clock }
+        Self { command, folder, limit, at: state.position() }
     }
 }
 

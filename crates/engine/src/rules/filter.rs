@@ -29,9 +29,11 @@ fn holds(
     match situation {
         Situation::Incident => state.is_gated(agent),
         Situation::NoIncident => !state.is_gated(agent),
-        Situation::Unfixed => {
-            state.incidents.get().gating(agent).next().is_some_and(|incident| incident.fixes > 0)
-        }
+        Situation::Unfixed => state
+            .get(crate::state::INCIDENTS)
+            .gating(agent)
+            .next()
+            .is_some_and(|incident| incident.fixes > 0),
         Situation::Retrying => attempt().is_some_and(|attempt| attempt.class.is_some()),
         Situation::Looping => {
             attempt().is_some_and(|attempt| attempt.class.is_none() && attempt.times >= LOOP_LENGTH)
@@ -39,8 +41,7 @@ fn holds(
         Situation::LowBudget => {
             policy.budget != Budget::default()
                 && state
-                    .activity
-                    .get()
+                    .get(crate::state::ACTIVITY)
                     .low_budgets(&policy.budget, observation.time)
                     .next()
                     .is_some()
@@ -69,9 +70,9 @@ fn holds(
         Situation::Unbriefed => state.is_unbriefed(observation),
         Situation::Briefing => observation.briefing.is_some(),
         Situation::Recalling => {
-            let latest = state.incidents.get().gating(agent).next();
+            let latest = state.get(crate::state::INCIDENTS).gating(agent).next();
             latest.is_some_and(|incident| {
-                incident.opened_at == state.clock && incident.recalled.is_some()
+                incident.opened_at == state.position() && incident.recalled.is_some()
             })
         }
         Situation::Crowded => {

@@ -185,7 +185,11 @@ fn evaluate(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> 
 
 fn evaluate_in_role(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> {
     let (observation, role) = (&*view.observation, view.role());
-    if !view.state.agent.get().awake.contains_key(&engine.policy.methodologies[rule.methodology].id)
+    if !view
+        .state
+        .get(crate::state::AGENT)
+        .awake
+        .contains_key(&engine.policy.methodologies[rule.methodology].id)
     {
         return Err(Miss::Asleep);
     }
@@ -242,7 +246,7 @@ fn try_on(
         effect.map(|at| observation.effects()[at].target()).filter(|target| !target.is_empty());
     let target = target.or_else(|| observation.call().map(|call| call.tool.clone()));
     if rule.level == Level::Ask
-        && view.state.approvals.get().covers(&rule.id, target.as_deref(), observation)
+        && view.state.get(crate::state::APPROVALS).covers(&rule.id, target.as_deref(), observation)
     {
         return Err(Miss::Approved);
     }

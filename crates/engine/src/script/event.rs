@@ -95,7 +95,7 @@ impl Event {
         let Some(diagnosis) = observation.diagnosis() else { return Dynamic::UNIT };
         let cause = cause_fingerprint(&diagnosis.cause);
         // Saying it twice within one round is harmless. Saying it again after its fix has failed is not.
-        let mut incidents = state.incidents.get().gating(self.0.agent());
+        let mut incidents = state.get(crate::state::INCIDENTS).gating(self.0.agent());
         let repeated =
             incidents.any(|incident| !incident.round.diagnosed && incident.causes.contains(&cause));
         let fields = [

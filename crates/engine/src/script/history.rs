@@ -78,7 +78,7 @@ impl Session {
                 .any(|name| patterns.iter().any(|pattern| names(pattern, name)))
         });
         named
-            .map(|(index, run)| (step((view.state.clock, index)), run.exit == Exit::Reported))
+            .map(|(index, run)| (step((view.state.position(), index)), run.exit == Exit::Reported))
             .collect()
     }
 

@@ -87,7 +87,8 @@ impl Incident {
     /// Whether the failure, or a change of the agent's that led to it, has a file or a name in common with `change`.
     fn concerns(&self, change: &Change) -> bool {
         let own: Vec<_> = names(change).chain([path::stem(&change.subject)]).collect();
-        let changes = self.view.state.history.get().changes_since(Some((self.passed_at, 0)));
+        let changes =
+            self.view.state.get(crate::state::HISTORY).changes_since(Some((self.passed_at, 0)));
         let leading = changes
             .filter(|recorded| recorded.agent == self.agent && recorded.at.0 < self.failed_at);
         let mut leading = leading.map(|recorded| &recorded.change);
@@ -101,7 +102,7 @@ impl Incident {
     /// The files of this fix, `effect`'s among them, that are tied neither to the failure nor to another of its edits.
     fn strays(&self, effect: &snaffle_event::Effect) -> Dynamic {
         let View { observation, state, .. } = &self.view;
-        let earlier = state.history.get().changes_since(Some((self.failed_at, 0)));
+        let earlier = state.get(crate::state::HISTORY).changes_since(Some((self.failed_at, 0)));
         let earlier = earlier
             .filter(|recorded| recorded.agent == self.agent)
             .map(|recorded| recorded.change.clone());
@@ -126,6 +127,6 @@ impl Deref for Incident {
     type Target = state::Incident;
 
     fn deref(&self) -> &Self::Target {
-        &self.view.state.incidents.get().0[self.index]
+        &self.view.state.get(crate::state::INCIDENTS).0[self.index]
     }
 }

@@ -23,14 +23,16 @@ pub(super) const FIELDS: &[Field<Session>] = &[
     ("goal", |session| course::goal(&session.0)),
     ("plan", |Session(view)| value(view.state.session_plan(&view.observation, &view.policy))),
     ("changed_since_plan", course::changed_since_plan),
-    ("task", |session| string(session.0.state.session.get().task.as_ref())),
-    ("first_task", |session| string(session.0.state.session.get().first_task.as_ref())),
+    ("task", |session| string(session.0.state.get(crate::state::SESSION).task.as_ref())),
+    ("first_task", |session| {
+        string(session.0.state.get(crate::state::SESSION).first_task.as_ref())
+    }),
     ("tokens", |session| number(session.used()[0])),
     ("calls", |session| number(session.used()[1])),
     ("minutes", |session| number(session.used()[2])),
     ("low_budgets", |session| {
         let View { state, policy, observation, .. } = &session.0;
-        let low = state.activity.get().low_budgets(&policy.budget, observation.time);
+        let low = state.get(crate::state::ACTIVITY).low_budgets(&policy.budget, observation.time);
         low.map(|(name, used, limit)| {
             map([("name", name.into()), ("used", number(used)), ("limit", number(limit))])
         })
@@ -39,9 +41,9 @@ pub(super) const FIELDS: &[Field<Session>] = &[
     ("paused", |session| string(session.0.state.paused())),
     ("deciders", |session| strings(&session.0.policy.deciders)),
     ("caps", |session| value(session.0.policy.caps)),
-    ("briefing", |session| value(session.0.state.briefing.get())),
+    ("briefing", |session| value(session.0.state.get(crate::state::BRIEFING))),
     ("authored", |session| session.0.state.has_authored(session.0.agent()).into()),
-    ("searched", |session| session.0.state.agent.get().searched.into()),
+    ("searched", |session| session.0.state.get(crate::state::AGENT).searched.into()),
     ("incident", |session| session.incidents().next().map_or(Dynamic::UNIT, Dynamic::from)),
     ("incidents", |session| session.incidents().collect()),
     ("unverified_code", |session| session.unverified(FileKind::is_code)),
@@ -51,10 +53,15 @@ pub(super) const FIELDS: &[Field<Session>] = &[
     ("last_lint", |session| session.last(CheckKind::Lint)),
     ("last_run", |session| session.last(CheckKind::Run)),
     ("changed", |session| {
-        session.changed(step((session.0.state.session.get().prompted_at, 0)), Mark::is_written)
+        session.changed(
+            step((session.0.state.get(crate::state::SESSION).prompted_at, 0)),
+            Mark::is_written,
+        )
     }),
     ("deleted", |session| {
-        session.changed(step((session.0.state.session.get().prompted_at, 0)), |mark| mark.deleted)
+        session.changed(step((session.0.state.get(crate::state::SESSION).prompted_at, 0)), |mark| {
+            mark.deleted
+        })
     }),
     ("changed_since_pass", |session| {
         let pass = session.0.state.runs().find(|run| run.status == Status::Passed);
@@ -121,7 +128,7 @@ pub(super) fn register(engine: &mut Engine) {
 
 impl Session {
     fn used(&self) -> [u64; 4] {
-        self.0.state.activity.get().used(self.0.observation.time)
+        self.0.state.get(crate::state::ACTIVITY).used(self.0.observation.time)
     }
 
     fn resolve(&self, file: &str) -> String {
@@ -129,7 +136,7 @@ impl Session {
     }
 
     fn incidents(&self) -> impl Iterator<Item = Incident> {
-        let all = self.0.state.incidents.get().0.iter().enumerate().rev();
+        let all = self.0.state.get(crate::state::INCIDENTS).0.iter().enumerate().rev();
         let gating = all.filter(|(_, incident)| incident.gates_agent(self.0.agent()));
         gating.map(|(index, _)| Incident { view: self.0.clone(), index })
     }
@@ -137,7 +144,9 @@ impl Session {
     /// The runs of this kind since the person's last prompt, the latest first.
     fn runs(&self, kind: CheckKind) -> impl Iterator<Item = Cow<'_, CheckRun>> {
         let state = &self.0.state;
-        state.runs_since(state.session.get().prompted_at).filter(move |run| run.check.kind == kind)
+        state
+            .runs_since(state.get(crate::state::SESSION).prompted_at)
+            .filter(move |run| run.check.kind == kind)
     }
 
     fn last(&self, kind: CheckKind) -> Dynamic {
@@ -183,8 +192,7 @@ impl Session {
         let is_broad = |known: &str| known.matches('/').count() < 2 || path::within(known, home);
         self.0
             .state
-            .session
-            .get()
+            .get(crate::state::SESSION)
             .folders
             .iter()
             .any(|known| known == folder || (path::within(known, folder) && !is_broad(known)))

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use snaffle_event::{Effect, EffectKind, is_default, tool_names};
 use snaffle_policy::Budget;
 
-use super::overflow::{Entry, PagedList, Table};
 use super::{State, step};
+use crate::store::{LastUsed, PagedList, Table};
 use crate::{CallOutcome, Status};
 
 const USES: &str = "uses";
@@ -42,7 +42,7 @@ pub(crate) struct Use {
     times: PagedList<i64, 32>,
 }
 
-impl Entry for Use {
+impl LastUsed for Use {
     fn last_used(&self) -> u64 {
         self.last
     }
@@ -78,7 +78,7 @@ impl Activity {
 impl State {
     /// Counts the call of `outcome` as a use of its tool, and of each of its programs.
     pub(crate) fn add_uses(&mut self, outcome: &CallOutcome, time: i64) {
-        let activity = self.activity.edit();
+        let (activity, overflow) = self.edit_with_overflow(super::ACTIVITY, USES);
         let second = (time - *activity.started.get_or_insert(time)) / 1000;
         activity.calls += 1;
         let mut uses: Vec<_> = tool_names(&outcome.call.tool)
@@ -88,7 +88,7 @@ impl State {
             uses.extend(program_names(effect).into_iter().map(|name| (name, index, status)));
         }
         for (name, index, status) in uses {
-            let used = activity.uses.entry(self.memory.overflow(USES, ""), &name);
+            let used = activity.uses.entry(overflow, &name);
             used.count += 1;
             used.last = step((outcome.called_at, index)).max(used.last);
             match status {
@@ -96,14 +96,14 @@ impl State {
                 Status::Failed => used.last_success = 0,
                 Status::Unknown => {}
             }
-            used.times.push(self.memory.overflow(TIMES, &name), second);
+            used.times.push(overflow.nested(TIMES, &name), second);
         }
     }
 
     /// The names that `pattern` stands for, each with its uses.
     pub(crate) fn uses<'a>(&'a self, pattern: &'a str) -> Vec<(Cow<'a, str>, Cow<'a, Use>)> {
-        let uses = &self.activity.get().uses;
-        let overflow = self.memory.overflow(USES, "");
+        let uses = &self.get(crate::state::ACTIVITY).uses;
+        let overflow = self.keyed.overflow(USES, "");
         if pattern.contains(['*', '?', '[', '{', '!', '\\']) {
             uses.find(overflow, 0, |name| names(pattern, name))
         } else {
@@ -113,9 +113,10 @@ impl State {
 
     /// How often what `pattern` names has been used since `time`.
     pub(crate) fn uses_since(&self, pattern: &str, time: i64) -> usize {
-        let second = (time - self.activity.get().started.unwrap_or(time)).div_euclid(1000);
+        let second =
+            (time - self.get(crate::state::ACTIVITY).started.unwrap_or(time)).div_euclid(1000);
         let count = |(name, used): &(Cow<str>, Cow<Use>)| {
-            let times = used.times.latest_first(self.memory.overflow(TIMES, name));
+            let times = used.times.latest_first(self.keyed.overflow(TIMES, name));
             // Agents' clocks differ a little, so one earlier time does not end the search.
             times
                 .take_while(|then| **then >= second - CLOCK_SKEW_SECONDS)

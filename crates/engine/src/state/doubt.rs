@@ -20,7 +20,7 @@ const PAGING: [&str; 10] =
 const COMMON_DIGITS: usize = 4;
 
 /// A `mutate` that failed or gave no clear answer.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Unsettled {
     pub(crate) tool: String,
@@ -105,9 +105,13 @@ fn names_record(arguments: &[(&str, String)], name: &str, key: &str) -> bool {
 impl State {
     /// Each call that failed, or was never answered, and that nothing has settled.
     pub(crate) fn in_doubt(&self) -> impl Iterator<Item = Unsettled> {
-        let failed = self.session.get().unsettled.to_vec(self.memory.overflow(UNSETTLED, ""));
-        let unanswered =
-            self.calls.get().pending.iter().filter(|pending| !pending.decision.blocks());
+        let failed =
+            self.get(crate::state::SESSION).unsettled.to_vec(self.keyed.overflow(UNSETTLED, ""));
+        let unanswered = self
+            .get(crate::state::CALLS)
+            .pending
+            .iter()
+            .filter(|pending| !pending.decision.blocks());
         failed.into_iter().chain(unanswered.filter_map(|pending| Unsettled::of(&pending.call)))
     }
 
@@ -119,8 +123,13 @@ impl State {
     /// Puts `call` in doubt, if a look-up can verify it.
     pub(super) fn add_doubt(&mut self, call: &Call) {
         if let Some(doubt) = Unsettled::of(call) {
-            let overflow = self.memory.overflow(UNSETTLED, "");
-            self.session.edit().unsettled.push_over(overflow, doubt, Unsettled::is_like);
+            let keyed = self.keyed.clone();
+            let overflow = keyed.overflow(UNSETTLED, "");
+            self.edit(crate::state::SESSION).unsettled.push_or_replace(
+                overflow,
+                doubt,
+                Unsettled::is_like,
+            );
         }
     }
 
@@ -144,16 +153,19 @@ impl State {
 
     fn settle(&mut self, is_settled: impl Fn(&Unsettled) -> bool) {
         self.settle_failed(&is_settled);
-        let pending = &mut self.calls.edit().pending;
+        let pending = &mut self.edit(crate::state::CALLS).pending;
         pending.retain(|pending| {
             !Unsettled::of(&pending.call).is_some_and(|doubt| is_settled(&doubt))
         });
     }
 
     fn settle_failed(&mut self, is_settled: impl Fn(&Unsettled) -> bool) {
-        if !self.session.get().unsettled.is_empty() {
-            let overflow = self.memory.overflow(UNSETTLED, "");
-            self.session.edit().unsettled.retain(overflow, |doubt| !is_settled(doubt));
+        if !self.get(crate::state::SESSION).unsettled.is_empty() {
+            let keyed = self.keyed.clone();
+            let overflow = keyed.overflow(UNSETTLED, "");
+            self.edit(crate::state::SESSION)
+                .unsettled
+                .rewrite(overflow, |items| items.retain(|doubt| !is_settled(doubt)));
         }
     }
 }

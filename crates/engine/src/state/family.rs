@@ -40,7 +40,7 @@ const FAMILY: &str = ".family";
 
 impl State {
     fn member(&self, agent: Option<&str>) -> Option<Member> {
-        self.memory.get(FAMILY, agent.unwrap_or_default()).ok()?
+        self.keyed.get(FAMILY, agent.unwrap_or_default()).ok()?
     }
 
     /// The name under which `parent` is known. One that is unknown stands for the main agent, which has none.
@@ -49,7 +49,7 @@ impl State {
     }
 
     pub(crate) fn lineage(&self, event: &Event) -> Lineage {
-        let own = &self.agent.get().member;
+        let own = &self.get(crate::state::AGENT).member;
         // An agent keeps its first parent, so that it cannot leave its limits behind.
         let parent = own.parent.clone().or(event.parent.clone()).filter(|_| event.agent.is_some());
         let (mut above, mut visited) = (Vec::new(), vec![event.agent.clone()]);
@@ -80,16 +80,16 @@ impl State {
 
     /// Notes the agent's parent and role, and says whether this is the first that is heard of it.
     pub(crate) fn enrol(&mut self, observation: &Observation) -> bool {
-        let (known, agent) = (self.agent.get(), observation.agent.as_deref());
+        let (known, agent) = (self.get(crate::state::AGENT), observation.agent.as_deref());
         let is_new = !known.is_enrolled;
         let role = observation.role.clone().filter(|_| !observation.is_role_inherited);
         let member = Member { parent: observation.parent.clone(), role };
         if is_new || member != known.member {
             // The main agent needs no looking up until it has a role.
             if agent.is_some() || member != known.member {
-                self.memory.set(FAMILY, agent.unwrap_or_default(), Some(&member));
+                self.keyed.put(FAMILY, agent.unwrap_or_default(), Some(&member));
             }
-            let own = self.agent.edit();
+            let own = self.edit(crate::state::AGENT);
             (own.member, own.is_enrolled) = (member, true);
         }
         is_new
@@ -101,7 +101,7 @@ impl State {
         else {
             return;
         };
-        let (working, now) = (&mut self.working.edit().0, observation.time);
+        let (working, now) = (&mut self.edit(crate::state::WORKING).0, observation.time);
         working
             .retain(|(name, last)| if name == child { is_working } else { now - last < SILENCE });
         match working.iter_mut().find(|(name, _)| name == child) {
@@ -114,9 +114,13 @@ impl State {
     /// Whether the call starts a child, or is made by one, for which there is no room under `cap`.
     pub(crate) fn is_crowded(&self, observation: &Observation, cap: usize) -> bool {
         let now = observation.time;
-        let working = || self.working.get().0.iter().filter(|(_, last)| now - last < SILENCE);
-        let starting =
-            self.calls.get().pending.iter().filter(|pending| pending.is_starting_child(now));
+        let working =
+            || self.get(crate::state::WORKING).0.iter().filter(|(_, last)| now - last < SILENCE);
+        let starting = self
+            .get(crate::state::CALLS)
+            .pending
+            .iter()
+            .filter(|pending| pending.is_starting_child(now));
         observation.hook_point() == HookPoint::ToolCall
             && (working().skip(cap).any(|(name, _)| Some(name) == observation.agent.as_ref())
                 || (observation.call().is_some_and(crate::Call::delegates)

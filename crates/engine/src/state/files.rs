@@ -3,27 +3,9 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::text::fingerprint;
 use snaffle_event::{Origin, Source, is_default, path};
 
-use super::overflow::{Entry, Table};
-use super::part::{Part, Stored};
-use super::{Memory, State};
-
-/// Files are spread over shards so that a call decodes and rewrites only a few.
-const SHARDS: [&str; 16] = [
-    "files0", "files1", "files2", "files3", "files4", "files5", "files6", "files7", "files8",
-    "files9", "filesa", "filesb", "filesc", "filesd", "filese", "filesf",
-];
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Files([Part<Shard>; SHARDS.len()]);
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Shard {
-    marks: Table<Mark>,
-}
+use crate::store::{LastUsed, Shards, State};
 
 /// What an agent has done with one file. Times are positions in the session, and 0 is never.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -85,39 +67,22 @@ impl Mark {
     }
 }
 
-impl Entry for Mark {
+impl LastUsed for Mark {
     fn last_used(&self) -> u64 {
         self.seen_at()
-    }
-}
-
-fn shard_of(file: &str) -> usize {
-    (fingerprint([file]) >> 32) as usize % SHARDS.len()
-}
-
-impl Files {
-    fn mark(&mut self, file: &str, memory: &Memory, scope: &str) -> &mut Mark {
-        let shard = shard_of(file);
-        self.0[shard].edit().marks.entry(memory.overflow(SHARDS[shard], scope), file)
-    }
-
-    pub(super) fn parts(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Stored)> {
-        SHARDS.into_iter().zip(self.0.iter_mut().map(|shard| shard as &mut dyn Stored))
     }
 }
 
 /// One set of files, for reading.
 #[derive(Clone, Copy)]
 pub(crate) struct FileView<'a> {
-    files: &'a Files,
-    memory: &'a Memory,
-    scope: &'a str,
+    files: &'static Shards<Mark>,
+    state: &'a State,
 }
 
 impl<'a> FileView<'a> {
     pub(crate) fn get(self, file: &str) -> Option<Cow<'a, Mark>> {
-        let shard = shard_of(file);
-        self.files.0[shard].get().marks.get(self.memory.overflow(SHARDS[shard], self.scope), file)
+        self.files.get(self.state, file)
     }
 
     /// Whether `test` holds for the file at `target`, or for one that it matches as a glob.
@@ -129,34 +94,31 @@ impl<'a> FileView<'a> {
         }
     }
 
-    /// The files with a wanted path. Those that were last seen before `since` may be left out.
     pub(crate) fn find(
         self,
         since: u64,
         is_wanted: impl Fn(&str) -> bool,
     ) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, Mark>)> {
-        self.files.0.iter().zip(SHARDS).flat_map(move |(shard, name)| {
-            shard.get().marks.find(self.memory.overflow(name, self.scope), since, &is_wanted)
-        })
+        self.files.find(self.state, since, is_wanted)
     }
 }
 
 impl State {
     /// The files that this agent has seen.
     pub(crate) fn files(&self) -> FileView<'_> {
-        FileView { files: &self.files, memory: &self.memory, scope: &self.scope }
+        FileView { files: &Shards::PER_AGENT, state: self }
     }
 
     pub(crate) fn mark_file(&mut self, file: &str) -> &mut Mark {
-        self.files.mark(file, &self.memory, &self.scope)
+        Shards::PER_AGENT.entry(self, file)
     }
 
     /// The files that any agent has read or written. These marks hold steps.
     pub(crate) fn touched(&self) -> FileView<'_> {
-        FileView { files: &self.touched, memory: &self.memory, scope: Self::SHARED }
+        FileView { files: &Shards::SHARED, state: self }
     }
 
     pub(crate) fn mark_touched(&mut self, file: &str) -> &mut Mark {
-        self.touched.mark(file, &self.memory, Self::SHARED)
+        Shards::SHARED.entry(self, file)
     }
 }

@@ -79,7 +79,7 @@ pub(crate) struct CheckRun {
     pub(crate) status: Status,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, PartialEq)]
 pub(crate) struct Unverified {
     pub(crate) at: Moment,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -133,16 +133,15 @@ impl History {
 
 impl State {
     pub(crate) fn add_change(&mut self, change: Recorded) {
-        let history = self.history.edit();
+        let keyed = self.keyed.clone();
+        let history = self.edit(crate::state::HISTORY);
         if history.changes.len() >= MAX_CHANGES {
             let oldest = history.changes.remove(0);
             history.unlisted_until = history.unlisted_until.max(Some(oldest.at));
-            let older_changes = self.memory.overflow(OLDER_CHANGES, "");
+            let older_changes = keyed.overflow(OLDER_CHANGES, "");
             older_changes.set(&oldest.change.subject, &(oldest.at, &oldest.agent));
             if oldest.edits_code() {
-                self.memory
-                    .overflow(AUTHORS, "")
-                    .set(oldest.agent.as_deref().unwrap_or_default(), &true);
+                keyed.overflow(AUTHORS, "").set(oldest.agent.as_deref().unwrap_or_default(), &true);
             }
         }
         history.changes.push(change);
@@ -155,13 +154,13 @@ impl State {
         agent: Option<&str>,
         since: Moment,
     ) -> bool {
-        let history = self.history.get();
+        let history = self.get(crate::state::HISTORY);
         let is_listed = history
             .changes_since(Some(since))
             .any(|recorded| recorded.change.subject == file && recorded.agent.as_deref() != agent);
         let is_older = || {
             let older =
-                self.memory.overflow(OLDER_CHANGES, "").get::<(Moment, Option<String>)>(file);
+                self.keyed.overflow(OLDER_CHANGES, "").get::<(Moment, Option<String>)>(file);
             older.is_some_and(|(at, author)| at > since && author.as_deref() != agent)
         };
         is_listed || (history.unlisted_until > Some(since) && is_older())
@@ -169,9 +168,9 @@ impl State {
 
     /// Whether `agent` has changed code in this session.
     pub(crate) fn has_authored(&self, agent: Option<&str>) -> bool {
-        let history = self.history.get();
+        let history = self.get(crate::state::HISTORY);
         let did_earlier =
-            || self.memory.overflow(AUTHORS, "").get(agent.unwrap_or_default()) == Some(true);
+            || self.keyed.overflow(AUTHORS, "").get(agent.unwrap_or_default()) == Some(true);
         history
             .changes
             .iter()
@@ -182,7 +181,7 @@ impl State {
     /// The changes that `agent` answers for and no check has covered. The main agent answers for all.
     pub(crate) fn unverified(&self, agent: Option<&str>) -> Vec<Unverified> {
         let mut changes =
-            self.history.get().unverified.to_vec(self.memory.overflow(UNVERIFIED, ""));
+            self.get(crate::state::HISTORY).unverified.to_vec(self.keyed.overflow(UNVERIFIED, ""));
         let mut listed = std::collections::HashSet::new();
         changes.retain(|change| {
             (agent.is_none() || change.agent.as_deref() == agent)
@@ -192,17 +191,22 @@ impl State {
     }
 
     pub(crate) fn add_unverified(&mut self, change: Unverified) {
-        let overflow = self.memory.overflow(UNVERIFIED, "");
-        self.history
-            .edit()
-            .unverified
-            .push_over(overflow, change, |known, new| known.path == new.path);
+        let keyed = self.keyed.clone();
+        let overflow = keyed.overflow(UNVERIFIED, "");
+        self.edit(crate::state::HISTORY).unverified.push_or_replace(
+            overflow,
+            change,
+            |known, new| known.path == new.path,
+        );
     }
 
     /// The changes that are `done` no longer need a check.
     pub(crate) fn drop_unverified(&mut self, is_done: impl Fn(&Unverified) -> bool) {
-        let overflow = self.memory.overflow(UNVERIFIED, "");
-        self.history.edit().unverified.retain(overflow, |change| !is_done(change));
+        let keyed = self.keyed.clone();
+        let overflow = keyed.overflow(UNVERIFIED, "");
+        self.edit(crate::state::HISTORY)
+            .unverified
+            .rewrite(overflow, |items| items.retain(|change| !is_done(change)));
     }
 
     /// Counts a run that started at `at` as evidence for the earlier changes in `worktree` that it `exercises`.
@@ -214,7 +218,7 @@ impl State {
 
     /// The runs of checks, the one that ended last first.
     pub(crate) fn runs(&self) -> impl Iterator<Item = Cow<'_, CheckRun>> {
-        self.history.get().runs.latest_first(self.memory.overflow(RUNS, ""))
+        self.get(crate::state::HISTORY).runs.latest_first(self.keyed.overflow(RUNS, ""))
     }
 
     /// The runs that started after the position `since`, the latest first.
@@ -225,8 +229,9 @@ impl State {
 
     /// Keeps each check's latest run of each status, so that a failure does not erase when it last passed.
     pub(crate) fn add_run(&mut self, run: CheckRun) {
-        let overflow = self.memory.overflow(RUNS, "");
-        self.history.edit().runs.push_over(overflow, run, |known, new| {
+        let keyed = self.keyed.clone();
+        let overflow = keyed.overflow(RUNS, "");
+        self.edit(crate::state::HISTORY).runs.push_or_replace(overflow, run, |known, new| {
             (&known.check, &known.worktree, known.status) == (&new.check, &new.worktree, new.status)
         });
     }

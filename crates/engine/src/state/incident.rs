@@ -166,12 +166,13 @@ impl Incidents {
 impl State {
     /// Lists `incident`, in the place of those that matter least if there is no room.
     pub(crate) fn add_incident(&mut self, incident: Incident) {
-        let listed = &mut self.incidents.edit().0;
+        let keyed = self.keyed.clone();
+        let listed = &mut self.edit(crate::state::INCIDENTS).0;
         while listed.len() >= MAX_INCIDENTS {
             let Some(oldest) = listed.iter().position(|known| !known.gates()) else { break };
             let oldest = listed.remove(oldest);
             if oldest.fixes > 0 || oldest.round.fixed || !oldest.causes.is_empty() {
-                self.memory.overflow(OLDER_INCIDENTS, "").set(&oldest.older_key(), &oldest);
+                keyed.overflow(OLDER_INCIDENTS, "").set(&oldest.older_key(), &oldest);
             }
         }
         listed.push(incident);
@@ -179,11 +180,11 @@ impl State {
 
     /// Takes out the earlier incident that `incident` repeats.
     pub(crate) fn take_repeated(&mut self, incident: &Incident) -> Option<Incident> {
-        let listed = &mut self.incidents.edit().0;
+        let listed = &mut self.edit(crate::state::INCIDENTS).0;
         if let Some(at) = listed.iter().rposition(|known| incident.repeats(known)) {
             return Some(listed.remove(at));
         }
-        let older_incidents = self.memory.overflow(OLDER_INCIDENTS, "");
+        let older_incidents = self.keyed.overflow(OLDER_INCIDENTS, "");
         let older: Incident = older_incidents.get(&incident.older_key())?;
         older_incidents.remove(&incident.older_key());
         let was_closed = self.last_pass(&older.checks).is_some_and(|(at, _)| at > older.ran_at);

@@ -1,8 +1,4 @@
-//! What a session remembers, in parts that are stored and decoded separately.
-//!
-//! An event costs the same however long the session has run, so a part does not grow with history. What a
-//! verdict rests on moves out to keyed values (see `overflow`). Only what would lift a gate, or serves as
-//! advice, is ever forgotten.
+//! The state of each subject.
 
 mod activity;
 mod approvals;
@@ -13,10 +9,9 @@ mod files;
 mod following;
 mod history;
 mod incident;
-mod memory;
+
 mod outlines;
-mod overflow;
-mod part;
+
 mod provenance;
 mod queries;
 mod scripts;
@@ -24,9 +19,7 @@ mod unanswered;
 mod values;
 mod watching;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::mem;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use activity::{Activity, Use, names, program_names};
 pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
@@ -34,17 +27,15 @@ pub(crate) use approvals::{Approvals, Granted, Request};
 pub(crate) use calls::{Attempt, Calls, Pending};
 use doubt::Unsettled;
 use family::{Member, Working};
-use files::Files;
+
 pub(crate) use files::Mark;
 pub use following::Summary;
 pub(crate) use following::{Followed, Following};
 pub(crate) use history::{CheckRun, History, Moment, Owed, Recorded, Unverified, step};
 pub(crate) use incident::{Incident, Incidents, Lesson};
-use memory::Memory;
-pub use memory::{KeyValueStore, Writes};
-use outlines::Outlines;
-use overflow::PagedList;
-use part::{Part, Stored};
+
+pub(crate) use outlines::Outlines;
+
 pub use provenance::POLICIES;
 use scripts::ListedScripts;
 use serde::{Deserialize, Serialize};
@@ -55,37 +46,27 @@ pub use watching::ALARM;
 pub(crate) use watching::Watching;
 
 use crate::course::PlanTexts;
+use crate::store::{Key, PagedList, Row};
+pub(crate) use crate::store::{State, push_bounded};
 use crate::{Briefing, TaskState};
 
-/// The state of one session, as one of its agents sees it.
-#[derive(Debug, Clone, Default)]
-pub struct State {
-    /// The position in the session of the event being decided, from 1.
-    pub(crate) clock: u64,
-    pub(crate) session: Part<Session>,
-    pub(crate) history: Part<History>,
-    pub(crate) incidents: Part<Incidents>,
-    scripts: Part<ListedScripts>,
-    pub(crate) outlines: Part<Outlines>,
-    pub(crate) activity: Part<Activity>,
-    touched: Files,
-    pub(crate) briefing: Part<Briefing>,
-    values: Part<Values>,
-    pub(crate) memory: Arc<Memory>,
-    pub(crate) approvals: Part<Approvals>,
-    working: Part<Working>,
-    pub(crate) following: Part<Following>,
-    pub(crate) summary: Part<Summary>,
-    pub(crate) watching: Part<Watching>,
-    pub(crate) course: Part<TaskState>,
-    pub(crate) plan_texts: Part<PlanTexts>,
-    pub(crate) agent: Part<Agent>,
-    pub(crate) calls: Part<Calls>,
-    files: Files,
-    /// The scope that the last three parts belong to.
-    scope: String,
-    others: HashMap<String, (Part<Agent>, Part<Calls>, Files)>,
-}
+pub(crate) const SESSION: Key<Session> = Key::shared(Row::Session);
+pub(crate) const HISTORY: Key<History> = Key::shared(Row::History);
+pub(crate) const INCIDENTS: Key<Incidents> = Key::shared(Row::Incidents);
+pub(crate) const SCRIPTS: Key<ListedScripts> = Key::shared(Row::Scripts);
+pub(crate) const OUTLINES: Key<Outlines> = Key::shared(Row::Outlines);
+pub(crate) const ACTIVITY: Key<Activity> = Key::shared(Row::Activity);
+pub(crate) const BRIEFING: Key<Briefing> = Key::shared(Row::Briefing);
+pub(crate) const VALUES: Key<Values> = Key::shared(Row::Values);
+pub(crate) const APPROVALS: Key<Approvals> = Key::shared(Row::Approvals);
+pub(crate) const WORKING: Key<Working> = Key::shared(Row::Working);
+pub(crate) const FOLLOWING: Key<Following> = Key::shared(Row::Following);
+pub(crate) const SUMMARY: Key<Summary> = Key::shared(Row::Summary);
+pub(crate) const WATCHING: Key<Watching> = Key::shared(Row::Watching);
+pub(crate) const COURSE: Key<TaskState> = Key::shared(Row::Course);
+pub(crate) const PLAN_TEXTS: Key<PlanTexts> = Key::shared(Row::PlanTexts);
+pub(crate) const AGENT: Key<Agent> = Key::per_agent(Row::Agent);
+pub(crate) const CALLS: Key<Calls> = Key::per_agent(Row::Calls);
 
 /// What all of a session's agents share.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -159,151 +140,38 @@ pub(crate) enum Waking {
 }
 
 impl State {
-    /// The scope under which the parts that all agents share are stored.
-    pub const SHARED: &str = "";
-
-    /// A session that has had `events` events, from its stored shared parts.
-    pub fn restore(events: u64, shared: Vec<(String, String)>) -> Self {
-        let mut state = Self { clock: events, ..Self::default() };
-        state.load(true, shared);
-        state
-    }
-
-    /// Turns to `agent`. If its parts are not in memory, `fetch` is asked for those stored under a scope.
-    pub fn enter<E>(
-        &mut self,
-        agent: Option<&str>,
-        fetch: impl FnOnce(&str) -> Result<Vec<(String, String)>, E>,
-    ) -> Result<(), E> {
-        if self.scope.strip_prefix('@') == Some(agent.unwrap_or_default()) {
-            return Ok(());
-        }
-        let scope = format!("@{}", agent.unwrap_or_default());
-        let parked = self.others.remove(&scope);
-        let stored = if parked.is_some() { Vec::new() } else { fetch(&scope)? };
-        let (agent, calls, files) = parked.unwrap_or_default();
-        let left = (
-            mem::replace(&mut self.agent, agent),
-            mem::replace(&mut self.calls, calls),
-            mem::replace(&mut self.files, files),
-        );
-        self.others.insert(mem::replace(&mut self.scope, scope), left);
-        self.load(false, stored);
-        Ok(())
-    }
-
-    /// Makes `store` the source of values kept by key, until [`detach_store`](Self::detach_store).
-    pub fn attach_store(&mut self, store: KeyValueStore) {
-        self.memory = Memory { shelf: Some(store), ..Memory::default() }.into();
-    }
-
-    /// Lets go of the store, and gives the values that have been written since it was attached.
-    pub fn detach_store(&mut self) -> Writes {
-        let memory = mem::take(&mut self.memory);
-        mem::take(&mut memory.written())
-    }
-
-    /// How many events the session has had.
-    pub fn events(&self) -> u64 {
-        self.clock
-    }
-
     /// Whether it has had only a person's orders so far.
     pub fn awaits_agent(&self) -> bool {
-        self.session.get().awaits_agent
+        self.get(crate::state::SESSION).awaits_agent
     }
 
     /// The first project that the session was in, and its latest working directory.
     pub fn place(&self) -> Option<(&str, &str)> {
-        self.session.get().place.as_ref().map(|(project, cwd)| (&**project, &**cwd))
+        self.get(crate::state::SESSION).place.as_ref().map(|(project, cwd)| (&**project, &**cwd))
     }
 
     /// The session's figures.
     pub fn summary(&self) -> &Summary {
-        self.summary.get()
+        self.get(crate::state::SUMMARY)
     }
 
     /// The start of the person's first prompt.
     pub fn task(&self) -> Option<&str> {
-        self.session.get().first_task.as_deref()
+        self.get(crate::state::SESSION).first_task.as_deref()
     }
 
     /// What has become of the request with this id, at the time `now`.
     pub fn answer(&self, id: &str, now: i64) -> Answer {
-        self.approvals.get().answer(id, now)
+        self.get(crate::state::APPROVALS).answer(id, now)
     }
 
     /// Whether `notice` is new to this session. From now on it is not.
     pub fn first_notice(&mut self, notice: &str) -> bool {
         let fingerprint = snaffle_event::text::fingerprint([notice]);
-        let is_new = !self.session.get().notices.contains(&fingerprint);
+        let is_new = !self.get(crate::state::SESSION).notices.contains(&fingerprint);
         if is_new {
-            push_bounded(&mut self.session.edit().notices, fingerprint, 16);
+            push_bounded(&mut self.edit(crate::state::SESSION).notices, fingerprint, 16);
         }
         is_new
     }
-
-    /// The parts that changed since the last call, as scope, key and value.
-    pub fn take_changes(&mut self) -> Vec<(String, String, String)> {
-        let mut changes = Vec::new();
-        for (shared, scope) in [(true, Self::SHARED.to_owned()), (false, self.scope.clone())] {
-            for (key, part) in self.parts(shared) {
-                changes
-                    .extend(part.take_change().map(|value| (scope.clone(), key.to_owned(), value)));
-            }
-        }
-        changes
-    }
-
-    /// Whether a stored part could not be decoded, and so was started afresh.
-    pub fn is_damaged(&mut self) -> bool {
-        [true, false]
-            .into_iter()
-            .any(|shared| self.parts(shared).iter().any(|(_, part)| part.is_damaged()))
-    }
-
-    fn load(&mut self, shared: bool, stored: Vec<(String, String)>) {
-        let mut parts = self.parts(shared);
-        for (key, value) in stored {
-            if let Some((_, part)) = parts.iter_mut().find(|(known, _)| *known == key) {
-                part.load(value);
-            }
-        }
-    }
-
-    fn parts(&mut self, shared: bool) -> Vec<(&'static str, &mut dyn Stored)> {
-        if shared {
-            let mut parts: Vec<(_, &mut dyn Stored)> = vec![
-                ("session", &mut self.session),
-                ("history", &mut self.history),
-                ("incidents", &mut self.incidents),
-                ("scripts", &mut self.scripts),
-                ("outlines", &mut self.outlines),
-                ("activity", &mut self.activity),
-                ("briefing", &mut self.briefing),
-                ("values", &mut self.values),
-                ("approvals", &mut self.approvals),
-                ("working", &mut self.working),
-                ("following", &mut self.following),
-                ("summary", &mut self.summary),
-                ("watching", &mut self.watching),
-                ("course", &mut self.course),
-                ("plan_texts", &mut self.plan_texts),
-            ];
-            parts.extend(self.touched.parts());
-            return parts;
-        }
-        let mut parts: Vec<(_, &mut dyn Stored)> =
-            vec![("agent", &mut self.agent), ("calls", &mut self.calls)];
-        parts.extend(self.files.parts());
-        parts
-    }
-}
-
-/// Appends `item`, and drops the oldest one if that makes more than `limit`.
-pub(crate) fn push_bounded<T>(items: &mut Vec<T>, item: T, limit: usize) {
-    if items.len() >= limit {
-        items.remove(0);
-    }
-    items.push(item);
 }

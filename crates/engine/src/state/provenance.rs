@@ -15,17 +15,21 @@ const POLICY_DIGESTS: &str = "policy digests";
 impl State {
     /// An agent keeps its identity, and starts with its session's. `fallback` is the reference of one that gives none.
     pub(crate) fn identity(&self, event: &Event, fallback: &str, now: i64) -> Identity {
-        let known = self.agent.get().identity.as_ref().or(self.session.get().identity.as_ref());
+        let known = self
+            .get(crate::state::AGENT)
+            .identity
+            .as_ref()
+            .or(self.get(crate::state::SESSION).identity.as_ref());
         let agent_ref =
             event.agent_ref.as_deref().or(known.map(|known| &*known.agent_ref)).unwrap_or(fallback);
         if let Some(known) = known.filter(|known| known.agent_ref == agent_ref) {
             return known.clone();
         }
-        let id = self.memory.get(AGENTS, agent_ref).ok().flatten().unwrap_or_else(|| {
+        let id = self.keyed.get(AGENTS, agent_ref).ok().flatten().unwrap_or_else(|| {
             let [high, low] = [[agent_ref, &event.session], [&event.session, agent_ref]]
                 .map(|parts| u128::from(fingerprint(parts)));
             let id = ulid::Ulid::from_parts(now.unsigned_abs(), high << 64 | low).to_string();
-            self.memory.set(AGENTS, agent_ref, Some(&id));
+            self.keyed.put(AGENTS, agent_ref, Some(&id));
             id
         });
         Identity {
@@ -37,17 +41,17 @@ impl State {
 
     /// A folder of the project whose policy the session keeps, wherever it works later.
     pub fn policy_home(&self) -> Option<&str> {
-        self.session.get().policy_home.as_deref()
+        self.get(crate::state::SESSION).policy_home.as_deref()
     }
 
     /// Ties the session to the policy of the project at `folder`.
     pub fn set_policy_home(&mut self, folder: String) {
-        self.session.edit().policy_home = Some(folder);
+        self.edit(crate::state::SESSION).policy_home = Some(folder);
     }
 
     /// The other machine that the session is on, if it is not on this one.
     pub fn machine(&self) -> Option<&snaffle_event::Machine> {
-        self.session.get().machine.as_ref()
+        self.get(crate::state::SESSION).machine.as_ref()
     }
 
     pub(crate) fn keep_identity(
@@ -55,13 +59,13 @@ impl State {
         Observation { identity, agent, machine, .. }: &Observation,
     ) {
         if machine.is_some() {
-            self.session.edit().machine.clone_from(machine);
+            self.edit(crate::state::SESSION).machine.clone_from(machine);
         }
-        let shared = self.session.get().identity.as_ref();
+        let shared = self.get(crate::state::SESSION).identity.as_ref();
         if shared.is_none() || (agent.is_none() && shared != Some(identity)) {
-            self.session.edit().identity = Some(identity.clone());
-        } else if self.agent.get().identity.as_ref().or(shared) != Some(identity) {
-            self.agent.edit().identity = Some(identity.clone());
+            self.edit(crate::state::SESSION).identity = Some(identity.clone());
+        } else if self.get(crate::state::AGENT).identity.as_ref().or(shared) != Some(identity) {
+            self.edit(crate::state::AGENT).identity = Some(identity.clone());
         }
     }
 
@@ -71,17 +75,16 @@ impl State {
             Observed::ToolResult(outcome) if !outcome.by_snaffle => outcome.called_at,
             Observed::Review(review) => review.finding.at,
             Observed::Approval(grant) => self
-                .approvals
-                .get()
+                .get(crate::state::APPROVALS)
                 .open_request(&grant.request, observation.time)
                 .map_or(0, |request| request.at),
             Observed::ToolCall(call) if call.resumes => {
                 self.pending_call(call.id.as_deref()).map_or(0, |pending| pending.at)
             }
             Observed::Prompt { by_person: true, .. } => 0,
-            _ => self.session.get().prompted_at,
+            _ => self.get(crate::state::SESSION).prompted_at,
         };
-        [cause, self.clock].into_iter().find(|position| *position > 0)
+        [cause, self.position()].into_iter().find(|position| *position > 0)
     }
 
     /// Notes that the policy with this `hash` is in force, if that is news. `describe` gives its text and that text's digest.
@@ -90,15 +93,18 @@ impl State {
         hash: &str,
         describe: impl FnOnce() -> (String, String),
     ) -> Option<Note> {
-        if self.session.get().policy.as_deref() == Some(hash) {
+        if self.get(crate::state::SESSION).policy.as_deref() == Some(hash) {
             return None;
         }
-        let digest = self.memory.get(POLICY_DIGESTS, hash).ok().flatten().unwrap_or_else(|| {
+        let digest = self.keyed.get(POLICY_DIGESTS, hash).ok().flatten().unwrap_or_else(|| {
             let (text, digest) = describe();
-            self.memory.written().insert((POLICIES.to_owned(), hash.to_owned()), Some(text));
-            self.memory.set(POLICY_DIGESTS, hash, Some(&digest));
+            self.keyed.set(POLICIES, hash, Some(text));
+            self.keyed.put(POLICY_DIGESTS, hash, Some(&digest));
             digest
         });
-        Some(Note::Policy { digest, replaces: self.session.edit().policy.replace(hash.to_owned()) })
+        Some(Note::Policy {
+            digest,
+            replaces: self.edit(crate::state::SESSION).policy.replace(hash.to_owned()),
+        })
     }
 }

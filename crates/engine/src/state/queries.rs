@@ -14,7 +14,11 @@ impl State {
     /// Whether the agent has read or written `file`, a search has hit it, or the person has named it.
     pub(crate) fn has_seen(&self, file: &str) -> bool {
         self.files().any(file, |mark| mark.seen_at() > 0)
-            || self.session.get().mentions.iter().any(|mention| path::ends_with(file, mention))
+            || self
+                .get(crate::state::SESSION)
+                .mentions
+                .iter()
+                .any(|mention| path::ends_with(file, mention))
     }
 
     /// Whether the agent made `file`, or a folder above it.
@@ -30,8 +34,12 @@ impl State {
 
     /// Whether nothing of value is lost with the effect's path: build output, a temporary file, or the agent's own.
     pub(crate) fn is_disposable(&self, effect: &Effect) -> bool {
-        let made_by_a_run =
-            |born| self.calls.get().runs.iter().any(|&(start, end)| start < born && born <= end);
+        let made_by_a_run = |born| {
+            self.get(crate::state::CALLS)
+                .runs
+                .iter()
+                .any(|&(start, end)| start < born && born <= end)
+        };
         // What the agent has deleted once is gone, so what is there now came later.
         let is_own = |file| {
             self.has_created(file) || self.files().get(file).is_some_and(|mark| mark.deleted)
@@ -54,8 +62,7 @@ impl State {
             effect.mode == Some(WriteMode::Edit)
                 || self.files().get(file).map_or_else(
                     || {
-                        self.incidents
-                            .get()
+                        self.get(crate::state::INCIDENTS)
                             .0
                             .iter()
                             .flat_map(|incident| &incident.failure.files)
@@ -98,8 +105,7 @@ impl State {
         // What the agent has made since the failure, or made to run by hand, is not the code that failed.
         let is_own_aid = || {
             let failed_at = self
-                .incidents
-                .get()
+                .get(crate::state::INCIDENTS)
                 .0
                 .iter()
                 .filter(|incident| incident.gates())
@@ -111,7 +117,7 @@ impl State {
         };
         let is_undo = || {
             let undone = effect.edit.swap.map(|(old, new)| (new, old));
-            let mut changes = self.history.get().changes.iter();
+            let mut changes = self.get(crate::state::HISTORY).changes.iter();
             undone.is_some()
                 && changes.any(|recorded| {
                     recorded.change.edit.swap == undone && recorded.change.subject == file
@@ -129,8 +135,7 @@ impl State {
 
     /// The policy's checks that `agent` answers for.
     pub(crate) fn owed<'a>(&'a self, agent: Option<&'a str>) -> impl Iterator<Item = &'a Owed> {
-        self.history
-            .get()
+        self.get(crate::state::HISTORY)
             .owed
             .iter()
             .filter(move |owed| agent.is_none() || owed.agent.as_deref() == agent)
@@ -138,10 +143,12 @@ impl State {
 
     /// The earlier results of the same call, if no agent has changed anything since.
     pub(crate) fn retried(&self, call: &Call) -> Option<&Attempt> {
-        let attempt =
-            self.calls.get().attempts.iter().find(|known| known.identity == call.identity)?;
-        self.history
-            .get()
+        let attempt = self
+            .get(crate::state::CALLS)
+            .attempts
+            .iter()
+            .find(|known| known.identity == call.identity)?;
+        self.get(crate::state::HISTORY)
             .changes_since(Some((attempt.at, usize::MAX)))
             .next()
             .is_none()
@@ -150,12 +157,12 @@ impl State {
 
     /// Whether an open incident gates `agent`.
     pub(crate) fn is_gated(&self, agent: Option<&str>) -> bool {
-        self.incidents.get().gating(agent).next().is_some()
+        self.get(crate::state::INCIDENTS).gating(agent).next().is_some()
     }
 
     /// Whether a check that the agent started is still running in the background.
     pub(crate) fn awaits_check(&self) -> bool {
-        self.calls.get().pending.iter().any(|pending| pending.running)
+        self.get(crate::state::CALLS).pending.iter().any(|pending| pending.running)
     }
 
     /// Whether `evidence` is a file that the agent has read, or a call whose result it has had.
@@ -163,7 +170,7 @@ impl State {
         let (file, line) = split_line(evidence.trim());
         let resolved = path::resolve(&observation.cwd, file);
         let is_named = |known: &str| known == resolved || path::ends_with(known, file);
-        self.calls.get().finished.iter().any(|id| id == evidence)
+        self.get(crate::state::CALLS).finished.iter().any(|id| id == evidence)
             || self.files().find(0, is_named).any(|(_, mark)| {
                 let was_shown = line
                     .zip(mark.lines)

@@ -28,8 +28,8 @@ pub(crate) fn writes_script(write: &Effect) -> bool {
 
 impl State {
     pub(crate) fn script(&self, file: &str) -> Option<String> {
-        let listed = || self.scripts.get().0.iter().find(|(known, _)| known == file);
-        self.memory.overflow(SCRIPTS, "").get(file).or_else(|| Some(listed()?.1.clone()))
+        let listed = || self.get(crate::state::SCRIPTS).0.iter().find(|(known, _)| known == file);
+        self.keyed.overflow(SCRIPTS, "").get(file).or_else(|| Some(listed()?.1.clone()))
     }
 
     /// Records what `change` leaves in `file`. After anything but a whole new text, that is unknown.
@@ -37,13 +37,13 @@ impl State {
         if !can_run(file) {
             return;
         }
-        let scripts = self.memory.overflow(SCRIPTS, "");
+        let scripts = self.keyed.overflow(SCRIPTS, "");
         match &change.text {
             Some(text) if writes_script(change) => scripts.set(file, text),
             _ => scripts.remove(file),
         }
-        if !self.scripts.get().0.is_empty() {
-            self.scripts.edit().0.retain(|(known, _)| known != file);
+        if !self.get(crate::state::SCRIPTS).0.is_empty() {
+            self.edit(crate::state::SCRIPTS).0.retain(|(known, _)| known != file);
         }
     }
 }

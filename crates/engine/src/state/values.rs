@@ -94,10 +94,13 @@ impl Owner {
 impl State {
     fn stored(&self, owner: &Owner, key: &str) -> Result<Value, String> {
         Ok(match owner.shelf_scope() {
-            Some(scope) => self.memory.get(&scope, key)?,
-            None => {
-                self.values.get().0.get(&owner.methodology).and_then(|own| own.get(key)).cloned()
-            }
+            Some(scope) => self.keyed.get(&scope, key)?,
+            None => self
+                .get(crate::state::VALUES)
+                .0
+                .get(&owner.methodology)
+                .and_then(|own| own.get(key))
+                .cloned(),
         }
         .unwrap_or_default())
     }
@@ -109,7 +112,7 @@ impl State {
         key: &str,
         on_success: bool,
     ) -> Result<Value, String> {
-        let (mut value, proposed) = (self.stored(owner, key)?, self.memory.proposed());
+        let (mut value, proposed) = (self.stored(owner, key)?, self.keyed.proposed());
         let own = proposed.iter().filter(|known| known.owner == *owner && known.key == key);
         own.filter(|known| on_success || !known.on_success)
             .for_each(|known| known.update.apply(&mut value));
@@ -118,18 +121,22 @@ impl State {
 
     /// Whether the methodology has stored anything for the session.
     pub(crate) fn remembers(&self, methodology: &str) -> bool {
-        self.values.get().0.get(methodology).is_some_and(|own| !own.is_empty())
+        self.get(crate::state::VALUES).0.get(methodology).is_some_and(|own| !own.is_empty())
     }
 
     fn stored_keys(&self, owner: &Owner) -> impl Iterator<Item = &String> {
-        self.values.get().0.get(&owner.methodology).into_iter().flat_map(BTreeMap::keys)
+        self.get(crate::state::VALUES)
+            .0
+            .get(&owner.methodology)
+            .into_iter()
+            .flat_map(BTreeMap::keys)
     }
 
     /// The keys that the methodology has for the session, with this event's proposals so far.
     pub(crate) fn keys(&self, owner: &Owner, on_success: bool) -> BTreeSet<String> {
         let mut keys: BTreeSet<_> = self.stored_keys(owner).cloned().collect();
         for known in self
-            .memory
+            .keyed
             .proposed()
             .iter()
             .filter(|known| known.owner == *owner && (on_success || !known.on_success))
@@ -148,7 +155,7 @@ impl State {
         let known = self.value(owner, key, *on_success)?;
         let limit = match update {
             _ if key.len() > MAX_KEY_BYTES => "1 KiB for a key",
-            _ if self.memory.proposed().len() >= MAX_PROPOSALS => "256 changes for one event",
+            _ if self.keyed.proposed().len() >= MAX_PROPOSALS => "256 changes for one event",
             Update::Set(Value::Null) if known.is_null() => return Ok(()),
             Update::Set(value) if value.to_string().len() > MAX_VALUE_BYTES => "64 KiB for a value",
             Update::Add { time, window, .. }
@@ -168,7 +175,7 @@ impl State {
                 "1,024 keys for a session"
             }
             _ => {
-                self.memory.proposed().push(proposal);
+                self.keyed.proposed().push(proposal);
                 return Ok(());
             }
         };
@@ -181,10 +188,10 @@ impl State {
         update.apply(&mut value);
         match owner.shelf_scope() {
             Some(scope) => {
-                self.memory.set(&scope, &key, Some(&value).filter(|value| !value.is_null()))
+                self.keyed.put(&scope, &key, Some(&value).filter(|value| !value.is_null()))
             }
             None => {
-                let own = self.values.edit().0.entry(owner.methodology).or_default();
+                let own = self.edit(crate::state::VALUES).0.entry(owner.methodology).or_default();
                 if value.is_null() {
                     own.remove(&key)
                 } else {

@@ -37,22 +37,22 @@ impl Watching {
 impl State {
     /// Why the session is paused, if it is.
     pub fn paused(&self) -> Option<&str> {
-        self.session.get().paused.as_deref()
+        self.get(crate::state::SESSION).paused.as_deref()
     }
 
     /// When a watch next falls due, unless an event comes first.
     pub fn alarm(&self) -> Option<i64> {
-        self.memory.get(ALARM, "").ok().flatten()
+        self.keyed.get(ALARM, "").ok().flatten()
     }
 
     /// Sets that time.
     pub fn set_alarm(&self, time: Option<i64>) {
-        self.memory.set(ALARM, "", time.as_ref());
+        self.keyed.put(ALARM, "", time.as_ref());
     }
 
     pub(crate) fn resume(&mut self) {
-        self.session.edit().paused = None;
-        *self.watching.edit() =
-            Watching { alarm: self.watching.get().alarm, ..Watching::default() };
+        self.edit(crate::state::SESSION).paused = None;
+        *self.edit(crate::state::WATCHING) =
+            Watching { alarm: self.get(crate::state::WATCHING).alarm, ..Watching::default() };
     }
 }

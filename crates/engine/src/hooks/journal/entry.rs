@@ -45,13 +45,13 @@ impl Entry<'_> {
             }
         }
         if let Some(outline) = &outcome.outline {
-            self.state.outlines.edit().add(outline);
+            self.state.edit(crate::state::OUTLINES).add(outline);
         }
         for file in &outcome.listed {
             self.state.mark_file(file);
         }
         for hit in &outcome.hits {
-            let now = self.state.clock;
+            let now = self.state.position();
             self.state.mark_file(hit).look(now, None);
             self.state.mark_touched(hit).looked = step((outcome.started_at(), 0));
         }
@@ -127,8 +127,11 @@ impl Entry<'_> {
 
     fn looked(&mut self, effect: &Effect) {
         let state = &mut *self.state;
-        if effect.kind != EffectKind::Read && effect.text.is_some() && !state.agent.get().searched {
-            state.agent.edit().searched = true;
+        if effect.kind != EffectKind::Read
+            && effect.text.is_some()
+            && !state.get(crate::state::AGENT).searched
+        {
+            state.edit(crate::state::AGENT).searched = true;
         }
         let Some(file) = effect.path.as_deref().filter(|_| effect.output != Output::Hidden) else {
             return;
@@ -136,7 +139,7 @@ impl Entry<'_> {
         if effect.kind == EffectKind::Read
             || (effect.kind == EffectKind::Search && effect.file != FileKind::Other)
         {
-            let now = state.clock;
+            let now = state.position();
             let mark = state.mark_file(file);
             mark.look(now, effect.lines);
             mark.stamp = effect.stamp;
@@ -152,8 +155,8 @@ impl Entry<'_> {
         let is_delete = effect.kind == EffectKind::Delete;
         if effect.place == Place::Outside && !is_delete && !effect.speculative {
             let folder = path::parent(file).to_owned();
-            state.session.edit().folders.retain(|known| *known != folder);
-            push_bounded(&mut state.session.edit().folders, folder, MAX_FOLDERS);
+            state.edit(crate::state::SESSION).folders.retain(|known| *known != folder);
+            push_bounded(&mut state.edit(crate::state::SESSION).folders, folder, MAX_FOLDERS);
         }
         if is_delete {
             state.mark_file(file).deleted = true;
@@ -187,10 +190,13 @@ impl Entry<'_> {
             return;
         }
         if is_delete && (was_own || effect.exists == Some(false)) {
-            state.history.edit().changes.retain(|recorded| recorded.change.subject != file);
+            state
+                .edit(crate::state::HISTORY)
+                .changes
+                .retain(|recorded| recorded.change.subject != file);
             return;
         }
-        state.history.edit().stashed = false;
+        state.edit(crate::state::HISTORY).stashed = false;
         if let Some(change) = Change::of_write(effect) {
             state.add_change(Recorded { at, agent: agent.clone(), change });
         }
@@ -210,7 +216,7 @@ impl Entry<'_> {
 
     fn altered(&mut self, effect: &Effect, at: Moment) {
         let Some(alters) = effect.alters else { return };
-        let history = self.state.history.edit();
+        let history = self.state.edit(crate::state::HISTORY);
         let was_stashed = history.stashed;
         history.stashed =
             alters == Alteration::Stash || (was_stashed && alters != Alteration::Unstash);
@@ -253,7 +259,7 @@ impl Entry<'_> {
             self.state.verify(worktree, at, exercises);
         }
         if check.kind != CheckKind::Snippet {
-            let ended_at = self.state.clock;
+            let ended_at = self.state.position();
             self.state.add_run(CheckRun {
                 at,
                 ended_at,
@@ -266,8 +272,8 @@ impl Entry<'_> {
     }
 
     fn progressed(&mut self) {
-        if self.state.agent.get().stops_blocked_idle > 0 && !self.outcome.by_snaffle {
-            self.state.agent.edit().stops_blocked_idle = 0;
+        if self.state.get(crate::state::AGENT).stops_blocked_idle > 0 && !self.outcome.by_snaffle {
+            self.state.edit(crate::state::AGENT).stops_blocked_idle = 0;
         }
     }
 }
@@ -285,7 +291,7 @@ fn mark_written(state: &mut State, effect: &Effect, file: &str, is_moved: bool) 
         },
         |exists| !exists,
     );
-    let now = state.clock;
+    let now = state.position();
     if is_moved {
         // What is moved into the agent's own folder is not the agent's own, and neither is the folder any more.
         let own: Vec<_> = path::ancestors(file)

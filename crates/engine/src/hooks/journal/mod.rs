@@ -35,19 +35,21 @@ impl Hook for Journal {
                 .filter(|first| *first != "/")
                 .unwrap_or(&observation.root)
                 .to_owned();
-            state.session.edit().place = Some((first, observation.cwd.clone()));
+            state.edit(crate::state::SESSION).place = Some((first, observation.cwd.clone()));
         }
         let awaits_agent = observation.hook_point() == HookPoint::Approval
-            && (state.clock == 1 || state.session.get().awaits_agent);
-        if state.session.get().awaits_agent != awaits_agent {
-            state.session.edit().awaits_agent = awaits_agent;
+            && (state.position() == 1 || state.get(crate::state::SESSION).awaits_agent);
+        if state.get(crate::state::SESSION).awaits_agent != awaits_agent {
+            state.edit(crate::state::SESSION).awaits_agent = awaits_agent;
         }
         state.keep_identity(observation);
         let is_new = state.enrol(observation);
-        let new_role =
-            observation.role.as_ref().filter(|role| !state.summary.get().roles.contains(role));
+        let new_role = observation
+            .role
+            .as_ref()
+            .filter(|role| !state.get(crate::state::SUMMARY).roles.contains(role));
         if let Some(role) = new_role {
-            push_bounded(&mut state.summary.edit().roles, role.clone(), MAX_ROLES);
+            push_bounded(&mut state.edit(crate::state::SUMMARY).roles, role.clone(), MAX_ROLES);
         }
         if is_new
             && let Some((child, parent)) =
@@ -56,8 +58,7 @@ impl Hook for Journal {
             let parent = state.known_as(parent);
             if state.is_gated(parent) {
                 state
-                    .incidents
-                    .edit()
+                    .edit(crate::state::INCIDENTS)
                     .gating_mut(parent)
                     .for_each(|incident| incident.pass_to(child));
             }
@@ -68,23 +69,23 @@ impl Hook for Journal {
         let joins = observation
             .trace
             .clone()
-            .filter(|trace| state.session.get().trace.as_ref() != Some(trace));
+            .filter(|trace| state.get(crate::state::SESSION).trace.as_ref() != Some(trace));
         if joins.is_some() {
-            state.session.edit().trace.clone_from(&joins);
+            state.edit(crate::state::SESSION).trace.clone_from(&joins);
         }
         if let Some(briefing) = &observation.briefing {
-            *state.briefing.edit() = briefing.without_texts();
+            *state.edit(crate::state::BRIEFING) = briefing.without_texts();
         }
         match &observation.what {
             Observed::Prompt { text, mentions, by_person: true } => {
                 begin_task(state, text, mentions)
             }
             Observed::Compact => {
-                let agent = state.agent.edit();
+                let agent = state.edit(crate::state::AGENT);
                 (agent.told, agent.guided) = Default::default();
             }
             Observed::ModelCall { tokens } => {
-                state.activity.edit().add_tokens(*tokens, observation.time)
+                state.edit(crate::state::ACTIVITY).add_tokens(*tokens, observation.time)
             }
             Observed::ToolResult(outcome) => {
                 if !outcome.by_snaffle {
@@ -121,7 +122,7 @@ impl Hook for Journal {
             && decision != Decision::Deny
         {
             state.explain_doubts(diagnosis);
-            state.calls.edit().attempts.clear();
+            state.edit(crate::state::CALLS).attempts.clear();
         }
         match &observation.what {
             Observed::ToolCall(call) => {
@@ -130,14 +131,20 @@ impl Hook for Journal {
                     .effects
                     .iter()
                     .any(|effect| effect.changes_contents() && is_gated() && state.is_fix(effect));
-                state.open_call(Pending::new(state.clock, observation.time, decision, fixes, call));
+                state.open_call(Pending::new(
+                    state.position(),
+                    observation.time,
+                    decision,
+                    fixes,
+                    call,
+                ));
             }
             // A warning about configuration is given once, not again at each later stop.
             Observed::Stop { waiting: false, .. } if decision == Decision::Warn => {
                 state.drop_unverified(|change| change.file == FileKind::Config);
             }
             Observed::ToolResult(outcome) if !outcome.by_snaffle => {
-                state.calls.edit().close(outcome, observation.time)
+                state.edit(crate::state::CALLS).close(outcome, observation.time)
             }
             _ => {}
         }
@@ -145,8 +152,9 @@ impl Hook for Journal {
 }
 
 fn begin_task(state: &mut State, text: &str, mentions: &[String]) {
-    let session = state.session.edit();
-    let last_prompt = std::mem::replace(&mut session.prompted_at, state.clock);
+    let now = state.position();
+    let session = state.edit(crate::state::SESSION);
+    let last_prompt = std::mem::replace(&mut session.prompted_at, now);
     session.task = Some(one_line(text, MAX_TASK_BYTES));
     session.first_task = session
         .first_task
@@ -158,8 +166,8 @@ fn begin_task(state: &mut State, text: &str, mentions: &[String]) {
         push_bounded(&mut session.mentions, mention.clone(), MAX_MENTIONS);
     }
     state.drop_unverified(|_| true);
-    state.history.edit().stashed = false;
-    let calls = state.calls.edit();
+    state.edit(crate::state::HISTORY).stashed = false;
+    let calls = state.edit(crate::state::CALLS);
     calls.pending.retain(|pending| pending.decision != Decision::Deny && !pending.returned);
     // A person who has moved on twice without answering has said no.
     calls.pending.retain(|pending| {
@@ -169,6 +177,6 @@ fn begin_task(state: &mut State, text: &str, mentions: &[String]) {
             || pending.at > last_prompt
     });
     calls.attempts.clear();
-    let agent = state.agent.edit();
+    let agent = state.edit(crate::state::AGENT);
     (agent.stops_blocked, agent.stops_blocked_idle) = (0, 0);
 }

@@ -20,11 +20,14 @@ fn address(turn: &Turn, incident: &Incident) -> (String, String) {
 /// Credits an accepted diagnosis to the agent's open incidents. It is about the latest one.
 pub(super) fn accept(turn: &mut Turn, diagnosis: &Diagnosis) {
     let agent = turn.agent();
-    for incident in turn.state_mut().incidents.edit().gating_mut(agent) {
+    for incident in turn.state_mut().edit(crate::state::INCIDENTS).gating_mut(agent) {
         incident.round.diagnosed = true;
         incident.causes.push(cause_fingerprint(&diagnosis.cause));
     }
-    let Some(latest) = turn.state_mut().incidents.edit().gating_mut(agent).next() else { return };
+    let Some(latest) = turn.state_mut().edit(crate::state::INCIDENTS).gating_mut(agent).next()
+    else {
+        return;
+    };
     latest.lesson = Some(Lesson {
         cause: one_line(&diagnosis.cause, MAX_CAUSE_BYTES),
         evidence: diagnosis.evidence.iter().take(4).map(|item| one_line(item, 120)).collect(),
@@ -42,13 +45,13 @@ pub(super) fn accept(turn: &mut Turn, diagnosis: &Diagnosis) {
 pub(super) fn store(turn: &Turn, incident: &Incident, helped: bool) {
     if let Some(lesson) = &incident.lesson {
         let (scope, key) = address(turn, incident);
-        turn.state.memory.set(&scope, &key, Some(&Lesson { helped, ..lesson.clone() }));
+        turn.state.keyed.put(&scope, &key, Some(&Lesson { helped, ..lesson.clone() }));
     }
 }
 
 /// The project's earlier diagnosis of this failure. One that cannot be read is none: it would only have been advice.
 pub(super) fn recall(turn: &Turn, incident: &Incident) -> Option<Lesson> {
     let (scope, key) = address(turn, incident);
-    let lesson: Lesson = turn.state.memory.get(&scope, &key).ok()??;
+    let lesson: Lesson = turn.state.keyed.get(&scope, &key).ok()??;
     lesson.gist.zip(incident.failure.gist).is_none_or(|(then, now)| then == now).then_some(lesson)
 }

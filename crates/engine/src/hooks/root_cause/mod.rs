@@ -25,8 +25,7 @@ impl Hook for RootCauseEngine {
         match &turn.observation().what {
             Observed::Prompt { by_person: true, .. } => {
                 turn.state_mut()
-                    .incidents
-                    .edit()
+                    .edit(crate::state::INCIDENTS)
                     .0
                     .iter_mut()
                     .for_each(|incident| incident.suspended = true);
@@ -38,7 +37,7 @@ impl Hook for RootCauseEngine {
             Observed::ToolResult(outcome) if outcome.without_changes => compare(turn, outcome),
             Observed::ToolResult(outcome) => {
                 trigger::end_outages(turn, outcome);
-                if !turn.state.incidents.get().0.is_empty() {
+                if !turn.state.get(crate::state::INCIDENTS).0.is_empty() {
                     follow(turn, outcome);
                     close_mended(turn, outcome);
                     move_on(turn, outcome);
@@ -65,7 +64,9 @@ impl Hook for RootCauseEngine {
 fn set_aside(turn: &mut Turn) {
     let agent = turn.agent();
     let state = turn.state_mut();
-    let Some(incident) = state.incidents.edit().gating_mut(agent).next() else { return };
+    let Some(incident) = state.edit(crate::state::INCIDENTS).gating_mut(agent).next() else {
+        return;
+    };
     (incident.suspended, incident.set_aside) = (true, true);
     let Incident { worktree, ran_at, failure: Failure { class, .. }, .. } = incident.clone();
     state.verify(&worktree, (ran_at, usize::MAX), |_| true);
@@ -78,7 +79,7 @@ fn compare(turn: &mut Turn, outcome: &CallOutcome) {
     let passed = || {
         outcome.call.checks().zip(&outcome.checks).filter(|(_, ended)| **ended == Status::Passed)
     };
-    let incidents = turn.state_mut().incidents.edit();
+    let incidents = turn.state_mut().edit(crate::state::INCIDENTS);
     for incident in incidents.gating_mut(agent) {
         let caused = passed().any(|((_, _, check), _)| incident.checks.contains(check));
         incident.caused |= caused;
@@ -105,11 +106,15 @@ fn follow(turn: &mut Turn, outcome: &CallOutcome) {
     if !outcome.took_effect() || !turn.state.is_gated(agent) {
         return;
     }
-    let pending =
-        turn.state.calls.get().pending.iter().find(|pending| pending.at == outcome.called_at);
+    let pending = turn
+        .state
+        .get(crate::state::CALLS)
+        .pending
+        .iter()
+        .find(|pending| pending.at == outcome.called_at);
     let (fixed, admitted) = pending
         .map_or((false, false), |pending| (pending.fixes, pending.decision != Decision::Deny));
-    for incident in turn.state_mut().incidents.edit().gating_mut(agent) {
+    for incident in turn.state_mut().edit(crate::state::INCIDENTS).gating_mut(agent) {
         incident.round.fixed |= fixed;
         incident.round.admitted |= fixed && admitted;
         incident.round.investigated |= investigates(outcome, &incident.failure);
@@ -153,8 +158,8 @@ fn close_mended(turn: &mut Turn, outcome: &CallOutcome) {
 }
 
 fn close(turn: &mut Turn, is_over: impl Fn(&Incident) -> bool) {
-    if turn.state.incidents.get().0.iter().any(&is_over) {
-        let incidents = &mut turn.state_mut().incidents.edit().0;
+    if turn.state.get(crate::state::INCIDENTS).0.iter().any(&is_over) {
+        let incidents = &mut turn.state_mut().edit(crate::state::INCIDENTS).0;
         for incident in incidents.extract_if(.., |incident| is_over(incident)).collect::<Vec<_>>() {
             lessons::store(turn, &incident, true);
             let fixes = incident.fixes + u32::from(incident.round.fixed);
@@ -176,7 +181,7 @@ fn move_on(turn: &mut Turn, outcome: &CallOutcome) {
     if ran.any(|((_, _, check), status)| {
         matches!(check.kind, CheckKind::Test | CheckKind::Run) && *status != Status::Unknown
     }) {
-        for incident in turn.state_mut().incidents.edit().gating_mut(agent) {
+        for incident in turn.state_mut().edit(crate::state::INCIDENTS).gating_mut(agent) {
             incident.suspended = incident.checks.iter().all(|check| check.kind >= CheckKind::Run);
         }
     }
@@ -210,10 +215,10 @@ fn incident_of(turn: &Turn, outcome: &CallOutcome) -> Option<Incident> {
 /// Records a failure as a new incident or as the return of an earlier one, and gives the agent its trace.
 fn fail(turn: &mut Turn, mut incident: Incident) {
     incident.agent = turn.observation.agent.clone();
-    (incident.opened_at, incident.failed_at) = (turn.state.clock, turn.state.clock);
+    (incident.opened_at, incident.failed_at) = (turn.state.position(), turn.state.position());
     let is_check = incident.gates();
     let earlier = turn.state_mut().take_repeated(&incident);
-    let incidents = turn.state_mut().incidents.edit();
+    let incidents = turn.state_mut().edit(crate::state::INCIDENTS);
     // The same check failing in a new way is progress, and the old count does not carry over.
     let is_overtaken = |known: &&mut Incident| {
         is_check && known.agent == incident.agent && known.checks == incident.checks
@@ -234,7 +239,7 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
     } else if is_new {
         tell(turn, &trace, is_check);
         incident.counted =
-            Some((EventRef::of(turn.observation(), turn.state.clock), trace.class.clone()));
+            Some((EventRef::of(turn.observation(), turn.state.position()), trace.class.clone()));
         turn.note(Note::IncidentOpened { trace: trace.into(), gates: is_check });
     } else if is_check {
         let tried = Some(incident.fixes.into()).filter(|&fixes| fixes > 0);

@@ -10,7 +10,7 @@ use crate::{CallOutcome, State, Status, Turn};
 /// Traces the incident, and notes on it what the record shows of the agent's part.
 pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     let (state, root): (&State, _) = (turn.state, &turn.observation.root);
-    let history = state.history.get();
+    let history = state.get(crate::state::HISTORY);
     let last_pass = state.last_pass(&incident.checks);
     let since_pass = || history.changes_since(last_pass);
     // What was changed once the failure was there did not bring it about.
@@ -44,7 +44,7 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
         Trigger::BeforeAnyChange | Trigger::NothingSincePass if has_changes => Trigger::Unknown,
         trigger => trigger,
     };
-    let session = state.session.get();
+    let session = state.get(crate::state::SESSION);
     let command = Some(incident.command.clone()).filter(|command| !command.is_empty());
     let context = Context {
         command,
@@ -116,8 +116,8 @@ pub(super) fn note_outage(turn: &mut Turn, incident: &Incident) {
         if incident.command.is_empty() { one_line(symptom, 80) } else { incident.command.clone() };
     let change =
         Change { kind: ChangeKind::Outage, subject, edit: Edit { symbols, ..Edit::default() } };
-    let outage = Recorded { at: (turn.state.clock, 0), agent: incident.agent.clone(), change };
-    turn.state_mut().history.edit().add_outage(outage);
+    let outage = Recorded { at: (turn.state.position(), 0), agent: incident.agent.clone(), change };
+    turn.state_mut().edit(crate::state::HISTORY).add_outage(outage);
 }
 
 /// Forgets the outages of the hosts that a call has now reached.
@@ -131,8 +131,8 @@ pub(super) fn end_outages(turn: &mut Turn, outcome: &CallOutcome) {
     };
     if outcome.status == Status::Passed
         && contacts().next().is_some()
-        && turn.state.history.get().outages.iter().any(is_over)
+        && turn.state.get(crate::state::HISTORY).outages.iter().any(is_over)
     {
-        turn.state_mut().history.edit().outages.retain(|outage| !is_over(outage));
+        turn.state_mut().edit(crate::state::HISTORY).outages.retain(|outage| !is_over(outage));
     }
 }

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Memory;
+use super::keyed::KeyedValues;
 
 /// The key of a collection's [`Index`].
 const INDEX: &str = "#";
@@ -22,7 +22,7 @@ const TABLE_PAGE: usize = 32;
 /// Where the older entries of one collection are kept.
 #[derive(Clone, Copy)]
 pub(crate) struct Overflow<'a> {
-    memory: &'a Memory,
+    keyed: &'a KeyedValues,
     name: &'a str,
     /// The agent, tool or program whose collection it is.
     owner: &'a str,
@@ -35,28 +35,30 @@ struct Index {
     last_used: u64,
 }
 
-impl Memory {
-    pub(crate) fn overflow<'a>(&'a self, name: &'a str, owner: &'a str) -> Overflow<'a> {
-        Overflow { memory: self, name, owner }
+impl<'a> Overflow<'a> {
+    pub(super) fn new(keyed: &'a KeyedValues, name: &'a str, owner: &'a str) -> Self {
+        Self { keyed, name, owner }
     }
-}
 
-impl Overflow<'_> {
+    /// That of a collection `name` within the entry `owner` of this one.
+    pub(crate) fn nested(self, name: &'a str, owner: &'a str) -> Self {
+        Self { name, owner, ..self }
+    }
+
     fn scope(self) -> String {
         format!(".{}{}", self.name, self.owner)
     }
 
-    /// If the ledger cannot be read, the runtime gives up the whole event, so `None` never reaches a verdict.
     pub(crate) fn get<T: DeserializeOwned>(self, key: &str) -> Option<T> {
-        self.memory.get(&self.scope(), key).ok()?
+        self.keyed.get(&self.scope(), key).ok()?
     }
 
     pub(crate) fn set(self, key: &str, value: &impl Serialize) {
-        self.memory.set(&self.scope(), key, Some(value));
+        self.keyed.set(&self.scope(), key, serde_json::to_string(value).ok());
     }
 
     pub(crate) fn remove(self, key: &str) {
-        self.memory.set(&self.scope(), key, None::<&()>);
+        self.keyed.set(&self.scope(), key, None);
     }
 
     fn index(self) -> Index {
@@ -103,7 +105,7 @@ impl<T: Clone + Serialize + DeserializeOwned, const PAGE: usize> PagedList<T, PA
         &'a self,
         overflow: Overflow<'a>,
     ) -> impl Iterator<Item = Cow<'a, T>> {
-        let pages = std::iter::once(()).flat_map(move |()| (0..self.pages(overflow)).rev());
+        let pages = std::iter::once_with(move || (0..self.pages(overflow)).rev()).flatten();
         let older = pages.flat_map(move |number| overflow.page(number).into_iter().rev());
         self.0.iter().rev().map(Cow::Borrowed).chain(older.map(Cow::Owned))
     }
@@ -121,8 +123,8 @@ impl<T: Clone + Serialize + DeserializeOwned, const PAGE: usize> PagedList<T, PA
         self.0.push(item);
     }
 
-    /// Pushes `item`, and drops a recent one that it stands for. An older one stays.
-    pub(crate) fn push_over(
+    /// Pushes `item` in the place of one that is the same. A copy that has moved out stays.
+    pub(crate) fn push_or_replace(
         &mut self,
         overflow: Overflow,
         item: T,
@@ -134,18 +136,24 @@ impl<T: Clone + Serialize + DeserializeOwned, const PAGE: usize> PagedList<T, PA
         self.push(overflow, item);
     }
 
-    pub(crate) fn retain(&mut self, overflow: Overflow, keeps: impl Fn(&T) -> bool) {
+    /// Lets `change` work on all of the items, the oldest first.
+    pub(crate) fn rewrite(&mut self, overflow: Overflow, change: impl FnOnce(&mut Vec<T>))
+    where
+        T: PartialEq,
+    {
         if self.pages(overflow) == 0 {
-            return self.0.retain(keeps);
+            return change(&mut self.0);
         }
-        let items = self.to_vec(overflow);
-        if !items.iter().all(&keeps) {
+        let before = self.to_vec(overflow);
+        let mut items = before.clone();
+        change(&mut items);
+        if items != before {
             self.clear(overflow);
-            items.into_iter().filter(keeps).for_each(|item| self.push(overflow, item));
+            items.into_iter().for_each(|item| self.push(overflow, item));
         }
     }
 
-    pub(crate) fn clear(&mut self, overflow: Overflow) {
+    fn clear(&mut self, overflow: Overflow) {
         let pages = self.pages(overflow);
         if pages > 0 {
             (0..pages).for_each(|number| overflow.remove(&format!("#{number}")));
@@ -156,7 +164,7 @@ impl<T: Clone + Serialize + DeserializeOwned, const PAGE: usize> PagedList<T, PA
 }
 
 /// What a [`Table`] holds.
-pub(crate) trait Entry: Clone + Default + Serialize + DeserializeOwned {
+pub(crate) trait LastUsed {
     /// When it was last used. The oldest entries move out first.
     fn last_used(&self) -> u64;
 }
@@ -170,7 +178,7 @@ fn entry_key(name: &str) -> String {
     format!("={name}")
 }
 
-impl<V: Entry> Table<V> {
+impl<V: LastUsed + Clone + Default + Serialize + DeserializeOwned> Table<V> {
     fn is_whole(&self) -> bool {
         self.0.len() < TABLE_PAGE
     }
