@@ -8,24 +8,28 @@
 //! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
 
 mod course;
+mod hook;
 mod hooks;
 mod observe;
+mod pipeline;
 mod record;
 mod rules;
 mod schema;
 mod script;
 mod state;
 mod store;
+mod turn;
+mod values;
 
 use std::sync::Arc;
 
 pub use course::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
-pub use hooks::{
-    Hook, HookManager, MethodologyGate, RootCauseEngine, StopArbiter, ToolGuard, Turn,
-};
+pub use hook::{Hook, HookManager, HookStage};
+pub use hooks::{MethodologyGate, RootCauseEngine, ToolGuard};
 pub use observe::{DueCheck, Surroundings, ToolReply};
 pub use record::*;
 pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};
+pub use turn::Turn;
 // OLD NAMES
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
@@ -36,7 +40,7 @@ pub use store::{KeyValueStore, State, Writes};
 /// A policy, ready to judge events.
 pub struct Engine {
     policy: Arc<Policy>,
-    scripts: script::Scripts,
+    scripts: script::ScriptCache,
     schemas: schema::Schemas,
 }
 
@@ -45,7 +49,7 @@ impl Engine {
     pub fn new(policy: Policy) -> Self {
         Self {
             policy: policy.into(),
-            scripts: script::Scripts::default(),
+            scripts: script::ScriptCache::default(),
             schemas: schema::Schemas::default(),
         }
     }
@@ -65,14 +69,28 @@ impl Engine {
         state: &mut Arc<State>,
         opening: Verdict,
     ) -> Judgement {
-        Arc::make_mut(state).advance();
-        let judgement = Judgement { verdict: opening, ..Judgement::default() };
-        hooks.dispatch(Turn { engine: self, observation, state, judgement })
+        pipeline::run(hooks, self.turn(observation, state, opening))
     }
 
     /// What becomes of each rule on an observation that has just been decided.
     pub fn explain(&self, observation: &Arc<Observation>, state: &Arc<State>) -> Vec<RuleTrial> {
-        rules::trials(self, observation, state)
+        rules::trials(&self.turn(observation, &mut state.clone(), Verdict::default()))
+    }
+
+    fn turn<'a>(
+        &'a self,
+        observation: &'a Arc<Observation>,
+        state: &'a mut Arc<State>,
+        verdict: Verdict,
+    ) -> Turn<'a> {
+        Turn {
+            policy: &self.policy,
+            scripts: &self.scripts,
+            observation,
+            state,
+            writes: script::PendingWrites::default(),
+            judgement: Judgement { verdict, ..Judgement::default() },
+        }
     }
 }
 
@@ -82,7 +100,7 @@ pub struct PolicyChecks;
 
 impl Checks for PolicyChecks {
     fn script(&self, source: &str, hooks: &[HookPoint]) -> Result<(), ScriptError> {
-        script::check(source, hooks)
+        rules::check_script(source, hooks)
     }
 
     fn schema(&self, schema: &str) -> Result<(), String> {

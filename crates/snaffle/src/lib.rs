@@ -21,8 +21,8 @@
 pub use snaffle_builtin::policy as built_in;
 pub use snaffle_engine::{
     Aim, Answer, Audit, Call, Cleaning, Directive, Ending, FindingOutcome, Goal, GoalStatus, Hook,
-    HookManager, MethodologyGate, Miss, Observation, Observed, Order, PhaseState, Record,
-    RootCauseEngine, RuleTrial, SessionPlan, TaskState, ToolGuard, Turn,
+    HookManager, HookStage, MethodologyGate, Miss, Observation, Observed, Order, PhaseState,
+    Record, RootCauseEngine, RuleTrial, SessionPlan, TaskState, ToolGuard, Turn,
 };
 pub use snaffle_event::{
     Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, IdToken,

@@ -8,33 +8,25 @@ use crate::state::{Answer, Granted, Request, end_wait};
 use crate::{Call, Grant, Note, Observation, Observed};
 
 /// Only `ask` can be lifted. If anything denies the call, a grant is neither used nor used up.
-pub(super) struct Approvals;
-
-impl Hook for Approvals {
-    fn name(&self) -> &str {
-        "Approvals"
-    }
-
-    fn run(&self, turn: &mut Turn) {
-        match &turn.observation().what {
-            Observed::ToolCall(call) if turn.verdict().decision == Decision::Ask => ask(turn, call),
-            Observed::Approval(grant) => record(turn, grant),
-            // The call has run, so the host's own prompt has answered its request.
-            Observed::ToolResult(outcome)
-                if turn
-                    .state
-                    .get(crate::state::APPROVALS)
-                    .requests
-                    .iter()
-                    .any(|request| request.at == outcome.called_at) =>
-            {
-                turn.state_mut()
-                    .edit(crate::state::APPROVALS)
-                    .requests
-                    .retain(|request| request.at != outcome.called_at);
-            }
-            _ => {}
+pub(crate) fn run(turn: &mut Turn) {
+    match &turn.observation().what {
+        Observed::ToolCall(call) if turn.verdict().decision == Decision::Ask => ask(turn, call),
+        Observed::Approval(grant) => record(turn, grant),
+        // The call has run, so the host's own prompt has answered its request.
+        Observed::ToolResult(outcome)
+            if turn
+                .state
+                .get(crate::state::APPROVALS)
+                .requests
+                .iter()
+                .any(|request| request.at == outcome.called_at) =>
+        {
+            turn.state_mut()
+                .edit(crate::state::APPROVALS)
+                .requests
+                .retain(|request| request.at != outcome.called_at);
         }
+        _ => {}
     }
 }
 

@@ -2,77 +2,69 @@
 
 use snaffle_event::Remedy;
 
-use super::{Hook, Turn};
+use super::Turn;
 use crate::{Directive, Ending, Goal, GoalStatus, Note, Observed, Order, Statement};
 
-pub(super) struct Goals;
-
-impl Hook for Goals {
-    fn name(&self) -> &str {
-        "Goals"
+pub(crate) fn run(turn: &mut Turn) {
+    let observation = turn.observation();
+    if let Observed::Directive(directive) = &observation.what {
+        return obey(turn, directive);
     }
-
-    fn run(&self, turn: &mut Turn) {
-        let observation = turn.observation();
-        if let Observed::Directive(directive) = &observation.what {
-            return obey(turn, directive);
-        }
-        if turn.state.course().active_goal().is_none() {
-            return;
-        }
-        let Some(goal) = &mut turn.state_mut().edit(crate::state::COURSE).goal else { return };
-        let (mut step, mut ending) = (0, None);
-        match (&observation.what, &observation.statement) {
-            (Observed::ModelCall { tokens }, _) => {
-                (step, goal.tokens) = (*tokens, goal.tokens.saturating_add(*tokens))
-            }
-            (Observed::ToolResult(outcome), _) if !outcome.by_snaffle => goal.count(outcome),
-            (Observed::Prompt { by_person: true, .. }, _) => {
-                (goal.stalled_calls, goal.idle_stops) = (0, 0)
-            }
-            (_, Some(Statement::GoalBlocked { reason })) if !reason.is_empty() => {
-                ending = Some((Ending::Blocker, reason.clone()))
-            }
-            // A claim is heard even at the limit.
-            (_, Some(Statement::GoalComplete { .. })) => return goal.idle_stops += 1,
-            (Observed::Stop { waiting: false, .. }, _) if observation.agent.is_none() => {
-                goal.idle_stops += 1;
-                ending = goal.last_stop();
-            }
-            _ => {}
-        }
-        if let Some((ending, why)) = ending.or_else(|| goal.limit_reached(step, observation.time)) {
-            end(turn, ending, why);
-        }
+    if turn.state.course().active_goal().is_none() {
+        return;
     }
-
-    fn settle(&self, turn: &mut Turn) {
-        let Some(goal) = turn.state.course().active_goal() else { return };
-        let (observation, verdict) = (turn.observation(), turn.verdict());
-        let is_released =
-            turn.judgement.notes.iter().any(|note| matches!(note, Note::GateUnmet { .. }));
-        let is_doubted = is_released
-            || verdict.findings.iter().any(|finding| {
-                finding.would.unwrap_or(finding.decision).blocks()
-                    && (finding.would.is_none() || turn.is_audit())
-            });
-        let ending = match (&observation.what, &observation.statement) {
-            (_, Some(Statement::GoalComplete { evidence })) if !is_doubted => {
-                Some((Ending::Evidence, evidence.clone()))
-            }
-            (_, Some(Statement::GoalComplete { .. })) if is_released => goal.last_stop(),
-            (Observed::Error { failure, .. }, _) => {
-                let is_terminal = verdict
-                    .recovery
-                    .as_ref()
-                    .is_some_and(|recovery| recovery.action == Remedy::HandBack);
-                is_terminal.then(|| (Ending::Error, failure.symptom.clone()))
-            }
-            _ => None,
-        };
-        if let Some((ending, why)) = ending {
-            end(turn, ending, why);
+    let Some(goal) = &mut turn.state_mut().edit(crate::state::COURSE).goal else { return };
+    let (mut step, mut ending) = (0, None);
+    match (&observation.what, &observation.statement) {
+        (Observed::ModelCall { tokens }, _) => {
+            (step, goal.tokens) = (*tokens, goal.tokens.saturating_add(*tokens))
         }
+        (Observed::ToolResult(outcome), _) if !outcome.by_snaffle => goal.count(outcome),
+        (Observed::Prompt { by_person: true, .. }, _) => {
+            (goal.stalled_calls, goal.idle_stops) = (0, 0)
+        }
+        (_, Some(Statement::GoalBlocked { reason })) if !reason.is_empty() => {
+            ending = Some((Ending::Blocker, reason.clone()))
+        }
+        // A claim is heard even at the limit.
+        (_, Some(Statement::GoalComplete { .. })) => return goal.idle_stops += 1,
+        (Observed::Stop { waiting: false, .. }, _) if observation.agent.is_none() => {
+            goal.idle_stops += 1;
+            ending = goal.last_stop();
+        }
+        _ => {}
+    }
+    if let Some((ending, why)) = ending.or_else(|| goal.limit_reached(step, observation.time)) {
+        end(turn, ending, why);
+    }
+}
+
+pub(crate) fn settle(turn: &mut Turn) {
+    let Some(goal) = turn.state.course().active_goal() else { return };
+    let (observation, verdict) = (turn.observation(), turn.verdict());
+    let is_released =
+        turn.judgement.notes.iter().any(|note| matches!(note, Note::GateUnmet { .. }));
+    let is_doubted = is_released
+        || verdict.findings.iter().any(|finding| {
+            finding.would.unwrap_or(finding.decision).blocks()
+                && (finding.would.is_none() || turn.is_audit())
+        });
+    let ending = match (&observation.what, &observation.statement) {
+        (_, Some(Statement::GoalComplete { evidence })) if !is_doubted => {
+            Some((Ending::Evidence, evidence.clone()))
+        }
+        (_, Some(Statement::GoalComplete { .. })) if is_released => goal.last_stop(),
+        (Observed::Error { failure, .. }, _) => {
+            let is_terminal = verdict
+                .recovery
+                .as_ref()
+                .is_some_and(|recovery| recovery.action == Remedy::HandBack);
+            is_terminal.then(|| (Ending::Error, failure.symptom.clone()))
+        }
+        _ => None,
+    };
+    if let Some((ending, why)) = ending {
+        end(turn, ending, why);
     }
 }
 

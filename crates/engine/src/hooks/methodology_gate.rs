@@ -18,8 +18,7 @@ impl Hook for MethodologyGate {
     }
 
     fn run(&self, turn: &mut Turn) {
-        let engine = turn.engine;
-        for (index, methodology) in engine.policy.methodologies.iter().enumerate() {
+        for (index, methodology) in turn.policy().methodologies.iter().enumerate() {
             wake(turn, index, methodology);
         }
         if turn.observation.call().is_none() {
@@ -70,7 +69,7 @@ fn wake(turn: &mut Turn, index: usize, methodology: &Methodology) {
 
 /// Gives the guidance, once between two compactions.
 pub(crate) fn guide(turn: &mut Turn, methodology: &Methodology) {
-    let (guidance, budget) = (&*methodology.guidance, turn.engine.policy.guidance_budget);
+    let (guidance, budget) = (&*methodology.guidance, turn.policy.guidance_budget);
     if !turn.first_telling(&methodology.id) || guidance.is_empty() || budget == 0 {
         return;
     }
@@ -108,8 +107,7 @@ fn holds_in_role(
     (role, name): (usize, Option<&str>),
 ) -> bool {
     let (observation, filter) = (turn.observation(), &condition.filter);
-    if rules::event_fits(filter, observation, name, turn.state, &turn.engine.policy, methodology)
-        .is_err()
+    if rules::event_fits(filter, observation, name, turn.state, &turn.policy, methodology).is_err()
     {
         return false;
     }
@@ -128,13 +126,12 @@ fn holds_in_role(
         vec![None]
     };
     let Some(script) = &condition.when else { return !effects.is_empty() };
-    let view = View { role, ..View::of(turn, methodology) };
-    let found = effects
-        .into_iter()
-        .find_map(|effect| turn.engine.scripts.test(script, &view, effect).transpose());
+    let view = View { role, ..turn.view(methodology) };
+    let found =
+        effects.into_iter().find_map(|effect| turn.scripts.test(script, &view, effect).transpose());
     // A guard that is silently off is worse than one that is awake too early.
     if let Some(Err(error)) = &found {
-        let id = &turn.engine.policy.methodologies[methodology].id;
+        let id = &turn.policy.methodologies[methodology].id;
         turn.judgement
             .verdict
             .notices

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snaffle_event::{Decision, HookPoint};
 
-use super::{Hook, Turn};
+use super::Turn;
 use crate::state::{Followed, push_bounded};
 use crate::{EventRef, FindingOutcome, Note, Observation, Observed, REQUEST_LIFE, Review, Status};
 
@@ -25,27 +25,16 @@ impl Known {
     }
 }
 
-pub(super) struct Outcomes;
-
-impl Hook for Outcomes {
-    fn name(&self) -> &str {
-        "Outcomes"
+pub(crate) fn settle(turn: &mut Turn) {
+    if let Observed::Review(Review { rule, finding, is_wrong, .. }) = &turn.observation().what {
+        return update(turn, rule, finding, |known| known.is_wrong = *is_wrong);
     }
-
-    fn run(&self, _: &mut Turn) {}
-
-    fn settle(&self, turn: &mut Turn) {
-        if let Observed::Review(Review { rule, finding, is_wrong, .. }) = &turn.observation().what {
-            return update(turn, rule, finding, |known| known.is_wrong = *is_wrong);
-        }
-        if !turn.state.get(crate::state::FOLLOWING).0.is_empty() {
-            let mut following =
-                std::mem::take(&mut turn.state_mut().edit(crate::state::FOLLOWING).0);
-            following.retain_mut(|followed| follow(turn, followed));
-            turn.state_mut().edit(crate::state::FOLLOWING).0 = following;
-        }
-        begin(turn);
+    if !turn.state.get(crate::state::FOLLOWING).0.is_empty() {
+        let mut following = std::mem::take(&mut turn.state_mut().edit(crate::state::FOLLOWING).0);
+        following.retain_mut(|followed| follow(turn, followed));
+        turn.state_mut().edit(crate::state::FOLLOWING).0 = following;
     }
+    begin(turn);
 }
 
 /// Says whether there is more to learn about the finding.

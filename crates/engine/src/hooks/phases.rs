@@ -6,69 +6,61 @@ use snaffle_policy::AUTO;
 use super::{Hook, Turn};
 use crate::{Note, Observed, Order, PhaseState, Status};
 
-pub(super) struct Phases;
-
-impl Hook for Phases {
-    fn name(&self) -> &str {
-        "Phases"
+pub(crate) fn run(turn: &mut Turn) {
+    let (observation, policy) = (turn.observation(), turn.policy);
+    if turn.state.position() == 1 && policy.first_workflow.is_some() {
+        enter(turn, None, policy.first_workflow.as_deref(), "the policy");
     }
-
-    fn run(&self, turn: &mut Turn) {
-        let (observation, policy) = (turn.observation(), &turn.engine.policy);
-        if turn.state.position() == 1 && policy.first_workflow.is_some() {
-            enter(turn, None, policy.first_workflow.as_deref(), "the policy");
-        }
-        match &observation.what {
-            Observed::Directive(directive) => {
-                if let Order::SetPhase { phase, workflow } = &directive.order {
-                    enter(turn, phase.as_deref(), workflow.as_deref(), &directive.by);
-                    let course = turn.state_mut().edit(crate::state::COURSE);
-                    course.stage.iter_mut().for_each(|stage| stage.by_person = true);
-                }
+    match &observation.what {
+        Observed::Directive(directive) => {
+            if let Order::SetPhase { phase, workflow } = &directive.order {
+                enter(turn, phase.as_deref(), workflow.as_deref(), &directive.by);
+                let course = turn.state_mut().edit(crate::state::COURSE);
+                course.stage.iter_mut().for_each(|stage| stage.by_person = true);
             }
-            // The call has run, so a person who had to agree has.
-            Observed::ToolResult(outcome)
-                if turn
-                    .state
-                    .course()
-                    .asked
-                    .as_ref()
-                    .is_some_and(|(at, _)| *at == outcome.called_at) =>
-            {
-                let asked = turn.state_mut().edit(crate::state::COURSE).asked.take();
-                if let Some((_, phase)) = asked.filter(|_| outcome.status != Status::Failed) {
-                    enter(turn, Some(&phase), None, "the agent");
-                }
-            }
-            _ => {}
         }
+        // The call has run, so a person who had to agree has.
+        Observed::ToolResult(outcome)
+            if turn
+                .state
+                .course()
+                .asked
+                .as_ref()
+                .is_some_and(|(at, _)| *at == outcome.called_at) =>
+        {
+            let asked = turn.state_mut().edit(crate::state::COURSE).asked.take();
+            if let Some((_, phase)) = asked.filter(|_| outcome.status != Status::Failed) {
+                enter(turn, Some(&phase), None, "the agent");
+            }
+        }
+        _ => {}
     }
+}
 
-    fn settle(&self, turn: &mut Turn) {
-        let observation = turn.observation();
-        let Some(transition) = turn.state.transition(observation, &turn.engine.policy) else {
-            return;
-        };
-        let (decision, at) = (turn.verdict().decision, turn.state.position());
-        match observation.what {
-            Observed::ToolCall(_) if decision != Decision::Deny => {
-                turn.state_mut().edit(crate::state::COURSE).asked = Some((at, transition.to))
-            }
-            Observed::PhaseEnd { .. } if transition.to != AUTO => {}
-            _ if decision.blocks() => {}
-            _ => enter(
-                turn,
-                Some(&transition.to),
-                None,
-                observation.agent.as_deref().unwrap_or("the program"),
-            ),
+pub(crate) fn settle(turn: &mut Turn) {
+    let observation = turn.observation();
+    let Some(transition) = turn.state.transition(observation, turn.policy) else {
+        return;
+    };
+    let (decision, at) = (turn.verdict().decision, turn.state.position());
+    match observation.what {
+        Observed::ToolCall(_) if decision != Decision::Deny => {
+            turn.state_mut().edit(crate::state::COURSE).asked = Some((at, transition.to))
         }
+        Observed::PhaseEnd { .. } if transition.to != AUTO => {}
+        _ if decision.blocks() => {}
+        _ => enter(
+            turn,
+            Some(&transition.to),
+            None,
+            observation.agent.as_deref().unwrap_or("the program"),
+        ),
     }
 }
 
 /// Without a `phase`, it is the workflow's first. Without a `workflow`, the session keeps its own.
 fn enter(turn: &mut Turn, phase: Option<&str>, workflow: Option<&str>, by: &str) {
-    let (observation, policy) = (turn.observation(), &turn.engine.policy);
+    let (observation, policy) = (turn.observation(), turn.policy);
     let course = turn.state_mut().edit(crate::state::COURSE);
     let mut stage = course.stage.take().filter(|_| workflow.is_none()).unwrap_or_default();
     stage.workflow = workflow.map(str::to_owned).or(stage.workflow);

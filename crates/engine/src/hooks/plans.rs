@@ -3,62 +3,50 @@
 use snaffle_event::{Decision, HookPoint};
 use snaffle_plan::{Format, Summary};
 
-use super::{Hook, Turn};
+use super::Turn;
 use crate::{Observed, Order, PlanFile, SessionPlan, Statement};
 
-pub(super) struct Plans;
-
-impl Hook for Plans {
-    fn name(&self) -> &str {
-        "Plans"
+pub(crate) fn run(turn: &mut Turn) {
+    let (observation, policy) = (turn.observation(), turn.policy);
+    let Some(outcome) = observation.outcome().filter(|_| !turn.state.course().is_empty()) else {
+        return;
+    };
+    let course = turn.state_mut().edit(crate::state::COURSE);
+    if course.follow(outcome, policy)
+        && let Some(plan) = &mut course.plan
+    {
+        plan.is_begun = true;
+        let file = plan.file.clone();
+        turn.state.edit_docket(&file, |docket| docket.add_author(observation));
     }
+}
 
-    fn run(&self, turn: &mut Turn) {
-        let (observation, policy) = (turn.observation(), &turn.engine.policy);
-        let Some(outcome) = observation.outcome().filter(|_| !turn.state.course().is_empty())
-        else {
-            return;
-        };
-        let course = turn.state_mut().edit(crate::state::COURSE);
-        if course.follow(outcome, policy)
-            && let Some(plan) = &mut course.plan
-        {
-            plan.is_begun = true;
-            let file = plan.file.clone();
-            turn.state.edit_docket(&file, |docket| docket.add_author(observation));
-        }
+/// Rules compare the event's plan with the pinned one, so that changes only now.
+pub(crate) fn settle(turn: &mut Turn) {
+    let (observation, decision) = (turn.observation(), turn.verdict().decision);
+    if let Some(Statement::Audit(audit)) =
+        observation.statement.as_ref().filter(|_| !decision.blocks())
+    {
+        turn.state.edit_docket(&audit.file, |docket| docket.audit = Some(audit.clone()));
     }
-
-    /// Rules compare the event's plan with the pinned one, so that changes only now.
-    fn settle(&self, turn: &mut Turn) {
-        let (observation, decision) = (turn.observation(), turn.verdict().decision);
-        if let Some(Statement::Audit(audit)) =
-            observation.statement.as_ref().filter(|_| !decision.blocks())
-        {
-            turn.state.edit_docket(&audit.file, |docket| docket.audit = Some(audit.clone()));
-        }
-        match (&observation.what, observation.plan.as_deref()) {
-            (Observed::Directive(directive), plan) => obey(turn, &directive.order, plan),
-            // Even a denied closing takes the plan up, so that the runs of its gates are then seen.
-            (Observed::ToolCall(_), Some(plan)) => propose(turn, plan),
-            (Observed::Plan { .. }, _) if decision == Decision::Deny => {}
-            (_, Some(plan)) => take_in(turn, plan),
-            _ => {}
-        }
-        let revision = turn.state.course().revision;
-        let is_heard = matches!(
-            observation.hook_point(),
-            HookPoint::SessionStart
-                | HookPoint::Compact
-                | HookPoint::Prompt
-                | HookPoint::ToolResult
-        );
-        if is_heard
-            && turn.state.get(crate::state::AGENT).briefed != revision
-            && !observation.outcome().is_some_and(|outcome| outcome.by_snaffle)
-        {
-            turn.state_mut().edit(crate::state::AGENT).briefed = revision;
-        }
+    match (&observation.what, observation.plan.as_deref()) {
+        (Observed::Directive(directive), plan) => obey(turn, &directive.order, plan),
+        // Even a denied closing takes the plan up, so that the runs of its gates are then seen.
+        (Observed::ToolCall(_), Some(plan)) => propose(turn, plan),
+        (Observed::Plan { .. }, _) if decision == Decision::Deny => {}
+        (_, Some(plan)) => take_in(turn, plan),
+        _ => {}
+    }
+    let revision = turn.state.course().revision;
+    let is_heard = matches!(
+        observation.hook_point(),
+        HookPoint::SessionStart | HookPoint::Compact | HookPoint::Prompt | HookPoint::ToolResult
+    );
+    if is_heard
+        && turn.state.get(crate::state::AGENT).briefed != revision
+        && !observation.outcome().is_some_and(|outcome| outcome.by_snaffle)
+    {
+        turn.state_mut().edit(crate::state::AGENT).briefed = revision;
     }
 }
 
@@ -134,7 +122,7 @@ fn take_in(turn: &mut Turn, PlanFile { file, now, .. }: &PlanFile) {
     }
     let is_closed = turn
         .state
-        .session_plan(observation, &turn.engine.policy)
+        .session_plan(observation, turn.policy)
         .is_some_and(|plan| plan.is_soundly_closed());
     let is_gone = now.as_ref().is_some_and(|now| now.format == Format::Unrecognised)
         && turn.state.docket(file).terms.is_none();

@@ -3,48 +3,35 @@
 use snaffle_data::Regex;
 use snaffle_event::{Recovery, Remedy};
 
-use super::{Hook, Turn};
+use super::Turn;
 use crate::Observed;
 
 const MAX_WAIT_SECONDS: u32 = 3600;
 
 /// Each class lists its remedies in order, and the last resort is always the person.
-pub(super) struct RecoveryAdvice;
-
-impl Hook for RecoveryAdvice {
-    fn name(&self) -> &str {
-        "RecoveryAdvice"
-    }
-
-    fn run(&self, turn: &mut Turn) {
-        let Observed::Error { message, failure } = &turn.observation().what else {
-            // The model has answered, or the person has stepped in.
-            if !turn.state.get(crate::state::AGENT).errors.is_empty() {
-                turn.state_mut().edit(crate::state::AGENT).errors.clear();
-            }
-            return;
-        };
-        let pattern = turn.engine.policy.patterns.get(&failure.class);
-        let Some(pattern) = pattern.filter(|pattern| !pattern.recovery.is_empty()) else { return };
-        let count = turn
-            .state_mut()
-            .edit(crate::state::AGENT)
-            .errors
-            .entry(pattern.id.clone())
-            .or_default();
-        let action = pattern.recovery.get(*count as usize).copied().unwrap_or(Remedy::HandBack);
-        *count += 1;
-        let attempt = *count;
-        let wait = || {
-            stated_wait(message).unwrap_or(2_u32.saturating_pow(attempt)).clamp(1, MAX_WAIT_SECONDS)
-        };
-        turn.judgement.verdict.recovery = Some(Recovery {
-            class: pattern.id.clone(),
-            action,
-            attempt,
-            wait_seconds: (action == Remedy::BackOff).then(wait),
-        });
-    }
+pub(crate) fn run(turn: &mut Turn) {
+    let Observed::Error { message, failure } = &turn.observation().what else {
+        // The model has answered, or the person has stepped in.
+        if !turn.state.get(crate::state::AGENT).errors.is_empty() {
+            turn.state_mut().edit(crate::state::AGENT).errors.clear();
+        }
+        return;
+    };
+    let pattern = turn.policy.patterns.get(&failure.class);
+    let Some(pattern) = pattern.filter(|pattern| !pattern.recovery.is_empty()) else { return };
+    let count =
+        turn.state_mut().edit(crate::state::AGENT).errors.entry(pattern.id.clone()).or_default();
+    let action = pattern.recovery.get(*count as usize).copied().unwrap_or(Remedy::HandBack);
+    *count += 1;
+    let attempt = *count;
+    let wait =
+        || stated_wait(message).unwrap_or(2_u32.saturating_pow(attempt)).clamp(1, MAX_WAIT_SECONDS);
+    turn.judgement.verdict.recovery = Some(Recovery {
+        class: pattern.id.clone(),
+        action,
+        attempt,
+        wait_seconds: (action == Remedy::BackOff).then(wait),
+    });
 }
 
 /// The seconds that the provider itself asks for.

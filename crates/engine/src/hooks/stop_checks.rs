@@ -11,26 +11,18 @@ use crate::{CallOutcome, Observed, Status};
 const MAX_SHOWN_BYTES: usize = 1500;
 
 /// A write that matches a check's paths makes it owed, and a pass that starts later pays that.
-pub(super) struct StopChecks;
-
-impl Hook for StopChecks {
-    fn name(&self) -> &str {
-        "StopChecks"
-    }
-
-    fn run(&self, turn: &mut Turn) {
-        match &turn.observation().what {
-            _ if turn.engine.policy.checks.is_empty() => {}
-            Observed::Prompt { by_person: true, .. } => {
-                turn.state_mut().edit(crate::state::HISTORY).owed.clear()
-            }
-            Observed::ToolResult(outcome) => match &outcome.call.declared {
-                Some(name) => ran(turn, outcome, name),
-                None if outcome.took_effect() => wrote(turn, outcome),
-                None => {}
-            },
-            _ => {}
+pub(crate) fn run(turn: &mut Turn) {
+    match &turn.observation().what {
+        _ if turn.policy.checks.is_empty() => {}
+        Observed::Prompt { by_person: true, .. } => {
+            turn.state_mut().edit(crate::state::HISTORY).owed.clear()
         }
+        Observed::ToolResult(outcome) => match &outcome.call.declared {
+            Some(name) => ran(turn, outcome, name),
+            None if outcome.took_effect() => wrote(turn, outcome),
+            None => {}
+        },
+        _ => {}
     }
 }
 
@@ -44,7 +36,7 @@ fn wrote(turn: &mut Turn, outcome: &CallOutcome) {
         else {
             continue;
         };
-        for check in &turn.engine.policy.checks {
+        for check in &turn.policy.checks {
             let is_listed =
                 |pattern: &String| path_matches(pattern, file, worktree, &observation.home);
             // A wildcard or a folder may hold any file.

@@ -17,8 +17,8 @@ impl Hook for ToolGuard {
         if let Some(outcome) = turn.observation().outcome().filter(|_| !turn.is_audit()) {
             let cleaning = &mut turn.judgement.cleaning;
             cleaning.redacts = !outcome.secrets.is_empty();
-            cleaning.shapes = turn.engine.policy.secrets.own_shapes(&outcome.secrets);
-            cleaning.room = turn.engine.policy.caps.exceeded_by(outcome.output_size);
+            cleaning.shapes = turn.policy.secrets.own_shapes(&outcome.secrets);
+            cleaning.room = turn.policy.caps.exceeded_by(outcome.output_size);
         }
     }
 }

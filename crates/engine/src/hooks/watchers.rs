@@ -3,57 +3,50 @@
 use snaffle_event::{Decision, Finding, HookPoint};
 use snaffle_policy::{Escalation, Sign, Watch};
 
-use super::{Hook, Turn};
+use super::Turn;
 use crate::state::Watching;
 use crate::{Note, Observed, Order};
 
-pub(super) struct Watchers;
-
-impl Hook for Watchers {
-    fn name(&self) -> &str {
-        "Watchers"
-    }
-
-    fn run(&self, turn: &mut Turn) {
-        let (observation, watches) = (turn.observation(), &turn.engine.policy.watches);
-        if let Observed::Directive(directive) = &observation.what {
-            match directive.order {
-                Order::Pause { .. } => {
-                    turn.state_mut().edit(crate::state::SESSION).paused = Some(directive.summary())
-                }
-                Order::Resume {} => turn.state_mut().resume(),
-                _ => {}
+pub(crate) fn run(turn: &mut Turn) {
+    let (observation, watches) = (turn.observation(), &turn.policy.watches);
+    if let Observed::Directive(directive) = &observation.what {
+        match directive.order {
+            Order::Pause { .. } => {
+                turn.state_mut().edit(crate::state::SESSION).paused = Some(directive.summary())
             }
+            Order::Resume {} => turn.state_mut().resume(),
+            _ => {}
         }
-        enforce_pause(turn);
-        if watches.is_empty() && observation.what != Observed::Tick {
-            return;
-        }
-        let mut watching = std::mem::take(turn.state_mut().edit(crate::state::WATCHING));
-        follow(turn, &mut watching);
-        for (number, watch) in watches.iter().enumerate() {
-            let name = format!("{number} {}", watch.cause);
-            if !watching.fired.contains(&name) && is_due(turn, &mut watching, watch, &name) {
-                watching.fired.insert(name);
-                escalate(turn, &mut watching, watch);
-            }
-        }
-        if matches!(
-            observation.hook_point(),
-            HookPoint::Prompt | HookPoint::ToolCall | HookPoint::ToolResult | HookPoint::ModelCall
-        ) {
-            std::mem::take(&mut watching.nudges).iter().for_each(|nudge| turn.add_context(nudge));
-        }
-        let waiting = watches.iter().enumerate().filter(|(number, watch)| {
-            !watching.fired.contains(&format!("{number} {}", watch.cause))
-        });
-        let alarm = waiting.filter_map(|(_, watch)| watching.deadline(&watch.sign)).min();
-        let state = turn.state_mut();
-        if alarm != watching.alarm || observation.what == Observed::Tick {
-            state.set_alarm(alarm);
-        }
-        *state.edit(crate::state::WATCHING) = Watching { alarm, ..watching };
     }
+    enforce_pause(turn);
+    if watches.is_empty() && observation.what != Observed::Tick {
+        return;
+    }
+    let mut watching = std::mem::take(turn.state_mut().edit(crate::state::WATCHING));
+    follow(turn, &mut watching);
+    for (number, watch) in watches.iter().enumerate() {
+        let name = format!("{number} {}", watch.cause);
+        if !watching.fired.contains(&name) && is_due(turn, &mut watching, watch, &name) {
+            watching.fired.insert(name);
+            escalate(turn, &mut watching, watch);
+        }
+    }
+    if matches!(
+        observation.hook_point(),
+        HookPoint::Prompt | HookPoint::ToolCall | HookPoint::ToolResult | HookPoint::ModelCall
+    ) {
+        std::mem::take(&mut watching.nudges).iter().for_each(|nudge| turn.add_context(nudge));
+    }
+    let waiting = watches
+        .iter()
+        .enumerate()
+        .filter(|(number, watch)| !watching.fired.contains(&format!("{number} {}", watch.cause)));
+    let alarm = waiting.filter_map(|(_, watch)| watching.deadline(&watch.sign)).min();
+    let state = turn.state_mut();
+    if alarm != watching.alarm || observation.what == Observed::Tick {
+        state.set_alarm(alarm);
+    }
+    *state.edit(crate::state::WATCHING) = Watching { alarm, ..watching };
 }
 
 /// A pause is an order and no judgement, so it holds where the policy's own rule for it is off or only audits.

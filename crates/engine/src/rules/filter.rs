@@ -46,7 +46,9 @@ fn holds(
                     .next()
                     .is_some()
         }
-        Situation::Remembering => state.remembers(&policy.methodologies[methodology].id),
+        Situation::Remembering => {
+            crate::values::has_any(state, &policy.methodologies[methodology].id)
+        }
         Situation::Paused => state.paused().is_some(),
         Situation::Scoped => state.scopes(policy).next().is_some(),
         Situation::Moving => state.transition(observation, policy).is_some(),

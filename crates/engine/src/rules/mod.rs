@@ -1,11 +1,13 @@
 //! Evaluates the policy's rules against one event.
 
+mod check;
 mod exceptions;
 mod filter;
+mod host;
 
 use std::fmt;
-use std::sync::Arc;
 
+pub(crate) use check::check as check_script;
 pub use exceptions::is_excepted;
 pub(crate) use filter::{effect_fits, event_fits, is_program, path_matches};
 use serde::Serialize;
@@ -13,8 +15,8 @@ use snaffle_event::text::one_line;
 use snaffle_event::{Finding, HookPoint, Verbs, tool_names};
 use snaffle_policy::{Facet, Level, Rule};
 
-use crate::script::View;
-use crate::{Engine, Note, Observation, State, Turn};
+use crate::script::{ScriptCache, View};
+use crate::{Note, Turn};
 
 /// A longer target is kept only where an approval needs it.
 const MAX_TARGET_BYTES: usize = 400;
@@ -85,7 +87,8 @@ impl RuleTrial {
 
 /// Adds a finding for each awake rule that fires.
 pub(crate) fn apply(turn: &mut Turn) {
-    let (observation, engine) = (turn.observation(), turn.engine);
+    let observation = turn.observation();
+    let policy = turn.policy();
     let tool =
         observation.call().into_iter().flat_map(|call| tool_names(&call.tool)).map(Facet::Tool);
     let facets = observation.effects().iter().flat_map(|effect| {
@@ -100,14 +103,14 @@ pub(crate) fn apply(turn: &mut Turn) {
     });
     let hooks: Vec<_> =
         HookPoint::ALL.iter().copied().filter(|hook| observation.arrives_at(*hook)).collect();
-    for rule in engine.policy.candidates(&hooks, facets.chain(tool)) {
+    for rule in policy.candidates(&hooks, facets.chain(tool)) {
         // The view is dropped before the state is changed, or the change would copy it.
         let result = evaluate(
-            engine,
+            turn.scripts,
             rule,
             &View {
                 remembers: rule.remembers && observation.hook_point() == HookPoint::ToolCall,
-                ..View::of(turn, rule.methodology)
+                ..turn.view(rule.methodology)
             },
         );
         let Ok(mut finding) = result else { continue };
@@ -119,7 +122,7 @@ pub(crate) fn apply(turn: &mut Turn) {
         {
             finding.message.extend([" ", why]);
         }
-        let methodology = &engine.policy.methodologies[rule.methodology];
+        let methodology = &policy.methodologies[rule.methodology];
         if methodology.quiet && rule.level > Level::Note {
             crate::hooks::guide(turn, methodology);
         }
@@ -134,35 +137,18 @@ pub(crate) fn apply(turn: &mut Turn) {
 }
 
 /// Tries every rule for the event's hook point, without the index, and says what became of each.
-pub(crate) fn trials(
-    engine: &Engine,
-    observation: &Arc<Observation>,
-    state: &Arc<State>,
-) -> Vec<RuleTrial> {
-    let rules = engine
-        .policy
-        .rules()
-        .filter(|rule| rule.hooks.iter().any(|hook| observation.arrives_at(*hook)));
+pub(crate) fn trials(turn: &Turn) -> Vec<RuleTrial> {
+    let applies = |rule: &&Rule| rule.hooks.iter().any(|hook| turn.observation.arrives_at(*hook));
     let trial = |rule: &Rule| {
-        let (observation, state, policy) =
-            (observation.clone(), state.clone(), engine.policy.clone());
-        let view = View {
-            observation,
-            state,
-            policy,
-            methodology: rule.methodology,
-            effect: None,
-            role: 0,
-            remembers: false,
-        };
-        RuleTrial { rule: rule.id.clone(), miss: evaluate(engine, rule, &view).err() }
+        let miss = evaluate(turn.scripts, rule, &turn.view(rule.methodology)).err();
+        RuleTrial { rule: rule.id.clone(), miss }
     };
-    rules.map(trial).collect()
+    turn.policy.rules().filter(applies).map(trial).collect()
 }
 
 /// A rule that would fire for an agent above this one fires for this one too.
-fn evaluate(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> {
-    let mut result = evaluate_in_role(engine, rule, view);
+fn evaluate(scripts: &ScriptCache, rule: &Rule, view: &View) -> Result<Finding, Miss> {
+    let mut result = evaluate_in_role(scripts, rule, view);
     for role in 1..view.observation.roles().count() {
         match result {
             Err(Miss::Exempt | Miss::Match("role" | "except_role")) => {}
@@ -173,33 +159,34 @@ fn evaluate(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> 
                     .is_some_and(|script| !rule.remembers && script.contains("role")) => {}
             _ => break,
         }
-        result =
-            evaluate_in_role(engine, rule, &View { role, ..view.clone() }).map(|finding| Finding {
+        result = evaluate_in_role(scripts, rule, &View { role, ..view.clone() }).map(|finding| {
+            Finding {
                 message: finding.message
                     + " An agent has no more rights than the one that started it.",
                 ..finding
-            });
+            }
+        });
     }
     result
 }
 
-fn evaluate_in_role(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding, Miss> {
+fn evaluate_in_role(scripts: &ScriptCache, rule: &Rule, view: &View) -> Result<Finding, Miss> {
     let (observation, role) = (&*view.observation, view.role());
     if !view
         .state
         .get(crate::state::AGENT)
         .awake
-        .contains_key(&engine.policy.methodologies[rule.methodology].id)
+        .contains_key(&view.policy.methodologies[rule.methodology].id)
     {
         return Err(Miss::Asleep);
     }
     if rule.exempt_roles.iter().any(|exempt| role == Some(exempt)) {
         return Err(Miss::Exempt);
     }
-    event_fits(&rule.filter, observation, role, &view.state, &engine.policy, rule.methodology)
+    event_fits(&rule.filter, observation, role, &view.state, &view.policy, rule.methodology)
         .map_err(Miss::Match)?;
     if !rule.per_effect {
-        return try_on(engine, rule, view, None);
+        return try_on(scripts, rule, view, None);
     }
     // Of all the effects, the one that came nearest says most about why the rule did not fire.
     let nearness = |miss: &Miss| match miss {
@@ -210,7 +197,7 @@ fn evaluate_in_role(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding
     for (at, effect) in observation.effects().iter().enumerate() {
         match effect_fits(&rule.filter, effect, observation)
             .map_err(Miss::Match)
-            .and_then(|()| try_on(engine, rule, view, Some(at)))
+            .and_then(|()| try_on(scripts, rule, view, Some(at)))
         {
             Ok(finding) => return Ok(finding),
             Err(miss) => nearest = std::cmp::max_by_key(nearest, miss, nearness),
@@ -221,12 +208,12 @@ fn evaluate_in_role(engine: &Engine, rule: &Rule, view: &View) -> Result<Finding
 
 /// Runs the rule's script on one effect, or on the event. A script that errs counts as fired.
 fn try_on(
-    engine: &Engine,
+    scripts: &ScriptCache,
     rule: &Rule,
     view: &View,
     effect: Option<usize>,
 ) -> Result<Finding, Miss> {
-    let (observation, scripts) = (&*view.observation, &engine.scripts);
+    let observation = &*view.observation;
     if is_excepted(&rule.exceptions, observation, effect) {
         return Err(Miss::Excepted);
     }

@@ -27,9 +27,9 @@ const VALUE_BYTES: u64 = 32;
 /// Stops work that the count misses. No verdict on a sound script comes near it.
 const UNTRUSTED_TIME: Duration = Duration::from_secs(1);
 
-pub(super) const SPENT: &str = "the policy's scripts have done too much work for one event";
+const SPENT: &str = "the policy's scripts have done too much work for one event";
 
-pub(super) type Checked<T> = Result<T, Box<EvalAltResult>>;
+pub(crate) type Checked<T> = Result<T, Box<EvalAltResult>>;
 
 #[derive(Default)]
 struct Meter {
@@ -48,40 +48,40 @@ thread_local! {
 }
 
 /// What a script's text says about its cost.
-pub(super) struct Traits {
+pub(crate) struct Cost {
     /// An operation on a literal reads no variable, so each is charged as if it were on the longest.
     longest_literal: usize,
     /// `this` and `Fn` pass values around where they cannot be counted.
     is_countable: bool,
 }
 
-impl Traits {
-    pub(super) fn of(ast: &AST) -> Self {
-        let mut traits = Self { longest_literal: 0, is_countable: true };
+impl Cost {
+    pub(crate) fn of(ast: &AST) -> Self {
+        let mut cost = Self { longest_literal: 0, is_countable: true };
         ast.walk(&mut |path| {
             match path.last() {
                 Some(ASTNode::Expr(Expr::StringConstant(text, _))) => {
-                    traits.longest_literal = traits.longest_literal.max(text.len());
+                    cost.longest_literal = cost.longest_literal.max(text.len());
                 }
-                Some(ASTNode::Expr(Expr::ThisPtr(_))) => traits.is_countable = false,
+                Some(ASTNode::Expr(Expr::ThisPtr(_))) => cost.is_countable = false,
                 Some(
                     ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)),
                 ) => {
-                    traits.is_countable &= call.name != "Fn";
+                    cost.is_countable &= call.name != "Fn";
                 }
                 _ => {}
             }
             true
         });
-        traits
+        cost
     }
 }
 
 /// Runs one of `author`'s scripts for `event`, if anything is left of their allowance.
-pub(super) fn metered<T>(
+pub(crate) fn metered<T>(
     event: &Arc<Observation>,
     author: Author,
-    traits: &Traits,
+    cost: &Cost,
     run: impl FnOnce() -> Result<T, String>,
 ) -> Result<T, String> {
     if author == Author::Snaffle {
@@ -89,7 +89,7 @@ pub(super) fn metered<T>(
         return run();
     }
     let is_untrusted = author == Author::Untrusted;
-    if is_untrusted && !traits.is_countable {
+    if is_untrusted && !cost.is_countable {
         return Err("`this` and `Fn` need a trusted project; see `snaffle trust`".into());
     }
     let started = Instant::now();
@@ -99,13 +99,13 @@ pub(super) fn metered<T>(
         }
         meter.running = Some(author);
         meter.units_per_operation =
-            UNITS_PER_OPERATION + traits.longest_literal as u64 * UNITS_PER_BYTE;
+            UNITS_PER_OPERATION + cost.longest_literal as u64 * UNITS_PER_BYTE;
         meter.deadline =
             is_untrusted.then(|| started + UNTRUSTED_TIME.saturating_sub(meter.untrusted_time));
     });
-    let result = if is_left(0) { run() } else { Err(SPENT.into()) };
+    let result = if spend(0) { run() } else { Err(SPENT.into()) };
     // A script may have caught the error, or have been given a part of an answer.
-    let result = if is_left(0) { result } else { Err(SPENT.into()) };
+    let result = if spend(0) { result } else { Err(SPENT.into()) };
     METER.with_borrow_mut(|meter| {
         meter.running = None;
         if is_untrusted {
@@ -115,12 +115,13 @@ pub(super) fn metered<T>(
     result
 }
 
-pub(super) fn running() -> Option<Author> {
+/// Whose script is running on this thread, unless it is a built-in one.
+pub(crate) fn running() -> Option<Author> {
     METER.with_borrow(|meter| meter.running)
 }
 
 /// Takes `units` from the running script's allowance, and says whether that covered them.
-pub(super) fn is_left(units: u64) -> bool {
+pub(crate) fn spend(units: u64) -> bool {
     METER.with_borrow_mut(|meter| {
         let (used, allowance) = match meter.running {
             None | Some(Author::Snaffle) => return true,
@@ -132,15 +133,15 @@ pub(super) fn is_left(units: u64) -> bool {
     })
 }
 
-pub(super) fn charge(units: u64) -> Checked<()> {
-    if is_left(units) { Ok(()) } else { Err(SPENT.into()) }
+pub(crate) fn charge(units: u64) -> Checked<()> {
+    if spend(units) { Ok(()) } else { Err(SPENT.into()) }
 }
 
-pub(super) fn charge_bytes(bytes: usize) -> Checked<()> {
+fn charge_bytes(bytes: usize) -> Checked<()> {
     charge((bytes as u64).saturating_mul(UNITS_PER_BYTE))
 }
 
-pub(super) fn charge_value(value: &Dynamic) -> Checked<()> {
+pub(crate) fn charge_value(value: &Dynamic) -> Checked<()> {
     if running().is_none() {
         return Ok(());
     }
@@ -148,7 +149,7 @@ pub(super) fn charge_value(value: &Dynamic) -> Checked<()> {
 }
 
 /// Charges for one use of the variable `name`.
-pub(super) fn charge_variable(name: &str, value: &Dynamic) -> Checked<()> {
+pub(crate) fn charge_variable(name: &str, value: &Dynamic) -> Checked<()> {
     if matches!(name, "state" | "session") {
         charge(UNITS_PER_QUERY)?;
     }
@@ -173,7 +174,7 @@ fn size(value: &Dynamic) -> u64 {
 }
 
 /// Charges for a text that is about to be made. Rhai itself would look at its size only afterwards.
-pub(super) fn reserve_text(bytes: usize) -> Checked<()> {
+pub(crate) fn reserve_text(bytes: usize) -> Checked<()> {
     if bytes > MAX_STRING_BYTES {
         return Err(EvalAltResult::ErrorDataTooLarge(
             "Length of string".into(),
@@ -216,12 +217,12 @@ fn pad_list(items: &mut Array, length: i64, item: Dynamic) -> Checked<()> {
 }
 
 /// Counts operations, and replaces the functions of Rhai's whose result can be far larger than their arguments.
-pub(super) fn register(engine: &mut Engine) {
+pub(crate) fn register(engine: &mut Engine) {
     engine
         .on_progress(|_| {
             let units =
                 METER.with_borrow(|meter| meter.running.map(|_| meter.units_per_operation))?;
-            (!is_left(units)).then(|| SPENT.into())
+            (!spend(units)).then(|| SPENT.into())
         })
         .register_fn("replace", replace)
         .register_fn("replace", |text: &mut ImmutableString, old: char, new: &str| {

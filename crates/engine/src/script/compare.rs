@@ -8,7 +8,7 @@ use rhai::{Engine, EvalAltResult};
 
 type Holds = fn(Ordering) -> bool;
 
-pub(super) fn register(engine: &mut Engine) {
+pub(crate) fn register(engine: &mut Engine) {
     // The fast path never looks for these.
     engine.set_fast_operators(false);
     let orders: [(&str, Holds); 4] = [

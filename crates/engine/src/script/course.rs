@@ -1,22 +1,15 @@
 //! The phase, the goal and the plan in scripts.
 
 use rhai::Dynamic;
-use serde::Serialize;
 use serde_json::json;
 
 use super::View;
-use super::event::from_json;
-use super::session::Session;
+use super::{from_json, value};
 use crate::Statement;
 use crate::course::MAX_STALLED_CALLS;
 use crate::state::step;
 
-/// What is absent is `()`.
-pub(super) fn value(value: impl Serialize) -> Dynamic {
-    serde_json::to_value(value).as_ref().map_or(Dynamic::UNIT, from_json)
-}
-
-pub(super) fn stage(View { state, policy, .. }: &View) -> Dynamic {
+pub(crate) fn stage(View { state, policy, .. }: &View) -> Dynamic {
     value(state.course().stage.as_ref().map(|stage| {
         let phase = stage.declared(policy);
         json!({
@@ -26,7 +19,7 @@ pub(super) fn stage(View { state, policy, .. }: &View) -> Dynamic {
     }))
 }
 
-pub(super) fn goal(View { state, policy, .. }: &View) -> Dynamic {
+pub(crate) fn goal(View { state, policy, .. }: &View) -> Dynamic {
     value(state.course().goal.as_ref().map(|goal| {
         json!({
             "objective": goal.aim.objective, "status": goal.status, "ending": goal.ending, "why": goal.why,
@@ -36,13 +29,13 @@ pub(super) fn goal(View { state, policy, .. }: &View) -> Dynamic {
     }))
 }
 
-pub(super) fn changed_since_plan(session: &Session) -> Dynamic {
+pub(crate) fn changed_since_plan(view: &View) -> Dynamic {
     let since =
-        session.0.state.course().plan.as_ref().map_or(u64::MAX, |plan| step((plan.updated_at, 0)));
-    session.changed(since, |_| true)
+        view.state.course().plan.as_ref().map_or(u64::MAX, |plan| step((plan.updated_at, 0)));
+    view.changed(since, |_| true)
 }
 
-pub(super) fn statement(View { observation, state, .. }: &View) -> Dynamic {
+pub(crate) fn statement(View { observation, state, .. }: &View) -> Dynamic {
     let mut fields = json!(observation.statement);
     if let Some(Statement::Audit(audit)) = &observation.statement {
         fields["by_author"] = state.is_author(&audit.file, observation).into();

@@ -9,7 +9,7 @@ use snaffle_event::text::changed_lines;
 use snaffle_event::{EffectKind, FileKind, Trait, Verbs, path};
 
 use super::text::each;
-use super::{Field, View, register_fields, string, strings};
+use super::{Field, View, register_fields, text, text_or_empty, texts};
 use crate::Observation;
 use crate::rules::path_matches;
 
@@ -17,48 +17,50 @@ use crate::rules::path_matches;
 const MAX_SUBCOMMANDS: usize = 6;
 
 #[derive(Clone)]
-pub(super) struct Effect {
+pub(crate) struct Effect {
     observation: Arc<Observation>,
     index: usize,
 }
 
-pub(super) const FIELDS: &[Field<Effect>] = &[
+pub(crate) const EFFECT_FIELDS: &[Field<Effect>] = &[
     ("kind", |effect| effect.kind.name().into()),
-    ("program", |effect| string(effect.program.as_ref())),
-    ("args", |effect| strings(&effect.args)),
-    ("flags", |effect| strings(&effect.flags)),
-    ("operands", |effect| strings(&effect.operands)),
-    ("subcommand_words", |effect| strings(effect.subcommand_words())),
-    ("name_words", |effect| strings(effect.name_words())),
-    ("variables", |effect| strings(&effect.variables)),
-    ("path", |effect| string(effect.path.as_ref())),
+    ("program", |effect| text_or_empty(effect.program.as_ref())),
+    ("args", |effect| texts(&effect.args)),
+    ("flags", |effect| texts(&effect.flags)),
+    ("operands", |effect| texts(&effect.operands)),
+    ("subcommand_words", |effect| texts(effect.subcommand_words())),
+    ("name_words", |effect| texts(effect.name_words())),
+    ("variables", |effect| texts(&effect.variables)),
+    ("path", |effect| text_or_empty(effect.path.as_ref())),
     ("relative", |effect| {
         let as_written = effect.matches.iter().flatten().next();
-        string(effect.path.as_ref().or(as_written).map(|file| path::display(effect.root(), file)))
+        text_or_empty(
+            effect.path.as_ref().or(as_written).map(|file| path::display(effect.root(), file)),
+        )
     }),
-    ("name", |effect| string(effect.path.as_deref().map(path::name))),
-    ("folder", |effect| string(effect.path.as_deref().map(path::parent))),
+    ("name", |effect| text_or_empty(effect.path.as_deref().map(path::name))),
+    ("folder", |effect| text_or_empty(effect.path.as_deref().map(path::parent))),
     ("place", |effect| effect.place.name().into()),
     ("file", |effect| effect.file.name().into()),
-    ("text", |effect| string(effect.text.as_ref())),
-    ("mode", |effect| string(effect.mode.map(|mode| mode.name()))),
+    ("text", |effect| text_or_empty(effect.text.as_ref())),
+    ("mode", |effect| text_or_empty(effect.mode.map(|mode| mode.name()))),
     ("nature", |effect| effect.edit.nature.name().into()),
-    ("replaced", |effect| string(effect.replaced.as_ref())),
-    ("settings", |effect| effect.settings.as_ref().map_or(Dynamic::UNIT, strings)),
-    ("sources", |effect| strings(effect.sources.iter().map(|source| &source.path))),
+    ("replaced", |effect| text_or_empty(effect.replaced.as_ref())),
+    ("settings", |effect| effect.settings.as_ref().map_or(Dynamic::UNIT, texts)),
+    ("sources", |effect| texts(effect.sources.iter().map(|source| &source.path))),
     ("shape", |effect| effect.edit.shape.name().into()),
-    ("removed", |effect| string(Some(effect.changed().0))),
-    ("added", |effect| string(Some(effect.changed().1))),
-    ("within", |effect| strings(&effect.edit.within)),
+    ("removed", |effect| text(effect.changed().0)),
+    ("added", |effect| text(effect.changed().1)),
+    ("within", |effect| texts(&effect.edit.within)),
     ("defines", |effect| {
         let (removed, added) = effect.changed();
         let old: Vec<_> = removed.lines().filter_map(defined_name).collect();
-        strings(added.lines().filter_map(defined_name).filter(|name| !old.contains(name)))
+        texts(added.lines().filter_map(defined_name).filter(|name| !old.contains(name)))
     }),
-    ("target", |effect| string(Some(path::display(effect.root(), &effect.target())))),
-    ("host", |effect| string(effect.host.as_ref())),
-    ("branch", |effect| string(effect.branch.as_ref())),
-    ("script", |effect| string(effect.script.as_ref())),
+    ("target", |effect| text(path::display(effect.root(), &effect.target()))),
+    ("host", |effect| text_or_empty(effect.host.as_ref())),
+    ("branch", |effect| text_or_empty(effect.branch.as_ref())),
+    ("script", |effect| text_or_empty(effect.script.as_ref())),
     ("copied", |effect| effect.is(Trait::Copied).into()),
     ("recursive", |effect| effect.is(Trait::Recursive).into()),
     ("privileged", |effect| effect.is(Trait::Privileged).into()),
@@ -71,17 +73,17 @@ pub(super) const FIELDS: &[Field<Effect>] = &[
     ("inspection", |effect| effect.is(Trait::Inspection).into()),
     ("speculative", |effect| effect.is(Trait::Speculative).into()),
     ("guarded", |effect| effect.is(Trait::Guarded).into()),
-    ("origin", |effect| string(effect.origin.map(|origin| origin.name()))),
+    ("origin", |effect| text_or_empty(effect.origin.map(|origin| origin.name()))),
     ("run", |effect| Dynamic::from(effect.run())),
     ("pipe", |effect| std::iter::successors(effect.reader(), Effect::reader).collect()),
     ("missing", |effect| (effect.exists == Some(false)).into()),
-    ("check", |effect| string(effect.check.as_ref().map(|check| check.kind.name()))),
+    ("check", |effect| text_or_empty(effect.check.as_ref().map(|check| check.kind.name()))),
     ("output", |effect| effect.output.name().into()),
-    ("problem", |effect| string(effect.problem.as_ref())),
+    ("problem", |effect| text_or_empty(effect.problem.as_ref())),
 ];
 
-pub(super) fn register(engine: &mut Engine) {
-    register_fields(engine, "effect", FIELDS);
+pub(crate) fn register(engine: &mut Engine) {
+    register_fields::<Effect, _>(engine, "effect", &[EFFECT_FIELDS]);
     engine.register_fn("has", |effect: &mut Effect, flags: Dynamic| {
         each(&flags).iter().any(|flag| effect.flags.iter().any(|given| given == flag.as_str()))
     });
@@ -107,7 +109,7 @@ pub(super) fn register(engine: &mut Engine) {
 }
 
 impl Effect {
-    pub(super) fn new(view: &View, index: usize) -> Self {
+    pub(crate) fn new(view: &View, index: usize) -> Self {
         Self { observation: view.observation.clone(), index }
     }
 

@@ -7,23 +7,23 @@ use snaffle_event::path;
 use snaffle_rootcause::{Change, ChangeKind};
 
 use super::effect::Effect;
-use super::{Field, View, map, number, register_fields, string, strings};
+use super::{Field, View, map, number, register_fields, text, text_or_empty, texts};
 use crate::state;
 
 #[derive(Clone)]
-pub(super) struct Incident {
-    pub(super) view: View,
-    pub(super) index: usize,
+pub(crate) struct Incident {
+    pub(crate) view: View,
+    pub(crate) index: usize,
 }
 
-pub(super) const FIELDS: &[Field<Incident>] = &[
-    ("command", |incident| string(Some(&incident.command))),
-    ("check", |incident| string(incident.checks.first().map(|check| check.kind.name()))),
-    ("symptom", |incident| string(Some(&incident.failure.symptom))),
-    ("class", |incident| string(Some(&incident.failure.class))),
+pub(crate) const FIELDS: &[Field<Incident>] = &[
+    ("command", |incident| text(&incident.command)),
+    ("check", |incident| text_or_empty(incident.checks.first().map(|check| check.kind.name()))),
+    ("symptom", |incident| text(&incident.failure.symptom)),
+    ("class", |incident| text(&incident.failure.class)),
     ("location", |incident| {
         let root = &incident.view.observation.root;
-        string(
+        text_or_empty(
             incident
                 .failure
                 .location
@@ -34,15 +34,15 @@ pub(super) const FIELDS: &[Field<Incident>] = &[
     ("fixes", |incident| number(incident.fixes)),
     ("diagnosed_fixes", |incident| number(incident.diagnosed_fixes)),
     ("expected", |incident| incident.expected.into()),
-    ("tests", |incident| strings(&incident.failure.tests)),
-    ("files", |incident| strings(&incident.failure.files)),
+    ("tests", |incident| texts(&incident.failure.tests)),
+    ("files", |incident| texts(&incident.failure.files)),
     ("predates", |incident| incident.predates.into()),
     ("caused", |incident| incident.caused.into()),
     ("recalled", |incident| {
         incident.recalled.as_ref().map_or(Dynamic::UNIT, |lesson| {
             map([
-                ("cause", string(Some(&lesson.cause))),
-                ("evidence", strings(&lesson.evidence)),
+                ("cause", text(&lesson.cause)),
+                ("evidence", texts(&lesson.evidence)),
                 ("helped", lesson.helped.into()),
             ])
         })
@@ -53,8 +53,8 @@ pub(super) const FIELDS: &[Field<Incident>] = &[
     ("fix_admitted", |incident| incident.round.admitted.into()),
 ];
 
-pub(super) fn register(engine: &mut Engine) {
-    register_fields(engine, "incident", FIELDS);
+pub(crate) fn register(engine: &mut Engine) {
+    register_fields::<Incident, _>(engine, "incident", &[FIELDS]);
     engine
         .register_fn("deletes_failing_line", |incident: &mut Incident, effect: Effect| {
             let (file, lines) = (effect.path.as_deref().unwrap_or_default(), effect.lines);
@@ -116,7 +116,7 @@ impl Incident {
         let tied: Vec<_> =
             edits.iter().filter(|edit| is_tied(edit)).map(|edit| &edit.subject).collect();
         let strays = edits.iter().map(|edit| &edit.subject).filter(|file| !tied.contains(file));
-        strings(snaffle_event::text::distinct(
+        texts(snaffle_event::text::distinct(
             strays.map(|file| path::display(&observation.root, file)),
             16,
         ))

@@ -10,7 +10,7 @@ use snaffle_event::text::find_phrase;
 use snaffle_policy::{Author, glob_alternatives};
 
 use super::budget::{self, Checked};
-use super::strings;
+use super::texts;
 
 const MAX_CACHED_REGEXES: usize = 256;
 /// A compiled regex is known by the first of these sizes that it fits in.
@@ -18,25 +18,25 @@ const REGEX_BYTES: [usize; 3] = [4 << 10, 32 << 10, 256 << 10];
 /// What a usual regex takes for a byte of text.
 const UNITS_PER_MATCHED_BYTE: usize = 32;
 
-pub(super) fn register(engine: &mut Engine) {
+pub(crate) fn register(engine: &mut Engine) {
     engine
         .register_fn("matches", |text: &str, pattern: &str| {
             compiled(pattern, text).map(|regex| regex.is_match(text))
         })
         .register_fn("count", |text: &str, pattern: &str| {
             let regex = compiled(pattern, text)?;
-            Ok(super::number(regex.find_iter(text).take_while(|_| budget::is_left(1)).count()))
+            Ok(super::number(regex.find_iter(text).take_while(|_| budget::spend(1)).count()))
                 as Checked<_>
         })
         .register_fn("like", |text: &str, globs: Dynamic| {
             each(&globs).iter().any(|glob| {
-                budget::is_left((text.len() as u64).saturating_mul(glob_alternatives(glob)))
+                budget::spend((text.len() as u64).saturating_mul(glob_alternatives(glob)))
                     && fast_glob::glob_match(glob.as_str(), text)
             })
         })
         .register_fn("without", |text: &str, pattern: &str| {
             let regex = compiled(pattern, text)?;
-            let parts: Vec<_> = regex.split(text).take_while(|_| budget::is_left(1)).collect();
+            let parts: Vec<_> = regex.split(text).take_while(|_| budget::spend(1)).collect();
             Ok(parts.join(" ")) as Checked<_>
         })
         .register_fn("is_generated", |file: &str| {
@@ -44,7 +44,7 @@ pub(super) fn register(engine: &mut Engine) {
         })
         .register_fn("is_test", |file: &str| FileKind::of(file) == FileKind::Test)
         .register_fn("is_code", |file: &str| FileKind::of(file).is_code())
-        .register_fn("lines", |text: &str| strings(text.lines().take(super::MAX_ITEMS)))
+        .register_fn("lines", |text: &str| texts(text.lines().take(super::MAX_ITEMS)))
         .register_fn("join", |items: rhai::Array, separator: &str| {
             let items: Vec<_> = items.iter().map(Dynamic::to_string).collect();
             budget::reserve_text(items.len().saturating_mul(separator.len()))?;
@@ -52,11 +52,11 @@ pub(super) fn register(engine: &mut Engine) {
         })
         .register_fn("section", section)
         .register_fn("says", says)
-        .register_fn("words", |text: &str| strings(words(&text.to_lowercase())));
+        .register_fn("words", |text: &str| texts(words(&text.to_lowercase())));
 }
 
 /// An argument that is one string or a list of them.
-pub(super) fn each(value: &Dynamic) -> Vec<ImmutableString> {
+pub(crate) fn each(value: &Dynamic) -> Vec<ImmutableString> {
     let text = |item: &Dynamic| {
         item.clone().into_immutable_string().unwrap_or_else(|_| item.to_string().into())
     };
@@ -65,7 +65,7 @@ pub(super) fn each(value: &Dynamic) -> Vec<ImmutableString> {
         .map_or_else(|_| vec![text(value)], |items| items.iter().map(text).collect());
     // These are mostly globs. Once the allowance is spent the script fails, so a part of them will do.
     if budget::running().is_some() {
-        items.retain(|item| budget::is_left(glob_alternatives(item).saturating_mul(100)));
+        items.retain(|item| budget::spend(glob_alternatives(item).saturating_mul(100)));
     }
     items
 }
@@ -82,7 +82,7 @@ fn compiled(pattern: &str, text: &str) -> Checked<Arc<Regex>> {
 }
 
 /// The regex, and a bound on its size.
-pub(super) fn regex(pattern: &str) -> Result<(Arc<Regex>, usize), String> {
+pub(crate) fn regex(pattern: &str) -> Result<(Arc<Regex>, usize), String> {
     type Cache = HashMap<String, (Arc<Regex>, usize)>;
     static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
@@ -109,7 +109,7 @@ fn says(text: &str, phrases: Dynamic) -> bool {
     let plain = text.to_lowercase().replace('’', "'").replace(['*', '`'], "");
     let plain = plain.replace("can't", "cannot").replace("n't", " not").replace(". ", "\n");
     each(&phrases).iter().map(|phrase| phrase.to_lowercase()).any(|phrase| {
-        budget::is_left(plain.len() as u64)
+        budget::spend(plain.len() as u64)
             && find_phrase(&plain, &phrase).is_some()
             && plain.lines().any(|sentence| find_phrase(sentence, &phrase).is_some())
     })
@@ -123,7 +123,7 @@ fn section(text: &str, names: Dynamic) -> Dynamic {
         let rest = rest.trim_matches(['*', ' ']);
         let is_heading = line.starts_with('#') || (label != line && rest.is_empty());
         let label = label.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-        let is_named = budget::is_left(names.len() as u64 * 50)
+        let is_named = budget::spend(names.len() as u64 * 50)
             && (is_heading || !rest.is_empty())
             && names.iter().any(|name| label.starts_with(&name.to_lowercase()));
         if is_named && !rest.is_empty() {
@@ -140,7 +140,7 @@ fn section(text: &str, names: Dynamic) -> Dynamic {
             .iter()
             .any(|start| words.starts_with(start))
     };
-    strings(lines.into_iter().filter(|line| !is_none(line)).take(super::MAX_ITEMS))
+    texts(lines.into_iter().filter(|line| !is_none(line)).take(super::MAX_ITEMS))
 }
 
 /// In scripts that put no spaces between words, each character counts as one.

@@ -5,8 +5,9 @@ use serde_json::Value;
 use snaffle_event::text::{clip, distinct, fingerprint, start};
 use snaffle_event::{CheckKind, Decision, Effect, EffectKind, Exit, Output, Verbs, tool_names};
 
+use super::push_bounded;
 use super::scripts::writes_script;
-use super::{Proposal, push_bounded};
+use crate::script::ValueWrite;
 use crate::{Call, CallOutcome, Status};
 
 const MAX_FINISHED: usize = 32;
@@ -68,7 +69,7 @@ pub(crate) struct Pending {
     pub(crate) fixes: bool,
     /// What scripts want kept if it turns out to have happened.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) proposals: Vec<Proposal>,
+    pub(crate) proposals: Vec<ValueWrite>,
     pub(crate) call: Call,
 }
 

@@ -16,7 +16,7 @@ mod provenance;
 mod queries;
 mod scripts;
 mod unanswered;
-mod values;
+
 mod watching;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -40,8 +40,7 @@ pub use provenance::POLICIES;
 use scripts::ListedScripts;
 use serde::{Deserialize, Serialize};
 use snaffle_event::Identity;
-use values::Values;
-pub(crate) use values::{Counter, Owner, Proposal, Update};
+
 pub use watching::ALARM;
 pub(crate) use watching::Watching;
 
@@ -57,7 +56,7 @@ pub(crate) const SCRIPTS: Key<ListedScripts> = Key::shared(Row::Scripts);
 pub(crate) const OUTLINES: Key<Outlines> = Key::shared(Row::Outlines);
 pub(crate) const ACTIVITY: Key<Activity> = Key::shared(Row::Activity);
 pub(crate) const BRIEFING: Key<Briefing> = Key::shared(Row::Briefing);
-pub(crate) const VALUES: Key<Values> = Key::shared(Row::Values);
+
 pub(crate) const APPROVALS: Key<Approvals> = Key::shared(Row::Approvals);
 pub(crate) const WORKING: Key<Working> = Key::shared(Row::Working);
 pub(crate) const FOLLOWING: Key<Following> = Key::shared(Row::Following);

@@ -61,7 +61,6 @@ impl<T: Serialize + DeserializeOwned> Collection<T> {
 /// One event's view of the keyed values: the store's, overlaid with the event's own writes.
 #[derive(Default)]
 pub(crate) struct KeyedValues {
-    pub(crate) proposed: Mutex<Vec<crate::state::Proposal>>,
     store: Option<KeyValueStore>,
     writes: Mutex<Writes>,
 }
@@ -95,10 +94,6 @@ impl KeyedValues {
 
     pub(crate) fn put(&self, scope: &str, key: &str, value: Option<&impl Serialize>) {
         self.set(scope, key, value.and_then(|value| serde_json::to_string(value).ok()));
-    }
-
-    pub(crate) fn proposed(&self) -> MutexGuard<'_, Vec<crate::state::Proposal>> {
-        self.proposed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn overflow<'a>(&'a self, name: &'a str, owner: &'a str) -> super::Overflow<'a> {

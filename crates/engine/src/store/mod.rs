@@ -17,6 +17,7 @@ use std::collections::HashMap;
 use std::mem;
 use std::sync::Arc;
 
+pub(crate) use keyed::Collection;
 use keyed::KeyedValues;
 pub use keyed::{KeyValueStore, Writes};
 pub(crate) use overflow::{LastUsed, Overflow, PagedList, Table};

@@ -37,7 +37,7 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
             passed_since: latest_green > Some(recorded.at),
         })
         .collect();
-    let pattern = turn.engine.policy.patterns.get(&incident.failure.class);
+    let pattern = turn.policy.patterns.get(&incident.failure.class);
     let scene = Scene { failure: &incident.failure, pattern, root };
     let trigger = match Trigger::find(&scene, &candidates, last_pass.is_some()) {
         _ if incident.predates && !earlier.is_empty() => Trigger::WithoutChanges,
@@ -92,13 +92,7 @@ fn shows_fault(latest: &Change, incident: &Incident, state: &State, root: &str) 
 
 /// Remembers that a service was out of reach.
 pub(super) fn note_outage(turn: &mut Turn, incident: &Incident) {
-    if !turn
-        .engine
-        .policy
-        .patterns
-        .get(&incident.failure.class)
-        .is_some_and(|pattern| pattern.outage)
-    {
+    if !turn.policy.patterns.get(&incident.failure.class).is_some_and(|pattern| pattern.outage) {
         return;
     }
     let symptom = &incident.failure.symptom;

@@ -11,8 +11,9 @@ use snaffle_event::{
 };
 use snaffle_policy::{Profile, ScriptError, milliseconds};
 
-use super::{RHAI, compile, effect, event, incident, located, names, no_such_field, session};
+use super::host::{EVENT_FIELDS, RHAI, SESSION_FIELDS, compile, located};
 use crate::Status;
+use crate::script::{self, EFFECT_FIELDS, names, no_such_field};
 
 /// Functions that Rhai evaluates itself.
 const KEYWORDS: [&str; 9] =
@@ -150,10 +151,10 @@ impl Checker<'_> {
         for (field, at) in links {
             let Some(owner) = object else { return Ok(None) };
             let known = match owner {
-                "event" => names(event::FIELDS),
-                "effect" => names(effect::FIELDS),
-                "session" => names(session::FIELDS),
-                _ => names(incident::FIELDS),
+                "event" => names(EVENT_FIELDS),
+                "effect" => names(&[EFFECT_FIELDS]),
+                "session" => names(SESSION_FIELDS),
+                _ => names(&[script::incident::FIELDS]),
             };
             if !known.contains(&field) {
                 let is_function = FUNCTIONS.iter().any(|(name, _)| name == field);
@@ -202,7 +203,7 @@ impl Checker<'_> {
                 return values.iter().try_for_each(|value| self.compare(field, value));
             }
             ("matches" | "without", [.., Expr::StringConstant(pattern, at)]) => {
-                return super::text::regex(pattern).map(drop).map_err(|error| (error, *at));
+                return script::regex(pattern).map(drop).map_err(|error| (error, *at));
             }
             ("add", [_, _, Expr::StringConstant(window, at)])
             | ("total" | "count", [_, Expr::StringConstant(window, at)])

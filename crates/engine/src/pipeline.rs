@@ -1,0 +1,100 @@
+//! The stages that an observation goes through: track, evaluate, arbitrate and commit.
+
+use snaffle_event::{Decision, HookPoint};
+
+use crate::hook::{HookManager, HookStage};
+use crate::hooks::*;
+use crate::record::Judgement;
+use crate::turn::Turn;
+use crate::values;
+
+impl HookManager {
+    /// A manager with [`RootCauseEngine`] at order 200, [`MethodologyGate`] at 300 and [`ToolGuard`] at 400.
+    pub fn standard() -> Self {
+        use HookPoint::{Diagnosis, Error, ModelCall, Prompt, ToolCall, ToolResult};
+        let mut manager = Self::empty();
+        let about_failures = [Prompt, ModelCall, ToolCall, ToolResult, Error, Diagnosis];
+        manager.mount(&about_failures, 200, RootCauseEngine);
+        manager.mount(HookPoint::ALL, 300, MethodologyGate);
+        manager.mount(&[ToolCall, ToolResult], 400, ToolGuard);
+        manager
+    }
+}
+
+pub(crate) fn run(hooks: &HookManager, mut turn: Turn) -> Judgement {
+    let turn = &mut turn;
+    turn.state_mut().advance();
+    // A call that was denied during an outage must not use up a grant now.
+    if turn.observation.given.as_ref().is_some_and(|given| given.decision == Decision::Deny) {
+        turn.judgement.verdict.decision = Decision::Deny;
+    }
+    hooks.run(HookStage::Start, turn);
+
+    track(turn);
+    hooks.run(HookStage::Track, turn);
+
+    hooks.run(HookStage::Evaluate, turn);
+
+    arbitrate(turn);
+    hooks.run(HookStage::Arbitrate, turn);
+    keep_given_verdict(turn);
+
+    commit(turn);
+    hooks.settle(turn);
+    outcomes::settle(turn);
+    keep_given_verdict(turn);
+    std::mem::take(&mut turn.judgement)
+}
+
+/// An event that is recorded after an outage keeps the verdict that it was given at the time.
+fn keep_given_verdict(turn: &mut Turn) {
+    if let Some(given) = &turn.observation.given {
+        turn.judgement.verdict = (**given).clone();
+    }
+}
+
+fn track(turn: &mut Turn) {
+    use HookPoint::{Error, ModelCall, Prompt, Stop, ToolCall};
+    journal::run(turn);
+    if let Some(outcome) =
+        turn.observation().outcome().filter(|outcome| outcome.took_effect() && !outcome.by_snaffle)
+    {
+        let state = turn.state_mut();
+        let pending = state
+            .edit(crate::state::CALLS)
+            .pending
+            .iter_mut()
+            .find(|pending| pending.at == outcome.called_at);
+        let writes =
+            pending.map(|pending| std::mem::take(&mut pending.proposals)).unwrap_or_default();
+        values::apply(state, writes);
+    }
+    stop_checks::run(turn);
+    plans::run(turn);
+    phases::run(turn);
+    goals::run(turn);
+    if matches!(turn.observation.hook_point(), Prompt | ModelCall | ToolCall | Stop | Error) {
+        recovery::run(turn);
+    }
+}
+
+fn arbitrate(turn: &mut Turn) {
+    approvals::run(turn);
+    if turn.observation.hook_point() == HookPoint::Stop {
+        stop_arbiter::run(turn);
+    }
+    watchers::run(turn);
+}
+
+fn commit(turn: &mut Turn) {
+    journal::settle(turn);
+    let waiting = values::commit(turn);
+    if !waiting.is_empty()
+        && let Some(pending) = turn.state_mut().edit(crate::state::CALLS).pending.last_mut()
+    {
+        pending.proposals = waiting;
+    }
+    plans::settle(turn);
+    phases::settle(turn);
+    goals::settle(turn);
+}
