@@ -16,8 +16,10 @@ mod record;
 mod rules;
 mod schema;
 mod script;
+mod session;
 mod state;
 mod store;
+mod summary;
 mod turn;
 mod values;
 
@@ -31,11 +33,13 @@ pub use record::*;
 pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};
 pub use turn::Turn;
 // OLD NAMES
+pub use session::POLICIES;
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
 pub use snaffle_secrets as secrets;
-pub use state::{ALARM, Answer, POLICIES, REQUEST_LIFE, Summary, end_wait, refusal};
+pub use state::{ALARM, Answer, REQUEST_LIFE, end_wait, refusal};
 pub use store::{KeyValueStore, State, Writes};
+pub use summary::SessionSummary;
 
 /// A policy, ready to judge events.
 pub struct Engine {

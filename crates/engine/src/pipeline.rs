@@ -7,6 +7,7 @@ use crate::hooks::*;
 use crate::record::Judgement;
 use crate::turn::Turn;
 use crate::values;
+use crate::{session, summary};
 
 impl HookManager {
     /// A manager with [`RootCauseEngine`] at order 200, [`MethodologyGate`] at 300 and [`ToolGuard`] at 400.
@@ -42,6 +43,7 @@ pub(crate) fn run(hooks: &HookManager, mut turn: Turn) -> Judgement {
     commit(turn);
     hooks.settle(turn);
     outcomes::settle(turn);
+    summary::commit(turn);
     keep_given_verdict(turn);
     std::mem::take(&mut turn.judgement)
 }
@@ -56,6 +58,8 @@ fn keep_given_verdict(turn: &mut Turn) {
 fn track(turn: &mut Turn) {
     use HookPoint::{Error, ModelCall, Prompt, Stop, ToolCall};
     journal::run(turn);
+    summary::track(turn);
+    session::track(turn);
     if let Some(outcome) =
         turn.observation().outcome().filter(|outcome| outcome.took_effect() && !outcome.by_snaffle)
     {

@@ -64,7 +64,7 @@ impl State {
     pub(crate) fn is_wrapping_up(&self) -> bool {
         self.course().goal.as_ref().is_some_and(|goal| {
             matches!(goal.ending, Some(Ending::Budget | Ending::NoProgress))
-                && goal.ended_at > self.get(crate::state::SESSION).prompted_at
+                && goal.ended_at > crate::session::prompted_at(self)
         })
     }
 

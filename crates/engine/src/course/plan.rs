@@ -171,7 +171,7 @@ impl State {
             standing.rewritten || (now.is_none() && earlier.is_some_and(Summary::is_closed));
         // Until the person has had a word, whoever closed it may still be writing it up.
         let is_settled = pinned.is_none_or(|pinned| {
-            !pinned.is_open && pinned.updated_at < self.get(crate::state::SESSION).prompted_at
+            !pinned.is_open && pinned.updated_at < crate::session::prompted_at(self)
         }) || self.docket(file).closed.is_some();
         Some(Standing { rewritten: is_rewritten && is_settled, ..standing })
     }
@@ -223,8 +223,7 @@ impl State {
             begun: now.done > 0
                 || (!file.is_empty() && pinned.is_some_and(|pinned| pinned.is_begun)),
             updated: pinned.is_some_and(|pinned| {
-                pinned.updated_at > self.get(crate::state::SESSION).prompted_at
-                    || pinned.summary != *now
+                pinned.updated_at > crate::session::prompted_at(self) || pinned.summary != *now
             }),
             closes: now.claims_complete && earlier.is_none_or(|earlier| !earlier.claims_complete),
             existed: earlier.is_some(),

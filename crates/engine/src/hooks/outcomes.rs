@@ -10,7 +10,6 @@ use crate::{EventRef, FindingOutcome, Note, Observation, Observed, REQUEST_LIFE,
 /// How many more events of the same type show that an agent has taken a finding to heart.
 const CHANCES: u32 = 5;
 const MAX_FOLLOWED: usize = 32;
-const MAX_NOTABLE: usize = 64;
 
 /// What is known of one finding for good, since a person may mark it at any time.
 #[derive(Default, Serialize, Deserialize)]
@@ -148,23 +147,10 @@ fn begin(turn: &mut Turn) {
         has_foretold: false,
     });
     let (new, decision): (Vec<_>, _) = (new.collect(), verdict.decision);
-    if !new.is_empty() {
-        let summary = turn.state_mut().edit(crate::state::SUMMARY);
-        summary.findings[decision as usize] += 1;
-        push_bounded(&mut summary.notable, (at, decision), MAX_NOTABLE);
-    }
     // Nobody is asked about a call that is denied.
     for followed in
         new.into_iter().filter(|new| new.decision != Decision::Ask || decision == Decision::Ask)
     {
         push_bounded(&mut turn.state_mut().edit(crate::state::FOLLOWING).0, followed, MAX_FOLLOWED);
-    }
-    if turn
-        .judgement
-        .notes
-        .iter()
-        .any(|note| matches!(note, Note::IncidentOpened { gates: true, .. }))
-    {
-        turn.state_mut().edit(crate::state::SUMMARY).incidents += 1;
     }
 }

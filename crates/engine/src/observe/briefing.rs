@@ -72,14 +72,6 @@ impl Briefing {
         }
         (instructions.is_some() || !skills.is_empty()).then_some(Self { instructions, skills })
     }
-
-    /// What a session needs to remember of it.
-    pub(crate) fn without_texts(&self) -> Self {
-        let mut brief = self.clone();
-        brief.instructions.iter_mut().for_each(|instructions| instructions.text.clear());
-        brief.skills.iter_mut().for_each(|skill| skill.description.clear());
-        brief
-    }
 }
 
 impl Skill {

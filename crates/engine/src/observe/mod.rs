@@ -127,9 +127,8 @@ impl Engine {
             }
         };
         // The agent's context is new, or this is the first that Snaffle hears of it.
-        let is_fresh = matches!(what, Observed::Compact)
-            || state.events() == 0
-            || state.get(crate::state::SESSION).awaits_agent;
+        let is_fresh =
+            matches!(what, Observed::Compact) || state.events() == 0 || state.awaits_agent();
         let mut observation = Observation {
             briefing: is_fresh
                 .then(|| Briefing::find(&event.supplied, &self.policy.secrets, around))
@@ -140,7 +139,7 @@ impl Engine {
             role: lineage.role,
             is_role_inherited: lineage.is_role_inherited,
             inherited: lineage.inherited,
-            trace: event.trace.clone().or_else(|| state.get(crate::state::SESSION).trace.clone()),
+            trace: event.trace.clone().or_else(|| crate::session::trace(state).cloned()),
             machine: None,
             identity: state.identity(event, agent_ref, now),
             unguarded: event.unguarded,

@@ -12,6 +12,7 @@ use crate::script::{
     self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, Session, View,
     budget, register_fields,
 };
+use crate::session;
 
 const MAX_OPERATIONS: u64 = 200_000;
 /// The most of one value that a message shows.
@@ -22,7 +23,8 @@ const HANDLES: [&str; 4] = ["event", "effect", "session", "state"];
 
 /// The fields of `event` and of `session`, from each subject that gives some.
 pub(super) const EVENT_FIELDS: FieldGroups<View> = &[script::EVENT_FIELDS];
-pub(super) const SESSION_FIELDS: FieldGroups<View> = &[script::session::FIELDS];
+pub(super) const SESSION_FIELDS: FieldGroups<View> =
+    &[session::SESSION_FIELDS, script::session::FIELDS];
 
 /// Built on first use, from only the packages that rules need: the whole library takes four times as long.
 pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {

@@ -14,14 +14,11 @@ use crate::state::{CheckRun, Mark, step};
 use crate::{Observed, Status};
 
 pub(crate) const FIELDS: &[Field<View>] = &[
-    ("profile", |view| view.policy.profile.name().into()),
     ("phase", |view| text_or_empty(view.state.phase(&view.observation))),
     ("stage", |view| course::stage(view)),
     ("goal", |view| course::goal(view)),
     ("plan", |view| value(view.state.session_plan(&view.observation, &view.policy))),
     ("changed_since_plan", course::changed_since_plan),
-    ("task", |view| text_or_empty(view.state.get(crate::state::SESSION).task.as_ref())),
-    ("first_task", |view| text_or_empty(view.state.get(crate::state::SESSION).first_task.as_ref())),
     ("tokens", |view| number(view.used()[0])),
     ("calls", |view| number(view.used()[1])),
     ("minutes", |view| number(view.used()[2])),
@@ -34,9 +31,6 @@ pub(crate) const FIELDS: &[Field<View>] = &[
         .collect()
     }),
     ("paused", |view| text_or_empty(view.state.paused())),
-    ("deciders", |view| texts(&view.policy.deciders)),
-    ("caps", |view| value(view.policy.caps)),
-    ("briefing", |view| value(view.state.get(crate::state::BRIEFING))),
     ("authored", |view| view.state.has_authored(view.agent()).into()),
     ("searched", |view| view.state.get(crate::state::AGENT).searched.into()),
     ("incident", |view| view.incidents().next().map_or(Dynamic::UNIT, Dynamic::from)),
@@ -48,12 +42,10 @@ pub(crate) const FIELDS: &[Field<View>] = &[
     ("last_lint", |view| view.last(CheckKind::Lint)),
     ("last_run", |view| view.last(CheckKind::Run)),
     ("changed", |view| {
-        view.changed(step((view.state.get(crate::state::SESSION).prompted_at, 0)), Mark::is_written)
+        view.changed(step((crate::session::prompted_at(&view.state), 0)), Mark::is_written)
     }),
     ("deleted", |view| {
-        view.changed(step((view.state.get(crate::state::SESSION).prompted_at, 0)), |mark| {
-            mark.deleted
-        })
+        view.changed(step((crate::session::prompted_at(&view.state), 0)), |mark| mark.deleted)
     }),
     ("changed_since_pass", |view| {
         let pass = view.state.runs().find(|run| run.status == Status::Passed);
@@ -125,7 +117,7 @@ impl View {
     fn runs(&self, kind: CheckKind) -> impl Iterator<Item = Cow<'_, CheckRun>> {
         let state = &self.state;
         state
-            .runs_since(state.get(crate::state::SESSION).prompted_at)
+            .runs_since(crate::session::prompted_at(state))
             .filter(move |run| run.check.kind == kind)
     }
 

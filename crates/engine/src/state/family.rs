@@ -5,6 +5,9 @@ use snaffle_event::{Event, HookPoint};
 
 use super::{State, push_bounded};
 use crate::Observation;
+use crate::Observed;
+use snaffle_event::Identity;
+use snaffle_event::text::fingerprint;
 
 /// A child that has been silent for this many milliseconds is taken to have ended.
 const SILENCE: i64 = 30 * 60 * 1000;
@@ -125,5 +128,62 @@ impl State {
             && (working().skip(cap).any(|(name, _)| Some(name) == observation.agent.as_ref())
                 || (observation.call().is_some_and(crate::Call::delegates)
                     && working().count().max(starting.count()) >= cap))
+    }
+}
+
+const AGENTS: &str = "agents";
+
+impl State {
+    /// An agent keeps its identity, and starts with its session's. `fallback` is the reference of one that gives none.
+    pub(crate) fn identity(&self, event: &Event, fallback: &str, now: i64) -> Identity {
+        let known = self
+            .get(crate::state::AGENT)
+            .identity
+            .as_ref()
+            .or(self.get(crate::state::SESSION).identity.as_ref());
+        let agent_ref =
+            event.agent_ref.as_deref().or(known.map(|known| &*known.agent_ref)).unwrap_or(fallback);
+        if let Some(known) = known.filter(|known| known.agent_ref == agent_ref) {
+            return known.clone();
+        }
+        let id = self.keyed.get(AGENTS, agent_ref).ok().flatten().unwrap_or_else(|| {
+            let [high, low] = [[agent_ref, &event.session], [&event.session, agent_ref]]
+                .map(|parts| u128::from(fingerprint(parts)));
+            let id = ulid::Ulid::from_parts(now.unsigned_abs(), high << 64 | low).to_string();
+            self.keyed.put(AGENTS, agent_ref, Some(&id));
+            id
+        });
+        Identity {
+            agent_ref: agent_ref.to_owned(),
+            id,
+            operator: known.and_then(|known| known.operator.clone()),
+        }
+    }
+
+    pub(crate) fn keep_identity(&mut self, Observation { identity, agent, .. }: &Observation) {
+        let shared = self.get(crate::state::SESSION).identity.as_ref();
+        if shared.is_none() || (agent.is_none() && shared != Some(identity)) {
+            self.edit(crate::state::SESSION).identity = Some(identity.clone());
+        } else if self.get(crate::state::AGENT).identity.as_ref().or(shared) != Some(identity) {
+            self.edit(crate::state::AGENT).identity = Some(identity.clone());
+        }
+    }
+
+    /// The position of the event that `observation`, which comes next, answers or follows from.
+    pub fn cause_of(&self, observation: &Observation) -> Option<u64> {
+        let cause = match &observation.what {
+            Observed::ToolResult(outcome) if !outcome.by_snaffle => outcome.called_at,
+            Observed::Review(review) => review.finding.at,
+            Observed::Approval(grant) => self
+                .get(crate::state::APPROVALS)
+                .open_request(&grant.request, observation.time)
+                .map_or(0, |request| request.at),
+            Observed::ToolCall(call) if call.resumes => {
+                self.pending_call(call.id.as_deref()).map_or(0, |pending| pending.at)
+            }
+            Observed::Prompt { by_person: true, .. } => 0,
+            _ => crate::session::prompted_at(self),
+        };
+        [cause, self.position()].into_iter().find(|position| *position > 0)
     }
 }

@@ -23,17 +23,3 @@ pub(crate) struct Followed {
     pub(crate) has_outcome: bool,
     pub(crate) has_foretold: bool,
 }
-
-/// What a list of sessions shows of one.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Summary {
-    /// Actions with a finding, by [`Decision`], from `allow`, which was only recorded, to `deny`.
-    pub findings: [u64; 4],
-    /// Failed checks that opened an incident.
-    pub incidents: u64,
-    /// The positions and decisions of the latest actions with a finding.
-    pub notable: Vec<(u64, Decision)>,
-    /// The roles that its agents have had.
-    pub roles: Vec<String>,
-}

@@ -12,6 +12,7 @@ mod overflow;
 mod rows;
 mod shards;
 mod slot;
+mod upgrade;
 
 use std::collections::HashMap;
 use std::mem;

@@ -18,6 +18,7 @@ named_enum! {
         Briefing = "briefing",
         Calls = "calls",
         Following = "following",
+        General = "general",
         Incidents = "incidents",
         Outlines = "outlines",
         PlanTexts = "plan_texts",
@@ -85,6 +86,9 @@ impl Default for Rows {
 impl Rows {
     pub(super) fn load(stored: Vec<(String, String)>) -> Self {
         let mut rows = Self::default();
+        for (row, value) in super::upgrade::derived_rows(&stored) {
+            rows.0[row as usize] = Slot::of(value);
+        }
         for (name, value) in stored {
             if let Some(index) = names().position(|known| known == name) {
                 rows.0[index] = Slot::of(value);

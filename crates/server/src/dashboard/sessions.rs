@@ -1,7 +1,7 @@
 //! The list of sessions, and one session's timeline.
 
 use askama::Template;
-use snaffle_engine::Summary;
+use snaffle_engine::SessionSummary;
 use snaffle_event::HookPoint;
 use snaffle_evolution::{Archive, Figure, Metric};
 
@@ -24,7 +24,7 @@ struct Session {
     task_state: snaffle_engine::TaskState,
     began: i64,
     events: u64,
-    summary: Summary,
+    summary: SessionSummary,
 }
 
 impl Session {

@@ -5,45 +5,19 @@
 mod entry;
 
 use entry::Entry;
-use snaffle_event::text::one_line;
-use snaffle_event::{Decision, FileKind, HookPoint};
+use snaffle_event::{Decision, FileKind};
 
 use super::Turn;
 use crate::state::{Pending, push_bounded};
 use crate::{Note, Observed, State};
 
-/// A shorter prompt is a greeting or a nudge.
-const MIN_TASK_BYTES: usize = 16;
-const MAX_TASK_BYTES: usize = 300;
 const MAX_MENTIONS: usize = 128;
-const MAX_ROLES: usize = 64;
 
 pub(crate) fn run(turn: &mut Turn) {
     let (observation, policy) = (turn.observation(), turn.policy);
     let state = turn.state_mut();
-    if state.place().is_none_or(|(_, cwd)| cwd != observation.cwd) {
-        let first = state
-            .place()
-            .map(|(first, _)| first)
-            .filter(|first| *first != "/")
-            .unwrap_or(&observation.root)
-            .to_owned();
-        state.edit(crate::state::SESSION).place = Some((first, observation.cwd.clone()));
-    }
-    let awaits_agent = observation.hook_point() == HookPoint::Approval
-        && (state.position() == 1 || state.get(crate::state::SESSION).awaits_agent);
-    if state.get(crate::state::SESSION).awaits_agent != awaits_agent {
-        state.edit(crate::state::SESSION).awaits_agent = awaits_agent;
-    }
     state.keep_identity(observation);
     let is_new = state.enrol(observation);
-    let new_role = observation
-        .role
-        .as_ref()
-        .filter(|role| !state.get(crate::state::SUMMARY).roles.contains(role));
-    if let Some(role) = new_role {
-        push_bounded(&mut state.edit(crate::state::SUMMARY).roles, role.clone(), MAX_ROLES);
-    }
     if is_new
         && let Some((child, parent)) = observation.agent.as_ref().zip(observation.parent.as_ref())
     {
@@ -58,18 +32,8 @@ pub(crate) fn run(turn: &mut Turn) {
     if policy.caps.children.is_some() {
         state.set_working(observation, true);
     }
-    let joins = observation
-        .trace
-        .clone()
-        .filter(|trace| state.get(crate::state::SESSION).trace.as_ref() != Some(trace));
-    if joins.is_some() {
-        state.edit(crate::state::SESSION).trace.clone_from(&joins);
-    }
-    if let Some(briefing) = &observation.briefing {
-        *state.edit(crate::state::BRIEFING) = briefing.without_texts();
-    }
     match &observation.what {
-        Observed::Prompt { text, mentions, by_person: true } => begin_task(state, text, mentions),
+        Observed::Prompt { mentions, by_person: true, .. } => begin_task(state, mentions),
         Observed::Compact => {
             let agent = state.edit(crate::state::AGENT);
             (agent.told, agent.guided) = Default::default();
@@ -89,12 +53,9 @@ pub(crate) fn run(turn: &mut Turn) {
         }
         _ => {}
     }
-    let notes = [
-        is_new.then_some(Note::NewAgent),
-        new_role.map(|_| Note::NewRole),
-        joins.map(|trace| Note::Joined { trace }),
-    ];
-    turn.judgement.notes.extend(notes.into_iter().flatten());
+    if is_new {
+        turn.note(Note::NewAgent);
+    }
 }
 
 pub(crate) fn settle(turn: &mut Turn) {
@@ -140,16 +101,9 @@ pub(crate) fn settle(turn: &mut Turn) {
     }
 }
 
-fn begin_task(state: &mut State, text: &str, mentions: &[String]) {
-    let now = state.position();
+fn begin_task(state: &mut State, mentions: &[String]) {
+    let last_prompt = crate::session::prompted_at(state);
     let session = state.edit(crate::state::SESSION);
-    let last_prompt = std::mem::replace(&mut session.prompted_at, now);
-    session.task = Some(one_line(text, MAX_TASK_BYTES));
-    session.first_task = session
-        .first_task
-        .take()
-        .filter(|first| first.len() >= MIN_TASK_BYTES)
-        .or_else(|| session.task.clone());
     for mention in mentions {
         session.mentions.retain(|known| known != mention);
         push_bounded(&mut session.mentions, mention.clone(), MAX_MENTIONS);

@@ -44,11 +44,11 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
         Trigger::BeforeAnyChange | Trigger::NothingSincePass if has_changes => Trigger::Unknown,
         trigger => trigger,
     };
-    let session = state.get(crate::state::SESSION);
+
     let command = Some(incident.command.clone()).filter(|command| !command.is_empty());
     let context = Context {
         command,
-        task: session.task.as_deref().map(|task| one_line(task, 80)),
+        task: state.latest_task().map(|task| one_line(task, 80)),
         phase: state.course().stage.as_ref().map(|stage| stage.phase.clone()),
     };
     let trace = Trace::new(&scene, context, trigger);
