@@ -2,6 +2,7 @@
 
 use snaffle_event::{Decision, HookPoint};
 
+use crate::calls;
 use crate::hook::{HookManager, HookStage};
 use crate::hooks::*;
 use crate::record::Judgement;
@@ -60,18 +61,10 @@ fn track(turn: &mut Turn) {
     journal::run(turn);
     summary::track(turn);
     session::track(turn);
-    if let Some(outcome) =
-        turn.observation().outcome().filter(|outcome| outcome.took_effect() && !outcome.by_snaffle)
-    {
-        let state = turn.state_mut();
-        let pending = state
-            .edit(crate::state::CALLS)
-            .pending
-            .iter_mut()
-            .find(|pending| pending.at == outcome.called_at);
-        let writes =
-            pending.map(|pending| std::mem::take(&mut pending.proposals)).unwrap_or_default();
-        values::apply(state, writes);
+    calls::track(turn);
+    if let Some(outcome) = turn.observation().outcome() {
+        let writes = calls::take_writes(turn.state_mut(), outcome);
+        values::apply(turn.state_mut(), writes);
     }
     stop_checks::run(turn);
     plans::run(turn);
@@ -93,11 +86,13 @@ fn arbitrate(turn: &mut Turn) {
 fn commit(turn: &mut Turn) {
     journal::settle(turn);
     let waiting = values::commit(turn);
-    if !waiting.is_empty()
-        && let Some(pending) = turn.state_mut().edit(crate::state::CALLS).pending.last_mut()
-    {
-        pending.proposals = waiting;
-    }
+    let is_fix = turn.observation.hook_point() == HookPoint::ToolCall
+        && turn.observation.effects().iter().any(|effect| {
+            effect.changes_contents()
+                && turn.state.is_gated(turn.agent())
+                && turn.state.is_fix(effect)
+        });
+    calls::commit(turn, is_fix, waiting);
     plans::settle(turn);
     phases::settle(turn);
     goals::settle(turn);

@@ -54,7 +54,7 @@ pub(super) fn observe(
     ]);
     let description = analyzer.catalog.tool(tool);
     let mut call = Call {
-        resumes: state.was_asked(id.as_deref(), identity),
+        resumes: crate::calls::was_asked(state, id.as_deref(), identity),
         undescribed: description.is_none(),
         id,
         identity,

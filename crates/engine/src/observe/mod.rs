@@ -94,7 +94,7 @@ impl Engine {
             }
             EventBody::ToolResult { id, output, ok, exit_code } => {
                 let reply = ToolReply { output, ok: *ok, exit_code: *exit_code };
-                let pending = state.pending_call(id.as_deref());
+                let pending = crate::calls::find_by_id(state, id.as_deref());
                 Observed::ToolResult(
                     outcome::observe(reply, pending.as_deref(), state, &self.policy, around).into(),
                 )

@@ -6,7 +6,7 @@ use snaffle_policy::Policy;
 use snaffle_rootcause::{Failure, OutputSignals, Reading};
 
 use super::{Surroundings, ToolReply, code, found, redaction, status};
-use crate::state::Pending;
+use crate::calls::Pending;
 use crate::{Call, CallOutcome, State, Status};
 
 const MAX_OUTPUT_BYTES: usize = 4 << 10;
@@ -46,7 +46,7 @@ pub(super) fn observe(
 
     let mut status = outcome.status;
     let polls = policy.catalog.tool(&outcome.call.tool).is_some_and(|tool| tool.polls);
-    if let Some(earlier) = state.get(crate::state::CALLS).reported_by(&outcome.call, polls) {
+    if let Some(earlier) = crate::calls::reported_by(state, &outcome.call, polls) {
         // The output is that of the earlier call's checks, and only it, or a poll's exit status, says how they are doing.
         let has_status = polls && reply.exit_code.is_some();
         outcome.call.effects.extend(programs(

@@ -8,7 +8,7 @@ use serde_json::json;
 use snaffle_effects::{Analyzer, InputError};
 
 use super::{Surroundings, ToolReply, call, outcome};
-use crate::state::Pending;
+use crate::calls::Pending;
 use crate::{Call, CallOutcome, Engine, Observation, Observed, State, Statement};
 
 /// A check that the engine wants run before it decides a stop.
@@ -34,7 +34,10 @@ impl DueCheck {
 impl Engine {
     /// The checks to run, and to give to [`observe_check`](Self::observe_check), before `observation` is decided.
     pub fn due_checks(&self, observation: &Observation, state: &State) -> Vec<DueCheck> {
-        if self.policy.checks.is_empty() || observation.call().is_some() || state.awaits_check() {
+        if self.policy.checks.is_empty()
+            || observation.call().is_some()
+            || crate::calls::awaits_check(state)
+        {
             return Vec::new();
         }
         let is_stop = matches!(observation.what, Observed::Stop { waiting: false, .. });
@@ -84,11 +87,7 @@ impl Engine {
         let mut call = call::observe(analyzer, state, self, None, "Bash", &input)?;
         // What the check reads and writes, the agent has not.
         call.effects.retain(|effect| effect.kind == snaffle_event::EffectKind::Exec);
-        let pending = Pending {
-            at: check.at,
-            call: Call { tool: "snaffle".into(), ..call },
-            ..Pending::default()
-        };
+        let pending = Pending::own(check.at, Call { tool: "snaffle".into(), ..call });
         let outcome = outcome::observe(reply, Some(&pending), state, &self.policy, around);
         Ok(Observed::ToolResult(CallOutcome { by_snaffle: true, ..outcome }.into()))
     }

@@ -7,6 +7,7 @@ mod call;
 mod cleaning;
 mod directive;
 mod judgement;
+mod moment;
 mod observation;
 mod task;
 
@@ -16,6 +17,7 @@ pub use call::{Call, CallOutcome, Status};
 pub use cleaning::Cleaning;
 pub use directive::{Aim, Directive, Order};
 pub use judgement::{EventRef, FindingOutcome, Judgement, Note, Record};
+pub(crate) use moment::{Moment, Step};
 pub(crate) use observation::split_line;
 pub use observation::{Diagnosis, Grant, Observation, Observed, Review};
 pub use task::{Audit, Ending, GoalStatus, PlanFile, Statement};

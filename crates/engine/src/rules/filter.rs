@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use snaffle_event::{Effect, EffectKind, Place, Verbs, glob, path, tool_names};
-use snaffle_policy::{Budget, Filter, Policy, Profile, Situation};
+use snaffle_policy::{Filter, Policy, Profile, Situation};
 
 use crate::course::MAX_STALLED_CALLS;
 use crate::{Observation, Observed, State, Statement};
@@ -39,12 +39,7 @@ fn holds(
             attempt().is_some_and(|attempt| attempt.class.is_none() && attempt.times >= LOOP_LENGTH)
         }
         Situation::LowBudget => {
-            policy.budget != Budget::default()
-                && state
-                    .get(crate::state::ACTIVITY)
-                    .low_budgets(&policy.budget, observation.time)
-                    .next()
-                    .is_some()
+            crate::calls::is_low_on_budget(state, &policy.budget, observation.time)
         }
         Situation::Remembering => {
             crate::values::has_any(state, &policy.methodologies[methodology].id)
@@ -83,7 +78,7 @@ fn holds(
         Situation::Oversized => observation
             .outcome()
             .is_some_and(|outcome| policy.caps.exceeded_by(outcome.output_size).is_some()),
-        Situation::InDoubt => state.in_doubt().next().is_some(),
+        Situation::InDoubt => crate::calls::has_doubts(state),
         Situation::CheckFailed => state.owed(agent).any(|owed| owed.failure.is_some()),
     }
 }

@@ -8,6 +8,7 @@ use snaffle_event::text::{clip, one_line};
 use snaffle_policy::{Part, ScriptError, Template};
 
 use super::check;
+use crate::calls;
 use crate::script::{
     self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, Session, View,
     budget, register_fields,
@@ -24,7 +25,7 @@ const HANDLES: [&str; 4] = ["event", "effect", "session", "state"];
 /// The fields of `event` and of `session`, from each subject that gives some.
 pub(super) const EVENT_FIELDS: FieldGroups<View> = &[script::EVENT_FIELDS];
 pub(super) const SESSION_FIELDS: FieldGroups<View> =
-    &[session::SESSION_FIELDS, script::session::FIELDS];
+    &[session::SESSION_FIELDS, calls::SESSION_FIELDS, script::session::FIELDS];
 
 /// Built on first use, from only the packages that rules need: the whole library takes four times as long.
 pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
@@ -71,6 +72,7 @@ pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     register_fields::<Session, _>(&mut engine, "session", SESSION_FIELDS);
     script::incident::register(&mut engine);
     script::session::register(&mut engine);
+    calls::register(&mut engine);
     script::history::register(&mut engine);
     crate::values::register(&mut engine);
     engine

@@ -1,15 +1,14 @@
 //! The questions about what came before that scripts ask of `session`.
 
-use rhai::{Dynamic, Engine, EvalAltResult};
-use snaffle_event::{Exit, HookPoint, path};
-use snaffle_policy::milliseconds;
+use rhai::{Dynamic, Engine};
+use snaffle_event::path;
 
 use super::Session;
 use super::effect::Effect;
 use super::text::each;
-use super::{View, number, texts};
+use super::{View, texts};
 use crate::rules::path_matches;
-use crate::state::{Mark, Use, names, program_names, step};
+use crate::state::Mark;
 
 pub(crate) fn register(engine: &mut Engine) {
     let is_read = |mark: &Mark| mark.looked > 0;
@@ -31,79 +30,10 @@ pub(crate) fn register(engine: &mut Engine) {
         })
         .register_fn("files_written", |session: &mut Session, globs: Dynamic| {
             texts(session.0.files(&globs, Mark::is_written))
-        })
-        .register_fn("called", |session: &mut Session, names: Dynamic| {
-            session.0.latest_use(&names) > 0
-        })
-        .register_fn("succeeded", |session: &mut Session, names: Dynamic| {
-            session.0.latest_success(&names) > 0
-        })
-        .register_fn(
-            "succeeded_since",
-            |session: &mut Session, names: Dynamic, earlier: Dynamic| {
-                session.0.latest_success(&names) > session.0.latest_use(&earlier)
-            },
-        )
-        .register_fn("count", |session: &mut Session, names: Dynamic| {
-            let before: u64 = session.0.uses(&names, |used| used.count).iter().sum();
-            number(before + session.0.on_this_line(&names).len() as u64)
-        })
-        .register_fn(
-            "count",
-            |session: &mut Session,
-             names: Dynamic,
-             window: &str|
-             -> Result<_, Box<EvalAltResult>> {
-                let View { state, observation, .. } = &session.0;
-                let since = observation.time.saturating_sub(milliseconds(window)?);
-                let before: usize =
-                    each(&names).iter().map(|name| state.uses_since(name, since)).sum();
-                Ok(number(before + session.0.on_this_line(&names).len()))
-            },
-        );
+        });
 }
 
 impl View {
-    /// The steps of the runs that come before this effect in its call, each with whether the call ends if it fails.
-    fn on_this_line(&self, patterns: &Dynamic) -> Vec<(u64, bool)> {
-        let (view, patterns) = (self, each(patterns));
-        let own = view
-            .effect
-            .filter(|_| view.observation.hook_point() == HookPoint::ToolCall)
-            .map_or(0, |at| view.observation.run_of(at));
-        let earlier = view.observation.effects()[..own].iter().enumerate();
-        let named = earlier.filter(|(_, run)| {
-            program_names(run)
-                .iter()
-                .any(|name| patterns.iter().any(|pattern| names(pattern, name)))
-        });
-        named
-            .map(|(index, run)| (step((view.state.position(), index)), run.exit == Exit::Reported))
-            .collect()
-    }
-
-    /// One figure from the uses of each name that `names` stand for.
-    fn uses(&self, names: &Dynamic, figure: fn(&Use) -> u64) -> Vec<u64> {
-        let names = each(names);
-        names.iter().flat_map(|name| self.state.uses(name)).map(|(_, used)| figure(&used)).collect()
-    }
-
-    fn latest_use(&self, names: &Dynamic) -> u64 {
-        let stored = self.uses(names, |used| used.last).into_iter().max();
-        self.on_this_line(names).last().map(|(at, _)| *at).or(stored).unwrap_or(0)
-    }
-
-    /// In `a && b`, `a` has succeeded by the time that `b` runs.
-    fn latest_success(&self, names: &Dynamic) -> u64 {
-        let stored = self.uses(names, |used| used.last_success).into_iter().max();
-        self.on_this_line(names)
-            .iter()
-            .rfind(|(_, gates)| *gates)
-            .map(|(at, _)| *at)
-            .or(stored)
-            .unwrap_or(0)
-    }
-
     fn files(&self, globs: &Dynamic, is_wanted: impl Fn(&Mark) -> bool) -> Vec<String> {
         let observation = &self.observation;
         let globs = each(globs);

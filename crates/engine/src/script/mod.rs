@@ -27,7 +27,7 @@ use snaffle_data::did_you_mean;
 use snaffle_event::path;
 use snaffle_event::text::clip;
 use snaffle_policy::Policy;
-pub(crate) use text::regex;
+pub(crate) use text::{each, regex};
 pub(crate) use value_writes::{Counter, PendingWrites, Update, ValueOwner, ValueWrite};
 
 use crate::record::Observation;

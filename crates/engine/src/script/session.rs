@@ -9,9 +9,9 @@ use super::effect::Effect;
 use super::incident::Incident;
 use super::{Field, View, map, number, text, text_or_empty, texts};
 use super::{Session, course, value};
+use crate::Status;
 use crate::rules::path_matches;
 use crate::state::{CheckRun, Mark, step};
-use crate::{Observed, Status};
 
 pub(crate) const FIELDS: &[Field<View>] = &[
     ("phase", |view| text_or_empty(view.state.phase(&view.observation))),
@@ -19,17 +19,6 @@ pub(crate) const FIELDS: &[Field<View>] = &[
     ("goal", |view| course::goal(view)),
     ("plan", |view| value(view.state.session_plan(&view.observation, &view.policy))),
     ("changed_since_plan", course::changed_since_plan),
-    ("tokens", |view| number(view.used()[0])),
-    ("calls", |view| number(view.used()[1])),
-    ("minutes", |view| number(view.used()[2])),
-    ("low_budgets", |view| {
-        let View { state, policy, observation, .. } = view;
-        let low = state.get(crate::state::ACTIVITY).low_budgets(&policy.budget, observation.time);
-        low.map(|(name, used, limit)| {
-            map([("name", name.into()), ("used", number(used)), ("limit", number(limit))])
-        })
-        .collect()
-    }),
     ("paused", |view| text_or_empty(view.state.paused())),
     ("authored", |view| view.state.has_authored(view.agent()).into()),
     ("searched", |view| view.state.get(crate::state::AGENT).searched.into()),
@@ -54,17 +43,6 @@ pub(crate) const FIELDS: &[Field<View>] = &[
     ("saw_red", |view| view.runs(CheckKind::Test).any(|run| run.status == Status::Failed).into()),
     ("failed_checks", View::failed_checks),
     ("retry", View::retry),
-    ("waiting", |view| {
-        (matches!(view.observation.what, Observed::Stop { waiting: true, .. })
-            || view.state.awaits_check())
-        .into()
-    }),
-    ("in_doubt", |view| {
-        texts(view.state.in_doubt().map(|call| format!("{} {}", call.tool, call.key)))
-    }),
-    ("repeats_in_doubt", |view| {
-        view.observation.call().is_some_and(|call| view.state.repeats_in_doubt(call)).into()
-    }),
 ];
 
 pub(crate) fn register(engine: &mut Engine) {
@@ -103,10 +81,6 @@ pub(crate) fn register(engine: &mut Engine) {
 }
 
 impl View {
-    fn used(&self) -> [u64; 4] {
-        self.state.get(crate::state::ACTIVITY).used(self.observation.time)
-    }
-
     fn incidents(&self) -> impl Iterator<Item = Incident> {
         let all = self.state.get(crate::state::INCIDENTS).0.iter().enumerate().rev();
         let gating = all.filter(|(_, incident)| incident.gates_agent(self.agent()));

@@ -119,15 +119,10 @@ impl State {
         let now = observation.time;
         let working =
             || self.get(crate::state::WORKING).0.iter().filter(|(_, last)| now - last < SILENCE);
-        let starting = self
-            .get(crate::state::CALLS)
-            .pending
-            .iter()
-            .filter(|pending| pending.is_starting_child(now));
         observation.hook_point() == HookPoint::ToolCall
             && (working().skip(cap).any(|(name, _)| Some(name) == observation.agent.as_ref())
                 || (observation.call().is_some_and(crate::Call::delegates)
-                    && working().count().max(starting.count()) >= cap))
+                    && working().count().max(crate::calls::starting_children(self, now)) >= cap))
     }
 }
 
@@ -179,7 +174,7 @@ impl State {
                 .open_request(&grant.request, observation.time)
                 .map_or(0, |request| request.at),
             Observed::ToolCall(call) if call.resumes => {
-                self.pending_call(call.id.as_deref()).map_or(0, |pending| pending.at)
+                crate::calls::find_by_id(self, call.id.as_deref()).map_or(0, |pending| pending.at)
             }
             Observed::Prompt { by_person: true, .. } => 0,
             _ => crate::session::prompted_at(self),

@@ -1,9 +1,7 @@
 //! The state of each subject.
 
-mod activity;
 mod approvals;
-mod calls;
-mod doubt;
+
 mod family;
 mod files;
 mod following;
@@ -14,17 +12,14 @@ mod outlines;
 
 mod queries;
 mod scripts;
-mod unanswered;
 
 mod watching;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use activity::{Activity, Use, names, program_names};
 pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub(crate) use approvals::{Approvals, Granted, Request};
-pub(crate) use calls::{Attempt, Calls, Pending};
-use doubt::Unsettled;
+
 use family::{Member, Working};
 
 pub(crate) use files::Mark;
@@ -52,7 +47,6 @@ pub(crate) const HISTORY: Key<History> = Key::shared(Row::History);
 pub(crate) const INCIDENTS: Key<Incidents> = Key::shared(Row::Incidents);
 pub(crate) const SCRIPTS: Key<ListedScripts> = Key::shared(Row::Scripts);
 pub(crate) const OUTLINES: Key<Outlines> = Key::shared(Row::Outlines);
-pub(crate) const ACTIVITY: Key<Activity> = Key::shared(Row::Activity);
 
 pub(crate) const APPROVALS: Key<Approvals> = Key::shared(Row::Approvals);
 pub(crate) const WORKING: Key<Working> = Key::shared(Row::Working);
@@ -62,7 +56,6 @@ pub(crate) const WATCHING: Key<Watching> = Key::shared(Row::Watching);
 pub(crate) const COURSE: Key<TaskState> = Key::shared(Row::Course);
 pub(crate) const PLAN_TEXTS: Key<PlanTexts> = Key::shared(Row::PlanTexts);
 pub(crate) const AGENT: Key<Agent> = Key::per_agent(Row::Agent);
-pub(crate) const CALLS: Key<Calls> = Key::per_agent(Row::Calls);
 
 /// What all of a session's agents share.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -72,7 +65,7 @@ pub(crate) struct Session {
     pub(crate) mentions: Vec<String>,
     /// Folders outside the workspace that a write has been let into.
     pub(crate) folders: Vec<String>,
-    unsettled: PagedList<Unsettled, 16>,
+
     /// The main agent's.
     identity: Option<Identity>,
     /// Why it is paused.

@@ -2,7 +2,8 @@
 
 use snaffle_event::{EditNature, Effect, FileKind, Place, WriteMode, path};
 
-use super::{Attempt, Owed, State};
+use super::{Owed, State};
+use crate::calls::{self, Attempt};
 use crate::record::split_line;
 use crate::{Call, Observation};
 
@@ -34,12 +35,7 @@ impl State {
 
     /// Whether nothing of value is lost with the effect's path: build output, a temporary file, or the agent's own.
     pub(crate) fn is_disposable(&self, effect: &Effect) -> bool {
-        let made_by_a_run = |born| {
-            self.get(crate::state::CALLS)
-                .runs
-                .iter()
-                .any(|&(start, end)| start < born && born <= end)
-        };
+        let made_by_a_run = |born| calls::was_running_at(self, born);
         // What the agent has deleted once is gone, so what is there now came later.
         let is_own = |file| {
             self.has_created(file) || self.files().get(file).is_some_and(|mark| mark.deleted)
@@ -143,11 +139,7 @@ impl State {
 
     /// The earlier results of the same call, if no agent has changed anything since.
     pub(crate) fn retried(&self, call: &Call) -> Option<&Attempt> {
-        let attempt = self
-            .get(crate::state::CALLS)
-            .attempts
-            .iter()
-            .find(|known| known.identity == call.identity)?;
+        let attempt = calls::last_attempt(self, call)?;
         self.get(crate::state::HISTORY)
             .changes_since(Some((attempt.at, usize::MAX)))
             .next()
@@ -160,17 +152,12 @@ impl State {
         self.get(crate::state::INCIDENTS).gating(agent).next().is_some()
     }
 
-    /// Whether a check that the agent started is still running in the background.
-    pub(crate) fn awaits_check(&self) -> bool {
-        self.get(crate::state::CALLS).pending.iter().any(|pending| pending.running)
-    }
-
     /// Whether `evidence` is a file that the agent has read, or a call whose result it has had.
     pub(crate) fn has_read(&self, evidence: &str, observation: &Observation) -> bool {
         let (file, line) = split_line(evidence.trim());
         let resolved = path::resolve(&observation.cwd, file);
         let is_named = |known: &str| known == resolved || path::ends_with(known, file);
-        self.get(crate::state::CALLS).finished.iter().any(|id| id == evidence)
+        calls::has_finished(self, evidence)
             || self.files().find(0, is_named).any(|(_, mark)| {
                 let was_shown = line
                     .zip(mark.lines)

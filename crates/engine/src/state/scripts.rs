@@ -1,10 +1,10 @@
 //! The scripts and patches that an agent has written where the disk cannot be consulted.
 
 use serde::{Deserialize, Serialize};
-use snaffle_effects::Language;
-use snaffle_event::{Effect, WriteMode, path};
+use snaffle_event::Effect;
 
 use super::State;
+use crate::calls::{can_run, writes_script};
 
 /// The name under which each script is kept by its path.
 const SCRIPTS: &str = "scripts";
@@ -12,19 +12,6 @@ const SCRIPTS: &str = "scripts";
 /// The scripts of a session that began in ledger format 1, which kept them in one list.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct ListedScripts(Vec<(String, String)>);
-
-fn can_run(file: &str) -> bool {
-    Language::of_file(file).is_some()
-        || matches!(path::extension(file), "" | "patch" | "diff" | "mk" | "ps1" | "bat" | "cmd")
-        || matches!(path::name(file), "package.json" | "composer.json" | "deno.json")
-}
-
-/// Whether `write` leaves a script whose text only the session can know.
-pub(crate) fn writes_script(write: &Effect) -> bool {
-    write.mode == Some(WriteMode::Replace)
-        && write.exists.is_none()
-        && write.path.as_deref().is_some_and(can_run)
-}
 
 impl State {
     pub(crate) fn script(&self, file: &str) -> Option<String> {

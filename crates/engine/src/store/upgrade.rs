@@ -6,7 +6,7 @@
 use super::Row;
 
 /// Each old row, with the rows that were cut from it.
-const SPLIT_ROWS: &[(&str, &[Row])] = &[("session", &[Row::General])];
+const SPLIT_ROWS: &[(&str, &[Row])] = &[("session", &[Row::General, Row::Doubts])];
 
 /// The rows that the old ones among `stored` stand for.
 pub(super) fn derived_rows(stored: &[(String, String)]) -> Vec<(Row, String)> {

@@ -8,7 +8,7 @@ use entry::Entry;
 use snaffle_event::{Decision, FileKind};
 
 use super::Turn;
-use crate::state::{Pending, push_bounded};
+use crate::state::push_bounded;
 use crate::{Note, Observed, State};
 
 const MAX_MENTIONS: usize = 128;
@@ -38,19 +38,7 @@ pub(crate) fn run(turn: &mut Turn) {
             let agent = state.edit(crate::state::AGENT);
             (agent.told, agent.guided) = Default::default();
         }
-        Observed::ModelCall { tokens } => {
-            state.edit(crate::state::ACTIVITY).add_tokens(*tokens, observation.time)
-        }
-        Observed::ToolResult(outcome) => {
-            if !outcome.by_snaffle {
-                state.recall(outcome);
-            }
-            Entry { state, observation, outcome }.record();
-            state.follow_doubts(outcome, &policy.catalog);
-            if outcome.called_at > 0 && !outcome.by_snaffle {
-                state.add_uses(outcome, observation.time);
-            }
-        }
+        Observed::ToolResult(outcome) => Entry { state, observation, outcome }.record(),
         _ => {}
     }
     if is_new {
@@ -69,40 +57,17 @@ pub(crate) fn settle(turn: &mut Turn) {
     if counts_children && ends {
         state.set_working(observation, false);
     }
-    if let Some(diagnosis) = observation.diagnosis()
-        && decision != Decision::Deny
-    {
-        state.explain_doubts(diagnosis);
-        state.edit(crate::state::CALLS).attempts.clear();
-    }
     match &observation.what {
-        Observed::ToolCall(call) => {
-            let is_gated = || state.is_gated(observation.agent.as_deref());
-            let fixes = call
-                .effects
-                .iter()
-                .any(|effect| effect.changes_contents() && is_gated() && state.is_fix(effect));
-            state.open_call(Pending::new(
-                state.position(),
-                observation.time,
-                decision,
-                fixes,
-                call,
-            ));
-        }
         // A warning about configuration is given once, not again at each later stop.
         Observed::Stop { waiting: false, .. } if decision == Decision::Warn => {
             state.drop_unverified(|change| change.file == FileKind::Config);
-        }
-        Observed::ToolResult(outcome) if !outcome.by_snaffle => {
-            state.edit(crate::state::CALLS).close(outcome, observation.time)
         }
         _ => {}
     }
 }
 
 fn begin_task(state: &mut State, mentions: &[String]) {
-    let last_prompt = crate::session::prompted_at(state);
+    crate::calls::end_task(state);
     let session = state.edit(crate::state::SESSION);
     for mention in mentions {
         session.mentions.retain(|known| known != mention);
@@ -110,16 +75,6 @@ fn begin_task(state: &mut State, mentions: &[String]) {
     }
     state.drop_unverified(|_| true);
     state.edit(crate::state::HISTORY).stashed = false;
-    let calls = state.edit(crate::state::CALLS);
-    calls.pending.retain(|pending| pending.decision != Decision::Deny && !pending.returned);
-    // A person who has moved on twice without answering has said no.
-    calls.pending.retain(|pending| {
-        pending.decision != Decision::Ask
-            || pending.running
-            || pending.call.key.is_some()
-            || pending.at > last_prompt
-    });
-    calls.attempts.clear();
     let agent = state.edit(crate::state::AGENT);
     (agent.stops_blocked, agent.stops_blocked_idle) = (0, 0);
 }

@@ -106,14 +106,9 @@ fn follow(turn: &mut Turn, outcome: &CallOutcome) {
     if !outcome.took_effect() || !turn.state.is_gated(agent) {
         return;
     }
-    let pending = turn
-        .state
-        .get(crate::state::CALLS)
-        .pending
-        .iter()
-        .find(|pending| pending.at == outcome.called_at);
+    let pending = crate::calls::pending_at(turn.state, outcome.called_at);
     let (fixed, admitted) = pending
-        .map_or((false, false), |pending| (pending.fixes, pending.decision != Decision::Deny));
+        .map_or((false, false), |pending| (pending.is_fix, pending.decision != Decision::Deny));
     for incident in turn.state_mut().edit(crate::state::INCIDENTS).gating_mut(agent) {
         incident.round.fixed |= fixed;
         incident.round.admitted |= fixed && admitted;

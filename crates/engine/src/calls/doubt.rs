@@ -4,13 +4,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snaffle_effects::Catalog;
 use snaffle_event::tool_names;
-
-use super::State;
-use crate::record::plain;
-use crate::{Call, CallOutcome, Diagnosis, Status};
 use snaffle_secrets::words;
 
-const UNSETTLED: &str = "unsettled";
+use super::CALLS;
+use crate::record::{Call, CallOutcome, Diagnosis, Status, plain};
+use crate::store::{Key, PagedList, Row, State};
+
+const DOUBTS: Key<Doubts> = Key::shared(Row::Doubts);
+const OLDER_DOUBTS: &str = "unsettled";
+
 /// Words that say "this identifies a record", and not which kind of record.
 const IDENTIFIERS: [&str; 8] = ["id", "ids", "key", "keys", "no", "number", "ref", "reference"];
 /// Arguments that say how much to show, and so name no record.
@@ -19,24 +21,30 @@ const PAGING: [&str; 10] =
 /// A number this short may be in an argument by chance.
 const COMMON_DIGITS: usize = 4;
 
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Doubts {
+    unsettled: PagedList<Doubt, 16>,
+}
+
 /// A `mutate` that failed or gave no clear answer.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Unsettled {
-    pub(crate) tool: String,
-    pub(crate) key: String,
+pub(super) struct Doubt {
+    pub(super) tool: String,
+    pub(super) key: String,
     /// The host's id for the call.
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<String>,
 }
 
-impl Unsettled {
-    /// That of `call`, if a look-up can verify it.
+impl Doubt {
+    /// The doubt that `call` would leave, if a look-up can verify it.
     fn of(call: &Call) -> Option<Self> {
         Some(Self { tool: call.tool.clone(), key: call.key.clone()?, id: call.id.clone() })
     }
 
-    fn is_like(&self, other: &Self) -> bool {
+    fn is_same_record(&self, other: &Self) -> bool {
         (&self.tool, &self.key) == (&other.tool, &other.key)
     }
 
@@ -102,70 +110,54 @@ fn names_record(arguments: &[(&str, String)], name: &str, key: &str) -> bool {
     others.iter().any(|(_, value)| value == key) && (others.len() == 1 || !is_common)
 }
 
-impl State {
-    /// Each call that failed, or was never answered, and that nothing has settled.
-    pub(crate) fn in_doubt(&self) -> impl Iterator<Item = Unsettled> {
-        let failed =
-            self.get(crate::state::SESSION).unsettled.to_vec(self.keyed.overflow(UNSETTLED, ""));
-        let unanswered = self
-            .get(crate::state::CALLS)
-            .pending
-            .iter()
-            .filter(|pending| !pending.decision.blocks());
-        failed.into_iter().chain(unanswered.filter_map(|pending| Unsettled::of(&pending.call)))
-    }
+/// Each call that failed, or was never answered, and that nothing has settled.
+pub(super) fn all(state: &State) -> impl Iterator<Item = Doubt> {
+    let failed = state.get(DOUBTS).unsettled.to_vec(state.overflow(DOUBTS, OLDER_DOUBTS));
+    let unanswered = state.get(CALLS).pending.iter().filter(|pending| !pending.decision.blocks());
+    failed.into_iter().chain(unanswered.filter_map(|pending| Doubt::of(&pending.call)))
+}
 
-    /// Whether an earlier call like this one may already have taken effect.
-    pub(crate) fn repeats_in_doubt(&self, call: &Call) -> bool {
-        Unsettled::of(call).is_some_and(|own| self.in_doubt().any(|earlier| earlier.is_like(&own)))
-    }
+pub(crate) fn has_doubts(state: &State) -> bool {
+    all(state).next().is_some()
+}
 
-    /// Puts `call` in doubt, if a look-up can verify it.
-    pub(super) fn add_doubt(&mut self, call: &Call) {
-        if let Some(doubt) = Unsettled::of(call) {
-            let keyed = self.keyed.clone();
-            let overflow = keyed.overflow(UNSETTLED, "");
-            self.edit(crate::state::SESSION).unsettled.push_or_replace(
-                overflow,
-                doubt,
-                Unsettled::is_like,
-            );
-        }
-    }
+/// Whether an earlier call like this one may already have taken effect.
+pub(super) fn is_repeated_by(state: &State, call: &Call) -> bool {
+    Doubt::of(call).is_some_and(|own| all(state).any(|earlier| earlier.is_same_record(&own)))
+}
 
-    /// Notes a call whose result leaves it in doubt, or clears the doubts that the result settles.
-    pub(crate) fn follow_doubts(&mut self, outcome: &CallOutcome, catalog: &Catalog) {
-        let call = &outcome.call;
-        match Unsettled::of(call) {
-            Some(own) if outcome.status == Status::Passed => {
-                self.settle_failed(|doubt| doubt.is_like(&own))
-            }
-            Some(_) => self.add_doubt(call),
-            None if outcome.status == Status::Failed => {}
-            None => self.settle(|doubt| doubt.is_looked_up_by(call, catalog)),
-        }
+pub(super) fn add(state: &mut State, call: &Call) {
+    if let Some(doubt) = Doubt::of(call) {
+        let (doubts, overflow) = state.edit_with_overflow(DOUBTS, OLDER_DOUBTS);
+        doubts.unsettled.push_or_replace(overflow, doubt, Doubt::is_same_record);
     }
+}
 
-    /// Clears the doubts that an accepted diagnosis is about.
-    pub(crate) fn explain_doubts(&mut self, diagnosis: &Diagnosis) {
-        self.settle(|doubt| doubt.is_explained_by(diagnosis));
+/// Notes a call whose result leaves it in doubt, or clears the doubts that the result settles.
+pub(super) fn track(state: &mut State, outcome: &CallOutcome, catalog: &Catalog) {
+    let call = &outcome.call;
+    match (Doubt::of(call), outcome.status) {
+        (Some(own), Status::Passed) => settle_failed(state, |doubt| doubt.is_same_record(&own)),
+        (Some(_), _) => add(state, call),
+        (None, Status::Failed) => {}
+        (None, _) => settle(state, |doubt| doubt.is_looked_up_by(call, catalog)),
     }
+}
 
-    fn settle(&mut self, is_settled: impl Fn(&Unsettled) -> bool) {
-        self.settle_failed(&is_settled);
-        let pending = &mut self.edit(crate::state::CALLS).pending;
-        pending.retain(|pending| {
-            !Unsettled::of(&pending.call).is_some_and(|doubt| is_settled(&doubt))
-        });
-    }
+/// Clears the doubts that an accepted diagnosis is about.
+pub(super) fn explain(state: &mut State, diagnosis: &Diagnosis) {
+    settle(state, |doubt| doubt.is_explained_by(diagnosis));
+}
 
-    fn settle_failed(&mut self, is_settled: impl Fn(&Unsettled) -> bool) {
-        if !self.get(crate::state::SESSION).unsettled.is_empty() {
-            let keyed = self.keyed.clone();
-            let overflow = keyed.overflow(UNSETTLED, "");
-            self.edit(crate::state::SESSION)
-                .unsettled
-                .rewrite(overflow, |items| items.retain(|doubt| !is_settled(doubt)));
-        }
+fn settle(state: &mut State, is_settled: impl Fn(&Doubt) -> bool) {
+    settle_failed(state, &is_settled);
+    let pending = &mut state.edit(CALLS).pending;
+    pending.retain(|pending| !Doubt::of(&pending.call).is_some_and(|doubt| is_settled(&doubt)));
+}
+
+fn settle_failed(state: &mut State, is_settled: impl Fn(&Doubt) -> bool) {
+    if !state.get(DOUBTS).unsettled.is_empty() {
+        let (doubts, overflow) = state.edit_with_overflow(DOUBTS, OLDER_DOUBTS);
+        doubts.unsettled.rewrite(overflow, |all| all.retain(|doubt| !is_settled(doubt)));
     }
 }
