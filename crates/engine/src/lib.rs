@@ -7,6 +7,7 @@
 //!
 //! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
 
+mod agents;
 mod calls;
 mod course;
 mod hook;

@@ -30,8 +30,10 @@ impl Hook for MethodologyGate {
 fn wake(turn: &mut Turn, index: usize, methodology: &Methodology) {
     let id = &methodology.id;
     let agent = turn.state.get(crate::state::AGENT);
-    let (before, was_told) =
-        (agent.awake.get(id).copied(), methodology.quiet || agent.told.contains(id));
+    let (before, was_told) = (
+        agent.awake.get(id).copied(),
+        methodology.quiet || crate::agents::was_told(turn.state, id),
+    );
     let stays = before == Some(Waking::Event)
         && !methodology.sleep.iter().any(|condition| holds(turn, condition, index));
     if stays && was_told {
@@ -73,9 +75,7 @@ pub(crate) fn guide(turn: &mut Turn, methodology: &Methodology) {
     if !turn.first_telling(&methodology.id) || guidance.is_empty() || budget == 0 {
         return;
     }
-    let total = turn.state.get(crate::state::AGENT).guided + guidance.chars().count();
-    if total <= budget {
-        turn.state_mut().edit(crate::state::AGENT).guided = total;
+    if crate::agents::spend_guidance(turn.state_mut(), guidance.chars().count(), budget) {
         let text = format!("Snaffle [{}]: {guidance}", methodology.id);
         turn.add_context(&text);
         turn.note(Note::Guided {

@@ -22,11 +22,3 @@ pub(crate) use root_cause::cause_fingerprint;
 pub use tool_guard::ToolGuard;
 
 use crate::{Hook, Turn};
-
-impl Turn<'_> {
-    /// Whether the agent has yet to be told about `topic`. From now on it has been.
-    pub(crate) fn first_telling(&mut self, topic: &str) -> bool {
-        !self.state.get(crate::state::AGENT).told.contains(topic)
-            && self.state_mut().edit(crate::state::AGENT).told.insert(topic.to_owned())
-    }
-}

@@ -66,7 +66,7 @@ impl Engine {
         around: Surroundings,
     ) -> Result<Observation, InputError> {
         let Surroundings { workspace, facts, now, agent_ref } = around;
-        let lineage = state.lineage(event);
+        let lineage = crate::agents::lineage(state, event);
         // Redacting comes first, because a cut could leave half a secret that no longer looks like one.
         let kept = |text: &str| {
             clip(&self.policy.secrets.redact(text, Scope::Likely), MAX_TEXT_BYTES).into_owned()
@@ -141,7 +141,7 @@ impl Engine {
             inherited: lineage.inherited,
             trace: event.trace.clone().or_else(|| crate::session::trace(state).cloned()),
             machine: None,
-            identity: state.identity(event, agent_ref, now),
+            identity: crate::agents::identity(state, event, agent_ref, now),
             unguarded: event.unguarded,
             time: event.time.unwrap_or(now),
             root: workspace.root.clone(),

@@ -72,9 +72,10 @@ fn holds(
                 incident.opened_at == state.position() && incident.recalled.is_some()
             })
         }
-        Situation::Crowded => {
-            policy.caps.children.is_some_and(|cap| state.is_crowded(observation, cap))
-        }
+        Situation::Crowded => policy
+            .caps
+            .children
+            .is_some_and(|cap| crate::agents::is_crowded(state, observation, cap)),
         Situation::Oversized => observation
             .outcome()
             .is_some_and(|outcome| policy.caps.exceeded_by(outcome.output_size).is_some()),

@@ -2,7 +2,6 @@
 
 mod approvals;
 
-mod family;
 mod files;
 mod following;
 mod history;
@@ -15,12 +14,10 @@ mod scripts;
 
 mod watching;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub(crate) use approvals::{Approvals, Granted, Request};
-
-use family::{Member, Working};
 
 pub(crate) use files::Mark;
 
@@ -32,7 +29,6 @@ pub(crate) use outlines::Outlines;
 
 use scripts::ListedScripts;
 use serde::{Deserialize, Serialize};
-use snaffle_event::Identity;
 
 pub use watching::ALARM;
 pub(crate) use watching::Watching;
@@ -41,6 +37,7 @@ use crate::TaskState;
 use crate::course::PlanTexts;
 use crate::store::{Key, PagedList, Row};
 pub(crate) use crate::store::{State, push_bounded};
+use crate::{Observation, Observed};
 
 pub(crate) const SESSION: Key<Session> = Key::shared(Row::Session);
 pub(crate) const HISTORY: Key<History> = Key::shared(Row::History);
@@ -49,7 +46,7 @@ pub(crate) const SCRIPTS: Key<ListedScripts> = Key::shared(Row::Scripts);
 pub(crate) const OUTLINES: Key<Outlines> = Key::shared(Row::Outlines);
 
 pub(crate) const APPROVALS: Key<Approvals> = Key::shared(Row::Approvals);
-pub(crate) const WORKING: Key<Working> = Key::shared(Row::Working);
+
 pub(crate) const FOLLOWING: Key<Following> = Key::shared(Row::Following);
 
 pub(crate) const WATCHING: Key<Watching> = Key::shared(Row::Watching);
@@ -66,8 +63,6 @@ pub(crate) struct Session {
     /// Folders outside the workspace that a write has been let into.
     pub(crate) folders: Vec<String>,
 
-    /// The main agent's.
-    identity: Option<Identity>,
     /// Why it is paused.
     pub(crate) paused: Option<String>,
 }
@@ -76,17 +71,7 @@ pub(crate) struct Session {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Agent {
-    member: Member,
-    /// Its own, if that is not the session's.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    identity: Option<Identity>,
-    /// Its children can look it up.
-    is_enrolled: bool,
     pub(crate) awake: BTreeMap<String, Waking>,
-    /// The characters of guidance in its context.
-    pub(crate) guided: usize,
-    /// Guidance, rule texts and defences that are in the agent's context.
-    pub(crate) told: BTreeSet<String>,
     pub(crate) searched: bool,
     /// The revision of the course that it has been told of.
     #[serde(skip_serializing_if = "snaffle_event::is_default")]
@@ -114,5 +99,25 @@ impl State {
     /// What has become of the request with this id, at the time `now`.
     pub fn answer(&self, id: &str, now: i64) -> Answer {
         self.get(crate::state::APPROVALS).answer(id, now)
+    }
+}
+
+impl State {
+    /// The position of the event that `observation`, which comes next, answers or follows from.
+    pub fn cause_of(&self, observation: &Observation) -> Option<u64> {
+        let cause = match &observation.what {
+            Observed::ToolResult(outcome) if !outcome.by_snaffle => outcome.called_at,
+            Observed::Review(review) => review.finding.at,
+            Observed::Approval(grant) => self
+                .get(crate::state::APPROVALS)
+                .open_request(&grant.request, observation.time)
+                .map_or(0, |request| request.at),
+            Observed::ToolCall(call) if call.resumes => {
+                crate::calls::find_by_id(self, call.id.as_deref()).map_or(0, |pending| pending.at)
+            }
+            Observed::Prompt { by_person: true, .. } => 0,
+            _ => crate::session::prompted_at(self),
+        };
+        [cause, self.position()].into_iter().find(|position| *position > 0)
     }
 }

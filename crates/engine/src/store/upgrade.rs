@@ -6,7 +6,10 @@
 use super::Row;
 
 /// Each old row, with the rows that were cut from it.
-const SPLIT_ROWS: &[(&str, &[Row])] = &[("session", &[Row::General, Row::Doubts])];
+const SPLIT_ROWS: &[(&str, &[Row])] = &[
+    ("session", &[Row::General, Row::Doubts, Row::Identity]),
+    ("agent", &[Row::Member, Row::Told]),
+];
 
 /// The rows that the old ones among `stored` stand for.
 pub(super) fn derived_rows(stored: &[(String, String)]) -> Vec<(Row, String)> {

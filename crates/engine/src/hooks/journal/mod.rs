@@ -9,19 +9,18 @@ use snaffle_event::{Decision, FileKind};
 
 use super::Turn;
 use crate::state::push_bounded;
-use crate::{Note, Observed, State};
+use crate::{Observed, State};
 
 const MAX_MENTIONS: usize = 128;
 
 pub(crate) fn run(turn: &mut Turn) {
-    let (observation, policy) = (turn.observation(), turn.policy);
+    let is_new = crate::agents::track(turn);
+    let observation = turn.observation();
     let state = turn.state_mut();
-    state.keep_identity(observation);
-    let is_new = state.enrol(observation);
     if is_new
         && let Some((child, parent)) = observation.agent.as_ref().zip(observation.parent.as_ref())
     {
-        let parent = state.known_as(parent);
+        let parent = crate::agents::known_as(state, parent);
         if state.is_gated(parent) {
             state
                 .edit(crate::state::INCIDENTS)
@@ -29,34 +28,17 @@ pub(crate) fn run(turn: &mut Turn) {
                 .for_each(|incident| incident.pass_to(child));
         }
     }
-    if policy.caps.children.is_some() {
-        state.set_working(observation, true);
-    }
     match &observation.what {
         Observed::Prompt { mentions, by_person: true, .. } => begin_task(state, mentions),
-        Observed::Compact => {
-            let agent = state.edit(crate::state::AGENT);
-            (agent.told, agent.guided) = Default::default();
-        }
         Observed::ToolResult(outcome) => Entry { state, observation, outcome }.record(),
         _ => {}
-    }
-    if is_new {
-        turn.note(Note::NewAgent);
     }
 }
 
 pub(crate) fn settle(turn: &mut Turn) {
     let (observation, decision) = (turn.observation(), turn.verdict().decision);
-    let counts_children = turn.policy.caps.children.is_some();
+    crate::agents::commit(turn);
     let state = turn.state_mut();
-    let ends = match observation.what {
-        Observed::Stop { waiting, .. } => !waiting && !decision.blocks(),
-        ref other => *other == Observed::SessionEnd,
-    };
-    if counts_children && ends {
-        state.set_working(observation, false);
-    }
     match &observation.what {
         // A warning about configuration is given once, not again at each later stop.
         Observed::Stop { waiting: false, .. } if decision == Decision::Warn => {
