@@ -10,9 +10,11 @@
 mod agents;
 mod calls;
 mod course;
+mod files;
 mod hook;
 mod hooks;
 mod observe;
+mod patterns;
 mod pipeline;
 mod record;
 mod rules;

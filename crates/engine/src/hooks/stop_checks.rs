@@ -4,7 +4,7 @@ use snaffle_event::text::clip;
 use snaffle_event::{FileKind, Place, path};
 
 use super::{Hook, Turn};
-use crate::rules::path_matches;
+use crate::patterns::path_matches;
 use crate::state::Owed;
 use crate::{CallOutcome, Observed, Status};
 
@@ -31,8 +31,10 @@ fn wrote(turn: &mut Turn, outcome: &CallOutcome) {
     for effect in outcome.call.effects.iter().filter(|effect| effect.changes_contents()) {
         let (worktree, in_project) =
             (observation.worktree_of(effect), effect.place == Place::Project);
-        let Some(file) =
-            effect.path.as_deref().filter(|file| in_project && !turn.state.is_scratch(file))
+        let Some(file) = effect
+            .path
+            .as_deref()
+            .filter(|file| in_project && !crate::files::is_scratch(turn.state, file))
         else {
             continue;
         };

@@ -41,8 +41,7 @@ pub(super) fn within(effect: &Effect, state: &State, facts: &dyn Facts) -> Vec<S
         last_defined(&source[..source[start..].find('\n').map_or(source.len(), |end| start + end)])
     };
     let as_read = || {
-        let outline =
-            state.get(crate::state::OUTLINES).0.iter().find(|outline| outline.file == file)?;
+        let outline = crate::files::outlines(state).iter().find(|outline| outline.file == file)?;
         outline.holder_of(old).map(str::to_owned)
     };
     let is_fragment = effect.mode == Some(WriteMode::Edit) && !old.is_empty();
@@ -119,7 +118,7 @@ pub(super) fn leads(
             Some(Outline::of(&file, &source))
         });
     let mut outlines: Vec<_> = on_disk.collect();
-    outlines.extend_from_slice(&state.get(crate::state::OUTLINES).0);
+    outlines.extend_from_slice(crate::files::outlines(state));
     chains(&outlines, failure, &edits)
 }
 

@@ -222,19 +222,19 @@ impl Facts for SessionFacts<'_> {
     }
 
     fn is_edited(&self, path: &str) -> bool {
-        self.state.touched().get(path).is_some_and(|mark| mark.is_written())
+        crate::files::touched(self.state, path).is_some_and(|mark| mark.is_written())
     }
 
     fn sources(&self, path: &str) -> Vec<Source> {
-        self.state.touched().get(path).map(|mark| mark.sources.clone()).unwrap_or_default()
+        crate::files::touched(self.state, path).map(|mark| mark.sources.clone()).unwrap_or_default()
     }
 
     fn origin(&self, path: &str) -> Option<Origin> {
-        self.state.files().get(path).filter(|mark| mark.looked < mark.wrote)?.origin
+        crate::files::seen(self.state, path).filter(|mark| mark.looked < mark.wrote)?.origin
     }
 
     fn text(&self, path: &str) -> Option<String> {
-        self.state.files().get(path).filter(|mark| mark.created > 0)?;
-        self.facts.text(path).or_else(|| self.state.script(path))
+        crate::files::seen(self.state, path).filter(|mark| mark.created > 0)?;
+        self.facts.text(path).or_else(|| crate::files::written_script(self.state, path))
     }
 }

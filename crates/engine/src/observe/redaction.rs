@@ -9,7 +9,7 @@ use snaffle_policy::Policy;
 use snaffle_secrets::{Redactor, Scope, mask_file, variables_in};
 
 use super::Surroundings;
-use crate::rules::{is_program, path_matches};
+use crate::patterns::{is_program, path_matches};
 use crate::{Call, CallOutcome, Engine, Observed};
 
 impl Engine {

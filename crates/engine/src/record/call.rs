@@ -177,6 +177,11 @@ impl CallOutcome {
         })
     }
 
+    /// Whether to go by `effect`. A guess lifts no gate, but a write that is only guessed at may still need a check.
+    pub(crate) fn has_happened(&self, effect: &Effect) -> bool {
+        self.took_effect() && (!effect.speculative || effect.kind == EffectKind::Write)
+    }
+
     /// Whether the call's reads and writes happened. In a chain of commands, a failure may have come after them.
     pub(crate) fn took_effect(&self) -> bool {
         self.status != Status::Failed || self.call.programs() > 1

@@ -4,8 +4,8 @@ use rhai::Dynamic;
 use snaffle_event::{EffectKind, path};
 use snaffle_policy::{Exception, Rule};
 
-use super::path_matches;
 use crate::Observation;
+use crate::patterns::path_matches;
 
 /// Whether the effect at `index` is excepted. A rule about the whole call is excepted only if all that the call does is.
 pub fn is_excepted(

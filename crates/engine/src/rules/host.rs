@@ -9,6 +9,7 @@ use snaffle_policy::{Part, ScriptError, Template};
 
 use super::check;
 use crate::calls;
+use crate::files;
 use crate::script::{
     self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, Session, View,
     budget, register_fields,
@@ -24,8 +25,12 @@ const HANDLES: [&str; 4] = ["event", "effect", "session", "state"];
 
 /// The fields of `event` and of `session`, from each subject that gives some.
 pub(super) const EVENT_FIELDS: FieldGroups<View> = &[script::EVENT_FIELDS];
-pub(super) const SESSION_FIELDS: FieldGroups<View> =
-    &[session::SESSION_FIELDS, calls::SESSION_FIELDS, script::session::FIELDS];
+pub(super) const SESSION_FIELDS: FieldGroups<View> = &[
+    session::SESSION_FIELDS,
+    calls::SESSION_FIELDS,
+    files::SESSION_FIELDS,
+    script::session::FIELDS,
+];
 
 /// Built on first use, from only the packages that rules need: the whole library takes four times as long.
 pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
@@ -73,7 +78,7 @@ pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     script::incident::register(&mut engine);
     script::session::register(&mut engine);
     calls::register(&mut engine);
-    script::history::register(&mut engine);
+    files::register(&mut engine);
     crate::values::register(&mut engine);
     engine
 });

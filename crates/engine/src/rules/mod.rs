@@ -9,7 +9,7 @@ use std::fmt;
 
 pub(crate) use check::check as check_script;
 pub use exceptions::is_excepted;
-pub(crate) use filter::{effect_fits, event_fits, is_program, path_matches};
+pub(crate) use filter::{effect_fits, event_fits};
 use serde::Serialize;
 use snaffle_event::text::one_line;
 use snaffle_event::{Finding, HookPoint, Verbs, tool_names};

@@ -7,7 +7,6 @@ use super::View;
 use super::{from_json, value};
 use crate::Statement;
 use crate::course::MAX_STALLED_CALLS;
-use crate::state::step;
 
 pub(crate) fn stage(View { state, policy, .. }: &View) -> Dynamic {
     value(state.course().stage.as_ref().map(|stage| {
@@ -30,9 +29,14 @@ pub(crate) fn goal(View { state, policy, .. }: &View) -> Dynamic {
 }
 
 pub(crate) fn changed_since_plan(view: &View) -> Dynamic {
-    let since =
-        view.state.course().plan.as_ref().map_or(u64::MAX, |plan| step((plan.updated_at, 0)));
-    view.changed(since, |_| true)
+    match &view.state.course().plan {
+        Some(plan) => crate::files::changed_since(
+            view,
+            crate::record::Moment::start_of(plan.updated_at),
+            |_| true,
+        ),
+        None => Dynamic::from_array(Vec::new()),
+    }
 }
 
 pub(crate) fn statement(View { observation, state, .. }: &View) -> Dynamic {

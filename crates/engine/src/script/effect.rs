@@ -11,7 +11,7 @@ use snaffle_event::{EffectKind, FileKind, Trait, Verbs, path};
 use super::text::each;
 use super::{Field, View, register_fields, text, text_or_empty, texts};
 use crate::Observation;
-use crate::rules::path_matches;
+use crate::patterns::path_matches;
 
 /// How deep subcommands go, with room for the values of unknown options between them.
 const MAX_SUBCOMMANDS: usize = 6;

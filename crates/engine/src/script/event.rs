@@ -99,7 +99,10 @@ fn diagnosis(view: &View) -> Dynamic {
         ("evidence", texts(&diagnosis.evidence)),
         (
             "unread",
-            texts(diagnosis.evidence.iter().filter(|item| !state.has_read(item, observation))),
+            texts(diagnosis.evidence.iter().filter(|item| {
+                !crate::calls::has_finished(state, item)
+                    && !crate::files::has_read(state, item, &observation.cwd)
+            })),
         ),
         ("repeated", repeated.into()),
         ("unrelated", diagnosis.unrelated.into()),

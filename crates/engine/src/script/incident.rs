@@ -70,12 +70,14 @@ pub(crate) fn register(engine: &mut Engine) {
             incident.failure.points_at(file)
         })
         .register_fn("follows_change_to", |incident: &mut Incident, file: &str| {
-            incident.view.state.files().any(file, |mark| {
+            crate::files::any_seen(&incident.view.state, file, |mark| {
                 incident.passed_at < mark.wrote && mark.wrote <= incident.failed_at
             })
         })
         .register_fn("looked_at", |incident: &mut Incident, file: &str| {
-            incident.view.state.files().any(file, |mark| mark.looked >= incident.failed_at)
+            crate::files::any_seen(&incident.view.state, file, |mark| {
+                mark.looked >= incident.failed_at
+            })
         });
 }
 

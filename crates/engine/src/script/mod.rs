@@ -7,7 +7,7 @@ mod compare;
 mod course;
 mod effect;
 mod event;
-pub(crate) mod history;
+
 pub(crate) mod incident;
 pub(crate) mod session;
 

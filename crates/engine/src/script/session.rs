@@ -10,8 +10,8 @@ use super::incident::Incident;
 use super::{Field, View, map, number, text, text_or_empty, texts};
 use super::{Session, course, value};
 use crate::Status;
-use crate::rules::path_matches;
-use crate::state::{CheckRun, Mark, step};
+use crate::patterns::path_matches;
+use crate::state::CheckRun;
 
 pub(crate) const FIELDS: &[Field<View>] = &[
     ("phase", |view| text_or_empty(view.state.phase(&view.observation))),
@@ -21,7 +21,6 @@ pub(crate) const FIELDS: &[Field<View>] = &[
     ("changed_since_plan", course::changed_since_plan),
     ("paused", |view| text_or_empty(view.state.paused())),
     ("authored", |view| view.state.has_authored(view.agent()).into()),
-    ("searched", |view| view.state.get(crate::state::AGENT).searched.into()),
     ("incident", |view| view.incidents().next().map_or(Dynamic::UNIT, Dynamic::from)),
     ("incidents", |view| view.incidents().collect()),
     ("unverified_code", |view| view.unverified(FileKind::is_code)),
@@ -30,15 +29,13 @@ pub(crate) const FIELDS: &[Field<View>] = &[
     ("last_build", |view| view.last(CheckKind::Build)),
     ("last_lint", |view| view.last(CheckKind::Lint)),
     ("last_run", |view| view.last(CheckKind::Run)),
-    ("changed", |view| {
-        view.changed(step((crate::session::prompted_at(&view.state), 0)), Mark::is_written)
-    }),
-    ("deleted", |view| {
-        view.changed(step((crate::session::prompted_at(&view.state), 0)), |mark| mark.deleted)
-    }),
     ("changed_since_pass", |view| {
         let pass = view.state.runs().find(|run| run.status == Status::Passed);
-        view.changed(pass.map_or(0, |run| step(run.at)), |mark| !mark.restored)
+        crate::files::changed_since(
+            view,
+            pass.map_or(Default::default(), |run| crate::record::Moment::new(run.at.0, run.at.1)),
+            |mark| !mark.restored,
+        )
     }),
     ("saw_red", |view| view.runs(CheckKind::Test).any(|run| run.status == Status::Failed).into()),
     ("failed_checks", View::failed_checks),
@@ -47,12 +44,6 @@ pub(crate) const FIELDS: &[Field<View>] = &[
 
 pub(crate) fn register(engine: &mut Engine) {
     engine
-        .register_fn("seen", |session: &mut Session, file: &str| {
-            session.0.state.has_seen(&session.0.resolve(file))
-        })
-        .register_fn("created", |session: &mut Session, file: &str| {
-            session.0.state.has_created(&session.0.resolve(file))
-        })
         .register_fn("in_scope", |session: &mut Session, effect: Effect| {
             let observation = &session.0.observation;
             let fits = |pattern: &String| {
@@ -62,13 +53,6 @@ pub(crate) fn register(engine: &mut Engine) {
             };
             session.0.state.scopes(&session.0.policy).all(|scope| scope.iter().any(fits))
         })
-        .register_fn("is_scratch", |session: &mut Session, file: &str| {
-            session.0.state.is_scratch(&session.0.resolve(file))
-        })
-        .register_fn("disposable", |session: &mut Session, effect: Effect| {
-            session.0.state.is_disposable(&effect)
-        })
-        .register_fn("wrote_in", |session: &mut Session, folder: &str| session.0.wrote_in(folder))
         .register_fn("exists", |session: &mut Session, effect: Effect| {
             session.0.state.exists(&effect)
         })
@@ -129,16 +113,5 @@ impl View {
         let changes = self.state.unverified(self.agent());
         let changes = changes.iter().filter(|change| wanted(change.file));
         texts(changes.map(|change| path::display(&self.observation.root, &change.path)))
-    }
-
-    /// A folder stands for those below it, unless it is so broad that they are other things altogether.
-    fn wrote_in(&self, folder: &str) -> bool {
-        let home = &self.observation.home;
-        let is_broad = |known: &str| known.matches('/').count() < 2 || path::within(known, home);
-        self.state
-            .get(crate::state::SESSION)
-            .folders
-            .iter()
-            .any(|known| known == folder || (path::within(known, folder) && !is_broad(known)))
     }
 }

@@ -2,15 +2,11 @@
 
 mod approvals;
 
-mod files;
 mod following;
 mod history;
 mod incident;
 
-mod outlines;
-
 mod queries;
-mod scripts;
 
 mod watching;
 
@@ -19,15 +15,10 @@ use std::collections::BTreeMap;
 pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub(crate) use approvals::{Approvals, Granted, Request};
 
-pub(crate) use files::Mark;
-
 pub(crate) use following::{Followed, Following};
 pub(crate) use history::{CheckRun, History, Moment, Owed, Recorded, Unverified, step};
 pub(crate) use incident::{Incident, Incidents, Lesson};
 
-pub(crate) use outlines::Outlines;
-
-use scripts::ListedScripts;
 use serde::{Deserialize, Serialize};
 
 pub use watching::ALARM;
@@ -42,8 +33,6 @@ use crate::{Observation, Observed};
 pub(crate) const SESSION: Key<Session> = Key::shared(Row::Session);
 pub(crate) const HISTORY: Key<History> = Key::shared(Row::History);
 pub(crate) const INCIDENTS: Key<Incidents> = Key::shared(Row::Incidents);
-pub(crate) const SCRIPTS: Key<ListedScripts> = Key::shared(Row::Scripts);
-pub(crate) const OUTLINES: Key<Outlines> = Key::shared(Row::Outlines);
 
 pub(crate) const APPROVALS: Key<Approvals> = Key::shared(Row::Approvals);
 
@@ -58,11 +47,6 @@ pub(crate) const AGENT: Key<Agent> = Key::per_agent(Row::Agent);
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Session {
-    /// Files that the person has named, as they spelled them.
-    pub(crate) mentions: Vec<String>,
-    /// Folders outside the workspace that a write has been let into.
-    pub(crate) folders: Vec<String>,
-
     /// Why it is paused.
     pub(crate) paused: Option<String>,
 }
@@ -72,7 +56,7 @@ pub(crate) struct Session {
 #[serde(default)]
 pub(crate) struct Agent {
     pub(crate) awake: BTreeMap<String, Waking>,
-    pub(crate) searched: bool,
+
     /// The revision of the course that it has been told of.
     #[serde(skip_serializing_if = "snaffle_event::is_default")]
     pub(crate) briefed: u64,

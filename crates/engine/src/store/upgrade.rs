@@ -7,8 +7,8 @@ use super::Row;
 
 /// Each old row, with the rows that were cut from it.
 const SPLIT_ROWS: &[(&str, &[Row])] = &[
-    ("session", &[Row::General, Row::Doubts, Row::Identity]),
-    ("agent", &[Row::Member, Row::Told]),
+    ("session", &[Row::General, Row::Doubts, Row::Identity, Row::Paths]),
+    ("agent", &[Row::Member, Row::Told, Row::Searches]),
 ];
 
 /// The rows that the old ones among `stored` stand for.

@@ -8,10 +8,7 @@ use entry::Entry;
 use snaffle_event::{Decision, FileKind};
 
 use super::Turn;
-use crate::state::push_bounded;
 use crate::{Observed, State};
-
-const MAX_MENTIONS: usize = 128;
 
 pub(crate) fn run(turn: &mut Turn) {
     let is_new = crate::agents::track(turn);
@@ -50,11 +47,7 @@ pub(crate) fn settle(turn: &mut Turn) {
 
 fn begin_task(state: &mut State, mentions: &[String]) {
     crate::calls::end_task(state);
-    let session = state.edit(crate::state::SESSION);
-    for mention in mentions {
-        session.mentions.retain(|known| known != mention);
-        push_bounded(&mut session.mentions, mention.clone(), MAX_MENTIONS);
-    }
+    crate::files::track_mentions(state, mentions);
     state.drop_unverified(|_| true);
     state.edit(crate::state::HISTORY).stashed = false;
     let agent = state.edit(crate::state::AGENT);
