@@ -10,6 +10,7 @@
 mod agents;
 mod calls;
 mod course;
+mod evidence;
 mod files;
 mod hook;
 mod hooks;

@@ -66,7 +66,7 @@ fn track(turn: &mut Turn) {
         let writes = calls::take_writes(turn.state_mut(), outcome);
         values::apply(turn.state_mut(), writes);
     }
-    stop_checks::run(turn);
+
     plans::run(turn);
     phases::run(turn);
     goals::run(turn);
@@ -84,7 +84,8 @@ fn arbitrate(turn: &mut Turn) {
 }
 
 fn commit(turn: &mut Turn) {
-    journal::settle(turn);
+    crate::agents::commit(turn);
+    crate::evidence::commit(turn);
     let waiting = values::commit(turn);
     let is_fix = turn.observation.hook_point() == HookPoint::ToolCall
         && turn.observation.effects().iter().any(|effect| {

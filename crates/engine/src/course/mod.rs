@@ -1,6 +1,5 @@
 //! A long task's three parts: its phase, its goal and its plan. A session that has none of them pays for none.
 
-mod gates;
 mod goal;
 mod phase;
 mod plan;
@@ -33,12 +32,6 @@ pub struct TaskState {
     /// Counts the changes that an agent has to be told of.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) revision: u64,
-    /// The gates that have passed since the last change.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) passed: Vec<String>,
-    /// The step of that change.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) changed_at: u64,
     /// The position of the call that asks for another phase, and that phase.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) asked: Option<(u64, String)>,

@@ -105,7 +105,11 @@ impl State {
             confirm: to.confirm && !is_end,
             exhausted: !is_end
                 && stage.visits.get(&to.name).is_some_and(|visits| *visits > to.retries),
-            owed: if goes_back { Vec::new() } else { self.course().owed(&from.gates, policy) },
+            owed: if goes_back {
+                Vec::new()
+            } else {
+                crate::evidence::owed_gates(self, &from.gates, policy)
+            },
             workflow: stage.workflow.clone().unwrap_or_default(),
             allowed: from.next.0,
             from: from.name,

@@ -125,7 +125,7 @@ impl State {
 
     /// Whether the event's agent has written any of the work of the plan at `file`.
     pub(crate) fn is_author(&self, file: &str, observation: &Observation) -> bool {
-        self.has_authored(observation.agent.as_deref())
+        crate::evidence::has_authored(self, observation.agent.as_deref())
             || self.docket(file).authors.contains(&author(observation))
     }
 
@@ -240,7 +240,11 @@ impl State {
                 .filter(|remark| remark.kind == Fault::NotDeferrable)
                 .map(Remark::to_string)
                 .collect(),
-            owed: if is_due { course.owed(&now.terms.commands(), policy) } else { Vec::new() },
+            owed: if is_due {
+                crate::evidence::owed_gates(self, &now.terms.commands(), policy)
+            } else {
+                Vec::new()
+            },
             unaudited: is_due && !docket.audit.as_ref().is_some_and(|audit| audit.passed),
             remaining: docket.audit.map(|audit| audit.remaining).unwrap_or_default(),
         }

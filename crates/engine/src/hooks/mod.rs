@@ -8,7 +8,6 @@ pub(crate) mod phases;
 pub(crate) mod plans;
 pub(crate) mod recovery;
 pub(crate) mod stop_arbiter;
-pub(crate) mod stop_checks;
 
 mod methodology_gate;
 mod root_cause;

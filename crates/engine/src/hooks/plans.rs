@@ -11,9 +11,14 @@ pub(crate) fn run(turn: &mut Turn) {
     let Some(outcome) = observation.outcome().filter(|_| !turn.state.course().is_empty()) else {
         return;
     };
-    let course = turn.state_mut().edit(crate::state::COURSE);
-    if course.follow(outcome, policy)
-        && let Some(plan) = &mut course.plan
+    let course = turn.state.course();
+    let of_phase = course.stage.as_ref().map(|stage| stage.declared(policy).gates.0);
+    let of_goal = course.goal.as_ref().map(|goal| goal.aim.checks.clone());
+    let of_plan = course.plan.as_ref().map(|plan| plan.summary.terms.commands());
+    let gates: Vec<_> = [of_phase, of_goal, of_plan].into_iter().flatten().flatten().collect();
+    crate::evidence::track_gates(turn, outcome, &gates);
+    if crate::evidence::changes_work(turn, outcome)
+        && let Some(plan) = &mut turn.state_mut().edit(crate::state::COURSE).plan
     {
         plan.is_begun = true;
         let file = plan.file.clone();

@@ -80,10 +80,10 @@ pub(super) fn leads(
     state: &State,
     around: Surroundings,
 ) -> Vec<Chain> {
-    let history = state.get(crate::state::HISTORY);
-    let last_pass = state.last_pass(call.checks().map(|(_, _, check)| check));
+    let history = crate::evidence::timeline(state);
+    let last_pass = crate::evidence::last_pass(state, call.checks().map(|(_, _, check)| check));
     let own: Vec<_> = call.effects.iter().filter_map(Change::of_write).collect();
-    let earlier = history.changes_since(last_pass).map(|recorded| &recorded.change);
+    let earlier = history.since(last_pass).map(|recorded| &recorded.change);
     let edits: Vec<_> =
         earlier.chain(&own).filter(|change| change.kind == ChangeKind::Edit).collect();
     let edited = distinct(edits.iter().rev().map(|change| change.subject.as_str()), MAX_FILES);

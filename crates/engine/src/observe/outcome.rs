@@ -140,7 +140,7 @@ fn judge(
             .filter(|ended| **ended == Status::Passed)
             .for_each(|ended| *ended = Status::Unknown);
     }
-    let aside = status::without_changes(call, state.get(crate::state::HISTORY).stashed);
+    let aside = status::without_changes(call, crate::evidence::timeline(state).stashed);
     outcome.without_changes = aside.contains(&true);
     // Runs with and without the changes share one output, which cannot be told apart.
     let mut is_unclear = outcome.without_changes && aside.contains(&false);

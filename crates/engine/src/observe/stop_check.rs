@@ -43,7 +43,7 @@ impl Engine {
         let is_stop = matches!(observation.what, Observed::Stop { waiting: false, .. });
         let gates = match (&observation.statement, state.course().active_goal()) {
             (Some(Statement::GoalComplete { .. }), Some(goal)) => {
-                state.course().owed(&goal.aim.checks, &self.policy)
+                crate::evidence::owed_gates(state, &goal.aim.checks, &self.policy)
             }
             _ => state
                 .transition(observation, &self.policy)
@@ -52,11 +52,13 @@ impl Engine {
         };
         let mut due: Vec<DueCheck> = Vec::new();
         for check in &self.policy.checks {
-            let owed = state
-                .owed(observation.agent.as_deref())
-                .filter(|owed| is_stop && owed.name == check.name);
+            let owed = if is_stop {
+                crate::evidence::owed_worktrees(state, observation, check)
+            } else {
+                Vec::new()
+            };
             let as_gate = gates.contains(&check.run).then_some(&observation.root);
-            for folder in owed.map(|owed| &owed.worktree).chain(as_gate) {
+            for folder in owed.iter().chain(as_gate) {
                 if !due.iter().any(|known| known.command == check.run && known.folder == *folder) {
                     due.push(DueCheck::new(
                         check.run.clone(),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, is_default, named_enum};
 use snaffle_rootcause::{Failure, Outline};
 
-use super::{Diagnosis, Position};
+use super::{Diagnosis, Moment, Position};
 
 /// A tool call.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -150,6 +150,12 @@ impl CallOutcome {
     /// The position in the session at which its checks started.
     pub(crate) fn started_at(&self) -> Position {
         self.reports_on.unwrap_or(self.called_at)
+    }
+
+    /// Each effect, with when it happened.
+    pub(crate) fn timed_effects(&self) -> impl Iterator<Item = (Moment, &Effect)> {
+        let effects = self.call.effects.iter().enumerate();
+        effects.map(|(index, effect)| (Moment::new(self.started_at(), index), effect))
     }
 
     /// How the call ended, counting a failed check that its status hides.

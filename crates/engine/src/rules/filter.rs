@@ -26,7 +26,7 @@ fn holds(
     methodology: usize,
 ) -> bool {
     let agent = observation.agent.as_deref();
-    let attempt = || state.retried(observation.call()?);
+    let attempt = || crate::evidence::unchanged_attempt(state, observation.call()?);
     match situation {
         Situation::Incident => state.is_gated(agent),
         Situation::NoIncident => !state.is_gated(agent),
@@ -81,7 +81,9 @@ fn holds(
             .outcome()
             .is_some_and(|outcome| policy.caps.exceeded_by(outcome.output_size).is_some()),
         Situation::InDoubt => crate::calls::has_doubts(state),
-        Situation::CheckFailed => state.owed(agent).any(|owed| owed.failure.is_some()),
+        Situation::CheckFailed => {
+            !crate::evidence::failed_checks(state, observation, policy).is_empty()
+        }
     }
 }
 

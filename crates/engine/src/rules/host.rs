@@ -9,6 +9,7 @@ use snaffle_policy::{Part, ScriptError, Template};
 
 use super::check;
 use crate::calls;
+use crate::evidence;
 use crate::files;
 use crate::script::{
     self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, Session, View,
@@ -29,6 +30,7 @@ pub(super) const SESSION_FIELDS: FieldGroups<View> = &[
     session::SESSION_FIELDS,
     calls::SESSION_FIELDS,
     files::SESSION_FIELDS,
+    evidence::SESSION_FIELDS,
     script::session::FIELDS,
 ];
 
@@ -78,6 +80,7 @@ pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     script::incident::register(&mut engine);
     script::session::register(&mut engine);
     calls::register(&mut engine);
+    evidence::register(&mut engine);
     files::register(&mut engine);
     crate::values::register(&mut engine);
     engine

@@ -13,7 +13,7 @@ pub(crate) fn stage(View { state, policy, .. }: &View) -> Dynamic {
         let phase = stage.declared(policy);
         json!({
             "workflow": stage.workflow.as_deref().unwrap_or_default(), "guidance": phase.guidance,
-            "next": phase.next, "owed": state.course().owed(&phase.gates, policy),
+            "next": phase.next, "owed": crate::evidence::owed_gates(state, &phase.gates, policy),
         })
     }))
 }
@@ -23,7 +23,7 @@ pub(crate) fn goal(View { state, policy, .. }: &View) -> Dynamic {
         json!({
             "objective": goal.aim.objective, "status": goal.status, "ending": goal.ending, "why": goal.why,
             "calls": goal.calls, "tokens": goal.tokens, "continued": goal.continued, "continuations": goal.continuations(),
-            "stalled": goal.stalled_calls, "stall_limit": MAX_STALLED_CALLS, "owed": state.course().owed(&goal.aim.checks, policy),
+            "stalled": goal.stalled_calls, "stall_limit": MAX_STALLED_CALLS, "owed": crate::evidence::owed_gates(state, &goal.aim.checks, policy),
         })
     }))
 }

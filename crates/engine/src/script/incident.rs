@@ -89,10 +89,10 @@ impl Incident {
     /// Whether the failure, or a change of the agent's that led to it, has a file or a name in common with `change`.
     fn concerns(&self, change: &Change) -> bool {
         let own: Vec<_> = names(change).chain([path::stem(&change.subject)]).collect();
-        let changes =
-            self.view.state.get(crate::state::HISTORY).changes_since(Some((self.passed_at, 0)));
+        let changes = crate::evidence::timeline(&self.view.state)
+            .since(Some(crate::record::Moment::start_of(self.passed_at)));
         let leading = changes
-            .filter(|recorded| recorded.agent == self.agent && recorded.at.0 < self.failed_at);
+            .filter(|recorded| recorded.agent == self.agent && recorded.at.call() < self.failed_at);
         let mut leading = leading.map(|recorded| &recorded.change);
         self.failure.points_at(&change.subject)
             || self.failure.is_mentioned_in(&own.join(" "))
@@ -104,7 +104,8 @@ impl Incident {
     /// The files of this fix, `effect`'s among them, that are tied neither to the failure nor to another of its edits.
     fn strays(&self, effect: &snaffle_event::Effect) -> Dynamic {
         let View { observation, state, .. } = &self.view;
-        let earlier = state.get(crate::state::HISTORY).changes_since(Some((self.failed_at, 0)));
+        let earlier = crate::evidence::timeline(state)
+            .since(Some(crate::record::Moment::start_of(self.failed_at)));
         let earlier = earlier
             .filter(|recorded| recorded.agent == self.agent)
             .map(|recorded| recorded.change.clone());

@@ -187,7 +187,8 @@ impl State {
         let older_incidents = self.keyed.overflow(OLDER_INCIDENTS, "");
         let older: Incident = older_incidents.get(&incident.older_key())?;
         older_incidents.remove(&incident.older_key());
-        let was_closed = self.last_pass(&older.checks).is_some_and(|(at, _)| at > older.ran_at);
+        let was_closed = crate::evidence::last_pass(self, &older.checks)
+            .is_some_and(|at| at.call() > older.ran_at);
         (incident.repeats(&older) && !was_closed).then_some(older)
     }
 }

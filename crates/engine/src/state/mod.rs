@@ -3,7 +3,7 @@
 mod approvals;
 
 mod following;
-mod history;
+
 mod incident;
 
 mod queries;
@@ -16,7 +16,19 @@ pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub(crate) use approvals::{Approvals, Granted, Request};
 
 pub(crate) use following::{Followed, Following};
-pub(crate) use history::{CheckRun, History, Moment, Owed, Recorded, Unverified, step};
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct History {
+    pub(crate) outages: Vec<crate::evidence::TimelineEntry>,
+}
+
+impl History {
+    pub(crate) fn add_outage(&mut self, outage: crate::evidence::TimelineEntry) {
+        self.outages.retain(|known| known.change.subject != outage.change.subject);
+        push_bounded(&mut self.outages, outage, 4);
+    }
+}
+
 pub(crate) use incident::{Incident, Incidents, Lesson};
 
 use serde::{Deserialize, Serialize};
@@ -26,7 +38,7 @@ pub(crate) use watching::Watching;
 
 use crate::TaskState;
 use crate::course::PlanTexts;
-use crate::store::{Key, PagedList, Row};
+use crate::store::{Key, Row};
 pub(crate) use crate::store::{State, push_bounded};
 use crate::{Observation, Observed};
 

@@ -2,9 +2,7 @@
 
 use snaffle_event::{EditNature, Effect, FileKind, Place, WriteMode, path};
 
-use super::{Owed, State};
-use crate::Call;
-use crate::calls::{self, Attempt};
+use super::State;
 
 impl State {
     pub(crate) fn is_named_by_failure(&self, file: &str) -> bool {
@@ -16,19 +14,6 @@ impl State {
 
     pub(crate) fn exists(&self, effect: &Effect) -> bool {
         crate::files::exists(self, effect, Self::is_named_by_failure)
-    }
-
-    /// Whether the effect's file has changed since the agent last saw it.
-    pub(crate) fn is_stale(&self, effect: &Effect, agent: Option<&str>) -> bool {
-        let Some((file, mark)) =
-            effect.path.as_deref().and_then(|file| Some((file, crate::files::seen(self, file)?)))
-        else {
-            return false;
-        };
-        match (mark.stamp, effect.stamp) {
-            (Some(seen), Some(now)) => seen != now,
-            _ => self.was_changed_by_other(file, agent, (mark.seen_at(), 0)),
-        }
     }
 
     /// Whether the effect changes how existing project code behaves, which during an incident is a fix.
@@ -49,7 +34,7 @@ impl State {
         };
         let is_undo = || {
             let undone = effect.edit.swap.map(|(old, new)| (new, old));
-            let mut changes = self.get(crate::state::HISTORY).changes.iter();
+            let mut changes = crate::evidence::timeline(self).since(None);
             undone.is_some()
                 && changes.any(|recorded| {
                     recorded.change.edit.swap == undone && recorded.change.subject == file
@@ -63,24 +48,6 @@ impl State {
             && effect.edit.nature == EditNature::Code
             && self.exists(effect)
             && !(crate::files::is_scratch(self, file) || is_own_aid() || is_undo())
-    }
-
-    /// The policy's checks that `agent` answers for.
-    pub(crate) fn owed<'a>(&'a self, agent: Option<&'a str>) -> impl Iterator<Item = &'a Owed> {
-        self.get(crate::state::HISTORY)
-            .owed
-            .iter()
-            .filter(move |owed| agent.is_none() || owed.agent.as_deref() == agent)
-    }
-
-    /// The earlier results of the same call, if no agent has changed anything since.
-    pub(crate) fn retried(&self, call: &Call) -> Option<&Attempt> {
-        let attempt = calls::last_attempt(self, call)?;
-        self.get(crate::state::HISTORY)
-            .changes_since(Some((attempt.at, usize::MAX)))
-            .next()
-            .is_none()
-            .then_some(attempt)
     }
 
     /// Whether an open incident gates `agent`.

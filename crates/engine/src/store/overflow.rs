@@ -92,6 +92,10 @@ impl<T, const PAGE: usize> Default for PagedList<T, PAGE> {
 }
 
 impl<T: Clone + Serialize + DeserializeOwned, const PAGE: usize> PagedList<T, PAGE> {
+    pub(crate) fn of(item: T) -> Self {
+        Self(vec![item])
+    }
+
     fn pages(&self, overflow: Overflow) -> usize {
         if self.0.len() < PAGE { 0 } else { overflow.index().pages }
     }

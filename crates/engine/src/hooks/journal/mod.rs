@@ -2,11 +2,6 @@
 //!
 //! A call changes nothing here until its result arrives, because it may be refused or cancelled.
 
-mod entry;
-
-use entry::Entry;
-use snaffle_event::{Decision, FileKind};
-
 use super::Turn;
 use crate::{Observed, State};
 
@@ -26,30 +21,49 @@ pub(crate) fn run(turn: &mut Turn) {
         }
     }
     match &observation.what {
-        Observed::Prompt { mentions, by_person: true, .. } => begin_task(state, mentions),
-        Observed::ToolResult(outcome) => Entry { state, observation, outcome }.record(),
-        _ => {}
-    }
-}
-
-pub(crate) fn settle(turn: &mut Turn) {
-    let (observation, decision) = (turn.observation(), turn.verdict().decision);
-    crate::agents::commit(turn);
-    let state = turn.state_mut();
-    match &observation.what {
-        // A warning about configuration is given once, not again at each later stop.
-        Observed::Stop { waiting: false, .. } if decision == Decision::Warn => {
-            state.drop_unverified(|change| change.file == FileKind::Config);
+        Observed::Prompt { mentions, by_person: true, .. } => {
+            crate::calls::end_task(state);
+            crate::files::track_mentions(state, mentions);
+            let agent = state.edit(crate::state::AGENT);
+            (agent.stops_blocked, agent.stops_blocked_idle) = (0, 0);
+            crate::evidence::end_task(turn);
+        }
+        Observed::ToolResult(outcome) => {
+            let mut statuses = outcome.checks.iter();
+            let mut has_worked = false;
+            for (at, effect) in outcome.timed_effects() {
+                let was_own =
+                    effect.path.as_deref().is_some_and(|file| turn.state.has_created(file));
+                crate::files::track_effect(
+                    turn.state_mut(),
+                    observation,
+                    outcome,
+                    (at, effect),
+                    State::is_named_by_failure,
+                );
+                has_worked |= crate::evidence::track_change(turn, outcome, (at, effect), was_own);
+                if effect.check.is_some() {
+                    let status = statuses.next().copied().unwrap_or_default();
+                    has_worked |= crate::evidence::track_check(turn, outcome, (at, effect), status);
+                } else if effect.alters == Some(snaffle_event::Alteration::Outage)
+                    && outcome.has_happened(effect)
+                {
+                    let change = snaffle_rootcause::Change::of_run(
+                        effect,
+                        snaffle_event::Alteration::Outage,
+                    );
+                    let agent = observation.agent.clone();
+                    turn.state_mut()
+                        .edit(crate::state::HISTORY)
+                        .add_outage(crate::evidence::TimelineEntry { at, agent, change });
+                }
+            }
+            crate::files::track_output(turn.state_mut(), outcome);
+            crate::evidence::track_stop_check(turn, outcome);
+            if has_worked && !outcome.by_snaffle {
+                turn.state_mut().edit(crate::state::AGENT).stops_blocked_idle = 0;
+            }
         }
         _ => {}
     }
-}
-
-fn begin_task(state: &mut State, mentions: &[String]) {
-    crate::calls::end_task(state);
-    crate::files::track_mentions(state, mentions);
-    state.drop_unverified(|_| true);
-    state.edit(crate::state::HISTORY).stashed = false;
-    let agent = state.edit(crate::state::AGENT);
-    (agent.stops_blocked, agent.stops_blocked_idle) = (0, 0);
 }

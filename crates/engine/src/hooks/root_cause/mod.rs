@@ -69,7 +69,7 @@ fn set_aside(turn: &mut Turn) {
     };
     (incident.suspended, incident.set_aside) = (true, true);
     let Incident { worktree, ran_at, failure: Failure { class, .. }, .. } = incident.clone();
-    state.verify(&worktree, (ran_at, usize::MAX), |_| true);
+    crate::evidence::verify(turn, &worktree, crate::record::Moment::end_of(ran_at), |_| true);
     turn.note(Note::IncidentSetAside { class });
 }
 
@@ -135,9 +135,9 @@ fn investigates(outcome: &CallOutcome, failure: &Failure) -> bool {
 /// Closes the incidents whose check has now passed, or whose tool has now succeeded.
 fn close_mended(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
-    let runs = turn.state.runs().take(outcome.checks.len());
+    let runs = crate::evidence::runs(turn.state).take(outcome.checks.len());
     let passes =
-        runs.filter(|run| run.at.0 == outcome.started_at() && run.status == Status::Passed);
+        runs.filter(|run| run.at.call() == outcome.started_at() && run.status == Status::Passed);
     let passes: Vec<_> = passes.map(|run| run.into_owned()).collect();
     close(turn, |incident| {
         if incident.checks.iter().all(|check| check.kind == CheckKind::Snippet) {
@@ -230,7 +230,12 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
     let trace = trigger::trace(turn, &mut incident);
     trigger::note_outage(turn, &incident);
     if incident.set_aside {
-        turn.state_mut().verify(&incident.worktree, (incident.ran_at, usize::MAX), |_| true);
+        crate::evidence::verify(
+            turn,
+            &incident.worktree,
+            crate::record::Moment::end_of(incident.ran_at),
+            |_| true,
+        );
     } else if is_new {
         tell(turn, &trace, is_check);
         incident.counted =

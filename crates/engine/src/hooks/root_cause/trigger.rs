@@ -4,27 +4,28 @@ use snaffle_event::text::{distinct, one_line};
 use snaffle_event::{Check, CheckKind, Edit, EffectKind, FileKind, path};
 use snaffle_rootcause::{Candidate, Change, ChangeKind, Context, Scene, Trace, Trigger};
 
-use crate::state::{Incident, Recorded};
+use crate::evidence::TimelineEntry;
+use crate::state::Incident;
 use crate::{CallOutcome, State, Status, Turn};
 
 /// Traces the incident, and notes on it what the record shows of the agent's part.
 pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     let (state, root): (&State, _) = (turn.state, &turn.observation.root);
-    let history = state.get(crate::state::HISTORY);
-    let last_pass = state.last_pass(&incident.checks);
-    let since_pass = || history.changes_since(last_pass);
+    let history = crate::evidence::timeline(state);
+    let last_pass = crate::evidence::last_pass(state, &incident.checks);
+    let since_pass = || history.since(last_pass);
     // What was changed once the failure was there did not bring it about.
     let earlier: Vec<_> =
-        since_pass().filter(|recorded| recorded.at.0 < incident.opened_at).collect();
+        since_pass().filter(|recorded| recorded.at.call() < incident.opened_at).collect();
     let is_about_code = !incident.checks.is_empty() || !incident.failure.files.is_empty();
-    let outages = history
-        .outages
-        .iter()
-        .filter(|outage| Some(outage.at) > last_pass && outage.change.subject != incident.command);
+    let outages =
+        state.get(super::super::super::state::HISTORY).outages.iter().filter(|outage| {
+            Some(outage.at) > last_pass && outage.change.subject != incident.command
+        });
     let first_change =
-        earlier.iter().copied().chain(outages.clone()).map(|recorded| recorded.at.0).min();
+        earlier.iter().copied().chain(outages.clone()).map(|recorded| recorded.at.call()).min();
     let latest_green = first_change.and_then(|first| {
-        let runs = state.runs_since(first.saturating_sub(1));
+        let runs = crate::evidence::runs_since(state, first);
         runs.filter(|run| run.status == Status::Passed && run.check.kind == CheckKind::Test)
             .map(|run| run.at)
             .max()
@@ -54,17 +55,18 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     let trace = Trace::new(&scene, context, trigger);
 
     incident.predates |= trace.trigger == Trigger::BeforeAnyChange;
-    let is_edit =
-        |recorded: &Recorded| matches!(recorded.change.kind, ChangeKind::Edit | ChangeKind::Delete);
+    let is_edit = |recorded: &TimelineEntry| {
+        matches!(recorded.change.kind, ChangeKind::Edit | ChangeKind::Delete)
+    };
     let passed_as_it_is = last_pass.is_some_and(|pass| {
-        let mut runs = state.runs_since(pass.0.saturating_sub(1));
+        let mut runs = crate::evidence::runs_since(state, pass.call());
         runs.any(|run| run.at == pass && incident.checks.contains(&run.check))
     });
     incident.caused |= passed_as_it_is
         && !incident.predates
         && !earlier.is_empty()
         && earlier.iter().all(|recorded| is_edit(recorded));
-    incident.passed_at = last_pass.map_or(0, |(at, _)| at);
+    incident.passed_at = last_pass.map_or(0, |at| at.call());
     let own = since_pass().rfind(|recorded| {
         recorded.agent == incident.agent && recorded.change.kind == ChangeKind::Edit
     });
@@ -110,7 +112,11 @@ pub(super) fn note_outage(turn: &mut Turn, incident: &Incident) {
         if incident.command.is_empty() { one_line(symptom, 80) } else { incident.command.clone() };
     let change =
         Change { kind: ChangeKind::Outage, subject, edit: Edit { symbols, ..Edit::default() } };
-    let outage = Recorded { at: (turn.state.position(), 0), agent: incident.agent.clone(), change };
+    let outage = TimelineEntry {
+        at: crate::record::Moment::start_of(turn.state.position()),
+        agent: incident.agent.clone(),
+        change,
+    };
     turn.state_mut().edit(crate::state::HISTORY).add_outage(outage);
 }
 
@@ -118,7 +124,7 @@ pub(super) fn note_outage(turn: &mut Turn, incident: &Incident) {
 pub(super) fn end_outages(turn: &mut Turn, outcome: &CallOutcome) {
     let contacts =
         || outcome.call.effects.iter().filter(|effect| effect.kind == EffectKind::Network);
-    let is_over = |outage: &Recorded| {
+    let is_over = |outage: &TimelineEntry| {
         let mut hosts = contacts().filter_map(|effect| effect.host.as_ref());
         hosts.any(|host| outage.change.edit.symbols.contains(host))
             || outage.change.subject == outcome.call.summary()
