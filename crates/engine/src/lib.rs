@@ -9,7 +9,6 @@
 
 mod agents;
 mod calls;
-mod course;
 mod evidence;
 mod files;
 mod hook;
@@ -25,17 +24,18 @@ mod session;
 mod state;
 mod store;
 mod summary;
+mod task;
 mod turn;
 mod values;
 
 use std::sync::Arc;
 
-pub use course::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
 pub use hook::{Hook, HookManager, HookStage};
 pub use hooks::{MethodologyGate, RootCauseEngine, ToolGuard};
 pub use observe::{DueCheck, Surroundings, ToolReply};
 pub use record::*;
 pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};
+pub use task::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
 pub use turn::Turn;
 // OLD NAMES
 pub use session::POLICIES;
@@ -79,6 +79,11 @@ impl Engine {
         opening: Verdict,
     ) -> Judgement {
         pipeline::run(hooks, self.turn(observation, state, opening))
+    }
+
+    /// Why the order in `observation` cannot be carried out, if it cannot.
+    pub fn objection(&self, observation: &Observation, state: &State) -> Option<String> {
+        task::objection(state, observation, &self.policy)
     }
 
     /// What becomes of each rule on an observation that has just been decided.

@@ -67,9 +67,7 @@ fn track(turn: &mut Turn) {
         values::apply(turn.state_mut(), writes);
     }
 
-    plans::run(turn);
-    phases::run(turn);
-    goals::run(turn);
+    crate::task::track(turn);
     if matches!(turn.observation.hook_point(), Prompt | ModelCall | ToolCall | Stop | Error) {
         recovery::run(turn);
     }
@@ -94,7 +92,5 @@ fn commit(turn: &mut Turn) {
                 && turn.state.is_fix(effect)
         });
     calls::commit(turn, is_fix, waiting);
-    plans::settle(turn);
-    phases::settle(turn);
-    goals::settle(turn);
+    crate::task::commit(turn);
 }

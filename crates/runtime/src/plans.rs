@@ -110,7 +110,7 @@ impl Runtime {
     fn plan_record(&self, PlanFile { path, sender, .. }: &PlanFile) -> Result<PlanRecord, Error> {
         let mut store = self.store(&sender.session)?;
         let mut transaction = store.begin(Address::main(&sender.session))?;
-        let record = transaction.state().docket(path);
+        let record = transaction.state().plan_record(path);
         let _ = transaction.roll_back();
         Ok(record)
     }

@@ -1,11 +1,10 @@
 //! What each subject does with an event.
 
 pub(crate) mod approvals;
-pub(crate) mod goals;
+
 pub(crate) mod journal;
 pub(crate) mod outcomes;
-pub(crate) mod phases;
-pub(crate) mod plans;
+
 pub(crate) mod recovery;
 pub(crate) mod stop_arbiter;
 

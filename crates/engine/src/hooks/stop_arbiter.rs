@@ -14,7 +14,7 @@ pub(crate) fn run(turn: &mut Turn) {
         return;
     }
     let (state, agent) = (&turn.state, turn.state.get(crate::state::AGENT));
-    let goal = state.course().active_goal().filter(|_| turn.agent().is_none());
+    let goal = state.task_state().active_goal().filter(|_| turn.agent().is_none());
     let has_room = match goal {
         Some(goal) => goal.last_stop().is_none(),
         None => {
@@ -23,7 +23,7 @@ pub(crate) fn run(turn: &mut Turn) {
         }
     };
     // An agent whose calls are all denied can do nothing about an objection.
-    let can_act = state.paused().is_none() && !state.is_wrapping_up();
+    let can_act = state.paused().is_none() && !crate::task::is_wrapping_up(state);
     let is_continuation = goal.is_some();
     if has_room && can_act && turn.observation.stop_cap.is_none_or(|cap| agent.stops_blocked < cap)
     {
@@ -32,7 +32,7 @@ pub(crate) fn run(turn: &mut Turn) {
         agent.stops_blocked += 1;
         agent.stops_blocked_idle += 1;
         if is_continuation {
-            state.edit(crate::state::COURSE).goal.iter_mut().for_each(|goal| goal.continued += 1);
+            crate::task::count_continuation(state);
         }
         return;
     }

@@ -30,8 +30,9 @@ impl PlanFile {
         facts: &dyn Facts,
         secrets: &Secrets,
     ) -> Option<Self> {
-        let pinned =
-            || state.course().plan.as_ref().map(|plan| &*plan.file).filter(|file| !file.is_empty());
+        let pinned = || {
+            state.task_state().plan.as_ref().map(|plan| &*plan.file).filter(|file| !file.is_empty())
+        };
         let shelf = Shelf { state, facts, secrets };
         let found = |file: &str| Self {
             file: file.to_owned(),
@@ -92,13 +93,9 @@ impl PlanFile {
             }
             Observed::ToolResult(outcome) if outcome.took_effect() => {
                 let (_, file) = written()?;
-                Some(match &state.get(crate::state::PLAN_TEXTS).proposed {
-                    Some((at, text)) if *at == outcome.called_at && facts.stamp(file).is_none() => {
-                        Self {
-                            file: file.to_owned(),
-                            now: text.as_deref().map(summarise),
-                            ..Self::default()
-                        }
+                Some(match crate::task::proposed_text(state, outcome.called_at) {
+                    Some(text) if facts.stamp(file).is_none() => {
+                        Self { file: file.to_owned(), now: text.map(summarise), ..Self::default() }
                     }
                     _ => found(file),
                 })
@@ -122,15 +119,11 @@ struct Shelf<'a> {
 
 impl Shelf<'_> {
     fn text(&self, file: &str) -> Option<String> {
-        let written = self
-            .state
-            .get(crate::state::PLAN_TEXTS)
-            .written
-            .as_ref()
-            .filter(|(known, _)| known == file && self.facts.stamp(file).is_none());
+        let written = crate::task::written_text(self.state, file)
+            .filter(|_| self.facts.stamp(file).is_none());
         let read =
             || Some(self.secrets.redact(&self.facts.source(file)?, Scope::Likely).into_owned());
-        written.map(|(_, text)| text.clone()).or_else(read)
+        written.map(str::to_owned).or_else(read)
     }
 
     /// A plan that is gone reads like an empty file.

@@ -98,7 +98,7 @@ fn after_marker(message: &str, marker: &str) -> Option<String> {
 pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> {
     let mut audit = match &observation.what {
         Observed::Stop { text, .. }
-            if observation.agent.is_none() && state.course().active_goal().is_some() =>
+            if observation.agent.is_none() && state.task_state().active_goal().is_some() =>
         {
             let blocked =
                 after_marker(text, "GOAL BLOCKED").map(|reason| Statement::GoalBlocked { reason });
@@ -139,7 +139,7 @@ pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> 
         },
         _ => return None,
     };
-    if let Some(pinned) = state.course().plan.as_ref().filter(|_| audit.file.is_empty()) {
+    if let Some(pinned) = state.task_state().plan.as_ref().filter(|_| audit.file.is_empty()) {
         audit.file.clone_from(&pinned.file);
     }
     Some(Statement::Audit(Audit {

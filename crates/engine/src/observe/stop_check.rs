@@ -41,12 +41,11 @@ impl Engine {
             return Vec::new();
         }
         let is_stop = matches!(observation.what, Observed::Stop { waiting: false, .. });
-        let gates = match (&observation.statement, state.course().active_goal()) {
+        let gates = match (&observation.statement, state.task_state().active_goal()) {
             (Some(Statement::GoalComplete { .. }), Some(goal)) => {
                 crate::evidence::owed_gates(state, &goal.aim.checks, &self.policy)
             }
-            _ => state
-                .transition(observation, &self.policy)
+            _ => crate::task::transition(state, observation, &self.policy)
                 .map(|transition| transition.owed)
                 .unwrap_or_default(),
         };

@@ -4,7 +4,6 @@ use serde_json::Value;
 use snaffle_event::{Effect, EffectKind, Place, glob, path, tool_names};
 use snaffle_policy::{Filter, Policy, Profile, Situation};
 
-use crate::course::MAX_STALLED_CALLS;
 use crate::patterns::{host_matches, is_program, path_matches};
 use crate::{Observation, Observed, State, Statement};
 
@@ -46,26 +45,25 @@ fn holds(
             crate::values::has_any(state, &policy.methodologies[methodology].id)
         }
         Situation::Paused => state.paused().is_some(),
-        Situation::Scoped => state.scopes(policy).next().is_some(),
-        Situation::Moving => state.transition(observation, policy).is_some(),
-        Situation::Pursuing => state.course().active_goal().is_some(),
-        Situation::Stalling => state
-            .course()
-            .active_goal()
-            .is_some_and(|goal| goal.stalled_calls >= MAX_STALLED_CALLS / 2),
-        Situation::WrappingUp => state.is_wrapping_up(),
+        Situation::Scoped => crate::task::scopes(state, policy).next().is_some(),
+        Situation::Moving => crate::task::transition(state, observation, policy).is_some(),
+        Situation::Pursuing => state.task_state().active_goal().is_some(),
+        Situation::Stalling => {
+            state.task_state().active_goal().is_some_and(|goal| goal.is_stalling())
+        }
+        Situation::WrappingUp => crate::task::is_wrapping_up(state),
         Situation::Planned => {
             observation.plan.is_some()
                 || observation.hook_point() == snaffle_event::HookPoint::Plan
-                || state.course().plan.is_some()
+                || state.task_state().plan.is_some()
         }
         Situation::Rigorous => {
             policy.profile == Profile::Strict
-                || state.course().plan.is_some()
-                || state.course().active_goal().is_some()
+                || state.task_state().plan.is_some()
+                || state.task_state().active_goal().is_some()
         }
         Situation::Auditing => matches!(observation.statement, Some(Statement::Audit(_))),
-        Situation::Unbriefed => state.is_unbriefed(observation),
+        Situation::Unbriefed => crate::task::is_unbriefed(state, observation),
         Situation::Briefing => observation.briefing.is_some(),
         Situation::Recalling => {
             let latest = state.get(crate::state::INCIDENTS).gating(agent).next();
@@ -110,7 +108,7 @@ pub(crate) fn event_fits(
     key("except_tool", !filter.except_tool.iter().any(is_tool))?;
     key("role", filter.role.admits(is_role))?;
     key("except_role", !filter.except_role.iter().any(is_role))?;
-    key("phase", filter.phase.admits(|phase| state.is_in_phase(phase, observation)))?;
+    key("phase", filter.phase.admits(|phase| crate::task::is_in_phase(state, phase, observation)))?;
     key(
         "while",
         filter

@@ -16,6 +16,7 @@ use crate::script::{
     budget, register_fields,
 };
 use crate::session;
+use crate::task;
 
 const MAX_OPERATIONS: u64 = 200_000;
 /// The most of one value that a message shows.
@@ -25,12 +26,13 @@ const MAX_WHOLE_BYTES: usize = 8 << 10;
 const HANDLES: [&str; 4] = ["event", "effect", "session", "state"];
 
 /// The fields of `event` and of `session`, from each subject that gives some.
-pub(super) const EVENT_FIELDS: FieldGroups<View> = &[script::EVENT_FIELDS];
+pub(super) const EVENT_FIELDS: FieldGroups<View> = &[script::EVENT_FIELDS, task::EVENT_FIELDS];
 pub(super) const SESSION_FIELDS: FieldGroups<View> = &[
     session::SESSION_FIELDS,
     calls::SESSION_FIELDS,
     files::SESSION_FIELDS,
     evidence::SESSION_FIELDS,
+    task::SESSION_FIELDS,
     script::session::FIELDS,
 ];
 
@@ -81,6 +83,7 @@ pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     script::session::register(&mut engine);
     calls::register(&mut engine);
     evidence::register(&mut engine);
+    task::register(&mut engine);
     files::register(&mut engine);
     crate::values::register(&mut engine);
     engine

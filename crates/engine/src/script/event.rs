@@ -4,7 +4,7 @@ use rhai::{Dynamic, Map};
 
 use super::effect::Effect;
 use super::{Field, View, map, number, text, text_or_empty, texts};
-use super::{course, from_json, value};
+use super::{from_json, value};
 use crate::Observed;
 use crate::hooks::cause_fingerprint;
 
@@ -57,9 +57,6 @@ pub(crate) const EVENT_FIELDS: &[Field<View>] = &[
     }),
     ("diagnosis", diagnosis),
     ("briefing", |view| value(&view.observation.briefing)),
-    ("plan", |view| value(view.state.event_plan(&view.observation, &view.policy))),
-    ("transition", |view| value(view.state.transition(&view.observation, &view.policy))),
-    ("statement", |view| course::statement(view)),
     ("declared", |view| {
         text_or_empty(view.observation.call().and_then(|call| call.declared.as_ref()))
     }),

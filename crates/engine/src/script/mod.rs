@@ -4,7 +4,7 @@
 
 pub(crate) mod budget;
 mod compare;
-mod course;
+
 mod effect;
 mod event;
 

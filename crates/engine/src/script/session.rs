@@ -2,18 +2,12 @@
 
 use rhai::{Dynamic, Engine};
 
+use super::Session;
 use super::effect::Effect;
 use super::incident::Incident;
 use super::{Field, View, text_or_empty};
-use super::{Session, course, value};
-use crate::patterns::path_matches;
 
 pub(crate) const FIELDS: &[Field<View>] = &[
-    ("phase", |view| text_or_empty(view.state.phase(&view.observation))),
-    ("stage", |view| course::stage(view)),
-    ("goal", |view| course::goal(view)),
-    ("plan", |view| value(view.state.session_plan(&view.observation, &view.policy))),
-    ("changed_since_plan", course::changed_since_plan),
     ("paused", |view| text_or_empty(view.state.paused())),
     ("incident", |view| view.incidents().next().map_or(Dynamic::UNIT, Dynamic::from)),
     ("incidents", |view| view.incidents().collect()),
@@ -21,15 +15,6 @@ pub(crate) const FIELDS: &[Field<View>] = &[
 
 pub(crate) fn register(engine: &mut Engine) {
     engine
-        .register_fn("in_scope", |session: &mut Session, effect: Effect| {
-            let observation = &session.0.observation;
-            let fits = |pattern: &String| {
-                effect.path.as_deref().is_some_and(|file| {
-                    path_matches(pattern, file, observation.worktree_of(&effect), &observation.home)
-                })
-            };
-            session.0.state.scopes(&session.0.policy).all(|scope| scope.iter().any(fits))
-        })
         .register_fn("exists", |session: &mut Session, effect: Effect| {
             session.0.state.exists(&effect)
         })

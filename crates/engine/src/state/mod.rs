@@ -36,8 +36,6 @@ use serde::{Deserialize, Serialize};
 pub use watching::ALARM;
 pub(crate) use watching::Watching;
 
-use crate::TaskState;
-use crate::course::PlanTexts;
 use crate::store::{Key, Row};
 pub(crate) use crate::store::{State, push_bounded};
 use crate::{Observation, Observed};
@@ -51,8 +49,7 @@ pub(crate) const APPROVALS: Key<Approvals> = Key::shared(Row::Approvals);
 pub(crate) const FOLLOWING: Key<Following> = Key::shared(Row::Following);
 
 pub(crate) const WATCHING: Key<Watching> = Key::shared(Row::Watching);
-pub(crate) const COURSE: Key<TaskState> = Key::shared(Row::Course);
-pub(crate) const PLAN_TEXTS: Key<PlanTexts> = Key::shared(Row::PlanTexts);
+
 pub(crate) const AGENT: Key<Agent> = Key::per_agent(Row::Agent);
 
 /// What all of a session's agents share.
@@ -69,9 +66,6 @@ pub(crate) struct Session {
 pub(crate) struct Agent {
     pub(crate) awake: BTreeMap<String, Waking>,
 
-    /// The revision of the course that it has been told of.
-    #[serde(skip_serializing_if = "snaffle_event::is_default")]
-    pub(crate) briefed: u64,
     /// Stops blocked since the person's last prompt.
     pub(crate) stops_blocked: u32,
     /// Stops blocked since the last edit or check.

@@ -136,7 +136,7 @@ impl Backend for Local {
         if state.events() == 0 {
             return Err(Error::NoSession(session.to_owned()));
         }
-        Ok(state.course().clone())
+        Ok(state.task_state().clone())
     }
 
     fn probe(&self, runtime: &Runtime) -> Result<String, Error> {

@@ -42,7 +42,7 @@ impl Session {
             task: state.task().map(str::to_owned),
             trace: last.record.observation.trace.clone(),
             identity: last.record.observation.identity.clone(),
-            task_state: state.course().clone(),
+            task_state: state.task_state().clone(),
             paused: state.paused().map(str::to_owned),
             began: first.time,
             events: state.events(),

@@ -50,7 +50,7 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     let context = Context {
         command,
         task: state.latest_task().map(|task| one_line(task, 80)),
-        phase: state.course().stage.as_ref().map(|stage| stage.phase.clone()),
+        phase: state.task_state().stage.as_ref().map(|stage| stage.phase.clone()),
     };
     let trace = Trace::new(&scene, context, trigger);
 
