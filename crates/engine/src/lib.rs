@@ -13,6 +13,7 @@ mod evidence;
 mod files;
 mod hook;
 mod hooks;
+mod incidents;
 mod observe;
 mod patterns;
 mod pipeline;
@@ -31,7 +32,8 @@ mod values;
 use std::sync::Arc;
 
 pub use hook::{Hook, HookManager, HookStage};
-pub use hooks::{MethodologyGate, RootCauseEngine, ToolGuard};
+pub use hooks::{MethodologyGate, ToolGuard};
+pub use incidents::{Incident, RootCauseEngine};
 pub use observe::{DueCheck, Surroundings, ToolReply};
 pub use record::*;
 pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};

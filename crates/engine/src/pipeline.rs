@@ -5,6 +5,7 @@ use snaffle_event::{Decision, HookPoint};
 use crate::calls;
 use crate::hook::{HookManager, HookStage};
 use crate::hooks::*;
+use crate::incidents::{self, RootCauseEngine};
 use crate::record::Judgement;
 use crate::turn::Turn;
 use crate::values;
@@ -57,7 +58,6 @@ fn keep_given_verdict(turn: &mut Turn) {
 }
 
 fn track(turn: &mut Turn) {
-    use HookPoint::{Error, ModelCall, Prompt, Stop, ToolCall};
     journal::run(turn);
     summary::track(turn);
     session::track(turn);
@@ -68,9 +68,7 @@ fn track(turn: &mut Turn) {
     }
 
     crate::task::track(turn);
-    if matches!(turn.observation.hook_point(), Prompt | ModelCall | ToolCall | Stop | Error) {
-        recovery::run(turn);
-    }
+    incidents::advise(turn);
 }
 
 fn arbitrate(turn: &mut Turn) {
@@ -85,12 +83,7 @@ fn commit(turn: &mut Turn) {
     crate::agents::commit(turn);
     crate::evidence::commit(turn);
     let waiting = values::commit(turn);
-    let is_fix = turn.observation.hook_point() == HookPoint::ToolCall
-        && turn.observation.effects().iter().any(|effect| {
-            effect.changes_contents()
-                && turn.state.is_gated(turn.agent())
-                && turn.state.is_fix(effect)
-        });
+    let is_fix = incidents::holds_fix(turn.state, turn.observation);
     calls::commit(turn, is_fix, waiting);
     crate::task::commit(turn);
 }

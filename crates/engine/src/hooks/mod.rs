@@ -5,18 +5,16 @@ pub(crate) mod approvals;
 pub(crate) mod journal;
 pub(crate) mod outcomes;
 
-pub(crate) mod recovery;
 pub(crate) mod stop_arbiter;
 
 mod methodology_gate;
-mod root_cause;
+
 mod tool_guard;
 pub(crate) mod watchers;
 
 pub use methodology_gate::MethodologyGate;
 pub(crate) use methodology_gate::guide;
-pub use root_cause::RootCauseEngine;
-pub(crate) use root_cause::cause_fingerprint;
+
 pub use tool_guard::ToolGuard;
 
 use crate::{Hook, Turn};

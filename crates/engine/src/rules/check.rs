@@ -154,7 +154,7 @@ impl Checker<'_> {
                 "event" => names(EVENT_FIELDS),
                 "effect" => names(&[EFFECT_FIELDS]),
                 "session" => names(SESSION_FIELDS),
-                _ => names(&[script::incident::FIELDS]),
+                _ => names(&[crate::incidents::INCIDENT_FIELDS]),
             };
             if !known.contains(&field) {
                 let is_function = FUNCTIONS.iter().any(|(name, _)| name == field);

@@ -25,15 +25,12 @@ fn holds(
     methodology: usize,
 ) -> bool {
     let agent = observation.agent.as_deref();
+    let incident = || state.incidents(agent).next();
     let attempt = || crate::evidence::unchanged_attempt(state, observation.call()?);
     match situation {
-        Situation::Incident => state.is_gated(agent),
-        Situation::NoIncident => !state.is_gated(agent),
-        Situation::Unfixed => state
-            .get(crate::state::INCIDENTS)
-            .gating(agent)
-            .next()
-            .is_some_and(|incident| incident.fixes > 0),
+        Situation::Incident => incident().is_some(),
+        Situation::NoIncident => incident().is_none(),
+        Situation::Unfixed => incident().is_some_and(|incident| incident.failed_fixes() > 0),
         Situation::Retrying => attempt().is_some_and(|attempt| attempt.class.is_some()),
         Situation::Looping => {
             attempt().is_some_and(|attempt| attempt.class.is_none() && attempt.times >= LOOP_LENGTH)
@@ -65,12 +62,7 @@ fn holds(
         Situation::Auditing => matches!(observation.statement, Some(Statement::Audit(_))),
         Situation::Unbriefed => crate::task::is_unbriefed(state, observation),
         Situation::Briefing => observation.briefing.is_some(),
-        Situation::Recalling => {
-            let latest = state.get(crate::state::INCIDENTS).gating(agent).next();
-            latest.is_some_and(|incident| {
-                incident.opened_at == state.position() && incident.recalled.is_some()
-            })
-        }
+        Situation::Recalling => crate::incidents::is_recalling(state, agent),
         Situation::Crowded => policy
             .caps
             .children

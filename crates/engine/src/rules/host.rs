@@ -11,6 +11,7 @@ use super::check;
 use crate::calls;
 use crate::evidence;
 use crate::files;
+use crate::incidents;
 use crate::script::{
     self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, Session, View,
     budget, register_fields,
@@ -26,13 +27,15 @@ const MAX_WHOLE_BYTES: usize = 8 << 10;
 const HANDLES: [&str; 4] = ["event", "effect", "session", "state"];
 
 /// The fields of `event` and of `session`, from each subject that gives some.
-pub(super) const EVENT_FIELDS: FieldGroups<View> = &[script::EVENT_FIELDS, task::EVENT_FIELDS];
+pub(super) const EVENT_FIELDS: FieldGroups<View> =
+    &[script::EVENT_FIELDS, task::EVENT_FIELDS, incidents::EVENT_FIELDS];
 pub(super) const SESSION_FIELDS: FieldGroups<View> = &[
     session::SESSION_FIELDS,
     calls::SESSION_FIELDS,
     files::SESSION_FIELDS,
     evidence::SESSION_FIELDS,
     task::SESSION_FIELDS,
+    incidents::SESSION_FIELDS,
     script::session::FIELDS,
 ];
 
@@ -79,8 +82,8 @@ pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     script::register(&mut engine);
     register_fields::<Event, _>(&mut engine, "event", EVENT_FIELDS);
     register_fields::<Session, _>(&mut engine, "session", SESSION_FIELDS);
-    script::incident::register(&mut engine);
-    script::session::register(&mut engine);
+    incidents::register(&mut engine);
+
     calls::register(&mut engine);
     evidence::register(&mut engine);
     task::register(&mut engine);

@@ -3,10 +3,9 @@
 use rhai::{Dynamic, Map};
 
 use super::effect::Effect;
-use super::{Field, View, map, number, text, text_or_empty, texts};
+use super::{Field, View, number, text, text_or_empty, texts};
 use super::{from_json, value};
 use crate::Observed;
-use crate::hooks::cause_fingerprint;
 
 pub(crate) const EVENT_FIELDS: &[Field<View>] = &[
     ("type", |view| view.observation.hook_point().name().into()),
@@ -55,7 +54,6 @@ pub(crate) const EVENT_FIELDS: &[Field<View>] = &[
     ("secrets", |view| {
         texts(view.observation.outcome().iter().flat_map(|outcome| &outcome.secrets))
     }),
-    ("diagnosis", diagnosis),
     ("briefing", |view| value(&view.observation.briefing)),
     ("declared", |view| {
         text_or_empty(view.observation.call().and_then(|call| call.declared.as_ref()))
@@ -82,27 +80,3 @@ pub(crate) const EVENT_FIELDS: &[Field<View>] = &[
         }
     }),
 ];
-
-fn diagnosis(view: &View) -> Dynamic {
-    let View { observation, state, .. } = view;
-    let Some(diagnosis) = observation.diagnosis() else { return Dynamic::UNIT };
-    let cause = cause_fingerprint(&diagnosis.cause);
-    // Saying it twice within one round is harmless. Saying it again after its fix has failed is not.
-    let mut incidents = state.get(crate::state::INCIDENTS).gating(view.agent());
-    let repeated =
-        incidents.any(|incident| !incident.round.diagnosed && incident.causes.contains(&cause));
-    let fields = [
-        ("cause", text(&diagnosis.cause)),
-        ("evidence", texts(&diagnosis.evidence)),
-        (
-            "unread",
-            texts(diagnosis.evidence.iter().filter(|item| {
-                !crate::calls::has_finished(state, item)
-                    && !crate::files::has_read(state, item, &observation.cwd)
-            })),
-        ),
-        ("repeated", repeated.into()),
-        ("unrelated", diagnosis.unrelated.into()),
-    ];
-    map(fields)
-}

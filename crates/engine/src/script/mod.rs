@@ -8,7 +8,6 @@ mod compare;
 mod effect;
 mod event;
 
-pub(crate) mod incident;
 pub(crate) mod session;
 
 mod text;

@@ -4,10 +4,6 @@ mod approvals;
 
 mod following;
 
-mod incident;
-
-mod queries;
-
 mod watching;
 
 use std::collections::BTreeMap;
@@ -16,20 +12,6 @@ pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub(crate) use approvals::{Approvals, Granted, Request};
 
 pub(crate) use following::{Followed, Following};
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct History {
-    pub(crate) outages: Vec<crate::evidence::TimelineEntry>,
-}
-
-impl History {
-    pub(crate) fn add_outage(&mut self, outage: crate::evidence::TimelineEntry) {
-        self.outages.retain(|known| known.change.subject != outage.change.subject);
-        push_bounded(&mut self.outages, outage, 4);
-    }
-}
-
-pub(crate) use incident::{Incident, Incidents, Lesson};
 
 use serde::{Deserialize, Serialize};
 
@@ -41,8 +23,6 @@ pub(crate) use crate::store::{State, push_bounded};
 use crate::{Observation, Observed};
 
 pub(crate) const SESSION: Key<Session> = Key::shared(Row::Session);
-pub(crate) const HISTORY: Key<History> = Key::shared(Row::History);
-pub(crate) const INCIDENTS: Key<Incidents> = Key::shared(Row::Incidents);
 
 pub(crate) const APPROVALS: Key<Approvals> = Key::shared(Row::Approvals);
 
@@ -70,9 +50,6 @@ pub(crate) struct Agent {
     pub(crate) stops_blocked: u32,
     /// Stops blocked since the last edit or check.
     pub(crate) stops_blocked_idle: u32,
-    /// `error` events since the model last answered, by class.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) errors: BTreeMap<String, u32>,
 }
 
 /// Why a methodology is awake.

@@ -11,7 +11,7 @@ named_enum! {
     pub(crate) enum Row {
         Session = "session",
         Agent = "agent",
-        History = "history",
+
 
         Activity = "activity",
         Approvals = "approvals",
@@ -19,12 +19,14 @@ named_enum! {
  Briefing = "briefing",
         Calls = "calls",
         Doubts = "doubts",
+ Errors = "errors",
  Evidence = "evidence",
  Following = "following",
         General = "general",
         Identity = "identity",
  Incidents = "incidents",
         Member = "member",
+ Outages = "outages",
  Outlines = "outlines",
         Paths = "paths",
  PlanTexts = "plan_texts",

@@ -10,9 +10,9 @@ use super::Row;
 /// Each old row, with the rows that were cut from it.
 const SPLIT_ROWS: &[(&str, &[Row])] = &[
     ("session", &[Row::General, Row::Doubts, Row::Identity, Row::Paths]),
-    ("agent", &[Row::Member, Row::Told, Row::Searches, Row::Briefed]),
+    ("agent", &[Row::Member, Row::Told, Row::Searches, Row::Briefed, Row::Errors]),
     ("course", &[Row::Task]),
-    ("history", &[Row::Timeline]),
+    ("history", &[Row::Timeline, Row::Outages]),
 ];
 
 /// The rows that the old ones among `stored` stand for.

@@ -3,22 +3,14 @@
 //! A call changes nothing here until its result arrives, because it may be refused or cancelled.
 
 use super::Turn;
-use crate::{Observed, State};
+use crate::Observed;
 
 pub(crate) fn run(turn: &mut Turn) {
     let is_new = crate::agents::track(turn);
     let observation = turn.observation();
     let state = turn.state_mut();
-    if is_new
-        && let Some((child, parent)) = observation.agent.as_ref().zip(observation.parent.as_ref())
-    {
-        let parent = crate::agents::known_as(state, parent);
-        if state.is_gated(parent) {
-            state
-                .edit(crate::state::INCIDENTS)
-                .gating_mut(parent)
-                .for_each(|incident| incident.pass_to(child));
-        }
+    if is_new {
+        crate::incidents::pass_to_child(state, observation);
     }
     match &observation.what {
         Observed::Prompt { mentions, by_person: true, .. } => {
@@ -39,23 +31,12 @@ pub(crate) fn run(turn: &mut Turn) {
                     observation,
                     outcome,
                     (at, effect),
-                    State::is_named_by_failure,
+                    crate::incidents::is_named_by_failure,
                 );
                 has_worked |= crate::evidence::track_change(turn, outcome, (at, effect), was_own);
                 if effect.check.is_some() {
                     let status = statuses.next().copied().unwrap_or_default();
                     has_worked |= crate::evidence::track_check(turn, outcome, (at, effect), status);
-                } else if effect.alters == Some(snaffle_event::Alteration::Outage)
-                    && outcome.has_happened(effect)
-                {
-                    let change = snaffle_rootcause::Change::of_run(
-                        effect,
-                        snaffle_event::Alteration::Outage,
-                    );
-                    let agent = observation.agent.clone();
-                    turn.state_mut()
-                        .edit(crate::state::HISTORY)
-                        .add_outage(crate::evidence::TimelineEntry { at, agent, change });
                 }
             }
             crate::files::track_output(turn.state_mut(), outcome);

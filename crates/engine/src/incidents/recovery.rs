@@ -1,37 +1,48 @@
 //! Advises the program that runs an agent on errors from its model or provider.
 
-use snaffle_data::Regex;
-use snaffle_event::{Recovery, Remedy};
+use std::collections::BTreeMap;
 
-use super::Turn;
-use crate::Observed;
+use serde::{Deserialize, Serialize};
+use snaffle_data::Regex;
+use snaffle_event::{HookPoint, Recovery, Remedy};
+
+use crate::record::Observed;
+use crate::store::{Key, Row};
+use crate::turn::Turn;
+
+const ERRORS: Key<Errors> = Key::per_agent(Row::Errors);
 
 const MAX_WAIT_SECONDS: u32 = 3600;
 
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Errors {
+    /// `error` events since the model last answered, by class.
+    errors: BTreeMap<String, u32>,
+}
+
 /// Each class lists its remedies in order, and the last resort is always the person.
-pub(crate) fn run(turn: &mut Turn) {
+pub(crate) fn advise(turn: &mut Turn) {
+    use HookPoint::{ModelCall, Prompt, Stop, ToolCall};
     let Observed::Error { message, failure } = &turn.observation().what else {
         // The model has answered, or the person has stepped in.
-        if !turn.state.get(crate::state::AGENT).errors.is_empty() {
-            turn.state_mut().edit(crate::state::AGENT).errors.clear();
+        let is_over = matches!(turn.observation.hook_point(), Prompt | ModelCall | ToolCall | Stop);
+        if is_over && !turn.state.get(ERRORS).errors.is_empty() {
+            turn.state_mut().edit(ERRORS).errors.clear();
         }
         return;
     };
-    let pattern = turn.policy.patterns.get(&failure.class);
+    let pattern = turn.policy().patterns.get(&failure.class);
     let Some(pattern) = pattern.filter(|pattern| !pattern.recovery.is_empty()) else { return };
-    let count =
-        turn.state_mut().edit(crate::state::AGENT).errors.entry(pattern.id.clone()).or_default();
+    let count = turn.state_mut().edit(ERRORS).errors.entry(pattern.id.clone()).or_default();
     let action = pattern.recovery.get(*count as usize).copied().unwrap_or(Remedy::HandBack);
     *count += 1;
     let attempt = *count;
     let wait =
         || stated_wait(message).unwrap_or(2_u32.saturating_pow(attempt)).clamp(1, MAX_WAIT_SECONDS);
-    turn.judgement.verdict.recovery = Some(Recovery {
-        class: pattern.id.clone(),
-        action,
-        attempt,
-        wait_seconds: (action == Remedy::BackOff).then(wait),
-    });
+    let wait_seconds = (action == Remedy::BackOff).then(wait);
+    turn.judgement.verdict.recovery =
+        Some(Recovery { class: pattern.id.clone(), action, attempt, wait_seconds });
 }
 
 /// The seconds that the provider itself asks for.

@@ -1,16 +1,14 @@
 //! Opens an incident at each failure, traces it, and follows what the agent does about it.
 
-mod lessons;
-mod trigger;
-
-pub(crate) use lessons::cause_fingerprint;
 use snaffle_event::text::{counted, one_line};
 use snaffle_event::{CheckKind, Decision, Effect, EffectKind, Output};
 use snaffle_rootcause::{Detail, Failure, Trace, UNCLASSIFIED};
 
-use super::{Hook, Turn};
-use crate::state::Incident;
-use crate::{CallOutcome, EventRef, Note, Observed, Status};
+use super::{INCIDENTS, Incident, add, gating_mut, lessons, outages, take_repeated, trace};
+use crate::hook::Hook;
+use crate::record::{CallOutcome, EventRef, Moment, Note, Observed, Status};
+use crate::turn::Turn;
+use crate::{calls, evidence};
 
 /// Traces failures through five levels, and keeps the facts that the root-cause gate's rules judge.
 #[derive(Debug, Clone, Copy)]
@@ -25,22 +23,25 @@ impl Hook for RootCauseEngine {
         match &turn.observation().what {
             Observed::Prompt { by_person: true, .. } => {
                 turn.state_mut()
-                    .edit(crate::state::INCIDENTS)
-                    .0
+                    .edit(INCIDENTS)
                     .iter_mut()
                     .for_each(|incident| incident.suspended = true);
             }
             Observed::Error { failure, .. } => {
-                fail(turn, Incident { failure: (**failure).clone(), ..Incident::default() })
+                fail(turn, Incident { failure: (**failure).clone(), ..Incident::default() });
             }
+            // The model has answered, so its own errors are over.
             Observed::ModelCall { .. } => close(turn, |incident| incident.tool.is_empty()),
-            Observed::ToolResult(outcome) if outcome.without_changes => compare(turn, outcome),
             Observed::ToolResult(outcome) => {
-                trigger::end_outages(turn, outcome);
-                if !turn.state.get(crate::state::INCIDENTS).0.is_empty() {
-                    follow(turn, outcome);
+                outages::track_stopped(turn, outcome);
+                if outcome.without_changes {
+                    return compare(turn, outcome);
+                }
+                outages::track_reached(turn, outcome);
+                if !turn.state.get(INCIDENTS).is_empty() {
+                    credit(turn, outcome);
                     close_mended(turn, outcome);
-                    move_on(turn, outcome);
+                    suspend_ad_hoc(turn, outcome);
                 }
                 if let Some(incident) = incident_of(turn, outcome) {
                     fail(turn, incident);
@@ -63,36 +64,39 @@ impl Hook for RootCauseEngine {
 /// The agent's latest incident stops gating, and the run that showed it counts as evidence for the changes before it.
 fn set_aside(turn: &mut Turn) {
     let agent = turn.agent();
-    let state = turn.state_mut();
-    let Some(incident) = state.edit(crate::state::INCIDENTS).gating_mut(agent).next() else {
-        return;
-    };
-    (incident.suspended, incident.set_aside) = (true, true);
-    let Incident { worktree, ran_at, failure: Failure { class, .. }, .. } = incident.clone();
-    crate::evidence::verify(turn, &worktree, crate::record::Moment::end_of(ran_at), |_| true);
-    turn.note(Note::IncidentSetAside { class });
+    let Some(incident) = gating_mut(turn.state_mut(), agent).next() else { return };
+    incident.suspended = true;
+    incident.set_aside = true;
+    let incident = incident.clone();
+    count_as_pass(turn, &incident);
+    turn.note(Note::IncidentSetAside { class: incident.failure.class });
+}
+
+fn count_as_pass(turn: &mut Turn, incident: &Incident) {
+    evidence::verify(turn, &incident.worktree, Moment::end_of(incident.ran_at), |_| true);
 }
 
 /// A run without the agent's changes shows whether they brought a failure about. It opens and closes nothing.
 fn compare(turn: &mut Turn, outcome: &CallOutcome) {
-    let (agent, before) = (turn.agent(), incident_of(turn, outcome).filter(Incident::gates));
-    let passed = || {
-        outcome.call.checks().zip(&outcome.checks).filter(|(_, ended)| **ended == Status::Passed)
-    };
-    let incidents = turn.state_mut().edit(crate::state::INCIDENTS);
-    for incident in incidents.gating_mut(agent) {
-        let caused = passed().any(|((_, _, check), _)| incident.checks.contains(check));
-        incident.caused |= caused;
-        incident.round.investigated |= caused;
+    let agent = turn.agent();
+    for incident in gating_mut(turn.state_mut(), agent) {
+        let mut results = outcome.check_results();
+        if results
+            .any(|(_, check, status)| status == Status::Passed && incident.checks.contains(check))
+        {
+            incident.caused = true;
+            incident.round.investigated = true;
+        }
     }
-    let Some(before) = before else { return };
-    match incidents.0.iter_mut().rfind(|known| before.repeats(known)) {
+    let Some(before) = incident_of(turn, outcome).filter(Incident::gates) else { return };
+    let state = turn.state_mut();
+    match state.edit(INCIDENTS).iter_mut().rfind(|known| before.repeats(known)) {
         Some(known) => {
-            (known.predates, known.caused, known.round.investigated) = (true, false, true)
+            known.predates = true;
+            known.caused = false;
+            known.round.investigated = true;
         }
-        None => {
-            turn.state_mut().add_incident(Incident { predates: true, suspended: true, ..before })
-        }
+        None => add(state, Incident { predates: true, suspended: true, ..before }),
     }
     turn.add_context(
         "Snaffle: this failure is there without your changes. If it is not your task, set it aside: \
@@ -101,17 +105,17 @@ fn compare(turn: &mut Turn, outcome: &CallOutcome) {
 }
 
 /// Credits the call's looks and fixes to the agent's open incidents.
-fn follow(turn: &mut Turn, outcome: &CallOutcome) {
+fn credit(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
-    if !outcome.took_effect() || !turn.state.is_gated(agent) {
+    if !outcome.took_effect() || turn.state.incidents(agent).next().is_none() {
         return;
     }
-    let pending = crate::calls::pending_at(turn.state, outcome.called_at);
-    let (fixed, admitted) = pending
-        .map_or((false, false), |pending| (pending.is_fix, pending.decision != Decision::Deny));
-    for incident in turn.state_mut().edit(crate::state::INCIDENTS).gating_mut(agent) {
-        incident.round.fixed |= fixed;
-        incident.round.admitted |= fixed && admitted;
+    let fix = calls::pending_at(turn.state, outcome.called_at).filter(|pending| pending.is_fix);
+    let is_fix = fix.is_some();
+    let was_admitted = fix.is_some_and(|fix| fix.decision != Decision::Deny);
+    for incident in gating_mut(turn.state_mut(), agent) {
+        incident.round.fixed |= is_fix;
+        incident.round.admitted |= was_admitted;
         incident.round.investigated |= investigates(outcome, &incident.failure);
     }
 }
@@ -135,7 +139,7 @@ fn investigates(outcome: &CallOutcome, failure: &Failure) -> bool {
 /// Closes the incidents whose check has now passed, or whose tool has now succeeded.
 fn close_mended(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
-    let runs = crate::evidence::runs(turn.state).take(outcome.checks.len());
+    let runs = evidence::runs(turn.state).take(outcome.checks.len());
     let passes =
         runs.filter(|run| run.at.call() == outcome.started_at() && run.status == Status::Passed);
     let passes: Vec<_> = passes.map(|run| run.into_owned()).collect();
@@ -153,30 +157,28 @@ fn close_mended(turn: &mut Turn, outcome: &CallOutcome) {
 }
 
 fn close(turn: &mut Turn, is_over: impl Fn(&Incident) -> bool) {
-    if turn.state.get(crate::state::INCIDENTS).0.iter().any(&is_over) {
-        let incidents = &mut turn.state_mut().edit(crate::state::INCIDENTS).0;
-        for incident in incidents.extract_if(.., |incident| is_over(incident)).collect::<Vec<_>>() {
-            lessons::store(turn, &incident, true);
-            let fixes = incident.fixes + u32::from(incident.round.fixed);
-            turn.judgement.notes.extend(
-                incident.counted.map(|(opened, class)| Note::IncidentClosed {
-                    class,
-                    opened,
-                    fixes,
-                }),
-            );
+    if !turn.state.get(INCIDENTS).iter().any(&is_over) {
+        return;
+    }
+    let over: Vec<_> =
+        turn.state_mut().edit(INCIDENTS).extract_if(.., |incident| is_over(incident)).collect();
+    for incident in over {
+        lessons::store(turn, &incident, true);
+        let fixes = incident.fixes + u32::from(incident.round.fixed);
+        if let Some((opened, class)) = incident.counted {
+            turn.note(Note::IncidentClosed { class, opened, fixes });
         }
     }
 }
 
 /// An ad hoc run is rarely repeated to the letter, so it stops gating once the agent has gone on to another.
-fn move_on(turn: &mut Turn, outcome: &CallOutcome) {
+fn suspend_ad_hoc(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
-    let mut ran = outcome.call.checks().zip(&outcome.checks);
-    if ran.any(|((_, _, check), status)| {
-        matches!(check.kind, CheckKind::Test | CheckKind::Run) && *status != Status::Unknown
-    }) {
-        for incident in turn.state_mut().edit(crate::state::INCIDENTS).gating_mut(agent) {
+    let has_gone_on = outcome.check_results().any(|(_, check, status)| {
+        matches!(check.kind, CheckKind::Test | CheckKind::Run) && status != Status::Unknown
+    });
+    if has_gone_on {
+        for incident in gating_mut(turn.state_mut(), agent) {
             incident.suspended = incident.checks.iter().all(|check| check.kind >= CheckKind::Run);
         }
     }
@@ -184,22 +186,18 @@ fn move_on(turn: &mut Turn, outcome: &CallOutcome) {
 
 fn incident_of(turn: &Turn, outcome: &CallOutcome) -> Option<Incident> {
     let failure = outcome.failure.clone()?;
-    let failed =
-        outcome.call.checks().zip(&outcome.checks).filter(|(_, status)| **status == Status::Failed);
     // A snippet that fails on its own line is a slip of the agent's, and says nothing about the project.
-    let failed: Vec<_> = failed
-        .map(|(check, _)| check)
-        .filter(|(_, _, check)| check.kind != CheckKind::Snippet || failure.location.is_some())
-        .collect();
+    let failed = outcome.check_results().filter(|(_, check, status)| {
+        *status == Status::Failed
+            && (check.kind != CheckKind::Snippet || failure.location.is_some())
+    });
+    let failed: Vec<_> = failed.collect();
+    let worktree = failed.first().map_or("", |(effect, ..)| turn.observation.worktree_of(effect));
     Some(Incident {
         tool: outcome.call.tool.clone(),
         command: one_line(outcome.call.summary(), 80),
-        checks: failed.iter().map(|(_, _, check)| (*check).clone()).collect(),
-        worktree: failed
-            .first()
-            .map(|(_, effect, _)| turn.observation.worktree_of(effect))
-            .unwrap_or_default()
-            .to_owned(),
+        checks: failed.iter().map(|(_, check, _)| (*check).clone()).collect(),
+        worktree: worktree.to_owned(),
         failure,
         agent: turn.observation.agent.clone(),
         ran_at: outcome.started_at(),
@@ -210,47 +208,40 @@ fn incident_of(turn: &Turn, outcome: &CallOutcome) -> Option<Incident> {
 /// Records a failure as a new incident or as the return of an earlier one, and gives the agent its trace.
 fn fail(turn: &mut Turn, mut incident: Incident) {
     incident.agent = turn.observation.agent.clone();
-    (incident.opened_at, incident.failed_at) = (turn.state.position(), turn.state.position());
+    incident.opened_at = turn.state.position();
+    incident.failed_at = incident.opened_at;
     let is_check = incident.gates();
-    let earlier = turn.state_mut().take_repeated(&incident);
-    let incidents = turn.state_mut().edit(crate::state::INCIDENTS);
+    let earlier = take_repeated(turn.state_mut(), &incident);
     // The same check failing in a new way is progress, and the old count does not carry over.
-    let is_overtaken = |known: &&mut Incident| {
-        is_check && known.agent == incident.agent && known.checks == incident.checks
-    };
-    incidents.0.iter_mut().filter(is_overtaken).for_each(|known| known.suspended = true);
+    for known in turn.state_mut().edit(INCIDENTS) {
+        known.suspended |=
+            is_check && known.agent == incident.agent && known.checks == incident.checks;
+    }
 
-    // One that was seen only without the changes has had no trace yet.
-    let is_new = earlier.as_ref().is_none_or(|earlier| earlier.opened_at == 0);
+    let is_new = !earlier.as_ref().is_some_and(Incident::was_traced);
     match earlier {
         Some(earlier) => incident.resume(earlier),
         None if is_check => incident.recalled = lessons::recall(turn, &incident),
         None => {}
     }
-    let trace = trigger::trace(turn, &mut incident);
-    trigger::note_outage(turn, &incident);
+    let trace = trace::trace(turn, &mut incident);
+    outages::track_failure(turn, &incident);
     if incident.set_aside {
-        crate::evidence::verify(
-            turn,
-            &incident.worktree,
-            crate::record::Moment::end_of(incident.ran_at),
-            |_| true,
-        );
+        count_as_pass(turn, &incident);
     } else if is_new {
         tell(turn, &trace, is_check);
         incident.counted =
             Some((EventRef::of(turn.observation(), turn.state.position()), trace.class.clone()));
         turn.note(Note::IncidentOpened { trace: trace.into(), gates: is_check });
     } else if is_check {
-        let tried = Some(incident.fixes.into()).filter(|&fixes| fixes > 0);
-        let tried =
-            tried.map(|fixes| format!(", after {}", counted(fixes, "fix"))).unwrap_or_default();
-        turn.add_context(&format!(
-            "Snaffle: the same failure as before{tried}: {}",
-            trace.render(Detail::Line)
-        ));
+        let tried = match incident.fixes {
+            0 => String::new(),
+            fixes => format!(", after {}", counted(fixes.into(), "fix")),
+        };
+        let line = trace.render(Detail::Line);
+        turn.add_context(&format!("Snaffle: the same failure as before{tried}: {line}"));
     }
-    turn.state_mut().add_incident(incident);
+    add(turn.state_mut(), incident);
 }
 
 /// A class's defences are given once, and a failed tool call gets less than a failed check.
