@@ -8,6 +8,7 @@
 //! Rust supplies facts here and knows no rule's id: every judgement is a rule in the policy.
 
 mod agents;
+mod approvals;
 mod calls;
 mod evidence;
 mod files;
@@ -40,11 +41,12 @@ pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};
 pub use task::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
 pub use turn::Turn;
 // OLD NAMES
+pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub use session::POLICIES;
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
 pub use snaffle_secrets as secrets;
-pub use state::{ALARM, Answer, REQUEST_LIFE, end_wait, refusal};
+pub use state::ALARM;
 pub use store::{KeyValueStore, State, Writes};
 pub use summary::SessionSummary;
 

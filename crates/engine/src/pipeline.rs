@@ -72,7 +72,7 @@ fn track(turn: &mut Turn) {
 }
 
 fn arbitrate(turn: &mut Turn) {
-    approvals::run(turn);
+    crate::approvals::arbitrate(turn);
     if turn.observation.hook_point() == HookPoint::Stop {
         stop_arbiter::run(turn);
     }

@@ -1,7 +1,5 @@
 //! What each subject does with an event.
 
-pub(crate) mod approvals;
-
 pub(crate) mod journal;
 pub(crate) mod outcomes;
 

@@ -2,6 +2,7 @@
 
 mod briefing;
 mod call;
+mod cause;
 mod code;
 mod found;
 mod outcome;

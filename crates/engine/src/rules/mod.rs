@@ -233,7 +233,7 @@ fn try_on(
         effect.map(|at| observation.effects()[at].target()).filter(|target| !target.is_empty());
     let target = target.or_else(|| observation.call().map(|call| call.tool.clone()));
     if rule.level == Level::Ask
-        && view.state.get(crate::state::APPROVALS).covers(&rule.id, target.as_deref(), observation)
+        && crate::approvals::is_granted(&view.state, &rule.id, target.as_deref(), observation.time)
     {
         return Err(Miss::Approved);
     }
