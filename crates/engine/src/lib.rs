@@ -24,11 +24,13 @@ mod schema;
 mod script;
 mod session;
 mod state;
+mod stops;
 mod store;
 mod summary;
 mod task;
 mod turn;
 mod values;
+mod watches;
 
 use std::sync::Arc;
 
@@ -46,9 +48,9 @@ pub use session::POLICIES;
 use snaffle_event::{HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
 pub use snaffle_secrets as secrets;
-pub use state::ALARM;
 pub use store::{KeyValueStore, State, Writes};
 pub use summary::SessionSummary;
+pub use watches::ALARM;
 
 /// A policy, ready to judge events.
 pub struct Engine {

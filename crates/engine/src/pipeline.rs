@@ -73,10 +73,8 @@ fn track(turn: &mut Turn) {
 
 fn arbitrate(turn: &mut Turn) {
     crate::approvals::arbitrate(turn);
-    if turn.observation.hook_point() == HookPoint::Stop {
-        stop_arbiter::run(turn);
-    }
-    watchers::run(turn);
+    crate::stops::arbitrate(turn);
+    crate::watches::arbitrate(turn);
 }
 
 fn commit(turn: &mut Turn) {

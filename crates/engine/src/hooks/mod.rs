@@ -3,12 +3,9 @@
 pub(crate) mod journal;
 pub(crate) mod outcomes;
 
-pub(crate) mod stop_arbiter;
-
 mod methodology_gate;
 
 mod tool_guard;
-pub(crate) mod watchers;
 
 pub use methodology_gate::MethodologyGate;
 pub(crate) use methodology_gate::guide;

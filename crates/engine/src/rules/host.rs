@@ -36,7 +36,7 @@ pub(super) const SESSION_FIELDS: FieldGroups<View> = &[
     evidence::SESSION_FIELDS,
     task::SESSION_FIELDS,
     incidents::SESSION_FIELDS,
-    script::session::FIELDS,
+    crate::watches::SESSION_FIELDS,
 ];
 
 /// Built on first use, from only the packages that rules need: the whole library takes four times as long.

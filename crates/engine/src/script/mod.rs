@@ -8,8 +8,6 @@ mod compare;
 mod effect;
 mod event;
 
-pub(crate) mod session;
-
 mod text;
 mod value_writes;
 

@@ -9,7 +9,7 @@ use super::slot::Slot;
 named_enum! {
     /// The stored name of each row.
     pub(crate) enum Row {
-        Session = "session",
+
         Agent = "agent",
 
 
@@ -29,9 +29,11 @@ named_enum! {
  Outages = "outages",
  Outlines = "outlines",
         Paths = "paths",
+ Pause = "pause",
  PlanTexts = "plan_texts",
         Scripts = "scripts",
         Searches = "searches",
+ Stops = "stops",
  Summary = "summary",
         Task = "task",
  Timeline = "timeline",

@@ -9,8 +9,8 @@ use super::Row;
 
 /// Each old row, with the rows that were cut from it.
 const SPLIT_ROWS: &[(&str, &[Row])] = &[
-    ("session", &[Row::General, Row::Doubts, Row::Identity, Row::Paths]),
-    ("agent", &[Row::Member, Row::Told, Row::Searches, Row::Briefed, Row::Errors]),
+    ("session", &[Row::General, Row::Doubts, Row::Identity, Row::Paths, Row::Pause]),
+    ("agent", &[Row::Member, Row::Told, Row::Searches, Row::Briefed, Row::Errors, Row::Stops]),
     ("course", &[Row::Task]),
     ("history", &[Row::Timeline, Row::Outages]),
 ];

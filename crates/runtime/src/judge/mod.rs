@@ -119,7 +119,7 @@ impl Judge {
         }
         // No agent is running in a replayed session, so no watch may fall due in it later.
         if self.recorded.is_some() && !policy.watches.is_empty() {
-            state.set_alarm(None);
+            Arc::make_mut(state).set_alarm(None);
         }
         let id = record_id(&observation.session, position);
         let parent = cause.map(|position| record_id(&observation.session, position));

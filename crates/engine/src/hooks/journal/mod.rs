@@ -16,8 +16,7 @@ pub(crate) fn run(turn: &mut Turn) {
         Observed::Prompt { mentions, by_person: true, .. } => {
             crate::calls::end_task(state);
             crate::files::track_mentions(state, mentions);
-            let agent = state.edit(crate::state::AGENT);
-            (agent.stops_blocked, agent.stops_blocked_idle) = (0, 0);
+            crate::stops::end_task(state);
             crate::evidence::end_task(turn);
         }
         Observed::ToolResult(outcome) => {
@@ -42,7 +41,7 @@ pub(crate) fn run(turn: &mut Turn) {
             crate::files::track_output(turn.state_mut(), outcome);
             crate::evidence::track_stop_check(turn, outcome);
             if has_worked && !outcome.by_snaffle {
-                turn.state_mut().edit(crate::state::AGENT).stops_blocked_idle = 0;
+                crate::stops::track_work(turn.state_mut());
             }
         }
         _ => {}
