@@ -16,6 +16,7 @@ mod hook;
 mod hooks;
 mod incidents;
 mod observe;
+mod outcomes;
 mod patterns;
 mod pipeline;
 mod record;

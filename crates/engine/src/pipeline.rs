@@ -44,7 +44,7 @@ pub(crate) fn run(hooks: &HookManager, mut turn: Turn) -> Judgement {
 
     commit(turn);
     hooks.settle(turn);
-    outcomes::settle(turn);
+    crate::outcomes::commit(turn);
     summary::commit(turn);
     keep_given_verdict(turn);
     std::mem::take(&mut turn.judgement)

@@ -1,7 +1,6 @@
 //! What each subject does with an event.
 
 pub(crate) mod journal;
-pub(crate) mod outcomes;
 
 mod methodology_gate;
 

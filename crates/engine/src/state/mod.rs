@@ -1,17 +1,10 @@
 //! The state of each subject.
 
-mod following;
-
 use std::collections::BTreeMap;
-
-pub(crate) use following::{Followed, Following};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use crate::store::push_bounded;
 use crate::store::{Key, Row};
-
-pub(crate) const FOLLOWING: Key<Following> = Key::shared(Row::Following);
 
 pub(crate) const AGENT: Key<Agent> = Key::per_agent(Row::Agent);
 
