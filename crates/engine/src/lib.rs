@@ -13,7 +13,7 @@ mod calls;
 mod evidence;
 mod files;
 mod hook;
-mod hooks;
+
 mod incidents;
 mod observe;
 mod outcomes;
@@ -24,7 +24,7 @@ mod rules;
 mod schema;
 mod script;
 mod session;
-mod state;
+
 mod stops;
 mod store;
 mod summary;
@@ -36,14 +36,18 @@ mod watches;
 use std::sync::Arc;
 
 pub use hook::{Hook, HookManager, HookStage};
-pub use hooks::{MethodologyGate, ToolGuard};
+
 pub use incidents::{Incident, RootCauseEngine};
 pub use observe::{DueCheck, Surroundings, ToolReply};
-pub use record::*;
-pub use rules::{Miss, RuleTrial, SCRIPT_FAILED, is_excepted};
+pub use record::{
+    Aim, Audit, Briefing, Call, CallOutcome, Cleaning, Diagnosis, Directive, Ending, EventRef,
+    FindingOutcome, GoalStatus, Grant, Instructions, Judgement, Note, Observation, Observed, Order,
+    PlanFile, Position, Record, Review, Skill, Statement, Status,
+};
+pub use rules::{MethodologyGate, Miss, RuleTrial, SCRIPT_FAILED, ToolGuard, is_excepted};
 pub use task::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
 pub use turn::Turn;
-// OLD NAMES
+
 pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub use session::POLICIES;
 use snaffle_event::{HookPoint, Verdict};
@@ -75,7 +79,7 @@ impl Engine {
         &self.policy
     }
 
-    /// Runs the hooks for one observation, and moves the session's state on.
+    /// Takes one observation through the pipeline, and moves the session's state on.
     ///
     /// `opening` holds what the caller already has to say, such as a denial because a policy file is broken.
     pub fn decide(
@@ -85,7 +89,9 @@ impl Engine {
         state: &mut Arc<State>,
         opening: Verdict,
     ) -> Judgement {
-        pipeline::run(hooks, self.turn(observation, state, opening))
+        let mut turn = self.turn(observation, state, opening);
+        pipeline::run(hooks, &mut turn);
+        turn.judgement
     }
 
     /// Why the order in `observation` cannot be carried out, if it cannot.

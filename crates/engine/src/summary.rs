@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snaffle_event::Decision;
 
-use crate::record::{Note, Position};
+use crate::record::{Note, Observed, Position};
 use crate::store::{Key, Row, State, push_bounded};
 use crate::turn::Turn;
 
@@ -43,6 +43,9 @@ pub(crate) fn track(turn: &mut Turn) {
 }
 
 pub(crate) fn commit(turn: &mut Turn) {
+    if matches!(turn.observation.what, Observed::Review(_)) {
+        return;
+    }
     if turn.observation.new_findings(turn.verdict()).next().is_some() {
         let position = turn.state.position();
         let decision = turn.verdict().decision;

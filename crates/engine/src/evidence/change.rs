@@ -83,12 +83,12 @@ impl Change {
         Self { traits: vec![ChangeTrait::Alteration], ..Self::default() }
     }
 
-    /// The change that `effect` has made, if any. `was_own` is whether the agent had made its file.
+    /// The change that `effect` has made, if any.
     pub(super) fn of(
         turn: &Turn,
         outcome: &CallOutcome,
         (at, effect): (Moment, &Effect),
-        was_own: bool,
+        deletes_own: bool,
     ) -> Option<Self> {
         if !outcome.took_effect() || outcome.by_snaffle {
             return None;
@@ -101,7 +101,7 @@ impl Change {
         }
         let file = effect.path.as_deref().unwrap_or_default();
         let deletes_nothing = effect.kind == EffectKind::Delete
-            && (was_own || effect.speculative || effect.exists == Some(false));
+            && (deletes_own || effect.speculative || effect.exists == Some(false));
         let traits = [
             (ChangeTrait::Broad, effect.recursive || file.is_empty() || path::has_wildcard(file)),
             (ChangeTrait::Cosmetic, effect.edit.nature == EditNature::Cosmetic),

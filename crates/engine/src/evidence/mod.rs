@@ -109,12 +109,12 @@ pub(crate) fn end_task(turn: &mut Turn) {
 
 /// Takes in what one effect changed. Says whether that was work on the task.
 ///
-/// `was_own` is whether the agent had made the effect's file, before this effect.
+/// `deletes_own` says that it deletes a file that the agent had made, which the files no longer show.
 pub(crate) fn track_change(
     turn: &mut Turn,
     outcome: &CallOutcome,
     (at, effect): (Moment, &Effect),
-    was_own: bool,
+    deletes_own: bool,
 ) -> bool {
     if let Some(undone) = change::undone_path(outcome, effect) {
         rewrite(turn, |change| {
@@ -123,14 +123,14 @@ pub(crate) fn track_change(
             }
         });
     }
-    if let Some(change) = Change::of(turn, outcome, (at, effect), was_own) {
+    if let Some(change) = Change::of(turn, outcome, (at, effect), deletes_own) {
         let standing = standing_requirements(turn.policy(), &turn.observation().home);
         if standing.iter().any(|requirement| requirement.is_called_for_by(&change)) {
             let (log, overflow) = turn.state_mut().edit_with_overflow(LOG, OLDER_CHANGES);
             log.changes.push_or_replace(overflow, change, Change::is_like);
         }
     }
-    timeline::track(turn, outcome, (at, effect), was_own)
+    timeline::track(turn, outcome, (at, effect), deletes_own)
 }
 
 /// Takes in the run of a check. Says whether it was a run of the agent's work.

@@ -106,7 +106,7 @@ pub(super) fn track(
     turn: &mut Turn,
     outcome: &CallOutcome,
     (at, effect): (Moment, &Effect),
-    was_own: bool,
+    deletes_own: bool,
 ) -> bool {
     let agent = turn.observation.agent.clone();
     let state = turn.state_mut();
@@ -125,7 +125,7 @@ pub(super) fn track(
         return false;
     }
     let Some(change) = Change::of_write(effect) else { return false };
-    if effect.kind == EffectKind::Delete && (was_own || effect.exists == Some(false)) {
+    if effect.kind == EffectKind::Delete && (deletes_own || effect.exists == Some(false)) {
         state.edit(TIMELINE).changes.retain(|entry| entry.change.subject != change.subject);
         return false;
     }

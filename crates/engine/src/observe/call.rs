@@ -6,8 +6,10 @@ use snaffle_event::text::fingerprint;
 use snaffle_event::{Check, CheckKind, EffectKind, path};
 
 use super::{code, redaction};
+use crate::Engine;
+use crate::record::Call;
 use crate::record::plain;
-use crate::{Call, Engine, State};
+use crate::store::State;
 
 /// The most effects of one call that are placed within their file.
 const MAX_PLACED: usize = 32;

@@ -7,7 +7,8 @@ use snaffle_event::{EditNature, Effect, EffectKind, FileKind, Output, Place, Wri
 use snaffle_rootcause::{Chain, Change, ChangeKind, Failure, Outline, chains};
 
 use super::Surroundings;
-use crate::{Call, State};
+use crate::record::Call;
+use crate::store::State;
 use snaffle_secrets::{Scope, Secrets};
 
 const MAX_DEFINITIONS: usize = 4;

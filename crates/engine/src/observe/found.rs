@@ -6,7 +6,7 @@ use snaffle_event::text::distinct;
 use snaffle_event::{EffectKind, FileKind, Output, path};
 
 use super::{Surroundings, split_line};
-use crate::Call;
+use crate::record::Call;
 
 /// A listing only adds to what is known to exist, so the rest of a long one stays unknown.
 const MAX_LISTED: usize = 256;

@@ -21,8 +21,10 @@ use snaffle_event::{Event, EventBody, FileKind, Origin, Source, path};
 use snaffle_policy::Policy;
 use snaffle_rootcause::{Location, Reading};
 
+use crate::Engine;
 use crate::record::Briefing;
-use crate::{Diagnosis, Engine, Observation, Observed, State};
+use crate::record::{Diagnosis, Observation, Observed};
+use crate::store::State;
 use snaffle_secrets::Scope;
 
 /// The most of a prompt, plan or final message that is kept.

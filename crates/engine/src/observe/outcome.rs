@@ -7,7 +7,8 @@ use snaffle_rootcause::{Failure, OutputSignals, Reading};
 
 use super::{Surroundings, ToolReply, code, found, redaction, status};
 use crate::calls::Pending;
-use crate::{Call, CallOutcome, State, Status};
+use crate::record::{Call, CallOutcome, Status};
+use crate::store::State;
 
 const MAX_OUTPUT_BYTES: usize = 4 << 10;
 

@@ -5,7 +5,9 @@ use snaffle_effects::Facts;
 use snaffle_event::{Effect, EffectKind, Place, Trait, WriteMode, path};
 use snaffle_plan::{Format, MAX_PLAN_BYTES, Plan, Summary};
 
-use crate::{Engine, Observation, Observed, PlanFile, State};
+use crate::Engine;
+use crate::record::{Observation, Observed, PlanFile};
+use crate::store::State;
 use snaffle_secrets::{Scope, Secrets};
 
 /// The most of a plan's text that is kept where the disk cannot be asked.

@@ -9,8 +9,9 @@ use snaffle_policy::Policy;
 use snaffle_secrets::{Redactor, Scope, mask_file, variables_in};
 
 use super::Surroundings;
+use crate::Engine;
 use crate::patterns::{is_program, path_matches};
-use crate::{Call, CallOutcome, Engine, Observed};
+use crate::record::{Call, CallOutcome, Observed};
 
 impl Engine {
     /// Removes the secrets from what a person says: an order, an answer or a mark.

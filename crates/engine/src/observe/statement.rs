@@ -8,7 +8,8 @@ use snaffle_event::text::one_line;
 use snaffle_event::{Effect, EffectKind, path};
 
 use super::plain;
-use crate::{Audit, Diagnosis, Observation, Observed, State, Statement};
+use crate::record::{Audit, Diagnosis, Observation, Observed, Statement};
+use crate::store::State;
 
 const MAX_TEXT_BYTES: usize = 600;
 const MAX_REMAINING: usize = 32;

@@ -6,7 +6,7 @@ use snaffle_event::{Alteration, Check, CheckKind, Effect, EffectKind, Exit, Outp
 use snaffle_rootcause::OutputSignals;
 
 use super::ToolReply;
-use crate::{Call, Status};
+use crate::record::{Call, Status};
 
 pub(super) fn of_call(reply: &ToolReply, call: &Call) -> Status {
     let last = call.effects.iter().rfind(|effect| effect.kind == EffectKind::Exec);

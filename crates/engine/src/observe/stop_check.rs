@@ -8,8 +8,10 @@ use serde_json::json;
 use snaffle_effects::{Analyzer, InputError};
 
 use super::{Surroundings, ToolReply, call, outcome};
+use crate::Engine;
 use crate::calls::Pending;
-use crate::{Call, CallOutcome, Engine, Observation, Observed, State, Statement};
+use crate::record::{Call, CallOutcome, Observation, Observed, Statement};
+use crate::store::State;
 
 /// A check that the engine wants run before it decides a stop.
 #[derive(Debug, Clone)]

@@ -8,6 +8,7 @@ use snaffle_event::{
 use snaffle_rootcause::Failure;
 
 use super::{Briefing, Call, CallOutcome, Directive, EventRef, PlanFile, Statement};
+use crate::patterns::path_matches;
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -282,6 +283,11 @@ impl Observation {
             Some(in_home) => path::resolve(&self.home, in_home),
             None => path::resolve(self.worktree_of(effect), file),
         }
+    }
+
+    /// Whether `file` fits a glob that a policy gives, taken from the top of the effect's worktree.
+    pub(crate) fn path_matches(&self, glob: &str, file: &str, effect: &Effect) -> bool {
+        path_matches(glob, file, self.worktree_of(effect), &self.home)
     }
 
     /// The index of the `exec` that brings about the effect at `index`, or `index` if there is none.

@@ -12,7 +12,8 @@ use snaffle_event::{
 use snaffle_policy::{Profile, ScriptError, milliseconds};
 
 use super::host::{EVENT_FIELDS, RHAI, SESSION_FIELDS, compile, located};
-use crate::Status;
+use crate::incidents::INCIDENT_FIELDS;
+use crate::record::Status;
 use crate::script::{self, EFFECT_FIELDS, names, no_such_field};
 
 /// Functions that Rhai evaluates itself.
@@ -46,8 +47,8 @@ type Checked = Result<(), (String, Position)>;
 /// Checks a script that runs at `hooks`, or with none given, at any.
 pub(crate) fn check(source: &str, hooks: &[HookPoint]) -> Result<(), ScriptError> {
     let ast = compile(source)?;
-    let (mut own, mut variables): (Vec<_>, _) =
-        (ast.iter_functions().map(|function| function.name.to_owned()).collect(), Vec::new());
+    let mut own: Vec<_> = ast.iter_functions().map(|function| function.name.to_owned()).collect();
+    let mut variables = Vec::new();
     ast.walk(&mut |path| {
         if let Some(ASTNode::Stmt(Stmt::Var(variable, ..))) = path.last() {
             variables.push((variable.0.name.to_string(), object_of(&variable.1)));
@@ -139,12 +140,13 @@ impl Checker<'_> {
     ) -> Result<Option<(&'static str, &'e str)>, (String, Position)> {
         let is_rooted =
             matches!(expression, Expr::Dot(dot, ..) if matches!(dot.lhs, Expr::Variable(..)));
-        let mut links = links(expression).into_iter().filter(|_| is_rooted);
-        let Some((variable, _)) = links.next() else { return Ok(None) };
+        let mut links = links(expression).into_iter();
+        let (true, Some((variable, _))) = (is_rooted, links.next()) else { return Ok(None) };
         let mut declared =
             self.variables.iter().filter(|(name, _)| name == variable).map(|(_, object)| *object);
         let mut object = match declared.next() {
-            Some(first) => first.filter(|_| declared.all(|other| other == first)),
+            Some(first) if declared.all(|other| other == first) => first,
+            Some(_) => None,
             None => ["event", "effect", "session"].into_iter().find(|known| *known == variable),
         };
         let mut last = None;
@@ -154,7 +156,7 @@ impl Checker<'_> {
                 "event" => names(EVENT_FIELDS),
                 "effect" => names(&[EFFECT_FIELDS]),
                 "session" => names(SESSION_FIELDS),
-                _ => names(&[crate::incidents::INCIDENT_FIELDS]),
+                _ => names(&[INCIDENT_FIELDS]),
             };
             if !known.contains(&field) {
                 let is_function = FUNCTIONS.iter().any(|(name, _)| name == field);
@@ -174,7 +176,7 @@ impl Checker<'_> {
                 _ => None,
             };
         }
-        Ok(last.filter(|_| is_plain(expression)))
+        Ok(if is_plain(expression) { last } else { None })
     }
 
     fn is_available(&self, field: &str) -> Result<(), String> {
@@ -193,7 +195,8 @@ impl Checker<'_> {
     }
 
     fn call(&self, call: &FnCallExpr, receivers: usize, at: Position) -> Checked {
-        let (name, arguments) = (call.name.as_str(), &call.args[..]);
+        let name = call.name.as_str();
+        let arguments = &call.args[..];
         match (name, arguments) {
             ("==" | "!=", [left, right]) => {
                 return self.compare(left, right).and_then(|()| self.compare(right, left));

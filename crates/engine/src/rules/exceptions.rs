@@ -4,8 +4,8 @@ use rhai::Dynamic;
 use snaffle_event::{EffectKind, path};
 use snaffle_policy::{Exception, Rule};
 
-use crate::Observation;
 use crate::patterns::path_matches;
+use crate::record::Observation;
 
 /// Whether the effect at `index` is excepted. A rule about the whole call is excepted only if all that the call does is.
 pub fn is_excepted(
@@ -13,8 +13,9 @@ pub fn is_excepted(
     observation: &Observation,
     index: Option<usize>,
 ) -> bool {
-    let Some(call) = observation.call().filter(|_| !exceptions.is_empty()) else {
-        return false;
+    let call = match observation.call() {
+        Some(call) if !exceptions.is_empty() => call,
+        _ => return false,
     };
     let covers = |index: Option<usize>| {
         exceptions.iter().any(|exception| fits(exception, &call.tool, observation, index))
@@ -33,20 +34,10 @@ fn fits(
 ) -> bool {
     let effect = index.map(|at| &observation.effects()[at]);
     let is_path = |pattern: &String| {
+        let Some(effect) = effect else { return false };
         // An `exec`'s own path is only its working directory.
-        let file = effect.and_then(|effect| {
-            Some((
-                effect,
-                if effect.kind == EffectKind::Exec {
-                    effect.script.as_ref()
-                } else {
-                    effect.path.as_ref()
-                }?,
-            ))
-        });
-        file.is_some_and(|(effect, file)| {
-            path_matches(pattern, file, observation.worktree_of(effect), &observation.home)
-        })
+        let file = if effect.kind == EffectKind::Exec { &effect.script } else { &effect.path };
+        file.iter().any(|file| observation.path_matches(pattern, file, effect))
     };
     let is_run = |pattern: &String| {
         let run = index
@@ -90,7 +81,9 @@ pub(super) fn sift(rule: &Rule, observation: &Observation, mut found: Dynamic) -
         .iter()
         .filter(|exception| exception.command.is_empty() && exception.tool.is_empty());
     let patterns: Vec<_> = by_path.flat_map(|exception| exception.path.iter()).collect();
-    if let Some(mut items) = found.as_array_mut().ok().filter(|_| !patterns.is_empty()) {
+    if let Ok(mut items) = found.as_array_mut()
+        && !patterns.is_empty()
+    {
         let Observation { root, home, .. } = observation;
         items.retain(|item| {
             let file = path::resolve(root, &item.to_string());

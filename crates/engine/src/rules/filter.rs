@@ -2,82 +2,22 @@
 
 use serde_json::Value;
 use snaffle_event::{Effect, EffectKind, Place, glob, path, tool_names};
-use snaffle_policy::{Filter, Policy, Profile, Situation};
+use snaffle_policy::{Filter, Policy, Situation};
 
-use crate::patterns::{host_matches, is_program, path_matches};
-use crate::{Observation, Observed, State, Statement};
-
-/// How often a call must have given the same result to count as a loop.
-const LOOP_LENGTH: u32 = 4;
+use super::situation::holds;
+use crate::patterns::{host_matches, is_program};
+use crate::record::{Observation, Observed};
+use crate::store::State;
+use crate::task;
 
 /// `Err` names the key that rules the event or effect out.
-pub(crate) type Fit = Result<(), &'static str>;
+pub(super) type Fit = Result<(), &'static str>;
 
 fn key(name: &'static str, fits: bool) -> Fit {
     if fits { Ok(()) } else { Err(name) }
 }
 
-fn holds(
-    situation: Situation,
-    observation: &Observation,
-    state: &State,
-    policy: &Policy,
-    methodology: usize,
-) -> bool {
-    let agent = observation.agent.as_deref();
-    let incident = || state.incidents(agent).next();
-    let attempt = || crate::evidence::unchanged_attempt(state, observation.call()?);
-    match situation {
-        Situation::Incident => incident().is_some(),
-        Situation::NoIncident => incident().is_none(),
-        Situation::Unfixed => incident().is_some_and(|incident| incident.failed_fixes() > 0),
-        Situation::Retrying => attempt().is_some_and(|attempt| attempt.class.is_some()),
-        Situation::Looping => {
-            attempt().is_some_and(|attempt| attempt.class.is_none() && attempt.times >= LOOP_LENGTH)
-        }
-        Situation::LowBudget => {
-            crate::calls::is_low_on_budget(state, &policy.budget, observation.time)
-        }
-        Situation::Remembering => {
-            crate::values::has_any(state, &policy.methodologies[methodology].id)
-        }
-        Situation::Paused => state.paused().is_some(),
-        Situation::Scoped => crate::task::scopes(state, policy).next().is_some(),
-        Situation::Moving => crate::task::transition(state, observation, policy).is_some(),
-        Situation::Pursuing => state.task_state().active_goal().is_some(),
-        Situation::Stalling => {
-            state.task_state().active_goal().is_some_and(|goal| goal.is_stalling())
-        }
-        Situation::WrappingUp => crate::task::is_wrapping_up(state),
-        Situation::Planned => {
-            observation.plan.is_some()
-                || observation.hook_point() == snaffle_event::HookPoint::Plan
-                || state.task_state().plan.is_some()
-        }
-        Situation::Rigorous => {
-            policy.profile == Profile::Strict
-                || state.task_state().plan.is_some()
-                || state.task_state().active_goal().is_some()
-        }
-        Situation::Auditing => matches!(observation.statement, Some(Statement::Audit(_))),
-        Situation::Unbriefed => crate::task::is_unbriefed(state, observation),
-        Situation::Briefing => observation.briefing.is_some(),
-        Situation::Recalling => crate::incidents::is_recalling(state, agent),
-        Situation::Crowded => policy
-            .caps
-            .children
-            .is_some_and(|cap| crate::agents::is_crowded(state, observation, cap)),
-        Situation::Oversized => observation
-            .outcome()
-            .is_some_and(|outcome| policy.caps.exceeded_by(outcome.output_size).is_some()),
-        Situation::InDoubt => crate::calls::has_doubts(state),
-        Situation::CheckFailed => {
-            !crate::evidence::failed_checks(state, observation, policy).is_empty()
-        }
-    }
-}
-
-pub(crate) fn event_fits(
+pub(super) fn event_fits(
     filter: &Filter,
     observation: &Observation,
     role: Option<&str>,
@@ -100,29 +40,16 @@ pub(crate) fn event_fits(
     key("except_tool", !filter.except_tool.iter().any(is_tool))?;
     key("role", filter.role.admits(is_role))?;
     key("except_role", !filter.except_role.iter().any(is_role))?;
-    key("phase", filter.phase.admits(|phase| crate::task::is_in_phase(state, phase, observation)))?;
-    key(
-        "while",
-        filter
-            .situation
-            .iter()
-            .all(|situation| holds(*situation, observation, state, policy, methodology)),
-    )?;
+    key("phase", filter.phase.admits(|phase| task::is_in_phase(state, phase, observation)))?;
+    let is_so = |situation: &Situation| holds(*situation, observation, state, policy, methodology);
+    key("while", filter.situation.iter().all(is_so))?;
     let outcome = observation.outcome();
-    let failed = outcome.is_some_and(|outcome| outcome.failure.is_some());
-    key("failed", filter.failed.is_none_or(|wanted| wanted == failed))?;
-    key(
-        "secrets",
-        filter.secrets.is_none_or(|wanted| {
-            wanted == outcome.is_some_and(|outcome| !outcome.secrets.is_empty())
-        }),
-    )?;
-    key(
-        "output_over",
-        filter
-            .output_over
-            .is_none_or(|size| outcome.is_some_and(|outcome| outcome.output_size > size)),
-    )?;
+    let has_failed = outcome.is_some_and(|outcome| outcome.failure.is_some());
+    let has_secrets = outcome.is_some_and(|outcome| !outcome.secrets.is_empty());
+    let is_over = |size| outcome.is_some_and(|outcome| outcome.output_size > size);
+    key("failed", filter.failed.is_none_or(|wanted| wanted == has_failed))?;
+    key("secrets", filter.secrets.is_none_or(|wanted| wanted == has_secrets))?;
+    key("output_over", filter.output_over.is_none_or(is_over))?;
     let has_text = |text: &String| match &observation.what {
         Observed::ToolCall(call) => holds_text(&call.input, text),
         Observed::Custom { name, payload } => name.contains(text) || holds_text(payload, text),
@@ -145,22 +72,21 @@ fn holds_text(value: &Value, text: &str) -> bool {
 }
 
 /// The keys in the order in which [`effect_fits`] tries them.
-pub(crate) const EFFECT_KEYS: [&str; 14] = [
+pub(super) const EFFECT_KEYS: [&str; 14] = [
     "effect", "except_program", "program", "is", "not", "flag", "except_flag", "place", "file",
     "mode", "host", "except_host", "path", "except_path",
 ];
 
-pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observation) -> Fit {
+pub(super) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observation) -> Fit {
     let has_flag = |flag: &String| effect.flags.contains(flag);
     let is_host =
         |pattern: &String| effect.host.as_deref().is_some_and(|host| host_matches(pattern, host));
+    let matches = |pattern: &String, file: &String| observation.path_matches(pattern, file, effect);
     // An `exec`'s path is only its working directory, which a rule means only if it says `exec`.
-    let own =
-        effect.path.iter().filter(|_| effect.kind != EffectKind::Exec || !filter.effect.is_empty());
-    let is_path = |pattern: &String| {
-        let (root, home) = (observation.worktree_of(effect), &observation.home);
-        own.clone().chain(&effect.script).any(|file| path_matches(pattern, file, root, home))
-    };
+    let means_path = effect.kind != EffectKind::Exec || !filter.effect.is_empty();
+    let own = if means_path { effect.path.as_ref() } else { None };
+    let is_path =
+        |pattern: &String| own.into_iter().chain(&effect.script).any(|file| matches(pattern, file));
     key("effect", filter.effect.admits(|kind| *kind == effect.kind))?;
     key("except_program", !filter.except_program.iter().any(|name| is_program(name, effect)))?;
     key("program", filter.program.admits(|name| is_program(name, effect)))?;
@@ -174,8 +100,7 @@ pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observ
     key("host", filter.host.admits(is_host))?;
     key("except_host", !filter.except_host.iter().any(is_host))?;
     let is_covered = |file: &String| {
-        let (root, home) = (observation.worktree_of(effect), &observation.home);
-        let fits = |pattern: &String| path_matches(pattern, file, root, home);
+        let fits = |pattern| matches(pattern, file);
         filter.path.iter().any(fits) && !filter.except_path.iter().any(fits)
     };
     if effect.matches.iter().flatten().any(is_covered) {
@@ -183,16 +108,19 @@ pub(crate) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observ
     }
     key(
         "path",
-        filter.path.admits(|pattern| is_path(pattern) || takes_along(effect, pattern, observation)),
+        filter
+            .path
+            .admits(|pattern| is_path(pattern) || reaches_unnamed(effect, pattern, observation)),
     )?;
     key("except_path", !filter.except_path.iter().any(is_path))
 }
 
 /// Whether the effect reaches what `pattern` names without naming it: through a wildcard that the
 /// disk has not expanded, or by deleting or sending a folder above it.
-fn takes_along(effect: &Effect, pattern: &str, observation: &Observation) -> bool {
-    let Some(target) = effect.path.as_deref().filter(|_| effect.kind != EffectKind::Exec) else {
-        return false;
+fn reaches_unnamed(effect: &Effect, pattern: &str, observation: &Observation) -> bool {
+    let target = match &effect.path {
+        Some(target) if effect.kind != EffectKind::Exec => target,
+        _ => return false,
     };
     let sends_folder = effect.sent && effect.recursive && effect.place == Place::Outside;
     let is_anchored = pattern.starts_with(['~', '/']);

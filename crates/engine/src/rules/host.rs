@@ -8,16 +8,11 @@ use snaffle_event::text::{clip, one_line};
 use snaffle_policy::{Part, ScriptError, Template};
 
 use super::check;
-use crate::calls;
-use crate::evidence;
-use crate::files;
-use crate::incidents;
 use crate::script::{
     self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, Session, View,
     budget, register_fields,
 };
-use crate::session;
-use crate::task;
+use crate::{calls, evidence, files, incidents, session, task, values, watches};
 
 const MAX_OPERATIONS: u64 = 200_000;
 /// The most of one value that a message shows.
@@ -36,7 +31,7 @@ pub(super) const SESSION_FIELDS: FieldGroups<View> = &[
     evidence::SESSION_FIELDS,
     task::SESSION_FIELDS,
     incidents::SESSION_FIELDS,
-    crate::watches::SESSION_FIELDS,
+    watches::SESSION_FIELDS,
 ];
 
 /// Built on first use, from only the packages that rules need: the whole library takes four times as long.
@@ -83,12 +78,11 @@ pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     register_fields::<Event, _>(&mut engine, "event", EVENT_FIELDS);
     register_fields::<Session, _>(&mut engine, "session", SESSION_FIELDS);
     incidents::register(&mut engine);
-
     calls::register(&mut engine);
     evidence::register(&mut engine);
     task::register(&mut engine);
     files::register(&mut engine);
-    crate::values::register(&mut engine);
+    values::register(&mut engine);
     engine
 });
 
@@ -114,13 +108,8 @@ pub(super) fn located(message: String, position: rhai::Position) -> ScriptError 
 
 impl ScriptCache {
     /// Runs a condition. It holds unless it gives `false`, nothing, or something empty, and its value is returned.
-    pub(crate) fn test(
-        &self,
-        source: &str,
-        view: &View,
-        effect: Option<usize>,
-    ) -> Result<Option<Dynamic>, String> {
-        let value = self.evaluate(source, view, effect, &Dynamic::UNIT)?;
+    pub(super) fn test(&self, source: &str, view: &View) -> Result<Option<Dynamic>, String> {
+        let value = self.evaluate(source, view, &Dynamic::UNIT)?;
         let holds = if let Ok(flag) = value.as_bool() {
             flag
         } else if let Ok(text) = value.as_immutable_string_ref() {
@@ -136,13 +125,8 @@ impl ScriptCache {
     }
 
     /// Runs a script for what it does to `state`.
-    pub(super) fn run(
-        &self,
-        source: &str,
-        view: &View,
-        effect: Option<usize>,
-    ) -> Result<(), String> {
-        self.evaluate(source, view, effect, &Dynamic::UNIT).map(drop)
+    pub(super) fn run(&self, source: &str, view: &View) -> Result<(), String> {
+        self.evaluate(source, view, &Dynamic::UNIT).map(drop)
     }
 
     /// Fills a message's holes. They may get an agent's text, so unless they are wanted `whole`, each is one short line.
@@ -150,14 +134,13 @@ impl ScriptCache {
         &self,
         template: &Template,
         view: &View,
-        effect: Option<usize>,
         found: &Dynamic,
         whole: bool,
     ) -> Result<String, String> {
         let fill = |part: &Part| match part {
             Part::Text(text) => Ok(text.clone()),
             Part::Expression(source) => {
-                let shown = show(&self.evaluate(source, view, effect, found)?);
+                let shown = show(&self.evaluate(source, view, found)?);
                 Ok(if whole {
                     clip(&shown, MAX_WHOLE_BYTES).into_owned()
                 } else {
@@ -168,23 +151,15 @@ impl ScriptCache {
         template.0.iter().map(fill).collect()
     }
 
-    fn evaluate(
-        &self,
-        source: &str,
-        view: &View,
-        effect: Option<usize>,
-        found: &Dynamic,
-    ) -> Result<Dynamic, String> {
+    fn evaluate(&self, source: &str, view: &View, found: &Dynamic) -> Result<Dynamic, String> {
         let script =
             self.get_or_compile(source, |source| compile(source).map_err(|error| error.message))?;
         let mut scope = Scope::new();
         scope.push("event", Event(view.clone()));
-        scope.push_dynamic(
-            "effect",
-            effect.map_or(Dynamic::UNIT, |index| Dynamic::from(Effect::new(view, index))),
-        );
-        scope.push("session", Session(View { effect, ..view.clone() }));
-        scope.push("state", crate::values::StateHandle::of_session(view));
+        let effect = view.effect.map(|index| Dynamic::from(Effect::new(view, index)));
+        scope.push_dynamic("effect", effect.unwrap_or_default());
+        scope.push("session", Session(view.clone()));
+        scope.push("state", values::StateHandle::of_session(view));
         scope.push_dynamic("found", found.clone());
 
         let author = view.policy.methodologies[view.methodology].author;

@@ -14,7 +14,7 @@ use rhai::{
 use snaffle_policy::Author;
 
 use super::{MAX_ITEMS, MAX_STRING_BYTES};
-use crate::Observation;
+use crate::record::Observation;
 
 const TRUSTED_UNITS: u64 = 2_000_000_000;
 const UNTRUSTED_UNITS: u64 = 200_000_000;

@@ -10,8 +10,7 @@ use snaffle_event::{EffectKind, FileKind, Trait, Verbs, path};
 
 use super::text::each;
 use super::{Field, View, register_fields, text, text_or_empty, texts};
-use crate::Observation;
-use crate::patterns::path_matches;
+use crate::record::Observation;
 
 /// How deep subcommands go, with room for the values of unknown options between them.
 const MAX_SUBCOMMANDS: usize = 6;
@@ -99,12 +98,10 @@ pub(crate) fn register(engine: &mut Engine) {
             .is_some_and(|target| each(&files).iter().any(|file| covered(target, file)))
     });
     engine.register_fn("is_in", |effect: &mut Effect, patterns: Dynamic| {
-        let matches = |file: &str| {
-            each(&patterns)
-                .iter()
-                .any(|pattern| path_matches(pattern, file, effect.root(), &effect.observation.home))
+        let fits = |file: &String| {
+            each(&patterns).iter().any(|glob| effect.observation.path_matches(glob, file, effect))
         };
-        effect.path.as_deref().is_some_and(matches)
+        effect.path.iter().any(fits)
     });
 }
 

@@ -5,7 +5,7 @@ use rhai::{Dynamic, Map};
 use super::effect::Effect;
 use super::{Field, View, number, text, text_or_empty, texts};
 use super::{from_json, value};
-use crate::Observed;
+use crate::record::Observed;
 
 pub(crate) const EVENT_FIELDS: &[Field<View>] = &[
     ("type", |view| view.observation.hook_point().name().into()),

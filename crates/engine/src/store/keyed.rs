@@ -60,7 +60,7 @@ impl<T: Serialize + DeserializeOwned> Collection<T> {
 
 /// One event's view of the keyed values: the store's, overlaid with the event's own writes.
 #[derive(Default)]
-pub(crate) struct KeyedValues {
+pub(super) struct KeyedValues {
     store: Option<KeyValueStore>,
     writes: Mutex<Writes>,
 }
@@ -78,7 +78,7 @@ impl KeyedValues {
         mem::take(&mut self.writes())
     }
 
-    pub(crate) fn get<T: DeserializeOwned>(
+    pub(super) fn get<T: DeserializeOwned>(
         &self,
         scope: &str,
         key: &str,
@@ -92,15 +92,7 @@ impl KeyedValues {
         stored.map(decode).transpose()
     }
 
-    pub(crate) fn put(&self, scope: &str, key: &str, value: Option<&impl Serialize>) {
-        self.set(scope, key, value.and_then(|value| serde_json::to_string(value).ok()));
-    }
-
-    pub(crate) fn overflow<'a>(&'a self, name: &'a str, owner: &'a str) -> super::Overflow<'a> {
-        super::Overflow::new(self, name, owner)
-    }
-
-    pub(crate) fn set(&self, scope: &str, key: &str, value: Option<String>) {
+    pub(super) fn set(&self, scope: &str, key: &str, value: Option<String>) {
         self.writes().insert((scope.to_owned(), key.to_owned()), value);
     }
 }

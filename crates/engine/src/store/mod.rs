@@ -40,7 +40,7 @@ pub struct State {
     /// The rows of the other agents that are in memory, by scope.
     other_agents: HashMap<String, Rows>,
 
-    pub(crate) keyed: Arc<KeyedValues>,
+    keyed: Arc<KeyedValues>,
 }
 
 impl State {

@@ -10,12 +10,13 @@ named_enum! {
     /// The stored name of each row.
     pub(crate) enum Row {
 
-        Agent = "agent",
+
 
 
         Activity = "activity",
         Approvals = "approvals",
-        Briefed = "briefed",
+        Awake = "awake",
+ Briefed = "briefed",
  Briefing = "briefing",
         Calls = "calls",
         Doubts = "doubts",

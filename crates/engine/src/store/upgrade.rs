@@ -10,7 +10,10 @@ use super::Row;
 /// Each old row, with the rows that were cut from it.
 const SPLIT_ROWS: &[(&str, &[Row])] = &[
     ("session", &[Row::General, Row::Doubts, Row::Identity, Row::Paths, Row::Pause]),
-    ("agent", &[Row::Member, Row::Told, Row::Searches, Row::Briefed, Row::Errors, Row::Stops]),
+    (
+        "agent",
+        &[Row::Member, Row::Told, Row::Searches, Row::Briefed, Row::Errors, Row::Stops, Row::Awake],
+    ),
     ("course", &[Row::Task]),
     ("history", &[Row::Timeline, Row::Outages]),
 ];

@@ -8,7 +8,6 @@ use super::plan_facts::PlanFacts;
 use super::{TASK, phase, plan, scopes, transition};
 use crate::evidence::owed_gates;
 use crate::files;
-use crate::patterns::path_matches;
 use crate::record::{Moment, Statement};
 use crate::script::{Effect, Field, Session, View, from_json, text_or_empty, value};
 
@@ -31,12 +30,8 @@ pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
 
 pub(crate) fn register(engine: &mut Engine) {
     engine.register_fn("in_scope", |Session(view): &mut Session, effect: Effect| {
-        let worktree = view.observation.worktree_of(&effect);
         let fits = |glob: &String| {
-            effect
-                .path
-                .as_deref()
-                .is_some_and(|file| path_matches(glob, file, worktree, &view.observation.home))
+            effect.path.iter().any(|file| view.observation.path_matches(glob, file, &effect))
         };
         scopes(&view.state, &view.policy).all(|scope| scope.iter().any(fits))
     });

@@ -1,7 +1,8 @@
 //! Stands before and after each tool call.
 
-use super::{Hook, Turn};
-use crate::rules;
+use super::evaluate;
+use crate::hook::Hook;
+use crate::turn::Turn;
 
 /// Before a call, decides on its effects. After it, validates the result and corrects the agent.
 #[derive(Debug, Clone, Copy)]
@@ -13,8 +14,10 @@ impl Hook for ToolGuard {
     }
 
     fn run(&self, turn: &mut Turn) {
-        rules::apply(turn);
-        if let Some(outcome) = turn.observation().outcome().filter(|_| !turn.is_audit()) {
+        evaluate::apply(turn);
+        if let Some(outcome) = turn.observation().outcome()
+            && !turn.is_audit()
+        {
             let cleaning = &mut turn.judgement.cleaning;
             cleaning.redacts = !outcome.secrets.is_empty();
             cleaning.shapes = turn.policy.secrets.own_shapes(&outcome.secrets);
