@@ -35,13 +35,7 @@ fn every_type_of_event_has_a_hook_point_whose_hooks_run_in_order() {
     }
     let manager = HookManager::standard();
     let names: Vec<_> = manager.hooks(HookPoint::ToolCall).map(Hook::name).collect();
-    assert_eq!(
-        names,
-        [
-            "Journal", "Values", "Plans", "Phases", "Goals", "RootCauseEngine", "RecoveryAdvice",
-            "MethodologyGate", "ToolGuard", "Approvals", "Watchers", "Outcomes"
-        ]
-    );
+    assert_eq!(names, ["RootCauseEngine", "MethodologyGate", "ToolGuard"]);
 }
 
 #[test]

@@ -149,8 +149,13 @@ impl Builder {
         self
     }
 
-    /// Mounts a hook of your own. See [`HookManager::mount`].
-    pub fn hook(mut self, points: &[HookPoint], order: i32, hook: impl Hook + 'static) -> Self {
+    /// Mounts a hook of your own, in a [`HookStage`](snaffle_engine::HookStage) or at an order. See [`HookManager::mount`].
+    pub fn hook(
+        mut self,
+        points: &[HookPoint],
+        order: impl Into<i32>,
+        hook: impl Hook + 'static,
+    ) -> Self {
         self.hooks.mount(points, order, hook);
         self
     }

@@ -21,12 +21,13 @@
 pub use snaffle_builtin::policy as built_in;
 pub use snaffle_engine::{
     Aim, Answer, Audit, Call, Cleaning, Directive, Ending, FindingOutcome, Goal, GoalStatus, Hook,
-    HookManager, HookStage, MethodologyGate, Miss, Observation, Observed, Order, PhaseState,
-    Record, RootCauseEngine, RuleTrial, SessionPlan, TaskState, ToolGuard, Turn,
+    HookManager, HookStage, Incident, MethodologyGate, Miss, Observation, Observed, Order,
+    PhaseState, Record, RootCauseEngine, RuleTrial, SessionPlan, State, Status, TaskState,
+    ToolGuard, Turn,
 };
 pub use snaffle_event::{
-    Decision, Effect, EffectKind, Event, EventBody, EventError, Finding, HookPoint, IdToken,
-    Identity, Person, Verdict,
+    CheckKind, Decision, Effect, EffectKind, Event, EventBody, EventError, FileKind, Finding,
+    HookPoint, IdToken, Identity, Person, Verdict,
 };
 pub use snaffle_evolution::{Filter, Report, VerdictChange, VerdictSummary, proposals as evolve};
 #[cfg(feature = "hosts")]
