@@ -89,7 +89,7 @@ fn a_session_stored_without_its_policys_home_keeps_its_first_projects_policy() {
     let mut agent = sandbox.agent("s");
     agent.prompt("Go.");
     let changed = rusqlite::Connection::open(sandbox.ledger()).unwrap().execute(
-        "UPDATE state SET value = json_remove(value, '$.policy_home') WHERE key = 'session'",
+        "UPDATE state SET value = json_remove(value, '$.policy_home') WHERE key = 'general'",
         [],
     );
     assert_eq!(changed.unwrap(), 1);
