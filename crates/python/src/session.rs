@@ -68,7 +68,8 @@ impl Session {
         payload: &str,
         call: Option<&Call>,
     ) -> PyResult<String> {
-        let (host, call) = (host_named(host)?, call.and_then(|call| call.open.as_ref()));
+        let host = host_named(host)?;
+        let call = call.and_then(|call| call.open.as_ref());
         let reply = py.detach(|| match host.read(payload.as_bytes(), None) {
             Ok(request) => self.0.answer_hook(host, request, call),
             Err(error) => Some(host.fault(payload.as_bytes(), None, &error.to_string())),

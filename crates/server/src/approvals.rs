@@ -14,7 +14,7 @@ use snaffle_engine::Answer;
 use snaffle_runtime::threads::blocking;
 use snaffle_runtime::{Approval, ApprovalRequest, Error, POLL};
 
-use super::refusal::{Name, Posted};
+use super::body::{Name, Posted};
 use super::{App, Refusal, Stopping};
 
 const MAX_WAIT_SECONDS: u64 = 300;

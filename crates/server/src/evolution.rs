@@ -12,7 +12,7 @@ use snaffle_evolution::proposals::{Action, Offer};
 use snaffle_evolution::{Filter, Report};
 use snaffle_runtime::Error;
 
-use super::refusal::{Name, Posted};
+use super::body::{Name, Posted};
 use super::{App, Refusal};
 
 /// A person's decision on a proposal.

@@ -7,6 +7,7 @@
 
 mod access;
 mod approvals;
+mod body;
 mod connections;
 mod dashboard;
 mod events;

@@ -13,7 +13,7 @@ use snaffle_event::IdToken;
 use snaffle_runtime::Session;
 use snaffle_runtime::threads::blocking;
 
-use super::refusal::{Name, Posted};
+use super::body::{Name, Posted};
 use super::{App, Refusal};
 
 /// A person's order to a session.

@@ -105,8 +105,8 @@ fn sessions(folder: &Path) {
         fields["session"] = "one".into();
         fields.to_string()
     };
-    let (events_of_one, runtime): (Vec<_>, _) =
-        (events.iter().map(in_one).collect(), Runtime::builder().replaying().build());
+    let events_of_one: Vec<_> = events.iter().map(in_one).collect();
+    let runtime = Runtime::builder().replaying().build();
     events[..1100].iter().for_each(|event| _ = decide(&runtime, event));
     let mut sent = 0;
     for start in [100, 25_000, 100_000] {

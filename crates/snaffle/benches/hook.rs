@@ -74,8 +74,9 @@ impl Timings {
 
 /// `year` has a million events stored.
 pub(crate) fn run(year: Option<&Sandbox>) {
-    let (plain, overlaid, peer) =
-        (Sandbox::new(), Sandbox::new(), peer("node_modules/.bin/cc-safety-net"));
+    let plain = Sandbox::new();
+    let overlaid = Sandbox::new();
+    let peer = peer("node_modules/.bin/cc-safety-net");
     // Linux maps the file that a linker has just written in smaller pieces than a copy of it.
     let installed = plain.home.join("snaffle");
     std::fs::copy(env!("CARGO_BIN_EXE_snaffle"), &installed).unwrap();
@@ -86,7 +87,9 @@ pub(crate) fn run(year: Option<&Sandbox>) {
         sandbox.write("src/cart.py", &"total = 1\n".repeat(300));
         assert_eq!(sandbox.run(&["init", "--host", "claude-code"]).status, Some(0));
     }
-    let (mut timings, mut wholes, mut peak) = (Timings::default(), Timings::default(), 0);
+    let mut timings = Timings::default();
+    let mut wholes = Timings::default();
+    let mut peak = 0;
     for round in 0..=ROUNDS {
         for (place, (sandbox, whole)) in projects.iter().enumerate() {
             for (name, mut payload, expected) in turn(sandbox) {
@@ -113,22 +116,16 @@ pub(crate) fn run(year: Option<&Sandbox>) {
                 if place == 0 {
                     timings.of(name).0.extend(wholes.of(whole).0.last());
                 }
-                if let Some(peer) = peer
-                    .as_ref()
-                    .filter(|_| place == 0 && name == "shell call" && round % PEER_EVERY == 0)
-                {
-                    timings
-                        .time(
-                            "cc-safety-net, shell call",
-                            sandbox.command(peer).args(["hook", "--coding-cli"]),
-                            &payload,
-                        )
-                        .json();
+                let is_peers_turn = place == 0 && name == "shell call" && round % PEER_EVERY == 0;
+                if is_peers_turn && let Some(peer) = &peer {
+                    let mut command = sandbox.command(peer);
+                    command.args(["hook", "--coding-cli"]);
+                    timings.time("cc-safety-net, shell call", &mut command, &payload).json();
                 }
             }
         }
     }
-    let floor = timings.0[0].1.at(50);
+    let floor = timings.of("`/bin/true`").at(50);
     println!("\n| Process | median ms | p95 ms | x `/bin/true` |\n|---|---:|---:|---:|");
     for (name, samples) in timings.0.iter().chain(&wholes.0) {
         println!(

@@ -32,7 +32,7 @@ fn main() {
     }
     let parts: Vec<_> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
-    let year = LazyCell::new(year::sandbox);
+    let year = LazyCell::new(year::Year::record);
     if is_wanted("decisions") {
         decisions::run();
     }
@@ -43,10 +43,10 @@ fn main() {
         verdicts::run();
     }
     if is_wanted("pages") {
-        pages::run(&year.0, year.1);
+        pages::run(&year.sandbox, year.events);
     }
     if is_wanted("hook") {
-        hook::run(is_wanted("pages").then(|| &year.0));
+        hook::run(is_wanted("pages").then(|| &year.sandbox));
     }
 }
 

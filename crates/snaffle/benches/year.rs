@@ -27,21 +27,28 @@ fn dice(session: u64, step: u64, sides: usize) -> usize {
     (snaffle_event::text::fingerprint([format!("{session} {step} {sides}")]) >> 20) as usize % sides
 }
 
-/// A home whose ledger has over a million events, with their number.
-pub(crate) fn sandbox() -> (Sandbox, u64) {
-    let (sandbox, started) = (Sandbox::new(), Instant::now());
-    let events = record(&sandbox.ledger());
-    let megabytes = sandbox.ledger().metadata().unwrap().len() >> 20;
-    println!(
-        "\nStored {events} events in {:.0} s, in {megabytes} MiB.",
-        started.elapsed().as_secs_f64()
-    );
-    (sandbox, events)
+/// A home whose ledger has over a million events.
+pub(crate) struct Year {
+    pub(crate) sandbox: Sandbox,
+    pub(crate) events: u64,
+}
+
+impl Year {
+    pub(crate) fn record() -> Self {
+        let sandbox = Sandbox::new();
+        let started = Instant::now();
+        let events = record(&sandbox.ledger());
+        let megabytes = sandbox.ledger().metadata().unwrap().len() >> 20;
+        let seconds = started.elapsed().as_secs_f64();
+        println!("\nStored {events} events in {seconds:.0} s, in {megabytes} MiB.");
+        Self { sandbox, events }
+    }
 }
 
 fn record(file: &Path) -> u64 {
     let runtime = Runtime::builder().policy(snaffle::built_in()).replaying().ledger(file).build();
-    let (now, mut events) = (jiff::Timestamp::now().as_second(), 0);
+    let now = jiff::Timestamp::now().as_second();
+    let mut events = 0;
     for session in 0..SESSIONS {
         let mut send = |mut event: Value, step: u64| {
             event["session"] = session.to_string().into();

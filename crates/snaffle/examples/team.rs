@@ -25,7 +25,8 @@ async fn job() -> Result<Report, Box<dyn Error>> {
     supervisor.send_async(EventBody::Prompt { text: "Make the tests pass".into() }).await;
     let [planner, doer, checker, actor] =
         ["plan", "do", "check", "act"].map(|role| supervisor.child(role).role(role));
-    let (read, test) = (json!({ "file_path": "cart.py" }), json!({ "command": "pytest" }));
+    let read = json!({ "file_path": "cart.py" });
+    let test = json!({ "command": "pytest" });
     let fix = json!({ "file_path": "cart.py", "old_string": "0.9", "new_string": "0.81" });
 
     let planning = tokio::spawn({

@@ -15,7 +15,7 @@ mod triggers;
 
 pub use backtest::{Backtest, Difference};
 pub use decisions::{Action, AppliedChange, Counts, ProposalDecision, Side};
-pub use offers::{Offer, PolicyFolder, Status, Step};
+pub use offers::{HistoryEntry, Offer, PolicyFolder, Status};
 pub(crate) use patterns::phrase_of;
 use serde::{Deserialize, Serialize};
 use snaffle_event::named_enum;

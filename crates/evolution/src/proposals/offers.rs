@@ -46,12 +46,12 @@ pub struct Offer {
     /// The change, as a unified diff against that folder.
     pub diff: String,
     /// What has been decided about it, the oldest first.
-    pub history: Vec<Step>,
+    pub history: Vec<HistoryEntry>,
 }
 
 /// One decision on a proposal.
 #[derive(Debug, Clone, Serialize)]
-pub struct Step {
+pub struct HistoryEntry {
     /// What was done.
     pub action: Action,
     /// By which person or agent.
@@ -161,7 +161,7 @@ impl Offer {
             _ => folder.next_file(&proposal),
         };
         let history =
-            own.into_iter().map(|ProposalDecision { action, by, reason, time, .. }| Step {
+            own.into_iter().map(|ProposalDecision { action, by, reason, time, .. }| HistoryEntry {
                 action: *action,
                 by: by.clone(),
                 reason: reason.clone(),

@@ -51,7 +51,7 @@ pub fn duration(seconds: f64) -> String {
 impl Report {
     /// The score with its trend, the sample, and what became of the findings: a sentence each.
     pub fn summary(&self) -> Vec<String> {
-        let (totals, outcomes) = (&self.totals, &self.outcomes);
+        let Self { totals, outcomes, .. } = self;
         let list = |parts: &[(u64, &str)]| {
             let parts = parts.iter().filter(|(count, _)| *count > 0);
             let parts = parts.map(|(count, what)| format!("{} {what}", grouped(*count)));

@@ -10,7 +10,7 @@ use super::Receipt;
 pub fn compare(a: &Receipt, b: &Receipt) -> Value {
     let same = |read: fn(&Receipt) -> Value| json!({ "a": read(a), "b": read(b), "same": read(a) == read(b) });
     let deltas = |read: fn(&Receipt) -> BTreeMap<&str, u64>, keeps_equal: bool| -> Value {
-        let (a, b) = (read(a), read(b));
+        let [a, b] = [a, b].map(read);
         let keys: BTreeSet<_> = a.keys().chain(b.keys()).collect();
         let pairs = keys.into_iter().map(|key| {
             (key, [&a, &b].map(|side| side.get(key).copied().unwrap_or(0).cast_signed()))

@@ -1,7 +1,7 @@
 //! Proves what the ledger holds, and hands it on.
 //!
-//! Start from [`Runtime::verify`], [`Runtime::receipt`] and [`Runtime::export`]. All of it reads the ledger through a
-//! connection of its own, and nothing on an event's way depends on it.
+//! Start from [`Runtime::verify`], [`Runtime::receipt`] and [`Runtime::export`]. Each opens a connection of its own,
+//! so that no agent waits for it.
 
 pub mod aura;
 mod bundle;

@@ -26,20 +26,20 @@ pub(super) struct Scenario {
     /// More lines of `snaffle.yaml`, as JSON.
     pub(super) settings: Option<String>,
     pub(super) files: KnownFiles,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<ScenarioStep>,
     /// The example's clock, in milliseconds since the Unix epoch.
     time: i64,
 }
 
 /// Something that happens in an example.
-pub(super) struct Step {
+pub(super) struct ScenarioStep {
     pub(super) written: Value,
     /// An order has none.
     pub(super) events: Vec<Event>,
     time: i64,
 }
 
-impl Step {
+impl ScenarioStep {
     /// Where and when an order is given.
     pub(super) fn sender(&self) -> Sender {
         let (session, cwd) = match self.events.first() {
@@ -91,7 +91,7 @@ impl Scenario {
                 };
                 let events = events(step, is_last)?.into_iter().map(event);
                 let events = events.collect::<Result<_, String>>()?;
-                self.steps.push(Step { written: step.clone(), events, time: self.time });
+                self.steps.push(ScenarioStep { written: step.clone(), events, time: self.time });
             }
         }
         Ok(())

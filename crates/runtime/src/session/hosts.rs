@@ -4,7 +4,7 @@ use serde_json::Value;
 use snaffle_event::{Event, EventBody};
 use snaffle_hosts::{Host, Request};
 
-use crate::{Handled, OpenCall, Runtime, Session};
+use crate::{OpenCall, Runtime, Session};
 
 impl Runtime {
     /// The reply to `request` in `host`'s dialect, or nothing if there is nothing to say.
@@ -12,13 +12,16 @@ impl Runtime {
         let event = request.event.as_ref()?;
         let stop = matches!(event.body, EventBody::Stop { .. })
             .then(|| Event { stop_cap: host.stop_cap(), ..event.clone() });
-        let handled = self.judge(stop.as_ref().unwrap_or(event), None);
-        let Handled { mut verdict, mut cleaning, advice, .. } =
-            if request.repeats_advice { self.with_advice(event, handled) } else { handled };
-        if let Some(advice) = advice.filter(|_| request.repeats_advice) {
-            verdict.add_context(&advice);
+        let mut handled = self.judge(stop.as_ref().unwrap_or(event), None);
+        if request.repeats_advice {
+            handled = self.with_advice(event, handled);
+            if let Some(advice) = &handled.advice {
+                handled.verdict.add_context(advice);
+            }
         }
-        host.reply(request, &verdict, &mut |response| cleaning.apply_within(response))
+        host.reply(request, &handled.verdict, &mut |response| {
+            handled.cleaning.apply_within(response)
+        })
     }
 }
 

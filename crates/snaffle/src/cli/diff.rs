@@ -82,7 +82,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         is_whole = read?.confirm()?;
     }
 
-    let (events, sessions) = (comparison.events(), comparison.sessions());
+    let events = comparison.events();
+    let sessions = comparison.sessions();
     let out = &mut BufWriter::new(out);
     if options.json {
         output::json(out, &json!({ "events": events, "sessions": sessions, "changes": changes }))?;

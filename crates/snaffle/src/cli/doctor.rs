@@ -287,7 +287,8 @@ impl Doctor {
 
     /// Whether the host really calls the hook shows only in a session that it has run since.
     fn latest_session(&mut self, found: &Installation) {
-        let (name, title) = (found.host.name(), found.host.title());
+        let name = found.host.name();
+        let title = found.host.title();
         let installed = fs::metadata(&found.file).and_then(|file| file.modified()).ok();
         let root = (found.scope == Scope::Project).then_some(&*self.places.project.root);
         let transcripts = found.host.transcripts(&self.places.home);

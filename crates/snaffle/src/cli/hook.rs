@@ -188,7 +188,9 @@ fn answer(Options { host, event, mistake }: &Options) -> Result<(), String> {
         reply = host.reply(&request, &verdict, &mut |_| ());
     }
     send(reply);
-    if let Some(age) = runtime.retention().filter(|_| hook == HookPoint::SessionEnd) {
+    if hook == HookPoint::SessionEnd
+        && let Some(age) = runtime.retention()
+    {
         // The next session's end tries again.
         let _ = runtime.prune(age, PRUNED_AT_ONCE);
     }

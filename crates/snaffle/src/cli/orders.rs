@@ -75,13 +75,8 @@ fn give(session: Option<&str>, person: &Person, order: Order, out: &mut dyn Writ
 }
 
 pub(super) fn pause(options: &PauseOptions, out: &mut dyn Write) -> Outcome {
-    let PauseOptions { recipient, reason } = options;
-    give(
-        recipient.session.as_deref(),
-        &recipient.person,
-        Order::Pause { reason: reason.clone() },
-        out,
-    )
+    let Options { session, person } = &options.recipient;
+    give(session.as_deref(), person, Order::Pause { reason: options.reason.clone() }, out)
 }
 
 pub(super) fn resume(options: &Options, out: &mut dyn Write) -> Outcome {

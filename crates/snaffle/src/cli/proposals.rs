@@ -33,16 +33,16 @@ enum Command {
         id: String,
     },
     /// Write its file into the policy
-    Apply(Decision),
+    Apply(DecisionOptions),
     /// Hide it until its evidence has doubled
-    Reject(Decision),
+    Reject(DecisionOptions),
     /// Remove its file again
     #[command(alias = "rollback")]
-    RollBack(Decision),
+    RollBack(DecisionOptions),
 }
 
 #[derive(Args)]
-struct Decision {
+struct DecisionOptions {
     /// The proposal's id
     id: String,
     /// Why, for the record
@@ -84,7 +84,7 @@ pub(super) fn wrong(options: &WrongOptions, out: &mut dyn Write) -> Outcome {
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let runtime = Runtime::open()?;
     let folder = Path::new(".");
-    let (action, Decision { id, reason, person }) = match &options.command {
+    let (action, DecisionOptions { id, reason, person }) = match &options.command {
         None => return list(&runtime.proposals(folder)?, options.json, out),
         Some(Command::Show { id }) => {
             let offer = runtime.proposal(folder, id)?;

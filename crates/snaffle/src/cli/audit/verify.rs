@@ -35,9 +35,9 @@ fn public_key(given: &str) -> Result<PublicKey, &'static str> {
     std::fs::read_to_string(given).as_deref().unwrap_or(given).parse()
 }
 
-fn list(breaks: &[Break], mark: &str, out: &mut dyn Write) -> io::Result<()> {
+fn list(breaks: &[Break], label: &str, out: &mut dyn Write) -> io::Result<()> {
     for Break { session, position, cause } in breaks.iter().take(BREAKS_SHOWN) {
-        writeln!(out, "{mark}session {}, record {position}: {cause}", printable(session))?;
+        writeln!(out, "{label}session {}, record {position}: {cause}", printable(session))?;
     }
     if breaks.len() > BREAKS_SHOWN {
         writeln!(out, "and {} more, which --json lists", breaks.len() - BREAKS_SHOWN)?;
