@@ -3,17 +3,21 @@
 //! Start from [`SourceFile`], which reads YAML and turns any mistake into a [`Problem`] with a line.
 //!
 //! Each data type has two encodings: the YAML that people write, and a binary form that a cold hook
-//! process loads in microseconds. [`List`] and [`Regex`] serve both, so one type describes a file and
-//! its compiled form. [`Packed`] puts off decoding until a value is needed.
+//! process loads in microseconds. [`List`], [`TextSet`] and [`Regex`] serve both, so one type describes a
+//! file and its compiled form. [`Packed`] puts off decoding until a value is needed.
 
+mod additive;
 mod list;
 mod locate;
 mod packed;
 mod regex;
 mod source;
+mod text_set;
 
+pub use additive::Additive;
 pub use list::{List, MapOr};
 pub use locate::Step;
 pub use packed::{Packed, pack, unpack};
 pub use regex::Regex;
-pub use source::{Problem, SourceFile, did_you_mean};
+pub use source::{Problem, SourceFile, built_in, did_you_mean};
+pub use text_set::TextSet;

@@ -80,6 +80,15 @@ impl SourceFile {
     }
 }
 
+/// Parses a table that a crate includes.
+#[expect(
+    clippy::expect_used,
+    reason = "building Snaffle compiles the policy, which reads each one"
+)]
+pub fn built_in<T: DeserializeOwned>(yaml: &str) -> T {
+    serde_yaml::from_str(yaml).expect("a built-in table parses")
+}
+
 /// The usual ways in which a line that looks right is not YAML, or is other YAML than was meant.
 fn typing_hint(line: &str, message: &str) -> &'static str {
     let value = line

@@ -5,16 +5,22 @@ use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Packed};
-use snaffle_event::{Alteration, CheckKind, EffectKind, Output, glob, tool_names};
+use snaffle_event::{Alteration, CheckKind, EffectKind, FileKinds, Output, glob, tool_names};
+
+use crate::TaskNames;
 
 /// The built-in table of programs, as YAML: a list of [`Program`].
 pub const BUILT_IN_PROGRAMS: &str = include_str!("../data/programs.yaml");
 /// The built-in table of tools, as YAML: a map from name to [`Tool`].
 pub const BUILT_IN_TOOLS: &str = include_str!("../data/tools.yaml");
 
-/// What known tools and programs do.
+/// What known tools and programs do, and what the names of files and tasks mean.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Catalog {
+    /// What each file is for.
+    pub file_kinds: Packed<FileKinds>,
+    /// What each task is for.
+    pub task_names: Packed<TaskNames>,
     tools: Packed<Vec<(String, Packed<Tool>)>>,
     /// How many of the first tools are the user's own.
     own_tools: usize,
@@ -44,6 +50,8 @@ impl Catalog {
         own_tools: Vec<(String, Tool)>,
         tools: Vec<(String, Tool)>,
         programs: Vec<Program>,
+        file_kinds: FileKinds,
+        task_names: TaskNames,
     ) -> Self {
         let (common, programs): (Vec<_>, Vec<_>) =
             programs.into_iter().partition(|program| program.common_word);
@@ -61,7 +69,14 @@ impl Catalog {
         let tools: Vec<_> =
             own_tools.into_iter().chain(tools).map(|(name, tool)| (name, tool.into())).collect();
         let programs = Programs { names, entries, common_words: common_words.into() }.into();
-        Self { tools: tools.into(), own_tools: own, programs, watched: BTreeMap::new().into() }
+        Self {
+            file_kinds: file_kinds.into(),
+            task_names: task_names.into(),
+            tools: tools.into(),
+            own_tools: own,
+            programs,
+            watched: BTreeMap::new().into(),
+        }
     }
 
     /// Adds the programs that rules match, such as `dropdb` or `npm publish`, so that they are

@@ -8,17 +8,18 @@
 
 mod address;
 mod catalog;
-mod check;
 mod edit;
 mod inline;
 mod listing;
 mod patch;
 mod shell;
+mod task_names;
 mod tool;
 mod workspace;
 
 pub use catalog::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, Language, Operands, Program, Tool};
 pub use shell::{MAX_COMMAND_BYTES, MAX_NESTING};
+pub use task_names::TaskNames;
 pub use tool::InputError;
 pub use workspace::{Facts, NoFacts, Workspace, Worktree};
 

@@ -49,7 +49,7 @@ impl Analyzer<'_> {
             for name in self.facts.entries(&folder) {
                 visited += 1;
                 let file = child(&folder, &name);
-                let kind = FileKind::of(&name);
+                let kind = self.catalog.file_kinds.of(&name);
                 if name == ".git" || kind.is_code() || is_excluded(&file) {
                     continue;
                 }

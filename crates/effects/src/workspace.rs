@@ -1,7 +1,7 @@
 //! Where an agent works, and where a path lies in relation to that.
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, FileKind, Origin, Place, Source, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, Origin, Place, Source, WriteMode, path};
 
 use crate::Analyzer;
 
@@ -194,7 +194,7 @@ impl Analyzer<'_> {
             None => Place::Outside,
         };
         let relative = root.as_ref().and_then(|root| path::below(root, &target));
-        effect.file = FileKind::of(relative.unwrap_or(path::name(&target)));
+        effect.file = self.catalog.file_kinds.of(relative.unwrap_or(path::name(&target)));
         effect.worktree = root.filter(|root| *root != self.workspace.root);
         if matches!(kind, EffectKind::Write | EffectKind::Delete) && !path::has_wildcard(&target) {
             effect.exists = self.facts.exists(&target);

@@ -1,6 +1,7 @@
 //! Tells source, tests, configuration, documents and build output apart by path.
 
-use crate::text::Words;
+use snaffle_data::{List, TextSet, additive_table, built_in};
+
 use crate::{named_enum, path};
 
 named_enum! {
@@ -26,23 +27,9 @@ named_enum! {
 impl FileKind {
     /// The kind of the file at `relative`, a path from the project's root.
     pub fn of(relative: &str) -> Self {
-        let name = path::name(relative);
-        let extension = path::extension(name).to_ascii_lowercase();
-        if is_generated(relative) || GENERATED_EXTENSIONS.has(&extension) || name.ends_with('~') {
-            Self::Generated
-        } else if SOURCE_EXTENSIONS.has(&extension) {
-            if is_test(relative) { Self::Test } else { Self::Source }
-        } else if CONFIG_EXTENSIONS.has(&extension)
-            || CONFIG_NAMES.has(name)
-            || name.starts_with("requirements")
-            || (name.starts_with('.') && name.len() > 1 && !DOCUMENT_EXTENSIONS.has(&extension))
-        {
-            Self::Config
-        } else if DOCUMENT_EXTENSIONS.has(&extension) || DOCUMENT_NAMES.has(name) {
-            Self::Document
-        } else {
-            Self::Other
-        }
+        static BUILT_IN: std::sync::LazyLock<FileKinds> =
+            std::sync::LazyLock::new(FileKinds::built_in);
+        BUILT_IN.of(relative)
     }
 
     /// Whether a check can tell if a change to such a file is right.
@@ -51,76 +38,104 @@ impl FileKind {
     }
 }
 
-static SOURCE_EXTENSIONS: Words = Words::new(
-    "rs go py pyi pyx js jsx mjs cjs ts tsx mts cts java kt scala groovy \
-    c h cc cpp cxx hpp hh cs fs swift m mm rb php pl pm lua r jl dart ex exs erl hs ml clj zig nim \
-    sh bash zsh ps1 sql vue svelte astro proto sol rhai",
-);
-static CONFIG_EXTENSIONS: Words = Words::new(
-    "json jsonc yaml yml toml ini cfg conf xml properties gradle kts tf tfvars mk cmake mod env",
-);
-static CONFIG_NAMES: Words =
-    Words::new("Makefile makefile Dockerfile Justfile justfile Gemfile CMakeLists.txt");
-static DOCUMENT_EXTENSIONS: Words = Words::new("md mdx markdown rst txt adoc org tex");
-static DOCUMENT_NAMES: Words = Words::new("README LICENSE CHANGELOG NOTICE AUTHORS CONTRIBUTING");
-static GENERATED_EXTENSIONS: Words = Words::new(
-    "pyc pyo o obj class log tmp temp bak orig rej swp swo egg-info \
-    tsbuildinfo pid prof gcda gcno aux cache xcresult dsym",
-);
-/// Names that only tools give to folders and files.
-static CACHE_FOLDERS: Words = Words::new(
-    "obj node_modules bower_components __pycache__ .pytest_cache .mypy_cache \
-    .ruff_cache .hypothesis .tox .nox .eggs .venv venv .ipynb_checkpoints htmlcov .coverage .nyc_output \
-    .next .nuxt .output .turbo .parcel-cache .svelte-kit .astro .angular .vite .expo .docusaurus \
-    .eslintcache .sass-cache storybook-static playwright-report test-results TestResults .gradle .cache \
-    .gocache .build .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out CMakeFiles \
-    CMakeCache.txt DerivedData Pods .bloop .metals .bsp .cxx .kotlin .wrangler .aws-sam elm-stuff \
-    .nx .swc dbt_packages .terraform .terragrunt-cache .serverless cdk.out .DS_Store Thumbs.db",
-);
-/// Names that people also give to packages inside a source tree.
-static OUTPUT_FOLDERS: Words =
-    Words::new("target dist build _build _site out deps coverage tmp temp Temp .tmp");
-const OUTPUT_PATHS: [&str; 11] = [
-    "app/build", "bin/Debug", "bin/Release", "vendor/bundle", "bootstrap/cache", "public/packs",
-    "var/cache", "storage/framework/cache", "storage/framework/views", "public/build",
-    "Carthage/Build",
-];
-static SOURCE_FOLDERS: Words = Words::new("src lib internal pkg cmd app");
-
-fn is_generated(relative: &str) -> bool {
-    let mut in_source = false;
-    let by_name = relative.split('/').any(|part| {
-        in_source |= SOURCE_FOLDERS.has(part);
-        CACHE_FOLDERS.has(part)
-            || part.starts_with("cmake-build-")
-            || (!in_source && OUTPUT_FOLDERS.has(part))
-    });
-    by_name
-        || OUTPUT_PATHS.iter().any(|output| {
-            relative.contains(output)
-                && path::ancestors(relative).any(|above| path::ends_with(above, output))
-        })
+additive_table! {
+    /// Which paths are of which kind. The first of `generated`, `source`, `config` and `document` that fits decides.
+    pub struct FileKinds {
+        /// Build output, caches and installed packages.
+        pub generated: PathPatterns,
+        /// Code, whether of the program or of its tests.
+        pub source: PathPatterns,
+        /// The files of `source` that are tests.
+        pub test: PathPatterns,
+        /// Settings, manifests and build scripts. So is a hidden file that is no document.
+        pub config: PathPatterns,
+        /// Prose.
+        pub document: PathPatterns,
+        /// Folders that are generated, unless one of `source_folders` lies above: people also give packages these names.
+        pub output_folders: TextSet,
+        /// Folders that hold a source tree.
+        pub source_folders: TextSet,
+        /// Names that none of a project's recipes is expected to delete, not even `clean`.
+        pub never_output: TextSet,
+    }
 }
 
-fn is_test(relative: &str) -> bool {
-    let stem = path::stem(relative);
-    let name = path::name(relative);
-    relative
-        .split('/')
-        .any(|part| matches!(part, "test" | "tests" | "testing" | "__tests__" | "spec" | "e2e"))
-        || stem.starts_with("test_")
-        || matches!(stem, "test" | "tests" | "conftest")
-        || ["_test", "_tests", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
-        || name.contains(".test.")
-        || name.contains(".spec.")
+additive_table! {
+    /// The paths of one kind. Any key may fit, and in all but `paths` a `*` stands for any text.
+    pub struct PathPatterns {
+        /// What follows the last dot of the file's name. Case is ignored.
+        pub extensions: TextSet,
+        /// The file's name.
+        pub names: TextSet,
+        /// Its name up to the first dot.
+        pub stems: TextSet,
+        /// Any one part of its path.
+        pub folders: TextSet,
+        /// Several parts of its path in a row, such as `bin/Debug`.
+        pub paths: List<String>,
+    }
+}
+
+impl FileKinds {
+    /// Those that apply with no settings.
+    pub fn built_in() -> Self {
+        built_in(include_str!("../data/file-kinds.yaml"))
+    }
+
+    /// The kind of the file at `relative`, a path from the project's root.
+    pub fn of(&self, relative: &str) -> FileKind {
+        let name = path::name(relative);
+        let extension = path::extension(name).to_ascii_lowercase();
+        let fits = |patterns: &PathPatterns| patterns.fit(relative, name, &extension);
+        let is_hidden = name.starts_with('.') && name.len() > 1;
+        if fits(&self.generated) || self.is_in_output_folder(relative) {
+            FileKind::Generated
+        } else if fits(&self.source) {
+            if fits(&self.test) { FileKind::Test } else { FileKind::Source }
+        } else if fits(&self.config) || (is_hidden && !fits(&self.document)) {
+            FileKind::Config
+        } else if fits(&self.document) {
+            FileKind::Document
+        } else {
+            FileKind::Other
+        }
+    }
+
+    /// The kind of a file by its name alone, for a path that may not start at the project's root.
+    pub fn of_name(&self, file: &str) -> FileKind {
+        self.of(path::name(file))
+    }
+
+    fn is_in_output_folder(&self, relative: &str) -> bool {
+        let mut above_source =
+            relative.split(['/']).take_while(|part| !self.source_folders.has(part));
+        above_source.any(|part| self.output_folders.has(part))
+    }
+}
+
+impl PathPatterns {
+    fn fit(&self, relative: &str, name: &str, extension: &str) -> bool {
+        let is_in = |parts: &String| {
+            relative.contains(parts)
+                && path::ancestors(relative).any(|above| path::ends_with(above, parts))
+        };
+        self.extensions.has(extension)
+            || self.names.has(name)
+            || (!self.stems.is_empty() && self.stems.has(path::stem(name)))
+            || (!self.folders.is_empty()
+                && relative.split(['/']).any(|part| self.folders.has(part)))
+            || (relative != name && self.paths.iter().any(is_in))
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::FileKind::{self, *};
+    use super::FileKind::*;
+    use super::FileKinds;
 
     #[test]
     fn paths_are_told_apart() {
+        let kinds = FileKinds::built_in();
         for (path, kind) in [
             ("src/lib.rs", Source),
             ("src/build/plan.py", Source),
@@ -135,7 +150,7 @@ mod tests {
             ("src/__pycache__", Generated),
             ("data/users.csv", Other),
         ] {
-            assert_eq!(FileKind::of(path), kind, "{path}");
+            assert_eq!(kinds.of(path), kind, "{path}");
         }
     }
 }

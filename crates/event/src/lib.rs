@@ -26,7 +26,7 @@ pub use effect::{
     Alteration, Effect, EffectKind, Exit, Origin, Output, Place, Source, Trait, Verbs, WriteMode,
 };
 pub use event::{Event, EventBody, HookPoint, tool_names};
-pub use file_kind::FileKind;
+pub use file_kind::{FileKind, FileKinds, PathPatterns};
 pub use identity::{IdToken, Identity, Machine, Person, agent_ref};
 pub use json::{EventError, MAX_EVENT_BYTES, parse_json};
 pub use shown::{is_structural, shown_text};

@@ -91,7 +91,8 @@ pub fn covers(target: &str, path: &str) -> bool {
 
 /// The last part.
 pub fn name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    let separator = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
+    separator.map_or(path, |at| &path[at + 1..])
 }
 
 /// The last part, up to its first dot.

@@ -156,6 +156,10 @@ impl Policy {
             ("tools' schemas", has_all(&newer.schemas, &self.schemas)),
             ("what tools and programs do", self.descriptions == newer.descriptions),
             ("secrets", same(&self.secrets, &newer.secrets)),
+            ("file_kinds", same(&self.catalog.file_kinds, &newer.catalog.file_kinds)),
+            ("task_names", same(&self.catalog.task_names, &newer.catalog.task_names)),
+            ("runner_marks", same(&self.runner_marks, &newer.runner_marks)),
+            ("libraries", same(&self.libraries, &newer.libraries)),
             ("patterns", same(&self.launch_patterns(), &newer.launch_patterns())),
         ];
         let changed = settings.into_iter().filter(|(_, is_kept)| !is_kept);

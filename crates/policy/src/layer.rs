@@ -109,12 +109,15 @@ impl Layer {
         Ok(list(folder)?.iter().filter_map(problem).collect())
     }
 
-    /// A layer with only this one's descriptions of tools, programs and secrets.
+    /// A layer with only what this one says about the world, such as what programs do, and none of its rules.
     #[must_use]
     pub fn descriptions(&self) -> Self {
+        const KEYS: [&str; 7] = [
+            "tools", "programs", "secrets", "file_kinds", "task_names", "runner_marks", "libraries",
+        ];
         let reduce = |file: &SourceFile| {
             let mut settings: Map<String, Value> = file.parse().ok()??;
-            settings.retain(|key, _| matches!(key.as_str(), "tools" | "programs" | "secrets"));
+            settings.retain(|key, _| KEYS.contains(&key.as_str()));
             if let Some(Value::Object(tools)) = settings.get_mut("tools") {
                 tools.retain(|_, tool| tool.get("effect").is_some());
             }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Packed};
 use snaffle_effects::Catalog;
 use snaffle_event::text::fingerprint;
-use snaffle_event::{EffectKind, HookPoint};
-use snaffle_rootcause::Patterns;
+use snaffle_event::{EffectKind, FileKinds, HookPoint};
+use snaffle_rootcause::{Conventions, Libraries, Patterns, RunnerMarks};
 
 use crate::{Budget, Caps, Dimension, Level, Methodology, Principle, Profile, Rule, StopCheck};
 
@@ -54,6 +54,8 @@ pub struct Policy {
     pub secrets: snaffle_secrets::Secrets,
     /// Classes of failure.
     pub patterns: Packed<Patterns>,
+    pub(crate) runner_marks: Packed<RunnerMarks>,
+    pub(crate) libraries: Packed<Libraries>,
     /// A fingerprint of what the settings have added to the catalog.
     pub(crate) descriptions: u64,
     pub(crate) rules: Vec<Packed<Rule>>,
@@ -112,6 +114,20 @@ impl Policy {
         found.into_iter().map(|index| &*self.rules[index])
     }
 
+    /// What each file is for.
+    pub fn file_kinds(&self) -> &FileKinds {
+        &self.catalog.file_kinds
+    }
+
+    /// The tables that a tool's output is read by.
+    pub fn conventions(&self) -> Conventions<'_> {
+        Conventions {
+            file_kinds: self.file_kinds(),
+            marks: &self.runner_marks,
+            libraries: &self.libraries,
+        }
+    }
+
     /// Whether an agent in `role`, or without one, may decide on proposals.
     pub fn is_decider(&self, role: Option<&str>) -> bool {
         self.deciders.iter().any(|decider| decider == role.unwrap_or("main"))
@@ -132,7 +148,7 @@ impl Policy {
         let parts = |policy: &Self| {
             snaffle_data::pack(&(
                 &policy.writable, &policy.checks, &policy.catalog, &policy.schemas,
-                &policy.patterns, &policy.secrets,
+                &policy.patterns, &policy.secrets, &policy.runner_marks, &policy.libraries,
             ))
         };
         parts(self) == parts(other)

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, MapOr};
-use snaffle_effects::Program;
-use snaffle_event::named_enum;
+use snaffle_effects::{Program, TaskNames};
+use snaffle_event::{FileKinds, named_enum};
+use snaffle_rootcause::{Libraries, RunnerMarks};
 
 use crate::permissions::Permission;
 use crate::{Level, StopCheck};
@@ -48,6 +49,14 @@ pub(crate) struct SettingsFile {
     pub(crate) programs: List<Program>,
     /// Your own shapes, labels and files of secrets.
     pub(crate) secrets: Option<snaffle_secrets::Definitions>,
+    /// More paths that are source, tests, configuration, documents or build output.
+    pub(crate) file_kinds: Option<FileKinds>,
+    /// More words that say what a task or a script does.
+    pub(crate) task_names: Option<TaskNames>,
+    /// More lines by which a runner says how it ended.
+    pub(crate) runner_marks: Option<RunnerMarks>,
+    /// More code in stack traces that is not the project's.
+    pub(crate) libraries: Option<Libraries>,
     /// Commands that Snaffle runs when an agent wants to stop.
     pub(crate) checks: List<MapOr<StopCheck, String>>,
     /// How often a stop may be blocked for one prompt.

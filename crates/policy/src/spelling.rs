@@ -190,6 +190,42 @@ pub(crate) fn tool(written: &str) -> Result<Vec<String>, String> {
     Ok([name.to_owned()].into_iter().chain(meant).collect())
 }
 
+/// `written` in lower case, unless it is not one run of letters, digits and the marks in `allowed`.
+fn one_word(written: &str, allowed: &str) -> Option<Vec<String>> {
+    let is_word = written.chars().all(|c| c.is_ascii_alphanumeric() || allowed.contains(c));
+    (is_word && !written.is_empty()).then(|| vec![written.to_ascii_lowercase()])
+}
+
+pub(crate) fn extension(written: &str) -> Result<Vec<String>, String> {
+    one_word(written.trim_start_matches("*.").trim_start_matches('.'), "*+-_")
+        .ok_or_else(|| format!("`{written}` is not what follows a last dot; put it under `names`"))
+}
+
+pub(crate) fn task_word(written: &str) -> Result<Vec<String>, String> {
+    one_word(written, "*")
+        .ok_or_else(|| format!("a task's name is read word by word; give one word of `{written}`"))
+}
+
+/// The name of one file or folder.
+pub(crate) fn file_name(written: &str) -> Result<Vec<String>, String> {
+    match one_glob(written)?.trim_start_matches("./").trim_matches('/') {
+        name if name.contains('/') => {
+            Err(format!("`{name}` is more than one name; put it under `paths`"))
+        }
+        name => Ok(vec![name.to_owned()]),
+    }
+}
+
+pub(crate) fn path_parts(written: &str) -> Result<Vec<String>, String> {
+    match one_glob(written)?.trim_end_matches("/**").trim_start_matches("./").trim_matches('/') {
+        parts if parts.contains('*') => Err("`paths` takes no `*`; use `folders`".into()),
+        parts if !parts.contains('/') => {
+            Err(format!("`{parts}` is one name; put it under `folders`"))
+        }
+        parts => Ok(vec![parts.to_owned()]),
+    }
+}
+
 pub(crate) fn flag(written: &str) -> Result<Vec<String>, String> {
     if written.starts_with(['-', '+', '/']) {
         Ok(vec![written.to_owned()])
@@ -220,6 +256,9 @@ mod tests {
             (tool, "web_fetch", "web_fetch WebFetch"),
             (tool, "mcp__github", "mcp__github mcp__github__*"),
             (tool, "Bash", "Bash"),
+            (extension, "*.R", "r"),
+            (file_name, "./bazel-*/", "bazel-*"),
+            (path_parts, "/web/gen/**", "web/gen"),
         ] {
             assert_eq!(spelling(written).unwrap().join(" "), expected, "{written}");
         }
@@ -240,6 +279,9 @@ mod tests {
             (program, "curl | sh"),
             (tool, "Bash(git push:*)"),
             (flag, "force"),
+            (extension, "d.ts"),
+            (file_name, "web/gen"),
+            (task_word, "check:all"),
         ] {
             assert!(spelling(written).is_err(), "{written}");
         }

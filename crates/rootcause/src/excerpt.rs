@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 
+use crate::Conventions;
 use crate::headline::{self, MAX_REPORT_LINES, Rank};
 use crate::lines::{self, MAX_LINE_BYTES};
 
@@ -18,14 +19,14 @@ pub(crate) struct Excerpt<'a> {
 }
 
 impl<'a> Excerpt<'a> {
-    pub(crate) fn push(&mut self, line: Cow<'a, str>) {
+    pub(crate) fn push(&mut self, line: Cow<'a, str>, conventions: Conventions) {
         self.latest.push(line);
         if self.latest.len() < WINDOW + 2 * MARGIN {
             return;
         }
         let rank = self.best.as_ref().map(|(rank, _)| *rank);
         if rank < Some(Rank::Structured)
-            && let Some(report) = headline::find(&self.latest, WINDOW + MARGIN)
+            && let Some(report) = headline::find(&self.latest, WINDOW + MARGIN, conventions)
             && Some(report.rank) > rank
         {
             let around =
@@ -43,17 +44,25 @@ impl<'a> Excerpt<'a> {
     }
 }
 
-/// The parts of `input` that a trace needs: at most 3,601 lines of 2,000 bytes, however long it is.
-pub fn excerpt(mut input: impl BufRead) -> io::Result<String> {
-    let (mut excerpt, mut line) = (Excerpt::default(), Vec::new());
-    // Colour codes take room, and a progress bar redraws within one line.
-    let limit = 8 * MAX_LINE_BYTES as u64;
-    while input.by_ref().take(limit).read_until(b'\n', &mut line)? > 0 {
-        if !line.ends_with(b"\n") {
-            input.skip_until(b'\n')?;
+/// As [`Conventions::excerpt`], by the built-in tables.
+pub fn excerpt(input: impl BufRead) -> io::Result<String> {
+    crate::conventions::defaults().excerpt(input)
+}
+
+impl Conventions<'_> {
+    /// The parts of `input` that a trace needs: at most 3,601 lines of 2,000 bytes, however long it is.
+    pub fn excerpt(self, mut input: impl BufRead) -> io::Result<String> {
+        let mut excerpt = Excerpt::default();
+        let mut line = Vec::new();
+        // Colour codes take room, and a progress bar redraws within one line.
+        let limit = 8 * MAX_LINE_BYTES as u64;
+        while input.by_ref().take(limit).read_until(b'\n', &mut line)? > 0 {
+            if !line.ends_with(b"\n") {
+                input.skip_until(b'\n')?;
+            }
+            excerpt.push(lines::plain(&String::from_utf8_lossy(&line)).into_owned().into(), self);
+            line.clear();
         }
-        excerpt.push(lines::plain(&String::from_utf8_lossy(&line)).into_owned().into());
-        line.clear();
+        Ok(excerpt.finish().join("\n"))
     }
-    Ok(excerpt.finish().join("\n"))
 }

@@ -10,6 +10,7 @@
 
 mod causal;
 mod chain;
+mod conventions;
 mod excerpt;
 mod failed_test;
 mod failure;
@@ -24,6 +25,7 @@ mod trace;
 
 pub use causal::{Candidate, Change, ChangeKind, Scene, Suspect};
 pub use chain::{Chain, chains};
+pub use conventions::{Conventions, Libraries, RunnerMarks};
 pub use excerpt::excerpt;
 pub use failure::Failure;
 pub use location::Location;

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::Regex;
 use snaffle_event::{FileKind, path};
 
+use crate::{Conventions, Libraries};
+
 /// A line of a file, with the file as the tool spelled it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
@@ -35,26 +37,6 @@ pub(crate) struct Mention<'a> {
 const MAX_EXTENSION_BYTES: usize = 7;
 const HOST_ENDINGS: [&str; 8] =
     [".com", ".org", ".net", ".io", ".dev", ".local", ".internal", ".test"];
-const DEPENDENCY_FOLDERS: [&str; 9] = [
-    "site-packages/", "dist-packages/", "node_modules/", ".cargo/registry/", ".cargo/git/",
-    "/pkg/mod/", "/gems/", "/vendor/", "/_deps/",
-];
-const RUNTIME_FOLDERS: [&str; 21] = [
-    "/rpm-tmp.", "/test-driver", "/lib/python", "/lib64/python", "/lib/ruby/", "/rustc/",
-    "/rustlib/", "/usr/lib/", "/usr/lib64/", "/usr/include/", "/usr/share/", "/include/c++/",
-    "/share/cmake", "/src/runtime/", "/src/testing/", "node:", "_testmain.go", "libsanitizer/",
-    "compiler-rt/", "/sysdeps/", "vg_replace_",
-];
-const RUNTIME_STARTS: [&str; 7] = [
-    "<", "library/core/", "library/std/", "library/alloc/", "../csu/", "./nptl/",
-    "internal/modules/",
-];
-const LIBRARY_PACKAGES: [&str; 21] = [
-    "java.", "javax.", "jdk.", "sun.", "com.sun.", "kotlin.", "scala.", "groovy.", "junit.",
-    "org.junit.", "org.opentest4j.", "org.gradle.", "worker.org.gradle.", "org.assertj.",
-    "org.hamcrest.", "org.mockito.", "org.testng.", "org.springframework.", "org.codehaus.",
-    "org.apache.maven.", "org.apache.tools.",
-];
 
 impl<'a> Mention<'a> {
     /// The first location in `text`.
@@ -135,20 +117,16 @@ impl<'a> Mention<'a> {
     }
 
     /// Whether it lies in a dependency, the language's runtime or code with no file.
-    pub(crate) fn is_foreign(&self) -> bool {
+    pub(crate) fn is_foreign(&self, libraries: &Libraries) -> bool {
         let file = self.file.replace('\\', "/");
-        self.is_in_dependency()
-            || RUNTIME_STARTS.iter().any(|start| file.starts_with(start))
-            || RUNTIME_FOLDERS.iter().any(|folder| file.contains(folder))
+        libraries.dependencies.has(&file)
+            || libraries.runtimes.has(&file)
             || (file.ends_with(".go") && is_in_go_root(&file))
-            || self.class().is_some_and(|class| {
-                LIBRARY_PACKAGES.iter().any(|package| class.starts_with(package))
-            })
+            || self.class().is_some_and(|class| libraries.jvm_packages.has(class))
     }
 
-    pub(crate) fn is_in_dependency(&self) -> bool {
-        let file = self.file.replace('\\', "/");
-        DEPENDENCY_FOLDERS.iter().any(|folder| file.contains(folder))
+    pub(crate) fn is_in_dependency(&self, libraries: &Libraries) -> bool {
+        libraries.dependencies.has(&self.file.replace('\\', "/"))
     }
 
     /// The qualified method of a frame on the JVM.
@@ -190,7 +168,7 @@ fn is_in_go_root(file: &str) -> bool {
 }
 
 /// The project's line that a loose message names in passing.
-pub(crate) fn in_message(message: &str) -> Option<Location> {
+pub(crate) fn in_message(message: &str, conventions: Conventions) -> Option<Location> {
     static WORDED: Regex = Regex::literal(
         r#"line (\d+)(?:, column \d+)? (?:in file|in|of) ["']?([\w./-]+\w)|([\w./-]+\w)["']?(?:,|:| at| on|, at|:.*\(at|:.*@) \(?line:? (\d+)"#,
     );
@@ -207,9 +185,9 @@ pub(crate) fn in_message(message: &str) -> Option<Location> {
             after: "",
         })
     })?;
-    let is_file = FileKind::of(path::name(place.file)) != FileKind::Other
+    let is_file = conventions.file_kinds.of_name(place.file) != FileKind::Other
         || (place.leads() && place.file.contains('/'));
-    (is_file && !place.is_foreign()).then(|| place.location())
+    (is_file && !place.is_foreign(conventions.libraries)).then(|| place.location())
 }
 
 pub(crate) fn number(text: &str) -> Option<(u32, &str)> {

@@ -4,13 +4,16 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use snaffle_event::text::{distinct, fingerprint, identifiers, one_line};
-use snaffle_event::{FileKind, path};
+use snaffle_event::{FileKinds, path};
 
 use crate::excerpt::Excerpt;
 use crate::failure::is_common;
 use crate::headline::{self, Rank, Report, Source};
 use crate::location::{self, Mention};
-use crate::{Failure, OutputSignals, Pattern, Patterns, UNCLASSIFIED, failed_test, lines};
+use crate::{
+    Conventions, Failure, Libraries, OutputSignals, Pattern, Patterns, UNCLASSIFIED, failed_test,
+    lines,
+};
 
 const MAX_SYMPTOM_BYTES: usize = 240;
 const MAX_DETAILS_BYTES: usize = 480;
@@ -27,15 +30,23 @@ const LAST_LINES: usize = 60;
 pub struct Reading<'a> {
     lines: Vec<Cow<'a, str>>,
     report: Option<Report>,
+    conventions: Conventions<'a>,
+}
+
+impl<'a> Conventions<'a> {
+    /// Reads `output`, in time that grows with its length and memory that does not.
+    pub fn read(self, output: &'a str) -> Reading<'a> {
+        let mut excerpt = Excerpt::default();
+        output.lines().for_each(|line| excerpt.push(lines::plain(line), self));
+        let lines = excerpt.finish();
+        Reading { report: headline::find(&lines, usize::MAX, self), lines, conventions: self }
+    }
 }
 
 impl<'a> Reading<'a> {
-    /// Reads `output`, in time that grows with its length and memory that does not.
+    /// As [`Conventions::read`], by the built-in tables.
     pub fn of(output: &'a str) -> Self {
-        let mut excerpt = Excerpt::default();
-        output.lines().for_each(|line| excerpt.push(lines::plain(line)));
-        let lines = excerpt.finish();
-        Self { report: headline::find(&lines, usize::MAX), lines }
+        crate::conventions::defaults().read(output)
     }
 
     /// What it shows of a pass or a failure. Lines among `echoed` came from the command itself, and prove nothing.
@@ -45,17 +56,17 @@ impl<'a> Reading<'a> {
         let errors = structured
             .and_then(|report| self.lines.get(report.at))
             .is_some_and(|line| is_own(&&**line));
-        OutputSignals::read(self.lines.iter().map(|line| &**line).filter(is_own), errors)
+        let lines = self.lines.iter().map(|line| &**line).filter(is_own);
+        OutputSignals::read(lines, errors, self.conventions.marks)
     }
 
     /// Whether a test runner says that tests passed, or names one that failed.
     pub fn ran_tests(&self) -> bool {
-        let counts = |line: &Cow<str>| {
-            [" passed", " passing", "ok  \t", "Tests run: "].iter().any(|mark| line.contains(mark))
-        };
+        let marks = &self.conventions.marks.ran_tests;
+        let counts_tests = |line: &str| marks.has(line) || marks.has(line.trim_start());
         let signals = self.signals(&[]);
         self.lines.iter().any(|line| {
-            (counts(line) && (signals.passed || signals.failed))
+            (counts_tests(line) && (signals.passed || signals.failed))
                 || (signals.failed && failed_test::name(line).is_some())
         })
     }
@@ -63,6 +74,7 @@ impl<'a> Reading<'a> {
     /// Levels 1, 2 and 5, given that the tool failed.
     pub fn failure(&self, exit_code: Option<i64>, patterns: &Patterns) -> Failure {
         let lines = self.lines.as_slice();
+        let Conventions { file_kinds, libraries, .. } = self.conventions;
         let report = self.report(patterns);
         let stated = || lines.first()?.strip_prefix("Exit code ")?.parse().ok();
         let pattern = self
@@ -81,7 +93,7 @@ impl<'a> Reading<'a> {
                 [&*report.message]
                     .into_iter()
                     .chain(next.map(|line| &**line))
-                    .find_map(location::in_message),
+                    .find_map(|text| location::in_message(text, self.conventions)),
             );
         }
         frames.dedup();
@@ -92,11 +104,11 @@ impl<'a> Reading<'a> {
         };
         let elsewhere = lines.iter().enumerate().filter(|(index, _)| !is_warned(*index));
         let elsewhere = elsewhere.filter_map(|(_, line)| Mention::find(line)).filter(|place| {
-            !place.is_foreign()
+            !place.is_foreign(libraries)
                 && !place.after.contains("arning")
                 && !place.before.contains("*** [")
         });
-        let listed = lines.iter().filter_map(|line| failed_file(line));
+        let listed = lines.iter().filter_map(|line| failed_file(line, file_kinds));
         let named = frames.iter().map(|at| at.file.as_str()).chain(elsewhere.map(|at| at.file));
 
         let is_vague = report.rank < Rank::Message && pattern.is_none();
@@ -119,8 +131,9 @@ impl<'a> Reading<'a> {
         if parts.len() > 2 * MAX_PARTS {
             parts.drain(MAX_PARTS..parts.len() - MAX_PARTS);
         }
+        let body = self.within(report.body.clone());
         Failure {
-            symbols: symbols(&report.message, tests.first(), self.within(report.body.clone())),
+            symbols: symbols(&report.message, tests.first(), body, libraries),
             symptom: one_line(&report.message, MAX_SYMPTOM_BYTES),
             details: self.details(&report),
             signature: format!("{signature:016x}"),
@@ -249,10 +262,10 @@ fn part(gist: &str, file: &str) -> u64 {
 }
 
 /// The file in a runner's summary line, which gives no line number.
-fn failed_file(line: &str) -> Option<&str> {
+fn failed_file<'a>(line: &'a str, file_kinds: &FileKinds) -> Option<&'a str> {
     let (mark, rest) = line.trim_start().split_once(' ')?;
     let file = rest.trim_start().split([' ', ':']).next()?;
-    (matches!(mark, "FAILED" | "FAIL" | "ERROR") && FileKind::of(path::name(file)).is_code())
+    (matches!(mark, "FAILED" | "FAIL" | "ERROR") && file_kinds.of_name(file).is_code())
         .then_some(file)
 }
 
@@ -270,10 +283,15 @@ fn stable(message: &str, has_values: bool) -> String {
     parts.filter(|part| !part.is_empty() && !is_volatile(part)).collect::<Vec<_>>().join(" ")
 }
 
-fn symbols(symptom: &str, test: Option<&String>, report: &[Cow<str>]) -> Vec<String> {
+fn symbols(
+    symptom: &str,
+    test: Option<&String>,
+    body: &[Cow<str>],
+    libraries: &Libraries,
+) -> Vec<String> {
     // A frame's folders say nothing; the function after it and the source line under it do.
-    let code = report.iter().rev().take(40).flat_map(|line| match Mention::find(line) {
-        Some(mention) if mention.is_foreign() => ["", ""],
+    let code = body.iter().rev().take(40).flat_map(|line| match Mention::find(line) {
+        Some(mention) if mention.is_foreign(libraries) => ["", ""],
         Some(mention) => [mention.before, mention.after],
         None => [line, ""],
     });

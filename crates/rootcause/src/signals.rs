@@ -2,6 +2,8 @@
 
 use snaffle_data::Regex;
 
+use crate::RunnerMarks;
+
 /// What a check's output shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct OutputSignals {
@@ -18,30 +20,6 @@ pub struct OutputSignals {
 }
 
 const MAX_SUMMARY_BYTES: usize = 400;
-const FAILURE_STARTS: [&str; 15] = [
-    "[  FAILED  ]", "The following tests FAILED", "ninja: build stopped", "error: test run failed",
-    "FAIL", "--- FAIL", "not ok ", "(fail)", "test result: FAILED", "error: could not compile",
-    "error: script ", "error: test failed", "npm ERR!", "npm error", "ERROR task failed",
-];
-const FAILURE_PARTS: [&str; 5] =
-    ["BUILD FAIL", "] Error ", "ERROR  run failed", "ELIFECYCLE", "tests FAILED"];
-const PASS_STARTS: [&str; 12] = [
-    "[  PASSED  ]", "ok  \t", "ok ", "PASS", "--- PASS", "OK (", "test result: ok", "Success",
-    "All checks passed", "All tests passed", "Passed!", "100% tests passed",
-];
-const PASS_PARTS: [&str; 5] = [
-    ">>> FULL TURBO", "BUILD SUCCESS", "No fixes applied", "Failures: 0, Errors: 0",
-    "no issues found",
-];
-const BUILT_PARTS: [&str; 6] = [
-    "Finished ", "built in ", "ompiled successfully", "Complete!", "build succeeded",
-    "Built target",
-];
-
-const EMPTY_PARTS: [&str; 9] = [
-    "no tests ran", " deselected in ", "no tests to run", "No tests found", "No test files found",
-    "No tests were found", "No tests to run", "Ran 0 tests", "running 0 tests",
-];
 
 /// A tally such as `2 failed`, set off as in a summary line and not as in a sentence.
 static TALLY: Regex = Regex::literal(
@@ -53,20 +31,22 @@ static LABELLED: Regex = Regex::literal(
 );
 
 impl OutputSignals {
-    pub(crate) fn read<'a>(lines: impl Iterator<Item = &'a str>, errors: bool) -> Self {
-        let (mut signals, mut has_tests) = (Self { errors, ..Self::default() }, false);
+    pub(crate) fn read<'a>(
+        lines: impl Iterator<Item = &'a str>,
+        errors: bool,
+        marks: &RunnerMarks,
+    ) -> Self {
+        let mut signals = Self { errors, ..Self::default() };
+        let mut has_tests = false;
         for line in lines.map(str::trim).filter(|line| line.len() < MAX_SUMMARY_BYTES) {
-            let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
-            let holds = |parts: &[&str]| parts.iter().any(|part| line.contains(part));
-            signals.failed |= starts(&FAILURE_STARTS) || holds(&FAILURE_PARTS);
-            let passes = line == "OK" || starts(&PASS_STARTS) || holds(&PASS_PARTS);
-            signals.passed |= passes;
-            signals.empty |= holds(&EMPTY_PARTS);
+            signals.failed |= marks.failed.has(line);
+            signals.passed |= marks.passed.has(line);
+            signals.built |= marks.built.has(line);
+            signals.empty |= marks.no_tests.has(line);
             // Runners that go through several packages say of each whether it had tests.
-            has_tests |= (line.starts_with("ok  \t") && !holds(&EMPTY_PARTS))
+            has_tests |= (line.starts_with("ok  \t") && !marks.no_tests.has(line))
                 || line.ends_with("... ok")
                 || line.rsplit(" passed").skip(1).any(|before| !before.ends_with(" 0"));
-            signals.built |= holds(&BUILT_PARTS);
             if line.len() < 160 && line.contains(|c: char| c.is_ascii_digit()) {
                 signals.read_tallies(line);
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use snaffle_data::{List, Packed};
+use snaffle_data::{Additive, List, Packed};
 
 use crate::label::{self, Labels, Strength};
 use crate::value::{self, after, before};
@@ -67,7 +67,7 @@ impl Secrets {
     pub fn new(own: Definitions) -> Self {
         let mut all = Definitions::built_in();
         let built_in_shapes = all.shapes.len();
-        all.extend(own);
+        all.add(own);
 
         let mut keywords = Vec::new();
         let mut unindexed = Vec::new();

@@ -246,7 +246,7 @@ impl Shell<'_> {
         let name = path::name(&word.text);
         matches!(name, "" | "." | "..")
             || on_disk
-                .unwrap_or(!name.contains(['.', '*']) && FileKind::of(name) == FileKind::Other)
+                .unwrap_or(!name.contains(['.', '*']) && self.file_kind(name) == FileKind::Other)
     }
 
     /// Git takes revisions and paths in the same position.
@@ -267,10 +267,8 @@ impl Shell<'_> {
             .filter(|word| {
                 let exists =
                     self.resolve(word).and_then(|target| self.analyzer.facts.exists(&target));
-                let looks_like_file = !matches!(
-                    FileKind::of(path::name(&word.text)),
-                    FileKind::Other | FileKind::Generated
-                );
+                let looks_like_file =
+                    !matches!(self.file_kind(&word.text), FileKind::Other | FileKind::Generated);
                 matches!(&*word.text, "." | "./" | "*")
                     || word.text.ends_with('/')
                     || run.invocation.name.ends_with("restore")

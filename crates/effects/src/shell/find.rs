@@ -1,6 +1,6 @@
 //! `find`, whose arguments are a small language of their own.
 
-use snaffle_event::{Effect, EffectKind, FileKind, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, FileKind, FileKinds, WriteMode, path};
 
 use super::program::Run;
 use super::{MAX_NESTING, Shell, Stream, Word};
@@ -21,7 +21,9 @@ impl Shell<'_> {
         let here = [Word::known(".")];
         let roots = if roots.is_empty() { &here } else { roots };
 
-        let mut evaluation = Evaluation { rest: expression, actions: Vec::new(), depth: 0 };
+        let file_kinds = &self.analyzer.catalog.file_kinds;
+        let mut evaluation =
+            Evaluation { file_kinds, rest: expression, actions: Vec::new(), depth: 0 };
         let listed = evaluation.all();
         let shallow = expression.iter().any(|arg| arg.text == "-maxdepth");
         let text = listed.names().map(|names| Word::join(names, " ").text);
@@ -98,8 +100,8 @@ impl Selection {
     }
 
     /// Those of the files that match `pattern`. Of two patterns one is kept, which selects no fewer.
-    fn and_named(&self, pattern: &Word) -> Self {
-        let is_disposable = |name: &Word| FileKind::of(&name.text) == FileKind::Generated;
+    fn and_named(&self, pattern: &Word, file_kinds: &FileKinds) -> Self {
+        let is_disposable = |name: &Word| file_kinds.of(&name.text) == FileKind::Generated;
         match self {
             Self::Empty => Self::Empty,
             Self::Named(names) if names.iter().all(is_disposable) => self.clone(),
@@ -139,6 +141,7 @@ struct Outcome {
 
 /// Evaluates the expression for all files at once, and notes which of them reach each action.
 struct Evaluation<'a> {
+    file_kinds: &'a FileKinds,
     rest: &'a [Word],
     actions: Vec<(Action<'a>, Selection)>,
     depth: usize,
@@ -193,7 +196,9 @@ impl<'a> Evaluation<'a> {
                 return outcome;
             }
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" | "-iwholename" => {
-                passed = self.next().map_or(passed, |pattern| files.and_named(pattern));
+                if let Some(pattern) = self.next() {
+                    passed = files.and_named(pattern, self.file_kinds);
+                }
                 None
             }
             "-empty" => {

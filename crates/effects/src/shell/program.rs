@@ -13,8 +13,8 @@ use super::invocation::Invocation;
 use super::network::{download, into_folder};
 use super::print::print;
 use super::{Shell, Stream, Word};
-use crate::check::{Purpose, asks_to_mend, purpose};
-use crate::{Operands, Program};
+use crate::task_names::Purpose;
+use crate::{Operands, Program, TaskNames};
 
 /// A program that is about to act on its operands.
 pub(super) struct Run<'a> {
@@ -112,7 +112,8 @@ impl Shell<'_> {
         } else {
             self.run_program(&run, command)
         };
-        self.effects[exec].mends = self.effects[exec].check.is_some() && mends(&run);
+        self.effects[exec].mends =
+            self.effects[exec].check.is_some() && mends(&run, &self.analyzer.catalog.task_names);
         if invocation.entry.is_none() || script || entry.operands == Operands::Script {
             self.keep_input(&run);
         }
@@ -305,9 +306,10 @@ impl Shell<'_> {
 }
 
 /// Whether a check is also told to change something.
-fn mends(run: &Run) -> bool {
+fn mends(run: &Run, names: &TaskNames) -> bool {
     let is_told = |arg: &Word| {
-        run.entry.mends.has(&arg.text) || (arg.text.starts_with('-') && asks_to_mend(&arg.text))
+        run.entry.mends.has(&arg.text)
+            || (arg.text.starts_with('-') && names.asks_to_mend(&arg.text))
     };
     let tasks = match run.entry.operands {
         Operands::Task if run.entry.many_tasks => &run.invocation.operands[..],
@@ -315,8 +317,9 @@ fn mends(run: &Run) -> bool {
         _ => &[],
     };
     // In `make test install`, only one task is the check.
-    let is_chore = |task: &Word| task.text != "clean" && purpose(&task.text) == Purpose::Chore;
+    let is_chore =
+        |task: &Word| task.text != "clean" && names.purpose(&task.text) == Purpose::Chore;
     run.invocation.has(&run.entry.mends)
         || run.args.iter().any(is_told)
-        || tasks.iter().any(|task| asks_to_mend(&task.text) || is_chore(task))
+        || tasks.iter().any(|task| names.asks_to_mend(&task.text) || is_chore(task))
 }

@@ -1,6 +1,6 @@
 //! Programs that run something else: wrappers, interpreters and task runners.
 
-use snaffle_event::{CheckKind, Effect, EffectKind, FileKind, Origin, Place, path};
+use snaffle_event::{CheckKind, Effect, EffectKind, Origin, Place, path};
 
 use super::builtin::split_assignment;
 use super::program::Run;
@@ -8,7 +8,7 @@ use super::script::interpreter;
 use super::targets::is_stream;
 use super::{Shell, Stream, Word};
 use crate::address::contact;
-use crate::check::{Purpose, purpose};
+use crate::task_names::Purpose;
 use crate::{Language, Operands};
 
 impl Shell<'_> {
@@ -244,11 +244,8 @@ impl Shell<'_> {
         }
         let file = file.path.unwrap_or_else(|| script.text.clone());
         // Django's `manage.py test` and the like name the task in their first argument.
-        let purposes = [path::stem(&file)]
-            .into_iter()
-            .chain(args.first().map(|arg| arg.text.as_str()))
-            .map(purpose);
-        let kind = match purposes.into_iter().find(|purpose| *purpose != Purpose::Unknown) {
+        let names = [path::stem(&file)].into_iter().chain(args.first().map(|arg| &*arg.text));
+        let kind = match names.map(|name| self.purpose(name)).find(|it| *it != Purpose::Unknown) {
             Some(Purpose::Chore) => return Stream::Unknown,
             // `check_cache.py` is someone's experiment, and `check.sh` is the project's test.
             Some(Purpose::Check(kind))
@@ -280,7 +277,13 @@ impl Shell<'_> {
         let catalog = self.analyzer.catalog;
         let is_program = catalog.knows(name)
             && catalog.entries(name).iter().all(|entry| entry.operands != Operands::Words);
-        matches!(runner, "yarn" | "pnpm" | "bun") && is_program && purpose(name) != Purpose::Chore
+        matches!(runner, "yarn" | "pnpm" | "bun")
+            && is_program
+            && self.purpose(name) != Purpose::Chore
+    }
+
+    pub(super) fn purpose(&self, task: &str) -> Purpose {
+        self.analyzer.catalog.task_names.purpose(task)
     }
 
     fn run_task(&mut self, run: &Run, operands: &[Word]) -> Stream {
@@ -294,24 +297,18 @@ impl Shell<'_> {
             }
             return Stream::Unknown;
         };
-        if FileKind::of(path::name(&first.text)).is_code() {
+        if self.file_kind(&first.text).is_code() {
             return self.run_script(run, first, &tasks[1..]);
         }
         if self.is_tool_of(runner, &first.text) {
             let from = run.args.iter().position(|arg| arg == first).unwrap_or_default();
             return self.run(&run.args[from..], run.input.clone(), run.exit);
         }
-        let check = tasks.iter().enumerate().find_map(|(index, task)| match purpose(&task.text) {
-            Purpose::Check(kind) => Some((index, kind)),
-            _ => None,
-        });
-        if let Some((index, kind)) = check {
-            self.mark_check(
-                run,
-                kind,
-                format!("{runner} {}", tasks[index].text),
-                &tasks[index + 1..],
-            );
+        for (index, task) in tasks.iter().enumerate() {
+            if let Purpose::Check(kind) = self.purpose(&task.text) {
+                self.mark_check(run, kind, format!("{runner} {}", task.text), &tasks[index + 1..]);
+                break;
+            }
         }
         Stream::Unknown
     }

@@ -22,10 +22,15 @@ impl Shell<'_> {
         (word.is_known() && !word.text.is_empty()).then(resolve)
     }
 
+    /// The kind of `file`, by its name alone.
+    pub(super) fn file_kind(&self, file: &str) -> FileKind {
+        self.analyzer.catalog.file_kinds.of_name(file)
+    }
+
     /// An effect on the path that `word` names.
     pub(crate) fn target(&self, kind: EffectKind, word: &Word) -> Effect {
         let text = (kind == EffectKind::Delete).then(|| word.text.clone());
-        let file = FileKind::of(path::name(word.text.trim_end_matches('/')));
+        let file = self.file_kind(word.text.trim_end_matches('/'));
         let resolved = self.resolve(word);
         if self.scope.remote {
             let file = if resolved.as_deref().is_some_and(|target| target.starts_with("/tmp/")) {

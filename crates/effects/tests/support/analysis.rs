@@ -6,15 +6,21 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use snaffle_data::SourceFile;
 use snaffle_effects::{
-    Analyzer, BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, NoFacts, Tool, Workspace,
+    Analyzer, BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, NoFacts, TaskNames, Tool, Workspace,
 };
-use snaffle_event::Effect;
+use snaffle_event::{Effect, FileKinds};
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let tools: BTreeMap<String, Tool> =
         SourceFile::new("tools", BUILT_IN_TOOLS).parse().unwrap().unwrap();
     let programs = SourceFile::new("programs", BUILT_IN_PROGRAMS).parse().unwrap().unwrap();
-    Catalog::new(Vec::new(), tools.into_iter().collect(), programs)
+    Catalog::new(
+        Vec::new(),
+        tools.into_iter().collect(),
+        programs,
+        FileKinds::built_in(),
+        TaskNames::built_in(),
+    )
 });
 
 pub(crate) fn call(tool: &str, input: &Value) -> Vec<Effect> {

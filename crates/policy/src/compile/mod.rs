@@ -133,6 +133,9 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
     if !problems.is_empty() {
         return Err(problems);
     }
+    let catalog = Catalog::new(
+        draft.own_tools, draft.tools, draft.programs, draft.file_kinds, draft.task_names,
+    );
     let policy = Policy {
         profile: draft.profile,
         writable: draft.writable,
@@ -156,11 +159,12 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         )
         .into(),
         methodologies,
-        catalog: Catalog::new(draft.own_tools, draft.tools, draft.programs)
-            .watching(rules.iter().flat_map(|rule| rule.filter.program.iter())),
+        catalog: catalog.watching(rules.iter().flat_map(|rule| rule.filter.program.iter())),
         descriptions: fingerprint([&draft.descriptions]),
         secrets: snaffle_secrets::Secrets::new(draft.secrets),
         patterns: Patterns(draft.patterns).into(),
+        runner_marks: draft.runner_marks.into(),
+        libraries: draft.libraries.into(),
         index: policy::index(&rules),
         rules: rules.into_iter().map(Packed::from).collect(),
     };

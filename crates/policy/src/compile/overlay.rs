@@ -5,8 +5,9 @@ use std::mem::take;
 
 use serde::de::DeserializeOwned;
 use snaffle_data::{List, Packed, Problem, SourceFile, Step, did_you_mean};
-use snaffle_effects::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Program, Tool};
-use snaffle_rootcause::Pattern;
+use snaffle_effects::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Program, TaskNames, Tool};
+use snaffle_event::FileKinds;
+use snaffle_rootcause::{Libraries, Pattern, RunnerMarks};
 
 use crate::constitution::{ConstitutionFile, Likes};
 use crate::methodology::MethodologyFile;
@@ -51,6 +52,10 @@ pub(super) struct Draft<'a> {
     pub(super) descriptions: Vec<u8>,
     pub(super) patterns: Vec<Vec<Pattern>>,
     pub(super) secrets: snaffle_secrets::Definitions,
+    pub(super) file_kinds: FileKinds,
+    pub(super) task_names: TaskNames,
+    pub(super) runner_marks: RunnerMarks,
+    pub(super) libraries: Libraries,
     pub(super) withheld: Vec<String>,
     /// Trusted permissions form one table. An untrusted one stands apart, so that its `allow` lifts nothing.
     pub(super) permissions: [Permissions; 2],
@@ -118,6 +123,10 @@ impl<'a> Draft<'a> {
             tools: tools.into_iter().flatten().collect(),
             programs: parse(&SourceFile::new("programs.yaml", BUILT_IN_PROGRAMS), problems)
                 .unwrap_or_default(),
+            file_kinds: FileKinds::built_in(),
+            task_names: TaskNames::built_in(),
+            runner_marks: RunnerMarks::built_in(),
+            libraries: Libraries::built_in(),
             stop_rounds: DEFAULT_ROUNDS,
             guidance_budget: GUIDANCE_BUDGET,
             writable: HOST_FOLDERS.map(str::to_owned).into(),

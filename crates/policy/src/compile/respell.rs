@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use snaffle_data::{List, MapOr, Problem, SourceFile, Step};
+use snaffle_data::{List, MapOr, Problem, SourceFile, Step, TextSet};
+use snaffle_effects::TaskNames;
+use snaffle_rootcause::RunnerMarks;
 
 use crate::settings::SettingsFile;
 use crate::spelling::{self, Spelling};
@@ -15,6 +17,10 @@ pub(super) fn settings(file: &mut SettingsFile, source: &SourceFile) -> Result<(
     };
     let optional = |list: &mut Option<List<String>>, spelling: Spelling, path: &[Step]| {
         list.as_mut().map_or(Ok(()), |list| respell(list, spelling, path))
+    };
+    let respell_set = |set: &mut TextSet, spelling: Spelling, path: &[Step]| {
+        let mut list = List(set.entries().map(str::to_owned).collect());
+        respell(&mut list, spelling, path).map(|()| *set = TextSet::new(list.0))
     };
     respell(&mut file.writable, spelling::folder, &[Key("writable")])?;
     optional(&mut file.scope, spelling::path, &[Key("scope")])?;
@@ -33,6 +39,41 @@ pub(super) fn settings(file: &mut SettingsFile, source: &SourceFile) -> Result<(
             respell(list, spelling, &[Key("boundaries"), Key(key)])?;
         }
         optional(&mut own.only_hosts, spelling::host, &[Key("boundaries"), Key("only_hosts")])?;
+    }
+    if let Some(kinds) = &mut file.file_kinds {
+        for (kind, own) in [
+            ("generated", &mut kinds.generated),
+            ("source", &mut kinds.source),
+            ("test", &mut kinds.test),
+            ("config", &mut kinds.config),
+            ("document", &mut kinds.document),
+        ] {
+            let path = |key| [Key("file_kinds"), Key(kind), Key(key)];
+            respell_set(&mut own.extensions, spelling::extension, &path("extensions"))?;
+            respell_set(&mut own.names, spelling::file_name, &path("names"))?;
+            respell_set(&mut own.stems, spelling::file_name, &path("stems"))?;
+            respell_set(&mut own.folders, spelling::file_name, &path("folders"))?;
+            respell(&mut own.paths, spelling::path_parts, &path("paths"))?;
+        }
+        let path = |key| [Key("file_kinds"), Key(key)];
+        respell_set(&mut kinds.output_folders, spelling::file_name, &path("output_folders"))?;
+        respell_set(&mut kinds.source_folders, spelling::file_name, &path("source_folders"))?;
+        respell_set(&mut kinds.never_output, spelling::file_name, &path("never_output"))?;
+    }
+    if let Some(TaskNames { test, lint, build, format, chore, mends: _ }) = &mut file.task_names {
+        let sets = [
+            ("test", test),
+            ("lint", lint),
+            ("build", build),
+            ("format", format),
+            ("chore", chore),
+        ];
+        for (key, set) in sets {
+            respell_set(set, spelling::task_word, &[Key("task_names"), Key(key)])?;
+        }
+    }
+    if let Some(RunnerMarks { summaries, .. }) = &mut file.runner_marks {
+        *summaries = TextSet::new(summaries.entries().map(str::to_ascii_lowercase));
     }
     for (item, exception) in file.exceptions.0.iter_mut().enumerate() {
         let path = |key| [Key("exceptions"), Item(item), Key(key)];

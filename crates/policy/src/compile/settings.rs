@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use snaffle_data::{MapOr, Problem, SourceFile, Step, did_you_mean, pack};
+use snaffle_data::{Additive, MapOr, Problem, SourceFile, Step, did_you_mean, pack};
 use snaffle_effects::Tool;
 
 use super::Checks;
@@ -93,9 +93,11 @@ impl<'a> Draft<'a> {
         if trusted {
             self.descriptions.extend(settings.programs.iter().flat_map(pack));
             self.programs.splice(..0, settings.programs.0);
-            if let Some(secrets) = settings.secrets {
-                self.secrets.extend(secrets);
-            }
+            self.secrets.add(settings.secrets.unwrap_or_default());
+            self.file_kinds.add(settings.file_kinds.unwrap_or_default());
+            self.task_names.add(settings.task_names.unwrap_or_default());
+            self.runner_marks.add(settings.runner_marks.unwrap_or_default());
+            self.libraries.add(settings.libraries.unwrap_or_default());
             self.writable.extend(settings.writable.0);
             self.deciders.extend(settings.deciders.0);
             self.guidance_budget = settings.guidance_budget.unwrap_or(self.guidance_budget);
@@ -106,6 +108,11 @@ impl<'a> Draft<'a> {
                 ("programs", !settings.programs.is_empty()),
                 // Rules see text once its secrets are removed, so a shape could hide a command from them.
                 ("secrets", settings.secrets.is_some()),
+                // Each of these can lift a gate: by calling source generated, say, or a failure a pass.
+                ("file_kinds", settings.file_kinds.is_some()),
+                ("task_names", settings.task_names.is_some()),
+                ("runner_marks", settings.runner_marks.is_some()),
+                ("libraries", settings.libraries.is_some()),
                 ("writable", !settings.writable.is_empty()),
                 ("deciders", !settings.deciders.is_empty()),
                 ("exceptions", !settings.exceptions.is_empty()),

@@ -1,9 +1,9 @@
 //! What compilers, linters and build tools say about a line of a file.
 
-use snaffle_event::{FileKind, path};
+use snaffle_event::FileKind;
 
 use super::{
-    Lines, Rank, Report, Source, end_of, following, is_indented, mentions, names_exception,
+    Log, Rank, Report, Source, end_of, following, is_indented, mentions, names_exception,
     next_text, preceding,
 };
 use crate::location::{Mention, number};
@@ -24,66 +24,66 @@ fn cites_rule(message: &str) -> bool {
 }
 
 /// A message with `--> file:line` under it, from rustc, Cargo and Ruff.
-pub(super) fn arrow(lines: &Lines, at: usize) -> Option<Report> {
-    let title = Some(lines.get(at)?.trim_start()).filter(|title| !title.starts_with('|'))?;
-    let place = Mention::find(lines.get(at + 1)?.trim_start().strip_prefix("--> ")?)?;
+pub(super) fn arrow(log: &Log, at: usize) -> Option<Report> {
+    let title = Some(log.get(at)?.trim_start()).filter(|title| !title.starts_with('|'))?;
+    let place = Mention::find(log.get(at + 1)?.trim_start().strip_prefix("--> ")?)?;
     let rank = match title {
         _ if title.starts_with("warning") => Rank::Warning,
         _ if title.starts_with("note") || title.starts_with("help") => Rank::Summary,
         _ => Rank::Structured,
     };
-    let end = end_of(lines, at, |line| !line.is_empty());
+    let end = end_of(log, at, |line| !line.is_empty());
     let is_lint =
         |line: &str| ["clippy::", "-D warnings", "#[deny("].iter().any(|mark| line.contains(mark));
     let is_lint = cites_rule(title)
-        || lines.get(at..end)?.iter().any(|line| is_lint(line) || line.contains("rust-clippy"));
+        || log.get(at..end)?.iter().any(|line| is_lint(line) || line.contains("rust-clippy"));
     // An error inside a dependency's macro goes on to point at its use.
-    let others = mentions(lines.get(at + 2..end).unwrap_or_default())
+    let others = mentions(log.get(at + 2..end).unwrap_or_default())
         .filter(|other| matches!(other.before.trim(), ":::" | "-->"));
-    let report = Report::new(rank, title, at..end).with([place].into_iter().chain(others));
+    let report = Report::new(rank, title, at..end).with([place].into_iter().chain(others), log);
     Some(report.by(if is_lint { Source::Linter } else { Source::Compiler }))
 }
 
 /// ESLint lists `line:column  error  message` under each file's name.
-pub(super) fn listed(lines: &Lines, at: usize) -> Option<Report> {
-    let (line, rest) = number(lines.get(at)?.strip_prefix("  ")?.trim_start())?;
+pub(super) fn listed(log: &Log, at: usize) -> Option<Report> {
+    let (line, rest) = number(log.get(at)?.strip_prefix("  ")?.trim_start())?;
     let text = number(rest.strip_prefix(':')?)?.1.strip_prefix("  ")?.trim_start();
     let rank = match text.split(' ').next()?.to_ascii_lowercase().as_str() {
         "error" | "error:" => Rank::Structured,
         "warning" | "warning:" => Rank::Warning,
         _ => return None,
     };
-    let (_, file) = preceding(lines, at).find(|(_, line)| !is_indented(line))?;
+    let (_, file) = preceding(log, at).find(|(_, line)| !is_indented(line))?;
     Some(Report::new(rank, text, at..at + 1).at_line(file, Some(line)).by(Source::Linter))
 }
 
 /// A heading with the place, and the message on the lines near it.
-pub(super) fn announced(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines.get(at)?.trim_start();
+pub(super) fn announced(log: &Log, at: usize) -> Option<Report> {
+    let line = log.get(at)?.trim_start();
     let below = |count| {
-        let texts = following(lines, at).take(count).map(|(_, line)| line.trim());
+        let texts = following(log, at).take(count).map(|(_, line)| line.trim());
         texts.collect::<Vec<_>>().join(" ")
     };
-    let report =
-        |message: &str| Report::new(Rank::Structured, message, at..lines.len().min(at + 8));
+    let report = |message: &str| Report::new(Rank::Structured, message, at..log.len().min(at + 8));
     if let Some(rest) = line.strip_prefix("CMake Error") {
-        let end = end_of(lines, at, |line| line.is_empty() || is_indented(line));
-        let calls = end..end_of(lines, end, is_indented).min(lines.len());
-        let calls = lines.get(end).filter(|line| line.starts_with("Call Stack")).map(|_| calls);
+        let end = end_of(log, at, |line| line.is_empty() || is_indented(line));
+        let calls = end..end_of(log, end, is_indented).min(log.len());
+        let calls = log.get(end).filter(|line| line.starts_with("Call Stack")).map(|_| calls);
         let frames =
-            Mention::find(rest).into_iter().chain(mentions(lines.get(calls.unwrap_or_default())?));
+            Mention::find(rest).into_iter().chain(mentions(log.get(calls.unwrap_or_default())?));
         let own = rest.strip_prefix(':').unwrap_or_default();
         return Some(
-            report(&format!("CMake Error:{own} {}", below((end - at - 1).min(4)))).with(frames),
+            report(&format!("CMake Error:{own} {}", below((end - at - 1).min(4))))
+                .with(frames, log),
         );
     }
     if line == "* What went wrong:" {
-        let place = preceding(lines, at).take(3).find_map(|(_, line)| {
+        let place = preceding(log, at).take(3).find_map(|(_, line)| {
             let (file, line) = line.split_once(" '")?.1.split_once("' line: ")?;
             Some((file, line.parse().ok()))
         });
         let (file, line) = place.unwrap_or_default();
-        let end = end_of(lines, at, |line| !line.is_empty());
+        let end = end_of(log, at, |line| !line.is_empty());
         return Some(Report {
             rank: Rank::Message,
             ..report(&below(end - at - 1)).at_line(file, line)
@@ -93,13 +93,13 @@ pub(super) fn announced(lines: &Lines, at: usize) -> Option<Report> {
         line.split_once(" [ERROR] ").filter(|(mark, _)| matches!(*mark, "✘" | "X"))
     {
         return Some(
-            report(message).with(Mention::find(next_text(lines, at)?.1)).by(Source::Compiler),
+            report(message).with(Mention::find(next_text(log, at)?.1), log).by(Source::Compiler),
         );
     }
     if let Some((file, rest)) = line.strip_prefix("In ").and_then(|rest| rest.split_once(" line "))
     {
         let (_, finding) =
-            following(lines, at).take(3).find_map(|(_, line)| line.split_once(" SC"))?;
+            following(log, at).take(3).find_map(|(_, line)| line.split_once(" SC"))?;
         return Some(
             report(&format!("SC{finding}"))
                 .at_line(file, number(rest).map(|(line, _)| line))
@@ -107,7 +107,7 @@ pub(super) fn announced(lines: &Lines, at: usize) -> Option<Report> {
         );
     }
     if let Some(place) = line.strip_prefix("Diff in ").and_then(Mention::find) {
-        return Some(report("the code is not formatted").with([place]).by(Source::Linter));
+        return Some(report("the code is not formatted").with([place], log).by(Source::Linter));
     }
     // Webpack, and Eclipse's compiler.
     let (count, rest) = line.split_once("ERROR in ")?;
@@ -115,15 +115,15 @@ pub(super) fn announced(lines: &Lines, at: usize) -> Option<Report> {
     let spaced = rest.split_once(" (at line ").or(rest.rsplit_once(' '));
     let report = report(&below(3)).by(Source::Compiler);
     Some(match (Mention::find(rest), spaced) {
-        (Some(place), _) => report.with([place]),
+        (Some(place), _) => report.with([place], log),
         (None, Some((file, line))) => report.at_line(file, number(line).map(|(line, _)| line)),
         (None, None) => report,
     })
 }
 
 /// `file:line: message`, which most compilers and linters print.
-pub(super) fn leading(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &**lines.get(at)?;
+pub(super) fn leading(log: &Log, at: usize) -> Option<Report> {
+    let line = &**log.get(at)?;
     let place = Mention::find(line).filter(Mention::leads)?;
     let text = place.after.trim_start_matches([':', ' ', '-']);
     let lower = text.to_ascii_lowercase();
@@ -136,10 +136,10 @@ pub(super) fn leading(lines: &Lines, at: usize) -> Option<Report> {
         .any(|start| lower.starts_with(start))
         || place.before.contains("ERROR");
     // CTest prints a failed test's own output under its verdict.
-    let above = preceding(lines, at).next();
+    let above = preceding(log, at).next();
     if above.is_some_and(|(_, line)| line.contains("***Failed")) && !text.is_empty() {
         return Some(
-            Report::new(Rank::Structured, text, at..at + 1).by(Source::Test).with([place]),
+            Report::new(Rank::Structured, text, at..at + 1).by(Source::Test).with([place], log),
         );
     }
     let rank = if text.is_empty() || is_context || names_exception(text) {
@@ -160,7 +160,7 @@ pub(super) fn leading(lines: &Lines, at: usize) -> Option<Report> {
     } else if !line
         .get(place.before.len() + place.file.len()..)
         .is_some_and(|rest| rest.starts_with(": "))
-        && FileKind::of(path::name(place.file)) != FileKind::Config
+        && log.conventions.file_kinds.of_name(place.file) != FileKind::Config
     {
         // Without a column or a label this is as likely a search's hit. Only shells leave a space before the line.
         return None;
@@ -168,21 +168,21 @@ pub(super) fn leading(lines: &Lines, at: usize) -> Option<Report> {
         Rank::Message
     };
     // An error in a library's template or macro is the fault of the project's line that led to it.
-    let context = preceding(lines, at).take(40).take_while(|(_, line)| !line.contains("error: "));
-    let notes = following(lines, at).take(80).take_while(|(_, line)| !line.contains("error: "));
+    let context = preceding(log, at).take(40).take_while(|(_, line)| !line.contains("error: "));
+    let notes = following(log, at).take(80).take_while(|(_, line)| !line.contains("error: "));
     let leads_here = |(_, line): &(usize, &str)| {
         ["required from", "requested here", "in expansion of", "inlined from"]
             .iter()
             .any(|mark| line.contains(mark))
     };
     let uses = context.chain(notes).filter(leads_here).filter_map(|(_, line)| Mention::find(line));
-    let uses: Vec<_> =
-        if place.is_foreign() && rank == Rank::Structured { uses.collect() } else { Vec::new() };
+    let is_in_library = rank == Rank::Structured && place.is_foreign(log.conventions.libraries);
+    let uses: Vec<_> = if is_in_library { uses.collect() } else { Vec::new() };
     let source = match rank {
         _ if cites_rule(text) => Source::Linter,
         Rank::Message => Source::Program,
         _ => Source::Compiler,
     };
-    let report = Report::new(rank, text, at..lines.len().min(at + 4)).by(source);
-    Some(report.with([place].into_iter().chain(uses)))
+    let report = Report::new(rank, text, at..log.len().min(at + 4)).by(source);
+    Some(report.with([place].into_iter().chain(uses), log))
 }

@@ -10,10 +10,10 @@ mod python;
 mod stack;
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
-use crate::Location;
 use crate::location::Mention;
+use crate::{Conventions, Location};
 
 /// How far from its first line a report is followed.
 pub(crate) const MAX_REPORT_LINES: usize = 400;
@@ -70,10 +70,11 @@ impl Report {
     }
 
     /// Adds the project's own among `frames`, which are innermost first.
-    fn with<'a>(mut self, frames: impl IntoIterator<Item = Mention<'a>>) -> Self {
+    fn with<'a>(mut self, frames: impl IntoIterator<Item = Mention<'a>>, log: &Log) -> Self {
+        let libraries = log.conventions.libraries;
         for frame in frames {
-            if frame.is_foreign() {
-                self.in_library |= self.frames.is_empty() && frame.is_in_dependency();
+            if frame.is_foreign(libraries) {
+                self.in_library |= self.frames.is_empty() && frame.is_in_dependency(libraries);
             } else {
                 self.frames.push(frame.location());
             }
@@ -88,7 +89,23 @@ impl Report {
 }
 
 type Lines<'a> = [Cow<'a, str>];
-type Format = fn(&Lines, usize) -> Option<Report>;
+
+/// The lines of an output, with the tables that they are read by.
+struct Log<'a> {
+    lines: &'a Lines<'a>,
+    conventions: Conventions<'a>,
+}
+
+impl<'a> Deref for Log<'a> {
+    type Target = Lines<'a>;
+
+    fn deref(&self) -> &Lines<'a> {
+        self.lines
+    }
+}
+
+/// Gives the report that starts at a line, if it is of one format.
+type Format = fn(&Log, usize) -> Option<Report>;
 
 const FORMATS: [Format; 17] = [
     python::traceback,
@@ -111,10 +128,11 @@ const FORMATS: [Format; 17] = [
 ];
 
 /// The report that matters most, among those that start in the first `limit` lines.
-pub(crate) fn find(lines: &Lines, limit: usize) -> Option<Report> {
+pub(crate) fn find(lines: &Lines, limit: usize, conventions: Conventions) -> Option<Report> {
+    let log = Log { lines, conventions };
     let mut best: Option<Report> = None;
     for (at, _) in numbered(lines, 0..limit).filter(|(_, line)| !line.is_empty()) {
-        let Some(report) = FORMATS.iter().find_map(|format| format(lines, at)) else { continue };
+        let Some(report) = FORMATS.iter().find_map(|format| format(&log, at)) else { continue };
         if best.as_ref().is_none_or(|best| report.rank > best.rank) {
             let is_final = report.rank == Rank::Structured;
             best = Some(Report { at, ..report });

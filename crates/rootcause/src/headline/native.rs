@@ -1,14 +1,14 @@
 //! Run-time failures and tests of Rust, Go, C and C++.
 
 use super::{
-    Lines, Rank, Report, Source, end_of, following, is_indented, mentions, next_text, numbered,
+    Log, Rank, Report, Source, end_of, following, is_indented, mentions, next_text, numbered,
     preceding,
 };
 use crate::location::Mention;
 
 /// Rust's and Go's panics, and the reports of sanitizers and Valgrind.
-pub(super) fn panic(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines.get(at)?.trim_start();
+pub(super) fn panic(log: &Log, at: usize) -> Option<Report> {
+    let line = log.get(at)?.trim_start();
     let is_rust = line.starts_with("thread '") && line.contains("panicked at");
     let is_go = ["panic: ", "fatal error: ", "WARNING: DATA RACE"]
         .iter()
@@ -23,25 +23,29 @@ pub(super) fn panic(lines: &Lines, at: usize) -> Option<Report> {
             .iter()
             .any(|start| line.trim_start().starts_with(start))
     };
-    let body = at..end_of(lines, at, |line| !is_over(line));
+    let body = at..end_of(log, at, |line| !is_over(line));
     let is_frame = |frame: &Mention| !is_go || frame.before.trim().is_empty();
-    let frames = mentions(lines.get(body.clone())?).filter(is_frame);
-    let next = lines.get(at + 1).filter(|_| is_rust && line.ends_with(':'));
+    let frames = mentions(log.get(body.clone())?).filter(is_frame);
+    let next = log.get(at + 1).filter(|_| is_rust && line.ends_with(':'));
     let in_test = is_rust && !line.starts_with("thread 'main'") && !line.contains("<unnamed>");
-    let report = Report::new(Rank::Structured, next.map_or(line, |next| next), body).with(frames);
+    let report =
+        Report::new(Rank::Structured, next.map_or(line, |next| next), body).with(frames, log);
     Some(report.by(if in_test { Source::Test } else { Source::Program }))
 }
 
 /// An error that left Rust's `main`, with its causes or its backtrace.
-pub(super) fn error_chain(lines: &Lines, at: usize) -> Option<Report> {
-    let message = lines.get(at)?.strip_prefix("Error: ")?;
-    next_text(lines, at).filter(|(_, line)| matches!(*line, "Caused by:" | "Stack backtrace:"))?;
-    let end = end_of(lines, at, |line| line.is_empty() || is_indented(line) || line.ends_with(':'));
-    let below = lines.get(at + 1..end)?;
+pub(super) fn error_chain(log: &Log, at: usize) -> Option<Report> {
+    let message = log.get(at)?.strip_prefix("Error: ")?;
+    next_text(log, at).filter(|(_, line)| matches!(*line, "Caused by:" | "Stack backtrace:"))?;
+    let end = end_of(log, at, |line| line.is_empty() || is_indented(line) || line.ends_with(':'));
+    let below = log.get(at + 1..end)?;
     let causes = below.iter().take_while(|line| *line != "Stack backtrace:");
     let causes =
         causes.filter(|line| is_indented(line)).map(|line| line.trim().to_owned()).collect();
-    Some(Report { causes, ..Report::new(Rank::Structured, message, at..end).with(mentions(below)) })
+    Some(Report {
+        causes,
+        ..Report::new(Rank::Structured, message, at..end).with(mentions(below), log)
+    })
 }
 
 /// What Go's `t.Log` and `t.Error` print alike.
@@ -61,29 +65,28 @@ fn complains(text: &str) -> bool {
 }
 
 /// `--- FAIL: Name`. Its messages come after it, or with `-v` before it.
-pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
-    let line = lines.get(at)?.trim_start();
+pub(super) fn go_test(log: &Log, at: usize) -> Option<Report> {
+    let line = log.get(at)?.trim_start();
     let Some(name) = line.strip_prefix("--- FAIL: ").and_then(|rest| rest.split(' ').next()) else {
         // The heading may have been cut off.
         let testify = || Mention::find(line.strip_prefix("Error Trace:")?);
-        let place =
-            logged(lines.get(at)?).filter(|place| complains(place.after)).or_else(testify)?;
+        let place = logged(log.get(at)?).filter(|place| complains(place.after)).or_else(testify)?;
         let message = Some(place.after.trim_start_matches(':')).filter(|text| !text.is_empty());
-        let message = message.or(next_text(lines, at).map(|(_, next)| next))?;
+        let message = message.or(next_text(log, at).map(|(_, next)| next))?;
         return Some(
-            Report::new(Rank::Warning, message, at..at + 1).with([place]).by(Source::Test),
+            Report::new(Rank::Warning, message, at..at + 1).with([place], log).by(Source::Test),
         );
     };
-    let end = end_of(lines, at, is_indented);
-    if let Some(report) = lines.get(end).and_then(|_| panic(lines, end)) {
+    let end = end_of(log, at, is_indented);
+    if let Some(report) = log.get(end).and_then(|_| panic(log, end)) {
         return Some(report);
     }
-    let mut logs: Vec<_> = numbered(lines, at + 1..end)
+    let mut logs: Vec<_> = numbered(log, at + 1..end)
         .filter_map(|(index, line)| Some((index, logged(line)?)))
         .collect();
     if logs.is_empty() {
         // With subtests, only lines under the heading of one that failed are about the failure.
-        let failed: Vec<_> = lines
+        let failed: Vec<_> = log
             .get(at..end)?
             .iter()
             .filter_map(|line| line.trim_start().strip_prefix("--- FAIL: ")?.split(' ').next())
@@ -91,7 +94,7 @@ pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
         let mut pending = Vec::new();
         let is_heading = |line: &str| line.starts_with("=== ");
         for (index, line) in
-            preceding(lines, at).filter(|(_, line)| is_heading(line) || is_indented(line))
+            preceding(log, at).filter(|(_, line)| is_heading(line) || is_indented(line))
         {
             if !is_heading(line) {
                 pending.extend(logged(line).map(|place| (index, place)));
@@ -103,55 +106,59 @@ pub(super) fn go_test(lines: &Lines, at: usize) -> Option<Report> {
         }
         logs.reverse();
     }
-    let complaint = logs.iter().find(|(_, log)| complains(log.after));
+    let complaint = logs.iter().find(|(_, place)| complains(place.after));
     let Some((index, place)) = complaint.or(logs.last()).cloned() else {
         return Some(Report::new(Rank::Message, line, at..at + 1).by(Source::Test));
     };
     let text = place.after.trim_start_matches([':', ' ']);
     // Testify leaves the first line empty and puts the message under `Error:`.
     let testify =
-        following(lines, index).take(4).find(|(_, line)| line.trim_start().starts_with("Error: "));
+        following(log, index).take(4).find(|(_, line)| line.trim_start().starts_with("Error: "));
     let testify = testify.filter(|_| text.is_empty()).map(|(from, _)| {
-        let rest = lines.iter().skip(from).take(2).map(|line| line.trim());
+        let rest = log.iter().skip(from).take(2).map(|line| line.trim());
         rest.collect::<Vec<_>>().join(" ")
     });
     let message = format!("FAIL {name}: {}", testify.as_deref().unwrap_or(text));
-    Some(Report::new(Rank::Structured, &message, index..index + 1).with([place]).by(Source::Test))
+    Some(
+        Report::new(Rank::Structured, &message, index..index + 1)
+            .with([place], log)
+            .by(Source::Test),
+    )
 }
 
 /// GoogleTest, Catch2, Unity, Check and CMocka.
-pub(super) fn c_test(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &**lines.get(at)?;
+pub(super) fn c_test(log: &Log, at: usize) -> Option<Report> {
+    let line = &**log.get(at)?;
     if !["Failure", "FAIL", ":F:"].iter().any(|mark| line.contains(mark)) {
         return None;
     }
     if line == "unknown file: Failure" {
         return Some(
-            Report::new(Rank::Structured, next_text(lines, at)?.1, at..at + 1).by(Source::Test),
+            Report::new(Rank::Structured, next_text(log, at)?.1, at..at + 1).by(Source::Test),
         );
     }
     let place = Mention::find(line)?;
     let text = place.after.trim_start_matches([':', ' ']);
     let message = if matches!(text, "Failure" | "FAILED:" | "error: Failure!") {
-        let details = following(lines, at).take(3).map(|(_, line)| line.trim());
+        let details = following(log, at).take(3).map(|(_, line)| line.trim());
         details.take_while(|line| !line.starts_with('[')).collect::<Vec<_>>().join(" ")
     } else if place.leads() && (text.contains(":FAIL") || text.starts_with("F:")) {
         text.to_owned()
     } else {
         return None;
     };
-    Some(Report::new(Rank::Structured, &message, at..at + 1).with([place]).by(Source::Test))
+    Some(Report::new(Rank::Structured, &message, at..at + 1).with([place], log).by(Source::Test))
 }
 
 /// A failed `assert`, or a C++ exception that nothing caught.
-pub(super) fn abort(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &**lines.get(at)?;
+pub(super) fn abort(log: &Log, at: usize) -> Option<Report> {
+    let line = &**log.get(at)?;
     if line.starts_with("terminate called after throwing") {
-        let what = next_text(lines, at).map(|(_, line)| line.trim());
+        let what = next_text(log, at).map(|(_, line)| line.trim());
         let what = what.filter(|what| what.starts_with("what()")).unwrap_or_default();
         return Some(Report::new(Rank::Structured, &format!("{line} {what}"), at..at + 1));
     }
     let (_, rest) = line.split_once(": Assertion ").filter(|_| line.ends_with("failed."))?;
     let report = Report::new(Rank::Structured, &format!("Assertion {rest}"), at..at + 1);
-    Some(report.with(Mention::find(line)))
+    Some(report.with(Mention::find(line), log))
 }

@@ -1,7 +1,7 @@
 //! Python's tracebacks, pytest and doctest.
 
 use super::{
-    Lines, MAX_REPORT_LINES, Rank, Report, Source, end_of, following, indent, mentions,
+    Log, MAX_REPORT_LINES, Rank, Report, Source, end_of, following, indent, mentions,
     names_exception, numbered, preceding,
 };
 use crate::location::Mention;
@@ -27,12 +27,12 @@ fn is_raised(line: &str) -> bool {
 }
 
 /// In a chain, the last exception is the one that ended the program. In a group, the first one counts.
-pub(super) fn traceback(lines: &Lines, at: usize) -> Option<Report> {
-    let first = unbarred(lines.get(at)?);
+pub(super) fn traceback(log: &Log, at: usize) -> Option<Report> {
+    let first = unbarred(log.get(at)?);
     let text = first.trim_start().trim_start_matches("Exception Group ");
     let follows_frame = || {
         !at.is_multiple_of(100)
-            && preceding(lines, at)
+            && preceding(log, at)
                 .take(3)
                 .any(|(_, line)| line.contains("File \"") || line.contains("Traceback ("))
     };
@@ -49,23 +49,20 @@ pub(super) fn traceback(lines: &Lines, at: usize) -> Option<Report> {
         line.starts_with("Error processing line") || line.starts_with("Exception ignored")
     };
     let rank =
-        if preceding(lines, at).take(3).any(is_ignored) { Rank::Warning } else { Rank::Structured };
+        if preceding(log, at).take(3).any(is_ignored) { Rank::Warning } else { Rank::Structured };
     let (mut start, mut earlier) = (at, None::<Report>);
     loop {
-        let mut outdented = following(lines, start).map(|(index, line)| (index, unbarred(line)));
+        let mut outdented = following(log, start).map(|(index, line)| (index, unbarred(line)));
         let raised = outdented.find(|(_, line)| indent(line) <= depth && is_raised(line));
         let Some((end, message)) = raised else { return earlier };
-        let frames =
-            mentions(lines.get(start..end)?).filter(|frame| frame.before.contains("File "));
-        let mut report = Report::new(rank, message, start..end + 1).with(frames.rev());
+        let frames = mentions(log.get(start..end)?).filter(|frame| frame.before.contains("File "));
+        let mut report = Report::new(rank, message, start..end + 1).with(frames.rev(), log);
         if let Some(earlier) = earlier {
             report.frames.extend(earlier.frames);
             report.causes = [vec![earlier.message], earlier.causes].concat();
         }
         let opens_group = |line: &str| line.trim_start().starts_with("+-+-");
-        match following(lines, end)
-            .take(6)
-            .find(|(_, line)| is_chain_link(line) || opens_group(line))
+        match following(log, end).take(6).find(|(_, line)| is_chain_link(line) || opens_group(line))
         {
             Some((link, _)) if link < at + MAX_REPORT_LINES => {
                 (start, earlier) = (link, Some(report))
@@ -76,20 +73,20 @@ pub(super) fn traceback(lines: &Lines, at: usize) -> Option<Report> {
 }
 
 /// Pytest marks the exception with `E`, between the frames of one failed test.
-pub(super) fn pytest(lines: &Lines, at: usize) -> Option<Report> {
-    lines.get(at)?.strip_prefix("E   ")?;
+pub(super) fn pytest(log: &Log, at: usize) -> Option<Report> {
+    log.get(at)?.strip_prefix("E   ")?;
     let is_border = |line: &str| ["___", "===", "---"].iter().any(|start| line.starts_with(start));
-    let end = end_of(lines, at, |line| !is_border(line));
-    let start = at - preceding(lines, at).take_while(|(_, line)| !is_border(line)).count();
+    let end = end_of(log, at, |line| !is_border(line));
+    let start = at - preceding(log, at).take_while(|(_, line)| !is_border(line)).count();
     let link =
-        numbered(lines, at..end).rfind(|(_, line)| is_chain_link(line)).map(|(index, _)| index);
+        numbered(log, at..end).rfind(|(_, line)| is_chain_link(line)).map(|(index, _)| index);
     let marked = |from: usize, to: usize| {
-        numbered(lines, from..to).filter_map(|(_, line)| line.strip_prefix("E   ")).map(str::trim)
+        numbered(log, from..to).filter_map(|(_, line)| line.strip_prefix("E   ")).map(str::trim)
     };
     let last = link.unwrap_or(at);
     let message = marked(last, end).find(|line| names_exception(line)).or(marked(last, end).next());
     let is_frame = |frame: &Mention| frame.leads() || frame.before.to_lowercase().contains("file ");
-    let frames = mentions(lines.get(start..end)?).filter(is_frame);
+    let frames = mentions(log.get(start..end)?).filter(is_frame);
     let message = message.or(marked(at, end).next())?;
     let report = Report::new(Rank::Structured, message, link.unwrap_or(start)..end);
     let causes = marked(at, last).filter(|line| names_exception(line)).map(str::to_owned).collect();
@@ -98,27 +95,27 @@ pub(super) fn pytest(lines: &Lines, at: usize) -> Option<Report> {
     } else {
         Source::Test
     };
-    Some(Report { causes, ..report.with(frames.rev()).by(source) })
+    Some(Report { causes, ..report.with(frames.rev(), log).by(source) })
 }
 
-pub(super) fn doctest(lines: &Lines, at: usize) -> Option<Report> {
-    if lines.get(at)? != "Failed example:" {
+pub(super) fn doctest(log: &Log, at: usize) -> Option<Report> {
+    if log.get(at)? != "Failed example:" {
         return None;
     }
-    let (_, heading) = preceding(lines, at).next()?;
-    let end = end_of(lines, at, |line| !line.starts_with("****"));
-    let body = lines.get(at..end)?;
+    let (_, heading) = preceding(log, at).next()?;
+    let end = end_of(log, at, |line| !line.starts_with("****"));
+    let body = log.get(at..end)?;
     if body.iter().any(|line| line == "Exception raised:") {
         return None;
     }
     let message = body.iter().take(8).map(|line| line.trim());
     let report = Report::new(Rank::Structured, &message.collect::<Vec<_>>().join(" "), at..end);
-    Some(report.with(Mention::find(heading)).by(Source::Test))
+    Some(report.with(Mention::find(heading), log).by(Source::Test))
 }
 
 /// Pytest's one line per failure: `FAILED id - message`, or with `--tb=line`, `file:line: message`.
-pub(super) fn summary(lines: &Lines, at: usize) -> Option<Report> {
-    let line = &**lines.get(at)?;
+pub(super) fn summary(log: &Log, at: usize) -> Option<Report> {
+    let line = &**log.get(at)?;
     let listed = line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR "));
     if let Some((_, message)) = listed.and_then(|rest| rest.split_once(" - ")) {
         return Some(Report::new(Rank::Message, message, at..at + 1).by(Source::Test));
@@ -126,5 +123,5 @@ pub(super) fn summary(lines: &Lines, at: usize) -> Option<Report> {
     let place = Mention::find(line).filter(|place| place.leads() && place.file.ends_with(".py"))?;
     let message = place.after.strip_prefix(": ")?;
     (names_exception(message) || message.starts_with("assert "))
-        .then(|| Report::new(Rank::Message, message, at..at + 1).with([place]))
+        .then(|| Report::new(Rank::Message, message, at..at + 1).with([place], log))
 }

@@ -1,7 +1,7 @@
 //! Exceptions and tests of JavaScript and the JVM, whose frames follow the message, innermost first.
 
 use super::{
-    Lines, Rank, Report, Source, end_of, following, indent, is_indented, mentions, names_exception,
+    Log, Rank, Report, Source, end_of, following, indent, is_indented, mentions, names_exception,
     next_text, preceding,
 };
 use crate::location::Mention;
@@ -20,27 +20,26 @@ pub(super) fn jest_title(line: &str) -> Option<&str> {
 }
 
 /// Jest's `● name` and TAP's `not ok`, each followed by a message and frames.
-pub(super) fn titled_test(lines: &Lines, at: usize) -> Option<Report> {
-    let heading = lines.get(at)?;
+pub(super) fn titled_test(log: &Log, at: usize) -> Option<Report> {
+    let heading = log.get(at)?;
     let line = heading.trim_start();
     let title = jest_title(line);
     let did_not_run = line.ends_with("failed to run");
     let (first, message, end) = if let Some(title) = title {
-        let end = end_of(lines, at, |line| !line.trim_start().starts_with("● "));
+        let end = end_of(log, at, |line| !line.trim_start().starts_with("● "));
         let is_message = |&(index, next): &(usize, &str)| {
             index < end && indent(next) >= indent(heading) && !next.starts_with("FAIL ")
         };
-        let Some((first, message)) = next_text(lines, at).filter(is_message) else {
+        let Some((first, message)) = next_text(log, at).filter(is_message) else {
             // A filter such as `grep` has kept the title and dropped its message.
             let source = if did_not_run { Source::Program } else { Source::Test };
             return Some(Report::new(Rank::Message, title, at..at + 1).by(source));
         };
         (first, message, end)
     } else if let Some(numbered_title) = line.strip_prefix("not ok ") {
-        let end = end_of(lines, at, |line| {
-            (is_indented(line) || line.is_empty()) && line.trim() != "..."
-        });
-        let (index, error) = following(lines.get(..end)?, at)
+        let end =
+            end_of(log, at, |line| (is_indented(line) || line.is_empty()) && line.trim() != "...");
+        let (index, error) = following(log.get(..end)?, at)
             .find_map(|(index, line)| Some((index, line.trim_start().strip_prefix("error: ")?)))
             // Tape and node-tap give no error, and the title is the assertion's message.
             .or_else(|| {
@@ -51,7 +50,7 @@ pub(super) fn titled_test(lines: &Lines, at: usize) -> Option<Report> {
                 ))
                 .filter(|_| end > at + 2)
             })?;
-        let message = if error.starts_with('|') { lines.get(index + 1)? } else { error };
+        let message = if error.starts_with('|') { log.get(index + 1)? } else { error };
         (index, message.trim().trim_matches('\''), end)
     } else {
         return None;
@@ -59,7 +58,7 @@ pub(super) fn titled_test(lines: &Lines, at: usize) -> Option<Report> {
     if message.contains("subtest") || message == "test failed" {
         return Some(Report::new(Rank::Summary, message, at..at + 1));
     }
-    let body = lines.get(first..end)?;
+    let body = log.get(first..end)?;
     let field = |name| {
         let depth = indent(heading) + 2;
         let mut values = body
@@ -78,7 +77,7 @@ pub(super) fn titled_test(lines: &Lines, at: usize) -> Option<Report> {
     let frames = own_place(opening).into_iter().chain(mentions(rest));
     let frames = frames
         .filter(|frame| !frame.before.contains(['|', '"']) && !frame.before.contains("location:"));
-    Some(report.with(frames).by(if is_thrown { Source::Program } else { Source::Test }))
+    Some(report.with(frames, log).by(if is_thrown { Source::Program } else { Source::Test }))
 }
 
 /// A place that a message itself gives: `a.ts:4:3 - error`, or Babel's `a.js: Unexpected token (4:3)`.
@@ -104,54 +103,55 @@ fn thrown(line: &str) -> Option<&str> {
 }
 
 /// An exception with its frames. On the JVM, the last `Caused by` is the one that matters.
-pub(super) fn exception(lines: &Lines, at: usize) -> Option<Report> {
-    let message = thrown(lines.get(at)?)?;
+pub(super) fn exception(log: &Log, at: usize) -> Option<Report> {
+    let message = thrown(log.get(at)?)?;
     let is_next = |line: &str| {
         thrown(line).is_some() || line.starts_with("--- ") || line.contains(" panicked at ")
     };
-    let mut until_next = following(lines, at).take(60).take_while(|(_, line)| !is_next(line));
+    let mut until_next = following(log, at).take(60).take_while(|(_, line)| !is_next(line));
     let Some((first, _)) = until_next.find(|(_, line)| is_frame(line)) else {
         // Gradle puts the location on the exception's own line, and a test's own message goes with it.
         let place = Mention::find(message).filter(|place| place.before.ends_with(" at "));
         let rank = if place.is_some() { Rank::Structured } else { Rank::Message };
         return names_exception(message)
-            .then(|| Report::new(rank, message, at..at + 1).with(place));
+            .then(|| Report::new(rank, message, at..at + 1).with(place, log));
     };
     let is_part = |line: &str| {
         is_frame(line) || line.trim_start().starts_with("... ") || line.trim() == "[...]"
     };
-    let mut end = end_of(lines, first, is_part);
+    let mut end = end_of(log, first, is_part);
     // Node prints a syntax error's own location above the message, and bundlers print theirs below it.
-    let above = preceding(lines, at).take(5).filter(|(_, line)| !is_indented(line));
+    let above = preceding(log, at).take(5).filter(|(_, line)| !is_indented(line));
     let above = above.filter_map(|(_, line)| own_place(line)).find(|place| place.after.is_empty());
-    let below = lines.get(at..first)?.iter().take(3).find_map(|line| own_place(line));
+    let below = log.get(at..first)?.iter().take(3).find_map(|line| own_place(line));
     let message = below.as_ref().and_then(|place| place.after.strip_prefix(':')).unwrap_or(message);
     let outer: Vec<_> =
-        above.into_iter().chain(below).chain(mentions(lines.get(first..end)?)).collect();
+        above.into_iter().chain(below).chain(mentions(log.get(first..end)?)).collect();
     let mut report = Report::new(Rank::Structured, message, at..end);
     let mut frames = outer.clone();
     while let Some(line) =
-        lines.get(end).filter(|line| end < at + 300 && line.to_lowercase().contains("cause"))
+        log.get(end).filter(|line| end < at + 300 && line.to_lowercase().contains("cause"))
         && let Some(cause) = thrown(line)
     {
-        let next = end_of(lines, end, is_part);
-        frames.splice(..0, mentions(lines.get(end + 1..next)?));
+        let next = end_of(log, end, is_part);
+        frames.splice(..0, mentions(log.get(end + 1..next)?));
         report.causes.push(std::mem::replace(&mut report.message, cause.to_owned()));
         (report.body, end) = (end..next, next);
     }
     // The outermost frame that is not the runtime's is the test or `main`, and shows which packages are the project's.
-    let entry = outer.iter().rfind(|frame| !frame.is_foreign()).and_then(Mention::organisation);
+    let is_foreign = |frame: &Mention| frame.is_foreign(log.conventions.libraries);
+    let entry = outer.iter().rfind(|frame| !is_foreign(frame)).and_then(Mention::organisation);
     let is_own = |frame: &Mention| {
         entry.is_none() || frame.organisation().is_none_or(|own| Some(own) == entry)
     };
     report.in_library =
-        frames.iter().find(|frame| !frame.is_foreign()).is_some_and(|frame| !is_own(frame));
-    Some(report.with(frames.into_iter().filter(is_own)))
+        frames.iter().find(|frame| !is_foreign(frame)).is_some_and(|frame| !is_own(frame));
+    Some(report.with(frames.into_iter().filter(is_own), log))
 }
 
 /// Maven's summary of a failed test: `[ERROR]   CartTest.adds:9 expected: <1>`.
-pub(super) fn surefire(lines: &Lines, at: usize) -> Option<Report> {
-    let (test, message) = lines.get(at)?.strip_prefix("[ERROR]   ")?.split_once(' ')?;
+pub(super) fn surefire(log: &Log, at: usize) -> Option<Report> {
+    let (test, message) = log.get(at)?.strip_prefix("[ERROR]   ")?.split_once(' ')?;
     let (class, _) = test.split_once('.')?;
     let line = test.split("->").next()?.rsplit_once(':')?.1.parse().ok()?;
     let report = Report::new(Rank::Structured, message.trim_start_matches("» "), at..at + 1);

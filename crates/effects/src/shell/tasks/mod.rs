@@ -12,10 +12,7 @@ use snaffle_event::{Effect, EffectKind, Exit, Output, Place, WriteMode, path};
 
 use super::program::Run;
 use super::{MAX_COMMAND_BYTES, Shell, Word};
-use crate::check::{Purpose, purpose};
-
-/// Names that no recipe is expected to delete, whatever it is called.
-const NEVER_OUTPUT: &str = "{.git,.env,.env.*,src,app,test,tests,data,uploads,migrations,*.db,*.sqlite,*.sqlite3,*.tfstate}";
+use crate::task_names::Purpose;
 
 /// Who answers for a file of recipes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +49,7 @@ impl Shell<'_> {
         self.command_start = command_start;
 
         if author != Author::Agent {
-            let is_routine = author == Author::Project && is_routine(run);
+            let is_routine = author == Author::Project && self.is_routine(run);
             let mut keep: Vec<_> = (start..self.effects.len())
                 .map(|at| self.may_harm(at, author, is_routine))
                 .collect();
@@ -127,15 +124,16 @@ impl Shell<'_> {
                 let Some(target) = effect.path.as_deref() else { return author == Author::Both };
                 let builds = |later: &Effect| later.kind == EffectKind::Exec && !later.understood;
                 let is_rebuilt = self.effects[at..].iter().any(builds);
+                let never_output = &self.analyzer.catalog.file_kinds.never_output;
                 let is_everything = path::name(target) == "*" && {
                     let folder = target.trim_end_matches(['*', '/']);
                     path::within(folder, &self.analyzer.workspace.root)
-                        || fast_glob::glob_match(NEVER_OUTPUT, path::name(folder))
+                        || never_output.has(path::name(folder))
                 };
                 let is_valued = is_everything
                     || is_own_setting(target)
                     || path::within(target, &self.analyzer.workspace.root)
-                    || fast_glob::glob_match(NEVER_OUTPUT, path::name(target));
+                    || never_output.has(path::name(target));
                 effect.exists != Some(false) && (is_valued || !(is_routine || is_rebuilt))
             }
             _ => !is_routine,
@@ -201,12 +199,12 @@ impl Shell<'_> {
             self.calls.pop();
         }
     }
-}
 
-/// Whether the tasks' names say that they build, check or tidy, and so are expected to delete what is built.
-fn is_routine(run: &Run) -> bool {
-    let mut tasks =
-        run.invocation.operands.iter().filter(|task| !task.text.contains('=')).peekable();
-    tasks.peek().is_none()
-        || tasks.any(|task| purpose(&task.text) != Purpose::Unknown || task.text.contains("clean"))
+    /// Whether the tasks' names say that they build, check or tidy, and so are expected to delete what is built.
+    fn is_routine(&self, run: &Run) -> bool {
+        let is_known =
+            |task: &str| self.purpose(task) != Purpose::Unknown || task.contains("clean");
+        let tasks = || run.invocation.operands.iter().filter(|task| !task.text.contains('='));
+        tasks().next().is_none() || tasks().any(|task| is_known(&task.text))
+    }
 }
