@@ -5,7 +5,9 @@ use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Packed};
-use snaffle_event::{Alteration, CheckKind, EffectKind, FileKinds, Output, glob, tool_names};
+use snaffle_event::{
+    Alteration, CheckKind, Effect, EffectKind, FileKinds, Output, glob, tool_names,
+};
 
 use crate::TaskNames;
 
@@ -59,11 +61,11 @@ impl Catalog {
         let mut names = BTreeMap::<u8, BTreeMap<String, Vec<usize>>>::new();
         for (index, program) in programs.iter().enumerate() {
             for name in program.names.iter() {
-                let shelf = names.entry(shard_of(name)).or_default();
-                shelf.entry(name.clone()).or_default().push(index);
+                let shard = names.entry(shard_of(name)).or_default();
+                shard.entry(name.clone()).or_default().push(index);
             }
         }
-        let names = names.into_iter().map(|(shard, shelf)| (shard, shelf.into())).collect();
+        let names = names.into_iter().map(|(number, shard)| (number, shard.into())).collect();
         let entries = programs.into_iter().map(Packed::from).collect();
         let own = own_tools.len();
         let tools: Vec<_> =
@@ -82,7 +84,7 @@ impl Catalog {
     /// Adds the programs that rules match, such as `dropdb` or `npm publish`, so that they are
     /// found behind unknown wrappers and options even if no entry describes them.
     #[must_use]
-    pub fn watching<'a>(mut self, programs: impl IntoIterator<Item = &'a String>) -> Self {
+    pub fn with_watched<'a>(mut self, programs: impl IntoIterator<Item = &'a String>) -> Self {
         let mut watched = BTreeMap::<String, usize>::new();
         for program in programs {
             let mut words = program.split(' ').filter(|word| !word.starts_with('-'));
@@ -112,9 +114,8 @@ impl Catalog {
         let (own, built_in) = self.tools.split_at(self.own_tools);
         let fits = |pattern, name| fast_glob::glob_match(pattern, name);
         // Any server could name a tool `Read`, so only the user's descriptions go by an MCP tool's own name.
-        let found =
-            (own.iter().find(|(pattern, _)| tool_names(name).any(|name| fits(pattern, name))))
-                .or_else(|| built_in.iter().find(|(pattern, _)| fits(pattern, name)));
+        let own = own.iter().find(|(pattern, _)| tool_names(name).any(|name| fits(pattern, name)));
+        let found = own.or_else(|| built_in.iter().find(|(pattern, _)| fits(pattern, name)));
         found.map(|(_, tool)| &**tool)
     }
 
@@ -125,14 +126,19 @@ impl Catalog {
 
     /// The entries for a program or subcommand, such as `git` or `git stash`.
     pub(crate) fn entries(&self, name: &str) -> Vec<&Program> {
-        let indices = self.shelf(name).and_then(|shelf| shelf.get(name));
+        let indices = self.shard(name).and_then(|shard| shard.get(name));
         indices.into_iter().flatten().map(|&index| &*self.programs.entries[index]).collect()
+    }
+
+    /// The entries for the program that has `effect`.
+    pub(crate) fn entries_of(&self, effect: &Effect) -> Vec<&Program> {
+        self.entries(effect.program.as_deref().unwrap_or_default())
     }
 
     /// Whether `name`, or a subcommand of it, has an entry.
     pub(crate) fn knows(&self, name: &str) -> bool {
         let from = (Bound::Included(name), Bound::Unbounded);
-        let next = self.shelf(name).and_then(|shelf| shelf.range::<str, _>(from).next());
+        let next = self.shard(name).and_then(|shard| shard.range::<str, _>(from).next());
         next.and_then(|(key, _)| key.strip_prefix(name))
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     }
@@ -140,12 +146,12 @@ impl Catalog {
     /// Whether a subcommand of `name` has an entry.
     pub(crate) fn has_subcommands(&self, name: &str) -> bool {
         let after = (Bound::Excluded(name), Bound::Unbounded);
-        let next = self.shelf(name).and_then(|shelf| shelf.range::<str, _>(after).next());
+        let next = self.shard(name).and_then(|shard| shard.range::<str, _>(after).next());
         next.and_then(|(key, _)| key.strip_prefix(name)).is_some_and(|rest| rest.starts_with(' '))
     }
 
-    fn shelf(&self, name: &str) -> Option<&BTreeMap<String, Vec<usize>>> {
-        self.programs.names.get(&shard_of(name)).map(|shelf| &**shelf)
+    fn shard(&self, name: &str) -> Option<&BTreeMap<String, Vec<usize>>> {
+        self.programs.names.get(&shard_of(name)).map(|shard| &**shard)
     }
 }
 

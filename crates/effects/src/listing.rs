@@ -45,7 +45,9 @@ impl Analyzer<'_> {
         let mut files = Vec::new();
         let mut folders = VecDeque::from([(folder.to_owned(), 1)]);
         let mut visited = 0;
-        while let Some((folder, level)) = folders.pop_front().filter(|_| visited < MAX_VISITED) {
+        while visited < MAX_VISITED
+            && let Some((folder, level)) = folders.pop_front()
+        {
             for name in self.facts.entries(&folder) {
                 visited += 1;
                 let file = child(&folder, &name);

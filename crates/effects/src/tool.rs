@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use snaffle_data::List;
-use snaffle_event::{Effect, EffectKind, Exit, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, Exit, WriteMode, one_or_many, path};
 
 use crate::shell::{Shell, Word};
 use crate::{Analyzer, Language, Tool, Workspace, edit};
@@ -21,11 +21,10 @@ impl Analyzer<'_> {
     /// The effects of calling the tool `name` with `input`, in the order in which they happen.
     pub fn effects(&self, name: &str, input: &Value) -> Result<Vec<Effect>, InputError> {
         match self.catalog.tool(name).map(|tool| self.described(name, tool, input)) {
-            // Servers choose their tools' names, so this is another tool than the one described.
-            Some(Err(_)) if name.starts_with("mcp__") => None,
-            effects => effects,
+            // Servers choose their tools' names, so an MCP tool that lacks an argument is not the one described.
+            Some(effects) if effects.is_ok() || !name.starts_with("mcp__") => effects,
+            _ => Ok(vec![Effect::new(EffectKind::Mutate)]),
         }
-        .unwrap_or_else(|| Ok(vec![Effect::new(EffectKind::Mutate)]))
     }
 
     fn described(&self, name: &str, tool: &Tool, input: &Value) -> Result<Vec<Effect>, InputError> {
@@ -34,20 +33,19 @@ impl Analyzer<'_> {
             argument(input, names)
                 .ok_or_else(|| InputError { tool: name.into(), argument: names[0].clone() })
         };
-        let workspace = argument(input, &tool.folder).map(|folder| Workspace {
+        let moved = argument(input, &tool.folder).map(|folder| Workspace {
             cwd: path::resolve(&self.workspace.cwd, folder),
             ..self.workspace.clone()
         });
-        let mut shell = Shell::new(Analyzer {
-            workspace: workspace.as_ref().unwrap_or(self.workspace),
-            ..*self
-        });
+        let workspace = moved.as_ref().unwrap_or(self.workspace);
+        let mut shell = Shell::new(Analyzer { workspace, ..*self });
         if !tool.command.is_empty() {
             let background = tool.background.iter().any(|name| input[name] == true);
+            let exit = if background { Exit::Background } else { Exit::Reported };
             shell.run_call(
                 required(&tool.command)?,
                 tool.language.unwrap_or(Language::Shell),
-                if background { Exit::Background } else { Exit::Reported },
+                exit,
             );
         } else if let Some(like) = &tool.like {
             shell.run_call(&fill(like, name, input)?, Language::Shell, Exit::Reported);
@@ -68,34 +66,20 @@ impl Analyzer<'_> {
                 return Ok(effects.collect::<Result<Vec<_>, _>>()?.concat());
             }
             let target = match kind {
-                _ if tool.path.is_empty() => None,
-                EffectKind::Read | EffectKind::Write | EffectKind::Delete => {
-                    Some(required(&tool.path)?)
+                _ if tool.path.is_empty() => {
+                    return Ok(vec![self.complete(Effect::new(kind), tool, input)]);
                 }
-                _ => argument(input, &tool.path).or(Some(".")),
+                EffectKind::Read | EffectKind::Write | EffectKind::Delete => required(&tool.path)?,
+                _ => argument(input, &tool.path).unwrap_or("."),
             };
-            // A listing's pattern may start with the folder that it is aimed at.
-            let folder = argument(input, &tool.text).filter(|_| kind == EffectKind::List).and_then(
-                |pattern| {
-                    Some(pattern.split(['*', '?', '[', '{']).next()?.rsplit_once('/')?.0)
-                        .filter(|folder| !folder.is_empty())
-                },
-            );
-            let Some(target) = target.map(|target| match folder {
-                Some(folder) if !path::is_absolute(folder) && !folder.starts_with('~') => {
-                    Word::known(format!("{target}/{folder}"))
-                }
-                _ => Word::known(folder.unwrap_or(target)),
-            }) else {
-                return Ok(vec![self.complete(Effect::new(kind), tool, input)]);
-            };
-            let aimed =
-                argument(input, &tool.only).and_then(|glob| target.narrowed_to(&Word::known(glob)));
-            return Ok([target]
-                .iter()
-                .chain(&aimed)
-                .map(|word| self.complete(shell.target(kind, word), tool, input))
-                .collect());
+            let target = Word::known(match argument(input, &tool.text) {
+                Some(pattern) if kind == EffectKind::List => listed_folder(target, pattern),
+                _ => target.to_owned(),
+            });
+            let only = argument(input, &tool.only).map(Word::known);
+            let aimed = only.and_then(|glob| target.narrowed_to(&glob));
+            let effect = |word| self.complete(shell.target(kind, word), tool, input);
+            return Ok([target].iter().chain(&aimed).map(effect).collect());
         }
         Ok(shell.finish())
     }
@@ -111,30 +95,24 @@ impl Analyzer<'_> {
                 let edits =
                     input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
                 let joined = |names| {
-                    edits
-                        .iter()
-                        .filter_map(|one| argument(one, names))
-                        .collect::<Vec<_>>()
-                        .join("\n")
+                    let texts: Vec<_> =
+                        edits.iter().filter_map(|one| argument(one, names)).collect();
+                    texts.join("\n")
                 };
-                edit::partial(
-                    self.as_write(effect, WriteMode::Edit),
-                    &joined(&tool.replaces),
-                    &joined(&tool.text),
-                )
+                let write = self.as_write(effect, WriteMode::Edit);
+                edit::partial(write, &joined(&tool.replaces), &joined(&tool.text))
             }
-            EffectKind::Network => match effect
-                .text
-                .as_deref()
-                .filter(|text| !text.contains(' ') && text.contains(['.', ':']))
-            {
-                Some(address) => crate::address::contact(&Word::known(address)),
-                None => effect,
+            EffectKind::Network => match &effect.text {
+                Some(address) if !address.contains(' ') && address.contains(['.', ':']) => {
+                    crate::address::contact(&Word::known(address))
+                }
+                _ => effect,
             },
             EffectKind::Read => {
                 let number =
                     |name: &Option<String>| u32::try_from(input[name.as_ref()?].as_u64()?).ok();
-                let (first, count) = (number(&tool.offset), number(&tool.limit));
+                let first = number(&tool.offset);
+                let count = number(&tool.limit);
                 let last = count.map_or(u32::MAX, |count| count.saturating_add(first.unwrap_or(0)));
                 Effect { lines: first.or(count).map(|_| (first.unwrap_or(1), last)), ..effect }
             }
@@ -151,6 +129,16 @@ impl Analyzer<'_> {
     }
 }
 
+/// The folder that a listing of `target` is aimed at, which its `pattern` may start with.
+fn listed_folder(target: &str, pattern: &str) -> String {
+    let literal = pattern.split(['*', '?', '[', '{']).next().unwrap_or_default();
+    match literal.rsplit_once('/').map_or("", |(folder, _)| folder) {
+        "" => target.to_owned(),
+        folder if path::is_absolute(folder) || folder.starts_with('~') => folder.to_owned(),
+        folder => format!("{target}/{folder}"),
+    }
+}
+
 fn argument<'a>(input: &'a Value, names: &List<String>) -> Option<&'a str> {
     names.iter().find_map(|name| input[name].as_str())
 }
@@ -161,9 +149,7 @@ fn fill(like: &str, tool: &str, input: &Value) -> Result<String, InputError> {
         let Some(name) = word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) else {
             return Ok(word.to_owned());
         };
-        let items =
-            input[name].as_array().map_or(std::slice::from_ref(&input[name]), Vec::as_slice);
-        let texts: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
+        let texts: Option<Vec<_>> = one_or_many(&input[name]).iter().map(Value::as_str).collect();
         texts
             .and_then(|texts| shlex::try_join(texts).ok())
             .ok_or_else(|| InputError { tool: tool.into(), argument: name.into() })

@@ -117,6 +117,15 @@ const TEMP_FOLDERS: [&str; 7] = [
     "/private/var/folders",
 ];
 
+/// How the paths of caches start, from the home folder.
+const HOME_CACHES: [&str; 5] = [
+    ".cache/",
+    "Library/Caches/",
+    "Library/Developer/Xcode/DerivedData",
+    ".npm/_",
+    ".gradle/caches",
+];
+
 impl Workspace {
     /// The workspace of a session on another machine, from nothing but its first working directory.
     pub fn recorded(cwd: &str) -> Self {
@@ -133,15 +142,8 @@ impl Workspace {
         let guarded = [".config/snaffle", ".local/share/snaffle", ".cargo/bin/snaffle"]
             .map(|own| path::resolve(&home, own))
             .into();
-        Self {
-            cwd: root.clone(),
-            root,
-            repository,
-            home,
-            temp: "/tmp".into(),
-            writable: Vec::new(),
-            guarded,
-        }
+        let temp = "/tmp".to_owned();
+        Self { cwd: root.clone(), root, repository, home, temp, writable: Vec::new(), guarded }
     }
 
     /// The normal form of a path that may start with `~`, as seen from `base`.
@@ -158,15 +160,7 @@ impl Workspace {
         let mut folders = TEMP_FOLDERS.into_iter().chain([self.temp.as_str()]);
         let in_home = path::below(&self.home, target).unwrap_or_default();
         folders.any(|folder| folder.len() > home && path::within(folder, target))
-            || [
-                ".cache/",
-                "Library/Caches/",
-                "Library/Developer/Xcode/DerivedData",
-                ".npm/_",
-                ".gradle/caches",
-            ]
-            .iter()
-            .any(|cache| in_home.starts_with(cache))
+            || HOME_CACHES.iter().any(|cache| in_home.starts_with(cache))
     }
 
     fn is_writable(&self, target: &str) -> bool {

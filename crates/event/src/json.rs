@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// The largest event or hook payload that Snaffle reads.
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
@@ -81,6 +82,11 @@ fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
         }
     }
     mended
+}
+
+/// The items of a list, or else the value itself as the only item.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 pub(crate) fn invalid(field: &str, cause: &str) -> EventError {

@@ -28,7 +28,7 @@ pub use effect::{
 pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::{FileKind, FileKinds, PathPatterns};
 pub use identity::{IdToken, Identity, Machine, Person, agent_ref};
-pub use json::{EventError, MAX_EVENT_BYTES, parse_json};
+pub use json::{EventError, MAX_EVENT_BYTES, one_or_many, parse_json};
 pub use shown::{is_structural, shown_text};
 pub use verdict::{Decision, Finding, Recovery, Remedy, Verdict, WITHHELD};
 

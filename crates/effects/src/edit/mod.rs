@@ -44,45 +44,39 @@ pub(crate) fn partial(effect: Effect, old: &str, new: &str) -> Effect {
     let (_, removed, added) = changed_lines(old, new);
     let removed = start(removed, MAX_SEARCHED_BYTES);
     let added = start(added, MAX_SEARCHED_BYTES);
+    let symbols = absent_from(added, removed).chain(absent_from(removed, added));
     let edit = Edit {
         nature,
         shape,
-        symbols: distinct(
-            absent_from(added, removed).chain(absent_from(removed, added)),
-            MAX_SYMBOLS,
-        ),
+        symbols: distinct(symbols, MAX_SYMBOLS),
         values: distinct(tokens::changed_values(removed, added), MAX_VALUES),
         swap: Some((fingerprint([old]), fingerprint([new]))),
         ..Edit::default()
     };
-    Effect {
-        edit,
-        text: Some(new.to_owned()),
-        replaced: Some(old.to_owned()).filter(|old| !old.is_empty()),
-        ..effect
-    }
+    let replaced = (!old.is_empty()).then(|| old.to_owned());
+    Effect { edit, text: Some(new.to_owned()), replaced, ..effect }
 }
 
 /// Summarises an in-place edit by a `sed` or `perl` expression.
 pub(crate) fn by_expression(effect: Effect, expression: &str) -> Effect {
     static INSERT: Regex = Regex::literal(r"(?s)^(?:\d+|\$|/(?:[^/\\]|\\.)*/) ?[ai][\\ ]\s*(.*)$");
+    let unescaped = |text: &str| text.replace("\\n", "\n").replace('\\', "");
     let substitution =
         expression.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',').strip_prefix('s');
     if let Some(rest) = substitution
         && let Some(separator) = rest.chars().next().filter(char::is_ascii_punctuation)
         && let [_, old, new, _] = rest.split(separator).collect::<Vec<_>>()[..]
     {
-        return partial(
-            effect,
-            &old.trim_start_matches('^').trim_end_matches('$').replace('\\', ""),
-            &new.replace("\\n", "\n").replace('\\', ""),
-        );
+        let old = old.trim_start_matches('^').trim_end_matches('$');
+        return partial(effect, &old.replace('\\', ""), &unescaped(new));
     }
     if expression.ends_with("/d") && is_debug_text(expression) {
         let edit = Edit { nature: EditNature::Logging, ..Edit::default() };
         return Effect { edit, text: Some(expression.to_owned()), ..effect };
     }
-    if let Some(address) = expression.strip_suffix('d').filter(|_| !INSERT.is_match(expression)) {
+    if let Some(address) = expression.strip_suffix('d')
+        && !INSERT.is_match(expression)
+    {
         let pattern = address.strip_prefix('/').map(|pattern| pattern.trim_end_matches('/'));
         let mut effect = partial(effect, &pattern.unwrap_or_default().replace('\\', ""), "");
         let (first, last) = address.split_once(',').unwrap_or((address, address));
@@ -92,7 +86,7 @@ pub(crate) fn by_expression(effect: Effect, expression: &str) -> Effect {
         return effect;
     }
     if let Some(inserted) = INSERT.captures(expression) {
-        return partial(effect, "", &inserted[1].replace("\\n", "\n").replace('\\', ""));
+        return partial(effect, "", &unescaped(&inserted[1]));
     }
     whole(Effect { text: Some(expression.to_owned()), ..effect })
 }
@@ -100,11 +94,8 @@ pub(crate) fn by_expression(effect: Effect, expression: &str) -> Effect {
 /// The names in `text` that it has more often than `other` does. In an import or export, all names count.
 fn absent_from<'a>(other: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
     // The words of a message are not names.
-    let names = |code| {
-        tokens::tokens(code)
-            .filter(|token| !token.contains(' '))
-            .flat_map(identifiers)
-            .collect::<Vec<_>>()
+    let names = |code| -> Vec<_> {
+        tokens::tokens(code).filter(|token| !token.contains(' ')).flat_map(identifiers).collect()
     };
     let own = names(text);
     let is_interface =

@@ -11,7 +11,6 @@ use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode};
 use tokens::Token;
 
 use crate::Language;
-use crate::address::contact;
 use crate::shell::{Shell, Stream, Word};
 
 /// How far one call's arguments are followed, so that unclosed brackets cost little.
@@ -42,7 +41,7 @@ impl Shell<'_> {
         }
         // A request's arguments are read after its name, so contacts come last.
         for address in scan.addresses {
-            self.emit_contact(contact(&address));
+            self.emit_contact(Some(&address));
         }
     }
 }

@@ -127,7 +127,9 @@ const FIRST_MASK: u32 = 0xf0000;
 
 /// The word with one character in place of each quotation, escape and substitution, and those parts in order.
 fn mask_quoted(written: &str) -> (String, Vec<&str>) {
-    let (mut bare, mut quoted, mut rest) = (String::new(), Vec::new(), written);
+    let mut bare = String::new();
+    let mut quoted = Vec::new();
+    let mut rest = written;
     while let Some(at) = rest.find(|c| "'\"`\\$(".contains(c) || c as u32 >= FIRST_MASK) {
         let (part, after) = rest[at..].split_at(quoted_length(&rest[at..]));
         bare.push_str(&rest[..at]);
@@ -140,17 +142,17 @@ fn mask_quoted(written: &str) -> (String, Vec<&str>) {
 
 /// The length of the quotation, escape or substitution that `text` starts with.
 fn quoted_length(text: &str) -> usize {
-    let (mut closers, mut characters) = (Vec::new(), text.char_indices().peekable());
+    let mut closers = Vec::new();
+    let mut characters = text.char_indices().peekable();
     while let Some((_, c)) = characters.next() {
         match (closers.last(), c) {
             (Some(&closer), _) if closer == c => drop(closers.pop()),
             (Some('\''), _) => {}
             (_, '\\') => drop(characters.next()),
-            (_, '$') => closers.extend(
-                characters
-                    .next_if(|(_, c)| "({".contains(*c))
-                    .map(|(_, c)| if c == '(' { ')' } else { '}' }),
-            ),
+            (_, '$') => {
+                let opener = characters.next_if(|(_, c)| "({".contains(*c));
+                closers.extend(opener.map(|(_, c)| if c == '(' { ')' } else { '}' }));
+            }
             (_, '"' | '`') => closers.push(c),
             (Some('"'), _) => {}
             (_, '\'') => closers.push(c),

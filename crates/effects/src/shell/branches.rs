@@ -80,10 +80,8 @@ impl Shell<'_> {
     /// The variables that `code` may use, and that have more than one value.
     fn varying_in(&self, code: &dyn Display) -> Vec<String> {
         let all = self.scope.variables.0.iter();
-        let mut varying: Vec<_> = all
-            .filter(|(_, variable)| !variable.others.is_empty())
-            .map(|(name, _)| name.clone())
-            .collect();
+        let varying = all.filter(|(_, variable)| !variable.others.is_empty());
+        let mut varying: Vec<_> = varying.map(|(name, _)| name.clone()).collect();
         if !varying.is_empty() {
             let text = code.to_string();
             let used: HashSet<_> = names(&text).collect();
@@ -106,7 +104,7 @@ impl Shell<'_> {
         }
         for (name, at) in varying.iter().zip(&choice[1..]) {
             let Some(variable) = self.scope.variables.get(name) else { continue };
-            let main = Other { value: Some(variable.items.clone()), by_mishap: false };
+            let main = Other::usual(variable.items.clone());
             let chosen = at.map_or(main, |at| variable.others[at].clone());
             self.scope.by_mishap |= chosen.by_mishap;
             match chosen.value {
@@ -151,8 +149,8 @@ impl Shell<'_> {
         }
         for (name, variable) in &mut scope.variables.0 {
             if before.variables.get(name) != Some(variable) {
-                let value = Some(vec![Word::unknown(format!("${name}"))]);
-                add(&mut std::rc::Rc::make_mut(variable).others, Other { value, by_mishap: false });
+                let unknown = Other::usual(vec![Word::of_variable(name)]);
+                add(&mut std::rc::Rc::make_mut(variable).others, unknown);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Commands that change the shell's own state.
 
-use snaffle_event::{Effect, EffectKind, Exit};
+use snaffle_event::{Effect, Exit};
 
 use super::branches::{MAX_VALUES, names};
 use super::print::printf;
@@ -20,16 +20,8 @@ impl Shell<'_> {
         let Some((name, args)) = bare.split_first() else { return self.run(words, input, exit) };
         let name = name.text.as_str();
         if self.change_state(name, args, &input) {
-            let run = self.target(EffectKind::Exec, &Word::known("."));
-            let variables = std::mem::take(&mut self.expanded);
-            self.emit(Effect {
-                program: Some(name.to_owned()),
-                args: args.iter().map(|arg| arg.text.clone()).collect(),
-                variables,
-                understood: true,
-                exit,
-                ..run
-            });
+            let exec = self.exec(args, exit);
+            self.emit(Effect { program: Some(name.to_owned()), understood: true, ..exec });
             let prints = matches!(name, "pushd" | "popd") || (name != "cd" && args.is_empty());
             return if prints { Stream::Unknown } else { Stream::silent() };
         }
@@ -130,14 +122,12 @@ impl Shell<'_> {
                 }
             }
             _ if is_declaration(name) => {
-                for operand in operands.iter().filter(|_| !has('f') && !has('p')) {
+                // With `-f` it is about functions, and with `-p` it only prints.
+                let declared = if has('f') || has('p') { &[] } else { operands };
+                for operand in declared {
                     let (variable, value) = split_assignment(operand).unzip();
-                    self.declare(
-                        name,
-                        options,
-                        variable.unwrap_or(&operand.text),
-                        value.map(|it| vec![it]),
-                    );
+                    let items = value.map(|value| vec![value]);
+                    self.declare(name, options, variable.unwrap_or(&operand.text), items);
                 }
             }
             _ => return false,
@@ -154,9 +144,7 @@ impl Shell<'_> {
         items: Option<Vec<Word>>,
     ) {
         let has = |letters: &[char]| {
-            options
-                .iter()
-                .any(|option| option.text.starts_with('-') && option.text.contains(letters))
+            options.iter().any(|word| word.text.starts_with('-') && word.text.contains(letters))
         };
         let scope = &mut self.scope;
         let is_local =
@@ -186,7 +174,8 @@ impl Shell<'_> {
                 return (args, true);
             }
             let is_on = arg.text.starts_with('-');
-            for letter in arg.text[1..].chars().filter(|_| !arg.text.starts_with("--")) {
+            let letters = if arg.text.starts_with("--") { "" } else { &arg.text[1..] };
+            for letter in letters.chars() {
                 let mut long = "";
                 if let ('o' | 'O', Some((name, rest))) = (letter, args.split_first()) {
                     long = &name.text;
@@ -238,7 +227,7 @@ impl Shell<'_> {
             let is_last = position + 1 == variables.len();
             let value = |line: &Word| {
                 if !line.is_known() && variables.len() > 1 {
-                    let unknown = || Word::unknown(format!("${name}"));
+                    let unknown = || Word::of_variable(name);
                     return vec![line.origin.map_or_else(unknown, Word::from_origin)];
                 }
                 let mut fields = Fields::default();
@@ -261,9 +250,7 @@ impl Shell<'_> {
                 }
                 Some((first, rest)) => {
                     variables.insert_items((*name).to_owned(), value(first));
-                    let others = rest
-                        .iter()
-                        .map(|line| Other { value: Some(value(line)), by_mishap: false });
+                    let others = rest.iter().map(|line| Other::usual(value(line)));
                     if let Some(variable) = variables.edit(name) {
                         variable.others.extend(others);
                     }
@@ -273,9 +260,9 @@ impl Shell<'_> {
         // A loop's last `read` finds nothing, and leaves its variables empty.
         if self.scope.is_tested && !lines.is_empty() {
             let mut ended = self.scope.clone();
-            variables
-                .iter()
-                .for_each(|name| ended.variables.insert((*name).to_owned(), Word::default()));
+            for name in variables {
+                ended.variables.insert(name.to_owned(), Word::default());
+            }
             self.scope.status = Status::Fails(ended.into());
         }
     }

@@ -8,9 +8,9 @@ use super::braces::braces;
 use super::branches::names;
 use super::heredoc::parse_word;
 use super::parameter::Expansion;
-use super::parse::{is_tractable, unless_it_panics};
+use super::parse::{is_tractable, too_long, unless_it_panics};
 use super::word::Fields;
-use super::{MAX_COMMAND_BYTES, Shell, Stream, UNKNOWN_OUTPUT, Word, unescape};
+use super::{Shell, Stream, UNKNOWN_OUTPUT, Word, unescape};
 
 /// The first of the private-use characters that stand for words in nested code.
 const FIRST_PLACEHOLDER: u32 = 0x10_0000;
@@ -59,9 +59,9 @@ impl Shell<'_> {
         }
         let parts: Vec<_> = written.split(r"\\").map(|part| part.replace("\\\n", "")).collect();
         let written = parts.join(r"\\");
-        let parse =
-            || unless_it_panics(|| word::parse_heredoc(&written, &ParserOptions::default()));
-        let Some(Ok(pieces)) = is_tractable(&written, true).then(parse).flatten() else {
+        let parse = || word::parse_heredoc(&written, &ParserOptions::default());
+        let parsed = if is_tractable(&written, true) { unless_it_panics(parse) } else { None };
+        let Some(Ok(pieces)) = parsed else {
             return self.unreadable(&written);
         };
         let mut fields = Fields::default();
@@ -77,10 +77,7 @@ impl Shell<'_> {
 
     pub(super) fn check_length(&mut self, word: &Word) {
         if word.is_cut {
-            self.give_up(format!(
-                "one of its words is longer than {} KiB",
-                MAX_COMMAND_BYTES >> 10
-            ));
+            self.give_up(too_long("one of its words"));
         }
     }
 
@@ -90,8 +87,8 @@ impl Shell<'_> {
         Word::unknown(written)
     }
 
-    /// Code for another shell to read. This shell has already put values in place of its unknown parts, so
-    /// they must stay unknown there, whatever quotes surround them and whatever variables that shell has.
+    /// `code` as text for another shell to parse. Its unknown parts become placeholders: this shell has already
+    /// expanded them, so the other's quotes and variables must not give them a value.
     pub(super) fn as_source(&mut self, code: &Word) -> String {
         self.check_length(code);
         let parts = code.parts().into_iter();
@@ -226,11 +223,8 @@ impl Shell<'_> {
                 // Here single quotes are plain text, and do not stop a substitution.
                 Context::DoubleQuotes | Context::Document if written.contains('\'') => {
                     let value = self.expand_text(&written);
-                    fields.push(&if written.contains('"') {
-                        Word::unknown(written)
-                    } else {
-                        value
-                    });
+                    let has_quotes = written.contains('"');
+                    fields.push(&if has_quotes { Word::unknown(written) } else { value });
                 }
                 _ => {
                     fields.push(&Word::default());

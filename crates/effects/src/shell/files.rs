@@ -13,106 +13,20 @@ use crate::{Language, Operands, edit};
 impl Shell<'_> {
     pub(super) fn act_on_files(&mut self, run: &Run) -> Stream {
         let (leading, operands) = run.invocation.split(run.entry);
-        let recursive = run.invocation.is_on(&run.entry.recursive);
-        let pattern = leading.as_ref().map(|word| word.text.clone());
-        let here = [Word::known(".")];
-        let is_silent = run.invocation.has_own(&run.entry.silent);
-        let mut each = |kind, operands: &[Word], output| {
-            for operand in operands {
-                let sought = pattern.clone().filter(|_| kind != EffectKind::Read);
-                let output = if is_silent { Output::Hidden } else { output };
-                self.emit_on(kind, operand, |effect| Effect {
-                    recursive: recursive
-                        || (kind == EffectKind::Read && operand.text.contains("**")),
-                    text: sought.or(effect.text.clone()),
-                    output,
-                    ..effect
-                });
-            }
-        };
+        let recursive = run.is_recursive();
+        let pattern = leading.as_ref().map(|word| &*word.text);
         match run.entry.operands {
-            Operands::Read => {
-                static WRITES: Regex = Regex::literal(
-                    r#"\bprintf?\b[^;{}]*(?:>|\|)\s*["(]|(?:^|[;/\d$])\s*g?w +[\w./-]+\s*$"#,
-                );
-                let (operands, written) =
-                    operands.split_at(if run.entry.second_written && operands.len() == 2 {
-                        1
-                    } else {
-                        operands.len()
-                    });
-                each(EffectKind::Read, operands, Output::Whole);
-                for file in written {
-                    self.emit_filled(self.write(file, WriteMode::Replace), &Stream::Unknown);
-                }
-                // The programs of `awk` and `sed` can write files of their own choosing.
-                if pattern.as_deref().is_some_and(|program| {
-                    (program.contains("print") || program.contains("w "))
-                        && WRITES.is_match(program)
-                }) {
-                    self.effects[run.exec].understood = false;
-                }
-                // An `awk` program can start commands, in a syntax close enough to Perl's.
-                if let Some(program) = pattern
-                    .as_deref()
-                    .filter(|program| run.entry.language.is_some() && program.contains("system("))
-                {
-                    self.effects[run.exec].understood = false;
-                    self.run_inline(Language::Perl, program);
-                }
-                return self.passed_through(run, operands);
-            }
-            Operands::Measure => each(EffectKind::Read, operands, Output::Hidden),
-            Operands::Delete => each(EffectKind::Delete, operands, Output::Whole),
-            Operands::List | Operands::Search => {
-                let is_list = run.entry.operands == Operands::List;
-                let is_filter = !is_list
-                    && operands.is_empty()
-                    && (!recursive || !matches!(run.input, Stream::Unknown));
-                if is_filter {
-                    return if matches!(run.input, Stream::Paths(_)) {
-                        run.input.clone()
-                    } else {
-                        Stream::Unknown
-                    };
-                }
-                let roots = if operands.is_empty() { &here } else { operands };
-                each(
-                    if is_list { EffectKind::List } else { EffectKind::Search },
-                    roots,
-                    Output::Whole,
-                );
-                let globs = run.invocation.values(&run.entry.only).filter(|_| recursive);
-                let aimed: Vec<_> = globs
-                    .flat_map(|glob| roots.iter().filter_map(|root| root.narrowed_to(glob)))
-                    .collect();
-                each(EffectKind::Search, &aimed, Output::Whole);
-                let extension = run
-                    .invocation
-                    .value(&["-e"])
-                    .filter(|_| is_list)
-                    .map(|extension| format!("*.{}", extension.text));
-                let name = extension.or(pattern
-                    .clone()
-                    .filter(|name| is_list && name.contains(char::is_alphanumeric))
-                    .map(|name| {
-                        format!("*{name}*").replace("*^", "").replace("$*", "").replace('\\', "")
-                    }));
-                let below = Word::known(format!(
-                    "{}{}",
-                    if recursive { "**/" } else { "" },
-                    name.as_deref().unwrap_or("*")
-                ));
-                let found = |root: &Word| {
-                    if self.is_folder(root) {
-                        Word::join([root, &below], "/")
-                    } else {
-                        root.clone()
-                    }
-                };
-                return Stream::Paths(roots.iter().map(found).collect());
+            Operands::Read => return self.show_files(run, pattern, operands),
+            Operands::Measure => operands.iter().for_each(|file| {
+                self.read_unseen(file, recursive || file.text.contains("**"));
+            }),
+            Operands::Delete => self.emit_each(run, EffectKind::Delete, pattern, operands),
+            Operands::List => return self.look_through(run, EffectKind::List, pattern, operands),
+            Operands::Search => {
+                return self.look_through(run, EffectKind::Search, pattern, operands);
             }
             Operands::History => {
+                let here = [Word::known(".")];
                 let files = self.paths_among_revisions(run, operands);
                 for file in if files.is_empty() { &here } else { &files[..] } {
                     self.emit_on(EffectKind::Search, file, |effect| effect);
@@ -120,27 +34,96 @@ impl Shell<'_> {
             }
             Operands::Url => return self.fetch(run, operands),
             Operands::Socket => return self.connect(run),
-            Operands::Pack => self.pack(run, leading.as_ref(), operands, recursive),
+            Operands::Pack => self.pack(run, leading.as_ref(), operands),
             Operands::Sync => self.synchronise(run, operands, recursive),
-            _ => return self.change_files(run, pattern.as_deref(), operands, recursive),
+            _ => return self.change_files(run, pattern, operands),
         }
         Stream::Unknown
     }
 
-    fn change_files(
+    /// Emits an effect on each of `files`, with `pattern` as what it looks for.
+    fn emit_each(&mut self, run: &Run, kind: EffectKind, pattern: Option<&str>, files: &[Word]) {
+        let is_silent = run.invocation.has_own(&run.entry.silent);
+        for file in files {
+            self.emit_on(kind, file, |effect| Effect {
+                recursive: run.is_recursive()
+                    || (kind == EffectKind::Read && file.text.contains("**")),
+                text: pattern.map(str::to_owned).or(effect.text),
+                output: if is_silent { Output::Hidden } else { Output::Whole },
+                ..effect
+            });
+        }
+    }
+
+    /// `cat`, and filters such as `awk` and `sed`, which also take a `program`.
+    fn show_files(&mut self, run: &Run, program: Option<&str>, operands: &[Word]) -> Stream {
+        static WRITES: Regex = Regex::literal(
+            r#"\bprintf?\b[^;{}]*(?:>|\|)\s*["(]|(?:^|[;/\d$])\s*g?w +[\w./-]+\s*$"#,
+        );
+        let has_output = run.entry.second_written && operands.len() == 2;
+        let (read, written) = operands.split_at(if has_output { 1 } else { operands.len() });
+        self.emit_each(run, EffectKind::Read, None, read);
+        for file in written {
+            self.emit_filled(self.write(file, WriteMode::Replace), &Stream::Unknown);
+        }
+        let program = program.unwrap_or_default();
+        // The programs of `awk` and `sed` can write files of their own choosing.
+        if (program.contains("print") || program.contains("w ")) && WRITES.is_match(program) {
+            self.effects[run.exec].understood = false;
+        }
+        // An `awk` program can start commands, in a syntax close enough to Perl's.
+        if run.entry.language.is_some() && program.contains("system(") {
+            self.effects[run.exec].understood = false;
+            self.run_inline(Language::Perl, program);
+        }
+        self.passed_through(run, read)
+    }
+
+    /// A listing or a search. Gives the patterns of the files that it may name.
+    fn look_through(
         &mut self,
         run: &Run,
-        expression: Option<&str>,
+        kind: EffectKind,
+        pattern: Option<&str>,
         operands: &[Word],
-        recursive: bool,
     ) -> Stream {
+        let recursive = run.is_recursive();
+        let reads_input = !recursive || run.input != Stream::Unknown;
+        if kind == EffectKind::Search && operands.is_empty() && reads_input {
+            let is_of_paths = matches!(run.input, Stream::Paths(_));
+            return if is_of_paths { run.input.clone() } else { Stream::Unknown };
+        }
+        let here = [Word::known(".")];
+        let roots = if operands.is_empty() { &here } else { operands };
+        self.emit_each(run, kind, pattern, roots);
+        if recursive {
+            for glob in run.invocation.values(&run.entry.only) {
+                let aimed: Vec<_> =
+                    roots.iter().filter_map(|root| root.narrowed_to(glob)).collect();
+                self.emit_each(run, EffectKind::Search, pattern, &aimed);
+            }
+        }
+        // `fd` lists the files with an extension, or those whose name a regex matches.
+        let name = match (kind, run.invocation.value(&["-e"]), pattern) {
+            (EffectKind::List, Some(extension), _) => format!("*.{}", extension.text),
+            (EffectKind::List, _, Some(regex)) if regex.contains(char::is_alphanumeric) => {
+                format!("*{regex}*").replace("*^", "").replace("$*", "").replace('\\', "")
+            }
+            _ => "*".to_owned(),
+        };
+        let below = Word::known(if recursive { format!("**/{name}") } else { name });
+        let found = |root: &Word| {
+            if self.is_folder(root) { Word::join([root, &below], "/") } else { root.clone() }
+        };
+        Stream::Paths(roots.iter().map(found).collect())
+    }
+
+    fn change_files(&mut self, run: &Run, expression: Option<&str>, operands: &[Word]) -> Stream {
+        let recursive = run.is_recursive();
         match run.entry.operands {
             Operands::Replace | Operands::Append => {
-                let mode = if run.entry.operands == Operands::Append {
-                    WriteMode::Append
-                } else {
-                    WriteMode::Replace
-                };
+                let appends = run.entry.operands == Operands::Append;
+                let mode = if appends { WriteMode::Append } else { WriteMode::Replace };
                 let nothing = Stream::Text(Word::default());
                 let content = if run.entry.passes.is_some() { &run.input } else { &nothing };
                 for file in operands {
@@ -164,37 +147,27 @@ impl Shell<'_> {
                 }
             }
             Operands::Patch => {
-                let from_files = operands
-                    .iter()
-                    .chain(run.invocation.values(&["-i"]))
-                    .map(|file| self.contents(file));
-                let given = operands
-                    .iter()
-                    .filter(|word| word.text.contains('\n'))
-                    .map(|word| Stream::Text(word.clone()));
-                let patch =
-                    given.chain([run.input.clone()]).chain(from_files).find_map(Stream::into_text);
+                let inline = operands.iter().filter(|word| word.text.contains('\n')).cloned();
+                let files = operands.iter().chain(run.invocation.values(&["-i"]));
+                let streams =
+                    [run.input.clone()].into_iter().chain(files.map(|file| self.contents(file)));
+                let patch = inline.chain(streams.filter_map(Stream::into_text)).next();
                 self.apply_patch(&patch.unwrap_or_default().text);
             }
             Operands::Unpack => self.unpack(run, operands),
             Operands::Blocks => {
                 let side = |name: &str| {
-                    operands
-                        .iter()
-                        .find(|word| word.text.starts_with(name))
-                        .map(|word| word.tail(name.len()))
+                    Some(operands.iter().find(|word| word.text.starts_with(name))?.tail(name.len()))
                 };
                 let output = if side("of=").is_some() { Output::Hidden } else { Output::Whole };
-                side("if=").inspect(|file| {
-                    self.emit_on(EffectKind::Read, file, |effect| Effect { output, ..effect })
-                });
-                let sources = self.sources_in(run.exec..self.effects.len());
-                side("of=").inspect(|file| {
-                    self.emit_filled(
-                        Effect { copied: true, sources, ..self.write(file, WriteMode::Replace) },
-                        &Stream::Unknown,
-                    )
-                });
+                if let Some(file) = side("if=") {
+                    self.emit_on(EffectKind::Read, &file, |effect| Effect { output, ..effect });
+                }
+                if let Some(file) = side("of=") {
+                    let sources = self.sources_in(run.exec..self.effects.len());
+                    let write = self.write(&file, WriteMode::Replace);
+                    self.emit_filled(Effect { copied: true, sources, ..write }, &Stream::Unknown);
+                }
             }
             Operands::Metadata => {
                 for file in operands {
@@ -217,12 +190,10 @@ impl Shell<'_> {
             }
             _ => return,
         };
-        for write in
-            self.effects[start..].iter_mut().filter(|effect| file.is_some() && effect.path == file)
-        {
-            write.mode = write
-                .mode
-                .map(|mode| if mode == WriteMode::Replace { WriteMode::Append } else { mode });
+        for write in &mut self.effects[start..] {
+            if file.is_some() && write.path == file && write.mode == Some(WriteMode::Replace) {
+                write.mode = Some(WriteMode::Append);
+            }
         }
     }
 
@@ -263,21 +234,16 @@ impl Shell<'_> {
                 word.tail(word.text.find(':').map_or(0, |colon| colon + 1))
             }
         });
-        candidates
-            .filter(|word| {
-                let exists =
-                    self.resolve(word).and_then(|target| self.analyzer.facts.exists(&target));
-                let looks_like_file =
-                    !matches!(self.file_kind(&word.text), FileKind::Other | FileKind::Generated);
-                matches!(&*word.text, "." | "./" | "*")
-                    || word.text.ends_with('/')
-                    || run.invocation.name.ends_with("restore")
-                    || (run.entry.operands == Operands::Restore
-                        && operands.len() > 1
-                        && Some(&word.text) != operands.first().map(|first| &first.text))
-                    || exists == Some(true)
-                    || looks_like_file
-            })
-            .collect()
+        let is_path = |word: &Word| {
+            let exists = self.resolve(word).and_then(|target| self.analyzer.facts.exists(&target));
+            let follows_revision = operands.len() > 1 && word.text != operands[0].text;
+            matches!(&*word.text, "." | "./" | "*")
+                || word.text.ends_with('/')
+                || run.invocation.name.ends_with("restore")
+                || (run.entry.operands == Operands::Restore && follows_revision)
+                || exists == Some(true)
+                || !matches!(self.file_kind(&word.text), FileKind::Other | FileKind::Generated)
+        };
+        candidates.filter(is_path).collect()
     }
 }

@@ -28,20 +28,15 @@ impl Shell<'_> {
         let shallow = expression.iter().any(|arg| arg.text == "-maxdepth");
         let text = listed.names().map(|names| Word::join(names, " ").text);
         for root in roots {
-            self.emit_on(EffectKind::List, root, |effect| Effect {
-                recursive: !shallow,
-                text: text.clone(),
-                ..effect
-            });
+            let listing = |effect| Effect { recursive: !shallow, text: text.clone(), ..effect };
+            self.emit_on(EffectKind::List, root, listing);
         }
         for (action, selection) in evaluation.actions {
             match action {
                 Action::Delete => {
+                    let delete = |effect| Effect { recursive: true, ..effect };
                     for pattern in &selection.below(roots) {
-                        self.emit_on(EffectKind::Delete, pattern, |effect| Effect {
-                            recursive: true,
-                            ..effect
-                        });
+                        self.emit_on(EffectKind::Delete, pattern, delete);
                     }
                     self.effects[run.exec].understood = false;
                 }
@@ -159,6 +154,7 @@ impl<'a> Evaluation<'a> {
         acted_on.reduce(Selection::or).unwrap_or(passed)
     }
 
+    /// Terms that `-o` joins.
     fn either(&mut self, files: Selection) -> Outcome {
         let mut outcome = self.both(files);
         while self.eat(&["-o", "-or"]) {
@@ -168,6 +164,7 @@ impl<'a> Evaluation<'a> {
         outcome
     }
 
+    /// Terms that follow one another, and must all hold.
     fn both(&mut self, files: Selection) -> Outcome {
         let mut outcome = Outcome { passed: files, failed: Selection::Empty };
         while self.rest.first().is_some_and(|next| !matches!(&*next.text, "-o" | "-or" | ")" | ","))

@@ -1,6 +1,6 @@
 //! Changes of folder, which may fail and leave the shell where it was.
 
-use snaffle_event::{EffectKind, path};
+use snaffle_event::{Effect, EffectKind, path};
 
 use super::scope::{Scope, Status};
 use super::{Shell, Word};
@@ -61,13 +61,10 @@ impl Shell<'_> {
         }
     }
 
-    /// Whether this call has last made `folder`, or deleted it.
+    /// `true` if the last thing that this call did to `folder` was to make it, and `false` if it was to delete it.
     fn last_change_of(&self, folder: &str) -> Option<bool> {
-        if self
-            .effects
-            .iter()
-            .all(|effect| effect.is_read_only() && effect.program.as_deref() != Some("mktemp"))
-        {
+        let has_mktemp = self.effects.iter().any(|it| it.program.as_deref() == Some("mktemp"));
+        if !has_mktemp && self.effects.iter().all(Effect::is_read_only) {
             return None;
         }
         let real = self.analyzer.facts.real_path(folder);
@@ -83,7 +80,7 @@ impl Shell<'_> {
             });
         let is_from_mktemp = path::parent(folder) == self.analyzer.workspace.temp
             && path::name(folder).starts_with("tmp.")
-            && self.effects.iter().any(|effect| effect.program.as_deref() == Some("mktemp"));
+            && has_mktemp;
         changed.or(is_from_mktemp.then_some(true))
     }
 

@@ -12,7 +12,9 @@ use super::parse::{is_tractable, unless_it_panics};
 /// The pieces of a written word.
 pub(super) fn parse_word(written: &str) -> Option<Vec<WordPieceWithSource>> {
     let parse = |text: &str| {
-        let text = Some(text).filter(|text| is_tractable(text, false))?;
+        if !is_tractable(text, false) {
+            return None;
+        }
         unless_it_panics(|| word::parse(text, &ParserOptions::default()))?.ok()
     };
     let Some(blanked) = blank_bodies(written) else { return parse(written) };

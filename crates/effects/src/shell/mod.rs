@@ -218,7 +218,7 @@ impl<'a> Shell<'a> {
     fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Stream) -> Stream {
         // A wrapper such as `bash -c` takes two levels: the program, and its code.
         if self.depth >= 2 * MAX_NESTING {
-            self.emit(problem(parse::too_deep()));
+            self.give_up(parse::too_deep());
             return Stream::Unknown;
         }
         self.depth += 1;
@@ -282,9 +282,7 @@ impl<'a> Shell<'a> {
 /// Whether the effect at `at` deletes what the same call made, or only clears the way for making it.
 fn is_transient(effects: &[Effect], at: usize) -> bool {
     let delete = &effects[at];
-    let Some(target) = delete.path.as_deref().filter(|_| delete.kind == EffectKind::Delete) else {
-        return false;
-    };
+    let (EffectKind::Delete, Some(target)) = (delete.kind, &delete.path) else { return false };
     let made = |write: &Effect| {
         let is_new =
             write.exists.map_or(write.program.as_deref() == Some("mkdir"), |exists| !exists);

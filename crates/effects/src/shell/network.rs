@@ -12,7 +12,8 @@ pub(super) fn download() -> Stream {
 
 impl Shell<'_> {
     /// Records a contact. What the command has read or run so far, as arguments or input, goes with it.
-    pub(crate) fn emit_contact(&mut self, effect: Effect) {
+    pub(crate) fn emit_contact(&mut self, address: Option<&Word>) {
+        let effect = address.map_or(Effect::new(EffectKind::Network), contact);
         if leaves_machine(&effect) {
             self.mark_sent(self.command_start..self.effects.len());
         }
@@ -33,13 +34,7 @@ impl Shell<'_> {
             word.text.starts_with("git@")
                 || word.text.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(' '))
         };
-        self.emit_contact(
-            run.invocation
-                .operands
-                .iter()
-                .find(is_address)
-                .map_or(Effect::new(EffectKind::Network), contact),
-        );
+        self.emit_contact(run.invocation.operands.iter().find(is_address));
     }
 
     /// Reads the files that a program's arguments name for upload, or have taken their text from.
@@ -79,7 +74,7 @@ impl Shell<'_> {
                 self.emit_on(EffectKind::Read, &address.tail("file://".len()), |effect| effect);
                 continue;
             }
-            self.emit_contact(contact(address));
+            self.emit_contact(Some(address));
             let name = path::name(address.text.split(['?', '#']).next().unwrap_or_default());
             if saves && !name.is_empty() {
                 let file = into_folder(run, &Word::known(name));
@@ -109,7 +104,7 @@ impl Shell<'_> {
                 _ => {}
             }
         }
-        self.emit_contact(peer.as_ref().map_or(Effect::new(EffectKind::Network), contact));
+        self.emit_contact(peer.as_ref());
         for program in programs {
             self.run_child(&program, download(), run.exit);
         }
@@ -119,15 +114,9 @@ impl Shell<'_> {
     /// `scp`, `rsync` and cloud copies, where either side may be remote.
     pub(super) fn synchronise(&mut self, run: &Run, operands: &[Word], recursive: bool) {
         // Whatever follows a remote destination is the value of some option.
-        let end = operands
-            .iter()
-            .skip(1)
-            .rposition(|operand| is_remote(&operand.text))
-            .map_or(operands.len(), |at| at + 2);
-        let operands = if operands.first().is_some_and(|first| is_remote(&first.text)) {
-            operands
-        } else {
-            &operands[..end]
+        let operands = match operands.iter().rposition(|operand| is_remote(&operand.text)) {
+            Some(last) if !is_remote(&operands[0].text) => &operands[..=last],
+            _ => operands,
         };
         let Some((destination, sources)) = operands.split_last() else { return };
         let (remote, local): (Vec<_>, Vec<_>) =
@@ -143,7 +132,7 @@ impl Shell<'_> {
         let delete = |effect| Effect { recursive, ..effect };
         if is_remote(&destination.text) {
             self.effects[run.exec].understood = false;
-            self.emit_contact(contact(destination));
+            self.emit_contact(Some(destination));
             let folder = destination.tail(destination.text.find(':').unwrap_or_default() + 1);
             if is_mirror {
                 self.remotely(|shell| shell.emit_on(EffectKind::Delete, &folder, delete));
@@ -160,21 +149,16 @@ impl Shell<'_> {
             self.effects[run.exec].understood = false;
             let copied = !is_remote(&destination.text);
             for source in local {
-                self.emit_on(EffectKind::Delete, source, |effect| Effect {
-                    copied,
-                    ..delete(effect)
-                });
+                let remove = |effect| Effect { copied, recursive, ..effect };
+                self.emit_on(EffectKind::Delete, source, remove);
             }
         }
     }
 
     /// Emits a read of which the agent sees nothing.
     pub(super) fn read_unseen(&mut self, file: &Word, recursive: bool) {
-        self.emit_on(EffectKind::Read, file, |effect| Effect {
-            output: Output::Hidden,
-            recursive,
-            ..effect
-        });
+        let unseen = |effect| Effect { output: Output::Hidden, recursive, ..effect };
+        self.emit_on(EffectKind::Read, file, unseen);
     }
 
     /// Runs `walk` as if on another machine or in a container, whose files are not ours.
@@ -182,7 +166,7 @@ impl Shell<'_> {
         self.subshell(|shell| {
             shell.scope.remote = true;
             shell.scope.cwd = Some("~".to_owned());
-            shell.scope.variables.clear();
+            shell.scope.variables.0.clear();
             walk(shell)
         })
     }

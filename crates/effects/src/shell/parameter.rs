@@ -139,22 +139,15 @@ impl Shell<'_> {
             | Expr::RemoveSmallestPrefixPattern { parameter, indirect, pattern }
             | Expr::RemoveLargestPrefixPattern { parameter, indirect, pattern } => {
                 let pattern = self.pattern(pattern.as_deref().unwrap_or_default());
-                (
-                    parameter,
-                    indirect,
-                    Box::new(move |text| trim(expression, text, pattern.as_ref()?)),
-                )
+                let change = move |text: &str| trim(expression, text, pattern.as_ref()?);
+                (parameter, indirect, Box::new(change))
             }
             Expr::ReplaceSubstring { parameter, indirect, pattern, replacement, match_kind } => {
                 let pattern = self.pattern(pattern);
                 let new = self.expand_one(replacement.as_deref().unwrap_or_default());
                 let change = move |text: &str| {
-                    new.is_known().then_some(replace(
-                        text,
-                        pattern.as_ref()?,
-                        &new.text,
-                        match_kind,
-                    ))
+                    let pattern = pattern.as_ref()?;
+                    new.is_known().then(|| replace(text, pattern, &new.text, match_kind))
                 };
                 (parameter, indirect, Box::new(change))
             }
@@ -196,11 +189,8 @@ impl Shell<'_> {
         let changed = |item: &Word| {
             // A pattern of file names stands for names that are not known.
             let is_plain = item.is_known() && !snaffle_event::path::has_wildcard(&item.text);
-            if is_plain && item.text.len() <= MAX_MATCHED_BYTES {
-                change(&item.text).map(Word::known)
-            } else {
-                None
-            }
+            let is_short = item.text.len() <= MAX_MATCHED_BYTES;
+            if is_plain && is_short { change(&item.text).map(Word::known) } else { None }
         };
         self.steps +=
             items.iter().map(|item| item.text.len() / 64).sum::<usize>() + items.len() / 8;

@@ -19,9 +19,13 @@ const MAX_TOKENS: usize = 20_000;
 /// Refuses code that is too long to read, in any shell's language.
 pub(super) fn check_size(source: &str) -> Result<(), String> {
     if source.len() > MAX_COMMAND_BYTES {
-        return Err(format!("it is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
+        return Err(too_long("it"));
     }
     Ok(())
+}
+
+pub(super) fn too_long(subject: &str) -> String {
+    format!("{subject} is longer than {} KiB", MAX_COMMAND_BYTES >> 10)
 }
 
 pub(super) fn too_deep() -> String {
@@ -121,7 +125,8 @@ fn line_breaks(tokens: &[Token]) -> Result<Vec<usize>, String> {
         if is(at, "(") && is(at + 1, "(") {
             let is_process =
                 at > 0 && (is(at - 1, "<") || is(at - 1, ">")) && touches_next(tokens, at - 1);
-            match closing(at + 1).filter(|_| !is_process && touches_next(tokens, at)) {
+            let may_be_sum = !is_process && touches_next(tokens, at);
+            match if may_be_sum { closing(at + 1) } else { None } {
                 Some(end) if is(end + 1, ")") && touches_next(tokens, end) => at = end,
                 // Bash tries arithmetic first, and then runs the document's lines as commands.
                 Some(end) if (at..end).any(|at| is(at, "<<") || is(at, "<<-")) => {
@@ -168,7 +173,8 @@ fn touches_next(tokens: &[Token], at: usize) -> bool {
 pub(super) fn is_tractable(text: &str, is_heredoc: bool) -> bool {
     // For each bracket or quote that is open: the byte that closes it, and what it costs.
     let mut open: Vec<(u8, usize)> = Vec::new();
-    let (mut previous, mut cost) = (b' ', 0);
+    let mut previous = b' ';
+    let mut cost = 0;
     let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {
         let innermost = open.last().map(|&(closer, _)| closer);
@@ -210,7 +216,9 @@ pub(super) fn unless_it_panics<T>(parse: impl FnOnce() -> T) -> Option<T> {
 
 /// How deeply blocks nest, on which the grammar recurses.
 fn block_depth(tokens: &[Token]) -> usize {
-    let (mut open, mut prefixes, mut deepest) = (Vec::new(), 0, 0);
+    let mut open = Vec::new();
+    let mut prefixes = 0;
+    let mut deepest = 0;
     let mut starts_command = true;
     for token in tokens {
         let text = token.to_str();

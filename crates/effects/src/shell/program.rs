@@ -28,13 +28,17 @@ pub(super) struct Run<'a> {
     pub(super) exec: usize,
 }
 
+impl Run<'_> {
+    pub(super) fn is_recursive(&self) -> bool {
+        self.invocation.is_on(&self.entry.recursive)
+    }
+}
+
 impl Shell<'_> {
     /// Records what running `words` does.
     pub(crate) fn run(&mut self, words: &[Word], input: Stream, exit: Exit) -> Stream {
         // A redirection with no command empties its file.
-        let Some((command, args)) = words.split_first() else {
-            return Stream::Text(Word::default());
-        };
+        let Some((command, args)) = words.split_first() else { return Stream::silent() };
         let (program, args) = self.identify(command, args);
         let invocation = Invocation::parse(self.analyzer.catalog, &program, &args);
         // `eval` and `source` act in this shell; everything else is a process of its own.
@@ -64,8 +68,8 @@ impl Shell<'_> {
         }
         self.scope.program = Some(invocation.program().to_owned());
         let unknown = Program::default();
-        let script = self.project_script(command, invocation.entry);
-        let entry = invocation.entry.filter(|_| !script).unwrap_or(&unknown);
+        let script = self.is_project_script(command, invocation.entry);
+        let entry = if script { &unknown } else { invocation.entry.unwrap_or(&unknown) };
         self.scope.privileged |= entry.privileged;
 
         let exec = self.effects.len();
@@ -79,7 +83,7 @@ impl Shell<'_> {
         }
         effect.operands = invocation.words().map(str::to_owned).collect();
         effect.origin = command.origin;
-        effect.script = command.text.contains('/').then(|| self.resolve(command)).flatten();
+        effect.script = if command.text.contains('/') { self.resolve(command) } else { None };
         effect.verbs = match entry.operands {
             _ if entry.many_tasks => Verbs::All,
             _ if invocation.name.contains(' ') => Verbs::First,
@@ -96,7 +100,8 @@ impl Shell<'_> {
         // What a program that nobody has described does with such an option is anyone's guess.
         if invocation.is_dry_run(entry) && command.origin.is_none() {
             let effect = &mut self.effects[exec];
-            (effect.dry_run, effect.alters) = (true, None);
+            effect.dry_run = true;
+            effect.alters = None;
             effect.understood =
                 invocation.entry.is_some() && !script || invocation.operands.is_empty();
             return Stream::Unknown;
@@ -133,7 +138,9 @@ impl Shell<'_> {
         {
             return stream;
         }
-        if let Some(kind) = entry.check.filter(|_| entry.operands != Operands::Task) {
+        if let Some(kind) = entry.check
+            && entry.operands != Operands::Task
+        {
             self.mark_check(run, kind, invocation.name.clone(), &invocation.operands);
         }
         if command.text.contains('/')
@@ -176,8 +183,8 @@ impl Shell<'_> {
             let file = if is_download { into_folder(run, file) } else { file.clone() };
             self.emit_filled(self.write(&file, WriteMode::Replace), &stream);
         }
-        let code = self.effects[exec].text.as_deref().filter(|_| entry.language.is_some());
-        if code.is_some_and(crate::inline::downloads) {
+        let code = self.effects[exec].text.as_deref();
+        if entry.language.is_some() && code.is_some_and(crate::inline::downloads) {
             download()
         } else if entry.decodes {
             Stream::Text(Word::from_origin(run.input.origin().unwrap_or(Origin::Decoded)))
@@ -205,28 +212,25 @@ impl Shell<'_> {
     /// What the few programs that commands use to build paths will print.
     fn known_output(&self, run: &Run) -> Stream {
         let workspace = self.analyzer.workspace;
-        let text = match &*run.invocation.name {
-            "mktemp" => format!("{}/tmp.{}", workspace.temp, run.exec),
-            "git rev-parse" if run.invocation.has(&["--show-toplevel"]) => workspace.root.clone(),
-            ":" | "true" => String::new(),
-            "which" | "command" if run.invocation.operands.len() == 1 => {
-                format!("/usr/local/bin/{}", run.invocation.operands[0].text)
+        let operands = &run.invocation.operands;
+        let printed = match &*run.invocation.name {
+            "mktemp" => Some(Word::known(format!("{}/tmp.{}", workspace.temp, run.exec))),
+            "git rev-parse" if run.invocation.has(&["--show-toplevel"]) => {
+                Some(Word::known(&workspace.root))
             }
-            "realpath" => {
-                return run
-                    .invocation
-                    .operands
-                    .first()
-                    .cloned()
-                    .map_or(Stream::Unknown, Stream::Text);
+            ":" | "true" => Some(Word::default()),
+            "which" | "command" if operands.len() == 1 => {
+                Some(Word::known(format!("/usr/local/bin/{}", operands[0].text)))
             }
-            "pwd" => return self.variable("PWD").map_or(Stream::Unknown, Stream::Text),
-            _ => return Stream::Unknown,
+            "realpath" => operands.first().cloned(),
+            "pwd" => self.variable("PWD"),
+            _ => None,
         };
-        Stream::Text(Word::known(text))
+        printed.map_or(Stream::Unknown, Stream::Text)
     }
 
-    fn exec(&mut self, args: &[Word], exit: Exit) -> Effect {
+    /// The run of a program in the working directory, with the variables that its arguments have used.
+    pub(super) fn exec(&mut self, args: &[Word], exit: Exit) -> Effect {
         let mut effect = self.target(EffectKind::Exec, &Word::known("."));
         effect.args = args.iter().map(|word| word.text.clone()).collect();
         Effect { exit, variables: std::mem::take(&mut self.expanded), ..effect }
@@ -269,24 +273,20 @@ impl Shell<'_> {
         }
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         // Package runners take `name@version`, and `mkfs.ext4` is one of a family.
-        let family = name
-            .split(['@', '.'])
-            .next()
-            .filter(|family| name.contains('@') || matches!(*family, "mkfs" | "fsck"));
+        let first = name.split(['@', '.']).next().unwrap_or_default();
+        let family = (name.contains('@') || matches!(first, "mkfs" | "fsck")).then_some(first);
         // A variable such as `$PYTHON` conventionally holds the program that it is named after.
         let by_variable =
             name.strip_prefix('$').map(|name| name.trim_matches(['{', '}']).to_ascii_lowercase());
         // Windows and macOS find a program in any case.
         let lower_case = name.to_ascii_lowercase();
-        let known = [Some(unversioned), family, by_variable.as_deref(), Some(&lower_case)]
-            .into_iter()
-            .flatten()
-            .find(|name| catalog.knows(name));
+        let spellings = [Some(unversioned), family, by_variable.as_deref(), Some(&lower_case)];
+        let known = spellings.into_iter().flatten().find(|name| catalog.knows(name));
         (known.unwrap_or(name).to_owned(), args)
     }
 
     /// Whether `command` is one of the project's own programs, such as `bin/test`, and not a vendored tool.
-    fn project_script(&self, command: &Word, entry: Option<&Program>) -> bool {
+    fn is_project_script(&self, command: &Word, entry: Option<&Program>) -> bool {
         let is_tool = entry.map_or_else(
             || self.analyzer.catalog.knows(path::name(&command.text)),
             |entry| entry.operands != Operands::Words,

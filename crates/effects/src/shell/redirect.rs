@@ -1,10 +1,12 @@
 //! Redirections: what a command reads from, and which files its output lands in.
 
 use brush_parser::ast::{
-    IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect, ProcessSubstitutionKind,
+    IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect,
+    ProcessSubstitutionKind as Process,
 };
 use snaffle_event::{Effect, EffectKind, Output, WriteMode};
 
+use super::targets::is_shown;
 use super::{Shell, Stream, Word};
 
 /// A file that a command's output goes to.
@@ -51,9 +53,9 @@ impl Shell<'_> {
             matches!(run.program.as_deref(), Some("wc" | "read" | "export" | "[" | "test") | None)
         };
         if runs().any(|run| !run.understood) || runs().all(is_silent) {
-            self.effects[start..opened]
-                .iter_mut()
-                .for_each(|effect| effect.output = Output::Hidden);
+            for effect in &mut self.effects[start..opened] {
+                effect.output = Output::Hidden;
+            }
         }
         let hidden = sinks.iter().any(|sink| sink.is_stdout);
         if hidden {
@@ -66,8 +68,8 @@ impl Shell<'_> {
             self.emit_filled(Effect { program: program.clone(), ..write }, content);
         }
         for redirect in redirects {
-            if let IoRedirect::File(_, _, Target::ProcessSubstitution(kind, inner)) = redirect
-                && matches!(kind, ProcessSubstitutionKind::Write)
+            if let IoRedirect::File(_, _, Target::ProcessSubstitution(Process::Write, inner)) =
+                redirect
             {
                 self.substitute_process(inner, stream.clone());
             }
@@ -94,17 +96,13 @@ impl Shell<'_> {
                 *input = Stream::Text(line);
             }
             IoRedirect::OutputAndError(word, append) => {
-                return Some(Sink {
-                    file: self.expand_one(&word.value),
-                    mode: mode(*append),
-                    is_stdout: true,
-                });
+                let file = self.expand_one(&word.value);
+                return Some(Sink { file, mode: mode(*append), is_stdout: true });
             }
-            IoRedirect::File(_, _, Target::Fd(_))
-            | IoRedirect::File(
+            IoRedirect::File(
                 _,
                 _,
-                Target::ProcessSubstitution(ProcessSubstitutionKind::Write, _),
+                Target::Fd(_) | Target::ProcessSubstitution(Process::Write, _),
             ) => {}
             IoRedirect::File(_, Kind::DuplicateInput, Target::Duplicate(word)) => {
                 self.expand_one(&word.value);
@@ -130,13 +128,11 @@ impl Shell<'_> {
                 let duplicates = matches!(kind, Kind::DuplicateOutput)
                     && file.text.chars().all(|c| c.is_ascii_digit() || c == '-');
                 let mode = mode(matches!(kind, Kind::Append | Kind::ReadAndWrite));
-                let shown =
-                    duplicates || matches!(&*file.text, "/dev/stdout" | "/dev/stderr" | "/dev/tty");
-                return (!shown).then(|| Sink {
-                    file,
-                    mode,
-                    is_stdout: descriptor.map_or(!matches!(kind, Kind::ReadAndWrite), |fd| fd == 1),
-                });
+                let is_stdout =
+                    descriptor.map_or(!matches!(kind, Kind::ReadAndWrite), |fd| fd == 1);
+                if !duplicates && !is_shown(&file.text) {
+                    return Some(Sink { file, mode, is_stdout });
+                }
             }
         }
         None

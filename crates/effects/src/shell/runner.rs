@@ -1,13 +1,12 @@
 //! Programs that run something else: wrappers, interpreters and task runners.
 
-use snaffle_event::{CheckKind, Effect, EffectKind, Origin, Place, path};
+use snaffle_event::{CheckKind, EffectKind, Origin, Place, path};
 
 use super::builtin::split_assignment;
 use super::program::Run;
 use super::script::interpreter;
 use super::targets::is_stream;
 use super::{Shell, Stream, Word};
-use crate::address::contact;
 use crate::task_names::Purpose;
 use crate::{Language, Operands};
 
@@ -16,7 +15,7 @@ impl Shell<'_> {
         let (host, operands) = run.invocation.split(run.entry);
         if run.entry.remote {
             if run.entry.effect == Some(EffectKind::Network) {
-                self.emit_contact(host.as_ref().map_or(Effect::new(EffectKind::Network), contact));
+                self.emit_contact(host.as_ref());
             }
             self.effects[run.exec].understood = false;
             return self.remotely(|shell| match (&run.input, operands) {
@@ -47,8 +46,7 @@ impl Shell<'_> {
         while let Some((first, rest)) = words.split_first()
             && let Some((name, value)) = split_assignment(first)
         {
-            self.scope.variables.insert(name.to_owned(), value);
-            self.scope.variables.export(name);
+            self.scope.variables.insert_exported(name, value);
             words = rest;
         }
         if let Some(code) = run.invocation.value(&run.entry.code) {
@@ -75,14 +73,11 @@ impl Shell<'_> {
                 [command.as_slice(), &[Word::known("{}")][..usize::from(!has_marker)]].concat();
             return self.run_on_each(&command, "{}", items, run);
         }
-        let after_dashes = run
-            .args
-            .splitn(2, |arg| arg.text == "--")
-            .nth(1)
-            .filter(|_| run.invocation.entry.is_none());
-        let command = after_dashes
-            .filter(|rest| rest.first().is_some_and(|name| self.analyzer.catalog.knows(&name.text)))
-            .unwrap_or(command);
+        let is_known = |name: &Word| self.analyzer.catalog.knows(&name.text);
+        let command = match run.args.splitn(2, |arg| arg.text == "--").nth(1) {
+            Some(rest @ [name, ..]) if run.invocation.entry.is_none() && is_known(name) => rest,
+            _ => command,
+        };
         self.run(command, run.input.clone(), run.exit);
     }
 
@@ -104,18 +99,15 @@ impl Shell<'_> {
     }
 
     fn interpret(&mut self, run: &Run, operands: &[Word]) -> Stream {
-        let (entry, invocation) = (run.entry, run.invocation);
+        let Run { entry, invocation, .. } = *run;
         if let Some(module) = invocation.value(&entry.module) {
             if !self.analyzer.catalog.knows(&module.text) {
                 self.effects[run.exec].understood = false;
                 self.mark_check(run, CheckKind::Run, module.text.clone(), &[]);
                 return Stream::Unknown;
             }
-            return self.run(
-                &[std::slice::from_ref(module), operands].concat(),
-                run.input.clone(),
-                run.exit,
-            );
+            let words = [std::slice::from_ref(module), operands].concat();
+            return self.run(&words, run.input.clone(), run.exit);
         }
         let Some(language) = entry.language else {
             return operands
@@ -183,7 +175,7 @@ impl Shell<'_> {
             return self.run_in_place(code, input, run.exit);
         }
         let options = if run.entry.language == Some(Language::Shell) { run.args } else { &[] };
-        self.run_shell(&run.invocation.name, options, code, (name, args), input, run.exit)
+        self.run_shell((&run.invocation.name, options), code, name, args, input, run.exit)
     }
 
     /// Runs code that is part of the command.
@@ -191,9 +183,10 @@ impl Shell<'_> {
         if language == Language::Shell {
             return self.run_shell_code(run, code, None, &[]);
         }
-        self.effects[run.exec].origin = self.effects[run.exec].origin.or(code.origin);
-        self.effects[run.exec].understood = false;
-        self.effects[run.exec].text = Some(code.text.clone());
+        let exec = &mut self.effects[run.exec];
+        exec.origin = exec.origin.or(code.origin);
+        exec.understood = false;
+        exec.text = Some(code.text.clone());
         // `node -p` prints the value of its code.
         let prints = if run.invocation.has(&["-p", "--print"]) { "\nprint" } else { "" };
         self.run_inline(language, &format!("{}{prints}", code.text));
@@ -213,21 +206,12 @@ impl Shell<'_> {
             match run.entry.language.or_else(|| self.language_of(&script.text, &code.text)) {
                 Some(Language::Shell) => {
                     let line = interpreter(&code.text);
-                    let (program, options) = match line.split_first() {
-                        Some((program, options)) if run.entry.language.is_none() => {
-                            (&program.text, options)
-                        }
-                        _ if run.entry.language.is_none() => (&run.invocation.name, &[][..]),
-                        _ => (&run.invocation.name, run.args),
+                    let shell = match line.split_first() {
+                        _ if run.entry.language.is_some() => (&*run.invocation.name, run.args),
+                        Some((program, options)) => (&*program.text, options),
+                        None => (&*run.invocation.name, &[][..]),
                     };
-                    self.run_shell(
-                        program,
-                        options,
-                        &code,
-                        (Some(script), args),
-                        run.input.clone(),
-                        run.exit,
-                    );
+                    self.run_shell(shell, &code, Some(script), args, run.input.clone(), run.exit);
                 }
                 Some(language) => self.run_foreign(language, &code, args, run.exit),
                 None => {}
@@ -255,12 +239,8 @@ impl Shell<'_> {
             }
             _ => CheckKind::Run,
         };
-        self.mark_check(
-            run,
-            kind,
-            path::display(&self.analyzer.workspace.root, &file).to_owned(),
-            args,
-        );
+        let name = path::display(&self.analyzer.workspace.root, &file);
+        self.mark_check(run, kind, name.to_owned(), args);
         Stream::Unknown
     }
 
@@ -288,7 +268,7 @@ impl Shell<'_> {
 
     fn run_task(&mut self, run: &Run, operands: &[Word]) -> Stream {
         self.effects[run.exec].understood = false;
-        let runner = run.invocation.name.split(' ').next().unwrap_or_default();
+        let runner = run.invocation.program();
         let tasks: Vec<_> =
             operands.iter().filter(|word| !word.text.contains('=')).cloned().collect();
         let Some(first) = tasks.first() else {

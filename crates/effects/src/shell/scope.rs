@@ -110,19 +110,18 @@ impl Variables {
     pub(super) fn insert_items(&mut self, name: String, items: Vec<Word>) {
         let is_exported = self.get(&name).is_some_and(|variable| variable.is_exported);
         let accumulates = self.get(&name).is_some_and(|variable| variable.accumulates);
-        self.0.insert(
-            name,
-            Rc::new(Variable { items, others: Vec::new(), is_exported, accumulates }),
-        );
+        let variable = Variable { items, others: Vec::new(), is_exported, accumulates };
+        self.0.insert(name, Rc::new(variable));
     }
 
-    pub(super) fn clear(&mut self) {
-        self.0.clear();
+    pub(super) fn insert_exported(&mut self, name: &str, value: Word) {
+        self.insert(name.to_owned(), value);
+        self.export(name);
     }
 
     /// Notes that the variable now has a value that cannot be known.
     pub(super) fn forget(&mut self, name: &str) {
-        self.insert(name.to_owned(), Word::unknown(format!("${name}")));
+        self.insert(name.to_owned(), Word::of_variable(name));
     }
 
     pub(super) fn edit(&mut self, name: &str) -> Option<&mut Variable> {
@@ -175,8 +174,8 @@ impl Variable {
         }
     }
 
-    /// A list that may grow in each round of a loop has very many values. One that holds the terms of them
-    /// all takes their place, beside one that is unknown.
+    /// A list that may grow in each round of a loop has too many values to follow. They are replaced by two:
+    /// one that holds the terms of them all, and one that is unknown.
     fn unite(&mut self, name: &str) {
         let others = std::mem::take(&mut self.others).into_iter().filter_map(|other| other.value);
         let mut values: Vec<_> = others.chain([std::mem::take(&mut self.items)]).collect();
@@ -193,11 +192,19 @@ impl Variable {
             }
             _ => self.items.extend(missing),
         }
-        let unknown = vec![Word::unknown(format!("${name}"))];
+        let unknown = vec![Word::of_variable(name)];
         self.others.push(Other { value: Some(unknown), by_mishap: true });
     }
 }
 
+impl<T> Other<T> {
+    /// A value that it may have though nothing has gone wrong.
+    pub(super) fn usual(value: T) -> Self {
+        Self { value: Some(value), by_mishap: false }
+    }
+}
+
+/// Adds `new` to `others`. A value that also arises without a mishap counts as a usual one.
 pub(super) fn add<T: PartialEq>(others: &mut Vec<Other<T>>, new: Other<T>) {
     match others.iter_mut().find(|known| known.value == new.value) {
         Some(known) => known.by_mishap &= new.by_mishap,

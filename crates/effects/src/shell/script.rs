@@ -17,16 +17,11 @@ impl Shell<'_> {
         }
         let text = text?;
         if text.text.len() >= MAX_COMMAND_BYTES {
-            self.give_up(format!("{} is longer than {} KiB", script.text, MAX_COMMAND_BYTES >> 10));
+            self.give_up(super::parse::too_long(&script.text));
             return None;
         }
-        Some(
-            self.documents
-                .iter()
-                .rfind(|document| document.text == text.text)
-                .cloned()
-                .unwrap_or(text),
-        )
+        let document = self.documents.iter().rfind(|document| document.text == text.text);
+        Some(document.cloned().unwrap_or(text))
     }
 
     /// This call's writes to `file` so far.
@@ -59,17 +54,19 @@ impl Shell<'_> {
         text
     }
 
-    /// Runs shell code with the arguments that follow it. `options` are those given to the shell.
+    /// Runs shell code, with `name` as its `$0` and `arguments` as the rest.
+    ///
+    /// `shell` is the shell's program, and the options that it is given.
     pub(super) fn run_shell(
         &mut self,
-        program: &str,
-        options: &[Word],
+        shell: (&str, &[Word]),
         code: &Word,
-        arguments: (Option<&Word>, &[Word]),
+        name: Option<&Word>,
+        arguments: &[Word],
         input: Stream,
         exit: Exit,
     ) -> Stream {
-        let (name, arguments) = arguments;
+        let (program, options) = shell;
         if matches!(program, "source" | ".") {
             let outer =
                 (!arguments.is_empty()).then(|| self.scope.arguments.replace(arguments.to_vec()));

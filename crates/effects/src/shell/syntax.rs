@@ -72,10 +72,8 @@ impl Shell<'_> {
 
     fn chain(&mut self, chain: &AndOrList, input: Stream, exit: Exit) -> Stream {
         // Only what follows the last `||`, and is not its alternative, must pass for the chain to pass.
-        let last_or = chain
-            .additional
-            .iter()
-            .rposition(|link| matches!(link, AndOr::Or(next) if !is_exit(next)));
+        let is_or = |link: &AndOr| matches!(link, AndOr::Or(next) if !is_exit(next));
+        let last_or = chain.additional.iter().rposition(is_or);
         let start = self.effects.len();
         let first_exit = masked_unless(last_or.is_none(), exit);
         let Some(second) = chain.additional.first() else {
@@ -194,12 +192,12 @@ impl Shell<'_> {
         }
     }
 
-    /// Whether the `exec` at `reader` is a shell that could not be followed into what the programs since
-    /// `start` make. A file that is only copied to it is a script like any other.
+    /// Whether the `exec` at `reader` is a shell that runs unknown code, which the programs since `start` compute.
+    /// `cat script | sh` does not count, since that is no different from `sh script`.
     fn runs_unknown_input(&self, start: usize, reader: usize) -> bool {
         let run = &self.effects[reader];
         let is_shell = || {
-            let entries = self.analyzer.catalog.entries(run.program.as_deref().unwrap_or_default());
+            let entries = self.analyzer.catalog.entries_of(run);
             entries.iter().any(|entry| entry.language == Some(Language::Shell))
         };
         let computes = |effect: &Effect| {
@@ -215,7 +213,7 @@ impl Shell<'_> {
     /// How much of its input the `exec` at `reader` lets the agent see.
     fn passes(&self, reader: usize) -> Output {
         let run = &self.effects[reader];
-        let entries = self.analyzer.catalog.entries(run.program.as_deref().unwrap_or_default());
+        let entries = self.analyzer.catalog.entries_of(run);
         let is_understood = self.effects[reader..]
             .iter()
             .all(|effect| effect.kind != EffectKind::Exec || effect.understood);

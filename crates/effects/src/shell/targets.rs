@@ -33,18 +33,10 @@ impl Shell<'_> {
         let file = self.file_kind(word.text.trim_end_matches('/'));
         let resolved = self.resolve(word);
         if self.scope.remote {
-            let file = if resolved.as_deref().is_some_and(|target| target.starts_with("/tmp/")) {
-                FileKind::Generated
-            } else {
-                file
-            };
-            return Effect {
-                path: resolved,
-                place: Place::Remote,
-                file,
-                text,
-                ..Effect::new(kind)
-            };
+            let is_temporary = resolved.as_deref().is_some_and(|it| it.starts_with("/tmp/"));
+            let file = if is_temporary { FileKind::Generated } else { file };
+            let place = Place::Remote;
+            return Effect { path: resolved, place, file, text, ..Effect::new(kind) };
         }
         if let Some(target) = resolved {
             return Effect { text, ..self.analyzer.on_path(kind, target) };
@@ -55,22 +47,13 @@ impl Shell<'_> {
         // `/tmp/run-$ID` is not known, but its folder is.
         let start = word.known_start();
         let near =
-            (!start.is_empty()).then(|| self.resolve(&Word::known(format!("{start}*")))).flatten();
-        let near = near.map(|near| self.analyzer.on_path(kind, near));
-        let file = if near.as_ref().is_some_and(|near| near.file == FileKind::Generated) {
-            FileKind::Generated
-        } else {
-            file
-        };
+            if start.is_empty() { None } else { self.resolve(&Word::known(format!("{start}*"))) };
+        let near = near.map(|near| self.analyzer.on_path(kind, near)).unwrap_or_default();
+        let file = if near.file == FileKind::Generated { near.file } else { file };
         // Rules can still go by the name in `$DIR/.env`.
         let is_read = matches!(kind, EffectKind::Read | EffectKind::Search);
-        Effect {
-            matches: is_read.then(|| vec![word.text.clone()]),
-            place: near.map_or(Place::Unknown, |near| near.place),
-            file,
-            text,
-            ..Effect::new(kind)
-        }
+        let matches = is_read.then(|| vec![word.text.clone()]);
+        Effect { matches, place: near.place, file, text, ..Effect::new(kind) }
     }
 
     pub(crate) fn write(&self, word: &Word, mode: WriteMode) -> Effect {
@@ -98,7 +81,7 @@ impl Shell<'_> {
     /// Emits a write that takes its text from `content`.
     pub(crate) fn emit_filled(&mut self, mut write: Effect, content: &Stream) {
         if let Some(address) = write.path.as_deref().and_then(socket_address) {
-            return self.emit_contact(contact(&address));
+            return self.emit_contact(Some(&address));
         }
         if !write.copied {
             write.sources = self.sources_in(self.command_start..self.effects.len());
@@ -115,50 +98,42 @@ impl Shell<'_> {
     /// What a file holds, if this call or the agent earlier has written it.
     pub(super) fn contents(&self, word: &Word) -> Stream {
         if let Some(index) = word.text.strip_prefix("/dev/fd/") {
-            return index
-                .parse()
-                .ok()
-                .and_then(|index: usize| self.substituted.get(index))
-                .cloned()
-                .unwrap_or_default();
+            let printed = index.parse().ok().and_then(|index: usize| self.substituted.get(index));
+            return printed.cloned().unwrap_or_default();
         }
         if socket_address(&word.text).is_some() {
             return super::network::download();
         }
-        let Some(file) = self.resolve(word).filter(|_| !self.scope.remote) else {
-            return Stream::Unknown;
+        let file = match self.resolve(word) {
+            Some(file) if !self.scope.remote => self.analyzer.follow_links(EffectKind::Read, file),
+            _ => return Stream::Unknown,
         };
-        let file = self.analyzer.follow_links(EffectKind::Read, file);
         let facts = self.analyzer.facts;
-        let (text, origin) = match self
-            .effects
-            .iter()
-            .filter(|effect| !effect.speculative || effect.origin.is_some())
-            .rfind(|effect| effect.changes_contents() && effect.path.as_ref() == Some(&file))
-        {
+        let last_change = self.effects.iter().rfind(|effect| {
+            let counts = !effect.speculative || effect.origin.is_some();
+            counts && effect.changes_contents() && effect.path.as_ref() == Some(&file)
+        });
+        let (text, origin) = match last_change {
             Some(write) if write.mode == Some(WriteMode::Replace) || write.origin.is_some() => {
                 (write.text.clone(), write.origin)
             }
             _ if file == "/dev/null" => (Some(String::new()), None),
             _ => (facts.text(&file), facts.origin(&file)),
         };
-        origin
-            .map(Word::from_origin)
-            .or(text.map(Word::known))
-            .map_or(Stream::Unknown, Stream::Text)
+        let contents = origin.map(Word::from_origin).or(text.map(Word::known));
+        contents.map_or(Stream::Unknown, Stream::Text)
     }
 }
 
+/// Whether what is written to `file` reaches the agent.
+pub(super) fn is_shown(file: &str) -> bool {
+    matches!(file, "/dev/stdout" | "/dev/stderr" | "/dev/tty")
+}
+
 pub(super) fn is_stream(file: &str) -> bool {
-    matches!(
-        file,
-        "-" | "/dev/null"
-            | "/dev/stdin"
-            | "/dev/stdout"
-            | "/dev/stderr"
-            | "/dev/tty"
-            | "/dev/zero"
-            | "/dev/random"
-            | "/dev/urandom"
-    ) || file.starts_with("/dev/fd/")
+    let device = file.strip_prefix("/dev/").unwrap_or_default();
+    file == "-"
+        || is_shown(file)
+        || matches!(device, "null" | "stdin" | "zero" | "random" | "urandom")
+        || device.starts_with("fd/")
 }

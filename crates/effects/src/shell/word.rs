@@ -37,6 +37,11 @@ impl Word {
         word
     }
 
+    /// The unknown value of the variable `name`.
+    pub(super) fn of_variable(name: &str) -> Self {
+        Self::unknown(format!("${name}"))
+    }
+
     /// Text of which only the origin is known.
     pub(crate) fn from_origin(origin: Origin) -> Self {
         Self { origin: Some(origin), ..Self::unknown(format!("${origin}")) }

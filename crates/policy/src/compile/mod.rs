@@ -159,7 +159,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         )
         .into(),
         methodologies,
-        catalog: catalog.watching(rules.iter().flat_map(|rule| rule.filter.program.iter())),
+        catalog: catalog.with_watched(rules.iter().flat_map(|rule| rule.filter.program.iter())),
         descriptions: fingerprint([&draft.descriptions]),
         secrets: snaffle_secrets::Secrets::new(draft.secrets),
         patterns: Patterns(draft.patterns).into(),

@@ -5,18 +5,15 @@ use snaffle_event::{Effect, EffectKind, Output, WriteMode, path};
 use crate::Operands;
 use crate::shell::network::{below, into_folder};
 use crate::shell::program::Run;
-use crate::shell::targets::is_stream;
+use crate::shell::targets::{is_shown, is_stream};
 use crate::shell::{Shell, Stream, Word};
 
 impl Shell<'_> {
     /// Copies, moves and links.
     pub(super) fn transfer(&mut self, run: &Run, operands: &[Word], recursive: bool) {
         let folder = run.invocation.value(&["-t", "--target-directory"]);
-        let Some((destination, sources)) =
-            folder.map(|folder| (folder, operands)).or(operands.split_last())
-        else {
-            return;
-        };
+        let sides = folder.map(|folder| (folder, operands)).or(operands.split_last());
+        let Some((destination, sources)) = sides else { return };
         let is_into_folder = (folder.is_some() || sources.len() > 1 || self.is_folder(destination))
             && !run.invocation.has(&["-T", "--no-target-directory"]);
         for source in sources {
@@ -37,9 +34,7 @@ impl Shell<'_> {
                 continue;
             }
             let content = self.contents(source);
-            let is_printed =
-                matches!(&*destination.text, "/dev/stdout" | "/dev/stderr" | "/dev/tty");
-            let output = if is_printed { Output::Whole } else { Output::Hidden };
+            let output = if is_shown(&destination.text) { Output::Whole } else { Output::Hidden };
             self.emit_on(EffectKind::Read, source, |effect| Effect { output, recursive, ..effect });
             let sources = self.sources_in(start..self.effects.len());
             let keeps = run.invocation.has(&["-n", "--no-clobber"]) || self.is_folder(source);
@@ -48,23 +43,15 @@ impl Shell<'_> {
             self.emit_filled(Effect { copied: true, recursive, sources, ..write }, &content);
             if run.entry.operands == Operands::Move {
                 let copied = !is_stream(&destination.text);
-                self.emit_on(EffectKind::Delete, source, |effect| Effect {
-                    copied,
-                    recursive: !copied,
-                    ..effect
-                });
+                let delete = |effect| Effect { copied, recursive: !copied, ..effect };
+                self.emit_on(EffectKind::Delete, source, delete);
             }
         }
     }
 
     /// `tar -c`, `zip`, `gzip` and the like.
-    pub(super) fn pack(
-        &mut self,
-        run: &Run,
-        archive: Option<&Word>,
-        files: &[Word],
-        recursive: bool,
-    ) {
+    pub(super) fn pack(&mut self, run: &Run, archive: Option<&Word>, files: &[Word]) {
+        let recursive = run.is_recursive();
         let has_output = run.invocation.has(&run.entry.writes);
         let listed = match &run.input {
             Stream::Paths(patterns) if run.invocation.has(&["-T", "--files-from", "-@"]) => {
@@ -81,7 +68,7 @@ impl Shell<'_> {
         for file in &files {
             let start = self.effects.len();
             self.read_whole(run, file, recursive);
-            if let Some(suffix) = run.entry.suffix.as_ref().filter(|_| !has_output) {
+            if !has_output && let Some(suffix) = &run.entry.suffix {
                 let packed = Word::join([file, &Word::known(suffix)], "");
                 let sources = self.sources_in(start..self.effects.len());
                 self.emit(Effect { sources, ..self.write(&packed, WriteMode::Append) });
@@ -120,11 +107,9 @@ impl Shell<'_> {
         let excluded: Vec<_> =
             run.invocation.values(&run.entry.excludes).map(|glob| glob.text.as_str()).collect();
         // A filter that is kept in a file, or picks what to take, may leave out anything.
+        let filters = ["exclude", "include", "filter", "files-from"];
         let is_filtered = run.invocation.flags.iter().any(|flag| {
-            !run.entry.excludes.has(flag)
-                && ["exclude", "include", "filter", "files-from"]
-                    .iter()
-                    .any(|word| flag.contains(word))
+            !run.entry.excludes.has(flag) && filters.iter().any(|word| flag.contains(word))
         });
         let mut inside = Vec::new();
         if recursive && !is_filtered && !self.scope.remote {

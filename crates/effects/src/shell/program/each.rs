@@ -72,10 +72,9 @@ impl Shell<'_> {
 
         let marker = run.invocation.value(&["-I", "--replace"]).map_or("{}", |marker| &marker.text);
         let any_item = Word::known(marker);
-        let mut command: Vec<_> = command
-            .iter()
-            .map(|word| word.substitute("{1}", &any_item).substitute("{2}", &any_item))
-            .collect();
+        let unnumbered =
+            |word: &Word| word.substitute("{1}", &any_item).substitute("{2}", &any_item);
+        let mut command: Vec<_> = command.iter().map(unnumbered).collect();
         let has_command = !command.is_empty();
         if !command.iter().any(|word| word.text.contains(marker)) {
             command.push(any_item);
@@ -140,7 +139,7 @@ fn unquoted_items(text: &str, by_line: bool) -> Vec<Word> {
     let mut items = Vec::new();
     for line in text.lines() {
         // `#` starts no comment here.
-        let words = shlex::split(line).filter(|_| !line.contains('#'));
+        let words = if line.contains('#') { None } else { shlex::split(line) };
         let words = words.unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect());
         if !by_line {
             items.extend(words.into_iter().map(Word::known));

@@ -1,6 +1,6 @@
 //! Commands that a program takes from its options, settings and environment, and git's aliases.
 
-use snaffle_event::{EffectKind, Exit};
+use snaffle_event::{Effect, EffectKind, Exit};
 
 use super::Run;
 use crate::shell::{Shell, Stream, Word};
@@ -34,7 +34,8 @@ impl Shell<'_> {
         let name = run.invocation.operands.first()?;
         let mut definition = self.git_alias(run, &name.text.to_ascii_lowercase())?;
         let at = run.args.iter().position(|arg| arg == name)?;
-        let (options, args) = (&run.args[..at], &run.args[at + 1..]);
+        let options = &run.args[..at];
+        let args = &run.args[at + 1..];
         self.effects[run.exec].origin = definition.origin;
         let words = if definition.text.starts_with('!') {
             definition = definition.tail(1);
@@ -67,16 +68,12 @@ impl Shell<'_> {
             self.variable(&format!("GIT_CONFIG_VALUE_{at}"))
         };
         let configured = || {
-            let runs = self.effects.iter().rev().filter(|effect| {
-                effect.kind == EffectKind::Exec && effect.program.as_deref() == Some("git")
-            });
-            runs.into_iter().find_map(|effect| match &effect.operands[..] {
-                [config, .., key, value]
-                    if config == "config" && key.eq_ignore_ascii_case(&wanted) =>
-                {
-                    Some(Word::known(value))
-                }
-                _ => None,
+            let is_git =
+                |it: &&Effect| it.kind == EffectKind::Exec && it.program.as_deref() == Some("git");
+            self.effects.iter().rev().filter(is_git).find_map(|effect| {
+                let [config, .., key, value] = &effect.operands[..] else { return None };
+                (config == "config" && key.eq_ignore_ascii_case(&wanted))
+                    .then(|| Word::known(value))
             })
         };
         given(&["-c"])

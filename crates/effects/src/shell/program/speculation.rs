@@ -5,7 +5,7 @@ use snaffle_event::{Exit, path};
 
 use super::Run;
 use crate::shell::invocation::{Invocation, MAX_READINGS};
-use crate::shell::{Shell, Stream, Word, problem};
+use crate::shell::{Shell, Stream, Word};
 use crate::{Language, Operands};
 
 /// How many words of its own a wrapper may have before the command, apart from options and values.
@@ -35,11 +35,8 @@ impl Shell<'_> {
         input: &Stream,
     ) {
         let Some(readings) = plain.alternatives(self.analyzer.catalog, args) else {
-            let program = plain.program();
-            self.emit(problem(format!(
-                "the unknown options of `{program}` can be read in more than {MAX_READINGS} ways"
-            )));
-            return;
+            let options = format!("the unknown options of `{}`", plain.program());
+            return self.give_up(format!("{options} can be read in more than {MAX_READINGS} ways"));
         };
         let mut followed = vec![plain];
         for reading in &readings {
@@ -54,8 +51,9 @@ impl Shell<'_> {
 
     /// Whether `reading` makes sense, and does something that `earlier` does not.
     fn adds_to(&self, earlier: &Invocation, reading: &Invocation) -> bool {
-        let Some(entry) = reading.entry.filter(|_| reading.name == earlier.name) else {
-            return self.has_other_subcommands(earlier, reading);
+        let entry = match reading.entry {
+            Some(entry) if reading.name == earlier.name => entry,
+            _ => return self.has_other_subcommands(earlier, reading),
         };
         let brings_code = reading.has(&entry.code) || reading.has(&entry.module);
         let operands = reading.split(entry).1;

@@ -37,7 +37,7 @@ impl Shell<'_> {
         if effect.kind != EffectKind::Exec {
             return false;
         }
-        let entries = self.analyzer.catalog.entries(effect.program.as_deref().unwrap_or_default());
+        let entries = self.analyzer.catalog.entries_of(effect);
         let picks = |entry: &&Program| {
             entry.passes.is_some_and(|passes| passes >= Output::Selected)
                 || entry.language.is_some_and(|language| language != Language::Shell)

@@ -33,10 +33,9 @@ impl<'a> Justfile<'a> {
             text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with(['#', '[']))
         {
             if line.starts_with([' ', '\t']) {
-                file.recipes
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|recipe| recipe.body.push(line.trim_start()));
+                if let Some(recipe) = file.recipes.last_mut() {
+                    recipe.body.push(line.trim_start());
+                }
             } else if let Some((names, value)) = line.split_once(":=") {
                 let name = names.split_whitespace().next_back().unwrap_or_default();
                 if names.starts_with("alias ") {
@@ -47,12 +46,8 @@ impl<'a> Justfile<'a> {
             } else if let Some((head, dependencies)) = line.rsplit_once(':') {
                 let (name, parameters) = head.split_once(' ').unwrap_or((head, ""));
                 let parameters = shlex::split(parameters).unwrap_or_default();
-                file.recipes.push(Recipe {
-                    name: name.trim_start_matches('@'),
-                    parameters,
-                    dependencies,
-                    body: Vec::new(),
-                });
+                let name = name.trim_start_matches('@');
+                file.recipes.push(Recipe { name, parameters, dependencies, body: Vec::new() });
             }
         }
         file
@@ -75,10 +70,7 @@ fn evaluate(expression: &str, variables: &BTreeMap<String, Word>) -> Word {
             "justfile_directory()" | "justfile_dir()" => Word::known("."),
             _ if term == "+" || term.starts_with('#') => continue,
             _ if term.starts_with(['"', '\'']) => Word::known(term.trim_matches(['"', '\''])),
-            _ => variables
-                .get(term)
-                .cloned()
-                .unwrap_or_else(|| Word::unknown(format!("{{{{{term}}}}}"))),
+            _ => variables.get(term).cloned().unwrap_or(Word::unknown(["{{", term, "}}"].concat())),
         });
     }
     value
@@ -107,12 +99,9 @@ impl Shell<'_> {
             && let Some(recipe) = justfile.recipe(&name.text)
         {
             let takes_all = recipe.parameters.iter().any(|name| name.starts_with(['+', '*']));
-            let args;
-            (args, words) = rest.split_at(if takes_all {
-                rest.len()
-            } else {
-                recipe.parameters.len().min(rest.len())
-            });
+            let count = if takes_all { usize::MAX } else { recipe.parameters.len() };
+            let (args, later) = rest.split_at(count.min(rest.len()));
+            words = later;
             self.run_just_recipe(&file, &justfile, recipe, args, &mut done);
         }
         Some(file.author)
@@ -142,9 +131,8 @@ impl Shell<'_> {
         }
         self.once(file, &task, |shell| {
             for found in DEPENDENCY.captures_iter(recipe.dependencies) {
-                let Some(other) =
-                    found.get(1).or(found.get(3)).and_then(|name| justfile.recipe(name.as_str()))
-                else {
+                let name = found.get(1).or(found.get(3));
+                let Some(other) = name.and_then(|it| justfile.recipe(it.as_str())) else {
                     continue;
                 };
                 let given = ARGUMENT.find_iter(found.get(2).map_or("", |given| given.as_str()));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use snaffle_event::Exit;
+use snaffle_event::{Exit, path};
 
 use super::Author;
 use super::makefile::{Make, Rule, find_outside_references};
@@ -42,11 +42,8 @@ impl Shell<'_> {
             let chosen = make.expand("$(.DEFAULT_GOAL)");
             let is_ordinary = |target: &&String| !target.starts_with('.') && !target.contains('%');
             let first = make.rules.iter().flat_map(|rule| &rule.targets).find(is_ordinary);
-            goals.extend(if chosen.is_known() {
-                Some(chosen.text.trim().to_owned())
-            } else {
-                first.cloned()
-            });
+            let chosen = chosen.is_known().then(|| chosen.text.trim().to_owned());
+            goals.extend(chosen.or(first.cloned()));
         }
         let mut visited = HashSet::new();
         for goal in goals {
@@ -140,14 +137,10 @@ impl Make<'_, '_> {
         }
         let Some(colon) = find_outside_references(line, &[':']) else {
             let (keyword, names) = split_keyword(line);
+            let has_text = |part: &Word| part.is_known() && !part.text.trim().is_empty();
             if keyword == "export" {
                 self.exported.extend(names.split_whitespace().map(str::to_owned));
-            } else if self
-                .expand(line)
-                .parts()
-                .iter()
-                .any(|part| part.is_known() && !part.text.trim().is_empty())
-            {
+            } else if self.expand(line).parts().iter().any(has_text) {
                 self.shell.give_up(format!("its Makefile has a line that is no rule ({line:.40})"));
             }
             return false;
@@ -209,56 +202,49 @@ impl Make<'_, '_> {
             return;
         }
         if depth > MAX_CHAIN {
-            return self
-                .shell
-                .give_up(format!("its Makefile has a chain of more than {MAX_CHAIN} targets"));
+            let cause = format!("its Makefile has a chain of more than {MAX_CHAIN} targets");
+            return self.shell.give_up(cause);
         }
         let named = self.rules.iter().filter(|rule| rule.targets.iter().any(|name| name == target));
         let mut rules: Vec<_> = named.map(|rule| (rule.clone(), "")).collect();
         if rules.iter().all(|(rule, _)| rule.recipe.is_empty()) {
             for rule in &self.rules {
-                let Some((pattern, stem)) =
-                    rule.targets.iter().find_map(|it| Some((it, stem(it, target)?)))
-                else {
-                    continue;
-                };
+                let fitting = rule.targets.iter().find_map(|it| Some((it, stem(it, target)?)));
+                let Some((pattern, stem)) = fitting else { continue };
                 // A pattern's recipe does the same for each file, so one will do, besides the goals.
                 if depth == 0 || visited.insert(pattern.clone()) {
                     rules.push((rule.clone(), stem));
                 }
             }
         }
-        let outer = self.variables.clone();
-        let mut prerequisites = Vec::new();
-        for (rule, stem) in &rules {
-            for line in &rule.assignments {
-                self.read_assignment(line);
+        self.with_own_variables(|make| {
+            let mut prerequisites = Vec::new();
+            for (rule, stem) in &rules {
+                for line in &rule.assignments {
+                    make.read_assignment(line);
+                }
+                prerequisites.extend(rule.prerequisites.iter().map(|name| name.replace('%', stem)));
             }
-            prerequisites.extend(rule.prerequisites.iter().map(|name| name.replace('%', stem)));
-        }
-        for prerequisite in &prerequisites {
-            self.build(prerequisite, visited, depth + 1);
-        }
-        for (rule, stem) in rules.iter().filter(|(rule, _)| !rule.recipe.is_empty()) {
+            for prerequisite in &prerequisites {
+                make.build(prerequisite, visited, depth + 1);
+            }
             let first = prerequisites.first().map_or("", String::as_str);
-            let all = prerequisites.join(" ");
-            let folder =
-                if target.contains('/') { snaffle_event::path::parent(target) } else { "." };
-            for (name, value) in
-                [("@", target), ("@D", folder), ("<", first), ("^", &all), ("?", &all), ("*", stem)]
-            {
-                self.set(name, Word::known(value));
+            let all = &*prerequisites.join(" ");
+            let folder = if target.contains('/') { path::parent(target) } else { "." };
+            let automatic = [("@", target), ("@D", folder), ("<", first), ("^", all), ("?", all)];
+            for (rule, stem) in rules.iter().filter(|(rule, _)| !rule.recipe.is_empty()) {
+                for (name, value) in automatic.into_iter().chain([("*", *stem)]) {
+                    make.set(name, Word::known(value));
+                }
+                make.run_recipe(&rule.recipe);
             }
-            self.run_recipe(&rule.recipe);
-        }
-        self.variables = outer;
+        });
     }
 
     fn run_recipe(&mut self, recipe: &[String]) {
         for name in self.exported.clone() {
             let value = self.expand(&format!("$({name})"));
-            self.shell.scope.variables.insert(name.clone(), value);
-            self.shell.scope.variables.export(&name);
+            self.shell.scope.variables.insert_exported(&name, value);
         }
         let mut commands = Vec::new();
         for line in recipe {

@@ -33,7 +33,9 @@ pub(super) struct Variable {
 /// One run of `make`.
 pub(super) struct Make<'s, 'a> {
     pub(super) shell: &'s mut Shell<'a>,
-    pub(super) variables: Rc<BTreeMap<String, Rc<Variable>>>,
+    variables: BTreeMap<String, Rc<Variable>>,
+    /// What each variable was before the innermost target or `$(call)` assigned it.
+    shadowed: BTreeMap<String, Option<Rc<Variable>>>,
     pub(super) exported: Vec<String>,
     pub(super) rules: Vec<Rule>,
     /// Lines that `$(eval)` has made, and that are still to be read.
@@ -47,7 +49,8 @@ impl<'s, 'a> Make<'s, 'a> {
         let cwd = shell.variable("PWD");
         let mut make = Self {
             shell,
-            variables: Rc::default(),
+            variables: BTreeMap::new(),
+            shadowed: BTreeMap::new(),
             exported: Vec::new(),
             rules: Vec::new(),
             evaluated: Vec::new(),
@@ -57,7 +60,9 @@ impl<'s, 'a> Make<'s, 'a> {
         for (name, value) in [("MAKE", "make"), ("RM", "rm -f"), ("CC", "cc"), ("CXX", "c++")] {
             make.set(name, Word::known(value));
         }
-        cwd.into_iter().for_each(|cwd| make.set("CURDIR", cwd));
+        if let Some(cwd) = cwd {
+            make.set("CURDIR", cwd);
+        }
         make
     }
 
@@ -66,7 +71,21 @@ impl<'s, 'a> Make<'s, 'a> {
     }
 
     fn store(&mut self, name: &str, variable: Variable) {
-        Rc::make_mut(&mut self.variables).insert(name.to_owned(), Rc::new(variable));
+        let earlier = self.variables.insert(name.to_owned(), Rc::new(variable));
+        self.shadowed.entry(name.to_owned()).or_insert(earlier);
+    }
+
+    /// Runs `work`, and then undoes what it has assigned.
+    pub(super) fn with_own_variables<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::take(&mut self.shadowed);
+        let result = work(self);
+        for (name, earlier) in std::mem::replace(&mut self.shadowed, outer) {
+            match earlier {
+                Some(variable) => self.variables.insert(name, variable),
+                None => self.variables.remove(&name),
+            };
+        }
+        result
     }
 
     pub(super) fn override_variable(&mut self, name: &str, value: Word) {
@@ -80,10 +99,8 @@ impl<'s, 'a> Make<'s, 'a> {
     }
 
     pub(super) fn recipe_prefix(&self) -> char {
-        let chosen = self.variables.get(".RECIPEPREFIX");
-        chosen
-            .and_then(|it| it.value.text.chars().chain(it.deferred.chars()).next())
-            .unwrap_or('\t')
+        let Some(chosen) = self.variables.get(".RECIPEPREFIX") else { return '\t' };
+        chosen.value.text.chars().chain(chosen.deferred.chars()).next().unwrap_or('\t')
     }
 
     pub(super) fn assign(&mut self, name: &str, operator: &str, text: &str) {
@@ -124,7 +141,8 @@ impl<'s, 'a> Make<'s, 'a> {
                     self.shell.give_up("its Makefile has a reference that is not closed");
                     return value;
                 };
-                (reference, text) = (&text[..end], &text[end + 1..]);
+                reference = &text[..end];
+                text = &text[end + 1..];
             }
             self.references += 1 + value.text.len() / 4096;
             if self.depth > 2 * MAX_NESTING || self.references > MAX_REFERENCES {
@@ -155,10 +173,7 @@ impl<'s, 'a> Make<'s, 'a> {
             None => {
                 let name = self.expand(reference).text;
                 let Some(variable) = self.variables.get(&name).cloned() else {
-                    return self
-                        .shell
-                        .variable(&name)
-                        .unwrap_or_else(|| Word::unknown(format!("${name}")));
+                    return self.shell.variable(&name).unwrap_or_else(|| Word::of_variable(&name));
                 };
                 Word::join([&variable.value, &self.expand(&variable.deferred)], "")
             }
@@ -200,13 +215,12 @@ impl<'s, 'a> Make<'s, 'a> {
             }
             ("call", [function, values @ ..]) => {
                 let values: Vec<_> = values.iter().map(|value| self.expand(value)).collect();
-                let outer = self.variables.clone();
-                for (index, value) in values.into_iter().enumerate() {
-                    self.set(&(index + 1).to_string(), value);
-                }
-                let result = self.expand(&format!("$({})", function.trim()));
-                self.variables = outer;
-                result
+                self.with_own_variables(|make| {
+                    for (index, value) in values.into_iter().enumerate() {
+                        make.set(&(index + 1).to_string(), value);
+                    }
+                    make.expand(&format!("$({})", function.trim()))
+                })
             }
             ("foreach", [variable, list, body @ ..]) => {
                 let mut results = Vec::new();

@@ -32,7 +32,7 @@ struct TaskFile {
 impl Shell<'_> {
     /// Follows what a task runner is told to run.
     pub(super) fn follow_tasks(&mut self, run: &Run) {
-        let runner = run.invocation.name.split(' ').next().unwrap_or_default();
+        let runner = run.invocation.program();
         let follow = match runner {
             "make" | "gmake" => Self::follow_make,
             "just" => Self::follow_just,
@@ -169,7 +169,7 @@ impl Shell<'_> {
                 }
                 None if author == Author::Project || facts.exists(&path) != Some(true) => {}
                 _ => {
-                    self.give_up(format!("{path} is longer than {} KiB", MAX_COMMAND_BYTES >> 10));
+                    self.give_up(super::parse::too_long(&path));
                     return None;
                 }
             }
@@ -182,12 +182,9 @@ impl Shell<'_> {
         let root = &self.analyzer.workspace.root;
         let cwd = self.scope.cwd.as_deref();
         let folders = cwd.into_iter().flat_map(path::ancestors);
-        folders
-            .take_while(|folder| Some(*folder) == cwd || path::within(root, folder))
-            .flat_map(|folder| {
-                names.iter().map(move |name| Word::known(path::resolve(folder, name)))
-            })
-            .collect()
+        let own = folders.take_while(|folder| Some(*folder) == cwd || path::within(root, folder));
+        let files = own.flat_map(|folder| names.iter().map(|name| path::resolve(folder, name)));
+        files.map(Word::known).collect()
     }
 
     /// Runs `walk` unless this very task is already running.

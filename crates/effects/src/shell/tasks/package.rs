@@ -1,7 +1,7 @@
 //! The scripts of `package.json`, `deno.json` and `composer.json`.
 
 use serde_json::Value;
-use snaffle_event::{Effect, Exit, path};
+use snaffle_event::{Effect, Exit, one_or_many, path};
 
 use super::{Author, TaskFile};
 use crate::Operands;
@@ -31,48 +31,33 @@ impl Request {
         let mut words: Vec<_> = invocation.name.split(' ').map(Word::known).collect();
         words.extend_from_slice(&invocation.operands);
         let texts: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
-        let mut workspaces: Vec<_> = invocation
-            .values(&["-w", "--workspace", "--filter", "-F"])
-            .map(|name| name.text.clone())
-            .collect();
+        let chosen = invocation.values(&["-w", "--workspace", "--filter", "-F"]);
+        let mut workspaces: Vec<_> = chosen.map(|name| name.text.clone()).collect();
         if invocation.has(&["-r", "--recursive", "--workspaces", "-ws"]) {
             workspaces.push("**".to_owned());
         }
-        let mut position = None;
-        let scripts = match texts[..] {
-            [sequencer, ref scripts @ ..] if SEQUENCERS.contains(&sequencer) => scripts.to_vec(),
+        let whole = |scripts: &[&str], workspaces| {
+            let scripts = scripts.iter().map(|name| (*name).to_owned()).collect();
+            Some(Self { scripts, args: Vec::new(), workspaces })
+        };
+        let is_task = run.entry.operands == Operands::Task;
+        // Either the command implies some scripts, or the word at this position names one.
+        let position = match texts[..] {
+            [first, ref scripts @ ..] if SEQUENCERS.contains(&first) => {
+                return whole(scripts, workspaces);
+            }
             ["yarn", "workspace", name, ref rest @ ..] => {
                 workspaces.push(name.to_owned());
-                position = Some(3 + usize::from(rest.first() == Some(&"run")));
-                Vec::new()
+                3 + usize::from(rest.first() == Some(&"run"))
             }
-            ["deno", "task", ..] | [_, "run" | "run-script" | "rum" | "urn", ..] => {
-                position = Some(2);
-                Vec::new()
+            ["deno", "task", ..] | [_, "run" | "run-script" | "rum" | "urn", ..] => 2,
+            _ if invocation.has(&["--ignore-scripts", "--no-scripts"]) && !is_task => return None,
+            _ if !implied_scripts(&texts).is_empty() => {
+                return whole(implied_scripts(&texts), workspaces);
             }
-            _ if invocation.has(&["--ignore-scripts", "--no-scripts"])
-                && run.entry.operands != Operands::Task =>
-            {
-                return None;
-            }
-            ["composer", "install"] => vec!["pre-install-cmd", "post-install-cmd"],
-            ["composer", "update", ..] => vec!["pre-update-cmd", "post-update-cmd"],
-            ["yarn"] | [_, "install" | "i" | "ci"] => vec!["install", "prepare"],
-            [_, "publish" | "pack", ..] => vec!["prepublishOnly", "pack", "prepare"],
-            ["npm" | "pnpm", "t" | "tst", ..] => vec!["test"],
-            ["npm", "test" | "start" | "stop" | "restart" | "version", ..] => {
-                position = Some(1);
-                Vec::new()
-            }
-            ["pnpm" | "yarn" | "bun" | "composer", ..] if run.entry.operands == Operands::Task => {
-                position = Some(1);
-                Vec::new()
-            }
+            ["npm", "test" | "start" | "stop" | "restart" | "version", ..] => 1,
+            ["pnpm" | "yarn" | "bun" | "composer", ..] if is_task => 1,
             _ => return None,
-        };
-        let Some(position) = position else {
-            let scripts = scripts.into_iter().map(str::to_owned).collect();
-            return Some(Self { scripts, args: Vec::new(), workspaces });
         };
         let script = words.get(position)?;
         // npm keeps the options that come before `--` for itself.
@@ -87,36 +72,43 @@ impl Request {
     }
 }
 
+/// The scripts that a package manager's own command runs.
+fn implied_scripts(command: &[&str]) -> &'static [&'static str] {
+    match command {
+        ["composer", "install"] => &["pre-install-cmd", "post-install-cmd"],
+        ["composer", "update", ..] => &["pre-update-cmd", "post-update-cmd"],
+        ["yarn"] | [_, "install" | "i" | "ci"] => &["install", "prepare"],
+        [_, "publish" | "pack", ..] => &["prepublishOnly", "pack", "prepare"],
+        ["npm" | "pnpm", "t" | "tst", ..] => &["test"],
+        _ => &[],
+    }
+}
+
 impl Shell<'_> {
     pub(super) fn follow_package(&mut self, run: &Run) -> Option<Author> {
         let request = Request::of(run)?;
-        let names: &[&str] = match run.invocation.name.split(' ').next() {
-            Some("deno") => &["deno.json", "deno.jsonc", "package.json"],
-            Some("composer") => &["composer.json"],
+        let names: &[&str] = match run.invocation.program() {
+            "deno" => &["deno.json", "deno.jsonc", "package.json"],
+            "composer" => &["composer.json"],
             _ => &["package.json"],
         };
         let file = self.task_file(run, self.upwards(names))?;
         if request.workspaces.is_empty() {
-            return Some(self.run_package_scripts(&file, &request));
+            return Some(self.run_package_scripts(&file, manifest(&file.text), &request));
         }
         let mut author = Author::Project;
         for member in self.workspace_members(&file) {
-            let Some(package) =
-                self.task_file(run, [Word::known(format!("{member}/package.json"))])
-            else {
-                continue;
-            };
-            let name = manifest(&package.text)
-                .map(|manifest| manifest["name"].clone())
-                .unwrap_or_default();
+            let candidate = Word::known(format!("{member}/package.json"));
+            let Some(package) = self.task_file(run, [candidate]) else { continue };
+            let manifest = manifest(&package.text);
+            let name = manifest.as_ref().and_then(|it| it["name"].as_str()).unwrap_or_default();
             let folder = path::display(path::parent(&file.path), &member);
             let is_chosen = |pattern: &String| {
                 let pattern = pattern.trim_matches(['.', '/', '^', '{', '}']);
-                let name = name.as_str().unwrap_or_default();
                 [name, path::name(name), folder].iter().any(|it| fast_glob::glob_match(pattern, it))
             };
             if self.step() && request.workspaces.iter().any(is_chosen) {
-                author = author.max(self.run_package_scripts(&package, &request));
+                author = author.max(self.run_package_scripts(&package, manifest, &request));
             }
         }
         Some(author)
@@ -146,8 +138,13 @@ impl Shell<'_> {
         members
     }
 
-    fn run_package_scripts(&mut self, file: &TaskFile, request: &Request) -> Author {
-        let Some(mut manifest) = manifest(&file.text) else {
+    fn run_package_scripts(
+        &mut self,
+        file: &TaskFile,
+        manifest: Option<Value>,
+        request: &Request,
+    ) -> Author {
+        let Some(mut manifest) = manifest else {
             self.give_up(format!("{} is not valid JSON", file.path));
             return file.author;
         };
@@ -155,11 +152,8 @@ impl Shell<'_> {
         let mut scripts = manifest[key].take().as_object().cloned().unwrap_or_default();
         let mut author = file.author;
         // `npm pkg set scripts.a=b` adds a script.
-        let settings = self
-            .effects
-            .iter()
-            .filter(|effect| effect.operands.starts_with(&["pkg".into(), "set".into()]));
-        for setting in settings.flat_map(|effect| &effect.operands) {
+        let is_set = |effect: &&Effect| effect.operands.iter().take(2).eq(["pkg", "set"]);
+        for setting in self.effects.iter().filter(is_set).flat_map(|effect| &effect.operands) {
             if let Some((name, code)) =
                 setting.strip_prefix("scripts.").and_then(|it| it.split_once('='))
             {
@@ -229,19 +223,12 @@ impl Shell<'_> {
 
 /// The object in a manifest. Deno's may have lines of comment.
 fn manifest(text: &str) -> Option<Value> {
-    let lines = text
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("//"));
+    let text = text.trim_start_matches('\u{feff}');
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with("//"));
     serde_json::from_str(&lines.collect::<String>()).ok().filter(Value::is_object)
 }
 
 /// The strings of a list, or the one string.
 fn texts(value: &Value) -> Vec<&str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
-        .collect()
+    one_or_many(value).iter().filter_map(Value::as_str).collect()
 }

@@ -2,7 +2,6 @@
 
 use snaffle_event::path;
 
-use super::as_path;
 use super::powershell::{PowerShell, Value};
 use super::syntax::{Block, Node};
 use super::table::{Action, Entry, Parameters};
@@ -28,10 +27,8 @@ impl Argument {
         match self {
             Self::Named(name, None) => vec![Word::known(format!("-{name}"))],
             Self::Named(name, Some(value)) => {
-                vec![Word::join(
-                    [&Word::known(format!("-{name}")), &Word::join(&value.items(), ",")],
-                    ":",
-                )]
+                let items = Word::join(&value.items(), ",");
+                vec![Word::join([&Word::known(format!("-{name}")), &items], ":")]
             }
             Self::Plain(value) => value.items(),
         }
@@ -70,25 +67,18 @@ impl PowerShell<'_, '_> {
                 Argument::Plain(value) => plain.push(value),
                 Argument::Named(name, value) => {
                     let value = value.or_else(|| next_plain(&mut arguments));
-                    named.push((
-                        name.to_ascii_lowercase(),
-                        value.unwrap_or(Value::one(Word::known("true"))),
-                    ));
+                    let value = value.unwrap_or(Value::one(Word::known("true")));
+                    named.push((name.to_ascii_lowercase(), value));
                 }
             }
         }
         let mut plain = plain.into_iter();
         for (name, default) in parameters {
             let default = default.as_ref().map(|default| self.evaluate(default));
-            let given = named
-                .iter()
-                .find(|(written, _)| name.starts_with(written))
-                .map(|(_, value)| value.clone());
-            let value = given.or_else(|| plain.next()).or(default);
-            self.variables.insert(
-                name.clone(),
-                value.unwrap_or_else(|| Value::one(Word::unknown(format!("${name}")))),
-            );
+            let given = named.iter().find(|(written, _)| name.starts_with(written));
+            let value = given.map(|(_, value)| value.clone()).or_else(|| plain.next()).or(default);
+            let value = value.unwrap_or_else(|| Value::one(Word::of_variable(name)));
+            self.variables.insert(name.clone(), value);
         }
     }
 
@@ -119,10 +109,10 @@ impl PowerShell<'_, '_> {
                         given.add(name, []);
                     }
                 }
-                Some((name, false)) => given.add(
-                    name,
-                    value.or_else(|| next_plain(&mut arguments)).into_iter().flat_map(Value::items),
-                ),
+                Some((name, false)) => {
+                    let value = value.or_else(|| next_plain(&mut arguments));
+                    given.add(name, value.into_iter().flat_map(Value::items));
+                }
                 None if value.is_some() => {}
                 None => unclaimed.extend(next_plain(&mut arguments).map(Value::items)),
             }
@@ -135,10 +125,8 @@ impl PowerShell<'_, '_> {
             let is_open =
                 |item: &Word| name == "Path" && item.known_start().is_empty() && !item.is_known();
             let any = Word::unknown("*(input)");
-            given.add(
-                name,
-                items.iter().map(|item| if is_open(item) { &any } else { item }).cloned(),
-            );
+            let items = items.iter().map(|item| if is_open(item) { &any } else { item });
+            given.add(name, items.cloned());
         }
         // A switch that the table lacks must not swallow what the command acts on.
         if plain.is_empty()
@@ -149,20 +137,15 @@ impl PowerShell<'_, '_> {
             plain = unclaimed;
         }
         given.add_positional(entry, plain);
-        for (_, paths) in given.0.iter_mut().filter(|(name, _)| self.table.is_path(name)) {
-            *paths = paths.iter().map(as_path).collect();
-        }
+        self.table.convert_paths(&mut given);
         given
     }
 
     /// Makes `Path` name what the cmdlet acts on, where other parameters add to it.
     pub(super) fn complete_paths(&mut self, entry: &Entry, given: &mut Parameters, is_piped: bool) {
         let lists = entry.action == Some(Action::List);
-        let names = if entry.action.is_none() && entry.positional[..] == ["Path"] {
-            given.get("Name").to_vec()
-        } else {
-            Vec::new()
-        };
+        let takes_names = entry.action.is_none() && entry.positional[..] == ["Path"];
+        let names = if takes_names { given.get("Name").to_vec() } else { Vec::new() };
         let mut patterns = [given.get("Filter"), given.get("Include")].concat();
         if entry.positional.has("Destination") && !given.has("Destination") {
             given.add("Destination", known(&["."]));

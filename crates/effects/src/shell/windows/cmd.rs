@@ -46,6 +46,8 @@ fn tokens(source: &str) -> Vec<Token> {
         let mut doubled = |single, double| {
             if characters.next_if_eq(&character).is_some() { double } else { single }
         };
+        let starts_command =
+            !matches!(tokens.last(), Some(Token::Word(_))) || is_word(tokens.last(), "do");
         let token = match character {
             '\n' => Some(Token::Operator("\n")),
             '"' => {
@@ -62,12 +64,7 @@ fn tokens(source: &str) -> Vec<Token> {
                 continue;
             }
             ' ' | '\t' | '\r' | ',' | ';' => None,
-            '@' if word.is_none()
-                && (!matches!(tokens.last(), Some(Token::Word(_)))
-                    || is_word(tokens.last(), "do")) =>
-            {
-                None
-            }
+            '@' if word.is_none() && starts_command => None,
             '&' => Some(Token::Operator(doubled("&", "&&"))),
             '|' => Some(Token::Operator(doubled("|", "||"))),
             '(' if word.is_none() => {
@@ -106,13 +103,10 @@ pub(super) fn bind(table: &Table, entry: &Entry, args: &[Word]) -> Parameters {
     let mut operands = Vec::new();
     for arg in args {
         let lower = arg.text.to_ascii_lowercase();
-        let names = lower
-            .trim_start_matches('/')
-            .split('/')
-            .map(|switch| switch.split(':').next().unwrap_or_default());
-        let is_switch = |name: &str| {
-            matches!(name.trim_start_matches('-').len(), 1) || entry.switches.has(name)
-        };
+        let switches = lower.trim_start_matches('/').split('/');
+        let names = switches.map(|switch| switch.split(':').next().unwrap_or_default());
+        let is_switch =
+            |name: &str| name.trim_start_matches('-').len() == 1 || entry.switches.has(name);
         if lower.starts_with('/') && names.clone().all(is_switch) {
             names.for_each(|name| given.add(name, []));
         } else {
@@ -120,9 +114,7 @@ pub(super) fn bind(table: &Table, entry: &Entry, args: &[Word]) -> Parameters {
         }
     }
     given.add_positional(entry, operands);
-    for (_, paths) in given.0.iter_mut().filter(|(name, _)| table.is_path(name)) {
-        *paths = paths.iter().map(as_path).collect();
-    }
+    table.convert_paths(&mut given);
     given
 }
 
@@ -146,10 +138,10 @@ impl Cmd<'_, '_> {
         let mut stream = Stream::Unknown;
         let mut start = self.shell.effects.len();
         while !tokens.is_empty() && self.shell.step() {
-            // `if`, `for` and `rem` take the rest of their line.
-            let takes_line =
-                ["if", "for", "rem"].iter().any(|keyword| is_word(tokens.first(), keyword))
-                    || matches!(&tokens[0], Token::Word(label) if label.starts_with(':'));
+            // `if`, `for` and comments take the rest of their line.
+            let takes_line = is_word(tokens.first(), "if")
+                || is_word(tokens.first(), "for")
+                || is_comment(tokens);
             let end = if is_word(tokens.first(), "rem") {
                 tokens.iter().position(|token| *token == Token::Operator("\n"))
             } else {
@@ -162,11 +154,8 @@ impl Cmd<'_, '_> {
 
             let stage = self.shell.effects.len();
             let origin = stream.origin();
-            let printed = self.command(
-                command,
-                &stream,
-                masked_unless(tokens.is_empty() || operator == "&&", exit),
-            );
+            let exit = masked_unless(tokens.is_empty() || operator == "&&", exit);
+            let printed = self.command(command, &stream, exit);
             stream = self.shell.pipe(start..stage, origin, printed);
             if operator == "&&" {
                 self.shell.scope.take_failure();
@@ -189,9 +178,7 @@ impl Cmd<'_, '_> {
             self.for_each(&tokens[1..]);
             return Stream::Unknown;
         }
-        if is_word(tokens.first(), "rem")
-            || matches!(tokens.first(), Some(Token::Word(label)) if label.starts_with(':'))
-        {
+        if is_comment(tokens) {
             return Stream::Unknown;
         }
         let start = self.shell.effects.len();
@@ -211,11 +198,9 @@ impl Cmd<'_, '_> {
                         self.shell.emit_on(EffectKind::Read, &file, |effect| effect);
                         input = self.shell.contents(&file);
                     } else {
-                        sinks.push((
-                            file,
-                            if *operator == ">" { WriteMode::Replace } else { WriteMode::Append },
-                            *is_error,
-                        ));
+                        let mode =
+                            if *operator == ">" { WriteMode::Replace } else { WriteMode::Append };
+                        sinks.push((file, mode, *is_error));
                     }
                 }
             }
@@ -244,9 +229,7 @@ impl Cmd<'_, '_> {
             first.text.split_at(first.text.find('/').unwrap_or(first.text.len()));
         let name = name.trim_start_matches('@').to_ascii_lowercase();
         match (name.trim_end_matches('.'), table::find(&self.table.cmd, &name)) {
-            ("echo", _) => {
-                self.shell.run_equal(start, &[&[Word::known("echo")], args].concat(), input, exit)
-            }
+            ("echo", _) => self.shell.run_posix(start, &["echo"], args, input, exit),
             ("set", _) => match split_assignment(&Word::join(args, " ")) {
                 Some((name, value)) => {
                     self.shell.set_environment(name, value);
@@ -255,12 +238,7 @@ impl Cmd<'_, '_> {
                 None if args.first().is_some_and(|arg| arg.text.starts_with('/')) => {
                     Stream::silent()
                 }
-                None => self.shell.run_equal(
-                    start,
-                    &[&[Word::known("printenv")], args].concat(),
-                    input,
-                    exit,
-                ),
+                None => self.shell.run_posix(start, &["printenv"], args, input, exit),
             },
             (_, Some(entry)) => {
                 let mut all = args.to_vec();
@@ -273,28 +251,16 @@ impl Cmd<'_, '_> {
 
     /// `if [/i] [not] CONDITION COMMAND [else COMMAND]`
     fn branch(&mut self, tokens: &[Token]) {
-        let skipped = tokens
-            .iter()
-            .take_while(|token| is_word(Some(token), "/i") || is_word(Some(token), "not"))
-            .count();
-        let tokens = &tokens[skipped..];
+        let is_option = |token: &&Token| is_word(Some(token), "/i") || is_word(Some(token), "not");
+        let tokens = &tokens[tokens.iter().take_while(is_option).count()..];
+        let is_unary =
+            ["exist", "defined", "errorlevel"].iter().any(|test| is_word(tokens.first(), test));
+        // How many tokens the condition has.
         let length = match tokens {
-            [Token::Word(left), Token::Word(right), ..]
-                if left.contains("==") || right.starts_with("==") =>
-            {
-                match (left.contains("=="), right == "==") {
-                    (true, _) => 1,
-                    (false, true) => 3,
-                    (false, false) => 2,
-                }
-            }
             [Token::Word(test), ..] if test.contains("==") => 1,
-            _ if ["exist", "defined", "errorlevel"]
-                .iter()
-                .any(|test| is_word(tokens.first(), test)) =>
-            {
-                2
-            }
+            [Token::Word(_), Token::Word(right), ..] if right == "==" => 3,
+            [Token::Word(_), Token::Word(right), ..] if right.starts_with("==") => 2,
+            _ if is_unary => 2,
             _ => 3,
         };
         let body = tokens.get(length..).unwrap_or_default();
@@ -325,21 +291,17 @@ impl Cmd<'_, '_> {
         if has("/f").is_some() {
             let mut printed = Stream::Unknown;
             if written.first().is_some_and(|word| word.starts_with(['\'', '`'])) {
-                printed = self
-                    .list(&self::tokens(written.join(" ").trim_matches(['\'', '`'])), Exit::Masked);
+                let command = self::tokens(written.join(" ").trim_matches(['\'', '`']));
+                printed = self.list(&command, Exit::Masked);
             }
-            items = if let Stream::Paths(found) = printed {
-                found
-            } else {
-                vec![Word::unknown(variable)]
+            items = match printed {
+                Stream::Paths(found) => found,
+                _ => vec![Word::unknown(variable)],
             };
         } else if let Some(at) = has("/r") {
-            let root = if let Some(Token::Word(root)) =
-                options.get(at + 1).filter(|it| !is_word(Some(it), "/d"))
-            {
-                root
-            } else {
-                "."
+            let root = match options.get(at + 1) {
+                Some(Token::Word(root)) if !root.eq_ignore_ascii_case("/d") => root,
+                _ => ".",
             };
             let root = as_path(&self.expand(root));
             items = items.iter().map(|item| Word::join([&root, item], "/**/")).collect();
@@ -364,12 +326,9 @@ impl Cmd<'_, '_> {
             Regex::literal(r"%(\w\w+|[A-Za-z])(:[^%]*)?%|!(\w+)!|%%?(?:~[a-z]*)?([\w*])");
         let mut value = Word::default();
         let mut end = 0;
-        let found = if written.contains(['%', '!']) {
-            VARIABLE.captures_iter(written).collect()
-        } else {
-            Vec::new()
-        };
-        for found in found {
+        // Most words have no variable, and need not pay for compiling the regex.
+        let variables = written.contains(['%', '!']).then(|| VARIABLE.captures_iter(written));
+        for found in variables.into_iter().flatten() {
             let Some(whole) = found.get(0) else { continue };
             value.push(&self.shell.literal(&written[end..whole.start()]));
             end = whole.end();
@@ -393,6 +352,12 @@ impl Cmd<'_, '_> {
 
 fn is_word(token: Option<&Token>, keyword: &str) -> bool {
     matches!(token, Some(Token::Word(word)) if word.eq_ignore_ascii_case(keyword))
+}
+
+/// Whether the command is a remark or a label, which does nothing.
+fn is_comment(tokens: &[Token]) -> bool {
+    is_word(tokens.first(), "rem")
+        || matches!(tokens.first(), Some(Token::Word(label)) if label.starts_with(':'))
 }
 
 fn find_outside_brackets(tokens: &[Token], is_wanted: impl Fn(&str) -> bool) -> Option<usize> {

@@ -18,17 +18,12 @@ impl PowerShell<'_, '_> {
         for node in &stage.words[1..] {
             match (node, self.evaluate(node)) {
                 (Node::Parameter(name, value), _) => {
-                    arguments.push(Argument::Named(
-                        name.clone(),
-                        value.as_ref().map(|value| self.evaluate(value)),
-                    ));
+                    let value = value.as_ref().map(|value| self.evaluate(value));
+                    arguments.push(Argument::Named(name.clone(), value));
                 }
                 (Node::Splat(_), Value::Table(entries)) => {
-                    arguments.extend(
-                        entries
-                            .into_iter()
-                            .map(|(name, items)| Argument::Named(name, Some(Value::Items(items)))),
-                    );
+                    let named = |(name, items)| Argument::Named(name, Some(Value::Items(items)));
+                    arguments.extend(entries.into_iter().map(named));
                 }
                 (Node::Splat(_), list) => {
                     arguments.extend(list.items().iter().map(Argument::of_text))
@@ -63,8 +58,8 @@ impl PowerShell<'_, '_> {
             let value = self.call(&body, arguments.clone(), piped.clone(), exit);
             self.functions.insert(lower.clone(), body);
             // Its definition may have been skipped, so a command that it hides is followed too.
-            if table::find(&self.table.powershell, &lower)
-                .is_none_or(|entry| entry.action.is_some())
+            let hidden = table::find(&self.table.powershell, &lower);
+            if hidden.is_none_or(|entry| entry.action.is_some())
                 && !self.shell.analyzer.catalog.knows(&lower)
             {
                 return value;
@@ -72,8 +67,9 @@ impl PowerShell<'_, '_> {
         }
         let bare =
             if lower.starts_with("microsoft.powershell.") { path::name(&lower) } else { &lower };
-        let entry = table::find(&self.table.powershell, bare).filter(|_| !bare.contains('.'));
-        let entry = entry.filter(|entry| !self.is_program(bare, entry, &arguments));
+        let entry = table::find(&self.table.powershell, bare);
+        let entry =
+            entry.filter(|entry| !bare.contains('.') && !self.is_program(bare, entry, &arguments));
         if entry.is_none_or(|entry| entry.action != Some(Action::Print)) {
             self.shell.limit_output(start, Output::Hidden);
         }
@@ -111,9 +107,9 @@ impl PowerShell<'_, '_> {
         let outer = self.variables.clone();
         let all = arguments.iter().cloned().flat_map(Argument::words).collect();
         self.variables.insert("args".to_owned(), Value::Items(all));
-        for name in ["_", "input"] {
-            self.variables
-                .extend(piped.clone().map(|items| (name.to_owned(), Value::Items(items))));
+        if let Some(items) = piped {
+            self.variables.insert("_".to_owned(), Value::Items(items.clone()));
+            self.variables.insert("input".to_owned(), Value::Items(items));
         }
         let arguments = std::mem::replace(&mut self.arguments, arguments);
         let value = self.block(body, exit);
@@ -147,22 +143,18 @@ impl PowerShell<'_, '_> {
         let items = piped.unwrap_or_default();
         if entry.action == Some(Action::Each) {
             self.own_run(stage, exit);
-            let mut values: Vec<_> = blocks(&arguments)
-                .iter()
-                .map(|block| self.for_each("_", items.clone(), block))
-                .collect();
+            let each = |block: &Block| self.for_each("_", items.clone(), block);
+            let mut values: Vec<_> = blocks(&arguments).iter().map(each).collect();
             if let ([], [member]) = (&values[..], given.get("MemberName")) {
-                self.method(
-                    start,
-                    &format!(".{}", member.text),
-                    Value::Items(items.clone()),
-                    Vec::new(),
-                );
+                let name = format!(".{}", member.text);
+                self.method(start, &name, Value::Items(items.clone()), Vec::new());
                 values.push(Value::Items(items));
             }
             return self.list(values);
         }
-        self.variables.extend(is_piped.then(|| ("_".to_owned(), Value::Items(items.clone()))));
+        if is_piped {
+            self.variables.insert("_".to_owned(), Value::Items(items.clone()));
+        }
         self.run_blocks(&arguments);
         if given.has("WhatIf") {
             self.own_run(stage, exit);
@@ -177,12 +169,7 @@ impl PowerShell<'_, '_> {
             Some(Action::List) => {
                 let options: &[_] =
                     if given.has("Recurse") { &["ls", "-R", "--"] } else { &["ls", "--"] };
-                self.shell.run_equal(
-                    start,
-                    &[known(options), given.get("Folder").to_vec()].concat(),
-                    &input,
-                    exit,
-                );
+                self.shell.run_posix(start, options, given.get("Folder"), &input, exit);
                 Value::Items(given.get("Path").to_vec())
             }
             Some(Action::Path) => Value::Items(given.get("Path").to_vec()),
@@ -200,19 +187,11 @@ impl PowerShell<'_, '_> {
             }
             Some(Action::Pass) => {
                 self.own_run(stage, exit);
-                Value::Items(if is_piped {
-                    items
-                } else {
-                    arguments.into_iter().flat_map(Argument::words).collect()
-                })
+                let given = arguments.into_iter().flat_map(Argument::words);
+                Value::Items(if is_piped { items } else { given.collect() })
             }
             Some(Action::Print) => {
-                self.shell.run_equal(
-                    start,
-                    &[known(&["echo"]), given.get("Object").to_vec()].concat(),
-                    &input,
-                    exit,
-                );
+                self.shell.run_posix(start, &["echo"], given.get("Object"), &input, exit);
                 Value::Items(given.get("Object").to_vec())
             }
             Some(action @ (Action::Alias | Action::Assign)) => {
@@ -229,19 +208,13 @@ impl PowerShell<'_, '_> {
                 Value::one(derived(&items))
             }
             Some(Action::Refuse) => {
-                self.shell.give_up(format!(
-                    "nobody has described what `{}` takes away",
-                    command_name(stage)
-                ));
+                let name = command_name(stage);
+                self.shell.give_up(format!("nobody has described what `{name}` takes away"));
                 Value::Items(Vec::new())
             }
             _ => {
                 let stream = self.shell.run_entry(start, entry, &given, &input, exit);
-                if given
-                    .get("ErrorAction")
-                    .iter()
-                    .any(|action| action.text.eq_ignore_ascii_case("stop"))
-                {
+                if given.says("ErrorAction", "stop") {
                     self.shell.scope.take_failure();
                 }
                 self.output(start, stream)
@@ -252,12 +225,8 @@ impl PowerShell<'_, '_> {
     /// Records a command that changes nothing.
     fn own_run(&mut self, stage: &Stage, exit: Exit) {
         let run = self.shell.target(EffectKind::Exec, &Word::known("."));
-        self.shell.emit(Effect {
-            program: Some(command_name(stage).to_owned()),
-            understood: true,
-            exit,
-            ..run
-        });
+        let program = Some(command_name(stage).to_owned());
+        self.shell.emit(Effect { program, understood: true, exit, ..run });
     }
 
     /// The drive `Env:` holds the environment, and no files.
@@ -290,13 +259,8 @@ impl PowerShell<'_, '_> {
         self.shell.limit_output(start, Output::Hidden);
         let run = self.shell.target(EffectKind::Exec, &Word::known("."));
         let program = Some("Invoke-Expression".to_owned());
-        self.shell.emit(Effect {
-            program,
-            origin: code.origin,
-            understood: code.is_known(),
-            exit,
-            ..run
-        });
+        let understood = code.is_known();
+        self.shell.emit(Effect { program, origin: code.origin, understood, exit, ..run });
         if code.origin.is_none() && code.known_start().trim().is_empty() && !code.is_empty() {
             self.shell.give_up("it runs text that it has computed as code");
         }
@@ -314,8 +278,7 @@ impl PowerShell<'_, '_> {
         let words: Vec<_> = given.get("Path").iter().take(1).cloned().chain(args).collect();
         let table = self.table;
         self.shell.subshell(|shell| {
-            shell.scope.privileged |=
-                given.get("Verb").iter().any(|verb| verb.text.eq_ignore_ascii_case("runas"));
+            shell.scope.privileged |= given.says("Verb", "runas");
             given.get("WorkingDirectory").iter().for_each(|folder| shell.change_folder(folder));
             shell.run_external(start, table, &words, &Stream::Unknown, exit.max(Exit::Background))
         });
@@ -343,10 +306,8 @@ impl PowerShell<'_, '_> {
         let mut given = Parameters::default();
         for (index, items) in values.iter().enumerate() {
             let is_content = entry.content == Some(index.to_string());
-            given.add(
-                &index.to_string(),
-                items.iter().map(|item| if is_content { item.clone() } else { as_path(item) }),
-            );
+            let items = items.iter().map(|it| if is_content { it.clone() } else { as_path(it) });
+            given.add(&index.to_string(), items);
         }
         let args = &values[1..];
         match entry.action {
@@ -380,11 +341,9 @@ fn narrowed(items: Vec<Word>, source: &str) -> Vec<Word> {
     );
     let Some(found) = BY_NAME.captures(source) else { return items };
     let any = if found[1].eq_ignore_ascii_case("extension") { "*" } else { "" };
+    let name = Word::known(format!("{any}{}", &found[2]));
     let narrow = |item: Word| match item.text.strip_suffix("/*") {
-        Some(folder) => Word::join(
-            [&item.slice(0..folder.len()), &Word::known(format!("{any}{}", &found[2]))],
-            "/",
-        ),
+        Some(folder) => Word::join([&item.slice(0..folder.len()), &name], "/"),
         None => item,
     };
     items.into_iter().map(narrow).collect()

@@ -11,7 +11,7 @@ mod tokens;
 
 use base64::Engine as _;
 use snaffle_data::Regex;
-use snaffle_event::{Effect, EffectKind, Exit, Output, WriteMode, path};
+use snaffle_event::{Effect, EffectKind, Exit, Origin, Output, WriteMode, path};
 
 use super::program::Run;
 use super::{Shell, Stream, Word};
@@ -42,10 +42,9 @@ impl Shell<'_> {
 
     /// Follows what the arguments of `pwsh` or `cmd` tell it to run.
     pub(super) fn start_windows_shell(&mut self, run: &Run, language: Language) -> Stream {
-        let source = if language == Language::Cmd {
-            cmd_source(run.args)
-        } else {
-            self.powershell_source(run)
+        let source = match language {
+            Language::Cmd => cmd_source(run.args),
+            _ => self.powershell_source(run),
         };
         let code = match source {
             Source::Code(code) => code,
@@ -75,13 +74,14 @@ impl Shell<'_> {
             if option.len() == first.text.len() || option.contains(['/', '.']) {
                 // Without an option, `pwsh` takes a file and `powershell` takes a command.
                 let is_file = run.invocation.name == "pwsh" && !first.text.contains(' ');
-                return if is_file {
-                    Source::File(first, rest)
-                } else {
-                    Source::Code(Word::join(args, " "))
-                };
+                if is_file {
+                    return Source::File(first, rest);
+                }
+                return Source::Code(Word::join(args, " "));
             }
             let is = |name: &str| name.starts_with(&option);
+            let has_value = option != "i"
+                && (WITH_VALUE.into_iter().any(is) || matches!(&*option, "ep" | "if" | "of"));
             match rest {
                 _ if option.is_empty() => break,
                 [only] if only.text == "-" => break,
@@ -97,22 +97,29 @@ impl Shell<'_> {
                     self.change_folder(&as_path(folder));
                     args = later;
                 }
-                [_, later @ ..]
-                    if option != "i"
-                        && (WITH_VALUE.into_iter().any(is)
-                            || matches!(&*option, "ep" | "if" | "of")) =>
-                {
-                    args = later
-                }
+                [_, later @ ..] if has_value => args = later,
                 _ => args = rest,
             }
         }
         Source::Input
     }
 
+    /// Runs the POSIX command that starts with the words `command`, and goes on with `args`.
+    fn run_posix(
+        &mut self,
+        start: usize,
+        command: &[&str],
+        args: &[Word],
+        input: &Stream,
+        exit: Exit,
+    ) -> Stream {
+        self.run_equal(start, &[&known(command), args].concat(), input, exit)
+    }
+
     /// Runs a POSIX command or a program. The effects of its arguments begin at `start`.
     fn run_equal(&mut self, start: usize, words: &[Word], input: &Stream, exit: Exit) -> Stream {
         self.scope.settle();
+        // Of the variables, only the stack of folders is read after the words have been expanded.
         self.for_each_state(&"DIRSTACK popd", |shell| {
             shell.command_start = start;
             shell.run_command(words, input.clone(), exit)
@@ -134,12 +141,7 @@ impl Shell<'_> {
                     let folder = file.slice(0..file.text.rfind('/').map_or(0, |at| at + 1));
                     let renamed =
                         Word::join([&folder].into_iter().chain(given.get("NewName").first()), "");
-                    self.run_equal(
-                        start,
-                        &[known(&["mv", "--"]), vec![file.clone(), renamed]].concat(),
-                        input,
-                        exit,
-                    );
+                    self.run_posix(start, &["mv", "--"], &[file.clone(), renamed], input, exit);
                 }
                 return Stream::silent();
             }
@@ -147,10 +149,9 @@ impl Shell<'_> {
                 let depth = if given.has("s") { "**/" } else { "" };
                 let files = given.get("Path").iter().map(|file| {
                     let is_folder =
-                        self.resolve(file).and_then(|it| self.analyzer.facts.is_folder(&it))
-                            == Some(true);
+                        self.resolve(file).and_then(|it| self.analyzer.facts.is_folder(&it));
                     let name = path::name(&file.text);
-                    if is_folder || matches!(name, "" | "." | "..") {
+                    if is_folder == Some(true) || matches!(name, "" | "." | "..") {
                         return Word::join([file, &Word::known(format!("{depth}*"))], "/");
                     }
                     let folder = file.slice(0..file.text.len() - name.len());
@@ -158,10 +159,8 @@ impl Shell<'_> {
                         if name == "*.*" { Word::known("*") } else { file.tail(folder.text.len()) };
                     Word::join([&folder, &name], depth)
                 });
-                known(&["rm", if given.has("s") { "-r" } else { "-f" }, "--"])
-                    .into_iter()
-                    .chain(files)
-                    .collect()
+                let option = if given.has("s") { "-r" } else { "-f" };
+                known(&["rm", option, "--"]).into_iter().chain(files).collect()
             }
             Some(_) => known(&["true"]),
             None => given.command(entry),
@@ -185,10 +184,8 @@ impl Shell<'_> {
             let run = self.effects[start..].iter().rfind(|effect| effect.kind == EffectKind::Exec);
             let program = run.and_then(|run| run.program.clone()).or(Some("echo".to_owned()));
             self.command_start = start;
-            self.emit_filled(
-                Effect { program, ..self.write(&as_path(file), mode) },
-                output.unwrap_or(&Stream::Unknown),
-            );
+            let write = Effect { program, ..self.write(&as_path(file), mode) };
+            self.emit_filled(write, output.unwrap_or(&Stream::Unknown));
         }
     }
 
@@ -210,16 +207,14 @@ impl Shell<'_> {
             _ => None,
         };
         self.variable(&name).or(usual.map(Word::known)).unwrap_or_else(|| {
-            let unknown = Word::unknown(format!("${name}"));
+            let unknown = Word::of_variable(&name);
             self.expanded.push(name);
             unknown
         })
     }
 
     fn set_environment(&mut self, name: &str, value: Word) {
-        let name = name.to_ascii_uppercase();
-        self.scope.variables.insert(name.clone(), value);
-        self.scope.variables.export(&name);
+        self.scope.variables.insert_exported(&name.to_ascii_uppercase(), value);
     }
 
     /// Runs a program that is not part of the shell. Arguments that look like Windows paths are taken for such.
@@ -286,16 +281,14 @@ fn cmd_source(args: &[Word]) -> Source<'_> {
 /// The argument of `-EncodedCommand` is UTF-16 in Base64.
 fn decode(encoded: &Word) -> Source<'static> {
     if !encoded.is_known() {
-        return Source::Code(Word::from_origin(
-            encoded.origin.unwrap_or(snaffle_event::Origin::Decoded),
-        ));
+        return Source::Code(Word::from_origin(encoded.origin.unwrap_or(Origin::Decoded)));
     }
     let Ok(bytes) = base64::engine::general_purpose::STANDARD.decode(encoded.text.trim()) else {
         return Source::Malformed;
     };
     let units: Vec<_> = bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
     let mut code = Word::known(String::from_utf16_lossy(&units));
-    code.origin = Some(snaffle_event::Origin::Decoded);
+    code.origin = Some(Origin::Decoded);
     Source::Code(code)
 }
 

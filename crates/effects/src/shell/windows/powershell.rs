@@ -10,6 +10,10 @@ use super::table::Table;
 use crate::shell::syntax::masked_unless;
 use crate::shell::{MAX_NESTING, MAX_STEPS, Shell, Stream, UNKNOWN_OUTPUT, Word};
 
+/// Members that give the same path or text. An index has no name, and may be that of any item.
+const KEEP_THE_VALUE: [&str; 8] =
+    ["", "fullname", "path", "name", "pspath", "content", "tostring", "trim"];
+
 #[derive(Debug, Clone)]
 pub(super) enum Value {
     /// A list, or one item. A variable that a branch may have assigned holds each value that it may have.
@@ -66,15 +70,11 @@ pub(super) fn run(
 }
 
 pub(super) fn as_stream(items: Vec<Word>) -> Stream {
+    let is_pattern = |item: &Word| path::has_wildcard(&item.text) && !item.text.contains(' ');
     match &items[..] {
         [] => Stream::Unknown,
         [only] if !only.is_known() && only.origin.is_none() => Stream::Unknown,
-        _ if items
-            .iter()
-            .any(|item| path::has_wildcard(&item.text) && !item.text.contains(' ')) =>
-        {
-            Stream::Paths(items)
-        }
+        _ if items.iter().any(is_pattern) => Stream::Paths(items),
         _ => Stream::Text(Word::join(&items, "\n")),
     }
 }
@@ -183,7 +183,7 @@ impl PowerShell<'_, '_> {
         body: &[Statement],
     ) -> Value {
         if items.is_empty() {
-            items.push(Word::unknown(format!("${name}")));
+            items.push(Word::of_variable(name));
         }
         let mut values = Vec::new();
         for item in items {
@@ -219,7 +219,7 @@ impl PowerShell<'_, '_> {
             "profile" => Word::known("~/Documents/PowerShell/profile.ps1"),
             _ => match name.strip_prefix("env:") {
                 Some(name) => self.shell.environment(name),
-                None => Word::unknown(format!("${name}")),
+                None => Word::of_variable(name),
             },
         })
     }
@@ -266,8 +266,7 @@ impl PowerShell<'_, '_> {
         if matches!(expression, Node::Variable(_) | Node::Joined(_))
             && !self.shell.expanded.is_empty()
         {
-            let words = [vec![Word::known("echo")], value.clone().items()].concat();
-            self.shell.run_equal(start, &words, &Stream::Unknown, exit);
+            self.shell.run_posix(start, &["echo"], &value.clone().items(), &Stream::Unknown, exit);
         }
         if matches!(expression, Node::Operation(_)) {
             self.shell.expanded.clear();
@@ -296,14 +295,12 @@ impl PowerShell<'_, '_> {
                 }
                 Value::Items(joined)
             }
-            Node::Table(entries) => Value::Table(
-                entries
-                    .iter()
-                    .map(|(key, value)| {
-                        (key.clone(), self.captured(std::slice::from_ref(value)).items())
-                    })
-                    .collect(),
-            ),
+            Node::Table(entries) => {
+                let entry = |(key, value): &(String, Statement)| {
+                    (key.clone(), self.captured(std::slice::from_ref(value)).items())
+                };
+                Value::Table(entries.iter().map(entry).collect())
+            }
             Node::Access(target, steps) => self.access(target, steps),
             Node::Operation(operands) => self.operation(operands),
         }
@@ -354,19 +351,12 @@ impl PowerShell<'_, '_> {
                     let found = entries.into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
                     Value::Items(found.map_or_else(|| vec![derived([])], |(_, items)| items))
                 }
-                // An index may be that of any item.
-                (
-                    same,
-                    "" | "fullname" | "path" | "name" | "pspath" | "content" | "tostring" | "trim",
-                ) => same,
-                (other, _) if args.is_none() => {
+                (same, name) if KEEP_THE_VALUE.contains(&name) => same,
+                (other, name) if args.is_none() => {
+                    let is_size = matches!(name, "count" | "length");
                     self.shell.limit_output(
                         start,
-                        if matches!(&*lower, "count" | "length") {
-                            Output::Hidden
-                        } else {
-                            Output::Selected
-                        },
+                        if is_size { Output::Hidden } else { Output::Selected },
                     );
                     Value::one(derived(&other.items()))
                 }
@@ -392,13 +382,11 @@ impl PowerShell<'_, '_> {
             Stream::Text(text) => vec![text.slice(0..text.text.trim_end_matches('\n').len())],
             // A value that is written as a substitution keeps its link to the file that it came from.
             Stream::Unknown => {
-                let read = self.shell.effects[start..]
-                    .iter()
-                    .rfind(|effect| effect.kind == EffectKind::Read);
+                let read =
+                    self.shell.effects[start..].iter().rfind(|it| it.kind == EffectKind::Read);
                 let file = read.and_then(|read| shlex::try_quote(read.path.as_deref()?).ok());
-                vec![Word::unknown(
-                    file.map_or(UNKNOWN_OUTPUT.to_owned(), |file| format!("$(cat {file})")),
-                )]
+                let written = file.map_or(UNKNOWN_OUTPUT.into(), |file| format!("$(cat {file})"));
+                vec![Word::unknown(written)]
             }
         })
     }
@@ -406,8 +394,7 @@ impl PowerShell<'_, '_> {
 
 /// An unknown value that is computed from `words`, and so comes from where they do.
 pub(super) fn derived<'w>(words: impl IntoIterator<Item = &'w Word>) -> Word {
-    let mut sources = words
-        .into_iter()
-        .filter(|word| word.origin.is_some() || (!word.is_known() && word.text.contains("$(cat ")));
-    sources.next().cloned().unwrap_or_else(|| Word::unknown("$computed"))
+    let is_read = |word: &Word| !word.is_known() && word.text.contains("$(cat ");
+    let source = words.into_iter().find(|word| word.origin.is_some() || is_read(word));
+    source.cloned().unwrap_or_else(|| Word::unknown("$computed"))
 }

@@ -25,7 +25,8 @@ pub(super) enum Statement {
     Control(Vec<Block>, Vec<Block>),
 }
 
-#[derive(Debug)]
+/// One command or expression of a pipeline.
+#[derive(Debug, Default)]
 pub(super) struct Stage {
     /// A command with its arguments, or else one expression.
     pub(super) words: Vec<Node>,
@@ -286,10 +287,8 @@ impl Parser<'_> {
             } else if self.eat("--%") {
                 // The rest of the line is passed on as it is.
                 let line = self.take_while(|c| !"|\n".contains(c));
-                words.extend(
-                    line.split_whitespace()
-                        .map(|word| Node::Text(word.trim_matches('"').to_owned())),
-                );
+                let texts = line.split_whitespace().map(|word| word.trim_matches('"').to_owned());
+                words.extend(texts.map(Node::Text));
             } else {
                 words.push(self.argument_list()?);
             }
@@ -332,12 +331,8 @@ impl Parser<'_> {
             let operand = self.operand()?;
             self.skip_spaces();
             // A type before a value only converts it.
-            let is_cast = matches!(operand, Node::Type(_))
-                && self.rest.starts_with([
-                    '$', '(', '@', '\'', '"', '[', '{', '0', '1', '2', '3', '4', '5', '6', '7',
-                    '8', '9',
-                ]);
-            if is_cast {
+            let starts_value = |c: char| c.is_ascii_digit() || "$(@'\"[{".contains(c);
+            if matches!(operand, Node::Type(_)) && self.rest.starts_with(starts_value) {
                 continue;
             }
             operands.push((std::mem::take(&mut operator), operand));
@@ -364,10 +359,8 @@ impl Parser<'_> {
             return Some(format!("-{}", self.take_while(char::is_alphabetic).to_ascii_lowercase()));
         }
         let marks = ["..", "??", "+", "*", "/", "%", "!", "?", ":", ","];
-        marks
-            .into_iter()
-            .find(|mark| (takes_commas || *mark != ",") && self.eat(mark))
-            .map(str::to_owned)
+        let mark = marks.into_iter().find(|mark| (takes_commas || *mark != ",") && self.eat(mark));
+        mark.map(str::to_owned)
     }
 
     /// A value with its members, method calls and indices.
@@ -377,10 +370,8 @@ impl Parser<'_> {
         loop {
             let is_member =
                 |rest: &str| rest.starts_with(|c: char| c.is_alphabetic() || "_'\"$".contains(c));
-            let dot = ["::", "?.", "."]
-                .into_iter()
-                .find(|dot| self.rest.strip_prefix(dot).is_some_and(is_member));
-            if let Some(dot) = dot {
+            let comes_next = |dot: &&str| self.rest.strip_prefix(dot).is_some_and(is_member);
+            if let Some(dot) = ["::", "?.", "."].into_iter().find(comes_next) {
                 self.eat(dot);
                 let name = match self.take_while(|c| c.is_alphanumeric() || c == '_') {
                     "" => match self.primary()? {
@@ -397,12 +388,10 @@ impl Parser<'_> {
                 steps.push((name, args));
             } else if !matches!(value, Node::Type(_)) && self.eat("[") {
                 steps.push((String::new(), Some(self.statements("]")?)));
+            } else if steps.is_empty() {
+                return Ok(value);
             } else {
-                return Ok(if steps.is_empty() {
-                    value
-                } else {
-                    Node::Access(value.into(), steps)
-                });
+                return Ok(Node::Access(value.into(), steps));
             }
         }
     }
@@ -419,12 +408,7 @@ impl Parser<'_> {
                 }
                 if !parser.eat(",") {
                     let words = vec![parser.expression(false)?];
-                    let stage = Stage {
-                        words,
-                        is_command: false,
-                        redirects: Vec::new(),
-                        source: String::new(),
-                    };
+                    let stage = Stage { words, ..Stage::default() };
                     args.push(Statement::Pipeline(vec![stage], false));
                 }
             }

@@ -89,27 +89,26 @@ impl Table {
         entry: &'a Entry,
         written: &str,
     ) -> Option<(&'a str, bool)> {
-        let switches =
-            entry.switches.iter().chain(self.switches.iter()).map(|name| (name, name, true));
-        let values =
-            entry.positional.iter().chain(entry.values.iter()).map(|name| (name, name, false));
-        let own: Vec<_> = switches.chain(values).collect();
+        let switches = entry.switches.iter().chain(&*self.switches).map(|name| (&**name, true));
+        let values = entry.positional.iter().chain(&*entry.values).map(|name| (&**name, false));
+        let own = switches.chain(values);
         let synonyms = self.synonyms.iter().filter_map(|(synonym, name)| {
-            own.iter()
-                .find(|(own, ..)| *own == name)
-                .map(|&(_, name, is_switch)| (synonym, name, is_switch))
+            Some((&**synonym, own.clone().find(|(own, _)| own == name)?))
         });
-        let all: Vec<_> = own.iter().copied().chain(synonyms).collect();
+        let spellings = own.clone().map(|parameter| (parameter.0, parameter)).chain(synonyms);
         let abbreviates = |name: &str| {
             name.get(..written.len()).is_some_and(|start| start.eq_ignore_ascii_case(written))
         };
-        let exact = all.iter().find(|(name, ..)| name.eq_ignore_ascii_case(written));
-        let found = exact.or_else(|| all.iter().find(|(name, ..)| abbreviates(name)));
-        found.map(|(_, name, is_switch)| (name.as_str(), *is_switch))
+        // A name that is written in full counts before the first that it abbreviates.
+        let fitting = spellings.filter(|(name, _)| abbreviates(name));
+        fitting.min_by_key(|(name, _)| name.len() > written.len()).map(|(_, parameter)| parameter)
     }
 
-    pub(super) fn is_path(&self, parameter: &str) -> bool {
-        self.paths.has(parameter)
+    /// Puts `/` between the parts of those of the `given` parameters that are paths.
+    pub(super) fn convert_paths(&self, given: &mut Parameters) {
+        for (_, paths) in given.0.iter_mut().filter(|(name, _)| self.paths.has(name)) {
+            *paths = paths.iter().map(super::as_path).collect();
+        }
     }
 }
 
@@ -124,6 +123,11 @@ impl Parameters {
 
     pub(super) fn get(&self, name: &str) -> &[Word] {
         self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the parameter `name` has `value`, in any case.
+    pub(super) fn says(&self, name: &str, value: &str) -> bool {
+        self.get(name).iter().any(|given| given.text.eq_ignore_ascii_case(value))
     }
 
     pub(super) fn add(&mut self, name: &str, values: impl IntoIterator<Item = Word>) {
@@ -162,7 +166,8 @@ impl Parameters {
             for value in self.get(name) {
                 words.extend(option.strip_suffix('=').map(Word::known));
                 // HTTP's methods are written in capitals.
-                words.push(if name == "Method" {
+                let is_method = name == "Method";
+                words.push(if is_method {
                     value.map_known(str::to_uppercase)
                 } else {
                     value.clone()

@@ -8,9 +8,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn take_while(&mut self, is_taken: impl Fn(char) -> bool) -> &'a str {
-        let taken;
-        (taken, self.rest) =
+        let (taken, rest) =
             self.rest.split_at(self.rest.find(|c| !is_taken(c)).unwrap_or(self.rest.len()));
+        self.rest = rest;
         taken
     }
 
@@ -53,15 +53,9 @@ impl<'a> Parser<'a> {
         } else if self.eat("@{") {
             self.deeper(Self::table)
         } else if self.eat("@'") {
-            Ok(Node::Text(
-                self.take_until("\n'@")?
-                    .trim_start_matches(' ')
-                    .trim_start_matches('\n')
-                    .to_owned(),
-            ))
+            Ok(Node::Text(self.here_string("\n'@")?.to_owned()))
         } else if self.eat("@\"") {
-            let body = self.take_until("\n\"@")?.trim_start_matches(' ').trim_start_matches('\n');
-            Parser { rest: body, depth: self.depth }.expandable(false)
+            Parser { rest: self.here_string("\n\"@")?, depth: self.depth }.expandable(false)
         } else if self.eat("'") {
             let mut text = self.take_until("'")?.to_owned();
             while self.eat("'") {
@@ -90,17 +84,18 @@ impl<'a> Parser<'a> {
         }
     }
 
+    fn here_string(&mut self, end: &str) -> Parsed<&'a str> {
+        Ok(self.take_until(end)?.trim_start_matches(' ').trim_start_matches('\n'))
+    }
+
     /// What follows a `$`.
     fn variable(&mut self) -> Parsed<Node> {
         let is_name = |c: char| c.is_alphanumeric() || c == '_';
         let mut name =
             if self.eat("{") { self.take_until("}")? } else { self.take_while(is_name) }.to_owned();
         if name.is_empty() {
-            return Ok(if self.eat("?") {
-                Node::Variable("?".to_owned())
-            } else {
-                Node::Text("$".to_owned())
-            });
+            let is_status = self.eat("?");
+            return Ok(if is_status { Node::Variable("?".into()) } else { Node::Text("$".into()) });
         }
         if self.rest.strip_prefix(':').is_some_and(|rest| rest.starts_with(is_name)) {
             self.eat(":");
@@ -108,18 +103,16 @@ impl<'a> Parser<'a> {
         }
         let name = name.to_ascii_lowercase();
         let scopes = ["script:", "global:", "local:", "using:", "private:"];
-        Ok(Node::Variable(
-            scopes.iter().find_map(|scope| name.strip_prefix(scope)).unwrap_or(&name).to_owned(),
-        ))
+        let bare = scopes.iter().find_map(|scope| name.strip_prefix(scope)).unwrap_or(&name);
+        Ok(Node::Variable(bare.to_owned()))
     }
 
     /// The inside of a string with variables in it: up to its quote, or else to the end.
     fn expandable(&mut self, is_quoted: bool) -> Parsed<Node> {
         let mut parts = Vec::new();
         loop {
-            parts.push(Node::Text(
-                self.take_while(|c| c != '$' && c != '`' && (c != '"' || !is_quoted)).to_owned(),
-            ));
+            let text = self.take_while(|c| c != '$' && c != '`' && (c != '"' || !is_quoted));
+            parts.push(Node::Text(text.to_owned()));
             if self.eat("\"\"") {
                 parts.push(Node::Text("\"".to_owned()));
             } else if self.eat("\"") || (self.rest.is_empty() && !is_quoted) {
