@@ -6,14 +6,14 @@ use crate::edit;
 use crate::shell::{Shell, Word};
 
 #[derive(Clone, Copy)]
-enum Action {
+enum Operation {
     Add,
     Update,
     Delete,
 }
 
 struct FilePatch<'a> {
-    action: Action,
+    action: Operation,
     path: &'a str,
     old: String,
     new: String,
@@ -29,12 +29,12 @@ impl Shell<'_> {
         for file in files {
             let target = Word::known(file.path);
             let effect = match file.action {
-                Action::Delete => self.target(EffectKind::Delete, &target),
-                Action::Add => edit::whole(Effect {
+                Operation::Delete => self.target(EffectKind::Delete, &target),
+                Operation::Add => edit::whole(Effect {
                     text: Some(file.new),
                     ..self.write(&target, WriteMode::Replace)
                 }),
-                Action::Update => {
+                Operation::Update => {
                     edit::partial(self.write(&target, WriteMode::Edit), &file.old, &file.new)
                 }
             };
@@ -51,9 +51,9 @@ fn parse(patch: &str) -> Vec<FilePatch<'_>> {
             && let Some(new) = lines.next_if(|next| next.starts_with("+++ "))
         {
             Some(match (diff_path(old), diff_path(&new[4..])) {
-                ("/dev/null", new) => (Action::Add, new),
-                (old, "/dev/null") => (Action::Delete, old),
-                (_, new) => (Action::Update, new),
+                ("/dev/null", new) => (Operation::Add, new),
+                (old, "/dev/null") => (Operation::Delete, old),
+                (_, new) => (Operation::Update, new),
             })
         } else {
             envelope_header(line)
@@ -73,12 +73,12 @@ fn parse(patch: &str) -> Vec<FilePatch<'_>> {
     files
 }
 
-fn envelope_header(line: &str) -> Option<(Action, &str)> {
+fn envelope_header(line: &str) -> Option<(Operation, &str)> {
     let (verb, path) = line.strip_prefix("*** ")?.split_once(": ")?;
     let action = match verb {
-        "Add File" | "Move to" => Action::Add,
-        "Update File" => Action::Update,
-        "Delete File" => Action::Delete,
+        "Add File" | "Move to" => Operation::Add,
+        "Update File" => Operation::Update,
+        "Delete File" => Operation::Delete,
         _ => return None,
     };
     Some((action, path.trim()))

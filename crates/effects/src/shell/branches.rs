@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use snaffle_event::{Effect, EffectKind, Exit, Place, WriteMode, path};
 
-use super::scope::{Other, Scope, Status, add};
+use super::state::{Alternative, LastStatus, ShellState, add};
 use super::{MAX_STEPS, Shell, Stream, Word};
 
 /// With more combinations of values than this, each value is followed beside the others' main ones.
@@ -31,10 +31,10 @@ impl Shell<'_> {
         mut walk: impl FnMut(&mut Self) -> Stream,
     ) -> Stream {
         let varying = self.varying_in(code);
-        if varying.is_empty() && self.scope.other_cwds.is_empty() {
+        if varying.is_empty() && self.state.other_cwds.is_empty() {
             return walk(self);
         }
-        let base = self.scope.clone();
+        let base = self.state.clone();
         let others = |name: &String| base.variables.get(name).map_or(0, |it| it.others.len());
         let counts: Vec<_> =
             [base.other_cwds.len()].into_iter().chain(varying.iter().map(others)).collect();
@@ -46,8 +46,8 @@ impl Shell<'_> {
         let start = self.effects.len();
         self.choose(&varying, &vec![None; counts.len()]);
         let mut stream = walk(self);
-        let mut failed = self.scope.take_failure();
-        let mut passed = std::mem::take(&mut self.scope);
+        let mut failed = self.state.take_failure();
+        let mut passed = std::mem::take(&mut self.state);
 
         let main_end = self.effects.len();
         let (choices, is_complete) = choices(&counts);
@@ -56,30 +56,30 @@ impl Shell<'_> {
             if self.is_exhausted() {
                 break;
             }
-            self.scope = base.clone();
+            self.state = base.clone();
             if let Some(choice) = choice {
                 self.choose(&varying, choice);
             } else {
                 // This stands for the combinations that were left out.
-                self.scope.other_cwds.clear();
-                self.scope.by_mishap = true;
-                varying.iter().for_each(|name| self.scope.variables.forget(name));
+                self.state.other_cwds.clear();
+                self.state.by_mishap = true;
+                varying.iter().for_each(|name| self.state.variables.forget(name));
             }
-            let by_mishap = self.scope.by_mishap && !base.by_mishap;
+            let by_mishap = self.state.by_mishap && !base.by_mishap;
             if self.repeat(start, by_mishap, &mut walk) != stream && !by_mishap {
                 stream = Stream::concat(vec![stream, Stream::Unknown]);
             }
-            failed.merge(self.scope.take_failure());
-            passed.merge(std::mem::take(&mut self.scope));
+            failed.merge(self.state.take_failure());
+            passed.merge(std::mem::take(&mut self.state));
         }
         self.move_effects(start, main_end..self.effects.len());
-        self.scope = Scope { status: Status::Fails(failed.into()), ..passed };
+        self.state = ShellState { status: LastStatus::Fails(failed.into()), ..passed };
         stream
     }
 
     /// The variables that `code` may use, and that have more than one value.
     fn varying_in(&self, code: &dyn Display) -> Vec<String> {
-        let all = self.scope.variables.0.iter();
+        let all = self.state.variables.0.iter();
         let varying = all.filter(|(_, variable)| !variable.others.is_empty());
         let mut varying: Vec<_> = varying.map(|(name, _)| name.clone()).collect();
         if !varying.is_empty() {
@@ -97,22 +97,22 @@ impl Shell<'_> {
 
     /// Gives the folder and each of `varying` one value.
     fn choose(&mut self, varying: &[String], choice: &Choice) {
-        let other_cwds = std::mem::take(&mut self.scope.other_cwds);
+        let other_cwds = std::mem::take(&mut self.state.other_cwds);
         if let Some(other) = choice[0].map(|at| &other_cwds[at]) {
-            self.scope.cwd.clone_from(&other.value);
-            self.scope.by_mishap |= other.by_mishap;
+            self.state.cwd.clone_from(&other.value);
+            self.state.by_mishap |= other.by_mishap;
         }
         for (name, at) in varying.iter().zip(&choice[1..]) {
-            let Some(variable) = self.scope.variables.get(name) else { continue };
-            let main = Other::usual(variable.items.clone());
+            let Some(variable) = self.state.variables.get(name) else { continue };
+            let main = Alternative::usual(variable.items.clone());
             let chosen = at.map_or(main, |at| variable.others[at].clone());
-            self.scope.by_mishap |= chosen.by_mishap;
+            self.state.by_mishap |= chosen.by_mishap;
             match chosen.value {
-                Some(items) => self.scope.variables.insert_items(name.clone(), items),
+                Some(items) => self.state.variables.insert_items(name.clone(), items),
                 None if self.inherited(name).is_some() => {
-                    self.scope.variables.restore(name.clone(), None);
+                    self.state.variables.restore(name.clone(), None);
                 }
-                None => self.scope.variables.insert_items(name.clone(), Vec::new()),
+                None => self.state.variables.insert_items(name.clone(), Vec::new()),
             }
         }
     }
@@ -120,36 +120,36 @@ impl Shell<'_> {
     /// Runs the body of a loop that goes round an unknown number of times, until its state stays the same.
     pub(super) fn until_stable(&mut self, mut round: impl FnMut(&mut Self)) {
         let start = self.effects.len();
-        let mut before = self.scope.clone();
+        let mut before = self.state.clone();
         round(self);
-        self.scope.merge(before.clone());
+        self.state.merge(before.clone());
         let first_end = self.effects.len();
         for widens in [false, true] {
-            if self.scope.reads_like(&before) || self.is_exhausted() {
+            if self.state.reads_like(&before) || self.is_exhausted() {
                 break;
             }
             if widens {
                 self.widen(&before);
             }
-            before = self.scope.clone();
+            before = self.state.clone();
             self.repeat(start, false, &mut round);
             // The main values stay those of the first round.
-            let later = std::mem::replace(&mut self.scope, before.clone());
-            self.scope.merge(later);
+            let later = std::mem::replace(&mut self.state, before.clone());
+            self.state.merge(later);
         }
         self.move_effects(start, first_end..self.effects.len());
     }
 
     /// Whatever has changed since `before` may go on changing, and so become anything.
-    fn widen(&mut self, before: &Scope) {
-        let scope = &mut self.scope;
-        if scope.other_cwds != before.other_cwds {
-            let by_mishap = scope.other_cwds.iter().all(|other| other.by_mishap);
-            add(&mut scope.other_cwds, Other { value: None, by_mishap });
+    fn widen(&mut self, before: &ShellState) {
+        let state = &mut self.state;
+        if state.other_cwds != before.other_cwds {
+            let by_mishap = state.other_cwds.iter().all(|other| other.by_mishap);
+            add(&mut state.other_cwds, Alternative { value: None, by_mishap });
         }
-        for (name, variable) in &mut scope.variables.0 {
+        for (name, variable) in &mut state.variables.0 {
             if before.variables.get(name) != Some(variable) {
-                let unknown = Other::usual(vec![Word::of_variable(name)]);
+                let unknown = Alternative::usual(vec![Word::of_variable(name)]);
                 add(&mut std::rc::Rc::make_mut(variable).others, unknown);
             }
         }

@@ -4,7 +4,7 @@ use snaffle_event::{Effect, Exit};
 
 use super::branches::{MAX_VALUES, names};
 use super::print::printf;
-use super::scope::{Jump, Other, Status};
+use super::state::{Alternative, Jump, LastStatus};
 use super::word::{DEFAULT_IFS, Fields};
 use super::{Shell, Stream, Word};
 
@@ -33,11 +33,11 @@ impl Shell<'_> {
         match (name, &texts[..]) {
             ("exit", _) => {
                 self.note_for_traps();
-                self.scope.has_ended = true;
+                self.state.has_ended = true;
             }
-            ("return", _) if self.scope.in_function => self.jump(Jump::Return, &texts),
-            ("break", _) if self.scope.in_loop => self.jump(Jump::Break, &texts),
-            ("continue", _) if self.scope.in_loop => self.jump(Jump::Continue, &texts),
+            ("return", _) if self.state.in_function => self.jump(Jump::Return, &texts),
+            ("break", _) if self.state.in_loop => self.jump(Jump::Break, &texts),
+            ("continue", _) if self.state.in_loop => self.jump(Jump::Continue, &texts),
             ("[" | "test", ["-d", _] | ["-d", _, "]"]) => self.found_folder(&args[1], false),
             ("[" | "test", ["!", "-d", _] | ["!", "-d", _, "]"]) => {
                 self.found_folder(&args[2], true)
@@ -54,16 +54,16 @@ impl Shell<'_> {
     }
 
     fn jump(&mut self, kind: Jump, args: &[&str]) {
-        let mut state = self.scope.clone();
+        let mut state = self.state.clone();
         if kind == Jump::Return && args.first().is_some_and(|status| status.starts_with(['1', '2']))
         {
-            let failed = Status::Fails(state.clone().into());
+            let failed = LastStatus::Fails(state.clone().into());
             state.status = failed;
             state.has_ended = true;
         }
         self.jumps.push((kind, state));
         // `break 2` goes further than the loop that takes this state, so the present one is kept too.
-        self.scope.has_ended |= kind == Jump::Return || args.is_empty();
+        self.state.has_ended |= kind == Jump::Return || args.is_empty();
     }
 
     /// Runs `name` if it is a builtin that does nothing but change the shell's state.
@@ -75,7 +75,7 @@ impl Shell<'_> {
             "cd" | "pushd" | "popd" => self.enter_folder(name, operands.first()),
             "shift" => {
                 let count = args.first().map_or(Some(1), |count| count.text.parse().ok());
-                self.scope.arguments = match (self.scope.arguments.take(), count) {
+                self.state.arguments = match (self.state.arguments.take(), count) {
                     (Some(all), Some(count)) if all.iter().take(count).all(Word::is_known) => {
                         Some(all.get(count..).unwrap_or(&all).to_vec())
                     }
@@ -85,7 +85,7 @@ impl Shell<'_> {
             "set" => {
                 let (rest, is_ended) = self.set_options(args);
                 if is_ended || !rest.is_empty() {
-                    self.scope.arguments = Some(rest.to_vec());
+                    self.state.arguments = Some(rest.to_vec());
                 }
             }
             "read" | "mapfile" | "readarray" => self.read(name, args, input),
@@ -93,26 +93,26 @@ impl Shell<'_> {
                 for operand in operands {
                     let (variable, index) =
                         operand.text.split_once('[').unwrap_or((&operand.text, ""));
-                    if has('f') || self.scope.variables.get(variable).is_none() {
-                        self.scope.functions.remove(variable);
+                    if has('f') || self.state.variables.get(variable).is_none() {
+                        self.state.functions.remove(variable);
                     }
                     if !index.is_empty() {
-                        self.scope.variables.forget(variable);
+                        self.state.variables.forget(variable);
                     } else if !has('f') {
-                        self.scope.variables.restore(variable.to_owned(), None);
-                        self.scope.variables.insert_items(variable.to_owned(), Vec::new());
+                        self.state.variables.restore(variable.to_owned(), None);
+                        self.state.variables.insert_items(variable.to_owned(), Vec::new());
                     }
                 }
             }
             "getopts" => {
                 let named = args.get(1).map(|name| name.text.as_str());
                 for variable in named.into_iter().chain(["OPTARG", "OPTIND"]) {
-                    self.scope.variables.forget(variable);
+                    self.state.variables.forget(variable);
                 }
             }
             "let" => args.iter().for_each(|sum| self.arithmetic(&sum.text)),
             "printf" if args.len() > 2 && args[0].text == "-v" => {
-                self.scope.variables.insert(args[1].text.clone(), printf(&args[2..]));
+                self.state.variables.insert(args[1].text.clone(), printf(&args[2..]));
             }
             "trap" => {
                 if let [code, _, ..] = operands
@@ -146,21 +146,21 @@ impl Shell<'_> {
         let has = |letters: &[char]| {
             options.iter().any(|word| word.text.starts_with('-') && word.text.contains(letters))
         };
-        let scope = &mut self.scope;
+        let state = &mut self.state;
         let is_local =
-            scope.in_function && !matches!(declaration, "export" | "readonly") && !has(&['g']);
-        if is_local && scope.hidden.iter().all(|(hidden, _)| hidden != name) {
-            scope.hidden.push((name.to_owned(), scope.variables.0.get(name).cloned()));
-            scope.variables.insert_items(name.to_owned(), Vec::new());
+            state.in_function && !matches!(declaration, "export" | "readonly") && !has(&['g']);
+        if is_local && state.hidden.iter().all(|(hidden, _)| hidden != name) {
+            state.hidden.push((name.to_owned(), state.variables.0.get(name).cloned()));
+            state.variables.insert_items(name.to_owned(), Vec::new());
         }
         // A reference, a number or a change of case makes another value of the one given.
         if declaration != "export" && has(&['n', 'i', 'l', 'u']) {
-            scope.variables.forget(name);
+            state.variables.forget(name);
         } else if let Some(items) = items {
-            scope.variables.insert_items(name.to_owned(), items);
+            state.variables.insert_items(name.to_owned(), items);
         }
-        if declaration == "export" || has(&['x']) || scope.options.allexport {
-            scope.variables.export(name);
+        if declaration == "export" || has(&['x']) || state.options.allexport {
+            state.variables.export(name);
         }
     }
 
@@ -181,7 +181,7 @@ impl Shell<'_> {
                     long = &name.text;
                     args = rest;
                 }
-                let options = &mut self.scope.options;
+                let options = &mut self.state.options;
                 match (letter, long) {
                     ('e', _) | (_, "errexit") => options.errexit = is_on,
                     ('u', _) | (_, "nounset") => options.nounset = is_on,
@@ -242,7 +242,7 @@ impl Shell<'_> {
                     _ => vec![rest.first().cloned().unwrap_or_default()],
                 }
             };
-            let variables = &mut self.scope.variables;
+            let variables = &mut self.state.variables;
             match lines.split_first() {
                 None => variables.forget(name),
                 Some(_) if builtin != "read" => {
@@ -250,7 +250,7 @@ impl Shell<'_> {
                 }
                 Some((first, rest)) => {
                     variables.insert_items((*name).to_owned(), value(first));
-                    let others = rest.iter().map(|line| Other::usual(value(line)));
+                    let others = rest.iter().map(|line| Alternative::usual(value(line)));
                     if let Some(variable) = variables.edit(name) {
                         variable.others.extend(others);
                     }
@@ -258,18 +258,18 @@ impl Shell<'_> {
             }
         }
         // A loop's last `read` finds nothing, and leaves its variables empty.
-        if self.scope.is_tested && !lines.is_empty() {
-            let mut ended = self.scope.clone();
+        if self.state.is_tested && !lines.is_empty() {
+            let mut ended = self.state.clone();
             for name in variables {
                 ended.variables.insert(name.to_owned(), Word::default());
             }
-            self.scope.status = Status::Fails(ended.into());
+            self.state.status = LastStatus::Fails(ended.into());
         }
     }
 
     /// The characters at which expansions are split.
     pub(super) fn separators(&self) -> String {
-        match self.scope.variables.get("IFS").and_then(|variable| variable.items.first()) {
+        match self.state.variables.get("IFS").and_then(|variable| variable.items.first()) {
             Some(separators) if separators.is_known() => separators.text.clone(),
             _ => DEFAULT_IFS.to_owned(),
         }

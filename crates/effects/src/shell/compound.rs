@@ -6,7 +6,7 @@ use brush_parser::ast::{
 };
 use snaffle_event::{Effect, EffectKind, Exit, path};
 
-use super::scope::{Jump, Scope};
+use super::state::{Jump, ShellState};
 use super::syntax::masked_unless;
 use super::{Shell, Stream, Word};
 
@@ -99,7 +99,7 @@ impl Shell<'_> {
             CompoundCommand::Arithmetic(sum) => {
                 let code = &sum.expr.value;
                 // To `dash`, `((a b))` is a command in two subshells.
-                if self.scope.options.posix && is_command(code) {
+                if self.state.options.posix && is_command(code) {
                     return self
                         .subshell(|shell| shell.run_in_place(&Word::known(code), input, exit));
                 }
@@ -120,7 +120,7 @@ impl Shell<'_> {
                     shell.until_stable(|shell| {
                         let mut last = shell.condition(&clause.0, &input, masked);
                         if is_until {
-                            std::mem::swap(&mut shell.scope, &mut last);
+                            std::mem::swap(&mut shell.state, &mut last);
                         }
                         shell.jumps.push((Jump::Break, last));
                         shell.round(&clause.1.list, &input, masked);
@@ -134,12 +134,12 @@ impl Shell<'_> {
     }
 
     /// Runs a condition, and gives the state if it fails.
-    fn condition(&mut self, list: &CompoundList, input: &Stream, exit: Exit) -> Scope {
-        let outer = std::mem::replace(&mut self.scope.is_tested, true);
+    fn condition(&mut self, list: &CompoundList, input: &Stream, exit: Exit) -> ShellState {
+        let outer = std::mem::replace(&mut self.state.is_tested, true);
         self.list(list, input.clone(), exit);
-        self.scope.set_tested(outer);
-        let failed = self.scope.take_failure();
-        Scope { by_mishap: self.scope.by_mishap, ..failed }
+        self.state.set_tested(outer);
+        let failed = self.state.take_failure();
+        ShellState { by_mishap: self.state.by_mishap, ..failed }
     }
 
     fn branch(&mut self, clause: &IfClauseCommand, input: &Stream, exit: Exit) -> Stream {
@@ -153,10 +153,10 @@ impl Shell<'_> {
         for (condition, body) in branches {
             let otherwise = match condition {
                 Some(condition) => self.condition(condition, input, exit),
-                None => Scope { has_ended: true, ..self.scope.clone() },
+                None => ShellState { has_ended: true, ..self.state.clone() },
             };
             streams.push(self.list(body, input.clone(), exit));
-            ends.push(std::mem::replace(&mut self.scope, otherwise));
+            ends.push(std::mem::replace(&mut self.state, otherwise));
         }
         self.join(ends);
         if clause.elses.is_none() {
@@ -174,13 +174,13 @@ impl Shell<'_> {
             for pattern in &case.patterns {
                 self.expand_one(&pattern.value);
             }
-            let mut unmatched = self.scope.clone();
+            let mut unmatched = self.state.clone();
             streams.extend(case.cmd.iter().map(|body| self.list(body, input.clone(), exit)));
             if matches!(case.post_action, CaseItemPostAction::ExitCase) {
                 unmatched.has_ended |= case.patterns.iter().any(|pattern| pattern.value == "*");
-                ends.push(std::mem::replace(&mut self.scope, unmatched));
+                ends.push(std::mem::replace(&mut self.state, unmatched));
             } else {
-                self.scope.merge(unmatched);
+                self.state.merge(unmatched);
             }
         }
         self.join(ends);
@@ -188,10 +188,10 @@ impl Shell<'_> {
     }
 
     /// Merges the states at the ends of some branches with the present one. The first is the main one.
-    pub(super) fn join(&mut self, ends: Vec<Scope>) {
+    pub(super) fn join(&mut self, ends: Vec<ShellState>) {
         for end in ends.into_iter().rev() {
-            let later = std::mem::replace(&mut self.scope, end);
-            self.scope.merge(later);
+            let later = std::mem::replace(&mut self.state, end);
+            self.state.merge(later);
         }
     }
 
@@ -204,7 +204,7 @@ impl Shell<'_> {
         if values.is_empty() {
             // The list may only seem empty, so the body is still read.
             self.subshell(|shell| {
-                shell.scope.variables.forget(name);
+                shell.state.variables.forget(name);
                 shell.round(&clause.body.list, input, exit)
             });
         }
@@ -214,13 +214,13 @@ impl Shell<'_> {
                 break;
             }
             let mut round = |shell: &mut Self| {
-                shell.scope.variables.insert(name.clone(), value.clone());
+                shell.state.variables.insert(name.clone(), value.clone());
                 streams.push(shell.round(&clause.body.list, input, exit));
             };
             if value.is_known() && !path::has_wildcard(&value.text) {
                 round(self);
             } else {
-                self.scope.variables.insert(name.clone(), value.clone());
+                self.state.variables.insert(name.clone(), value.clone());
                 self.until_stable(round);
             }
         }
@@ -228,11 +228,11 @@ impl Shell<'_> {
     }
 
     fn in_loop<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.scope.in_loop, true);
+        let outer = std::mem::replace(&mut self.state.in_loop, true);
         let first = self.jumps.len();
         let result = walk(self);
-        self.land(first, Jump::Break);
-        self.scope.in_loop = outer;
+        self.merge_jumps(first, Jump::Break);
+        self.state.in_loop = outer;
         result
     }
 
@@ -240,18 +240,18 @@ impl Shell<'_> {
         let first = self.jumps.len();
         let stream = self.list(body, input.clone(), exit);
         let may_jump = self.jumps.len() > first;
-        self.land(first, Jump::Continue);
-        self.scope.settle();
+        self.merge_jumps(first, Jump::Continue);
+        self.state.ignore_status();
         if may_jump { Stream::concat(vec![stream, Stream::Unknown]) } else { stream }
     }
 
     /// Adds the states at the jumps of this kind since the one at `first`.
-    pub(super) fn land(&mut self, first: usize, kind: Jump) {
-        for (jump, scope) in self.jumps.split_off(first) {
+    pub(super) fn merge_jumps(&mut self, first: usize, kind: Jump) {
+        for (jump, state) in self.jumps.split_off(first) {
             if jump == kind {
-                self.scope.merge(scope);
+                self.state.merge(state);
             } else {
-                self.jumps.push((jump, scope));
+                self.jumps.push((jump, state));
             }
         }
     }

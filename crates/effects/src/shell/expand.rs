@@ -17,7 +17,7 @@ const FIRST_PLACEHOLDER: u32 = 0x10_0000;
 
 /// Where a piece of a word stands, which decides how it is split and what quotes mean in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Context {
+enum Quoting {
     /// The results of its expansions are split.
     Argument,
     /// Its own text is split too, as in the default of `${a:-b c}`.
@@ -37,7 +37,7 @@ impl Shell<'_> {
         let Some(alternatives) = braces(written) else { return vec![self.unreadable(written)] };
         let mut fields = Fields::default();
         for written in alternatives {
-            self.add_word(&mut fields, &written, Context::Argument);
+            self.add_word(&mut fields, &written, Quoting::Argument);
             fields.end_field();
         }
         let words = fields.finish();
@@ -48,7 +48,7 @@ impl Shell<'_> {
     /// Expands a word that stays one word, such as an assigned value.
     pub(super) fn expand_one(&mut self, written: &str) -> Word {
         let mut fields = Fields::default();
-        self.add_word(&mut fields, written, Context::Value);
+        self.add_word(&mut fields, written, Quoting::Value);
         self.joined(fields)
     }
 
@@ -65,7 +65,7 @@ impl Shell<'_> {
             return self.unreadable(&written);
         };
         let mut fields = Fields::default();
-        self.add_pieces(&mut fields, &written, &pieces, Context::Document);
+        self.add_pieces(&mut fields, &written, &pieces, Quoting::Document);
         self.joined(fields)
     }
 
@@ -131,9 +131,9 @@ impl Shell<'_> {
         word
     }
 
-    fn add_word(&mut self, fields: &mut Fields, written: &str, context: Context) {
+    fn add_word(&mut self, fields: &mut Fields, written: &str, quoting: Quoting) {
         match parse_word(written) {
-            Some(pieces) => self.add_pieces(fields, written, &pieces, context),
+            Some(pieces) => self.add_pieces(fields, written, &pieces, quoting),
             None => fields.push(&self.unreadable(written)),
         }
     }
@@ -143,7 +143,7 @@ impl Shell<'_> {
         fields: &mut Fields,
         written: &str,
         pieces: &[WordPieceWithSource],
-        context: Context,
+        quoting: Quoting,
     ) {
         for piece in pieces {
             if self.is_exhausted() {
@@ -152,7 +152,7 @@ impl Shell<'_> {
             let source = written.get(piece.start_index..piece.end_index).unwrap_or(written);
             let whole = |word: Option<Word>| word.map(Expansion::Whole);
             let expansion = match &piece.piece {
-                WordPiece::Text(text) if context == Context::Default => {
+                WordPiece::Text(text) if quoting == Quoting::Default => {
                     Some(Expansion::Items(vec![self.literal(text)]))
                 }
                 WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => {
@@ -171,14 +171,14 @@ impl Shell<'_> {
                     if inner.is_empty() {
                         fields.push(&Word::default());
                     }
-                    self.add_pieces(fields, written, inner, Context::DoubleQuotes);
+                    self.add_pieces(fields, written, inner, Quoting::DoubleQuotes);
                     continue;
                 }
                 WordPiece::TildeExpansion(tilde) => whole(self.tilde(tilde)),
                 WordPiece::ParameterExpansion(expression) => self.parameter(expression, source),
                 WordPiece::CommandSubstitution(code) => self.substitution(code),
                 WordPiece::BackquotedCommandSubstitution(_) => {
-                    self.substitution(&unquote_backquoted(source, context == Context::DoubleQuotes))
+                    self.substitution(&unquote_backquoted(source, quoting == Quoting::DoubleQuotes))
                 }
                 WordPiece::ArithmeticExpression(sum) if is_balanced(&sum.value) => {
                     self.arithmetic(&sum.value);
@@ -194,12 +194,12 @@ impl Shell<'_> {
                     let unknown = Word::unknown(self.literal(source).text);
                     fields.push(&unknown);
                 }
-                Some(expansion) => self.add_expansion(fields, expansion, context),
+                Some(expansion) => self.add_expansion(fields, expansion, quoting),
             }
         }
     }
 
-    fn add_expansion(&mut self, fields: &mut Fields, expansion: Expansion, context: Context) {
+    fn add_expansion(&mut self, fields: &mut Fields, expansion: Expansion, quoting: Quoting) {
         match expansion {
             Expansion::Whole(word) => fields.push(&word),
             Expansion::Items(items) => {
@@ -209,26 +209,26 @@ impl Shell<'_> {
                     if index > 0 {
                         fields.end_field();
                     }
-                    if !matches!(context, Context::Argument | Context::Default) {
+                    if !matches!(quoting, Quoting::Argument | Quoting::Default) {
                         fields.push(item);
                     } else {
                         fields.split(item, &separators);
                     }
                 }
             }
-            Expansion::Written(written) => match context {
-                Context::Argument | Context::Default => {
-                    self.add_word(fields, &written, Context::Default)
+            Expansion::Written(written) => match quoting {
+                Quoting::Argument | Quoting::Default => {
+                    self.add_word(fields, &written, Quoting::Default)
                 }
                 // Here single quotes are plain text, and do not stop a substitution.
-                Context::DoubleQuotes | Context::Document if written.contains('\'') => {
+                Quoting::DoubleQuotes | Quoting::Document if written.contains('\'') => {
                     let value = self.expand_text(&written);
                     let has_quotes = written.contains('"');
                     fields.push(&if has_quotes { Word::unknown(written) } else { value });
                 }
                 _ => {
                     fields.push(&Word::default());
-                    self.add_word(fields, &written, context);
+                    self.add_word(fields, &written, quoting);
                 }
             },
         }
@@ -250,8 +250,8 @@ impl Shell<'_> {
         let is_file = code.trim_start().starts_with('<') && !code.trim_start().starts_with("<(");
         let code = Word::known(if is_file { format!("cat {code}") } else { code.to_owned() });
         let stream = self.subshell(|shell| {
-            shell.scope.options.errexit = false;
-            shell.scope.in_loop = false;
+            shell.state.options.errexit = false;
+            shell.state.in_loop = false;
             shell.run_in_place(&code, Stream::Unknown, Exit::Masked)
         });
         match stream {

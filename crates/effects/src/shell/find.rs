@@ -33,14 +33,14 @@ impl Shell<'_> {
         }
         for (action, selection) in evaluation.actions {
             match action {
-                Action::Delete => {
+                FindAction::Delete => {
                     let delete = |effect| Effect { recursive: true, ..effect };
                     for pattern in &selection.below(roots) {
                         self.emit_on(EffectKind::Delete, pattern, delete);
                     }
                     self.effects[run.exec].understood = false;
                 }
-                Action::Run(command) => {
+                FindAction::Run(command) => {
                     let mut found = selection.below(roots);
                     // The command still runs on empty files, and may do more than remove them.
                     if found.is_empty() {
@@ -54,10 +54,10 @@ impl Shell<'_> {
                         self.run_on_each(command, "{}", &found, run);
                     }
                 }
-                Action::Write(file) => {
+                FindAction::Write(file) => {
                     self.emit_filled(self.write(file, WriteMode::Replace), &Stream::Unknown)
                 }
-                Action::Print => {}
+                FindAction::Print => {}
             }
         }
         Stream::Paths(listed.below(roots))
@@ -121,7 +121,7 @@ impl Selection {
     }
 }
 
-enum Action<'a> {
+enum FindAction<'a> {
     Delete,
     Run(&'a [Word]),
     Write(&'a Word),
@@ -129,7 +129,7 @@ enum Action<'a> {
 }
 
 /// The files for which a part of the expression is true, and those for which it is false.
-struct Outcome {
+struct Partition {
     passed: Selection,
     failed: Selection,
 }
@@ -138,7 +138,7 @@ struct Outcome {
 struct Evaluation<'a> {
     file_kinds: &'a FileKinds,
     rest: &'a [Word],
-    actions: Vec<(Action<'a>, Selection)>,
+    actions: Vec<(FindAction<'a>, Selection)>,
     depth: usize,
 }
 
@@ -155,42 +155,42 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Terms that `-o` joins.
-    fn either(&mut self, files: Selection) -> Outcome {
-        let mut outcome = self.both(files);
+    fn either(&mut self, files: Selection) -> Partition {
+        let mut split = self.both(files);
         while self.eat(&["-o", "-or"]) {
-            let other = self.both(outcome.failed);
-            outcome = Outcome { passed: outcome.passed.or(other.passed), failed: other.failed };
+            let other = self.both(split.failed);
+            split = Partition { passed: split.passed.or(other.passed), failed: other.failed };
         }
-        outcome
+        split
     }
 
     /// Terms that follow one another, and must all hold.
-    fn both(&mut self, files: Selection) -> Outcome {
-        let mut outcome = Outcome { passed: files, failed: Selection::Empty };
+    fn both(&mut self, files: Selection) -> Partition {
+        let mut split = Partition { passed: files, failed: Selection::Empty };
         while self.rest.first().is_some_and(|next| !matches!(&*next.text, "-o" | "-or" | ")" | ","))
         {
             let mut is_negated = false;
             while self.eat(&["!", "-not"]) {
                 is_negated = !is_negated;
             }
-            let Outcome { mut passed, mut failed } = self.primary(outcome.passed);
+            let Partition { mut passed, mut failed } = self.primary(split.passed);
             if is_negated {
                 std::mem::swap(&mut passed, &mut failed);
             }
-            outcome = Outcome { passed, failed: outcome.failed.or(failed) };
+            split = Partition { passed, failed: split.failed.or(failed) };
         }
-        outcome
+        split
     }
 
-    fn primary(&mut self, files: Selection) -> Outcome {
+    fn primary(&mut self, files: Selection) -> Partition {
         let mut passed = files.clone();
         let action = match self.next().map_or("", |word| word.text.as_str()) {
             "(" if self.depth < MAX_NESTING => {
                 self.depth += 1;
-                let outcome = self.either(files);
+                let split = self.either(files);
                 self.depth -= 1;
                 self.eat(&[")"]);
-                return outcome;
+                return split;
             }
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" | "-iwholename" => {
                 if let Some(pattern) = self.next() {
@@ -202,20 +202,20 @@ impl<'a> Evaluation<'a> {
                 passed = Selection::Empty;
                 None
             }
-            "-delete" => Some(Action::Delete),
+            "-delete" => Some(FindAction::Delete),
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let length = self.rest.iter().position(|arg| matches!(&*arg.text, ";" | "+"));
                 let (command, rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
                 self.rest = rest.get(1..).unwrap_or_default();
-                Some(Action::Run(command))
+                Some(FindAction::Run(command))
             }
-            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => self.next().map(Action::Write),
-            "-print" | "-print0" | "-printf" | "-ls" => Some(Action::Print),
+            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => self.next().map(FindAction::Write),
+            "-print" | "-print0" | "-printf" | "-ls" => Some(FindAction::Print),
             // Any other test, or its value, may go either way.
             _ => None,
         };
         self.actions.extend(action.map(|action| (action, files.clone())));
-        Outcome { passed, failed: files }
+        Partition { passed, failed: files }
     }
 
     fn next(&mut self) -> Option<&'a Word> {

@@ -2,14 +2,14 @@
 
 use snaffle_event::{Effect, EffectKind, path};
 
-use super::scope::{Scope, Status};
+use super::state::{LastStatus, ShellState};
 use super::{Shell, Word};
 
 impl Shell<'_> {
     /// `cd`, `pushd` and `popd`.
     pub(super) fn enter_folder(&mut self, name: &str, operand: Option<&Word>) {
-        let before = self.scope.clone();
-        let stack = self.scope.variables.get("DIRSTACK").map(|stack| stack.items.clone());
+        let before = self.state.clone();
+        let stack = self.state.variables.get("DIRSTACK").map(|stack| stack.items.clone());
         let mut stack = stack.unwrap_or_default();
         let here = self.variable("PWD").unwrap_or_else(|| Word::unknown("$PWD"));
         let folder = match (name, operand) {
@@ -22,23 +22,23 @@ impl Shell<'_> {
             stack.push(here);
         }
         if name != "cd" {
-            self.scope.variables.insert_items("DIRSTACK".to_owned(), stack);
+            self.state.variables.insert_items("DIRSTACK".to_owned(), stack);
         }
         self.change_folder(&folder.unwrap_or_else(|| Word::unknown("$OLDPWD")));
 
         let exists =
-            self.scope.cwd.as_deref().map_or(Some(true), |cwd| self.has_folder(cwd, &before));
-        self.scope.status = match exists {
-            Some(true) => Status::Passes,
+            self.state.cwd.as_deref().map_or(Some(true), |cwd| self.has_folder(cwd, &before));
+        self.state.status = match exists {
+            Some(true) => LastStatus::Passes,
             _ => {
                 let by_mishap = before.by_mishap || exists.is_none();
-                Status::Fails(Scope { by_mishap, ..before }.into())
+                LastStatus::Fails(ShellState { by_mishap, ..before }.into())
             }
         };
     }
 
     /// Whether `folder` is there by now, as seen from the state `before`.
-    fn has_folder(&self, folder: &str, before: &Scope) -> Option<bool> {
+    fn has_folder(&self, folder: &str, before: &ShellState) -> Option<bool> {
         let workspace = self.analyzer.workspace;
         if let Some(is_made) = self.last_change_of(folder) {
             return is_made.then_some(true);
@@ -50,7 +50,7 @@ impl Shell<'_> {
         if path::has_wildcard(folder) || known.any(|known| path::within(folder, known)) {
             return Some(true);
         }
-        if self.scope.remote {
+        if self.state.remote {
             return None;
         }
         let may_be_made =
@@ -85,15 +85,15 @@ impl Shell<'_> {
     }
 
     pub(super) fn is_in_new_folder(&self) -> bool {
-        self.scope.cwd.as_deref().is_some_and(|cwd| self.last_change_of(cwd) == Some(true))
+        self.state.cwd.as_deref().is_some_and(|cwd| self.last_change_of(cwd) == Some(true))
     }
 
     /// Notes the test `-d folder`, or `! -d folder`.
     pub(super) fn found_folder(&mut self, folder: &Word, is_negated: bool) {
-        let mut failed = self.scope.take_failure();
+        let mut failed = self.state.take_failure();
         let folder = self.resolve(folder);
-        let found = if is_negated { &mut failed } else { &mut self.scope };
+        let found = if is_negated { &mut failed } else { &mut self.state };
         found.found_folders.extend(folder);
-        self.scope.status = Status::Fails(failed.into());
+        self.state.status = LastStatus::Fails(failed.into());
     }
 }

@@ -18,9 +18,9 @@ mod print;
 mod program;
 mod redirect;
 mod runner;
-mod scope;
 mod script;
 mod simple;
+mod state;
 mod syntax;
 mod targets;
 mod tasks;
@@ -37,7 +37,7 @@ pub(crate) use word::{Word, unescape};
 
 use crate::{Analyzer, Language};
 use function::Trap;
-use scope::{Jump, Scope};
+use state::{Jump, ShellState};
 
 /// The most commands and effects that one call may unfold into, through loops and scripts.
 const MAX_STEPS: usize = 4000;
@@ -94,7 +94,7 @@ impl Stream {
 /// An abstract shell that collects effects.
 pub(crate) struct Shell<'a> {
     analyzer: Analyzer<'a>,
-    scope: Scope,
+    state: ShellState,
     effects: Vec<Effect>,
     depth: usize,
     steps: usize,
@@ -115,7 +115,7 @@ pub(crate) struct Shell<'a> {
     /// The function calls in progress, with their arguments.
     calls: Vec<(String, Option<Vec<Word>>)>,
     /// The state at each `break`, `continue` or `return` that has not yet reached its end.
-    jumps: Vec<(Jump, Scope)>,
+    jumps: Vec<(Jump, ShellState)>,
     traps: Vec<Trap>,
     /// For each task runner whose recipes have just been followed: its `exec`, and their effects.
     followed: Vec<(usize, Range<usize>)>,
@@ -126,14 +126,14 @@ pub(crate) struct Shell<'a> {
 impl<'a> Shell<'a> {
     pub(crate) fn new(analyzer: Analyzer<'a>) -> Self {
         // A tool's command is given no arguments, so its `$1` is unset.
-        let scope = Scope {
+        let state = ShellState {
             cwd: Some(analyzer.workspace.cwd.clone()),
             arguments: Some(Vec::new()),
-            ..Scope::default()
+            ..ShellState::default()
         };
         Self {
             analyzer,
-            scope,
+            state,
             effects: Vec::new(),
             depth: 0,
             steps: 0,
@@ -187,8 +187,8 @@ impl<'a> Shell<'a> {
 
     pub(crate) fn emit(&mut self, mut effect: Effect) {
         if self.step() {
-            effect.privileged |= self.scope.privileged;
-            effect.program = effect.program.or_else(|| self.scope.program.clone());
+            effect.privileged |= self.state.privileged;
+            effect.program = effect.program.or_else(|| self.state.program.clone());
             self.effects.push(effect);
         }
     }
@@ -228,12 +228,12 @@ impl<'a> Shell<'a> {
     }
 
     fn subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
-        let scope = self.scope.clone();
+        let state = self.state.clone();
         let traps = std::mem::take(&mut self.traps);
         let jumps = std::mem::take(&mut self.jumps);
         let result = walk(self);
         self.run_traps();
-        self.scope = scope;
+        self.state = state;
         self.traps = traps;
         self.jumps = jumps;
         result

@@ -21,7 +21,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn mark_sent(&mut self, effects: std::ops::Range<usize>) {
-        let sender = &self.scope.program;
+        let sender = &self.state.program;
         let carried = self.effects[effects]
             .iter_mut()
             .filter(|effect| effect.kind != EffectKind::Exec || effect.program != *sender);
@@ -164,9 +164,9 @@ impl Shell<'_> {
     /// Runs `walk` as if on another machine or in a container, whose files are not ours.
     pub(super) fn remotely<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         self.subshell(|shell| {
-            shell.scope.remote = true;
-            shell.scope.cwd = Some("~".to_owned());
-            shell.scope.variables.0.clear();
+            shell.state.remote = true;
+            shell.state.cwd = Some("~".to_owned());
+            shell.state.variables.0.clear();
             walk(shell)
         })
     }

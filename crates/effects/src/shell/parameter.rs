@@ -14,7 +14,7 @@ use super::{Shell, Stream, Word};
 const MAX_MATCHED_BYTES: usize = 256;
 
 /// What an operator makes of a value, where that is known.
-type Change<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
+type Operator<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
 
 /// What one piece of a word stands for.
 pub(super) enum Expansion {
@@ -33,7 +33,7 @@ impl Shell<'_> {
 
     /// A variable's items: none if it is known to be unset.
     pub(super) fn items_of(&self, name: &str) -> Option<Vec<Word>> {
-        match self.scope.variables.get(name) {
+        match self.state.variables.get(name) {
             Some(variable) => Some(variable.items.clone()),
             None => self.inherited(name).map(|value| vec![value]),
         }
@@ -44,10 +44,10 @@ impl Shell<'_> {
         let workspace = self.analyzer.workspace;
         match name {
             "IFS" => Some(Word::known(DEFAULT_IFS)),
-            "HOME" if self.scope.remote => Some(Word::known("~")),
+            "HOME" if self.state.remote => Some(Word::known("~")),
             "HOME" => Some(Word::known(&workspace.home)),
             "TMPDIR" => Some(Word::known(format!("{}/", workspace.temp))),
-            "PWD" => self.scope.cwd.clone().map(Word::known),
+            "PWD" => self.state.cwd.clone().map(Word::known),
             _ => None,
         }
     }
@@ -60,13 +60,13 @@ impl Shell<'_> {
                 let name = name_of(parameter);
                 if items.is_empty() && !is_list(parameter) {
                     // The command stops before it gets here, or has allowed for this.
-                    if self.scope.options.nounset || self.tested.contains(&name) {
+                    if self.state.options.nounset || self.tested.contains(&name) {
                         return None;
                     }
                     return Some(Expansion::Items(vec![Word::default()]));
                 }
                 // A space in one of the user's own folders is taken to be quoted.
-                if self.scope.variables.get(&name).is_none()
+                if self.state.variables.get(&name).is_none()
                     && matches!(&*name, "HOME" | "PWD" | "TMPDIR")
                 {
                     return items.into_iter().next().map(Expansion::Whole);
@@ -76,7 +76,7 @@ impl Shell<'_> {
             // The environment seldom sets a variable that has a default, but an unknown argument may be given.
             Expr::UseDefaultValues {
                 parameter: Parameter::Positional(_), default_value, ..
-            } if self.scope.arguments.is_none() => {
+            } if self.state.arguments.is_none() => {
                 self.expand_text(default_value.as_deref().unwrap_or_default());
                 None
             }
@@ -93,7 +93,7 @@ impl Shell<'_> {
                     return Some(self.instead_of(default_value, items));
                 }
                 let value = self.expand_one(default_value.as_deref().unwrap_or_default());
-                self.scope.variables.insert(name_of(parameter), value.clone());
+                self.state.variables.insert(name_of(parameter), value.clone());
                 Some(Expansion::Items(vec![value]))
             }
             Expr::IndicateErrorIfNullOrUnset { parameter, indirect, test_type, error_message } => {
@@ -133,7 +133,7 @@ impl Shell<'_> {
 
     /// `${x%pattern}` and the like.
     fn transformed(&mut self, expression: &Expr, source: &str) -> Option<Vec<Word>> {
-        let (parameter, indirect, change): (_, _, Change) = match expression {
+        let (parameter, indirect, change): (_, _, Operator) = match expression {
             Expr::RemoveSmallestSuffixPattern { parameter, indirect, pattern }
             | Expr::RemoveLargestSuffixPattern { parameter, indirect, pattern }
             | Expr::RemoveSmallestPrefixPattern { parameter, indirect, pattern }
@@ -197,14 +197,14 @@ impl Shell<'_> {
         if self.is_exhausted() { None } else { items.iter().map(changed).collect() }
     }
 
-    fn pattern(&mut self, written: &str) -> Option<Pattern> {
+    fn pattern(&mut self, written: &str) -> Option<ShellPattern> {
         let pattern = self.expand_one(written);
         // Quotes are gone by now, so a quoted wildcard could not be told from a bare one.
         let is_ambiguous =
             written.contains(['"', '\'', '\\']) && pattern.text.contains(['*', '?', '[']);
         let is_plain = !pattern.text.contains(['{', '(', '\\']) && !pattern.text.starts_with('!');
         (pattern.is_known() && is_plain && !is_ambiguous)
-            .then(|| Pattern(Pattern::mask(&pattern.text)))
+            .then(|| ShellPattern(ShellPattern::mask(&pattern.text)))
     }
 
     /// The values of a parameter: none if it is known to be unset.
@@ -228,19 +228,19 @@ impl Shell<'_> {
             }
             Parameter::NamedWithAllIndices { name, .. } => self.items_of(name)?,
             Parameter::Positional(number) => {
-                nth(self.scope.arguments.as_ref()?, (*number as usize).checked_sub(1)?)?
+                nth(self.state.arguments.as_ref()?, (*number as usize).checked_sub(1)?)?
             }
             Parameter::Special(SpecialParameter::AllPositionalParameters { .. }) => {
-                self.scope.arguments.clone()?
+                self.state.arguments.clone()?
             }
             Parameter::Special(SpecialParameter::ShellName) => {
-                vec![self.scope.script_name.clone()?]
+                vec![self.state.script_name.clone()?]
             }
             Parameter::Special(_) => return None,
         };
         if indirect {
             let name = items.first().filter(|name| name.is_known())?.text.clone();
-            let varies = self.scope.variables.get(&name).is_some_and(|it| !it.others.is_empty());
+            let varies = self.state.variables.get(&name).is_some_and(|it| !it.others.is_empty());
             return if varies { None } else { self.look_up(&Parameter::Named(name), false) };
         }
         match parameter {
@@ -277,7 +277,7 @@ impl Shell<'_> {
         if sum.contains('=') || sum.contains("++") || sum.contains("--") {
             for found in ASSIGNED.captures_iter(&sum) {
                 if let Some(name) = found.get(1).or(found.get(2)) {
-                    self.scope.variables.forget(name.as_str());
+                    self.state.variables.forget(name.as_str());
                 }
             }
         }
@@ -290,9 +290,9 @@ impl Shell<'_> {
 }
 
 /// A shell pattern, in which `*` matches `/` too.
-struct Pattern(String);
+struct ShellPattern(String);
 
-impl Pattern {
+impl ShellPattern {
     fn mask(text: &str) -> String {
         text.replace('/', "\u{1}")
     }
@@ -307,7 +307,7 @@ fn boundaries(text: &str) -> impl DoubleEndedIterator<Item = usize> {
 }
 
 /// `text` without the prefix or suffix that `expression` removes.
-fn trim(expression: &Expr, text: &str, pattern: &Pattern) -> Option<String> {
+fn trim(expression: &Expr, text: &str, pattern: &ShellPattern) -> Option<String> {
     let mut heads =
         boundaries(text).filter(|&at| pattern.matches(&text[at..])).map(|at| &text[..at]);
     let mut tails =
@@ -322,7 +322,7 @@ fn trim(expression: &Expr, text: &str, pattern: &Pattern) -> Option<String> {
     Some(rest.unwrap_or(text).to_owned())
 }
 
-fn replace(text: &str, pattern: &Pattern, new: &str, kind: &SubstringMatchKind) -> String {
+fn replace(text: &str, pattern: &ShellPattern, new: &str, kind: &SubstringMatchKind) -> String {
     let mut result = String::new();
     let mut copied = 0;
     for start in boundaries(text) {

@@ -43,13 +43,13 @@ impl Shell<'_> {
         let invocation = Invocation::parse(self.analyzer.catalog, &program, &args);
         // `eval` and `source` act in this shell; everything else is a process of its own.
         let in_place = matches!(&*program, "eval" | "source" | ".");
-        let outer = self.scope.clone();
+        let outer = self.state.clone();
         let stream =
             self.nested(|shell| shell.invoke(command, &invocation, &args, input.clone(), exit));
         if in_place {
-            self.scope.program = outer.program;
+            self.state.program = outer.program;
         } else {
-            self.scope = outer;
+            self.state = outer;
             self.run_alternatives(command, &invocation, &args, &input);
         }
         stream
@@ -66,11 +66,11 @@ impl Shell<'_> {
         for folder in &invocation.folders {
             self.change_folder(folder);
         }
-        self.scope.program = Some(invocation.program().to_owned());
+        self.state.program = Some(invocation.program().to_owned());
         let unknown = Program::default();
         let script = self.is_project_script(command, invocation.entry);
         let entry = if script { &unknown } else { invocation.entry.unwrap_or(&unknown) };
-        self.scope.privileged |= entry.privileged;
+        self.state.privileged |= entry.privileged;
 
         let exec = self.effects.len();
         let mut effect = self.exec(args, exit);
@@ -108,7 +108,7 @@ impl Shell<'_> {
         }
         if invocation.name == "git push" {
             self.effects[exec].branch =
-                self.scope.cwd.as_deref().and_then(|cwd| self.analyzer.facts.branch(cwd));
+                self.state.cwd.as_deref().and_then(|cwd| self.analyzer.facts.branch(cwd));
         }
 
         let run = Run { entry, invocation, args, input, exit, exec };
@@ -300,8 +300,8 @@ impl Shell<'_> {
         let previous = self.variable("PWD").unwrap_or_else(|| Word::unknown("$OLDPWD"));
         let folder =
             if folder.text == "-" { self.variable("OLDPWD") } else { Some(folder.clone()) };
-        self.scope.cwd = folder.and_then(|folder| self.resolve(&folder));
-        self.scope.variables.insert("OLDPWD".to_owned(), previous);
+        self.state.cwd = folder.and_then(|folder| self.resolve(&folder));
+        self.state.variables.insert("OLDPWD".to_owned(), previous);
     }
 }
 

@@ -46,7 +46,7 @@ impl Shell<'_> {
         while let Some((first, rest)) = words.split_first()
             && let Some((name, value)) = split_assignment(first)
         {
-            self.scope.variables.insert_exported(name, value);
+            self.state.variables.insert_exported(name, value);
             words = rest;
         }
         if let Some(code) = run.invocation.value(&run.entry.code) {

@@ -69,17 +69,17 @@ impl Shell<'_> {
         let (program, options) = shell;
         if matches!(program, "source" | ".") {
             let outer =
-                (!arguments.is_empty()).then(|| self.scope.arguments.replace(arguments.to_vec()));
+                (!arguments.is_empty()).then(|| self.state.arguments.replace(arguments.to_vec()));
             let stream = self.run_in_place(code, input, exit);
-            self.scope.settle();
-            self.scope.arguments = outer.unwrap_or(self.scope.arguments.take());
+            self.state.ignore_status();
+            self.state.arguments = outer.unwrap_or(self.state.arguments.take());
             return stream;
         }
         self.child_shell(|shell| {
-            shell.scope.options.posix = !matches!(program, "bash" | "zsh" | "ksh");
+            shell.state.options.posix = !matches!(program, "bash" | "zsh" | "ksh");
             shell.set_options(options);
-            shell.scope.script_name = name.cloned();
-            shell.scope.arguments = Some(arguments.to_vec());
+            shell.state.script_name = name.cloned();
+            shell.state.arguments = Some(arguments.to_vec());
             shell.run_in_place(code, input, exit)
         })
     }

@@ -8,7 +8,7 @@ use snaffle_event::{Exit, Output};
 
 use super::branches::names;
 use super::builtin::is_declaration;
-use super::scope::Status;
+use super::state::LastStatus;
 use super::{Shell, Stream, Word};
 
 impl Shell<'_> {
@@ -55,43 +55,43 @@ impl Shell<'_> {
         // Assignments before a command hold only while it runs, and its redirections do not see them.
         let mut assigned = Vec::new();
         let before =
-            (!words.is_empty() && !assignments.is_empty()).then(|| self.scope.variables.clone());
+            (!words.is_empty() && !assignments.is_empty()).then(|| self.state.variables.clone());
         for assignment in assignments {
             let (variable, items) = self.assignment(assignment);
-            self.scope.variables.insert_items(variable.clone(), items.clone());
-            if let Some(assigned) = self.scope.variables.edit(&variable) {
+            self.state.variables.insert_items(variable.clone(), items.clone());
+            if let Some(assigned) = self.state.variables.edit(&variable) {
                 assigned.accumulates =
                     assignment.append || mentions(&assignment.value.to_string(), &variable);
             }
-            if self.scope.options.allexport {
-                self.scope.variables.export(&variable);
+            if self.state.options.allexport {
+                self.state.variables.export(&variable);
             }
             assigned.push((variable, items));
         }
         if let Some(before) = &before {
-            self.scope.variables = before.clone();
+            self.state.variables = before.clone();
         }
         // What a substitution prints becomes an argument, which the agent sees only if it is echoed.
         if !matches!(&*name, "echo" | "printf" | "cat" | "diff") {
             self.limit_output(start, Output::Hidden);
         }
         if words.is_empty() && redirects.is_empty() && self.effects.len() == start {
-            self.scope.status = Status::Passes;
+            self.state.status = LastStatus::Passes;
         }
         self.redirected(start, &redirects, input, |shell, input| {
             shell.command_start = start;
             let Some(before) = before else { return shell.run_words(&words, input, exit) };
             for (variable, items) in &assigned {
-                shell.scope.variables.insert_items(variable.clone(), items.clone());
-                shell.scope.variables.export(variable);
+                shell.state.variables.insert_items(variable.clone(), items.clone());
+                shell.state.variables.export(variable);
             }
             let stream = shell.run_words(&words, input, exit);
             for (variable, _) in assigned {
                 let earlier = before.0.get(&variable).cloned();
-                if let Status::Fails(failed) = &mut shell.scope.status {
+                if let LastStatus::Fails(failed) = &mut shell.state.status {
                     failed.variables.restore(variable.clone(), earlier.clone());
                 }
-                shell.scope.variables.restore(variable, earlier);
+                shell.state.variables.restore(variable, earlier);
             }
             stream
         })

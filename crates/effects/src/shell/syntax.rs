@@ -7,7 +7,7 @@ use brush_parser::ast::{
 };
 use snaffle_event::{Effect, EffectKind, Exit, Origin, Output};
 
-use super::scope::{Scope, Status};
+use super::state::{LastStatus, ShellState};
 use super::{Shell, Stream, Word, parse};
 use crate::Language;
 
@@ -24,7 +24,7 @@ impl Shell<'_> {
 
     pub(super) fn child_shell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         self.subshell(|shell| {
-            shell.scope.start_child();
+            shell.state.start_child();
             walk(shell)
         })
     }
@@ -55,13 +55,13 @@ impl Shell<'_> {
             if self.is_exhausted() {
                 break;
             }
-            self.scope.settle();
+            self.state.ignore_status();
             streams.push(match separator {
                 SeparatorOperator::Async => {
                     self.subshell(|shell| shell.chain(chain, input.clone(), Exit::Background))
                 }
                 SeparatorOperator::Sequence => {
-                    let is_reported = index + 1 == items.len() || self.scope.options.errexit;
+                    let is_reported = index + 1 == items.len() || self.state.options.errexit;
                     self.chain(chain, input.clone(), masked_unless(is_reported, exit))
                 }
             });
@@ -77,28 +77,28 @@ impl Shell<'_> {
         let start = self.effects.len();
         let first_exit = masked_unless(last_or.is_none(), exit);
         let Some(second) = chain.additional.first() else {
-            return self.link(&chain.first, false, input, first_exit);
+            return self.chained(&chain.first, false, input, first_exit);
         };
-        let mut streams = vec![self.link(&chain.first, true, input.clone(), first_exit)];
+        let mut streams = vec![self.chained(&chain.first, true, input.clone(), first_exit)];
         let mut failed = self.take_failure();
         for (index, link) in chain.additional.iter().enumerate() {
             let exit = masked_unless(last_or.is_none_or(|or| index > or), exit);
             let is_tested = index + 1 < chain.additional.len();
             match link {
                 AndOr::And(next) => {
-                    let before = self.scope.cwd.clone();
-                    streams.push(self.link(next, is_tested, input.clone(), exit));
+                    let before = self.state.cwd.clone();
+                    streams.push(self.chained(next, is_tested, input.clone(), exit));
                     // In `mkdir a && cd a`, the folder is taken to be made and entered.
-                    if self.scope.cwd != before && self.is_in_new_folder() {
-                        failed.cwd.clone_from(&self.scope.cwd);
+                    if self.state.cwd != before && self.is_in_new_folder() {
+                        failed.cwd.clone_from(&self.state.cwd);
                     }
                     failed.merge(self.take_failure());
                 }
                 AndOr::Or(next) => {
-                    failed.by_mishap &= failed.cwd != self.scope.cwd;
-                    let mut passed = std::mem::replace(&mut self.scope, failed);
-                    let printed = self.link(next, is_tested, input.clone(), exit);
-                    if printed != Stream::silent() && !self.scope.has_ended {
+                    failed.by_mishap &= failed.cwd != self.state.cwd;
+                    let mut passed = std::mem::replace(&mut self.state, failed);
+                    let printed = self.chained(next, is_tested, input.clone(), exit);
+                    if printed != Stream::silent() && !self.state.has_ended {
                         // `$(git rev-parse --show-toplevel || pwd)` is taken for its first answer.
                         let is_fallback = index == 0 && streams[0] != Stream::silent();
                         if !is_fallback {
@@ -106,19 +106,19 @@ impl Shell<'_> {
                         }
                     }
                     failed = self.take_failure();
-                    std::mem::swap(&mut self.scope, &mut passed);
-                    self.scope.merge(passed);
+                    std::mem::swap(&mut self.state, &mut passed);
+                    self.state.merge(passed);
                 }
             }
         }
-        self.scope.status = Status::Fails(failed.into());
+        self.state.status = LastStatus::Fails(failed.into());
         self.spare_existing(start, matches!(second, AndOr::And(_)));
         Stream::concat(streams)
     }
 
     /// The state if the last command has failed. What remains is the state if it has passed.
-    pub(super) fn take_failure(&mut self) -> Scope {
-        let mut failed = self.scope.take_failure();
+    pub(super) fn take_failure(&mut self) -> ShellState {
+        let mut failed = self.state.take_failure();
         let last = self.effects.iter().rfind(|effect| effect.kind == EffectKind::Exec);
         // A test is expected to go either way.
         failed.by_mishap |= last.is_some_and(|run| !run.probe);
@@ -126,9 +126,15 @@ impl Shell<'_> {
     }
 
     /// Runs one pipeline of a chain. If its status `is_tested`, `set -e` does not end the shell.
-    fn link(&mut self, pipeline: &Pipeline, is_tested: bool, input: Stream, exit: Exit) -> Stream {
-        let outer = self.scope.is_tested;
-        self.scope.is_tested |= is_tested || pipeline.bang;
+    fn chained(
+        &mut self,
+        pipeline: &Pipeline,
+        is_tested: bool,
+        input: Stream,
+        exit: Exit,
+    ) -> Stream {
+        let outer = self.state.is_tested;
+        self.state.is_tested |= is_tested || pipeline.bang;
         let exit = masked_unless(!pipeline.bang, exit);
         let stream = match &pipeline.seq[..] {
             [only @ (Command::Compound(_, None) | Command::Function(_))] => {
@@ -142,13 +148,13 @@ impl Shell<'_> {
         };
         let is_simple = matches!(pipeline.seq[..], [Command::Simple(_)]);
         if pipeline.bang {
-            let failed = self.scope.take_failure();
-            let passed = std::mem::replace(&mut self.scope, failed);
-            self.scope.status = Status::Fails(passed.into());
-        } else if is_simple && self.scope.options.errexit && !self.scope.is_tested {
-            self.scope.status = Status::Passes;
+            let failed = self.state.take_failure();
+            let passed = std::mem::replace(&mut self.state, failed);
+            self.state.status = LastStatus::Fails(passed.into());
+        } else if is_simple && self.state.options.errexit && !self.state.is_tested {
+            self.state.status = LastStatus::Passes;
         }
-        self.scope.set_tested(outer);
+        self.state.set_tested(outer);
         stream
     }
 
@@ -156,7 +162,7 @@ impl Shell<'_> {
         let start = self.effects.len();
         for (index, command) in pipeline.seq.iter().enumerate() {
             let exit =
-                masked_unless(index + 1 == pipeline.seq.len() || self.scope.options.pipefail, exit);
+                masked_unless(index + 1 == pipeline.seq.len() || self.state.options.pipefail, exit);
             let stage = self.effects.len();
             let origin = stream.origin();
             let printed = self.subshell(|shell| shell.command(command, stream, exit));
@@ -172,7 +178,7 @@ impl Shell<'_> {
         origin: Option<Origin>,
         printed: Stream,
     ) -> Stream {
-        self.carry(earlier.clone());
+        self.pass_sources_on(earlier.clone());
         let reader =
             (earlier.end..self.effects.len()).find(|&at| self.effects[at].kind == EffectKind::Exec);
         if origin.is_none()

@@ -11,9 +11,9 @@ use crate::edit;
 impl Shell<'_> {
     /// The normal path that `word` names, if that can be known.
     pub(super) fn resolve(&self, word: &Word) -> Option<String> {
-        let base = if path::is_absolute(&word.text) { "/" } else { self.scope.cwd.as_deref()? };
+        let base = if path::is_absolute(&word.text) { "/" } else { self.state.cwd.as_deref()? };
         let resolve = || {
-            if self.scope.remote {
+            if self.state.remote {
                 path::resolve(base, &word.text)
             } else {
                 self.analyzer.workspace.resolve(base, &word.text)
@@ -32,7 +32,7 @@ impl Shell<'_> {
         let text = (kind == EffectKind::Delete).then(|| word.text.clone());
         let file = self.file_kind(word.text.trim_end_matches('/'));
         let resolved = self.resolve(word);
-        if self.scope.remote {
+        if self.state.remote {
             let is_temporary = resolved.as_deref().is_some_and(|it| it.starts_with("/tmp/"));
             let file = if is_temporary { FileKind::Generated } else { file };
             let place = Place::Remote;
@@ -105,7 +105,7 @@ impl Shell<'_> {
             return super::network::download();
         }
         let file = match self.resolve(word) {
-            Some(file) if !self.scope.remote => self.analyzer.follow_links(EffectKind::Read, file),
+            Some(file) if !self.state.remote => self.analyzer.follow_links(EffectKind::Read, file),
             _ => return Stream::Unknown,
         };
         let facts = self.analyzer.facts;

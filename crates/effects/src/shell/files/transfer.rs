@@ -112,7 +112,7 @@ impl Shell<'_> {
             !run.entry.excludes.has(flag) && filters.iter().any(|word| flag.contains(word))
         });
         let mut inside = Vec::new();
-        if recursive && !is_filtered && !self.scope.remote {
+        if recursive && !is_filtered && !self.state.remote {
             let folder = self.resolve(source);
             inside = folder.map_or(inside, |folder| self.analyzer.data_files(&folder, &excluded));
         }

@@ -46,7 +46,7 @@ impl Shell<'_> {
     }
 
     /// Hands what the earlier stages of a pipeline have read to the stage whose effects follow them.
-    pub(in crate::shell) fn carry(&mut self, earlier: Range<usize>) {
+    pub(in crate::shell) fn pass_sources_on(&mut self, earlier: Range<usize>) {
         let stage = earlier.end;
         if self.effects[stage..].iter().any(leaves_machine) {
             self.mark_sent(earlier.clone());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use snaffle_data::Regex;
 use snaffle_event::{Exit, path};
 
-use super::{Author, TaskFile};
+use super::{RecipeOwner, TaskFile};
 use crate::Language;
 use crate::shell::builtin::split_assignment;
 use crate::shell::program::Run;
@@ -77,7 +77,7 @@ fn evaluate(expression: &str, variables: &BTreeMap<String, Word>) -> Word {
 }
 
 impl Shell<'_> {
-    pub(super) fn follow_just(&mut self, run: &Run) -> Option<Author> {
+    pub(super) fn follow_just(&mut self, run: &Run) -> Option<RecipeOwner> {
         let candidates = match run.invocation.value(&["-f", "--justfile"]) {
             Some(file) => vec![file.clone()],
             None => self.upwards(&["justfile", "Justfile", ".justfile"]),
@@ -104,7 +104,7 @@ impl Shell<'_> {
             words = later;
             self.run_just_recipe(&file, &justfile, recipe, args, &mut done);
         }
-        Some(file.author)
+        Some(file.owner)
     }
 
     fn run_just_recipe(
@@ -129,7 +129,7 @@ impl Shell<'_> {
             let value = if index < args.len() { given } else { Word::known(default) };
             variables.insert(name.trim_start_matches(['+', '*', '$']).to_owned(), value);
         }
-        self.once(file, &task, |shell| {
+        self.unless_running(file, &task, |shell| {
             for found in DEPENDENCY.captures_iter(recipe.dependencies) {
                 let name = found.get(1).or(found.get(3));
                 let Some(other) = name.and_then(|it| justfile.recipe(it.as_str())) else {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use snaffle_event::{Exit, path};
 
-use super::Author;
-use super::makefile::{Make, Rule, find_outside_references};
+use super::RecipeOwner;
+use super::makefile::{Make, MakeRule, find_outside_references};
 use crate::shell::builtin::split_assignment;
 use crate::shell::program::Run;
 use crate::shell::{MAX_NESTING, Shell, Stream, Word};
@@ -14,7 +14,7 @@ use crate::shell::{MAX_NESTING, Shell, Stream, Word};
 const MAX_CHAIN: usize = 64;
 
 impl Shell<'_> {
-    pub(super) fn follow_make(&mut self, run: &Run) -> Option<Author> {
+    pub(super) fn follow_make(&mut self, run: &Run) -> Option<RecipeOwner> {
         let mut make = Make::new(self);
         let mut goals = Vec::new();
         for operand in &run.invocation.operands {
@@ -25,17 +25,17 @@ impl Shell<'_> {
             }
         }
         let named: Vec<_> = run.invocation.values(&["-f", "--file", "--makefile"]).collect();
-        let mut author = None;
+        let mut owner = None;
         if named.is_empty() {
-            author = make.include(run, ["GNUmakefile", "makefile", "Makefile"].map(Word::known), 0);
+            owner = make.include(run, ["GNUmakefile", "makefile", "Makefile"].map(Word::known), 0);
         }
         for file in named {
             if let ("-" | "/dev/stdin", Stream::Text(text)) = (&*file.text, &run.input) {
                 make.shell.effects[run.exec].origin = text.origin;
                 make.read(run, &text.text, 0);
-                author = Some(Author::Agent);
+                owner = Some(RecipeOwner::Agent);
             } else {
-                author = author.max(make.include(run, [file.clone()], 0));
+                owner = owner.max(make.include(run, [file.clone()], 0));
             }
         }
         if goals.is_empty() {
@@ -48,14 +48,14 @@ impl Shell<'_> {
         let mut visited = HashSet::new();
         for goal in goals {
             // A Makefile that runs `$(MAKE)` for the same goal does so with other variables, and ends.
-            let call = (format!("{:?} {goal}", make.shell.scope.cwd), Some(run.args.to_vec()));
+            let call = (format!("{:?} {goal}", make.shell.state.cwd), Some(run.args.to_vec()));
             if !make.shell.calls.contains(&call) {
                 make.shell.calls.push(call);
                 make.build(&goal, &mut visited, 0);
                 make.shell.calls.pop();
             }
         }
-        author
+        owner
     }
 }
 
@@ -65,18 +65,18 @@ impl Make<'_, '_> {
         run: &Run,
         candidates: impl IntoIterator<Item = Word>,
         depth: usize,
-    ) -> Option<Author> {
+    ) -> Option<RecipeOwner> {
         if depth > MAX_NESTING || !self.shell.step() {
             self.shell.give_up("its Makefiles include one another too deeply");
             return None;
         }
         let file = self.shell.task_file(run, candidates)?;
-        Some(file.author.max(self.read(run, &file.text, depth)))
+        Some(file.owner.max(self.read(run, &file.text, depth)))
     }
 
-    /// Takes in the variables and rules of `text`. Gives the author of what it includes.
-    fn read(&mut self, run: &Run, text: &str, depth: usize) -> Author {
-        let mut author = Author::Project;
+    /// Takes in the variables and rules of `text`. Gives the owner of what it includes.
+    fn read(&mut self, run: &Run, text: &str, depth: usize) -> RecipeOwner {
+        let mut owner = RecipeOwner::Project;
         // For each open conditional: whether its present branch is read, and whether one is known to be taken.
         let mut conditionals: Vec<(bool, bool)> = Vec::new();
         let text = text.replace("\r\n", "\n").replace("\\\n\t", " ").replace("\\\n", " ");
@@ -115,7 +115,7 @@ impl Make<'_, '_> {
                 _ if !is_read => {}
                 "include" | "-include" | "sinclude" => {
                     for file in self.expand(rest).fields() {
-                        author = author.max(self.include(run, [file], depth + 1).unwrap_or(author));
+                        owner = owner.max(self.include(run, [file], depth + 1).unwrap_or(owner));
                     }
                 }
                 "vpath" | "unexport" | "undefine" => {}
@@ -123,11 +123,11 @@ impl Make<'_, '_> {
             }
             for generated in std::mem::take(&mut self.evaluated) {
                 if depth < MAX_NESTING && self.shell.step() {
-                    author = author.max(self.read(run, &generated, depth + 1));
+                    owner = owner.max(self.read(run, &generated, depth + 1));
                 }
             }
         }
-        author
+        owner
     }
 
     /// Reads an assignment or a rule, and tells whether a recipe may follow.
@@ -149,7 +149,7 @@ impl Make<'_, '_> {
             |word: Word| word.fields().into_iter().map(|word| word.text).collect::<Vec<_>>();
         let targets = words(self.expand(&line[..colon]));
         let after = line[colon..].trim_start_matches(':');
-        let mut rule = Rule { targets, ..Rule::default() };
+        let mut rule = MakeRule { targets, ..MakeRule::default() };
         match find_outside_references(after, &[';', '=']) {
             Some(at) if after[at..].starts_with('=') => rule.assignments.push(after.to_owned()),
             end => {
@@ -244,7 +244,7 @@ impl Make<'_, '_> {
     fn run_recipe(&mut self, recipe: &[String]) {
         for name in self.exported.clone() {
             let value = self.expand(&format!("$({name})"));
-            self.shell.scope.variables.insert_exported(&name, value);
+            self.shell.state.variables.insert_exported(&name, value);
         }
         let mut commands = Vec::new();
         for line in recipe {

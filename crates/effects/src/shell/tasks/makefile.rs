@@ -12,7 +12,7 @@ use crate::shell::{MAX_COMMAND_BYTES, MAX_NESTING, Shell, Stream, Word};
 const MAX_REFERENCES: usize = 20_000;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Rule {
+pub(super) struct MakeRule {
     pub(super) targets: Vec<String>,
     pub(super) prerequisites: Vec<String>,
     /// Variables that hold only for these targets.
@@ -21,7 +21,7 @@ pub(super) struct Rule {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Variable {
+pub(super) struct MakeVariable {
     /// The part that has been expanded already.
     value: Word,
     /// The part that is expanded at each use.
@@ -33,11 +33,11 @@ pub(super) struct Variable {
 /// One run of `make`.
 pub(super) struct Make<'s, 'a> {
     pub(super) shell: &'s mut Shell<'a>,
-    variables: BTreeMap<String, Rc<Variable>>,
+    variables: BTreeMap<String, Rc<MakeVariable>>,
     /// What each variable was before the innermost target or `$(call)` assigned it.
-    shadowed: BTreeMap<String, Option<Rc<Variable>>>,
+    shadowed: BTreeMap<String, Option<Rc<MakeVariable>>>,
     pub(super) exported: Vec<String>,
-    pub(super) rules: Vec<Rule>,
+    pub(super) rules: Vec<MakeRule>,
     /// Lines that `$(eval)` has made, and that are still to be read.
     pub(super) evaluated: Vec<String>,
     depth: usize,
@@ -67,10 +67,10 @@ impl<'s, 'a> Make<'s, 'a> {
     }
 
     pub(super) fn set(&mut self, name: &str, value: Word) {
-        self.store(name, Variable { value, ..Variable::default() });
+        self.store(name, MakeVariable { value, ..MakeVariable::default() });
     }
 
-    fn store(&mut self, name: &str, variable: Variable) {
+    fn store(&mut self, name: &str, variable: MakeVariable) {
         let earlier = self.variables.insert(name.to_owned(), Rc::new(variable));
         self.shadowed.entry(name.to_owned()).or_insert(earlier);
     }
@@ -91,7 +91,7 @@ impl<'s, 'a> Make<'s, 'a> {
     pub(super) fn override_variable(&mut self, name: &str, value: Word) {
         let name = name.trim_end_matches(':');
         self.exported.push(name.to_owned());
-        self.store(name, Variable { value, deferred: String::new(), is_fixed: true });
+        self.store(name, MakeVariable { value, deferred: String::new(), is_fixed: true });
     }
 
     pub(super) fn is_defined(&self, name: &str) -> bool {
@@ -111,11 +111,14 @@ impl<'s, 'a> Make<'s, 'a> {
             "+=" if variable.deferred.len() < MAX_COMMAND_BYTES => {
                 variable.deferred.extend([" ", text])
             }
-            "=" | "?=" => variable = Variable { deferred: text.to_owned(), ..Variable::default() },
-            "!=" => {
-                variable = Variable { value: self.function("shell", text), ..Variable::default() }
+            "=" | "?=" => {
+                variable = MakeVariable { deferred: text.to_owned(), ..MakeVariable::default() }
             }
-            _ => variable = Variable { value: self.expand(text), ..Variable::default() },
+            "!=" => {
+                variable =
+                    MakeVariable { value: self.function("shell", text), ..MakeVariable::default() }
+            }
+            _ => variable = MakeVariable { value: self.expand(text), ..MakeVariable::default() },
         }
         self.store(name, variable);
     }

@@ -16,7 +16,7 @@ use crate::task_names::Purpose;
 
 /// Who answers for a file of recipes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Author {
+enum RecipeOwner {
     Project,
     /// It is the project's, and the agent has changed it.
     Both,
@@ -26,7 +26,7 @@ enum Author {
 struct TaskFile {
     path: String,
     text: String,
-    author: Author,
+    owner: RecipeOwner,
 }
 
 impl Shell<'_> {
@@ -39,19 +39,19 @@ impl Shell<'_> {
             _ if package::is_runner(runner) => Self::follow_package,
             _ => return,
         };
-        if self.scope.remote {
+        if self.state.remote {
             return;
         }
         let start = self.effects.len();
         let steps = (self.steps, self.repeated_steps);
         let command_start = self.command_start;
-        let Some(author) = self.subshell(|shell| follow(shell, run)) else { return };
+        let Some(owner) = self.subshell(|shell| follow(shell, run)) else { return };
         self.command_start = command_start;
 
-        if author != Author::Agent {
-            let is_routine = author == Author::Project && self.is_routine(run);
+        if owner != RecipeOwner::Agent {
+            let is_routine = owner == RecipeOwner::Project && self.is_routine(run);
             let mut keep: Vec<_> = (start..self.effects.len())
-                .map(|at| self.may_harm(at, author, is_routine))
+                .map(|at| self.may_harm(at, owner, is_routine))
                 .collect();
             // A program stays with any of its effects.
             let mut has_effects = false;
@@ -63,7 +63,7 @@ impl Shell<'_> {
             self.retain_effects(start, &keep);
         }
         // The project's own recipes may be too many to follow, and that is no reason to ask.
-        if author == Author::Project
+        if owner == RecipeOwner::Project
             && self.is_exhausted()
             && self.followed_steps < 4 * super::MAX_STEPS
         {
@@ -76,7 +76,7 @@ impl Shell<'_> {
             effect.understood |= effect.check.take().is_some();
             effect.exit = effect.exit.max(Exit::Masked);
             effect.probe = false;
-            if author != Author::Agent {
+            if owner != RecipeOwner::Agent {
                 effect.alters = None;
                 effect.speculative = true;
             }
@@ -94,10 +94,10 @@ impl Shell<'_> {
     }
 
     /// Whether the effect at `at`, of a recipe in one of the project's files, is more than building.
-    fn may_harm(&self, at: usize, author: Author, is_routine: bool) -> bool {
+    fn may_harm(&self, at: usize, owner: RecipeOwner, is_routine: bool) -> bool {
         let effect = &self.effects[at];
         if effect.problem.is_some() {
-            return author == Author::Both;
+            return owner == RecipeOwner::Both;
         }
         let is_elsewhere = matches!(effect.place, Place::Outside | Place::Remote);
         let is_own_setting = |file: &str| file.contains("/.snaffle") || file.contains("/.git/");
@@ -107,7 +107,7 @@ impl Shell<'_> {
                     || effect.sent
                     || effect.origin.is_some()
                     || effect.piped_to.is_some();
-                is_notable || !effect.understood || author == Author::Both
+                is_notable || !effect.understood || owner == RecipeOwner::Both
             }
             EffectKind::Network => true,
             EffectKind::Read | EffectKind::Search => {
@@ -121,7 +121,9 @@ impl Shell<'_> {
                     || effect.path.as_deref().is_some_and(is_own_setting)
             }
             EffectKind::Delete => {
-                let Some(target) = effect.path.as_deref() else { return author == Author::Both };
+                let Some(target) = effect.path.as_deref() else {
+                    return owner == RecipeOwner::Both;
+                };
                 let builds = |later: &Effect| later.kind == EffectKind::Exec && !later.understood;
                 let is_rebuilt = self.effects[at..].iter().any(builds);
                 let never_output = &self.analyzer.catalog.file_kinds.never_output;
@@ -156,18 +158,18 @@ impl Shell<'_> {
             let made = facts.text(&path);
             let is_replaced =
                 |write: &Effect| write.text.is_some() && write.mode == Some(WriteMode::Replace);
-            let author = if made.is_some() || self.changes_to(&path).any(is_replaced) {
-                Author::Agent
+            let owner = if made.is_some() || self.changes_to(&path).any(is_replaced) {
+                RecipeOwner::Agent
             } else if facts.is_edited(&path) || self.changes_to(&path).next().is_some() {
-                Author::Both
+                RecipeOwner::Both
             } else {
-                Author::Project
+                RecipeOwner::Project
             };
             match self.after_changes(&path, made.or_else(|| facts.source(&path))) {
                 Some(text) if text.len() < MAX_COMMAND_BYTES => {
-                    return Some(TaskFile { path, text, author });
+                    return Some(TaskFile { path, text, owner });
                 }
-                None if author == Author::Project || facts.exists(&path) != Some(true) => {}
+                None if owner == RecipeOwner::Project || facts.exists(&path) != Some(true) => {}
                 _ => {
                     self.give_up(super::parse::too_long(&path));
                     return None;
@@ -180,7 +182,7 @@ impl Shell<'_> {
     /// Each of `names` in the working directory, and then in each folder of the project above it.
     fn upwards(&self, names: &[&str]) -> Vec<Word> {
         let root = &self.analyzer.workspace.root;
-        let cwd = self.scope.cwd.as_deref();
+        let cwd = self.state.cwd.as_deref();
         let folders = cwd.into_iter().flat_map(path::ancestors);
         let own = folders.take_while(|folder| Some(*folder) == cwd || path::within(root, folder));
         let files = own.flat_map(|folder| names.iter().map(|name| path::resolve(folder, name)));
@@ -188,7 +190,7 @@ impl Shell<'_> {
     }
 
     /// Runs `walk` unless this very task is already running.
-    fn once(&mut self, file: &TaskFile, task: &str, walk: impl FnOnce(&mut Self)) {
+    fn unless_running(&mut self, file: &TaskFile, task: &str, walk: impl FnOnce(&mut Self)) {
         let call = (format!("{} {task}", file.path), None);
         if !self.calls.contains(&call) {
             self.calls.push(call);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use snaffle_event::{Effect, Exit, one_or_many, path};
 
-use super::{Author, TaskFile};
+use super::{RecipeOwner, TaskFile};
 use crate::Operands;
 use crate::shell::program::Run;
 use crate::shell::{Shell, Stream, Word};
@@ -17,7 +17,7 @@ pub(super) fn is_runner(program: &str) -> bool {
 }
 
 /// What a package manager is told to run.
-struct Request {
+struct ScriptRun {
     /// The names of scripts, which may hold wildcards.
     scripts: Vec<String>,
     args: Vec<Word>,
@@ -25,7 +25,7 @@ struct Request {
     workspaces: Vec<String>,
 }
 
-impl Request {
+impl ScriptRun {
     fn of(run: &Run) -> Option<Self> {
         let invocation = run.invocation;
         let mut words: Vec<_> = invocation.name.split(' ').map(Word::known).collect();
@@ -85,8 +85,8 @@ fn implied_scripts(command: &[&str]) -> &'static [&'static str] {
 }
 
 impl Shell<'_> {
-    pub(super) fn follow_package(&mut self, run: &Run) -> Option<Author> {
-        let request = Request::of(run)?;
+    pub(super) fn follow_package(&mut self, run: &Run) -> Option<RecipeOwner> {
+        let request = ScriptRun::of(run)?;
         let names: &[&str] = match run.invocation.program() {
             "deno" => &["deno.json", "deno.jsonc", "package.json"],
             "composer" => &["composer.json"],
@@ -96,7 +96,7 @@ impl Shell<'_> {
         if request.workspaces.is_empty() {
             return Some(self.run_package_scripts(&file, manifest(&file.text), &request));
         }
-        let mut author = Author::Project;
+        let mut owner = RecipeOwner::Project;
         for member in self.workspace_members(&file) {
             let candidate = Word::known(format!("{member}/package.json"));
             let Some(package) = self.task_file(run, [candidate]) else { continue };
@@ -108,10 +108,10 @@ impl Shell<'_> {
                 [name, path::name(name), folder].iter().any(|it| fast_glob::glob_match(pattern, it))
             };
             if self.step() && request.workspaces.iter().any(is_chosen) {
-                author = author.max(self.run_package_scripts(&package, manifest, &request));
+                owner = owner.max(self.run_package_scripts(&package, manifest, &request));
             }
         }
-        Some(author)
+        Some(owner)
     }
 
     /// The folders of the workspaces that `root`, or pnpm's file beside it, lists.
@@ -142,15 +142,15 @@ impl Shell<'_> {
         &mut self,
         file: &TaskFile,
         manifest: Option<Value>,
-        request: &Request,
-    ) -> Author {
+        request: &ScriptRun,
+    ) -> RecipeOwner {
         let Some(mut manifest) = manifest else {
             self.give_up(format!("{} is not valid JSON", file.path));
-            return file.author;
+            return file.owner;
         };
         let key = if manifest["tasks"].is_object() { "tasks" } else { "scripts" };
         let mut scripts = manifest[key].take().as_object().cloned().unwrap_or_default();
-        let mut author = file.author;
+        let mut owner = file.owner;
         // `npm pkg set scripts.a=b` adds a script.
         let is_set = |effect: &&Effect| effect.operands.iter().take(2).eq(["pkg", "set"]);
         for setting in self.effects.iter().filter(is_set).flat_map(|effect| &effect.operands) {
@@ -158,7 +158,7 @@ impl Shell<'_> {
                 setting.strip_prefix("scripts.").and_then(|it| it.split_once('='))
             {
                 scripts.insert(name.to_owned(), code.into());
-                author = Author::Agent;
+                owner = RecipeOwner::Agent;
             }
         }
         // What `jq '.scripts.a = "b"'` or the like leaves in the file cannot be seen yet.
@@ -185,7 +185,7 @@ impl Shell<'_> {
                 self.run_package_script(file, &scripts, &format!("post{name}"), &[]);
             }
         }
-        author
+        owner
     }
 
     fn run_package_script(
@@ -201,7 +201,7 @@ impl Shell<'_> {
             script.get("dependencies").into_iter().flat_map(texts).map(|name| format!("@{name}"));
         let own = texts(script.get("command").unwrap_or(script)).into_iter().map(str::to_owned);
         let commands: Vec<_> = earlier.chain(own).collect();
-        self.once(file, name, |shell| {
+        self.unless_running(file, name, |shell| {
             for command in commands {
                 let command = command.as_str();
                 if let Some(other) =

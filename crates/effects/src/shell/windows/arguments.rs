@@ -2,23 +2,23 @@
 
 use snaffle_event::path;
 
-use super::powershell::{PowerShell, Value};
+use super::powershell::{Object, PowerShell};
 use super::syntax::{Block, Node};
-use super::table::{Action, Entry, Parameters};
+use super::table::{Command, Handler, Parameters};
 use crate::shell::Word;
 
 #[derive(Debug, Clone)]
 pub(super) enum Argument {
     /// `-Name`, or `-Name:value`.
-    Named(String, Option<Value>),
-    Plain(Value),
+    Named(String, Option<Object>),
+    Plain(Object),
 }
 
 impl Argument {
     pub(super) fn of_text(word: &Word) -> Self {
         match word.text.strip_prefix('-') {
             Some(name) => Self::Named(name.to_owned(), None),
-            None => Self::Plain(Value::one(word.clone())),
+            None => Self::Plain(Object::one(word.clone())),
         }
     }
 
@@ -41,13 +41,13 @@ pub(super) fn known(words: &[&str]) -> Vec<Word> {
 
 impl PowerShell<'_, '_> {
     /// Whether an alias such as `rm` or `curl` is given the options of the program that has its name.
-    pub(super) fn is_program(&self, name: &str, entry: &Entry, arguments: &[Argument]) -> bool {
+    pub(super) fn is_program(&self, name: &str, entry: &Command, arguments: &[Argument]) -> bool {
         let is_foreign = |argument: &Argument| match argument {
             Argument::Named(option, _) => {
                 option.len() == 1
                     || (option.len() < 5 && self.table.parameter(entry, option).is_none())
             }
-            Argument::Plain(Value::Items(items)) => {
+            Argument::Plain(Object::Items(items)) => {
                 items.iter().any(|item| item.text.starts_with("--"))
             }
             Argument::Plain(_) => false,
@@ -67,7 +67,7 @@ impl PowerShell<'_, '_> {
                 Argument::Plain(value) => plain.push(value),
                 Argument::Named(name, value) => {
                     let value = value.or_else(|| next_plain(&mut arguments));
-                    let value = value.unwrap_or(Value::one(Word::known("true")));
+                    let value = value.unwrap_or(Object::one(Word::known("true")));
                     named.push((name.to_ascii_lowercase(), value));
                 }
             }
@@ -77,14 +77,14 @@ impl PowerShell<'_, '_> {
             let default = default.as_ref().map(|default| self.evaluate(default));
             let given = named.iter().find(|(written, _)| name.starts_with(written));
             let value = given.map(|(_, value)| value.clone()).or_else(|| plain.next()).or(default);
-            let value = value.unwrap_or_else(|| Value::one(Word::of_variable(name)));
+            let value = value.unwrap_or_else(|| Object::one(Word::of_variable(name)));
             self.variables.insert(name.clone(), value);
         }
     }
 
     pub(super) fn bind(
         &mut self,
-        entry: &Entry,
+        entry: &Command,
         arguments: Vec<Argument>,
         piped: Option<&Vec<Word>>,
     ) -> Parameters {
@@ -111,10 +111,10 @@ impl PowerShell<'_, '_> {
                 }
                 Some((name, false)) => {
                     let value = value.or_else(|| next_plain(&mut arguments));
-                    given.add(name, value.into_iter().flat_map(Value::items));
+                    given.add(name, value.into_iter().flat_map(Object::items));
                 }
                 None if value.is_some() => {}
-                None => unclaimed.extend(next_plain(&mut arguments).map(Value::items)),
+                None => unclaimed.extend(next_plain(&mut arguments).map(Object::items)),
             }
         }
         if let (Some(name), Some(items)) = (&entry.piped, piped)
@@ -142,8 +142,13 @@ impl PowerShell<'_, '_> {
     }
 
     /// Makes `Path` name what the cmdlet acts on, where other parameters add to it.
-    pub(super) fn complete_paths(&mut self, entry: &Entry, given: &mut Parameters, is_piped: bool) {
-        let lists = entry.action == Some(Action::List);
+    pub(super) fn complete_paths(
+        &mut self,
+        entry: &Command,
+        given: &mut Parameters,
+        is_piped: bool,
+    ) {
+        let lists = entry.action == Some(Handler::List);
         let takes_names = entry.action.is_none() && entry.positional[..] == ["Path"];
         let names = if takes_names { given.get("Name").to_vec() } else { Vec::new() };
         let mut patterns = [given.get("Filter"), given.get("Include")].concat();
@@ -182,7 +187,7 @@ impl PowerShell<'_, '_> {
     }
 }
 
-fn next_plain(arguments: &mut std::iter::Peekable<std::vec::IntoIter<Argument>>) -> Option<Value> {
+fn next_plain(arguments: &mut std::iter::Peekable<std::vec::IntoIter<Argument>>) -> Option<Object> {
     match arguments.next_if(|argument| matches!(argument, Argument::Plain(_)))? {
         Argument::Plain(value) => Some(value),
         Argument::Named(..) => None,
@@ -191,9 +196,8 @@ fn next_plain(arguments: &mut std::iter::Peekable<std::vec::IntoIter<Argument>>)
 
 pub(super) fn blocks(arguments: &[Argument]) -> Vec<Block> {
     let block = |argument: &Argument| match argument {
-        Argument::Plain(Value::Script(block)) | Argument::Named(_, Some(Value::Script(block))) => {
-            Some(block.clone())
-        }
+        Argument::Plain(Object::Script(block))
+        | Argument::Named(_, Some(Object::Script(block))) => Some(block.clone()),
         _ => None,
     };
     arguments.iter().filter_map(block).collect()

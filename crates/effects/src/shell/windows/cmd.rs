@@ -4,7 +4,7 @@ use snaffle_data::Regex;
 use snaffle_event::{EffectKind, Exit, WriteMode};
 
 use super::as_path;
-use super::table::{self, Entry, Parameters, Table};
+use super::table::{self, Command, CommandTable, Parameters};
 use crate::shell::builtin::split_assignment;
 use crate::shell::parse::{check_size, too_deep};
 use crate::shell::syntax::masked_unless;
@@ -22,7 +22,7 @@ enum Token {
 
 pub(super) fn run(
     shell: &mut Shell,
-    table: &'static Table,
+    table: &'static CommandTable,
     code: &Word,
     args: &[Word],
     exit: Exit,
@@ -98,7 +98,7 @@ fn tokens(source: &str) -> Vec<Token> {
 }
 
 /// Sorts a command's arguments into switches, such as `/s/q`, and the rest.
-pub(super) fn bind(table: &Table, entry: &Entry, args: &[Word]) -> Parameters {
+pub(super) fn bind(table: &CommandTable, entry: &Command, args: &[Word]) -> Parameters {
     let mut given = Parameters::default();
     let mut operands = Vec::new();
     for arg in args {
@@ -120,7 +120,7 @@ pub(super) fn bind(table: &Table, entry: &Entry, args: &[Word]) -> Parameters {
 
 struct Cmd<'s, 'a> {
     shell: &'s mut Shell<'a>,
-    table: &'static Table,
+    table: &'static CommandTable,
     /// `%1` and the rest.
     args: &'s [Word],
     /// The variables of the loops in progress.
@@ -158,7 +158,7 @@ impl Cmd<'_, '_> {
             let printed = self.command(command, &stream, exit);
             stream = self.shell.pipe(start..stage, origin, printed);
             if operator == "&&" {
-                self.shell.scope.take_failure();
+                self.shell.state.take_failure();
             }
             if operator != "|" && !tokens.is_empty() {
                 stream = Stream::Unknown;
@@ -269,9 +269,9 @@ impl Cmd<'_, '_> {
             None => (body, &[][..]),
         };
         for branch in [then, otherwise] {
-            let before = self.shell.scope.clone();
+            let before = self.shell.state.clone();
             self.list(branch, Exit::Masked);
-            self.shell.scope.merge(before);
+            self.shell.state.merge(before);
         }
     }
 

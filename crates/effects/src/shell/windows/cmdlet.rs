@@ -5,24 +5,29 @@ use snaffle_event::{Effect, EffectKind, Exit, Output, path};
 
 use super::arguments::{Argument, blocks, known};
 use super::as_path;
-use super::powershell::{PowerShell, Value, as_stream, derived};
-use super::syntax::{Block, Node, Stage};
-use super::table::{self, Action, Entry, Parameters};
+use super::powershell::{Object, PowerShell, as_stream, derived};
+use super::syntax::{Block, Node, Segment};
+use super::table::{self, Command, Handler, Parameters};
 use crate::shell::{Stream, Word};
 
 impl PowerShell<'_, '_> {
-    pub(super) fn command(&mut self, stage: &Stage, piped: Option<Vec<Word>>, exit: Exit) -> Value {
+    pub(super) fn command(
+        &mut self,
+        segment: &Segment,
+        piped: Option<Vec<Word>>,
+        exit: Exit,
+    ) -> Object {
         let start = self.shell.effects.len();
-        let command = self.evaluate(&stage.words[0]);
+        let command = self.evaluate(&segment.words[0]);
         let mut arguments = Vec::new();
-        for node in &stage.words[1..] {
+        for node in &segment.words[1..] {
             match (node, self.evaluate(node)) {
                 (Node::Parameter(name, value), _) => {
                     let value = value.as_ref().map(|value| self.evaluate(value));
                     arguments.push(Argument::Named(name.clone(), value));
                 }
-                (Node::Splat(_), Value::Table(entries)) => {
-                    let named = |(name, items)| Argument::Named(name, Some(Value::Items(items)));
+                (Node::Splat(_), Object::Table(entries)) => {
+                    let named = |(name, items)| Argument::Named(name, Some(Object::Items(items)));
                     arguments.extend(entries.into_iter().map(named));
                 }
                 (Node::Splat(_), list) => {
@@ -32,12 +37,14 @@ impl PowerShell<'_, '_> {
             }
         }
         let names = match command {
-            Value::Script(block) => return self.call(&block, arguments, piped, exit),
+            Object::Script(block) => return self.call(&block, arguments, piped, exit),
             other => other.items(),
         };
         let values: Vec<_> = names
             .into_iter()
-            .map(|name| self.run_named(start, stage, name, arguments.clone(), piped.clone(), exit))
+            .map(|name| {
+                self.run_named(start, segment, name, arguments.clone(), piped.clone(), exit)
+            })
             .collect();
         self.list(values)
     }
@@ -45,12 +52,12 @@ impl PowerShell<'_, '_> {
     fn run_named(
         &mut self,
         start: usize,
-        stage: &Stage,
+        segment: &Segment,
         name: Word,
         arguments: Vec<Argument>,
         piped: Option<Vec<Word>>,
         exit: Exit,
-    ) -> Value {
+    ) -> Object {
         let name = self.aliases.get(&name.text.to_ascii_lowercase()).cloned().unwrap_or(name);
         let lower = name.text.to_ascii_lowercase();
         // While a function runs, its name means the command.
@@ -70,15 +77,15 @@ impl PowerShell<'_, '_> {
         let entry = table::find(&self.table.powershell, bare);
         let entry =
             entry.filter(|entry| !bare.contains('.') && !self.is_program(bare, entry, &arguments));
-        if entry.is_none_or(|entry| entry.action != Some(Action::Print)) {
+        if entry.is_none_or(|entry| entry.action != Some(Handler::Print)) {
             self.shell.limit_output(start, Output::Hidden);
         }
         if let Some(entry) = entry {
-            return self.run_cmdlet(start, stage, entry, arguments, piped, exit);
+            return self.run_cmdlet(start, segment, entry, arguments, piped, exit);
         }
         // `pwsh { ... }` is given a block, and `& ([scriptblock]::Create('...'))` is given code.
         self.run_blocks(&arguments);
-        if stage.source.to_ascii_lowercase().contains("scriptblock]::create") {
+        if segment.source.to_ascii_lowercase().contains("scriptblock]::create") {
             return self.evaluate_text(start, &name, exit);
         }
         let words: Vec<_> =
@@ -86,7 +93,7 @@ impl PowerShell<'_, '_> {
         let input = as_stream(piped.unwrap_or_default());
         let stream = self.shell.run_external(start, self.table, &words, &input, exit);
         match (stream, input.origin()) {
-            (Stream::Unknown, Some(origin)) => Value::one(Word::from_origin(origin)),
+            (Stream::Unknown, Some(origin)) => Object::one(Word::from_origin(origin)),
             (stream, _) => self.output(start, stream),
         }
     }
@@ -103,13 +110,13 @@ impl PowerShell<'_, '_> {
         arguments: Vec<Argument>,
         piped: Option<Vec<Word>>,
         exit: Exit,
-    ) -> Value {
+    ) -> Object {
         let outer = self.variables.clone();
         let all = arguments.iter().cloned().flat_map(Argument::words).collect();
-        self.variables.insert("args".to_owned(), Value::Items(all));
+        self.variables.insert("args".to_owned(), Object::Items(all));
         if let Some(items) = piped {
-            self.variables.insert("_".to_owned(), Value::Items(items.clone()));
-            self.variables.insert("input".to_owned(), Value::Items(items));
+            self.variables.insert("_".to_owned(), Object::Items(items.clone()));
+            self.variables.insert("input".to_owned(), Object::Items(items));
         }
         let arguments = std::mem::replace(&mut self.arguments, arguments);
         let value = self.block(body, exit);
@@ -129,36 +136,36 @@ impl PowerShell<'_, '_> {
     fn run_cmdlet(
         &mut self,
         start: usize,
-        stage: &Stage,
-        entry: &Entry,
+        segment: &Segment,
+        entry: &Command,
         arguments: Vec<Argument>,
         piped: Option<Vec<Word>>,
         exit: Exit,
-    ) -> Value {
+    ) -> Object {
         // `Select-String` takes files from its input only if that lists files.
         let is_text = entry.positional.has("Pattern")
             && !matches!(as_stream(piped.clone().unwrap_or_default()), Stream::Paths(_));
         let mut given = self.bind(entry, arguments.clone(), piped.as_ref().filter(|_| !is_text));
         let is_piped = piped.is_some();
         let items = piped.unwrap_or_default();
-        if entry.action == Some(Action::Each) {
-            self.own_run(stage, exit);
+        if entry.action == Some(Handler::Each) {
+            self.run_harmless(segment, exit);
             let each = |block: &Block| self.for_each("_", items.clone(), block);
             let mut values: Vec<_> = blocks(&arguments).iter().map(each).collect();
             if let ([], [member]) = (&values[..], given.get("MemberName")) {
                 let name = format!(".{}", member.text);
-                self.method(start, &name, Value::Items(items.clone()), Vec::new());
-                values.push(Value::Items(items));
+                self.method(start, &name, Object::Items(items.clone()), Vec::new());
+                values.push(Object::Items(items));
             }
             return self.list(values);
         }
         if is_piped {
-            self.variables.insert("_".to_owned(), Value::Items(items.clone()));
+            self.variables.insert("_".to_owned(), Object::Items(items.clone()));
         }
         self.run_blocks(&arguments);
         if given.has("WhatIf") {
-            self.own_run(stage, exit);
-            return Value::Items(Vec::new());
+            self.run_harmless(segment, exit);
+            return Object::Items(Vec::new());
         }
         if let Some(value) = self.read_environment(start, entry, &given, exit) {
             return value;
@@ -166,56 +173,56 @@ impl PowerShell<'_, '_> {
         self.complete_paths(entry, &mut given, is_piped);
         let input = as_stream(items.clone());
         match entry.action {
-            Some(Action::List) => {
+            Some(Handler::List) => {
                 let options: &[_] =
                     if given.has("Recurse") { &["ls", "-R", "--"] } else { &["ls", "--"] };
                 self.shell.run_posix(start, options, given.get("Folder"), &input, exit);
-                Value::Items(given.get("Path").to_vec())
+                Object::Items(given.get("Path").to_vec())
             }
-            Some(Action::Path) => Value::Items(given.get("Path").to_vec()),
-            Some(Action::Join) => {
+            Some(Handler::Path) => Object::Items(given.get("Path").to_vec()),
+            Some(Handler::Join) => {
                 let below = Word::join(given.get("ChildPath"), "/");
-                Value::Items(self.product(given.get("Path"), "/", &[as_path(&below)]))
+                Object::Items(self.product(given.get("Path"), "/", &[as_path(&below)]))
             }
-            Some(Action::Evaluate) => {
+            Some(Handler::Evaluate) => {
                 self.evaluate_text(start, &Word::join(given.get("Command"), "\n"), exit)
             }
-            Some(Action::Start) => self.start_process(start, &given, exit),
-            Some(Action::Filter) => {
-                self.own_run(stage, exit);
-                Value::Items(narrowed(items, &stage.source))
+            Some(Handler::Start) => self.start_process(start, &given, exit),
+            Some(Handler::Filter) => {
+                self.run_harmless(segment, exit);
+                Object::Items(narrowed(items, &segment.source))
             }
-            Some(Action::Pass) => {
-                self.own_run(stage, exit);
+            Some(Handler::Pass) => {
+                self.run_harmless(segment, exit);
                 let given = arguments.into_iter().flat_map(Argument::words);
-                Value::Items(if is_piped { items } else { given.collect() })
+                Object::Items(if is_piped { items } else { given.collect() })
             }
-            Some(Action::Print) => {
+            Some(Handler::Print) => {
                 self.shell.run_posix(start, &["echo"], given.get("Object"), &input, exit);
-                Value::Items(given.get("Object").to_vec())
+                Object::Items(given.get("Object").to_vec())
             }
-            Some(action @ (Action::Alias | Action::Assign)) => {
+            Some(action @ (Handler::Alias | Handler::Assign)) => {
                 let name = Word::join(given.get("Name"), "").text.to_ascii_lowercase();
-                if action == Action::Alias {
+                if action == Handler::Alias {
                     self.aliases.insert(name, Word::join(given.get("Value"), ""));
                 } else {
-                    self.assign(&name, Value::Items(given.get("Value").to_vec()));
+                    self.assign(&name, Object::Items(given.get("Value").to_vec()));
                 }
-                Value::Items(Vec::new())
+                Object::Items(Vec::new())
             }
-            Some(Action::Nothing) => {
-                self.own_run(stage, exit);
-                Value::one(derived(&items))
+            Some(Handler::Nothing) => {
+                self.run_harmless(segment, exit);
+                Object::one(derived(&items))
             }
-            Some(Action::Refuse) => {
-                let name = command_name(stage);
+            Some(Handler::Refuse) => {
+                let name = command_name(segment);
                 self.shell.give_up(format!("nobody has described what `{name}` takes away"));
-                Value::Items(Vec::new())
+                Object::Items(Vec::new())
             }
             _ => {
                 let stream = self.shell.run_entry(start, entry, &given, &input, exit);
                 if given.says("ErrorAction", "stop") {
-                    self.shell.scope.take_failure();
+                    self.shell.state.take_failure();
                 }
                 self.output(start, stream)
             }
@@ -223,9 +230,9 @@ impl PowerShell<'_, '_> {
     }
 
     /// Records a command that changes nothing.
-    fn own_run(&mut self, stage: &Stage, exit: Exit) {
+    fn run_harmless(&mut self, segment: &Segment, exit: Exit) {
         let run = self.shell.target(EffectKind::Exec, &Word::known("."));
-        let program = Some(command_name(stage).to_owned());
+        let program = Some(command_name(segment).to_owned());
         self.shell.emit(Effect { program, understood: true, exit, ..run });
     }
 
@@ -233,29 +240,29 @@ impl PowerShell<'_, '_> {
     fn read_environment(
         &mut self,
         start: usize,
-        entry: &Entry,
+        entry: &Command,
         given: &Parameters,
         exit: Exit,
-    ) -> Option<Value> {
+    ) -> Option<Object> {
         let [only] = given.get("Path") else { return None };
         let (drive, name) = only.text.split_once(':')?;
         if !["env", "variable", "alias", "function"].contains(&&*drive.to_ascii_lowercase()) {
             return None;
         }
-        let is_read =
-            matches!(entry.action, Some(Action::List | Action::Path)) || entry.switches.has("Raw");
+        let is_read = matches!(entry.action, Some(Handler::List | Handler::Path))
+            || entry.switches.has("Raw");
         let name = name.trim_start_matches('/');
         let words = match name {
             _ if !is_read || !drive.eq_ignore_ascii_case("env") => known(&["true"]),
             "" | "*" => known(&["printenv"]),
             _ => known(&["printenv", name]),
         };
-        self.shell.run_equal(start, &words, &Stream::Unknown, exit);
-        Some(Value::one(derived([])))
+        self.shell.run_translated(start, &words, &Stream::Unknown, exit);
+        Some(Object::one(derived([])))
     }
 
     /// `Invoke-Expression`.
-    fn evaluate_text(&mut self, start: usize, code: &Word, exit: Exit) -> Value {
+    fn evaluate_text(&mut self, start: usize, code: &Word, exit: Exit) -> Object {
         self.shell.limit_output(start, Output::Hidden);
         let run = self.shell.target(EffectKind::Exec, &Word::known("."));
         let program = Some("Invoke-Expression".to_owned());
@@ -267,7 +274,7 @@ impl PowerShell<'_, '_> {
         self.run_text(code, exit)
     }
 
-    fn start_process(&mut self, start: usize, given: &Parameters, exit: Exit) -> Value {
+    fn start_process(&mut self, start: usize, given: &Parameters, exit: Exit) -> Object {
         static ARGUMENT: Regex = Regex::literal(r#""([^"]*)"|\S+"#);
         // The arguments are joined into one line, which the program splits again.
         let line = Word::join(given.get("ArgumentList"), " ");
@@ -278,11 +285,11 @@ impl PowerShell<'_, '_> {
         let words: Vec<_> = given.get("Path").iter().take(1).cloned().chain(args).collect();
         let table = self.table;
         self.shell.subshell(|shell| {
-            shell.scope.privileged |= given.says("Verb", "runas");
+            shell.state.privileged |= given.says("Verb", "runas");
             given.get("WorkingDirectory").iter().for_each(|folder| shell.change_folder(folder));
             shell.run_external(start, table, &words, &Stream::Unknown, exit.max(Exit::Background))
         });
-        Value::Items(Vec::new())
+        Object::Items(Vec::new())
     }
 
     /// Calls `Type::Name` or `.Name`. The effects of its object and arguments begin at `start`.
@@ -290,16 +297,21 @@ impl PowerShell<'_, '_> {
         &mut self,
         start: usize,
         name: &str,
-        object: Value,
-        args: Vec<Value>,
-    ) -> Value {
+        object: Object,
+        args: Vec<Object>,
+    ) -> Object {
         let arguments: Vec<_> = args.iter().cloned().map(Argument::Plain).collect();
         self.run_blocks(&arguments);
-        let values: Vec<_> = [object].into_iter().chain(args).map(Value::items).collect();
-        let result = Value::one(derived(values.iter().flatten()));
+        let values: Vec<_> = [object].into_iter().chain(args).map(Object::items).collect();
+        let result = Object::one(derived(values.iter().flatten()));
         let Some(entry) = table::find(&self.table.methods, name) else {
             if name.contains("::") {
-                self.shell.run_equal(start, &[Word::known(name)], &Stream::Unknown, Exit::Masked);
+                self.shell.run_translated(
+                    start,
+                    &[Word::known(name)],
+                    &Stream::Unknown,
+                    Exit::Masked,
+                );
             }
             return result;
         };
@@ -311,12 +323,12 @@ impl PowerShell<'_, '_> {
         }
         let args = &values[1..];
         match entry.action {
-            Some(Action::Nothing) => result,
-            Some(Action::Join) => Value::one(Word::join(args.iter().flatten(), "/")),
-            Some(Action::Evaluate) => {
+            Some(Handler::Nothing) => result,
+            Some(Handler::Join) => Object::one(Word::join(args.iter().flatten(), "/")),
+            Some(Handler::Evaluate) => {
                 self.evaluate_text(start, &Word::join(args.iter().flatten(), "\n"), Exit::Masked)
             }
-            Some(Action::Start) => {
+            Some(Handler::Start) => {
                 given.add("Path", given.get("1").to_vec());
                 given.add("ArgumentList", args.iter().skip(1).flatten().cloned());
                 self.start_process(start, &given, Exit::Masked)
@@ -330,8 +342,8 @@ impl PowerShell<'_, '_> {
     }
 }
 
-fn command_name(stage: &Stage) -> &str {
-    stage.source.split_whitespace().find(|word| !matches!(*word, "&" | ".")).unwrap_or_default()
+fn command_name(segment: &Segment) -> &str {
+    segment.source.split_whitespace().find(|word| !matches!(*word, "&" | ".")).unwrap_or_default()
 }
 
 /// The listed files that pass `Where-Object`, if its `source` asks only for one name or extension.

@@ -17,7 +17,7 @@ use super::program::Run;
 use super::{Shell, Stream, Word};
 use crate::Language;
 use arguments::known;
-use table::{Action, Entry, Parameters, TABLE, Table};
+use table::{Command, CommandTable, Handler, Parameters, TABLE};
 
 impl Shell<'_> {
     /// Runs PowerShell or cmd code in a shell of its own.
@@ -47,12 +47,12 @@ impl Shell<'_> {
             _ => self.powershell_source(run),
         };
         let code = match source {
-            Source::Code(code) => code,
-            Source::File(script, args) => return self.run_script(run, &as_path(script), args),
-            Source::Input => {
+            CodeFrom::Code(code) => code,
+            CodeFrom::File(script, args) => return self.run_script(run, &as_path(script), args),
+            CodeFrom::Input => {
                 run.input.clone().into_text().unwrap_or_else(|| Word::unknown("$input"))
             }
-            Source::Malformed => {
+            CodeFrom::Malformed => {
                 self.give_up("its encoded command is not Base64");
                 return Stream::Unknown;
             }
@@ -63,7 +63,7 @@ impl Shell<'_> {
         self.run_windows(language, &code, &[], run.exit)
     }
 
-    fn powershell_source<'r>(&mut self, run: &'r Run) -> Source<'r> {
+    fn powershell_source<'r>(&mut self, run: &'r Run) -> CodeFrom<'r> {
         const WITH_VALUE: [&str; 10] = [
             "executionpolicy", "windowstyle", "inputformat", "outputformat", "configurationname",
             "configurationfile", "custompipename", "settingsfile", "psconsolefile", "version",
@@ -75,9 +75,9 @@ impl Shell<'_> {
                 // Without an option, `pwsh` takes a file and `powershell` takes a command.
                 let is_file = run.invocation.name == "pwsh" && !first.text.contains(' ');
                 if is_file {
-                    return Source::File(first, rest);
+                    return CodeFrom::File(first, rest);
                 }
-                return Source::Code(Word::join(args, " "));
+                return CodeFrom::Code(Word::join(args, " "));
             }
             let is = |name: &str| name.starts_with(&option);
             let has_value = option != "i"
@@ -85,11 +85,11 @@ impl Shell<'_> {
             match rest {
                 _ if option.is_empty() => break,
                 [only] if only.text == "-" => break,
-                _ if is("command") => return Source::Code(Word::join(rest, " ")),
+                _ if is("command") => return CodeFrom::Code(Word::join(rest, " ")),
                 [code, ..] if is("commandwithargs") || option == "cwa" => {
-                    return Source::Code(code.clone());
+                    return CodeFrom::Code(code.clone());
                 }
-                [script, args @ ..] if is("file") => return Source::File(script, args),
+                [script, args @ ..] if is("file") => return CodeFrom::File(script, args),
                 [code, ..] if is("encodedcommand") || option == "ec" => return decode(code),
                 [folder, later @ ..]
                     if (is("workingdirectory") && option.len() > 1) || option == "wd" =>
@@ -101,7 +101,7 @@ impl Shell<'_> {
                 _ => args = rest,
             }
         }
-        Source::Input
+        CodeFrom::Input
     }
 
     /// Runs the POSIX command that starts with the words `command`, and goes on with `args`.
@@ -113,12 +113,18 @@ impl Shell<'_> {
         input: &Stream,
         exit: Exit,
     ) -> Stream {
-        self.run_equal(start, &[&known(command), args].concat(), input, exit)
+        self.run_translated(start, &[&known(command), args].concat(), input, exit)
     }
 
     /// Runs a POSIX command or a program. The effects of its arguments begin at `start`.
-    fn run_equal(&mut self, start: usize, words: &[Word], input: &Stream, exit: Exit) -> Stream {
-        self.scope.settle();
+    fn run_translated(
+        &mut self,
+        start: usize,
+        words: &[Word],
+        input: &Stream,
+        exit: Exit,
+    ) -> Stream {
+        self.state.ignore_status();
         // Of the variables, only the stack of folders is read after the words have been expanded.
         self.for_each_state(&"DIRSTACK popd", |shell| {
             shell.command_start = start;
@@ -130,13 +136,13 @@ impl Shell<'_> {
     fn run_entry(
         &mut self,
         start: usize,
-        entry: &Entry,
+        entry: &Command,
         given: &Parameters,
         input: &Stream,
         exit: Exit,
     ) -> Stream {
         let words = match entry.action {
-            Some(Action::Rename) => {
+            Some(Handler::Rename) => {
                 for file in given.get("Path") {
                     let folder = file.slice(0..file.text.rfind('/').map_or(0, |at| at + 1));
                     let renamed =
@@ -145,7 +151,7 @@ impl Shell<'_> {
                 }
                 return Stream::silent();
             }
-            Some(Action::Erase) => {
+            Some(Handler::Erase) => {
                 let depth = if given.has("s") { "**/" } else { "" };
                 let files = given.get("Path").iter().map(|file| {
                     let is_folder =
@@ -167,7 +173,7 @@ impl Shell<'_> {
         };
         let content = entry.content.as_deref().filter(|name| given.has(name));
         let content = content.map(|name| Stream::Text(Word::join(given.get(name), "\n")));
-        let stream = self.run_equal(start, &words, content.as_ref().unwrap_or(input), exit);
+        let stream = self.run_translated(start, &words, content.as_ref().unwrap_or(input), exit);
         if entry.silent {
             self.limit_output(start, Output::Hidden);
             return Stream::silent();
@@ -203,7 +209,7 @@ impl Shell<'_> {
             "SYSTEMROOT" | "WINDIR" => Some("C:/Windows".to_owned()),
             "PROGRAMFILES" => Some("C:/Program Files".to_owned()),
             "PROGRAMDATA" => Some("C:/ProgramData".to_owned()),
-            "CD" => self.scope.cwd.clone(),
+            "CD" => self.state.cwd.clone(),
             _ => None,
         };
         self.variable(&name).or(usual.map(Word::known)).unwrap_or_else(|| {
@@ -214,14 +220,14 @@ impl Shell<'_> {
     }
 
     fn set_environment(&mut self, name: &str, value: Word) {
-        self.scope.variables.insert_exported(&name.to_ascii_uppercase(), value);
+        self.state.variables.insert_exported(&name.to_ascii_uppercase(), value);
     }
 
     /// Runs a program that is not part of the shell. Arguments that look like Windows paths are taken for such.
     fn run_external(
         &mut self,
         start: usize,
-        table: &Table,
+        table: &CommandTable,
         words: &[Word],
         input: &Stream,
         exit: Exit,
@@ -249,12 +255,17 @@ impl Shell<'_> {
         let args = args.iter().map(|arg| {
             if name != "cmd" && PATH.is_match(&arg.text) { as_path(arg) } else { arg.clone() }
         });
-        self.run_equal(start, &[command].into_iter().chain(args).collect::<Vec<_>>(), input, exit)
+        self.run_translated(
+            start,
+            &[command].into_iter().chain(args).collect::<Vec<_>>(),
+            input,
+            exit,
+        )
     }
 }
 
 /// Where a shell takes its code from.
-enum Source<'a> {
+enum CodeFrom<'a> {
     Code(Word),
     File(&'a Word, &'a [Word]),
     Input,
@@ -262,11 +273,11 @@ enum Source<'a> {
 }
 
 /// What follows `/c` or `/k`. Git Bash needs the slash doubled.
-fn cmd_source(args: &[Word]) -> Source<'_> {
+fn cmd_source(args: &[Word]) -> CodeFrom<'_> {
     static SWITCH: Regex = Regex::literal(r"(?i)^(?:/+[^/ ]+)*?/+[ckr]");
     let found =
         args.iter().enumerate().find_map(|(at, arg)| Some((at, SWITCH.find(&arg.text)?.end())));
-    let Some((at, end)) = found else { return Source::Input };
+    let Some((at, end)) = found else { return CodeFrom::Input };
     let attached = args[at].tail(end);
     let mut words = [&attached].into_iter().chain(&args[at + 1..]).filter(|word| !word.is_empty());
     // cmd takes the quotes off the first word, and the others keep those that their spaces need.
@@ -275,21 +286,21 @@ fn cmd_source(args: &[Word]) -> Source<'_> {
         let quote = if word.text.contains(' ') && !word.text.contains('"') { "\"" } else { "" };
         line.push(&Word::join([&Word::known(" "), word, &Word::default()], quote));
     }
-    Source::Code(line)
+    CodeFrom::Code(line)
 }
 
 /// The argument of `-EncodedCommand` is UTF-16 in Base64.
-fn decode(encoded: &Word) -> Source<'static> {
+fn decode(encoded: &Word) -> CodeFrom<'static> {
     if !encoded.is_known() {
-        return Source::Code(Word::from_origin(encoded.origin.unwrap_or(Origin::Decoded)));
+        return CodeFrom::Code(Word::from_origin(encoded.origin.unwrap_or(Origin::Decoded)));
     }
     let Ok(bytes) = base64::engine::general_purpose::STANDARD.decode(encoded.text.trim()) else {
-        return Source::Malformed;
+        return CodeFrom::Malformed;
     };
     let units: Vec<_> = bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
     let mut code = Word::known(String::from_utf16_lossy(&units));
     code.origin = Some(Origin::Decoded);
-    Source::Code(code)
+    CodeFrom::Code(code)
 }
 
 /// A Windows path with `/` between its parts. `E:` is that drive's root.

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use snaffle_event::{EffectKind, Exit, Output, path};
 
 use super::arguments::Argument;
-use super::syntax::{self, Block, Node, Stage, Statement};
-use super::table::Table;
+use super::syntax::{self, Block, Node, Segment, Statement};
+use super::table::CommandTable;
 use crate::shell::syntax::masked_unless;
 use crate::shell::{MAX_NESTING, MAX_STEPS, Shell, Stream, UNKNOWN_OUTPUT, Word};
 
@@ -15,14 +15,14 @@ const KEEP_THE_VALUE: [&str; 8] =
     ["", "fullname", "path", "name", "pspath", "content", "tostring", "trim"];
 
 #[derive(Debug, Clone)]
-pub(super) enum Value {
+pub(super) enum Object {
     /// A list, or one item. A variable that a branch may have assigned holds each value that it may have.
     Items(Vec<Word>),
     Script(Block),
     Table(Vec<(String, Vec<Word>)>),
 }
 
-impl Value {
+impl Object {
     pub(super) fn one(word: Word) -> Self {
         Self::Items(vec![word])
     }
@@ -38,8 +38,8 @@ impl Value {
 
 pub(super) struct PowerShell<'s, 'a> {
     pub(super) shell: &'s mut Shell<'a>,
-    pub(super) table: &'static Table,
-    pub(super) variables: HashMap<String, Value>,
+    pub(super) table: &'static CommandTable,
+    pub(super) variables: HashMap<String, Object>,
     pub(super) functions: HashMap<String, Block>,
     pub(super) aliases: HashMap<String, Word>,
     /// The arguments of the function or script that is running.
@@ -51,7 +51,7 @@ pub(super) struct PowerShell<'s, 'a> {
 
 pub(super) fn run(
     shell: &mut Shell,
-    table: &'static Table,
+    table: &'static CommandTable,
     code: &Word,
     args: &[Word],
     exit: Exit,
@@ -59,7 +59,7 @@ pub(super) fn run(
     let mut powershell = PowerShell {
         shell,
         table,
-        variables: HashMap::from([("args".to_owned(), Value::Items(args.to_vec()))]),
+        variables: HashMap::from([("args".to_owned(), Object::Items(args.to_vec()))]),
         functions: HashMap::new(),
         aliases: HashMap::new(),
         arguments: args.iter().map(Argument::of_text).collect(),
@@ -80,22 +80,22 @@ pub(super) fn as_stream(items: Vec<Word>) -> Stream {
 }
 
 impl PowerShell<'_, '_> {
-    pub(super) fn run_text(&mut self, code: &Word, exit: Exit) -> Value {
+    pub(super) fn run_text(&mut self, code: &Word, exit: Exit) -> Object {
         match syntax::parse(&self.shell.as_source(code)) {
             Ok(block) => self.block(&block, exit),
             Err(cause) => {
                 self.shell.give_up(cause);
-                Value::Items(Vec::new())
+                Object::Items(Vec::new())
             }
         }
     }
 
     /// Runs statements, and gives all that they put out.
-    pub(super) fn block(&mut self, statements: &[Statement], exit: Exit) -> Value {
+    pub(super) fn block(&mut self, statements: &[Statement], exit: Exit) -> Object {
         if self.depth >= 2 * MAX_NESTING {
             self.shell.give_up(crate::shell::parse::too_deep());
             self.shell.steps += MAX_STEPS / 8;
-            return Value::Items(Vec::new());
+            return Object::Items(Vec::new());
         }
         self.depth += 1;
         let mut values = Vec::new();
@@ -112,36 +112,36 @@ impl PowerShell<'_, '_> {
     }
 
     /// One list of all the items. Its size counts against the steps, so that lists cannot double without end.
-    pub(super) fn list(&mut self, values: impl IntoIterator<Item = Value>) -> Value {
+    pub(super) fn list(&mut self, values: impl IntoIterator<Item = Object>) -> Object {
         let mut items = Vec::new();
-        for item in values.into_iter().flat_map(Value::items) {
+        for item in values.into_iter().flat_map(Object::items) {
             self.shell.charge(&item, items.len());
             if self.shell.is_exhausted() {
                 break;
             }
             items.push(item);
         }
-        Value::Items(items)
+        Object::Items(items)
     }
 
     /// Runs statements that may be skipped.
-    pub(super) fn maybe(&mut self, statements: &[Statement]) -> Value {
-        let before = self.shell.scope.clone();
+    pub(super) fn maybe(&mut self, statements: &[Statement]) -> Object {
+        let before = self.shell.state.clone();
         let outer = std::mem::replace(&mut self.is_conditional, true);
         let value = self.block(statements, Exit::Masked);
         self.is_conditional = outer;
-        self.shell.scope.merge(before);
+        self.shell.state.merge(before);
         value
     }
 
-    fn statement(&mut self, statement: &Statement, exit: Exit) -> Value {
+    fn statement(&mut self, statement: &Statement, exit: Exit) -> Object {
         match statement {
-            Statement::Pipeline(stages, is_followed) => {
-                let value = self.pipeline(stages, exit);
+            Statement::Pipeline(segments, is_followed) => {
+                let value = self.pipeline(segments, exit);
                 let stops = matches!(self.variables.get("erroractionpreference"),
-                    Some(Value::Items(items)) if items.iter().all(|item| item.text.eq_ignore_ascii_case("stop")));
+                    Some(Object::Items(items)) if items.iter().all(|item| item.text.eq_ignore_ascii_case("stop")));
                 if *is_followed || stops {
-                    self.shell.scope.take_failure();
+                    self.shell.state.take_failure();
                 }
                 return value;
             }
@@ -173,7 +173,7 @@ impl PowerShell<'_, '_> {
                 return self.list(values);
             }
         }
-        Value::Items(Vec::new())
+        Object::Items(Vec::new())
     }
 
     pub(super) fn for_each(
@@ -181,23 +181,23 @@ impl PowerShell<'_, '_> {
         name: &str,
         mut items: Vec<Word>,
         body: &[Statement],
-    ) -> Value {
+    ) -> Object {
         if items.is_empty() {
             items.push(Word::of_variable(name));
         }
         let mut values = Vec::new();
         for item in items {
-            self.variables.insert(name.to_owned(), Value::one(item));
+            self.variables.insert(name.to_owned(), Object::one(item));
             values.push(self.block(body, Exit::Masked));
         }
         self.list(values)
     }
 
-    pub(super) fn assign(&mut self, name: &str, mut value: Value) {
+    pub(super) fn assign(&mut self, name: &str, mut value: Object) {
         if let Some(name) = name.strip_prefix("env:") {
             return self.shell.set_environment(name, Word::join(&value.items(), " "));
         }
-        if let (true, Some(Value::Items(earlier)), Value::Items(items)) =
+        if let (true, Some(Object::Items(earlier)), Object::Items(items)) =
             (self.is_conditional, self.variables.get(name), &mut value)
         {
             let new: std::collections::HashSet<_> =
@@ -207,11 +207,11 @@ impl PowerShell<'_, '_> {
         self.variables.insert(name.to_owned(), value);
     }
 
-    pub(super) fn variable(&mut self, name: &str) -> Value {
+    pub(super) fn variable(&mut self, name: &str) -> Object {
         if let Some(value) = self.variables.get(if name == "psitem" { "_" } else { name }) {
             return value.clone();
         }
-        Value::one(match name {
+        Object::one(match name {
             "null" => Word::default(),
             "true" | "false" => Word::known(name),
             "home" => self.shell.environment("USERPROFILE"),
@@ -225,7 +225,7 @@ impl PowerShell<'_, '_> {
     }
 
     /// Runs statements whose output becomes a value, and is not shown.
-    fn captured(&mut self, statements: &[Statement]) -> Value {
+    fn captured(&mut self, statements: &[Statement]) -> Object {
         let start = self.shell.effects.len();
         let value = self.block(statements, Exit::Masked);
         self.shell.limit_output(start, Output::Hidden);
@@ -233,19 +233,19 @@ impl PowerShell<'_, '_> {
         value
     }
 
-    fn pipeline(&mut self, stages: &[Stage], exit: Exit) -> Value {
+    fn pipeline(&mut self, segments: &[Segment], exit: Exit) -> Object {
         let start = self.shell.effects.len();
         let mut piped = None;
-        for (index, stage) in stages.iter().enumerate() {
+        for (index, segment) in segments.iter().enumerate() {
             let begin = self.shell.effects.len();
-            let exit = masked_unless(index + 1 == stages.len(), exit);
-            let mut value = match &stage.words[..] {
-                [expression] if !stage.is_command => self.show(expression, exit),
-                _ => self.command(stage, piped.map(Value::items), exit),
+            let exit = masked_unless(index + 1 == segments.len(), exit);
+            let mut value = match &segment.words[..] {
+                [expression] if !segment.is_command => self.show(expression, exit),
+                _ => self.command(segment, piped.map(Object::items), exit),
             };
-            for (file, mode, is_output) in &stage.redirects {
+            for (file, mode, is_output) in &segment.redirects {
                 let output = is_output.then(|| {
-                    as_stream(std::mem::replace(&mut value, Value::Items(Vec::new())).items())
+                    as_stream(std::mem::replace(&mut value, Object::Items(Vec::new())).items())
                 });
                 for file in self.evaluate(file).items() {
                     self.shell.redirect_to(start, &file, *mode, output.as_ref());
@@ -256,11 +256,11 @@ impl PowerShell<'_, '_> {
             }
             piped = Some(value);
         }
-        piped.unwrap_or(Value::Items(Vec::new()))
+        piped.unwrap_or(Object::Items(Vec::new()))
     }
 
     /// An expression by itself prints its value.
-    fn show(&mut self, expression: &Node, exit: Exit) -> Value {
+    fn show(&mut self, expression: &Node, exit: Exit) -> Object {
         let start = self.shell.effects.len();
         let value = self.evaluate(expression);
         if matches!(expression, Node::Variable(_) | Node::Joined(_))
@@ -275,13 +275,13 @@ impl PowerShell<'_, '_> {
         value
     }
 
-    pub(super) fn evaluate(&mut self, node: &Node) -> Value {
+    pub(super) fn evaluate(&mut self, node: &Node) -> Object {
         match node {
-            Node::Text(text) => Value::one(self.shell.literal(text)),
-            Node::Parameter(name, _) => Value::one(Word::known(format!("-{name}"))),
-            Node::Type(name) => Value::one(Word::unknown(format!("[{name}]"))),
+            Node::Text(text) => Object::one(self.shell.literal(text)),
+            Node::Parameter(name, _) => Object::one(Word::known(format!("-{name}"))),
+            Node::Type(name) => Object::one(Word::unknown(format!("[{name}]"))),
             Node::Variable(name) | Node::Splat(name) => self.variable(name),
-            Node::Script(block) => Value::Script(block.clone()),
+            Node::Script(block) => Object::Script(block.clone()),
             Node::Group(block) => self.block(block, Exit::Masked),
             Node::List(nodes) => {
                 let values: Vec<_> = nodes.iter().map(|node| self.evaluate(node)).collect();
@@ -293,13 +293,13 @@ impl PowerShell<'_, '_> {
                     let tails = self.evaluate(part).items();
                     joined = self.product(&joined, "", &tails);
                 }
-                Value::Items(joined)
+                Object::Items(joined)
             }
             Node::Table(entries) => {
                 let entry = |(key, value): &(String, Statement)| {
                     (key.clone(), self.captured(std::slice::from_ref(value)).items())
                 };
-                Value::Table(entries.iter().map(entry).collect())
+                Object::Table(entries.iter().map(entry).collect())
             }
             Node::Access(target, steps) => self.access(target, steps),
             Node::Operation(operands) => self.operation(operands),
@@ -312,12 +312,12 @@ impl PowerShell<'_, '_> {
             return heads.to_vec();
         }
         let joined = heads.iter().flat_map(|head| {
-            tails.iter().map(move |tail| Value::one(Word::join([head, tail], between)))
+            tails.iter().map(move |tail| Object::one(Word::join([head, tail], between)))
         });
         self.list(joined).items()
     }
 
-    fn operation(&mut self, operands: &[(String, Node)]) -> Value {
+    fn operation(&mut self, operands: &[(String, Node)]) -> Object {
         let mut result = Vec::new();
         for (operator, operand) in operands {
             let items = self.evaluate(operand).items();
@@ -331,10 +331,10 @@ impl PowerShell<'_, '_> {
                 _ => result = vec![derived(result.iter().chain(&items))],
             }
         }
-        self.list([Value::Items(result)])
+        self.list([Object::Items(result)])
     }
 
-    fn access(&mut self, target: &Node, steps: &[(String, Option<Block>)]) -> Value {
+    fn access(&mut self, target: &Node, steps: &[(String, Option<Block>)]) -> Object {
         let start = self.shell.effects.len();
         let mut value = self.evaluate(target);
         for (index, (name, args)) in steps.iter().enumerate() {
@@ -346,10 +346,10 @@ impl PowerShell<'_, '_> {
             let given: Vec<_> =
                 given.map(|arg| self.block(std::slice::from_ref(arg), Exit::Masked)).collect();
             value = match (value, &*lower) {
-                (Value::Script(block), _) => self.maybe(&block),
-                (Value::Table(entries), _) if args.is_none() => {
+                (Object::Script(block), _) => self.maybe(&block),
+                (Object::Table(entries), _) if args.is_none() => {
                     let found = entries.into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-                    Value::Items(found.map_or_else(|| vec![derived([])], |(_, items)| items))
+                    Object::Items(found.map_or_else(|| vec![derived([])], |(_, items)| items))
                 }
                 (same, name) if KEEP_THE_VALUE.contains(&name) => same,
                 (other, name) if args.is_none() => {
@@ -358,7 +358,7 @@ impl PowerShell<'_, '_> {
                         start,
                         if is_size { Output::Hidden } else { Output::Selected },
                     );
-                    Value::one(derived(&other.items()))
+                    Object::one(derived(&other.items()))
                 }
                 (object, _) => {
                     let owner = match target {
@@ -375,8 +375,8 @@ impl PowerShell<'_, '_> {
     }
 
     /// What the effects since `start` put out, given the stream of the POSIX command.
-    pub(super) fn output(&self, start: usize, stream: Stream) -> Value {
-        Value::Items(match stream {
+    pub(super) fn output(&self, start: usize, stream: Stream) -> Object {
+        Object::Items(match stream {
             Stream::Paths(patterns) => patterns,
             Stream::Text(text) if text.is_empty() => Vec::new(),
             Stream::Text(text) => vec![text.slice(0..text.text.trim_end_matches('\n').len())],

@@ -13,8 +13,8 @@ pub(super) type Parsed<T> = Result<T, String>;
 
 #[derive(Debug)]
 pub(super) enum Statement {
-    /// Its stages, and whether `&&` follows it.
-    Pipeline(Vec<Stage>, bool),
+    /// Its segments, and whether `&&` follows it.
+    Pipeline(Vec<Segment>, bool),
     /// A variable if the target is a plain one, whether the value is added to it, and the value.
     Assignment(Node, bool, Box<Statement>),
     ForEach(String, Block, Block),
@@ -27,7 +27,7 @@ pub(super) enum Statement {
 
 /// One command or expression of a pipeline.
 #[derive(Debug, Default)]
-pub(super) struct Stage {
+pub(super) struct Segment {
     /// A command with its arguments, or else one expression.
     pub(super) words: Vec<Node>,
     pub(super) is_command: bool,
@@ -234,11 +234,11 @@ impl Parser<'_> {
     }
 
     fn pipeline(&mut self) -> Parsed<Statement> {
-        let mut stages = vec![self.stage()?];
-        if !stages[0].is_command
+        let mut segments = vec![self.segment()?];
+        if !segments[0].is_command
             && let Some(operator) =
                 ["=", "+=", "-=", "*=", "/=", "??="].into_iter().find(|operator| self.eat(operator))
-            && let Some(target) = stages.pop().and_then(|mut stage| stage.words.pop())
+            && let Some(target) = segments.pop().and_then(|mut segment| segment.words.pop())
         {
             self.skip_lines();
             let value = self.deeper(Self::statement)?;
@@ -253,14 +253,14 @@ impl Parser<'_> {
                 break;
             }
             self.skip_lines();
-            stages.push(self.stage()?);
+            segments.push(self.segment()?);
         }
         let is_followed = self.eat("&&");
         self.eat("&");
-        Ok(Statement::Pipeline(stages, is_followed))
+        Ok(Statement::Pipeline(segments, is_followed))
     }
 
-    fn stage(&mut self) -> Parsed<Stage> {
+    fn segment(&mut self) -> Parsed<Segment> {
         static REDIRECT: Regex = Regex::literal(r"^([1-6*]?)(>>?)(&[12])?");
         static NUMBER: Regex = Regex::literal(r"^\d+(?:[kKmMgG][bB])?(?:$|[^\w>])");
         let start = self.rest;
@@ -297,7 +297,7 @@ impl Parser<'_> {
             return self.error("a command");
         }
         let source = start[..start.len() - self.rest.len()].chars().take(200).collect();
-        Ok(Stage { words, is_command, redirects, source })
+        Ok(Segment { words, is_command, redirects, source })
     }
 
     fn is_at_end(&self) -> bool {
@@ -408,8 +408,8 @@ impl Parser<'_> {
                 }
                 if !parser.eat(",") {
                     let words = vec![parser.expression(false)?];
-                    let stage = Stage { words, ..Stage::default() };
-                    args.push(Statement::Pipeline(vec![stage], false));
+                    let segment = Segment { words, ..Segment::default() };
+                    args.push(Statement::Pipeline(vec![segment], false));
                 }
             }
         })

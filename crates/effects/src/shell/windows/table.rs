@@ -9,25 +9,25 @@ use snaffle_data::{List, SourceFile};
 use crate::shell::Word;
 
 /// It is read on first use, so that a POSIX command does not pay for it.
-pub(super) static TABLE: LazyLock<Option<Table>> = LazyLock::new(|| {
+pub(super) static TABLE: LazyLock<Option<CommandTable>> = LazyLock::new(|| {
     SourceFile::new("windows.yaml", include_str!("../../../data/windows.yaml")).parse().ok()?
 });
 
 /// data/windows.yaml explains the keys.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Table {
+pub(super) struct CommandTable {
     switches: List<String>,
     synonyms: BTreeMap<String, String>,
     paths: List<String>,
-    pub(super) powershell: Vec<Entry>,
-    pub(super) methods: Vec<Entry>,
-    pub(super) cmd: Vec<Entry>,
+    pub(super) powershell: Vec<Command>,
+    pub(super) methods: Vec<Command>,
+    pub(super) cmd: Vec<Command>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Entry {
+pub(super) struct Command {
     names: List<String>,
     pub(super) positional: List<String>,
     pub(super) switches: List<String>,
@@ -36,14 +36,14 @@ pub(super) struct Entry {
     pub(super) content: Option<String>,
     like: String,
     cases: Vec<(String, String)>,
-    pub(super) action: Option<Action>,
+    pub(super) action: Option<Handler>,
     pub(super) silent: bool,
     pub(super) external: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Action {
+pub(super) enum Handler {
     /// Gives `Path` a `NewName` in the same folder.
     Rename,
     /// Deletes files, and those in a folder that is named. With `/s`, it does so at every depth.
@@ -72,7 +72,7 @@ pub(super) enum Action {
     Refuse,
 }
 
-pub(super) fn find<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
+pub(super) fn find<'a>(entries: &'a [Command], name: &str) -> Option<&'a Command> {
     let name = name.to_ascii_lowercase();
     let fits = |pattern: &String| {
         pattern.eq_ignore_ascii_case(&name)
@@ -82,11 +82,11 @@ pub(super) fn find<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
     entries.iter().find(|entry| entry.names.iter().any(fits))
 }
 
-impl Table {
+impl CommandTable {
     /// The full name of the parameter that `written` abbreviates, and whether it is a switch.
     pub(super) fn parameter<'a>(
         &'a self,
-        entry: &'a Entry,
+        entry: &'a Command,
         written: &str,
     ) -> Option<(&'a str, bool)> {
         let switches = entry.switches.iter().chain(&*self.switches).map(|name| (&**name, true));
@@ -135,7 +135,7 @@ impl Parameters {
     }
 
     /// Gives arguments without a name to the parameters that have no value yet.
-    pub(super) fn add_positional(&mut self, entry: &Entry, arguments: Vec<Vec<Word>>) {
+    pub(super) fn add_positional(&mut self, entry: &Command, arguments: Vec<Vec<Word>>) {
         let open: Vec<_> = entry.positional.iter().filter(|name| !self.has(name)).collect();
         for (index, values) in arguments.into_iter().enumerate() {
             if let Some(name) = open.get(index).or(open.last()) {
@@ -145,7 +145,7 @@ impl Parameters {
     }
 
     /// The POSIX command that does what `entry` does with these parameters.
-    pub(super) fn command(&self, entry: &Entry) -> Vec<Word> {
+    pub(super) fn command(&self, entry: &Command) -> Vec<Word> {
         let applies = |condition: &str| match condition.split_once('=') {
             Some((name, start)) => {
                 self.get(name).iter().any(|value| value.text.to_lowercase().starts_with(start))

@@ -17,10 +17,10 @@ const MAX_STRAY_FOLDERS: usize = 4;
 
 /// The state that a subshell copies and throws away.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Scope {
+pub(super) struct ShellState {
     /// `None` after a `cd` to somewhere unknown.
     pub(super) cwd: Option<String>,
-    pub(super) other_cwds: Vec<Other<String>>,
+    pub(super) other_cwds: Vec<Alternative<String>>,
     /// Folders that a test has found to exist.
     pub(super) found_folders: Vec<String>,
     pub(super) variables: Variables,
@@ -31,8 +31,8 @@ pub(super) struct Scope {
     /// `$0`, where it is known.
     pub(super) script_name: Option<Word>,
     pub(super) functions: BTreeMap<String, Function>,
-    pub(super) options: Options,
-    pub(super) status: Status,
+    pub(super) options: ShellOptions,
+    pub(super) status: LastStatus,
     /// The command's status is being tested, as by `if`.
     pub(super) is_tested: bool,
     pub(super) in_loop: bool,
@@ -48,7 +48,7 @@ pub(super) struct Scope {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Options {
+pub(super) struct ShellOptions {
     pub(super) errexit: bool,
     pub(super) pipefail: bool,
     pub(super) nounset: bool,
@@ -59,13 +59,13 @@ pub(super) struct Options {
 
 /// How the last command may have ended.
 #[derive(Debug, Clone, Default)]
-pub(super) enum Status {
+pub(super) enum LastStatus {
     /// It leaves the same state whether it passes or fails.
     #[default]
     Either,
     Passes,
     /// If it fails, it leaves this state instead.
-    Fails(Box<Scope>),
+    Fails(Box<ShellState>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,7 +77,7 @@ pub(super) enum Jump {
 
 /// A value that something may have in place of its main one.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Other<T> {
+pub(super) struct Alternative<T> {
     /// For a folder, `None` is unknown. For a variable, it is never having been assigned.
     pub(super) value: Option<T>,
     /// It has this value only if something has gone wrong.
@@ -88,7 +88,7 @@ pub(super) struct Other<T> {
 pub(super) struct Variable {
     /// An array's items, a plain variable's one value, or nothing after `unset`.
     pub(super) items: Vec<Word>,
-    pub(super) others: Vec<Other<Vec<Word>>>,
+    pub(super) others: Vec<Alternative<Vec<Word>>>,
     pub(super) is_exported: bool,
     /// It has been given a value that is made from its own.
     pub(super) accumulates: bool,
@@ -143,7 +143,7 @@ impl Variables {
     }
 
     fn merge(&mut self, mut other: Self, by_mishap: bool) {
-        let unassigned = Other { value: None, by_mishap: true };
+        let unassigned = Alternative { value: None, by_mishap: true };
         for (name, own) in &mut self.0 {
             match other.0.remove(name) {
                 Some(theirs) if Rc::ptr_eq(own, &theirs) => {}
@@ -161,7 +161,7 @@ impl Variables {
 impl Variable {
     fn merge(&mut self, name: &str, other: &Self, by_mishap: bool) {
         self.is_exported &= other.is_exported;
-        let main = Other { value: Some(other.items.clone()), by_mishap };
+        let main = Alternative { value: Some(other.items.clone()), by_mishap };
         for mut value in std::iter::once(main).chain(other.others.iter().cloned()) {
             value.by_mishap |= by_mishap;
             if value.value.as_ref() != Some(&self.items) {
@@ -193,11 +193,11 @@ impl Variable {
             _ => self.items.extend(missing),
         }
         let unknown = vec![Word::of_variable(name)];
-        self.others.push(Other { value: Some(unknown), by_mishap: true });
+        self.others.push(Alternative { value: Some(unknown), by_mishap: true });
     }
 }
 
-impl<T> Other<T> {
+impl<T> Alternative<T> {
     /// A value that it may have though nothing has gone wrong.
     pub(super) fn usual(value: T) -> Self {
         Self { value: Some(value), by_mishap: false }
@@ -205,26 +205,26 @@ impl<T> Other<T> {
 }
 
 /// Adds `new` to `others`. A value that also arises without a mishap counts as a usual one.
-pub(super) fn add<T: PartialEq>(others: &mut Vec<Other<T>>, new: Other<T>) {
+pub(super) fn add<T: PartialEq>(others: &mut Vec<Alternative<T>>, new: Alternative<T>) {
     match others.iter_mut().find(|known| known.value == new.value) {
         Some(known) => known.by_mishap &= new.by_mishap,
         None => others.push(new),
     }
 }
 
-impl Scope {
+impl ShellState {
     /// Makes this the state of a new shell that the present one starts.
     pub(super) fn start_child(&mut self) {
         self.variables.0.remove("IFS");
         // A variable that is not exported arrives only if the environment had it already.
         for variable in self.variables.0.values_mut().filter(|variable| !variable.is_exported) {
-            add(&mut Rc::make_mut(variable).others, Other { value: None, by_mishap: true });
+            add(&mut Rc::make_mut(variable).others, Alternative { value: None, by_mishap: true });
         }
         self.functions.values_mut().for_each(|function| function.is_certain = false);
         self.arguments = Some(Vec::new());
         self.script_name = None;
-        self.options = Options { posix: true, ..Options::default() };
-        self.status = Status::Either;
+        self.options = ShellOptions { posix: true, ..ShellOptions::default() };
+        self.status = LastStatus::Either;
         self.is_tested = false;
         self.in_loop = false;
         self.in_function = false;
@@ -232,7 +232,7 @@ impl Scope {
 
     pub(super) fn set_tested(&mut self, is_tested: bool) {
         self.is_tested = is_tested;
-        if let Status::Fails(failed) = &mut self.status {
+        if let LastStatus::Fails(failed) = &mut self.status {
             failed.is_tested = is_tested;
         }
     }
@@ -240,23 +240,23 @@ impl Scope {
     /// The state if the last command has failed. What remains is the state if it has passed.
     pub(super) fn take_failure(&mut self) -> Self {
         match std::mem::take(&mut self.status) {
-            Status::Either => self.clone(),
-            Status::Passes => Self { has_ended: true, ..self.clone() },
-            Status::Fails(failed) => *failed,
+            LastStatus::Either => self.clone(),
+            LastStatus::Passes => Self { has_ended: true, ..self.clone() },
+            LastStatus::Fails(failed) => *failed,
         }
     }
 
     /// Goes on whether the last command has passed or failed.
-    pub(super) fn settle(&mut self) {
-        if let Status::Fails(failed) = std::mem::take(&mut self.status) {
+    pub(super) fn ignore_status(&mut self) {
+        if let LastStatus::Fails(failed) = std::mem::take(&mut self.status) {
             self.merge(*failed);
         }
     }
 
     /// Adds a state that the shell may be in instead.
     pub(super) fn merge(&mut self, mut other: Self) {
-        self.settle();
-        other.settle();
+        self.ignore_status();
+        other.ignore_status();
         if (self.has_ended, self.by_mishap) > (other.has_ended, other.by_mishap) {
             std::mem::swap(self, &mut other);
         }
@@ -264,7 +264,9 @@ impl Scope {
             return;
         }
         let by_mishap = other.by_mishap && !self.by_mishap;
-        for mut cwd in [Other { value: other.cwd, by_mishap }].into_iter().chain(other.other_cwds) {
+        for mut cwd in
+            [Alternative { value: other.cwd, by_mishap }].into_iter().chain(other.other_cwds)
+        {
             cwd.by_mishap |= by_mishap;
             if cwd.value != self.cwd {
                 add(&mut self.other_cwds, cwd);
@@ -277,7 +279,7 @@ impl Scope {
             !cwd.by_mishap || cwd.value.is_none() || mishaps <= MAX_STRAY_FOLDERS
         });
         if mishaps > MAX_STRAY_FOLDERS {
-            add(&mut self.other_cwds, Other { value: None, by_mishap: true });
+            add(&mut self.other_cwds, Alternative { value: None, by_mishap: true });
         }
         self.found_folders.retain(|folder| other.found_folders.contains(folder));
         self.variables.merge(other.variables, by_mishap);
