@@ -1,5 +1,7 @@
 //! The graph that binds principles to methodologies.
 
+use std::mem::discriminant;
+
 use petgraph::Direction;
 use petgraph::graphmap::DiGraphMap;
 use snaffle_data::did_you_mean;
@@ -39,15 +41,10 @@ impl<'a> Bindings<'a> {
             (Node::Methodology(methodology), "methodology"),
         ] {
             if !self.0.contains_node(node) {
-                let alike = self
-                    .0
-                    .nodes()
-                    .filter(|other| std::mem::discriminant(other) == std::mem::discriminant(&node));
-                return Err(format!(
-                    "there is no {noun} `{}`{}",
-                    node.id(),
-                    did_you_mean(node.id(), alike.map(Node::id))
-                ));
+                let alike =
+                    self.0.nodes().filter(|other| discriminant(other) == discriminant(&node));
+                let hint = did_you_mean(node.id(), alike.map(Node::id));
+                return Err(format!("there is no {noun} `{}`{hint}", node.id()));
             }
         }
         self.0.add_edge(Node::Principle(principle), Node::Methodology(methodology), ());
@@ -62,6 +59,7 @@ impl<'a> Bindings<'a> {
     pub(crate) fn sole_principle_of(&self, methodology: &'a str) -> Option<&'a str> {
         let mut principles =
             self.0.neighbors_directed(Node::Methodology(methodology), Direction::Incoming);
-        principles.next().filter(|_| principles.next().is_none()).map(Node::id)
+        let first = principles.next()?;
+        principles.next().is_none().then(|| first.id())
     }
 }

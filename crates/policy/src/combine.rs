@@ -47,28 +47,27 @@ fn fits_as_much(wide: &Filter, narrow: &Filter) -> bool {
 
 /// A rule, with the methodology that decides when it is awake.
 #[derive(Clone, Copy)]
-struct Placed<'a>(&'a Rule, &'a Methodology);
+struct RuleInPolicy<'a> {
+    rule: &'a Rule,
+    methodology: &'a Methodology,
+}
 
-impl Placed<'_> {
-    fn wakes_like(self, other: Self) -> bool {
-        same(&self.1.activate, &other.1.activate) && same(&self.1.sleep, &other.1.sleep)
-    }
-
+impl RuleInPolicy<'_> {
     /// Whether it objects wherever `other` does, and no less.
     fn covers(self, other: Self) -> bool {
-        let (own, theirs) = (self.0, other.0);
-        own.id == theirs.id
-            && own.level >= theirs.level
-            && own.script == theirs.script
-            && own.hooks == theirs.hooks
-            && has_all(&theirs.exceptions, &own.exceptions)
-            && has_all(&theirs.exempt_roles, &own.exempt_roles)
-            && fits_as_much(&own.filter, &theirs.filter)
-            && self.wakes_like(other)
+        self.rule.id == other.rule.id
+            && self.rule.level >= other.rule.level
+            && self.rule.script == other.rule.script
+            && self.rule.hooks == other.rule.hooks
+            && has_all(&other.rule.exceptions, &self.rule.exceptions)
+            && has_all(&other.rule.exempt_roles, &self.rule.exempt_roles)
+            && fits_as_much(&self.rule.filter, &other.rule.filter)
+            && same(&self.methodology.activate, &other.methodology.activate)
+            && same(&self.methodology.sleep, &other.methodology.sleep)
     }
 }
 
-/// The counters of a `limit` are left out, since each has its own key.
+/// Whether its scripts use `state`. The rules that a `limit` makes do not count: each has a key of its own.
 fn uses_state(rule: &Rule) -> bool {
     let templates = rule.message.expressions().chain(rule.next.expressions());
     let mut words = rule.script.as_deref().into_iter().chain(templates).flat_map(identifiers);
@@ -94,16 +93,16 @@ fn anchor(rule: &mut Rule, root: &str) {
 }
 
 impl Policy {
-    fn placed<'a>(&'a self, rule: &'a Rule) -> Placed<'a> {
-        Placed(rule, &self.methodologies[rule.methodology])
+    fn with_methodology<'a>(&'a self, rule: &'a Rule) -> RuleInPolicy<'a> {
+        RuleInPolicy { rule, methodology: &self.methodologies[rule.methodology] }
     }
 
     fn live_rules(&self) -> impl Iterator<Item = &Rule> {
         self.rules.iter().map(|rule| &**rule).filter(|rule| rule.level != Level::Off)
     }
 
-    fn covers(&self, rule: Placed) -> bool {
-        self.live_rules().any(|own| self.placed(own).covers(rule))
+    fn covers(&self, rule: RuleInPolicy) -> bool {
+        self.live_rules().any(|own| self.with_methodology(own).covers(rule))
     }
 
     /// What `newer` may let through that this policy stops, in words. It is empty if `newer` only tightens.
@@ -116,7 +115,7 @@ impl Policy {
             found.push(format!("profile: {}", newer.profile));
         }
         for rule in self.live_rules().filter(|rule| rule.level > Level::Note) {
-            if newer.covers(self.placed(rule)) {
+            if newer.covers(self.with_methodology(rule)) {
                 continue;
             }
             let id = &rule.id;
@@ -128,31 +127,28 @@ impl Policy {
         }
         // A script that is added to a methodology could change the `state` that its other rules rely on.
         for rule in newer.live_rules().filter(|rule| uses_state(rule)) {
-            let methodology = &newer.placed(rule).1.id;
+            let methodology = &newer.methodologies[rule.methodology].id;
             let mut stateful = self.live_rules().filter(|old| uses_state(old));
-            if stateful.any(|old| self.placed(old).1.id == *methodology)
+            if stateful.any(|old| self.methodologies[old.methodology].id == *methodology)
                 && self.live_rules().all(|old| old.id != rule.id)
             {
                 found.push(format!("a change to the state of {methodology}"));
             }
         }
+        let keeps_scope = |old: &List<String>| newer.scopes.iter().any(|new| has_all(old, new));
+        let keeps_workflow =
+            self.first_workflow.is_none() || self.first_workflow == newer.first_workflow;
         let settings = [
             ("writable", has_all(&self.writable, &newer.writable)),
             ("deciders", has_all(&self.deciders, &newer.deciders)),
             ("checks", has_all(&newer.checks, &self.checks)),
             ("stop_rounds", newer.stop_rounds >= self.stop_rounds),
-            (
-                "scope",
-                self.scopes.iter().all(|old| newer.scopes.iter().any(|new| has_all(old, new))),
-            ),
+            ("scope", self.scopes.iter().all(keeps_scope)),
             ("budget", same(&newer.budget.overlaid(self.budget, false), &newer.budget)),
             ("caps", same(&newer.caps.overlaid(self.caps, false), &newer.caps)),
             ("watch", has_all(&newer.watches, &self.watches)),
             ("workflows", has_all(&newer.workflows, &self.workflows)),
-            (
-                "workflow",
-                self.first_workflow.is_none() || self.first_workflow == newer.first_workflow,
-            ),
+            ("workflow", keeps_workflow),
             ("tools' schemas", has_all(&newer.schemas, &self.schemas)),
             ("what tools and programs do", self.descriptions == newer.descriptions),
             ("secrets", same(&self.secrets, &newer.secrets)),
@@ -230,17 +226,19 @@ impl Policy {
     /// Adds those of `other`'s `rules` that no rule here covers.
     fn add_rules(&mut self, other: &Self, mut rules: Vec<Rule>) {
         rules.retain(|rule| {
-            let is_known = self.methodologies.iter().any(|own| own.id == other.placed(rule).1.id);
+            let new = other.with_methodology(rule);
+            let is_known = self.methodologies.iter().any(|own| own.id == new.methodology.id);
             let is_needed = !rule.remembers || !is_known;
-            is_needed && !self.covers(other.placed(rule))
+            is_needed && !self.covers(new)
         });
         let mut own: Vec<Rule> = self.rules.iter().map(|rule| (**rule).clone()).collect();
         let mut copies = std::collections::BTreeMap::new();
         for rule in rules {
-            let new = other.placed(&rule);
+            let new = other.with_methodology(&rule);
             // A stricter form of a rule takes its place, and goes on with its state.
             let weaker = own.iter_mut().find(|old| {
-                new.covers(self.placed(old)) && new.1.author <= self.placed(old).1.author
+                let old = self.with_methodology(old);
+                new.covers(old) && new.methodology.author <= old.methodology.author
             });
             if let Some(old) = weaker {
                 *old = Rule { methodology: old.methodology, ..rule };

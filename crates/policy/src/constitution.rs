@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::List;
 use snaffle_event::named_enum;
 
-/// The roles that `snaffle.yaml` declares, each with the role that it is like, or with itself.
-pub(crate) type Likes = BTreeMap<String, String>;
+/// The roles that `snaffle.yaml` declares, each with the built-in role that it is `like`, or else with itself.
+pub(crate) type RoleBases = BTreeMap<String, String>;
 
 /// The built-in roles. An agent with a role that nothing declares, or with none, is held to all principles.
 pub(crate) const ROLES: [&str; 5] = ["supervisor", "plan", "do", "check", "act"];
@@ -59,11 +59,11 @@ pub struct Principle {
 impl Principle {
     /// The known roles that it does not apply to.
     ///
-    /// A declared role that is like no other is held to it, unless the principle is written for declared roles.
-    pub(crate) fn find_exempt_roles(&self, likes: &Likes) -> Vec<String> {
+    /// A declared role with no `like` is held to every principle, except one that lists other declared roles.
+    pub(crate) fn find_exempt_roles(&self, bases: &RoleBases) -> Vec<String> {
         let applies = |role: &str| self.roles.admits(|listed| listed == role || listed == "all");
-        let names_own_roles = self.roles.iter().any(|role| likes.contains_key(role));
-        let own = likes.iter().filter(|(role, like)| {
+        let names_own_roles = self.roles.iter().any(|role| bases.contains_key(role));
+        let own = bases.iter().filter(|(role, like)| {
             (role != like || names_own_roles) && !applies(role) && !applies(like)
         });
         let built_in = ROLES.into_iter().filter(|role| !applies(role));

@@ -5,7 +5,7 @@ use snaffle_data::List;
 use snaffle_event::{EffectKind, FileKind, Place, Trait, WriteMode, named_enum};
 
 use crate::Profile;
-use crate::constitution::Likes;
+use crate::constitution::RoleBases;
 use crate::spelling::{self, Spelling};
 
 named_enum! {
@@ -165,13 +165,10 @@ impl Filter {
     }
 
     /// Lets each of the users' roles stand wherever the role that it is like does.
-    pub(crate) fn with_roles(mut self, likes: &Likes) -> Self {
+    pub(crate) fn with_roles(mut self, bases: &RoleBases) -> Self {
         for roles in [&mut self.role, &mut self.except_role] {
-            let alike: Vec<_> = likes
-                .iter()
-                .filter(|(_, like)| roles.has(like))
-                .map(|(role, _)| role.clone())
-                .collect();
+            let alike = bases.iter().filter(|(_, like)| roles.has(like));
+            let alike: Vec<_> = alike.map(|(role, _)| role.clone()).collect();
             roles.0.extend(alike);
         }
         self

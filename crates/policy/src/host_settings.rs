@@ -29,7 +29,8 @@ pub fn describe_settings_change(effect: &mut Effect, input: &Value, root: &str, 
     let Some(before) = before else { return };
     let Some(after) = text_after(effect, input, &before) else { return };
     let new = parse(file, &after);
-    // A host loads nothing from a broken file. A command's text may only look broken, where the shell fills part of it in.
+    // A host loads nothing from a broken file, so that counts as removing every key. But the text in a command may
+    // only look broken, because the shell has yet to fill part of it in.
     if new.is_none() && effect.program.is_some() {
         return;
     }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use snaffle_data::{Problem, SourceFile};
 use snaffle_event::path;
 
-use crate::reading::{extension, is_policy_file, is_yaml, list, list_deep, read};
+use crate::disk::{extension, is_policy_file, is_yaml, list, list_deep, read};
 use crate::settings::SettingsFile;
 use crate::{Author, StopCheck};
 
@@ -47,10 +47,10 @@ impl Layer {
         let mut layer = Self { name: name.to_owned(), trusted, ..Self::default() };
         let mut size = 0;
         for entry in list(folder)? {
-            let Some(kind) = Kind::of(&entry) else { continue };
-            let is_folder = entry.extension().is_none() && !matches!(kind, Kind::Settings);
+            let Some(contents) = Contents::of(&entry) else { continue };
+            let is_folder = entry.extension().is_none() && !matches!(contents, Contents::Settings);
             for file in if is_folder { list_deep(&entry, trusted)? } else { vec![entry] } {
-                size += file.as_os_str().len() + layer.add(kind, &file)?;
+                size += file.as_os_str().len() + layer.add(contents, &file)?;
                 if !trusted && size > MAX_UNTRUSTED_BYTES {
                     let why = format!(
                         "until the project is trusted, its policy may hold {} KiB; see `snaffle trust`",
@@ -67,16 +67,16 @@ impl Layer {
     /// A layer of one file, which belongs in `folder` within it.
     pub fn of_file(folder: &str, file: SourceFile) -> Self {
         let mut layer = Self::default();
-        Kind::of(Path::new(folder))
-            .into_iter()
-            .for_each(|kind| layer.files_of(kind).push(file.clone()));
+        if let Some(contents) = Contents::of(Path::new(folder)) {
+            layer.files_of(contents).push(file);
+        }
         layer
     }
 
     /// The YAML and Rhai files at the top of `folder` that [`read`](Self::read) passes over.
     pub fn strays(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
         let mut files = list(folder)?;
-        files.retain(|file| is_policy_file(file) && Kind::of(file).is_none());
+        files.retain(|file| is_policy_file(file) && Contents::of(file).is_none());
         Ok(files)
     }
 
@@ -129,9 +129,8 @@ impl Layer {
 
     /// Reads the files in `folder`'s `tests/`.
     pub fn add_tests(&mut self, folder: &Path) -> Result<(), Problem> {
-        for file in
-            list_deep(&folder.join("tests"), self.trusted)?.iter().filter(|file| is_yaml(file))
-        {
+        let files = list_deep(&folder.join("tests"), self.trusted)?;
+        for file in files.iter().filter(|file| is_yaml(file)) {
             self.tests.push(read(file, self.trusted)?);
         }
         Ok(())
@@ -142,7 +141,7 @@ impl Layer {
         let mut drafts = Self::read("draft", folder, false)?;
         drafts.add_tests(folder)?;
         for file in Self::strays(folder)? {
-            drafts.add(Kind::Methodologies, &file)?;
+            drafts.add(Contents::Methodologies, &file)?;
         }
         Ok(drafts)
     }
@@ -173,24 +172,20 @@ impl Layer {
             ("patterns", &self.patterns),
             ("tests", &self.tests),
         ];
-        let settings = self
-            .settings
-            .iter()
-            .map(|file| (if is_adjustment(file) { ADJUSTMENTS } else { "" }, file));
-        constitution.chain(settings).chain(
-            others
-                .into_iter()
-                .flat_map(|(folder, files)| files.iter().map(move |file| (folder, file))),
-        )
+        let others =
+            others.into_iter().flat_map(|(at, files)| files.iter().map(move |it| (at, it)));
+        let folder_of = |file| if is_adjustment(file) { ADJUSTMENTS } else { "" };
+        let settings = self.settings.iter().map(move |file| (folder_of(file), file));
+        constitution.chain(settings).chain(others)
     }
 
     /// Gives the size of what it has read.
-    fn add(&mut self, kind: Kind, file: &Path) -> Result<usize, Problem> {
+    fn add(&mut self, contents: Contents, file: &Path) -> Result<usize, Problem> {
         let trusted = self.trusted;
-        let files = match kind {
+        let files = match contents {
             _ if extension(file).as_deref() == Some("rhai") => &mut self.scripts,
             _ if !is_yaml(file) => return Ok(0),
-            kind => self.files_of(kind),
+            contents => self.files_of(contents),
         };
         let file = read(file, trusted)?;
         let size = file.text.len();
@@ -198,12 +193,12 @@ impl Layer {
         Ok(size)
     }
 
-    fn files_of(&mut self, kind: Kind) -> &mut Vec<SourceFile> {
-        match kind {
-            Kind::Settings | Kind::Adjustments => &mut self.settings,
-            Kind::Constitution => &mut self.constitution,
-            Kind::Methodologies => &mut self.methodologies,
-            Kind::Patterns => &mut self.patterns,
+    fn files_of(&mut self, contents: Contents) -> &mut Vec<SourceFile> {
+        match contents {
+            Contents::Settings | Contents::Adjustments => &mut self.settings,
+            Contents::Constitution => &mut self.constitution,
+            Contents::Methodologies => &mut self.methodologies,
+            Contents::Patterns => &mut self.patterns,
         }
     }
 
@@ -233,11 +228,8 @@ impl Layer {
     }
 
     pub(crate) fn may_run(&self, command: &str) -> bool {
-        self.trusted
-            && self
-                .approved
-                .as_ref()
-                .is_none_or(|approved| approved.iter().any(|known| known == command))
+        let is_among = |approved: &Vec<String>| approved.iter().any(|known| known == command);
+        self.trusted && self.approved.as_ref().is_none_or(is_among)
     }
 
     /// The commands that it asks Snaffle to run.
@@ -258,7 +250,7 @@ impl Layer {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum Contents {
     Settings,
     Adjustments,
     Constitution,
@@ -266,7 +258,7 @@ enum Kind {
     Patterns,
 }
 
-impl Kind {
+impl Contents {
     /// What an entry at the top of a layer holds.
     fn of(entry: &Path) -> Option<Self> {
         match entry.file_stem()?.to_str()? {

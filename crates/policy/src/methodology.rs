@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::{List, MapOr, Packed, Step};
 use snaffle_event::{EffectKind, HookPoint, named_enum};
 
-use crate::constitution::Likes;
-use crate::rule::{MemoFile, RuleFile};
+use crate::constitution::RoleBases;
+use crate::rule::{RememberFile, RuleFile};
 use crate::{Filter, Profile, Situation, spelling};
 
 /// A methodology, without its rules.
@@ -91,19 +91,22 @@ pub(crate) struct ConditionFile {
 }
 
 impl ConditionFile {
-    fn compile(self, likes: &Likes) -> Condition {
+    fn compile(self, bases: &RoleBases) -> Condition {
         let mut filter = self.filter;
         filter.tool.0.extend(self.tool.0);
         filter.effect.0.extend(self.effect.0);
         filter.role.0.extend(self.role.0);
         filter.phase.0.extend(self.phase.0);
         filter.profile.0.extend(self.profile.0);
-        let incident = self
-            .incident
-            .map(|open| if open { Situation::Incident } else { Situation::NoIncident });
-        filter.situation.0.extend(incident);
+        if let Some(is_open) = self.incident {
+            filter.situation.0.push(if is_open {
+                Situation::Incident
+            } else {
+                Situation::NoIncident
+            });
+        }
         let when = if self.always == Some(false) { Some("false".into()) } else { self.when };
-        let filter = filter.completed().with_roles(likes);
+        let filter = filter.completed().with_roles(bases);
         let is_standing = self.hook.is_empty()
             && when.is_none()
             && !filter.selects_calls()
@@ -159,12 +162,12 @@ pub(crate) struct MethodologyFile {
     pub(crate) reminders: List<RuleFile>,
     /// Scripts that keep what has happened in `state`.
     #[serde(default)]
-    pub(crate) remember: List<MemoFile>,
+    pub(crate) remember: List<RememberFile>,
 }
 
 impl MethodologyFile {
     /// The conditions under `activate`, and those under `sleep`.
-    pub(crate) fn conditions(&self, likes: &Likes) -> [Vec<Condition>; 2] {
+    pub(crate) fn conditions(&self, bases: &RoleBases) -> [Vec<Condition>; 2] {
         let expand = |written: &MapOr<ConditionFile, Shorthand>| match written {
             MapOr::Map(condition) => condition.clone(),
             MapOr::Word(Shorthand::Always) => ConditionFile::default(),
@@ -173,7 +176,7 @@ impl MethodologyFile {
             }
         };
         [&self.activate, &self.sleep]
-            .map(|list| list.iter().map(|written| expand(written).compile(likes)).collect())
+            .map(|list| list.iter().map(|written| expand(written).compile(bases)).collect())
     }
 
     /// Brings its conditions' names into the form that is matched. An error has the path of the value.
@@ -192,7 +195,8 @@ impl MethodologyFile {
 
     pub(crate) fn framed_guidance(&self) -> String {
         let guidance = self.guidance.as_deref().unwrap_or_default().trim();
-        match self.frame.filter(|_| !guidance.is_empty()) {
+        match self.frame {
+            _ if guidance.is_empty() => String::new(),
             Some(Frame::Authority) => format!("This is required. {guidance}"),
             Some(Frame::Commitment) => {
                 format!("{guidance} Hold yourself to this, and say so if you cannot.")

@@ -26,7 +26,7 @@ pub(crate) enum Permission {
 
 /// What all agents, or those of one role, may use.
 #[derive(Default)]
-pub(crate) struct Table {
+pub(crate) struct ToolPermissions {
     /// By tool pattern.
     pub(crate) permissions: BTreeMap<String, Permission>,
     /// An allow-list, which denies what it leaves out and lifts nothing.
@@ -36,8 +36,8 @@ pub(crate) struct Table {
 /// What one or more layers allow.
 #[derive(Default)]
 pub(crate) struct Permissions {
-    pub(crate) tools: Table,
-    roles: BTreeMap<String, Table>,
+    pub(crate) tools: ToolPermissions,
+    roles: BTreeMap<String, ToolPermissions>,
     boundaries: Boundaries,
     /// Patterns of the tools that have a schema.
     pub(crate) with_schema: Vec<String>,
@@ -45,7 +45,7 @@ pub(crate) struct Permissions {
     pub(crate) of_history: BTreeMap<String, RuleFile>,
 }
 
-impl Table {
+impl ToolPermissions {
     fn restrict(&mut self, only: Option<List<String>>) {
         if let Some(only) = only {
             self.only.get_or_insert_default().extend(only.0);
@@ -83,14 +83,9 @@ impl Permissions {
     }
 
     pub(crate) fn into_rules(self) -> Vec<RuleFile> {
-        let mut rules = tool_rules(
-            "tool",
-            &self.tools,
-            &Filter {
-                except_role: List(self.roles.keys().cloned().collect()),
-                ..Filter::default()
-            },
-        );
+        let except_role = List(self.roles.keys().cloned().collect());
+        let mut rules =
+            tool_rules("tool", &self.tools, &Filter { except_role, ..Filter::default() });
         for (role, table) in &self.roles {
             let filter = Filter { role: List(vec![role.clone()]), ..Filter::default() };
             rules.extend(tool_rules(&format!("role:{role}"), table, &filter));
@@ -100,23 +95,16 @@ impl Permissions {
                     || !is_glob(pattern)
                     || self.tools.permissions.contains_key(*pattern)
             });
-            let filter = Filter {
-                except_tool: List(named.map(|(pattern, _)| pattern.clone()).collect()),
-                ..filter
-            };
+            let except_tool = List(named.map(|(pattern, _)| pattern.clone()).collect());
+            let filter = Filter { except_tool, ..filter };
             rules.extend(tool_rules(&format!("role:{role}:general"), &self.tools, &filter));
         }
         if !self.with_schema.is_empty() {
             let filter = Filter { tool: List(self.with_schema.clone()), ..Filter::default() };
             let message = "The arguments of `{{ event.tool }}` do not fit its schema: {{ found }}.";
-            let rule = RuleFile::generated(
-                "invalid-arguments",
-                Level::Deny,
-                filter,
-                message,
-                "Correct them and call it again.",
-            );
-            rules.push(RuleFile { when: Some("event.schema_error".into()), ..rule });
+            let next = "Correct them and call it again.";
+            let rule = RuleFile::generated("invalid-arguments", Level::Deny, filter, message, next);
+            rules.push(rule.when("event.schema_error"));
         }
         rules.extend(self.of_history.into_values());
         rules.extend(boundary_rules(&self.boundaries));
@@ -129,27 +117,29 @@ fn rule_id(prefix: &str, pattern: &str) -> String {
 }
 
 /// One rule for the tool of this name, and one for the program.
-fn for_name(kind: &str, pattern: &str, when: &str, message: &str, next: &str) -> Vec<RuleFile> {
-    let names = || List(vec![pattern.to_owned()]);
-    let tool =
-        (!pattern.contains(' ')).then(|| ("", Filter { tool: names(), ..Filter::default() }));
-    let program = may_be_program(pattern).then(|| {
-        (
-            ":program",
-            Filter { program: names(), not: List(vec![Trait::DryRun]), ..Filter::default() },
-        )
-    });
-    let rule = |(suffix, filter)| RuleFile {
-        when: Some(when.to_owned()),
-        ..RuleFile::generated(
-            &(rule_id(kind, pattern) + suffix),
-            Level::Deny,
-            filter,
-            message,
-            next,
-        )
-    };
-    tool.into_iter().chain(program).map(rule).collect()
+fn rules_for_name(
+    kind: &str,
+    pattern: &str,
+    when: &str,
+    message: &str,
+    next: &str,
+) -> Vec<RuleFile> {
+    let id = rule_id(kind, pattern);
+    let rule =
+        |id: &str, filter| RuleFile::generated(id, Level::Deny, filter, message, next).when(when);
+    let mut rules = Vec::new();
+    if !pattern.contains(' ') {
+        rules.push(rule(&id, Filter { tool: List(vec![pattern.to_owned()]), ..Filter::default() }));
+    }
+    if may_be_program(pattern) {
+        rules.push(rule(&format!("{id}:program"), runs_of(pattern, Filter::default())));
+    }
+    rules
+}
+
+/// `base`, narrowed to the runs of a program that are not dry runs.
+fn runs_of(program: &str, base: Filter) -> Filter {
+    Filter { program: List(vec![program.to_owned()]), not: List(vec![Trait::DryRun]), ..base }
 }
 
 /// The rules for a `limit`, if that is a count and a time such as `5/hour`.
@@ -159,13 +149,13 @@ pub(crate) fn limit_rules(pattern: &str, limit: &str) -> Option<Vec<RuleFile>> {
     milliseconds(window).ok()?;
     let when = format!("state.add({}, 1, {}) > {count}", json!(pattern), json!(window));
     let message = format!("`{pattern}` has reached its limit of {count} per {}.", window.trim());
-    Some(for_name("limit", pattern, &when, &message, "Wait, or tell the person."))
+    Some(rules_for_name("limit", pattern, &when, &message, "Wait, or tell the person."))
 }
 
 pub(crate) fn order_rules(pattern: &str, after: &[String]) -> Vec<RuleFile> {
     let when = format!("{}.filter(|step| !session.succeeded(step))", json!(after));
     let message = format!("`{pattern}` may only follow {{{{ found }}}}.");
-    for_name("after", pattern, &when, &message, "Do that first, and see it succeed.")
+    rules_for_name("after", pattern, &when, &message, "Do that first, and see it succeed.")
 }
 
 fn is_glob(pattern: &str) -> bool {
@@ -178,7 +168,12 @@ fn may_be_program(pattern: &str) -> bool {
 }
 
 /// The rule for the program that a table's entry names. Longer entries that are milder, and those that `base` leaves out, are exempt.
-fn program_rule(tool_rule: &RuleFile, pattern: &str, table: &Table, base: &Filter) -> RuleFile {
+fn program_rule(
+    tool_rule: &RuleFile,
+    pattern: &str,
+    table: &ToolPermissions,
+    base: &Filter,
+) -> RuleFile {
     let milder = table.permissions.iter().filter(|(_, other)| **other < table.permissions[pattern]);
     let others = milder.map(|(other, _)| other).chain(base.except_tool.iter());
     let exempt =
@@ -193,12 +188,7 @@ fn program_rule(tool_rule: &RuleFile, pattern: &str, table: &Table, base: &Filte
             json!(options)
         )
     };
-    let filter = Filter {
-        program: List(vec![pattern.to_owned()]),
-        not: List(vec![Trait::DryRun]),
-        except_tool: List::default(),
-        ..base.clone()
-    };
+    let filter = runs_of(pattern, Filter { except_tool: List::default(), ..base.clone() });
     RuleFile {
         id: format!("{}:program", tool_rule.id),
         level: tool_rule.level,
@@ -211,7 +201,7 @@ fn program_rule(tool_rule: &RuleFile, pattern: &str, table: &Table, base: &Filte
 }
 
 /// One rule per pattern that is not allowed. The most specific pattern that matches a tool decides.
-fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
+fn tool_rules(prefix: &str, table: &ToolPermissions, base: &Filter) -> Vec<RuleFile> {
     let specificity = |pattern: &str| (!is_glob(pattern), pattern.replace(['*', '?'], "").len());
     let rule = |(pattern, permission): (&String, &Permission)| {
         let (level, message, next) = match permission {
@@ -223,13 +213,8 @@ fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
             table.permissions.keys().filter(|other| specificity(other) > specificity(pattern));
         let except_tool = List(narrower.chain(base.except_tool.iter()).cloned().collect());
         let filter = Filter { tool: List(vec![pattern.clone()]), except_tool, ..base.clone() };
-        Some(RuleFile::generated(
-            &rule_id(prefix, pattern),
-            level,
-            filter,
-            &format!("The tool `{{{{ event.tool }}}}` {message}."),
-            next,
-        ))
+        let message = format!("The tool `{{{{ event.tool }}}}` {message}.");
+        Some(RuleFile::generated(&rule_id(prefix, pattern), level, filter, &message, next))
     };
     let unlisted = table.only.as_ref().map(|only| {
         let listed = only.iter().chain(table.named().map(|(pattern, _)| pattern));
@@ -252,87 +237,58 @@ fn tool_rules(prefix: &str, table: &Table, base: &Filter) -> Vec<RuleFile> {
 fn boundary_rules(boundaries: &Boundaries) -> Vec<RuleFile> {
     use EffectKind::{Delete, Exec, List as Listing, Network, Read, Search, Write};
     let on = |kinds: &[EffectKind]| Filter { effect: List(kinds.to_vec()), ..Filter::default() };
-    let rule =
+    let in_paths = |paths: &List<String>, kinds| Filter { path: paths.clone(), ..on(kinds) };
+    let of_programs = |names: &List<String>| Filter { program: names.clone(), ..on(&[Exec]) };
+    let deny =
         |id, filter, message| RuleFile::generated(id, Level::Deny, filter, message, REPORT_IT);
-    let Boundaries {
-        deny_paths,
-        read_only_paths,
-        no_exec,
-        deny_programs,
-        deny_hosts,
-        only_hosts,
-        ask_paths,
-        ask_programs,
-    } = boundaries.clone();
-    let unless_empty = |values: List<String>| Some(values).filter(|values| !values.is_empty());
-    let rules = [
-        unless_empty(deny_paths).map(|path| {
-            rule(
-                "denied-path",
-                Filter { path, ..on(&[Read, Search, Listing, Write, Delete]) },
-                "{{ effect.relative }} is off limits.",
-            )
-        }),
-        unless_empty(read_only_paths).map(|path| {
-            rule(
-                "read-only-path",
-                Filter { path, ..on(&[Write, Delete]) },
-                "{{ effect.relative }} may be read, and not changed.",
-            )
-        }),
-        unless_empty(no_exec).map(|path| {
-            let filter = Filter { path, not: List(vec![Trait::ReadOnly]), ..on(&[Exec]) };
-            rule(
-                "no-exec",
-                filter,
-                "Nothing may run in or from that folder, and this runs `{{ effect.target }}`.",
-            )
-        }),
-        unless_empty(deny_programs).map(|program| {
-            rule(
-                "denied-program",
-                Filter { program, ..on(&[Exec]) },
-                "`{{ effect.target }}` is not allowed here.",
-            )
-        }),
-        unless_empty(ask_paths).map(|path| {
-            let message = "A change to {{ effect.relative }} needs a person's approval.";
-            RuleFile::generated(
-                "asked-path",
-                Level::Ask,
-                Filter { path, ..on(&[Write, Delete]) },
-                message,
-                SAY_WHY,
-            )
-        }),
-        unless_empty(ask_programs).map(|program| {
-            let message = "`{{ effect.target }}` needs a person's approval.";
-            RuleFile::generated(
-                "asked-program",
-                Level::Ask,
-                Filter { program, ..on(&[Exec]) },
-                message,
-                SAY_WHY,
-            )
-        }),
-        unless_empty(deny_hosts).map(|host| {
-            rule(
-                "denied-host",
-                Filter { host, ..on(&[Network]) },
-                "The host {{ effect.host }} is off limits.",
-            )
-        }),
-        // `git push` and a web search name no address, so there is nothing to hold against the list.
-        only_hosts.map(|except_host| RuleFile {
-            when: Some(
-                r#"effect.host != "" || (effect.program != "" && effect.text != "")"#.into(),
-            ),
-            ..rule(
-                "unlisted-host",
-                Filter { except_host, ..on(&[Network]) },
-                "{{ effect.target }} is not among the allowed hosts.",
-            )
-        }),
+    let ask = |id, filter, message| RuleFile::generated(id, Level::Ask, filter, message, SAY_WHY);
+    let mut rules = vec![
+        deny(
+            "denied-path",
+            in_paths(&boundaries.deny_paths, &[Read, Search, Listing, Write, Delete]),
+            "{{ effect.relative }} is off limits.",
+        ),
+        deny(
+            "read-only-path",
+            in_paths(&boundaries.read_only_paths, &[Write, Delete]),
+            "{{ effect.relative }} may be read, and not changed.",
+        ),
+        deny(
+            "no-exec",
+            Filter { not: List(vec![Trait::ReadOnly]), ..in_paths(&boundaries.no_exec, &[Exec]) },
+            "Nothing may run in or from that folder, and this runs `{{ effect.target }}`.",
+        ),
+        deny(
+            "denied-program",
+            of_programs(&boundaries.deny_programs),
+            "`{{ effect.target }}` is not allowed here.",
+        ),
+        ask(
+            "asked-path",
+            in_paths(&boundaries.ask_paths, &[Write, Delete]),
+            "A change to {{ effect.relative }} needs a person's approval.",
+        ),
+        ask(
+            "asked-program",
+            of_programs(&boundaries.ask_programs),
+            "`{{ effect.target }}` needs a person's approval.",
+        ),
+        deny(
+            "denied-host",
+            Filter { host: boundaries.deny_hosts.clone(), ..on(&[Network]) },
+            "The host {{ effect.host }} is off limits.",
+        ),
     ];
-    rules.into_iter().flatten().collect()
+    // A boundary that lists nothing would fit everything.
+    let lists_any =
+        |it: &Filter| !(it.path.is_empty() && it.program.is_empty() && it.host.is_empty());
+    rules.retain(|rule| rule.filter.as_ref().is_some_and(lists_any));
+    if let Some(except_host) = boundaries.only_hosts.clone() {
+        let filter = Filter { except_host, ..on(&[Network]) };
+        let message = "{{ effect.target }} is not among the allowed hosts.";
+        // `git push` and a web search name no address, so there is nothing to hold against the list.
+        let has_address = r#"effect.host != "" || (effect.program != "" && effect.text != "")"#;
+        rules.push(deny("unlisted-host", filter, message).when(has_address));
+    }
+    rules
 }

@@ -97,17 +97,12 @@ impl Policy {
         facets: impl Iterator<Item = Facet<'a>>,
     ) -> impl Iterator<Item = &Rule> {
         let mut found = Vec::new();
-        for key in facets
-            .chain([Facet::Any])
-            .flat_map(|facet| hooks.iter().map(move |&hook| facet.key(hook)))
-        {
-            let from = self.index.partition_point(|&(known, _)| known < key);
-            found.extend(
-                self.index[from..]
-                    .iter()
-                    .take_while(|(known, _)| *known == key)
-                    .map(|&(_, rule)| rule),
-            );
+        for facet in facets.chain([Facet::Any]) {
+            for key in hooks.iter().map(|&hook| facet.key(hook)) {
+                let from = self.index.partition_point(|&(known, _)| known < key);
+                let filed = self.index[from..].iter().take_while(|(known, _)| *known == key);
+                found.extend(filed.map(|&(_, rule)| rule));
+            }
         }
         found.sort_unstable();
         found.dedup();
@@ -171,19 +166,12 @@ impl Policy {
             let is_on = rules.peek().is_none() || rules.any(|rule| rule.level > Level::Shadow);
             is_on && !principle.exempt_roles.iter().any(|exempt| Some(exempt.as_str()) == role)
         };
-        let mut text = format!(
-            "These principles govern your work{}.\n",
-            role.map(|role| format!(" in the role `{role}`")).unwrap_or_default()
-        );
+        let in_role = role.map(|role| format!(" in the role `{role}`")).unwrap_or_default();
+        let mut text = format!("These principles govern your work{in_role}.\n");
         for dimension in Dimension::ALL {
-            let own = self
-                .principles
-                .iter()
-                .filter(|principle| principle.dimension == *dimension)
-                .filter(applies);
-            let lines: String = own
-                .map(|principle| format!("- {}: {}\n", principle.id, principle.text.trim()))
-                .collect();
+            let own = self.principles.iter().filter(|it| it.dimension == *dimension && applies(it));
+            let lines: String =
+                own.map(|it| format!("- {}: {}\n", it.id, it.text.trim())).collect();
             if !lines.is_empty() {
                 text += &format!("\n## {dimension}\n\n{lines}");
             }
@@ -193,27 +181,21 @@ impl Policy {
 }
 
 /// Files each rule under the most selective thing that its filter names.
-pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
+pub(crate) fn index<'a>(rules: &'a [Rule]) -> Vec<(u64, usize)> {
     let is_literal = |word: &&str| !word.contains(['*', '?', '[', '{']);
     let literal = |names: &[String]| {
         !names.is_empty()
             && names.iter().filter_map(|name| name.split(' ').next()).all(|word| is_literal(&word))
     };
+    let of_program = |name: &'a String| {
+        let mut words = name.split(' ').filter(|word| word.len() < 2 || !word.starts_with('-'));
+        Facet::Program(words.next().unwrap_or_default(), words.next().filter(is_literal))
+    };
     let mut index = Vec::new();
     for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.level != Level::Off) {
         let filter = &rule.filter;
         let facets: Vec<_> = if literal(&filter.program) {
-            let words = filter.program.iter().map(|name| {
-                name.split(' ').filter(|word| word.len() < 2 || !word.starts_with('-'))
-            });
-            words
-                .map(|mut words| {
-                    Facet::Program(
-                        words.next().unwrap_or_default(),
-                        words.next().filter(is_literal),
-                    )
-                })
-                .collect()
+            filter.program.iter().map(of_program).collect()
         } else if literal(&filter.tool) {
             filter.tool.iter().map(|name| Facet::Tool(name)).collect()
         } else if !filter.effect.is_empty() {
@@ -221,11 +203,9 @@ pub(crate) fn index(rules: &[Rule]) -> Vec<(u64, usize)> {
         } else {
             vec![Facet::Any]
         };
-        index.extend(
-            rule.hooks
-                .iter()
-                .flat_map(|&hook| facets.iter().map(move |facet| (facet.key(hook), position))),
-        );
+        for &hook in &rule.hooks {
+            index.extend(facets.iter().map(|facet| (facet.key(hook), position)));
+        }
     }
     index.sort_unstable();
     index.dedup();

@@ -1,7 +1,10 @@
-//! Makes a person's edit of a policy's files to an earlier version of them too.
+//! Applies a person's edit of the policy's files to the version that is in force, which lacks an agent's changes.
+//!
+//! It is a three-way merge of YAML values, by key and by item, so the layout of the text plays no part.
 
 use serde_json::{Map, Value};
 use snaffle_data::SourceFile;
+use snaffle_event::one_or_many;
 
 use crate::Layer;
 
@@ -63,8 +66,7 @@ fn merge_maps(
 fn merge(own: Option<Value>, old: Option<&Value>, new: &Value) -> Value {
     let items = |value: Option<&Value>| match value {
         None | Some(Value::Null) => Vec::new(),
-        Some(Value::Array(items)) => items.clone(),
-        Some(one) => vec![one.clone()],
+        Some(value) => one_or_many(value).to_vec(),
     };
     let fields =
         |value: Option<&Value>| value.and_then(Value::as_object).cloned().unwrap_or_default();
@@ -73,11 +75,9 @@ fn merge(own: Option<Value>, old: Option<&Value>, new: &Value) -> Value {
         Value::Array(new) => {
             let old = items(old);
             let added: Vec<_> = new.iter().filter(|item| !old.contains(item)).cloned().collect();
-            let is_replaced = |item: &Value| {
-                added
-                    .iter()
-                    .any(|new| new == item || (!new["id"].is_null() && new["id"] == item["id"]))
-            };
+            let same_id = |a: &Value, b: &Value| !a["id"].is_null() && a["id"] == b["id"];
+            let is_replaced =
+                |item: &Value| added.iter().any(|new| new == item || same_id(new, item));
             let mut own = items(own.as_ref());
             own.retain(|item| (!old.contains(item) || new.contains(item)) && !is_replaced(item));
             own.extend(added);

@@ -117,7 +117,7 @@ pub(crate) struct RuleFile {
 /// A script that keeps something in `state`. For a tool call, what it keeps counts once the call has succeeded.
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct MemoFile {
+pub(crate) struct RememberFile {
     /// The types of event that it runs on.
     #[serde(default)]
     hook: List<HookPoint>,
@@ -128,7 +128,7 @@ pub(crate) struct MemoFile {
     run: String,
 }
 
-impl MemoFile {
+impl RememberFile {
     pub(crate) fn into_rule(self, id: String) -> RuleFile {
         let filter = Some(self.filter.unwrap_or_default());
         RuleFile { id, hook: self.hook, filter, when: Some(self.run), ..RuleFile::default() }
@@ -154,15 +154,16 @@ impl RuleFile {
         }
     }
 
+    /// The same rule, firing only if `script` holds.
+    pub(crate) fn when(self, script: &str) -> Self {
+        Self { when: Some(script.to_owned()), ..self }
+    }
+
     pub(crate) fn reasoning(&self) -> Option<String> {
-        let excuse = self
-            .excuse
-            .as_ref()
-            .map(|excuse| format!("\"{}\" is no reason.", excuse.trim().trim_end_matches('.')));
-        excuse
-            .into_iter()
-            .chain(self.why.as_ref().map(|why| why.trim().to_owned()))
-            .reduce(|all, why| all + " " + &why)
+        let excuse = self.excuse.as_deref().map(|excuse| excuse.trim().trim_end_matches('.'));
+        let excuse = excuse.map(|excuse| format!("\"{excuse}\" is no reason."));
+        let why = self.why.as_deref().map(|why| why.trim().to_owned());
+        excuse.into_iter().chain(why).reduce(|all, why| all + " " + &why)
     }
 }
 

@@ -98,9 +98,9 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// The name, use and limit of each that is given, for a use in the order of the fields.
+    /// The name, amount used and limit of each limit that is set. `used` is in the order of the fields.
     ///
-    /// A step leaves nothing to run low, so it is listed only when it is over its limit.
+    /// `step_tokens` starts afresh with each step, so it is listed only when it is exceeded.
     pub fn against(
         &self,
         used: [u64; 4],
@@ -151,7 +151,10 @@ impl Caps {
 
 /// A layer that is not trusted can only lower a limit.
 fn overlaid<T: Ord + Copy>(old: Option<T>, new: Option<T>, trusted: bool) -> Option<T> {
-    old.zip(new).filter(|_| !trusted).map(|(old, new)| old.min(new)).or(new).or(old)
+    match (old, new) {
+        (Some(old), Some(new)) if !trusted => Some(old.min(new)),
+        _ => new.or(old),
+    }
 }
 
 /// Something that rules leave alone. Every key given must fit.

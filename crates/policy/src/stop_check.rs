@@ -63,12 +63,8 @@ impl StopCheck {
             return Err(("run", "a check needs `run`, its command".into()));
         }
         if !(1..=MAX_CHECK_SECONDS).contains(&check.timeout) {
-            return Err((
-                "timeout",
-                format!(
-                    "give 1 to {MAX_CHECK_SECONDS} seconds, because the host waits only a little longer"
-                ),
-            ));
+            let why = "because the host waits only a little longer";
+            return Err(("timeout", format!("give 1 to {MAX_CHECK_SECONDS} seconds, {why}")));
         }
         if check.name.is_empty() {
             check.name.clone_from(&check.run);

@@ -22,10 +22,8 @@ impl Template {
         while let Some((text, hole)) = rest.split_once("{{")
             && let Some((expression, after)) = hole.split_once("}}")
         {
-            parts.extend([
-                Part::Text(text.to_owned()),
-                Part::Expression(expression.trim().to_owned()),
-            ]);
+            parts.push(Part::Text(text.to_owned()));
+            parts.push(Part::Expression(expression.trim().to_owned()));
             rest = after;
         }
         parts.push(Part::Text(rest.to_owned()));

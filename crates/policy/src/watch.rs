@@ -68,11 +68,8 @@ impl WatchFile {
         let (sign, cause) = match (self.rule.is_empty(), self.silent, self.overdue, self.times) {
             (false, None, None, times @ (None | Some(1..))) => {
                 let times = times.unwrap_or(1);
-                let cause = format!(
-                    "{} has fired {}",
-                    self.rule.join(" or "),
-                    snaffle_event::text::counted(times.into(), "time")
-                );
+                let often = snaffle_event::text::counted(times.into(), "time");
+                let cause = format!("{} has fired {often}", self.rule.join(" or "));
                 (Sign::Findings(self.rule.0, times), cause)
             }
             (true, Some(long), None, None) => {
@@ -85,15 +82,13 @@ impl WatchFile {
                 return Err(("times", "`times` goes with `rule`, and counts from 1".into()));
             }
             _ => {
-                return Err((
-                    "then",
-                    "a watch needs exactly one of `rule`, `silent` and `overdue`".into(),
-                ));
+                let why = "a watch needs exactly one of `rule`, `silent` and `overdue`";
+                return Err(("then", why.into()));
             }
         };
-        match self.then.is_empty() {
-            true => Err(("then", "give any of `nudge`, `webhook` and `pause`".into())),
-            false => Ok(Watch { sign, cause, then: self.then.0, message: self.message }),
+        if self.then.is_empty() {
+            return Err(("then", "give any of `nudge`, `webhook` and `pause`".into()));
         }
+        Ok(Watch { sign, cause, then: self.then.0, message: self.message })
     }
 }

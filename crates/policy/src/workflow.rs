@@ -105,11 +105,8 @@ impl Workflow {
         };
         for (item, phase) in phases.iter_mut().enumerate() {
             if !is_word(&phase.name) || !is_word(&name) {
-                return Err((
-                    item,
-                    "name",
-                    "a workflow and each phase need a name of letters, digits, `-` and `_`".into(),
-                ));
+                let why = "a workflow and each phase need a name of letters, digits, `-` and `_`";
+                return Err((item, "name", why.into()));
             }
             if phase.name == AUTO || names[..item].contains(&phase.name) {
                 return Err((item, "name", format!("there is already a phase `{}`", phase.name)));
@@ -118,17 +115,10 @@ impl Workflow {
                 let hint = did_you_mean(unknown, names.iter().map(String::as_str));
                 return Err((item, "next", format!("there is no phase `{unknown}`{hint}")));
             }
-            if phase
-                .effects
-                .iter()
-                .flat_map(|own| own.iter())
-                .any(|kind| LIMITED.contains(kind) && !phase.allows(*kind))
-            {
-                return Err((
-                    item,
-                    "effects",
-                    format!("a phase named `{}` is always read-only", phase.name),
-                ));
+            let is_refused = |kind: &EffectKind| LIMITED.contains(kind) && !phase.allows(*kind);
+            if phase.effects.as_ref().is_some_and(|own| own.iter().any(is_refused)) {
+                let why = format!("a phase named `{}` is always read-only", phase.name);
+                return Err((item, "effects", why));
             }
             if phase.next.is_empty() {
                 phase.next.0.push(names[item + 1].clone());
@@ -139,22 +129,20 @@ impl Workflow {
         let graph: DiGraphMap<_, ()> = edges.collect();
         let leads =
             |from, to| graph.contains_node(to) && has_path_connecting(&graph, from, to, None);
-        for (item, phase) in phases.iter().enumerate() {
-            if !leads(&*names[0], &*phase.name) {
+        for (item, Phase { name, .. }) in phases.iter().enumerate() {
+            if !leads(&*names[0], &**name) {
                 return Err((
                     item,
                     "name",
-                    format!("nothing leads from `{}` to `{}`", names[0], phase.name),
+                    format!("nothing leads from `{}` to `{name}`", names[0]),
                 ));
             }
-            if !leads(&*phase.name, AUTO) {
+            if !leads(&**name, AUTO) {
+                let hint = format!("let some phase have `{AUTO}` in its `next`");
                 return Err((
                     item,
                     "next",
-                    format!(
-                        "the workflow cannot end after `{}`; let some phase have `{AUTO}` in its `next`",
-                        phase.name
-                    ),
+                    format!("the workflow cannot end after `{name}`; {hint}"),
                 ));
             }
         }
@@ -171,7 +159,10 @@ impl Workflow {
         const LEAVE_IT: &str = "Leave it for a later phase. `snaffle phase next` asks to move on.";
         let mut rules = Vec::new();
         for Phase { name, effects, tools, when, .. } in &self.phases {
-            let id = |key| format!("{}:{name}:{key}", self.name);
+            let deny = |key, filter, message: String, next| {
+                let id = format!("{}:{name}:{key}", self.name);
+                RuleFile::generated(&id, Level::Deny, filter, &message, next)
+            };
             let within =
                 Filter { phase: List(vec![format!("{}/{name}", self.name)]), ..Filter::default() };
             let denied = LIMITED
@@ -186,46 +177,27 @@ impl Workflow {
                 let message = format!(
                     "The phase `{name}` allows no {{{{ effect.kind }}}} ({{{{ effect.target }}}})."
                 );
-                rules.push(RuleFile::generated(
-                    &id("effects"),
-                    Level::Deny,
-                    filter,
-                    &message,
-                    LEAVE_IT,
-                ));
+                rules.push(deny("effects", filter, message, LEAVE_IT));
             }
             if let Some(tools) = tools {
                 let filter =
                     Filter { tool: List(vec!["*".into()]), except_tool: tools.clone(), ..within };
                 let message = format!("The phase `{name}` does not allow `{{{{ event.tool }}}}`.");
-                let rule =
-                    RuleFile::generated(&id("tools"), Level::Deny, filter, &message, LEAVE_IT);
-                // Asking to move on is no use of the shell.
-                rules.push(RuleFile {
-                    when: Some("event.transition == () || event.effects.len() > 1".into()),
-                    ..rule
-                });
+                // A call that only runs `snaffle phase next` is allowed, even in a phase that allows no shell.
+                let does_more = "event.transition == () || event.effects.len() > 1";
+                rules.push(deny("tools", filter, message, LEAVE_IT).when(does_more));
             }
             if let Some(when) = when {
                 let filter =
                     Filter { situation: List(vec![Situation::Moving]), ..Filter::default() };
                 let message = format!("The condition for entering `{name}` does not hold.");
-                let rule = RuleFile::generated(
-                    &id("when"),
-                    Level::Deny,
-                    filter,
-                    &message,
-                    "Finish this phase first, or tell the person.",
-                );
+                let next = "Finish this phase first, or tell the person.";
                 let script = format!(
                     "event.transition.to == {name:?} && event.transition.workflow == {:?} && !{{\n{when}\n}}",
                     self.name
                 );
-                rules.push(RuleFile {
-                    hook: List(vec![HookPoint::PhaseStart, HookPoint::ToolCall]),
-                    when: Some(script),
-                    ..rule
-                });
+                let hook = List(vec![HookPoint::PhaseStart, HookPoint::ToolCall]);
+                rules.push(RuleFile { hook, ..deny("when", filter, message, next).when(&script) });
             }
         }
         rules

@@ -1,5 +1,6 @@
 //! Applies the settings that change compiled rules: levels and exceptions.
 
+use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
 
 use super::overlay::{Draft, LevelEntry};
@@ -20,16 +21,13 @@ fn names(id: &str, rule: &Rule) -> bool {
 impl Adjuster<'_> {
     /// Within a file, principles come before rules and a whole before its parts, so the narrowest entry wins.
     pub(super) fn apply(&mut self, draft: &Draft, problems: &mut Vec<Problem>) {
-        problems.extend(draft.levels.iter().filter_map(|setting| self.relevel(setting).err()));
+        problems.extend(draft.levels.iter().filter_map(|setting| self.set_level(setting).err()));
         for (exception, source, item) in &draft.exceptions {
-            let path = [Step::Key("exceptions"), Step::Item(*item), Step::Key("rule")];
-            if exception.path.is_empty()
-                && exception.command.is_empty()
-                && exception.tool.is_empty()
+            let path = [Key("exceptions"), Item(*item), Key("rule")];
+            if [&exception.path, &exception.command, &exception.tool].iter().all(|it| it.is_empty())
             {
-                problems.push(
-                    source.problem(&path[..2], "an exception needs `path`, `command` or `tool`"),
-                );
+                let why = "an exception needs `path`, `command` or `tool`";
+                problems.push(source.problem(&path[..2], why));
             }
             for id in exception.rule.iter() {
                 problems.extend(self.check_id(id, source, &path).err());
@@ -39,16 +37,14 @@ impl Adjuster<'_> {
         }
         for (watch, source, item) in &draft.watches {
             let crate::Sign::Findings(ids, _) = &watch.sign else { continue };
-            let path = [Step::Key("watch"), Step::Item(*item), Step::Key("rule")];
+            let path = [Key("watch"), Item(*item), Key("rule")];
             problems.extend(ids.iter().filter_map(|id| self.check_id(id, source, &path).err()));
         }
         for (test, source) in &draft.tests {
             if self.rules.iter().all(|rule| rule.id != test.rule) {
                 let hint = did_you_mean(&test.rule, self.rules.iter().map(|rule| rule.id.as_str()));
-                problems.push(source.problem(
-                    &[Step::Key("rule")],
-                    format!("there is no rule `{}`{hint}", test.rule),
-                ));
+                let why = format!("there is no rule `{}`{hint}", test.rule);
+                problems.push(source.problem(&[Key("rule")], why));
             }
         }
         self.withheld.dedup();
@@ -68,31 +64,27 @@ impl Adjuster<'_> {
     }
 
     fn check_binding(&self, setting: &LevelEntry) -> Result<(), Problem> {
-        let bindings = self.principles.iter().flat_map(|principle| {
-            let bound = principle
-                .methodologies
-                .iter()
-                .map(|methodology| format!("{}/{methodology}", principle.id));
-            bound.chain([principle.id.clone()])
-        });
-        let (known, id): (Vec<_>, _) = (bindings.collect(), &setting.id);
+        let mut known = Vec::new();
+        for Principle { id, methodologies, .. } in self.principles {
+            known.extend(methodologies.iter().map(|methodology| format!("{id}/{methodology}")));
+            known.push(id.clone());
+        }
+        let id = &setting.id;
         if known.contains(id) {
             return Ok(());
         }
-        let why = format!(
-            "there is no principle or binding `{id}`{}",
-            did_you_mean(id, known.iter().map(String::as_str))
-        );
-        Err(setting.source.problem(&[Step::Key("principles"), Step::Key(id)], why))
+        let hint = did_you_mean(id, known.iter().map(String::as_str));
+        let why = format!("there is no principle or binding `{id}`{hint}");
+        Err(setting.source.problem(&[Key("principles"), Key(id)], why))
     }
 
-    fn relevel(&mut self, setting: &LevelEntry) -> Result<(), Problem> {
+    fn set_level(&mut self, setting: &LevelEntry) -> Result<(), Problem> {
         let LevelEntry { id, level, layer, .. } = setting;
         let by_principle = setting.section == "principles";
         if by_principle {
             self.check_binding(setting)?;
         } else {
-            self.check_id(id, setting.source, &[Step::Key("rules"), Step::Key(id)])?;
+            self.check_id(id, setting.source, &[Key("rules"), Key(id)])?;
         }
         let (principle, methodology) = id.split_once('/').unzip();
         let is_meant = |rule: &&mut Rule| match by_principle {
@@ -103,22 +95,25 @@ impl Adjuster<'_> {
             false => names(id, rule),
         };
         for rule in self.rules.iter_mut().filter(is_meant) {
-            // A level for many rules turns no reminder into an objection, and stops no bookkeeping unless it is `off`.
-            let is_aside = if rule.remembers {
+            // A level that is set for a whole group raises no reminder above `note`, and affects a `remember`
+            // script only by switching it off.
+            let is_exempt = if rule.remembers {
                 *level > Level::Off
             } else {
                 rule.written_level == Level::Note && *level > Level::Note
             };
-            if is_aside && rule.id != *id {
+            if is_exempt && rule.id != *id {
                 continue;
             } else if layer.trusted || *level >= rule.level {
-                (rule.level, rule.levelled_by) = (*level, Some(layer.origin(setting.source)));
+                rule.level = *level;
+                rule.levelled_by = Some(layer.origin(setting.source));
             } else {
                 self.withheld.push(format!("{id}: {level}"));
             }
         }
-        let whole = self.methodologies.iter_mut().find(|known| !by_principle && known.id == *id);
-        if let Some(methodology) = whole.filter(|_| layer.trusted && *level <= Level::Shadow) {
+        let is_silenced = !by_principle && layer.trusted && *level <= Level::Shadow;
+        let whole = self.methodologies.iter_mut().find(|known| known.id == *id);
+        if is_silenced && let Some(methodology) = whole {
             methodology.guidance = String::new().into();
         }
         Ok(())

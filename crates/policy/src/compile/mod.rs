@@ -6,6 +6,7 @@ mod respell;
 mod rules;
 mod settings;
 
+use snaffle_data::Step::{Item, Key};
 use snaffle_data::{List, Packed, Problem, SourceFile, Step};
 use snaffle_effects::Catalog;
 use snaffle_event::HookPoint;
@@ -15,7 +16,7 @@ use snaffle_rootcause::Patterns;
 use crate::bindings::Bindings;
 use crate::constitution::ROLES;
 use crate::{Layer, Policy, Principle, policy};
-use overlay::Draft;
+use overlay::{Draft, PrincipleEntry};
 
 /// A script that does not compile.
 #[derive(Debug, Clone)]
@@ -73,17 +74,17 @@ impl Example {
         source: &SourceFile,
         path: &[Step<'static>],
     ) -> Vec<Self> {
-        let examples = ["fires", "passes"].into_iter().zip(lists).flat_map(|(key, list)| {
-            list.iter().enumerate().map(move |(item, steps)| (key, item, steps))
-        });
-        let example = |(key, item, steps): (&'static str, _, &serde_json::Value)| Self {
-            rule: rule.to_owned(),
-            fires: key == "fires",
-            steps: steps.clone(),
-            source: source.clone(),
-            path: [path, &[Step::Key(key), Step::Item(item)]].concat(),
-        };
-        examples.map(example).collect()
+        let mut examples = Vec::new();
+        for (key, list) in ["fires", "passes"].into_iter().zip(lists) {
+            examples.extend(list.iter().enumerate().map(|(item, steps)| Self {
+                rule: rule.to_owned(),
+                fires: key == "fires",
+                steps: steps.clone(),
+                source: source.clone(),
+                path: [path, &[Key(key), Item(item)]].concat(),
+            }));
+        }
+        examples
     }
 
     /// The line that it starts on.
@@ -102,23 +103,23 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
     }
     let bindings = bind(&draft, &mut problems);
     let principles = bound_principles(&draft, &bindings, &mut problems);
-    let mut builder = rules::Builder {
+    let mut compiler = rules::RuleCompiler {
         checks,
         draft: &draft,
         principles: &principles,
         problems,
         rules: Vec::new(),
         examples: Vec::new(),
-        annexes: Vec::new(),
+        project_copies: Vec::new(),
     };
-    let entries = draft.methodologies.iter().enumerate();
-    let mut methodologies: Vec<_> = entries
-        .map(|(index, entry)| {
-            builder.methodology(index, entry, bindings.sole_principle_of(&entry.file.id))
-        })
-        .collect();
-    let rules::Builder { mut problems, mut rules, mut examples, annexes, .. } = builder;
-    methodologies.extend(annexes);
+    let mut methodologies = Vec::new();
+    for (index, entry) in draft.methodologies.iter().enumerate() {
+        let sole_principle = bindings.sole_principle_of(&entry.file.id);
+        methodologies.push(compiler.methodology(index, entry, sole_principle));
+    }
+    let rules::RuleCompiler { mut problems, mut rules, mut examples, project_copies, .. } =
+        compiler;
+    methodologies.extend(project_copies);
     for (test, source) in &draft.tests {
         examples.extend(Example::list(&test.rule, [&test.fires, &test.passes], source, &[]));
     }
@@ -136,6 +137,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
     let catalog = Catalog::new(
         draft.own_tools, draft.tools, draft.programs, draft.file_kinds, draft.task_names,
     );
+    let roles = ROLES.into_iter().chain(draft.bases.keys().map(String::as_str));
     let policy = Policy {
         profile: draft.profile,
         writable: draft.writable,
@@ -153,11 +155,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         waiting: Vec::new(),
         schemas: draft.schemas,
         principles: principles.into(),
-        roles: distinct(
-            ROLES.into_iter().chain(draft.likes.keys().map(String::as_str)),
-            usize::MAX,
-        )
-        .into(),
+        roles: distinct(roles, usize::MAX).into(),
         methodologies,
         catalog: catalog.with_watched(rules.iter().flat_map(|rule| rule.filter.program.iter())),
         descriptions: fingerprint([&draft.descriptions]),
@@ -177,40 +175,27 @@ fn bind<'a>(draft: &'a Draft, problems: &mut Vec<Problem>) -> Bindings<'a> {
         draft.principles.iter().map(|entry| entry.principle.id.as_str()),
         draft.methodologies.iter().map(|entry| entry.file.id.as_str()),
     );
+    let mut bind = |principle, methodology, source: &SourceFile, path: &[Step]| {
+        if let Err(why) = bindings.bind(principle, methodology) {
+            problems.push(source.problem(path, why));
+        }
+    };
     for entry in &draft.principles {
         for (item, methodology) in entry.principle.methodologies.iter().enumerate() {
-            let path = [
-                Step::Key("principles"),
-                Step::Item(entry.index),
-                Step::Key("methodologies"),
-                Step::Item(item),
-            ];
-            problems.extend(
-                bindings
-                    .bind(&entry.principle.id, methodology)
-                    .err()
-                    .map(|why| entry.source.problem(&path, why)),
-            );
+            let path = [Key("principles"), Item(entry.index), Key("methodologies"), Item(item)];
+            bind(&entry.principle.id, methodology, entry.source, &path);
         }
     }
     for entry in &draft.methodologies {
         let extensions = entry.extensions.iter().map(|(file, source)| (file, *source));
         for (file, source) in [(&entry.file, entry.source)].into_iter().chain(extensions) {
             for (item, principle) in file.principles.iter().enumerate() {
-                let path = [Step::Key("principles"), Step::Item(item)];
-                problems.extend(
-                    bindings.bind(principle, &file.id).err().map(|why| source.problem(&path, why)),
-                );
+                bind(principle, &file.id, source, &[Key("principles"), Item(item)]);
             }
         }
         for rule in &entry.rules {
             let Some(principle) = &rule.file.principle else { continue };
-            problems.extend(
-                bindings
-                    .bind(principle, &entry.file.id)
-                    .err()
-                    .map(|why| rule.problem("principle", why)),
-            );
+            bind(principle, &entry.file.id, rule.source, &rule.path("principle"));
         }
     }
     bindings
@@ -222,22 +207,16 @@ fn bound_principles<'a>(
     problems: &mut Vec<Problem>,
 ) -> Vec<Principle> {
     let mut principles = Vec::new();
-    for entry in &draft.principles {
-        let methodologies = List(bindings.methodologies_of(&entry.principle.id));
-        if methodologies.is_empty()
-            && entry.principle.methodologies.is_empty()
-            && !entry.principle.advisory
-        {
-            let why = format!(
-                "`{}` is bound to no methodology; name one, or mark it `advisory: true`",
-                entry.principle.id
-            );
-            problems.push(
-                entry.source.problem(&[Step::Key("principles"), Step::Item(entry.index)], why),
-            );
+    for PrincipleEntry { principle, source, index } in &draft.principles {
+        let id = &principle.id;
+        let methodologies = List(bindings.methodologies_of(id));
+        if methodologies.is_empty() && principle.methodologies.is_empty() && !principle.advisory {
+            let why =
+                format!("`{id}` is bound to no methodology; name one, or mark it `advisory: true`");
+            problems.push(source.problem(&[Key("principles"), Item(*index)], why));
         }
-        let exempt_roles = entry.principle.find_exempt_roles(&draft.likes);
-        principles.push(Principle { methodologies, exempt_roles, ..entry.principle.clone() });
+        let exempt_roles = principle.find_exempt_roles(&draft.bases);
+        principles.push(Principle { methodologies, exempt_roles, ..principle.clone() });
     }
     principles
 }

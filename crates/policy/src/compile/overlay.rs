@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use serde::de::DeserializeOwned;
+use snaffle_data::Step::{Item, Key};
 use snaffle_data::{List, Packed, Problem, SourceFile, Step, did_you_mean};
 use snaffle_effects::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Program, TaskNames, Tool};
 use snaffle_event::FileKinds;
 use snaffle_rootcause::{Libraries, Pattern, RunnerMarks};
 
-use crate::constitution::{ConstitutionFile, Likes};
+use crate::constitution::{ConstitutionFile, RoleBases};
 use crate::methodology::MethodologyFile;
 use crate::permissions::{self, Permissions};
 use crate::rule::{RuleFile, TestFile};
@@ -38,7 +39,7 @@ pub(super) struct Draft<'a> {
     pub(super) untrusted_workflows: Vec<String>,
     pub(super) first_workflow: Option<String>,
     pub(super) guidance_budget: usize,
-    pub(super) likes: Likes,
+    pub(super) bases: RoleBases,
     pub(super) exceptions: Vec<(Exception, &'a SourceFile, usize)>,
     pub(super) tests: Vec<(TestFile, &'a SourceFile)>,
     pub(super) principles: Vec<PrincipleEntry<'a>>,
@@ -90,7 +91,7 @@ pub(super) struct RuleEntry<'a> {
 
 impl RuleEntry<'_> {
     pub(super) fn path<'k>(&self, key: &'k str) -> [Step<'k>; 3] {
-        [Step::Key(self.section), Step::Item(self.index), Step::Key(key)]
+        [Key(self.section), Item(self.index), Key(key)]
     }
 
     pub(super) fn problem(&self, key: &str, message: impl Into<String>) -> Problem {
@@ -139,9 +140,8 @@ impl<'a> Draft<'a> {
             draft.add_principles(layer, problems);
             draft.add_methodologies(layer, &layers[..=depth], problems);
             draft.add_patterns(layer, problems);
-            draft.tests.extend(
-                layer.tests.iter().filter_map(|source| Some((parse(source, problems)?, source))),
-            );
+            let tests = layer.tests.iter().filter_map(|file| Some((parse(file, problems)?, file)));
+            draft.tests.extend(tests);
             for source in &layer.settings {
                 let settings = parse(source, problems).unwrap_or_default();
                 problems.extend(draft.add_settings(settings, source, layer, checks).err());
@@ -164,30 +164,19 @@ impl<'a> Draft<'a> {
         for source in &layer.constitution {
             let Some(ConstitutionFile { principles }) = parse(source, problems) else { continue };
             for (index, principle) in principles.0.into_iter().enumerate() {
-                if own.contains(&principle.id) {
-                    let path = [Step::Key("principles"), Step::Item(index)];
-                    problems.push(source.problem(
-                        &path,
-                        format!("the principle `{}` is defined twice", principle.id),
-                    ));
+                let id = principle.id.clone();
+                if own.contains(&id) {
+                    let why = format!("the principle `{id}` is defined twice");
+                    problems.push(source.problem(&[Key("principles"), Item(index)], why));
                 }
-                own.push(principle.id.clone());
-                let entry = PrincipleEntry {
-                    principle: Principle { origin: layer.origin(source), ..principle },
-                    source,
-                    index,
-                };
-                match self
-                    .principles
-                    .iter_mut()
-                    .find(|known| known.principle.id == entry.principle.id)
-                {
+                let principle = Principle { origin: layer.origin(source), ..principle };
+                let entry = PrincipleEntry { principle, source, index };
+                match self.principles.iter_mut().find(|known| known.principle.id == id) {
                     None => self.principles.push(entry),
                     Some(known) if layer.trusted => *known = entry,
-                    Some(_) => self
-                        .withheld
-                        .push(format!("replacing the principle {}", entry.principle.id)),
+                    Some(_) => self.withheld.push(format!("replacing the principle {id}")),
                 }
+                own.push(id);
             }
         }
     }
@@ -199,11 +188,8 @@ impl<'a> Draft<'a> {
         problems: &mut Vec<Problem>,
     ) {
         let mut own = BTreeMap::new();
-        let parsed = layer
-            .methodologies
-            .iter()
-            .filter_map(|source| Some((parse::<MethodologyFile>(source, problems)?, source)));
-        let mut files: Vec<_> = parsed.collect();
+        let parsed = layer.methodologies.iter().filter_map(|it| Some((parse(it, problems)?, it)));
+        let mut files: Vec<(MethodologyFile, _)> = parsed.collect();
         files.sort_by_key(|(file, _)| file.extend);
         let author = layer.author();
         for (mut file, source) in files {
@@ -211,11 +197,11 @@ impl<'a> Draft<'a> {
                 problems.extend(file.respell().err().map(|(path, why)| source.problem(&path, why)));
             }
             let other = own.insert(file.id.clone(), &source.name);
-            if let Some(other) = other.filter(|_| !file.extend) {
-                problems.push(source.problem(
-                    &[Step::Key("id")],
-                    format!("`{}` is also defined in {other}", file.id),
-                ));
+            if !file.extend
+                && let Some(other) = other
+            {
+                let why = format!("`{}` is also defined in {other}", file.id);
+                problems.push(source.problem(&[Key("id")], why));
             }
             let place =
                 other.map_or(layer.name.clone(), |_| layer.origin(source).replace(' ', ":"));
@@ -248,10 +234,8 @@ impl<'a> Draft<'a> {
             if entry.file.extend {
                 let hint =
                     did_you_mean(id, self.methodologies.iter().map(|known| known.file.id.as_str()));
-                return Err(entry.source.problem(
-                    &[Step::Key("id")],
-                    format!("there is no methodology `{id}` to extend{hint}"),
-                ));
+                let why = format!("there is no methodology `{id}` to extend{hint}");
+                return Err(entry.source.problem(&[Key("id")], why));
             }
             self.methodologies.push(entry);
             return Ok(());
@@ -282,9 +266,9 @@ impl<'a> Draft<'a> {
     fn add_patterns(&mut self, layer: &Layer, problems: &mut Vec<Problem>) {
         let patterns = layer.patterns.iter().filter_map(|source| parse(source, problems));
         let mut patterns: Vec<Pattern> = patterns.map(Pattern::normalised).collect();
-        // Such a pattern would keep a failure from gating fixes.
+        // A pattern with `at_launch` would keep a failure from gating fixes.
         patterns.iter_mut().for_each(|pattern| pattern.at_launch &= layer.trusted);
-        // Unlike those in scripts, these regexes have no allowance to stop them.
+        // A script's regexes count against its budget of work. Nothing would stop a pattern's costly one.
         let costly = patterns.extract_if(.., |pattern| !layer.trusted && !pattern.regex.is_empty());
         self.withheld
             .extend(costly.map(|pattern| format!("the pattern {}, which has a regex", pattern.id)));
@@ -292,11 +276,10 @@ impl<'a> Draft<'a> {
             if layer.trusted {
                 lower.retain(|known| patterns.iter().all(|pattern| pattern.id != known.id));
             } else {
-                let replacing = patterns
-                    .extract_if(.., |pattern| lower.iter().any(|known| known.id == pattern.id));
-                self.withheld.extend(
-                    replacing.map(|pattern| format!("replacing the pattern {}", pattern.id)),
-                );
+                let is_known = |pattern: &mut Pattern| lower.iter().any(|it| it.id == pattern.id);
+                for pattern in patterns.extract_if(.., is_known) {
+                    self.withheld.push(format!("replacing the pattern {}", pattern.id));
+                }
             }
         }
         if !patterns.is_empty() {
@@ -304,7 +287,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Adds rules that stand for settings. The second of one id is an untrusted project's.
+    /// Adds rules that stand for settings. An id can be taken only when an untrusted project repeats a setting.
     fn add_generated(&mut self, methodology: &str, rules: Vec<RuleFile>, author: Author) {
         let Some(host) = self.methodologies.iter_mut().find(|entry| entry.file.id == methodology)
         else {
@@ -315,14 +298,8 @@ impl<'a> Draft<'a> {
             while !ids.insert(file.id.clone()) {
                 file.id += ":project";
             }
-            host.rules.push(RuleEntry {
-                file,
-                source: host.source,
-                author,
-                layers: &[],
-                section: "",
-                index: 0,
-            });
+            let source = host.source;
+            host.rules.push(RuleEntry { file, source, author, layers: &[], section: "", index: 0 });
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Goes through the settings that hold names, so that none of them is left to match nothing.
+//! Applies [`spelling`] to each setting that holds names.
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
 use snaffle_event::text::identifiers;
 use snaffle_event::{EffectKind, HookPoint, path};
@@ -9,14 +10,15 @@ use snaffle_event::{EffectKind, HookPoint, path};
 use super::overlay::{Draft, MethodologyEntry, RuleEntry};
 use super::{Checks, Example};
 use crate::methodology::MethodologyFile;
+use crate::rule::ExamplesFile;
 use crate::{Author, Condition, Filter, Level, Methodology, Principle, Rule, Template};
 
-/// A budget below this switches guidance off, and makes no methodology wrong.
+/// A smaller `guidance_budget` is a way to switch guidance off, so guidance up to this length is never an error.
 const MIN_BUDGET: usize = 1000;
 /// Finding a problem's line parses its file again, so a file of nothing but mistakes would take long.
 const MAX_PROBLEMS: usize = 32;
 
-pub(super) struct Builder<'a> {
+pub(super) struct RuleCompiler<'a> {
     pub(super) checks: &'a dyn Checks,
     pub(super) draft: &'a Draft<'a>,
     pub(super) principles: &'a [Principle],
@@ -24,10 +26,10 @@ pub(super) struct Builder<'a> {
     pub(super) rules: Vec<Rule>,
     pub(super) examples: Vec<Example>,
     /// For each methodology that an untrusted layer adds rules to, the copy that holds them.
-    pub(super) annexes: Vec<Methodology>,
+    pub(super) project_copies: Vec<Methodology>,
 }
 
-impl Builder<'_> {
+impl RuleCompiler<'_> {
     pub(super) fn methodology(
         &mut self,
         index: usize,
@@ -35,19 +37,19 @@ impl Builder<'_> {
         sole_principle: Option<&str>,
     ) -> Methodology {
         let file = &entry.file;
-        self.check_id(&file.id, entry.source, &[Step::Key("id")]);
+        self.check_id(&file.id, entry.source, &[Key("id")]);
         // The merged file holds its extensions' conditions too, whose mistakes belong to their own files.
         let known = self.problems.len();
         entry.extensions.iter().for_each(|(file, source)| self.check_methodology(file, source));
         if self.problems.len() == known {
             self.check_methodology(file, entry.source);
         }
-        let [activate, sleep] = file.conditions(&self.draft.likes);
+        let [activate, sleep] = file.conditions(&self.draft.bases);
         // Scripts share their methodology's `state`, through which an untrusted one could blind the others.
         let is_foreign = |rule: &RuleEntry| {
             rule.author == Author::Untrusted && entry.author != Author::Untrusted
         };
-        let annex = self.draft.methodologies.len() + self.annexes.len();
+        let copy_index = self.draft.methodologies.len() + self.project_copies.len();
         let mut ids = BTreeSet::new();
         for rule in &entry.rules {
             if self.problems.len() >= MAX_PROBLEMS {
@@ -55,26 +57,19 @@ impl Builder<'_> {
             }
             self.check_id(&rule.file.id, rule.source, &rule.path("id"));
             if !ids.insert(&rule.file.id) {
-                self.problems.push(
-                    rule.problem("id", format!("the rule `{}` is defined twice", rule.file.id)),
-                );
+                let why = format!("the rule `{}` is defined twice", rule.file.id);
+                self.problems.push(rule.problem("id", why));
             }
             let id = format!("{}/{}", file.id, rule.file.id);
-            if let Some(both) = &rule.file.examples {
-                self.examples.extend(Example::list(
-                    &id,
-                    [&both.fires, &both.passes],
-                    rule.source,
-                    &rule.path("examples"),
-                ));
+            if let Some(ExamplesFile { fires, passes }) = &rule.file.examples {
+                let path = rule.path("examples");
+                self.examples.extend(Example::list(&id, [fires, passes], rule.source, &path));
             }
-            let principle = rule
-                .file
-                .principle
-                .as_deref()
-                .or(sole_principle)
-                .filter(|_| rule.section != "remember");
-            let holder = if is_foreign(rule) { annex } else { index };
+            let principle = match rule.section {
+                "remember" => None,
+                _ => rule.file.principle.as_deref().or(sole_principle),
+            };
+            let holder = if is_foreign(rule) { copy_index } else { index };
             let compiled = self.rule(id, holder, rule, principle, &activate);
             self.rules.push(compiled);
         }
@@ -89,7 +84,7 @@ impl Builder<'_> {
             author: entry.author,
         };
         if entry.rules.iter().any(is_foreign) {
-            self.annexes.push(Methodology {
+            self.project_copies.push(Methodology {
                 id: format!("{}:project", file.id),
                 guidance: String::new().into(),
                 author: Author::Untrusted,
@@ -100,32 +95,28 @@ impl Builder<'_> {
     }
 
     fn check_methodology(&mut self, file: &MethodologyFile, source: &SourceFile) {
-        for (key, conditions) in
-            ["activate", "sleep"].into_iter().zip(file.conditions(&self.draft.likes))
-        {
+        let [activate, sleep] = file.conditions(&self.draft.bases);
+        for (key, conditions) in [("activate", activate), ("sleep", sleep)] {
             for (item, condition) in conditions.iter().enumerate() {
-                let path = |last| [Step::Key(key), Step::Item(item), Step::Key(last)];
+                let path = |last| [Key(key), Item(item), Key(last)];
                 if let Some(script) = &condition.when {
                     self.check_inline(script, &condition.hooks, source, &path("when"));
                 }
-                if let Some(why) = never_fits(&condition.filter, false, &condition.hooks)
-                    .filter(|_| !condition.hooks.is_empty())
+                if !condition.hooks.is_empty()
+                    && let Some(why) = never_fits(&condition.filter, false, &condition.hooks)
                 {
-                    self.problems.push(
-                        source.problem(
-                            &path("hook"),
-                            format!("this condition can never hold: {why}"),
-                        ),
-                    );
+                    let why = format!("this condition can never hold: {why}");
+                    self.problems.push(source.problem(&path("hook"), why));
                 }
             }
         }
-        let (length, budget) = (file.framed_guidance().chars().count(), self.draft.guidance_budget);
+        let length = file.framed_guidance().chars().count();
+        let budget = self.draft.guidance_budget;
         if length > budget.max(MIN_BUDGET) {
             let why = format!(
                 "this guidance has {length} characters, and `guidance_budget` allows {budget} in all"
             );
-            self.problems.push(source.problem(&[Step::Key("guidance")], why));
+            self.problems.push(source.problem(&[Key("guidance")], why));
         }
     }
 
@@ -137,20 +128,19 @@ impl Builder<'_> {
         principle: Option<&str>,
         activate: &[Condition],
     ) -> Rule {
-        let (file, script) = (&entry.file, self.script(entry));
-        let (message, next) = (
-            Template::parse(&file.message),
-            Template::parse(file.next.as_deref().unwrap_or_default()),
-        );
+        let file = &entry.file;
+        let script = self.script(entry);
+        let message = Template::parse(&file.message);
+        let next = Template::parse(file.next.as_deref().unwrap_or_default());
         let mut filter = file.filter.clone().unwrap_or_default().completed();
         if !entry.section.is_empty() {
             if entry.author != Author::Snaffle
                 && let Err((key, why)) = filter.respell()
             {
-                let path = [&entry.path("match")[..], &[Step::Key(key)]].concat();
+                let path = [&entry.path("match")[..], &[Key(key)]].concat();
                 self.problems.push(entry.source.problem(&path, why));
             }
-            filter = filter.with_roles(&self.draft.likes);
+            filter = filter.with_roles(&self.draft.bases);
         }
         let text = script.map(|script| &*script.text).or(file.when.as_deref());
         let code = text.into_iter().chain(message.expressions()).chain(next.expressions());
@@ -172,12 +162,8 @@ impl Builder<'_> {
                 error.map(|error| script.problem_at_line(error.line, error.column, error.message)),
             );
         } else if let Some(inline) = &file.when {
-            self.check_inline(
-                inline,
-                &hooks,
-                entry.source,
-                &entry.path(if remembers { "run" } else { "when" }),
-            );
+            let path = entry.path(if remembers { "run" } else { "when" });
+            self.check_inline(inline, &hooks, entry.source, &path);
         }
         for (key, template) in [("message", &message), ("next", &next)] {
             for expression in template.expressions() {
@@ -218,10 +204,8 @@ impl Builder<'_> {
         let file = &entry.file;
         let Some(name) = &file.script else {
             if file.when.is_none() && file.filter.is_none() && file.hook.is_empty() {
-                self.problems.push(entry.problem(
-                    "id",
-                    "a rule needs `match`, `when` or `script` to say when it fires",
-                ));
+                let why = "a rule needs `match`, `when` or `script` to say when it fires";
+                self.problems.push(entry.problem("id", why));
             }
             return None;
         };
@@ -235,12 +219,8 @@ impl Builder<'_> {
         });
         if script.is_none() {
             let hint = did_you_mean(name, scripts.map(|script| path::name(&script.name)));
-            self.problems.push(
-                entry.problem(
-                    "script",
-                    format!("there is no script `{name}` beside this file{hint}"),
-                ),
-            );
+            let why = format!("there is no script `{name}` beside this file{hint}");
+            self.problems.push(entry.problem("script", why));
         }
         script
     }
@@ -254,22 +234,14 @@ impl Builder<'_> {
     ) {
         let Err(error) = self.checks.script(script, hooks) else { return };
         let (line, column) = source.position(path);
+        let mut lines = source.text.lines().skip(line - 1);
+        let written = lines.next().unwrap_or_default();
         // A literal block keeps its lines, so the error's own line can be shown.
-        let is_block = source
-            .text
-            .lines()
-            .nth(line - 1)
-            .is_some_and(|text| text.trim_end().trim_end_matches('-').ends_with('|'));
-        self.problems.push(if is_block {
-            let indent = source
-                .text
-                .lines()
-                .nth(line)
-                .map_or(0, |text| text.len() - text.trim_start().len());
+        self.problems.push(if written.trim_end().trim_end_matches('-').ends_with('|') {
+            let indent = lines.next().map_or(0, |text| text.len() - text.trim_start().len());
             source.problem_at_line(line + error.line, indent + error.column, error.message)
         } else {
             // On one line, the script's own column can be shown too.
-            let written = source.text.lines().nth(line - 1).unwrap_or_default();
             let start = written.find(script).map(|at| written[..at].chars().count() + error.column);
             source.problem_at_line(line, start.unwrap_or(column), error.message)
         });
@@ -277,10 +249,8 @@ impl Builder<'_> {
 
     fn check_id(&mut self, id: &str, source: &SourceFile, path: &[Step]) {
         if id.is_empty() || id.contains(|c: char| c == '/' || c.is_whitespace()) {
-            self.problems.push(source.problem(
-                path,
-                format!("`{id}` cannot be an id: use a name with no spaces or `/`"),
-            ));
+            let why = format!("`{id}` cannot be an id: use a name with no spaces or `/`");
+            self.problems.push(source.problem(path, why));
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use snaffle_data::{Additive, MapOr, Problem, SourceFile, Step, did_you_mean, pack};
+use snaffle_data::Step::{Item, Key};
+use snaffle_data::{Additive, MapOr, Problem, SourceFile, did_you_mean, pack};
 use snaffle_effects::Tool;
 
 use super::Checks;
@@ -24,36 +25,27 @@ impl<'a> Draft<'a> {
         let trusted = layer.trusted;
         super::respell::settings(&mut settings, source)?;
         self.add_checks(settings.checks.0, settings.stop_rounds, source, layer)?;
-        self.add_workflows(
-            settings.workflows.unwrap_or_default(),
-            settings.workflow,
-            source,
-            trusted,
-            checks,
-        )?;
+        let workflows = settings.workflows.unwrap_or_default();
+        self.add_workflows(workflows, settings.workflow, source, trusted, checks)?;
         match settings.profile {
             Some(profile) if trusted || profile >= self.profile => self.profile = profile,
             Some(profile) => self.withheld.push(format!("profile: {profile}")),
             None => {}
         }
         for (section, levels) in [("principles", settings.principles), ("rules", settings.rules)] {
-            let levels = levels.into_iter().flatten();
-            self.levels.extend(levels.map(|(id, level)| LevelEntry {
-                id,
-                level,
-                section,
-                layer,
-                source,
-            }));
+            for (id, level) in levels.into_iter().flatten() {
+                self.levels.push(LevelEntry { id, level, section, layer, source });
+            }
         }
         for (item, written) in settings.watch.0.into_iter().enumerate() {
-            let problem = |(key, why)| {
-                source.problem(&[Step::Key("watch"), Step::Item(item), Step::Key(key)], why)
-            };
+            let problem = |(key, why)| source.problem(&[Key("watch"), Item(item), Key(key)], why);
             self.watches.push((written.compile().map_err(problem)?, source, item));
         }
         if let Some(scope) = settings.scope {
-            self.scopes.retain(|_| !trusted);
+            // A trusted scope replaces those below it. An untrusted one can only narrow them.
+            if trusted {
+                self.scopes.clear();
+            }
             self.scopes.push(scope);
         }
         self.budget = self.budget.overlaid(settings.budget.unwrap_or_default(), trusted);
@@ -67,28 +59,23 @@ impl<'a> Draft<'a> {
             };
             self.add_tool(name, file, source, trusted, checks)?;
         }
-        let (roles, boundaries) =
-            (settings.roles.unwrap_or_default(), settings.boundaries.unwrap_or_default());
+        let roles = settings.roles.unwrap_or_default();
         for (name, role) in &roles {
             let like = role.like.as_ref().unwrap_or(name);
             if role.like.is_some() && !ROLES.contains(&&**like) {
-                let why = format!(
-                    "`{like}` is not one of {}{}",
-                    ROLES.join(", "),
-                    did_you_mean(like, ROLES)
-                );
-                return Err(
-                    source.problem(&[Step::Key("roles"), Step::Key(name), Step::Key("like")], why)
-                );
+                let hint = did_you_mean(like, ROLES);
+                let why = format!("`{like}` is not one of {}{hint}", ROLES.join(", "));
+                return Err(source.problem(&[Key("roles"), Key(name), Key("like")], why));
             }
             if trusted
                 && !ROLES.contains(&&**name)
-                && (role.like.is_some() || !self.likes.contains_key(name))
+                && (role.like.is_some() || !self.bases.contains_key(name))
             {
-                self.likes.insert(name.clone(), like.clone());
+                self.bases.insert(name.clone(), like.clone());
             }
         }
-        let likes = roles.values().any(|role| role.like.is_some());
+        let boundaries = settings.boundaries.unwrap_or_default();
+        let has_like = roles.values().any(|role| role.like.is_some());
         self.permissions[usize::from(!trusted)].add(settings.only_tools, roles, boundaries);
         if trusted {
             self.descriptions.extend(settings.programs.iter().flat_map(pack));
@@ -117,11 +104,10 @@ impl<'a> Draft<'a> {
                 ("deciders", !settings.deciders.is_empty()),
                 ("exceptions", !settings.exceptions.is_empty()),
                 ("guidance_budget", settings.guidance_budget.is_some()),
-                ("roles' `like`", likes),
+                ("roles' `like`", has_like),
             ];
-            self.withheld.extend(
-                asked.iter().filter(|(_, is_given)| *is_given).map(|(key, _)| (*key).to_owned()),
-            );
+            let given = asked.into_iter().filter(|(_, is_given)| *is_given);
+            self.withheld.extend(given.map(|(key, _)| key.to_owned()));
         }
         Ok(())
     }
@@ -137,10 +123,7 @@ impl<'a> Draft<'a> {
     ) -> Result<(), Problem> {
         for (name, phases) in workflows {
             let problem = |(item, key, why): (_, _, String)| {
-                source.problem(
-                    &[Step::Key("workflows"), Step::Key(&name), Step::Item(item), Step::Key(key)],
-                    why,
-                )
+                source.problem(&[Key("workflows"), Key(&name), Item(item), Key(key)], why)
             };
             for (item, phase) in phases.iter().enumerate() {
                 let Some(when) = &phase.when else { continue };
@@ -162,7 +145,7 @@ impl<'a> Draft<'a> {
         match first {
             Some(name) if names.clone().all(|known| known != name) => {
                 let why = format!("there is no workflow `{name}`{}", did_you_mean(&name, names));
-                return Err(source.problem(&[Step::Key("workflow")], why));
+                return Err(source.problem(&[Key("workflow")], why));
             }
             Some(name) if !trusted && self.first_workflow.is_some() => {
                 self.withheld.push(format!("workflow: {name}"))
@@ -182,14 +165,12 @@ impl<'a> Draft<'a> {
         let mut own = Vec::new();
         for (item, written) in checks.into_iter().enumerate() {
             let problem = |(key, why): (&str, String)| {
-                source.problem(&[Step::Key("checks"), Step::Item(item), Step::Key(key)], why)
+                source.problem(&[Key("checks"), Item(item), Key(key)], why)
             };
             let check = StopCheck::from_written(written).map_err(problem)?;
             if own.contains(&check.name) {
-                return Err(problem((
-                    "name",
-                    format!("the check `{}` is listed twice", check.name),
-                )));
+                let why = format!("the check `{}` is listed twice", check.name);
+                return Err(problem(("name", why)));
             }
             own.push(check.name.clone());
             if layer.may_run(&check.run) {
@@ -201,10 +182,8 @@ impl<'a> Draft<'a> {
         }
         match rounds {
             Some(rounds) if !(1..=MAX_ROUNDS).contains(&rounds) => {
-                return Err(source.problem(
-                    &[Step::Key("stop_rounds")],
-                    format!("give a number from 1 to {MAX_ROUNDS}"),
-                ));
+                let why = format!("give a number from 1 to {MAX_ROUNDS}");
+                return Err(source.problem(&[Key("stop_rounds")], why));
             }
             Some(rounds) if layer.trusted || rounds >= self.stop_rounds => {
                 self.stop_rounds = rounds
@@ -224,27 +203,21 @@ impl<'a> Draft<'a> {
         checks: &dyn Checks,
     ) -> Result<(), Problem> {
         let problem = |key: &str, message: String| {
-            source.problem(&[Step::Key("tools"), Step::Key(&name), Step::Key(key)], message)
+            source.problem(&[Key("tools"), Key(&name), Key(key)], message)
         };
         let permissions = &mut self.permissions[usize::from(!trusted)];
-        permissions
-            .tools
-            .permissions
-            .extend(file.permission.map(|permission| (name.clone(), permission)));
-        let limit = file.limit.map(|limit| {
-            limit_rules(&name, &limit).ok_or_else(|| {
-                problem("limit", format!("`{limit}` is not a limit such as `5/hour` or `20/10m`"))
-            })
-        });
-        let order = (!file.after.is_empty()).then(|| order_rules(&name, &file.after));
-        permissions.of_history.extend(
-            limit
-                .transpose()?
-                .into_iter()
-                .chain(order)
-                .flatten()
-                .map(|rule| (rule.id.clone(), rule)),
-        );
+        if let Some(permission) = file.permission {
+            permissions.tools.permissions.insert(name.clone(), permission);
+        }
+        let mut rules = Vec::new();
+        if let Some(limit) = file.limit {
+            let why = || format!("`{limit}` is not a limit such as `5/hour` or `20/10m`");
+            rules = limit_rules(&name, &limit).ok_or_else(|| problem("limit", why()))?;
+        }
+        if !file.after.is_empty() {
+            rules.extend(order_rules(&name, &file.after));
+        }
+        permissions.of_history.extend(rules.into_iter().map(|rule| (rule.id.clone(), rule)));
         let mut schema = file.schema.map(|schema| schema.to_string());
         // References can multiply the work of checking one call without bound.
         let has_references = |schema: &mut String| {

@@ -10,6 +10,7 @@ use snaffle_data::{Problem, SourceFile};
 /// The largest policy file that is read.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_DEPTH: usize = 8;
+/// How long an editor may take between emptying a file and writing it.
 const SAVING: Duration = Duration::from_millis(25);
 
 /// The files in `folder` and in the folders below it, in order of name.
@@ -54,14 +55,10 @@ fn refuse_unfetched(folder: &Path) -> Result<(), Problem> {
             key.trim() == "path" && root.join(value.trim().trim_matches('"')) == folder
         })
     };
-    match modules.text.lines().position(names_folder) {
-        Some(index) => Err(modules.problem_at_line(
-            index + 1,
-            1,
-            "this submodule holds policy, and has not been fetched; run `git submodule update --init`",
-        )),
-        None => Ok(()),
-    }
+    let Some(index) = modules.text.lines().position(names_folder) else { return Ok(()) };
+    let why =
+        "this submodule holds policy, and has not been fetched; run `git submodule update --init`";
+    Err(modules.problem_at_line(index + 1, 1, why))
 }
 
 /// An error quotes the file, so a stranger's link must not lead to a private one.
@@ -123,10 +120,8 @@ fn read_once(path: &Path) -> Result<SourceFile, Problem> {
     let result = snaffle_files::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
     if result.map_err(|error| unreadable(path, &error))? as u64 > MAX_FILE_BYTES {
-        return Err(Problem::in_file(
-            name,
-            format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
-        ));
+        let why = format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(Problem::in_file(name, why));
     }
     Ok(SourceFile::new(name, &text))
 }

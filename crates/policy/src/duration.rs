@@ -7,14 +7,12 @@ pub fn milliseconds(written: &str) -> Result<i64, String> {
     let text = written.trim();
     let counted =
         if text.starts_with(char::is_alphabetic) { format!("1 {text}") } else { text.to_owned() };
-    let length = counted
-        .parse::<Span>()
-        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let length = length
-        .ok()
-        .and_then(|length| length.as_millis().try_into().ok())
-        .filter(|length| *length > 0);
-    length.ok_or_else(|| {
+    let length = || {
+        let duration =
+            counted.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours());
+        duration.ok()?.as_millis().try_into().ok().filter(|length| *length > 0)
+    };
+    length().ok_or_else(|| {
         format!("`{written}` is not a length of time such as `30s`, `10m`, `1h` or `7d`")
     })
 }
