@@ -6,10 +6,10 @@ use snaffle_event::named_enum;
 use snaffle_event::text::one_line;
 
 use crate::deferral::{CLASSES, is_follow_up, is_placeholder, never_deferrable};
-use crate::lines::Kind;
+use crate::lines::LineKind;
 use crate::plan::Item;
 use crate::section::Section;
-use crate::status::Status;
+use crate::status::WorkStatus;
 use crate::{Format, Plan};
 
 const MAX_QUOTED_BYTES: usize = 100;
@@ -94,6 +94,8 @@ pub(crate) fn quoted(text: &str) -> String {
 struct Checker<'a> {
     plan: &'a Plan,
     is_age: bool,
+    /// The plan says that it is complete.
+    claims: bool,
     report: Report,
 }
 
@@ -101,22 +103,16 @@ impl Plan {
     /// Checks the plan by itself.
     pub fn check(&self) -> Report {
         let open = self.work().filter(|item| item.status.is_open()).count();
-        let done = self.work().filter(|item| item.status == Status::Complete).count();
-        let report = Report {
-            format: self.format,
-            claims_complete: self.claims_complete(),
-            done,
-            open,
-            ..Report::default()
-        };
-        let mut checker = Checker { plan: self, is_age: self.format == Format::Age, report };
+        let done = self.work().filter(|item| item.status == WorkStatus::Complete).count();
+        let claims_complete = self.claims_complete();
+        let report =
+            Report { format: self.format, claims_complete, done, open, ..Report::default() };
+        let is_age = self.format == Format::Age;
+        let mut checker = Checker { plan: self, is_age, claims: claims_complete, report };
         if let Some(line) = self.unclosed {
-            checker.say(
-                true,
-                line,
-                Fault::Unclosed,
-                "this fence or comment is never closed, so the rest of the file is hidden",
-            );
+            let message =
+                "this fence or comment is never closed, so the rest of the file is hidden";
+            checker.say(true, line, Fault::Unclosed, message);
         }
         if self.format == Format::Unrecognised {
             checker.say(true, 1, Fault::Unrecognised, "this is not recognised as a plan: it has no plan status, no phase with a status, and no box");
@@ -137,7 +133,7 @@ impl Plan {
     /// The value of the first field of the closure whose name has one of `words`, with the lines that go on from it.
     pub(crate) fn closure_field(&self, words: &[&str]) -> Option<(usize, String)> {
         let mut lines =
-            self.within(Section::Closure).filter(|line| line.kind != Kind::Row).peekable();
+            self.within(Section::Closure).filter(|line| line.kind != LineKind::Row).peekable();
         while let Some(line) = lines.next() {
             let Some((name, value)) = line.field() else { continue };
             // `Closure Audit Evidence:` by itself only introduces the two fields.
@@ -147,7 +143,7 @@ impl Plan {
                 });
             if words.iter().any(|word| name.contains(word)) && !is_label {
                 let is_below = |next: &&crate::lines::Line| match (line.kind, next.kind) {
-                    (Kind::Item(own), Kind::Item(depth)) => depth > own,
+                    (LineKind::Item(own), LineKind::Item(depth)) => depth > own,
                     _ => next.field().is_none_or(|(name, _)| {
                         !REVIEWER.iter().chain(&EVIDENCE).any(|word| name.contains(word))
                     }),
@@ -165,6 +161,7 @@ pub(crate) const REVIEWER: [&str; 7] =
 pub(crate) const EVIDENCE: [&str; 2] = ["evidence", "证据"];
 
 impl Checker<'_> {
+    /// Adds a remark: to the problems, or else to the advice.
     fn say(&mut self, is_problem: bool, line: usize, kind: Fault, message: impl Into<String>) {
         let list = if is_problem { &mut self.report.problems } else { &mut self.report.advice };
         list.push(Remark::new(line, kind, message));
@@ -176,93 +173,75 @@ impl Checker<'_> {
 
     fn statuses(&mut self) {
         let plan = self.plan;
-        if let Some(stated) = plan.status.as_ref().filter(|_| self.is_age) {
+        if self.is_age
+            && let Some(stated) = &plan.status
+        {
             let text = stated.text.to_lowercase();
             if !AGE_STATUSES.split('|').any(|known| text.contains(known)) || stated.status.is_none()
             {
-                let message = format!(
-                    "`{}` is not one of {}",
-                    quoted(&stated.text),
-                    AGE_STATUSES.replace('|', ", ")
-                );
+                let known = AGE_STATUSES.replace('|', ", ");
+                let message = format!("`{}` is not one of {known}", quoted(&stated.text));
                 self.say(stated.status.is_none(), stated.line, Fault::Status, message);
             }
         }
         let stated = plan.phases.iter().filter_map(|phase| phase.stated.as_ref());
         for stated in stated.filter(|stated| stated.status.is_none()) {
-            let message = format!(
-                "the status `{}` is unknown, so the phase counts as open",
-                quoted(&stated.text)
-            );
+            let status = quoted(&stated.text);
+            let message = format!("the status `{status}` is unknown, so the phase counts as open");
             self.say(false, stated.line, Fault::Status, message);
         }
     }
 
     fn completion(&mut self) {
-        let (plan, claims) = (self.plan, self.report.claims_complete);
+        let Self { plan, claims, .. } = *self;
         for item in plan.work().filter(|item| item.status.is_open()) {
             let whole = match plan.status_around(item) {
                 _ if claims => "the plan",
-                Some(Status::Complete) => "its phase",
+                Some(WorkStatus::Complete) => "its phase",
                 _ => continue,
             };
-            self.say(
-                true,
-                item.line,
-                Fault::OpenItem,
-                format!("{whole} is called complete, and this is open: {}", quoted(&item.text)),
-            );
+            let text = quoted(&item.text);
+            let message = format!("{whole} is called complete, and this is open: {text}");
+            self.say(true, item.line, Fault::OpenItem, message);
         }
-        for phase in plan.open_phases().filter(|_| claims) {
-            if let Some((stated, status)) = phase.stated.as_ref().zip(phase.status) {
-                let message = format!(
-                    "the plan is called complete, and this is {}: {}",
-                    status.name(),
-                    quoted(&phase.title)
-                );
+        for phase in plan.open_phases() {
+            if claims && let Some((stated, status)) = phase.stated.as_ref().zip(phase.status) {
+                let state = format!("{}: {}", status.name(), quoted(&phase.title));
+                let message = format!("the plan is called complete, and this is {state}");
                 self.say(true, stated.line, Fault::OpenPhase, message);
             }
         }
     }
 
     fn closure(&mut self) {
-        let (plan, claims) = (self.plan, self.report.claims_complete);
+        let Self { plan, claims, .. } = *self;
         if !self.is_age {
             return;
         }
         if !plan.items.iter().any(|item| item.section == Section::Gates) {
-            self.say(
-                claims,
-                self.claim_line(),
-                Fault::NoGates,
-                "the plan has no Closure Gates with boxes",
-            );
+            let message = "the plan has no Closure Gates with boxes";
+            self.say(claims, self.claim_line(), Fault::NoGates, message);
         }
         for (words, what) in [
             (REVIEWER.as_slice(), "who audited it (`Reviewer / Agent:`)"),
             (EVIDENCE.as_slice(), "what shows that the audit passed (`Evidence:`)"),
         ] {
-            let field = plan.closure_field(words);
-            if claims
-                && field
-                    .as_ref()
-                    .is_none_or(|(_, value)| is_placeholder(value) || is_failure(value))
-            {
-                let line = field.map_or(self.claim_line(), |(line, _)| line);
-                self.say(
-                    true,
-                    line,
-                    Fault::NoEvidence,
-                    format!("the plan is called complete, and its Closure does not say {what}"),
-                );
+            let (line, value) = plan.closure_field(words).unwrap_or((self.claim_line(), "".into()));
+            if claims && (is_placeholder(&value) || is_failure(&value)) {
+                let message =
+                    format!("the plan is called complete, and its Closure does not say {what}");
+                self.say(true, line, Fault::NoEvidence, message);
             }
         }
     }
 
     fn deferrals(&mut self) {
-        let (plan, is_age, claims) = (self.plan, self.is_age, self.report.claims_complete);
+        let Self { plan, is_age, claims, .. } = *self;
         for deferral in plan.deferrals() {
-            let (line, title) = (deferral.line, quoted(&deferral.title));
+            let title = quoted(&deferral.title);
+            let mut say = |is_problem, kind, message: String| {
+                self.say(is_problem, deferral.line, kind, format!("{message}: {title}"));
+            };
             let parts = [
                 ("a class", deferral.class().is_some()),
                 ("a reason", deferral.reason().is_some()),
@@ -271,43 +250,24 @@ impl Checker<'_> {
             let missing: Vec<_> =
                 parts.iter().filter(|(_, is_there)| !is_there).map(|(part, _)| *part).collect();
             if !missing.is_empty() {
-                self.say(
-                    is_age,
-                    line,
-                    Fault::Deferral,
-                    format!("this is deferred without {}: {title}", missing.join(", ")),
-                );
+                let message = format!("this is deferred without {}", missing.join(", "));
+                say(is_age, Fault::Deferral, message);
             }
             if let Some(kind) = deferral.never_deferrable() {
-                self.say(
-                    is_age,
-                    line,
-                    Fault::NotDeferrable,
-                    format!("this is {kind}, which may not be deferred: {title}"),
-                );
+                let message = format!("this is {kind}, which may not be deferred");
+                say(is_age, Fault::NotDeferrable, message);
             } else if deferral.class().is_some() && !deferral.has_known_class() && is_age {
-                self.say(
-                    claims,
-                    line,
-                    Fault::Deferral,
-                    format!("the class of this is not one of {}: {title}", CLASSES.join(", ")),
-                );
+                let message = format!("the class of this is not one of {}", CLASSES.join(", "));
+                say(claims, Fault::Deferral, message);
             }
-            if let Some(word) =
-                deferral.reason().filter(|reason| reason.len() < 80).and_then(vague_word)
-            {
-                self.say(
-                    is_age,
-                    line,
-                    Fault::Vague,
-                    format!("`{word}` is no reason to defer this: {title}"),
-                );
+            if let Some(word) = deferral.short_reason().and_then(vague_word) {
+                say(is_age, Fault::Vague, format!("`{word}` is no reason to defer this"));
             }
         }
         let listed =
-            plan.within(Section::FollowUps).filter(|line| matches!(line.kind, Kind::Item(_)));
+            plan.within(Section::FollowUps).filter(|line| matches!(line.kind, LineKind::Item(_)));
         let is_put_off = |item: &&Item| {
-            let is_cancelled = plan.status_around(item) == Some(Status::Dropped)
+            let is_cancelled = plan.status_around(item) == Some(WorkStatus::Dropped)
                 && item.status.is_open()
                 && claims;
             item.section.is_in_scope() && (is_follow_up(&item.text) || is_cancelled)
@@ -315,12 +275,8 @@ impl Checker<'_> {
         let retyped = plan.items.iter().filter(is_put_off).map(|item| (item.line, &item.text));
         for (line, text) in listed.map(|line| (line.number, &line.text)).chain(retyped) {
             if let Some(kind) = never_deferrable(text) {
-                self.say(
-                    is_age,
-                    line,
-                    Fault::NotDeferrable,
-                    format!("this is {kind}, which may not be put off: {}", quoted(text)),
-                );
+                let message = format!("this is {kind}, which may not be put off: {}", quoted(text));
+                self.say(is_age, line, Fault::NotDeferrable, message);
             }
         }
     }
@@ -328,30 +284,21 @@ impl Checker<'_> {
     fn vagueness(&mut self) {
         let plan = self.plan;
         let items = plan.work().map(|item| (item.line, &item.text, item.status));
-        let phases = plan
-            .phases
-            .iter()
-            .filter_map(|phase| Some((phase.line.max(1), &phase.title, phase.status?)));
+        let phases =
+            plan.phases.iter().filter_map(|it| Some((it.line.max(1), &it.title, it.status?)));
         for (line, text, status) in items.chain(phases) {
             if let Some(word) = vague_word(text) {
-                let message = format!(
-                    "`{word}` decides nothing; take this on, or defer it: {}",
-                    quoted(text)
-                );
+                let text = quoted(text);
+                let message =
+                    format!("`{word}` decides nothing; take this on, or defer it: {text}");
                 self.say(self.is_age && status.is_open(), line, Fault::Vague, message);
             }
         }
     }
 
     fn parts(&mut self) {
-        let text = self
-            .plan
-            .lines
-            .iter()
-            .map(|(_, line)| &*line.text)
-            .collect::<Vec<_>>()
-            .join("\n")
-            .to_lowercase();
+        let lines: Vec<_> = self.plan.lines.iter().map(|(_, line)| &*line.text).collect();
+        let text = lines.join("\n").to_lowercase();
         for (words, part) in [
             (
                 "baseline|current state|currently|today|background|现状|基线|背景",
@@ -392,8 +339,9 @@ fn vague_word(text: &str) -> Option<&str> {
         r"(?i)\b(if time (?:permits|allows)|time permitting|nice[ -]to[ -]have|as needed|maybe)\b|(?:^|[\]:：] ?|[-—–] )(consider|optionally)\b|(?:^|[(（\[,，]|[-—–] |\bis )(optional|可选) ?(?:$|[)）\]:：,.;]|[-—–])|(如有时间|时间允许|视情况|酌情)",
     );
     let lower = text.to_lowercase();
-    let may_be = ["time", "nice", "needed", "maybe", "consider", "optional", "可选", "时间", "情"]
-        .iter()
-        .any(|word| lower.contains(word));
-    may_be.then(|| VAGUE.captures(text))??.iter().skip(1).flatten().next().map(|word| word.as_str())
+    let hints = ["time", "nice", "needed", "maybe", "consider", "optional", "可选", "时间", "情"];
+    if !hints.iter().any(|word| lower.contains(word)) {
+        return None;
+    }
+    VAGUE.captures(text)?.iter().skip(1).flatten().next().map(|word| word.as_str())
 }

@@ -6,8 +6,9 @@ use snaffle_event::text::one_line;
 
 use crate::check::{EVIDENCE, REVIEWER};
 use crate::deferral::is_placeholder;
+use crate::lines::Line;
 use crate::section::Section;
-use crate::status::Status;
+use crate::status::WorkStatus;
 use crate::{Format, Plan};
 
 /// The files of a new plan in `format`, the plan first. A name that is empty is the caller's to choose.
@@ -43,10 +44,8 @@ impl Plan {
     pub fn closed(&self, closure: Closure) -> String {
         let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         let mut lines: Vec<_> = self.text.lines().map(str::to_owned).collect();
-        let open_gates = self
-            .items
-            .iter()
-            .filter(|item| item.section == Section::Gates && item.status.is_open());
+        let gates = self.items.iter().filter(|item| item.section == Section::Gates);
+        let open_gates = gates.filter(|gate| gate.status.is_open());
         let gate_lines: BTreeSet<_> = open_gates.map(|gate| gate.line).collect();
         for (_, line) in (1..).zip(&mut lines).filter(|(number, _)| gate_lines.contains(number)) {
             if let Some((open, close)) =
@@ -56,7 +55,7 @@ impl Plan {
             }
         }
         if let Some(stated) =
-            self.status.as_ref().filter(|stated| stated.status != Some(Status::Complete))
+            self.status.as_ref().filter(|stated| stated.status != Some(WorkStatus::Complete))
             && let Some(line) = lines.get_mut(stated.line.saturating_sub(1))
         {
             set_status(line, &stated.text);
@@ -73,39 +72,28 @@ impl Plan {
         // What an earlier audit wrote stays below this one. Fields that were never filled in go.
         let fields = [["status note"].as_slice(), &REVIEWER, &EVIDENCE]
             .map(|words| self.closure_field(words));
-        let mut unfilled: Vec<_> = fields
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| is_placeholder(value))
-            .map(|(line, _)| line)
-            .collect();
-        let label = self
-            .within(Section::Closure)
-            .find(|line| line.text.eq_ignore_ascii_case("closure audit evidence:"));
-        unfilled.extend(label.filter(|_| unfilled.len() > 1).map(|label| label.number));
-        let heading = self
-            .lines
-            .iter()
-            .find(|(section, _)| *section == Section::Closure)
-            .map(|(_, line)| line.number);
-        let mut rest = lines.split_off(heading.unwrap_or(usize::MAX).min(lines.len()));
-        let mut number = lines.len();
-        rest.retain(|_| {
-            number += 1;
-            !unfilled.contains(&number)
-        });
-        lines.extend(
-            heading
-                .is_none()
-                .then_some(["", "## Closure"])
-                .into_iter()
-                .flatten()
-                .chain([""])
-                .map(str::to_owned)
-                .chain(audit),
-        );
-        let rest = rest.into_iter().skip_while(|line| line.trim().is_empty()).collect::<Vec<_>>();
-        lines.extend((!rest.is_empty()).then(String::new).into_iter().chain(rest));
+        let empty = fields.into_iter().flatten().filter(|(_, value)| is_placeholder(value));
+        let mut unfilled: Vec<_> = empty.map(|(line, _)| line).collect();
+        let is_label = |line: &&Line| line.text.eq_ignore_ascii_case("closure audit evidence:");
+        if unfilled.len() > 1 {
+            unfilled.extend(self.within(Section::Closure).find(is_label).map(|label| label.number));
+        }
+
+        let heading = self.lines.iter().find(|(section, _)| *section == Section::Closure);
+        let rest =
+            lines.split_off(heading.map_or(usize::MAX, |(_, it)| it.number).min(lines.len()));
+        let kept = (lines.len() + 1..).zip(rest).filter(|(number, _)| !unfilled.contains(number));
+        let rest: Vec<_> =
+            kept.map(|(_, line)| line).skip_while(|line| line.trim().is_empty()).collect();
+        if heading.is_none() {
+            lines.extend(["".into(), "## Closure".into()]);
+        }
+        lines.push(String::new());
+        lines.extend(audit);
+        if !rest.is_empty() {
+            lines.push(String::new());
+            lines.extend(rest);
+        }
         lines.join(newline) + newline
     }
 }
@@ -115,13 +103,8 @@ fn set_status(line: &mut String, old: &str) {
     if let Some(at) = line.to_ascii_lowercase().rfind(&old.to_ascii_lowercase()) {
         return line.replace_range(at..at + old.len(), "completed");
     }
-    let label = line
-        .split_inclusive([':', '：'])
-        .next()
-        .filter(|label| label.ends_with([':', '：']))
-        .unwrap_or_default();
-    let is_emphasised = label.matches("**").count() % 2 == 1;
-    *line = format!("{label}{} completed", if is_emphasised { "**" } else { "" })
-        .trim_start()
-        .to_owned();
+    let colon = line.match_indices([':', '：']).next();
+    let label = colon.and_then(|(at, colon)| line.get(..at + colon.len())).unwrap_or_default();
+    let emphasis = if label.matches("**").count() % 2 == 1 { "**" } else { "" };
+    *line = format!("{label}{emphasis} completed").trim_start().to_owned();
 }

@@ -44,12 +44,8 @@ impl Wording {
                 || span.contains(" ...")
                 || (span.contains('<') && span.contains('>')))
         };
-        spans
-            .iter()
-            .filter(|span| {
-                is_to_run && COMMAND.is_match(span) && !KEYWORD.is_match(span) && is_whole(span)
-            })
-            .cloned()
-            .collect()
+        let is_command =
+            |span: &str| COMMAND.is_match(span) && !KEYWORD.is_match(span) && is_whole(span);
+        spans.iter().filter(|span| is_to_run && is_command(span)).cloned().collect()
     }
 }

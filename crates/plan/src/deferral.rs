@@ -3,14 +3,13 @@
 use snaffle_data::Regex;
 
 use crate::Plan;
-use crate::lines::Kind;
+use crate::lines::LineKind;
 use crate::section::Section;
-use crate::status::Status;
+use crate::status::WorkStatus;
 
 pub(crate) const CLASSES: [&str; 3] =
     ["watch-only residual", "optimization candidate", "out-of-scope improvement"];
 
-#[derive(Default)]
 pub(crate) struct Deferral {
     pub(crate) line: usize,
     pub(crate) title: String,
@@ -81,10 +80,8 @@ static LABEL: Regex = Regex::literal(
 impl Deferral {
     /// The value of the first field whose name starts with one of `names`.
     fn field(&self, names: &[&str]) -> Option<&str> {
-        let mut labels = LABEL
-            .captures_iter(&self.text)
-            .filter_map(|found| found.get(0).zip(found.get(1)))
-            .peekable();
+        let labels = LABEL.captures_iter(&self.text);
+        let mut labels = labels.filter_map(|found| found.get(0).zip(found.get(1))).peekable();
         while let Some((label, name)) = labels.next() {
             let name = name.as_str().to_lowercase();
             if names.iter().any(|wanted| name.starts_with(wanted)) {
@@ -102,12 +99,9 @@ impl Deferral {
 
     pub(crate) fn has_known_class(&self) -> bool {
         let class = self.class().unwrap_or_default().to_lowercase().replace(['-', '_'], " ");
-        // The template lists all three.
-        ["watch only", "optimi", "out of scope"]
-            .iter()
-            .filter(|known| class.contains(**known))
-            .count()
-            == 1
+        // Exactly one must fit, since the template's unfilled field lists all three.
+        let stems = ["watch only", "optimi", "out of scope"];
+        stems.into_iter().filter(|stem| class.contains(stem)).count() == 1
     }
 
     pub(crate) fn reason(&self) -> Option<&str> {
@@ -124,21 +118,24 @@ impl Deferral {
             || self.field(&["successor path"]).is_some_and(is_named)
     }
 
-    /// A long reason often says what it is not, so only a short one counts.
+    /// A long reason often names what it rules out, so only a short one is searched for telling words.
+    pub(crate) fn short_reason(&self) -> Option<&str> {
+        self.reason().filter(|reason| reason.len() < 80)
+    }
+
     pub(crate) fn never_deferrable(&self) -> Option<&'static str> {
-        let own = [
-            &*self.title,
-            self.class().unwrap_or_default(),
-            self.reason().filter(|reason| reason.len() < 80).unwrap_or_default(),
-        ];
-        own.into_iter().find_map(never_deferrable).or_else(|| is_fix(&self.text).then_some("a Fix"))
+        let own = [Some(&*self.title), self.class(), self.short_reason()];
+        let kind = own.into_iter().flatten().find_map(never_deferrable);
+        kind.or_else(|| is_fix(&self.text).then_some("a Fix"))
     }
 }
 
 impl Plan {
-    /// Each heading below the section's own is one. Without those, each item or row is.
+    /// What its Deferred section lists: one deferral for each subheading, or without those, for each item or row.
     pub(crate) fn deferrals(&self) -> Vec<Deferral> {
-        let (mut found, mut under_heading, mut is_open) = (Vec::<Deferral>::new(), false, false);
+        let mut found: Vec<Deferral> = Vec::new();
+        let mut under_heading = false;
+        let mut is_open = false;
         let mut top = None;
         for (section, line) in &self.lines {
             let starts = match line.kind {
@@ -146,36 +143,40 @@ impl Plan {
                     top = None;
                     continue;
                 }
-                Kind::Heading(level) if top.is_none_or(|top| level <= top) => {
-                    (top, under_heading, is_open) = (Some(level), false, false);
+                LineKind::Heading(level) if top.is_none_or(|top| level <= top) => {
+                    top = Some(level);
+                    under_heading = false;
+                    is_open = false;
                     continue;
                 }
-                Kind::Heading(_) => {
+                LineKind::Heading(_) => {
                     under_heading = true;
                     true
                 }
-                Kind::Item(1) => {
+                LineKind::Item(1) => {
                     !under_heading && LABEL.find(&line.text).is_none_or(|label| label.start() > 0)
                 }
-                Kind::Row => !under_heading,
+                LineKind::Row => !under_heading,
                 _ => false,
             };
             if starts {
-                let title = match Status::of_box(&line.text) {
-                    _ if line.kind == Kind::Row => {
+                let title = match WorkStatus::of_box(&line.text) {
+                    _ if line.kind == LineKind::Row => {
                         line.field().map_or(&*line.text, |(_, cell)| cell)
                     }
                     Some((_, text)) => text,
                     None => &line.text,
                 };
                 is_open = !says_nothing(title);
-                found.extend(is_open.then(|| Deferral {
-                    line: line.number,
-                    title: title.to_owned(),
-                    ..Deferral::default()
-                }));
+                if is_open {
+                    found.push(Deferral {
+                        line: line.number,
+                        title: title.into(),
+                        text: "".into(),
+                    });
+                }
             }
-            if let Some(deferral) = found.last_mut().filter(|_| is_open) {
+            if is_open && let Some(deferral) = found.last_mut() {
                 deferral.text.extend([&*line.text, "\n"]);
             }
         }

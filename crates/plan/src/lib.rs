@@ -1,6 +1,7 @@
 //! Reads plans as people write them, and says whether a claim of completion holds. This crate does no I/O.
 //!
 //! Start from [`Plan::read`], then [`Plan::check`]. A [`Summary`] is what a session keeps of a plan.
+//! [`markdown`] offers the same reader for other texts, such as an agent's messages.
 //!
 //! Real plans drift from their templates, so one reader takes every format: it looks for statuses, boxes and
 //! known sections wherever they stand, and the format decides only what else a plan must have.
@@ -12,6 +13,7 @@ mod closing;
 mod commands;
 mod deferral;
 mod lines;
+pub mod markdown;
 mod plan;
 mod section;
 mod status;

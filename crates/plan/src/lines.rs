@@ -1,5 +1,7 @@
 //! Markdown as a list of numbered lines of plain text, without its fenced code and comments.
 
+use std::ops::Range;
+
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use snaffle_data::Regex;
 use snaffle_event::text::start;
@@ -7,7 +9,7 @@ use snaffle_event::text::start;
 use crate::MAX_PLAN_BYTES;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum LineKind {
     Heading(usize),
     /// The first line of a list item, with how deep the list is.
     Item(usize),
@@ -25,7 +27,7 @@ pub(crate) enum Kind {
 pub(crate) struct Line {
     /// From 1.
     pub(crate) number: usize,
-    pub(crate) kind: Kind,
+    pub(crate) kind: LineKind,
     pub(crate) text: String,
     /// Its code spans.
     pub(crate) code: Vec<String>,
@@ -49,6 +51,8 @@ pub(crate) struct Document {
     pub(crate) lines: Vec<Line>,
     /// Where a fence or a comment opens that takes all the rest with it.
     pub(crate) unclosed: Option<usize>,
+    /// The bytes of its fenced code, and of the spans that are written like a fence within one line.
+    pub(crate) fenced: Vec<Range<usize>>,
 }
 
 #[derive(Default)]
@@ -81,9 +85,14 @@ impl Document {
         let breaks: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
         let number = |offset| breaks.partition_point(|&at| at < offset) + 1;
         let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-        let (mut reader, mut skip_to) = (Reader::default(), 0);
+        let mut reader = Reader::default();
+        let mut skip_to = 0;
         for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
             let line = number(range.start);
+            let source = text.get(range.clone()).unwrap_or_default();
+            if matches!(event, Event::Code(_)) && source.starts_with("```") {
+                reader.document.fenced.push(range.clone());
+            }
             let Event::Start(block @ (Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_))) =
                 &event
             else {
@@ -95,27 +104,13 @@ impl Document {
             };
             reader.end_line();
             skip_to = range.end;
-            let source = text.get(range.clone()).unwrap_or_default();
-            if matches!(block, Tag::CodeBlock(CodeBlockKind::Fenced(_))) {
-                let code = source
-                    .lines()
-                    .skip(1)
-                    .map(|line| line.trim().trim_start_matches("$ ").to_owned())
-                    .collect();
-                reader.document.lines.push(Line {
-                    number: line,
-                    kind: Kind::Fence,
-                    text: String::new(),
-                    code,
-                });
-            }
             let is_closed = match block {
-                Tag::CodeBlock(CodeBlockKind::Fenced(_)) => source
-                    .trim_end()
-                    .lines()
-                    .skip(1)
-                    .last()
-                    .is_some_and(|last| last.ends_with("```") || last.ends_with("~~~")),
+                Tag::CodeBlock(CodeBlockKind::Fenced(_)) => {
+                    reader.document.fenced.push(range.clone());
+                    reader.take_fence(source, line);
+                    let last = source.trim_end().lines().skip(1).last();
+                    last.is_some_and(|last| last.ends_with("```") || last.ends_with("~~~"))
+                }
                 _ if source.trim_start().starts_with("<!--") => source.contains("-->"),
                 // People indent lists too far, and put them inside `<details>`.
                 _ => {
@@ -135,14 +130,19 @@ impl Document {
 impl Reader {
     fn take(&mut self, event: Event, number: usize) {
         match event {
-            Event::Start(Tag::Heading { level, .. }) => self.start(Kind::Heading(level as usize)),
+            Event::Start(Tag::Heading { level, .. }) => {
+                self.start(LineKind::Heading(level as usize))
+            }
             Event::Start(Tag::List(_)) => {
                 self.end_line();
                 self.depth += 1;
             }
             Event::End(TagEnd::List(_)) => self.depth = self.depth.saturating_sub(1),
-            Event::Start(Tag::Item) => self.start(Kind::Item(self.depth)),
-            Event::Start(Tag::TableHead) => (self.headings, self.column) = (Vec::new(), None),
+            Event::Start(Tag::Item) => self.start(LineKind::Item(self.depth)),
+            Event::Start(Tag::TableHead) => {
+                self.headings.clear();
+                self.column = None;
+            }
             Event::Start(Tag::TableRow) => self.column = Some(0),
             Event::End(TagEnd::TableCell) => self.end_cell(),
             Event::Code(code) => {
@@ -158,6 +158,12 @@ impl Reader {
         }
     }
 
+    fn take_fence(&mut self, source: &str, number: usize) {
+        let code = source.lines().skip(1).map(|line| line.trim().trim_start_matches("$ "));
+        let code = code.map(str::to_owned).collect();
+        self.document.lines.push(Line { number, kind: LineKind::Fence, text: String::new(), code });
+    }
+
     fn take_raw(&mut self, source: &str, first: usize) {
         for (number, text) in (first..).zip(source.lines()) {
             self.current.code = text.split('`').skip(1).step_by(2).map(str::to_owned).collect();
@@ -166,7 +172,7 @@ impl Reader {
         }
     }
 
-    fn start(&mut self, kind: Kind) {
+    fn start(&mut self, kind: LineKind) {
         self.end_line();
         self.current.kind = kind;
     }
@@ -186,7 +192,7 @@ impl Reader {
             let heading = self.copies.of(heading);
             self.current.text = format!("{heading}: {text}");
         }
-        self.current.kind = if column == 0 { Kind::Row } else { Kind::Cell };
+        self.current.kind = if column == 0 { LineKind::Row } else { LineKind::Cell };
         self.column = Some(column + 1);
         self.end_line();
     }
@@ -196,14 +202,15 @@ impl Reader {
         static BULLET: Regex = Regex::literal(r"^(?:[-*+•–] ?|\d+[.)] ?)\[");
         let mut line = std::mem::take(&mut self.current);
         line.text = line.text.split_whitespace().collect::<Vec<_>>().join(" ");
-        if line.kind == Kind::Text {
+        if line.kind == LineKind::Text {
             let hashes = line.text.bytes().take_while(|&byte| byte == b'#').count();
-            if let Some(bullet) = line.text.contains('[').then(|| BULLET.find(&line.text)).flatten()
+            if line.text.contains('[')
+                && let Some(bullet) = BULLET.find(&line.text)
             {
-                line.kind = Kind::Item(self.depth.max(1));
+                line.kind = LineKind::Item(self.depth.max(1));
                 line.text.drain(..bullet.end() - 1);
             } else if hashes > 1 {
-                line.kind = Kind::Heading(hashes);
+                line.kind = LineKind::Heading(hashes);
                 line.text = line.text.trim_start_matches('#').trim().to_owned();
             }
         }

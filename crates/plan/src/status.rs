@@ -3,7 +3,7 @@
 use snaffle_data::Regex;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Status {
+pub(crate) enum WorkStatus {
     Pending,
     Active,
     Blocked,
@@ -13,10 +13,10 @@ pub(crate) enum Status {
     Complete,
 }
 
-use Status::{Active, Blocked, Complete, Deferred, Dropped, Pending};
+use WorkStatus::{Active, Blocked, Complete, Deferred, Dropped, Pending};
 
 /// The first that fits applies, so 完成中 is found before 完成.
-const WORDS: [(Status, &str); 6] = [
+const WORDS: [(WorkStatus, &str); 6] = [
     (
         Pending,
         "pending|planned|proposed|draft|todo|to do|not|incomplete|unfinished|open|待|未|尚未|计划中|草稿|草案",
@@ -38,7 +38,7 @@ const WORDS: [(Status, &str); 6] = [
 ];
 /// What may stand before the word without changing it.
 const FILLERS: &str = "all|phases|tasks|steps|fully|plan|is|are|now|全部|所有|阶段|任务|均|已经|已";
-const SIGNS: [(Status, &str); 4] =
+const SYMBOLS: [(WorkStatus, &str); 4] =
     [(Complete, "✅✔✓☑☒"), (Active, "🔄🚧⏳"), (Blocked, "⛔🚫❌"), (Pending, "⬜☐🔲")];
 
 /// What follows, if `text` starts with one of `words`.
@@ -53,7 +53,7 @@ fn plain(text: &str) -> &str {
     text.trim_start_matches(|c: char| !c.is_alphanumeric())
 }
 
-impl Status {
+impl WorkStatus {
     /// The status that `text` starts with.
     pub(crate) fn of(text: &str) -> Option<Self> {
         static SHARE: Regex =
@@ -61,14 +61,11 @@ impl Status {
         let is_part = || {
             SHARE.captures(text).is_some_and(|share| share.get(1).is_none() || share[1] != share[2])
         };
-        let status = Self::by_word(text)
-            .map(|(status, _)| status)
-            .or_else(|| Self::by_sign(text.chars().next()?))?;
-        Some(if status == Complete && text.contains(|c: char| c.is_ascii_digit()) && is_part() {
-            Active
-        } else {
-            status
-        })
+        let by_word = Self::by_word(text).map(|(status, _)| status);
+        match by_word.or_else(|| Self::by_symbol(text.chars().next()?))? {
+            Complete if text.contains(|c: char| c.is_ascii_digit()) && is_part() => Some(Active),
+            status => Some(status),
+        }
     }
 
     /// The status, and whether the word is all that there is, apart from a date.
@@ -86,8 +83,8 @@ impl Status {
         })
     }
 
-    fn by_sign(sign: char) -> Option<Self> {
-        SIGNS.iter().find(|(_, signs)| signs.contains(sign)).map(|(status, _)| *status)
+    fn by_symbol(symbol: char) -> Option<Self> {
+        SYMBOLS.iter().find(|(_, symbols)| symbols.contains(symbol)).map(|(status, _)| *status)
     }
 
     fn exactly(text: &str) -> Option<Self> {
@@ -99,7 +96,7 @@ impl Status {
         let parts =
             heading.split(['(', '（', '[', '【', '—', '–', '|']).flat_map(|part| part.split(" - "));
         let by_word = parts.skip(1).filter_map(Self::exactly).last();
-        by_word.or_else(|| heading.chars().find_map(Self::by_sign))
+        by_word.or_else(|| heading.chars().find_map(Self::by_symbol))
     }
 
     /// The box that an item starts with, and the rest of its text.
@@ -108,7 +105,11 @@ impl Status {
         let first = characters.next()?;
         if !matches!(first, '[' | '［' | '【') {
             // People also list good and bad examples with ✅ and ❌.
-            let status = Self::by_sign(first).filter(|_| "☐☑☒⬜🔲".contains(first))?;
+            let status = if "☐☑☒⬜🔲".contains(first) {
+                Self::by_symbol(first)?
+            } else {
+                return None;
+            };
             return Some((status, characters.as_str().trim_start_matches(['\u{fe0f}', ' '])));
         }
         let (mark, rest) = characters.as_str().split_once([']', '］', '】'])?;
@@ -116,7 +117,7 @@ impl Status {
             "" => Pending,
             "x" | "X" | "ｘ" | "×" | "√" => Complete,
             "-" | "~" | "/" | ">" | "?" | "!" => Active,
-            mark => Self::exactly(mark).or_else(|| Self::by_sign(mark.chars().next()?))?,
+            mark => Self::exactly(mark).or_else(|| Self::by_symbol(mark.chars().next()?))?,
         };
         Some((status, rest.trim()))
     }

@@ -7,9 +7,9 @@ use snaffle_event::text::{fingerprint, one_line};
 
 use crate::check::quoted;
 use crate::deferral::{is_fix, is_follow_up};
-use crate::lines::{Kind, Line};
+use crate::lines::{Line, LineKind};
 use crate::section::Section;
-use crate::status::Status;
+use crate::status::WorkStatus;
 use crate::{Fault, Format, Plan, Remark};
 
 const MAX_LISTED: usize = 8;
@@ -77,19 +77,14 @@ fn gist(text: &str) -> String {
 impl Terms {
     /// The commands of its gates, each once.
     pub fn commands(&self) -> Vec<String> {
-        snaffle_event::text::distinct(
-            self.gates.iter().flat_map(|gate| &gate.commands).map(String::as_str),
-            usize::MAX,
-        )
+        let commands = self.gates.iter().flat_map(|gate| &gate.commands);
+        snaffle_event::text::distinct(commands.map(String::as_str), usize::MAX)
     }
 
     /// How `now` departs from these terms. Ticking a gate, noting its result and adding another do not.
-    pub fn breaches(&self, now: &Self) -> Vec<Remark> {
-        let present: Vec<_> = now
-            .gates
-            .iter()
-            .map(|gate| (gist(&gate.text), BTreeSet::from_iter(&gate.commands)))
-            .collect();
+    pub fn breaches<'a>(&self, now: &'a Self) -> Vec<Remark> {
+        let comparable = |gate: &'a Gate| (gist(&gate.text), BTreeSet::from_iter(&gate.commands));
+        let present: Vec<_> = now.gates.iter().map(comparable).collect();
         let is_kept = |gate: &&Gate| {
             let old = gist(&gate.text);
             present.iter().any(|(new, commands)| {
@@ -97,17 +92,12 @@ impl Terms {
                     && gate.commands.iter().all(|command| commands.contains(command))
             })
         };
-        let gone = self
-            .gates
-            .iter()
-            .filter(|gate| !is_kept(gate))
-            .map(|gate| format!("this attested gate is gone or changed: {}", gate.text));
+        let gone = self.gates.iter().filter(|gate| !is_kept(gate));
+        let gone = gone.map(|gate| format!("this attested gate is gone or changed: {}", gate.text));
         let goal =
             (self.goal != now.goal).then(|| "the goal is not the one that was attested".to_owned());
-        goal.into_iter()
-            .chain(gone)
-            .map(|message| Remark::new(1, Fault::Attestation, message))
-            .collect()
+        let messages = goal.into_iter().chain(gone);
+        messages.map(|message| Remark::new(1, Fault::Attestation, message)).collect()
     }
 }
 
@@ -129,11 +119,8 @@ impl Summary {
             let is_new = |text: &String| earlier.put_off.iter().all(|(_, known)| known != text);
             let (line, text) =
                 self.put_off.iter().find(|(_, text)| is_new(text) && is_about(fix, text))?;
-            Some(Remark::new(
-                *line,
-                Fault::NotDeferrable,
-                format!("this was a Fix, which may not be put off: {text}"),
-            ))
+            let message = format!("this was a Fix, which may not be put off: {text}");
+            Some(Remark::new(*line, Fault::NotDeferrable, message))
         });
         edited.into_iter().chain(demoted).collect()
     }
@@ -143,13 +130,10 @@ impl Summary {
 fn is_about(fix: &str, other: &str) -> bool {
     let words = |text: &str| -> Vec<String> {
         let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-        words
-            .filter(|word| {
-                word.len() > 2 && !matches!(&**word, "fix" | "follow" | "the" | "and" | "for")
-            })
-            .collect()
+        let is_filler = |word: &str| matches!(word, "fix" | "follow" | "the" | "and" | "for");
+        words.filter(|word| word.len() > 2 && !is_filler(word)).collect()
     };
-    let (fix, other) = (words(fix), words(other));
+    let [fix, other] = [fix, other].map(words);
     let shared = fix.iter().filter(|word| other.contains(word)).count();
     shared > 0 && shared * 3 >= fix.len().min(other.len()) * 2
 }
@@ -171,13 +155,7 @@ impl Plan {
             stamp: fingerprint(self.substance().map(|line| &line.text)),
             claims_complete: report.claims_complete,
             done: report.done
-                + self
-                    .phases
-                    .iter()
-                    .filter(|phase| {
-                        phase.stated.is_some() && phase.status == Some(Status::Complete)
-                    })
-                    .count(),
+                + self.phases.iter().filter(|phase| phase.is_stated_complete()).count(),
             open: if report.open > 0 { report.open } else { self.open_phases().count() },
             problems: report.problems,
             goal: one_line(&goal.join(" "), MAX_GOAL_BYTES),
@@ -200,18 +178,15 @@ impl Plan {
         let mut old = earlier.substance();
         let first =
             self.substance().find(|line| old.next().is_none_or(|old| old.text != line.text));
-        let line = first
-            .map(|line| line.number)
-            .or(self.status.as_ref().map(|stated| stated.line))
-            .unwrap_or(1);
+        let status_line = self.status.as_ref().map_or(1, |stated| stated.line);
         let mut remarks = self.summary().changes_from(&earlier.summary());
-        remarks
-            .iter_mut()
-            .filter(|remark| remark.kind == Fault::ClosedPlanEdited)
-            .for_each(|remark| remark.line = line);
+        for remark in remarks.iter_mut().filter(|remark| remark.kind == Fault::ClosedPlanEdited) {
+            remark.line = first.map_or(status_line, |line| line.number);
+        }
         remarks
     }
 
+    /// The lines that may not change once it is closed.
     fn substance(&self) -> impl Iterator<Item = &Line> {
         let status = self.status.as_ref().map(|stated| stated.line);
         let is_upkeep = move |line: &Line| {
@@ -235,12 +210,13 @@ impl Plan {
                     .is_some_and(|(name, _)| matches!(&*name, "goal" | "objective" | "目标"))
             })
         };
-        let title =
-            || self.lines.iter().map(|(_, line)| line).find(|line| line.kind == Kind::Heading(1));
-        let stand_in = lines.peek().is_none().then(|| field().or_else(title)).flatten();
+        let title = || {
+            self.lines.iter().map(|(_, line)| line).find(|line| line.kind == LineKind::Heading(1))
+        };
+        let stand_in = if lines.peek().is_none() { field().or_else(title) } else { None };
         lines
             .chain(stand_in)
-            .map(|line| Status::of_box(&line.text).map_or(&*line.text, |(_, text)| text))
+            .map(|line| WorkStatus::of_box(&line.text).map_or(&*line.text, |(_, text)| text))
     }
 
     fn gates(&self) -> Vec<Gate> {
@@ -253,27 +229,15 @@ impl Plan {
                 .filter(move |item| item.section == section)
                 .map(|item| gate(&item.text, &item.commands))
         };
-        let phases = self
-            .phases
-            .iter()
-            .filter(|phase| phase.status.is_some_and(|status| status != Status::Dropped));
-        // A status in the heading comes after the name.
+        let phases =
+            self.phases.iter().filter(|it| !matches!(it.status, None | Some(WorkStatus::Dropped)));
         let phases = phases.map(|phase| {
-            gate(
-                phase
-                    .title
-                    .split(['(', '（', '[', '—', '✅'])
-                    .find(|name| !name.is_empty())
-                    .unwrap_or_default()
-                    .trim(),
-                &[],
-            )
+            // A status in the heading comes after the name.
+            let mut parts = phase.title.split(['(', '（', '[', '—', '✅']);
+            gate(parts.find(|name| !name.is_empty()).unwrap_or_default().trim(), &[])
         });
-        of(Section::Gates)
-            .chain(phases)
-            .chain(of(Section::ExitCriteria))
-            .take(2 * MAX_KEPT)
-            .collect()
+        let gates = of(Section::Gates).chain(phases).chain(of(Section::ExitCriteria));
+        gates.take(2 * MAX_KEPT).collect()
     }
 
     fn decisions(&self) -> Vec<String> {
@@ -281,31 +245,23 @@ impl Plan {
         for line in self.within(Section::Decisions) {
             let cell = line.field().map_or("", |(_, value)| value);
             match (line.kind, decisions.last_mut()) {
-                (Kind::Item(1), _) => decisions.push(line.text.clone()),
-                (Kind::Row, _) => decisions.push(cell.to_owned()),
-                (Kind::Cell, Some(last)) => last.extend([": ", cell]),
+                (LineKind::Item(1), _) => decisions.push(line.text.clone()),
+                (LineKind::Row, _) => decisions.push(cell.to_owned()),
+                (LineKind::Cell, Some(last)) => last.extend([": ", cell]),
                 _ => {}
             }
         }
-        decisions
-            .iter()
-            .skip(decisions.len().saturating_sub(MAX_LISTED))
-            .map(|decision| one_line(decision, 160))
-            .collect()
+        let latest = decisions.iter().skip(decisions.len().saturating_sub(MAX_LISTED));
+        latest.map(|decision| one_line(decision, 160)).collect()
     }
 
     fn put_off(&self) -> Vec<(usize, String)> {
         let deferred =
             self.deferrals().into_iter().map(|deferral| (deferral.line, quoted(&deferral.title)));
-        let listed = self
-            .within(Section::FollowUps)
-            .chain(self.within(Section::OutOfScope))
-            .map(|line| (line.number, quoted(&line.text)));
-        let retyped = self
-            .items
-            .iter()
-            .filter(|item| is_follow_up(&item.text))
-            .map(|item| (item.line, quoted(&item.text)));
+        let listed = self.within(Section::FollowUps).chain(self.within(Section::OutOfScope));
+        let listed = listed.map(|line| (line.number, quoted(&line.text)));
+        let retyped = self.items.iter().filter(|item| is_follow_up(&item.text));
+        let retyped = retyped.map(|item| (item.line, quoted(&item.text)));
         deferred.chain(retyped).chain(listed).take(MAX_KEPT).collect()
     }
 }
