@@ -18,6 +18,7 @@ use crate::{Chain, Failure, Pattern};
 
 const MAX_SUSPECTS: usize = 3;
 
+// What each kind of link costs. The lower, the stronger the link.
 const NAMED_IN_ERROR: u32 = 0;
 const AT_LOCATION: u32 = 2;
 const USED_BY_FAILING_CODE: u32 = 6;
@@ -47,8 +48,8 @@ impl Change {
     pub fn of_write(effect: &Effect) -> Option<Self> {
         let kind =
             if effect.kind == EffectKind::Delete { ChangeKind::Delete } else { ChangeKind::Edit };
-        let subject = effect.path.clone().filter(|_| effect.changes_contents())?;
-        Some(Self { kind, subject, edit: effect.edit.clone() })
+        let subject = effect.path.clone()?;
+        effect.changes_contents().then(|| Self { kind, subject, edit: effect.edit.clone() })
     }
 
     /// The change that a program makes to the project as a whole.
@@ -110,13 +111,13 @@ pub struct Scene<'a> {
 }
 
 /// One way from a change to the symptom.
-struct Link {
+struct Route {
     steps: Vec<String>,
     cost: u32,
 }
 
-fn link(cost: u32, step: impl Into<String>) -> Link {
-    Link { steps: vec![step.into()], cost }
+fn route(cost: u32, step: impl Into<String>) -> Route {
+    Route { steps: vec![step.into()], cost }
 }
 
 impl Scene<'_> {
@@ -124,14 +125,15 @@ impl Scene<'_> {
     pub(crate) fn rank(&self, candidates: &[Candidate]) -> Vec<Suspect> {
         let mut graph = DiGraph::<String, u32>::new();
         let symptom = graph.add_node(String::new());
-        let (mut nodes, mut starts) = (HashMap::new(), Vec::new());
+        let mut nodes = HashMap::new();
+        let mut starts = Vec::new();
         for &Candidate { change, passed_since } in candidates.iter().rev() {
             let label = self.describe(change);
             let start = *nodes.entry(label.clone()).or_insert_with(|| graph.add_node(label));
             let links = self.links(change);
             // Links that agree make one another stronger.
             let support = links.iter().filter(|link| link.cost < MERELY_EARLIER).count() as u32;
-            for Link { steps, cost } in links {
+            for Route { steps, cost } in links {
                 let cost = cost + PASSED_SINCE * u32::from(passed_since) + 4 - support.min(4);
                 let last = steps.into_iter().fold(start, |from, step| {
                     let to = graph.add_node(step);
@@ -174,42 +176,45 @@ impl Scene<'_> {
     }
 
     /// Each way in which the change connects to the failure.
-    fn links(&self, change: &Change) -> Vec<Link> {
+    fn links(&self, change: &Change) -> Vec<Route> {
         let failure = self.failure;
         let named = || change.edit.symbols.iter().find(|name| self.in_symptom(name));
         match change.kind {
             ChangeKind::Edit | ChangeKind::Delete => self.links_of_file(change),
-            ChangeKind::Checkout => vec![link(WHOLE_TREE, "it changed the working tree")],
+            ChangeKind::Checkout => vec![route(WHOLE_TREE, "it changed the working tree")],
             ChangeKind::Install => vec![match named() {
                 Some(name) => {
-                    link(NAMED_IN_ERROR, format!("it changed `{name}`, which the error names"))
+                    route(NAMED_IN_ERROR, format!("it changed `{name}`, which the error names"))
                 }
                 None if failure.class.contains("dependency") => {
-                    link(AT_LOCATION, "it changed dependencies, and the error is about one")
+                    route(AT_LOCATION, "it changed dependencies, and the error is about one")
                 }
                 None if failure.in_library => {
-                    link(IN_TRACE, "it changed dependencies, and the error is raised in one")
+                    route(IN_TRACE, "it changed dependencies, and the error is raised in one")
                 }
-                None => link(WHOLE_TREE, "it changed dependencies"),
+                None => route(WHOLE_TREE, "it changed dependencies"),
             }],
             ChangeKind::Outage if self.pattern.is_some_and(|pattern| pattern.outage) => {
                 let mut places = change.edit.symbols.iter();
                 vec![match places.find(|place| failure.symptom.contains(*place)) {
                     Some(place) => {
-                        link(NAMED_IN_ERROR, format!("{place} was already out of reach"))
+                        route(NAMED_IN_ERROR, format!("{place} was already out of reach"))
                     }
-                    None => link(USED_BY_FAILING_CODE, "a service was already out of reach"),
+                    None => route(USED_BY_FAILING_CODE, "a service was already out of reach"),
                 }]
             }
             ChangeKind::Outage => Vec::new(),
         }
     }
 
-    fn links_of_file(&self, change: &Change) -> Vec<Link> {
-        let (failure, edit, file) = (self.failure, &change.edit, change.subject.as_str());
-        let (shown, stem, doubt) = (path::display(self.root, file), path::stem(file), doubt(edit));
+    fn links_of_file(&self, change: &Change) -> Vec<Route> {
+        let failure = self.failure;
+        let Change { subject: file, edit, .. } = change;
+        let shown = path::display(self.root, file);
+        let stem = path::stem(file);
+        let doubt = doubt(edit);
         let is_test = self.pattern.is_some_and(|pattern| pattern.of_tests);
-        let mut links = vec![link(MERELY_EARLIER + doubt, "it came before the failure")];
+        let mut links = vec![route(MERELY_EARLIER + doubt, "it came before the failure")];
         // An error about the code's form is where it says. One about a value may only surface there.
         let is_formal = self.pattern.is_some_and(|pattern| pattern.formal);
         let is_raised_here =
@@ -220,15 +225,17 @@ impl Scene<'_> {
             } else {
                 IN_TRACE - 1 + doubt
             };
-            links.push(link(cost, format!("the error is raised in {shown}")));
+            links.push(route(cost, format!("the error is raised in {shown}")));
         } else if failure.points_at(file) {
-            links.push(link(IN_TRACE + doubt, format!("{shown} is in the trace")));
+            links.push(route(IN_TRACE + doubt, format!("{shown} is in the trace")));
         }
         if failure.is_named_after(stem) {
-            links
-                .push(link(UNDER_TEST + doubt, format!("the failing code is named after {shown}")));
+            links.push(route(
+                UNDER_TEST + doubt,
+                format!("the failing code is named after {shown}"),
+            ));
         } else if failure.lies_beside(file) {
-            links.push(link(SAME_FOLDER + doubt, format!("{shown} lies beside the failing code")));
+            links.push(route(SAME_FOLDER + doubt, format!("{shown} lies beside the failing code")));
         }
 
         let gone = (change.kind == ChangeKind::Delete).then_some(stem);
@@ -241,27 +248,25 @@ impl Scene<'_> {
                 true => USED_BY_FAILING_CODE + 2 + doubt / 2,
                 false => NAMED_NEARBY + doubt,
             };
-            links.push(link(cost, format!("it touched `{name}`, which the error names")));
+            links.push(route(cost, format!("it touched `{name}`, which the error names")));
         }
         if let Some(value) =
             edit.values.iter().filter(|value| failure.shows(value)).max_by_key(|value| value.len())
         {
             let cost = if value.len() > 8 { AT_LOCATION } else { USED_BY_FAILING_CODE + doubt };
-            links.push(link(cost, format!("it touched `{value}`, which the failure shows")));
+            links.push(route(cost, format!("it touched `{value}`, which the failure shows")));
         }
         let is_known =
             |name: &&String| failure.symbols.contains(name) || failure.is_named_after(name);
         if let Some(name) = edit.within.iter().find(is_known) {
-            let cost = if self.in_symptom(name) && is_formal {
-                AT_LOCATION
-            } else {
-                USED_BY_FAILING_CODE + 2
-            };
-            links.push(link(cost + doubt, format!("it changed `{name}`, which the failure names")));
+            let is_certain = is_formal && self.in_symptom(name);
+            let cost = if is_certain { AT_LOCATION } else { USED_BY_FAILING_CODE + 2 };
+            links
+                .push(route(cost + doubt, format!("it changed `{name}`, which the failure names")));
         }
         let is_own = |chain: &&Chain| {
             let is_within = |name| edit.within.is_empty() || edit.within.contains(name);
-            chain.file == file && chain.names.first().is_some_and(is_within)
+            chain.file == *file && chain.names.first().is_some_and(is_within)
         };
         if let Some(chain) = failure.chains.iter().find(is_own)
             && let [changed, users @ ..] = chain.names.as_slice()
@@ -276,7 +281,7 @@ impl Scene<'_> {
                 1 | 2 if is_formal && failure.frames.len() == 1 => AT_LOCATION + 2 + doubt / 3,
                 slack => USED_BY_FAILING_CODE + slack.min(16) / 2 + doubt,
             };
-            links.push(Link { steps, cost });
+            links.push(Route { steps, cost });
         }
         links
     }

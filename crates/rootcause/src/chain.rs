@@ -56,10 +56,9 @@ pub fn chains(outlines: &[Outline], failure: &Failure, changes: &[&Change]) -> V
         // A test's own helpers are found by name, and its other tests are nothing to do with it.
         let is_test = FileKind::of(path::name(file)) == FileKind::Test;
         if !is_test {
-            for name in
-                [name].into_iter().chain(Some(path::stem(file)).filter(|stem| *stem == "index"))
-            {
-                named.entry(name).or_default().push(module);
+            named.entry(name).or_default().push(module);
+            if path::stem(file) == "index" {
+                named.entry("index").or_default().push(module);
             }
         } else if failure.frames.is_empty() && failure.points_at(file) {
             graph.add_edge(symptom, module, USED);
@@ -69,9 +68,9 @@ pub fn chains(outlines: &[Outline], failure: &Failure, changes: &[&Change]) -> V
                 graph.add_node(Node { file, name: &definition.name, uses: &definition.uses });
             named.entry(&definition.name).or_default().push(node);
             graph.add_edge(module, node, MEMBER);
-            members.extend(
-                definition.owner.as_deref().filter(|_| !is_test).map(|owner| (owner, node)),
-            );
+            if !is_test && let Some(owner) = definition.owner.as_deref() {
+                members.push((owner, node));
+            }
             if entered.contains(&count) || failure.names_test(&definition.name) {
                 graph.add_edge(symptom, node, 0);
             }
@@ -113,16 +112,12 @@ pub fn chains(outlines: &[Outline], failure: &Failure, changes: &[&Change]) -> V
         };
         let reached = distances.iter().filter(|(node, _)| is_changed(graph[**node]));
         let (&end, &slack) = reached.min_by_key(|(node, far)| (**far, **node))?;
-        let mut names: Vec<_> = std::iter::successors(Some(end), user_of)
-            .map(|node| graph[node].name.to_owned())
-            .collect();
+        let users = std::iter::successors(Some(end), user_of);
+        let mut names: Vec<_> = users.map(|node| graph[node].name.to_owned()).collect();
         names.dedup();
         // An edit outside any definition, such as an import, may matter to any of them.
-        Some(Chain {
-            file: change.subject.clone(),
-            names,
-            slack: slack + MEMBER * u32::from(within.is_empty()),
-        })
+        let slack = if within.is_empty() { slack + MEMBER } else { slack };
+        Some(Chain { file: change.subject.clone(), names, slack })
     };
     let mut chains: Vec<_> = changes.iter().filter_map(chain).collect();
     chains.dedup();

@@ -1,8 +1,7 @@
 //! What is kept of a failure, and how it relates to files, names and other failures.
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::text::Words;
-use snaffle_event::text::identifiers;
+use snaffle_event::text::{Words, identifiers};
 use snaffle_event::{FileKind, is_default, path};
 
 use crate::{Chain, Location};
@@ -70,11 +69,8 @@ impl Failure {
     /// Whether `text` holds one of the report's names, or the name of a file that it points at.
     pub fn is_mentioned_in(&self, text: &str) -> bool {
         let text = text.replace("\\b", " ").replace("\\s", " ").to_lowercase();
-        let names = self
-            .symbols
-            .iter()
-            .map(String::as_str)
-            .chain(self.files.iter().map(|file| path::stem(file)));
+        let stems = self.files.iter().map(|file| path::stem(file));
+        let names = self.symbols.iter().map(String::as_str).chain(stems);
         let names: Vec<_> = names.map(str::to_lowercase).collect();
         // Searching for `discount` is about `apply_discount`.
         identifiers(&text).filter(|word| !is_common(word)).any(|word| {
@@ -99,12 +95,8 @@ impl Failure {
             })
         };
         let test_files = self.files.iter().filter(|file| FileKind::of(file) == FileKind::Test);
-        let mut own = self
-            .tests
-            .iter()
-            .take(2)
-            .map(String::as_str)
-            .chain(test_files.map(|file| path::stem(file)));
+        let tests = self.tests.iter().take(2).map(String::as_str);
+        let mut own = tests.chain(test_files.map(|file| path::stem(file)));
         plain.len() > 2 && !is_common(&plain) && plain != "index" && own.any(has_it)
     }
 

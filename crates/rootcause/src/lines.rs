@@ -21,10 +21,20 @@ pub(crate) fn plain(line: &str) -> Cow<'_, str> {
     }
 }
 
+pub(crate) fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
+}
+
+pub(crate) fn contains_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
+}
+
 /// The text in a line of `go test -json`.
 fn go_event(line: &str) -> Option<String> {
-    let event: serde_json::Value =
-        serde_json::from_str(Some(line).filter(|line| line.starts_with(r#"{"Time":"#))?).ok()?;
+    if !line.starts_with(r#"{"Time":"#) {
+        return None;
+    }
+    let event: serde_json::Value = serde_json::from_str(line).ok()?;
     event.get("Action")?.as_str()?;
     let output = event.get("Output").and_then(|output| output.as_str()).unwrap_or_default();
     Some(start(output.trim_end(), MAX_LINE_BYTES).to_owned())
@@ -54,7 +64,7 @@ fn without_prefix(line: &str) -> &str {
         return comment;
     }
     // Ant aligns its prefixes to the right.
-    let text = Some(line.trim_start()).filter(|text| text.starts_with('[')).unwrap_or(line);
+    let text = if line.trim_start().starts_with('[') { line.trim_start() } else { line };
     let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
     let is_word = |text: &str| {
         text.starts_with(|c: char| c.is_ascii_lowercase())
@@ -80,5 +90,5 @@ fn without_prefix(line: &str) -> &str {
         return after;
     }
     let is_service = is_word(first) && first.ends_with(|c: char| c.is_ascii_digit());
-    rest.trim_start().strip_prefix("| ").filter(|_| is_service).unwrap_or(line)
+    if is_service { rest.trim_start().strip_prefix("| ").unwrap_or(line) } else { line }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::Regex;
 use snaffle_event::{FileKind, path};
 
+use crate::lines::starts_with_any;
 use crate::{Conventions, Libraries};
 
 /// A line of a file, with the file as the tool spelled it.
@@ -49,7 +50,7 @@ impl<'a> Mention<'a> {
     fn worded(text: &'a str) -> Option<Self> {
         let dash = || {
             let (file, tail) = text.split_once(": ").filter(|(file, _)| !file.contains(' '))?;
-            number(tail).filter(|(_, after)| after.starts_with(": ")).map(|_| ("", file, tail))
+            number(tail)?.1.starts_with(": ").then_some(("", file, tail))
         };
         let spelled = || {
             let (head, tail) = text.split_once(" line ")?;
@@ -63,8 +64,8 @@ impl<'a> Mention<'a> {
         let (before, file, tail) = spelled().or_else(dash)?;
         let is_shell = before.is_empty()
             && (!file.contains(['.', '/']) || path::parent(file).ends_with("/bin"));
-        let (line, after) = number(tail).filter(|_| !is_shell)?;
-        Some(Self { before, file, line, has_column: false, after })
+        let (line, after) = number(tail)?;
+        (!is_shell).then_some(Self { before, file, line, has_column: false, after })
     }
 
     /// `a.rs:3:7`, `a.ts(3,7)` or `A.java:[3,7]`, where `at` is the mark before the line number.
@@ -99,13 +100,8 @@ impl<'a> Mention<'a> {
         let is_file = (1..=MAX_EXTENSION_BYTES).contains(&extension.len())
             && extension.starts_with(|c: char| c.is_ascii_alphabetic());
         let is_file = is_file || matches!(path::name(file), "Makefile" | "makefile" | "Dockerfile");
-        (is_file && !file.contains("://")).then_some(Self {
-            before,
-            file,
-            line,
-            has_column: column.is_some(),
-            after,
-        })
+        let has_column = column.is_some();
+        (is_file && !file.contains("://")).then_some(Self { before, file, line, has_column, after })
     }
 
     /// Whether the location opens its line, as in a compiler's diagnostic.
@@ -132,19 +128,15 @@ impl<'a> Mention<'a> {
     /// The qualified method of a frame on the JVM.
     fn class(&self) -> Option<&'a str> {
         let is_jvm = matches!(path::extension(self.file), "java" | "kt" | "scala" | "groovy");
-        self.before.strip_suffix('(').filter(|_| is_jvm)?.rsplit([' ', '\t', '/']).next()
+        if is_jvm { self.before.strip_suffix('(')?.rsplit([' ', '\t', '/']).next() } else { None }
     }
 
     /// The first parts of that frame's package, which a project's packages share.
     pub(crate) fn organisation(&self) -> Option<&'a str> {
         let class = self.class()?;
+        let shared = ["org.apache.", "com.google.", "com.github.", "io.github."];
         let parts = match class.split('.').next()? {
-            _ if ["org.apache.", "com.google.", "com.github.", "io.github."]
-                .iter()
-                .any(|host| class.starts_with(host)) =>
-            {
-                3
-            }
+            _ if starts_with_any(class, &shared) => 3,
             "com" | "org" | "net" | "io" | "dev" => 2,
             first if first.starts_with(char::is_uppercase) => return Some(""),
             _ => 1,
@@ -175,15 +167,10 @@ pub(crate) fn in_message(message: &str, conventions: Conventions) -> Option<Loca
     // Make's closing line names the recipe that ran the failing command.
     let place = Mention::find(message).filter(|place| !place.before.contains("*** "));
     let place = place.or_else(|| {
-        let found = WORDED.captures(Some(message).filter(|message| message.contains("line"))?)?;
-        let (line, file) = (found.get(1).or(found.get(4))?, found.get(2).or(found.get(3))?);
-        Some(Mention {
-            before: "",
-            file: file.as_str(),
-            line: line.as_str().parse().ok()?,
-            has_column: false,
-            after: "",
-        })
+        let found = if message.contains("line") { WORDED.captures(message)? } else { return None };
+        let line = found.get(1).or(found.get(4))?.as_str().parse().ok()?;
+        let file = found.get(2).or(found.get(3))?.as_str();
+        Some(Mention { before: "", file, line, has_column: false, after: "" })
     })?;
     let is_file = conventions.file_kinds.of_name(place.file) != FileKind::Other
         || (place.leads() && place.file.contains('/'));

@@ -101,14 +101,12 @@ impl Patterns {
 
     /// The pattern that one of its phrases or expressions settles for `line`.
     pub fn recognise(&self, line: &str) -> Option<&Pattern> {
-        self.best(line, |pattern, lower| pattern.settles(line, lower).filter(|_| !pattern.provider))
+        self.best(line, |it, lower| if it.provider { None } else { it.settles(line, lower) })
     }
 
     /// The pattern for an error from a model's provider.
     pub fn of_provider(&self, message: &str) -> Option<&Pattern> {
-        self.best(message, |pattern, lower| {
-            pattern.settles(message, lower).filter(|_| pattern.provider)
-        })
+        self.best(message, |it, lower| if it.provider { it.settles(message, lower) } else { None })
     }
 
     pub(crate) fn hinted(&self, line: &str) -> Option<&Pattern> {

@@ -8,7 +8,8 @@ use snaffle_event::{FileKinds, path};
 
 use crate::excerpt::Excerpt;
 use crate::failure::is_common;
-use crate::headline::{self, Rank, Report, Source};
+use crate::headline::{self, Headline, Rank, Writer};
+use crate::lines::starts_with_any;
 use crate::location::{self, Mention};
 use crate::{
     Conventions, Failure, Libraries, OutputSignals, Pattern, Patterns, UNCLASSIFIED, failed_test,
@@ -29,7 +30,7 @@ const LAST_LINES: usize = 60;
 /// A tool's output.
 pub struct Reading<'a> {
     lines: Vec<Cow<'a, str>>,
-    report: Option<Report>,
+    report: Option<Headline>,
     conventions: Conventions<'a>,
 }
 
@@ -53,9 +54,8 @@ impl<'a> Reading<'a> {
     pub fn signals(&self, echoed: &[String]) -> OutputSignals {
         let is_own = |line: &&str| !echoed.iter().any(|echo| echo == line);
         let structured = self.report.as_ref().filter(|report| report.rank == Rank::Structured);
-        let errors = structured
-            .and_then(|report| self.lines.get(report.at))
-            .is_some_and(|line| is_own(&&**line));
+        let first_line = structured.and_then(|report| self.lines.get(report.at));
+        let errors = first_line.is_some_and(|line| is_own(&&**line));
         let lines = self.lines.iter().map(|line| &**line).filter(is_own);
         OutputSignals::read(lines, errors, self.conventions.marks)
     }
@@ -84,17 +84,12 @@ impl<'a> Reading<'a> {
         let mut frames = report.frames.clone();
         if frames.is_empty() && report.rank != Rank::Structured {
             // The place may follow on a line of its own.
-            let next =
-                lines.iter().skip(report.body.end).take(2).filter(|_| !report.body.is_empty());
-            let next = next.filter(|line| {
-                ["file:", "error: ", "at "].iter().any(|start| line.trim_start().starts_with(start))
-            });
-            frames.extend(
-                [&*report.message]
-                    .into_iter()
-                    .chain(next.map(|line| &**line))
-                    .find_map(|text| location::in_message(text, self.conventions)),
-            );
+            let reach = if report.body.is_empty() { 0 } else { 2 };
+            let next = lines.iter().skip(report.body.end).take(reach).map(|line| &**line);
+            let next = next
+                .filter(|line| starts_with_any(line.trim_start(), &["file:", "error: ", "at "]));
+            let mut texts = [&*report.message].into_iter().chain(next);
+            frames.extend(texts.find_map(|text| location::in_message(text, self.conventions)));
         }
         frames.dedup();
         frames.truncate(MAX_FRAMES);
@@ -137,7 +132,7 @@ impl<'a> Reading<'a> {
             symptom: one_line(&report.message, MAX_SYMPTOM_BYTES),
             details: self.details(&report),
             signature: format!("{signature:016x}"),
-            gist: Some(fingerprint([gist])).filter(|_| report.rank == Rank::Structured),
+            gist: (report.rank == Rank::Structured).then(|| fingerprint([gist])),
             class: pattern.map_or(UNCLASSIFIED, |pattern| &pattern.id).to_owned(),
             location: frames.first().cloned(),
             files: distinct(named.chain(listed), MAX_FILES),
@@ -151,17 +146,15 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn details(&self, report: &Report) -> String {
+    fn details(&self, report: &Headline) -> String {
         let after = self.lines.iter().skip(report.at).take(12).map(|line| line.trim());
         let is_value = |line: &&str| {
             line.starts_with(['E', '-', '+'])
                 || (line.contains(':') && Mention::find(line).is_none())
         };
         let values = after.take_while(|line| !line.starts_with("stack")).filter(is_value);
-        one_line(
-            &[&*report.message].into_iter().chain(values).collect::<Vec<_>>().join(" "),
-            MAX_DETAILS_BYTES,
-        )
+        let details: Vec<_> = [&*report.message].into_iter().chain(values).collect();
+        one_line(&details.join(" "), MAX_DETAILS_BYTES)
     }
 
     /// The lines in `range`, as far as there are any.
@@ -174,23 +167,21 @@ impl<'a> Reading<'a> {
     }
 
     /// A loose message gives way to a line near it, or near the end, that names a known cause.
-    fn report(&self, patterns: &Patterns) -> Report {
+    fn report(&self, patterns: &Patterns) -> Headline {
         let found = self.report.clone().unwrap_or_else(|| {
             let last = self.lines.iter().rfind(|line| !line.is_empty());
-            Report {
-                message: last.map_or("no output", |line| line).to_owned(),
-                ..Report::default()
-            }
+            let message = last.map_or("no output", |line| line).to_owned();
+            Headline { message, ..Headline::default() }
         });
         let is_settled = found.rank == Rank::Message
-            && (found.source == Source::Test
+            && (found.writer == Writer::Test
                 || !found.frames.is_empty()
                 || patterns.recognise(&found.message).is_some());
         if found.rank == Rank::Structured || is_settled {
             return found;
         }
         let near = found.at.saturating_sub(3)..self.lines.len().min(found.at + 12);
-        let near = near.filter(|_| found.rank == Rank::Message);
+        let near = if found.rank == Rank::Message { near } else { 0..0 };
         let ending = self.lines.len() - self.ending().len()..self.lines.len();
         let is_warning = |line: &str| {
             line.to_ascii_lowercase().contains("warn") || line.starts_with("checking ")
@@ -200,31 +191,25 @@ impl<'a> Reading<'a> {
             .filter_map(|at| Some((at, self.lines.get(at)?)))
             .filter(|(_, line)| !is_warning(line));
         match lines.find(|(_, line)| patterns.recognise(line).is_some()) {
-            Some((at, cause)) => Report {
-                message: cause.trim().to_owned(),
-                rank: Rank::Message,
-                at,
-                body: at..at + 1,
-                ..Report::default()
-            },
+            Some((at, cause)) => Headline { at, ..Headline::new(Rank::Message, cause, at..at + 1) },
             None => found,
         }
     }
 
     /// The message decides if it can. Then come its causes, its hints, and the lines that go with it.
-    fn classify<'p>(&self, report: &Report, patterns: &'p Patterns) -> Option<&'p Pattern> {
+    fn classify<'p>(&self, report: &Headline, patterns: &'p Patterns) -> Option<&'p Pattern> {
         let settled = patterns.recognise(&report.message);
-        if report.source == Source::Linter {
+        if report.writer == Writer::Linter {
             return settled;
         }
         let Range { start, end } = report.body;
-        let nearby = match report.source {
-            Source::Test => &[],
-            Source::Compiler => self.within(start..end.min(start + 1)),
+        let nearby = match report.writer {
+            Writer::Test => &[],
+            Writer::Compiler => self.within(start..end.min(start + 1)),
             _ => self.within(end.saturating_sub(1)..end + 3),
         };
         let of_tests =
-            || patterns.iter().find(|pattern| pattern.of_tests && report.source == Source::Test);
+            || patterns.iter().find(|pattern| pattern.of_tests && report.writer == Writer::Test);
         settled
             .or_else(|| report.causes.iter().find_map(|cause| patterns.recognise(cause)))
             .or_else(of_tests)
@@ -250,13 +235,13 @@ impl<'a> Reading<'a> {
                 _ if place.leads() => place.after.trim_start_matches([':', ' ', '-']),
                 _ => return None,
             };
-            let is_aside =
-                ["warning", "note", "help"].iter().any(|label| message.starts_with(label));
+            let is_aside = starts_with_any(message, &["warning", "note", "help"]);
             (!is_aside).then(|| part(&stable(message, false), place.file))
         })
     }
 }
 
+/// Stands for one diagnostic.
 fn part(gist: &str, file: &str) -> u64 {
     fingerprint([gist, path::name(file)])
 }

@@ -3,6 +3,7 @@
 use snaffle_data::Regex;
 
 use crate::RunnerMarks;
+use crate::lines::contains_any;
 
 /// What a check's output shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -57,15 +58,13 @@ impl OutputSignals {
 
     fn read_tallies(&mut self, line: &str) {
         let lower = line.to_ascii_lowercase();
-        if !["fail", "error", "issue", "pass", "success", "exit", "rc="]
-            .iter()
-            .any(|word| lower.contains(word))
-        {
+        if !contains_any(&lower, &["fail", "error", "issue", "pass", "success", "exit", "rc="]) {
             return;
         }
         let mut at = 0;
         while let Some(tally) = TALLY.captures_at(line, at) {
-            let (is_zero, word) = (&tally[1] == "0", &tally[2]);
+            let is_zero = &tally[1] == "0";
+            let word = &tally[2];
             let is_good = word.starts_with("pass") || word == "successful";
             self.failed |= !is_zero && !is_good;
             self.passed |= if is_good { !is_zero } else { is_zero && word.starts_with("issue") };
@@ -73,8 +72,8 @@ impl OutputSignals {
             at = tally.get(2).map_or(line.len(), |word| word.end());
         }
         for tally in LABELLED.captures_iter(line) {
-            let (is_zero, is_pass) =
-                (&tally[4] == "0", tally.get(1).is_some_and(|word| word.as_str() == "pass"));
+            let is_zero = &tally[4] == "0";
+            let is_pass = tally.get(1).is_some_and(|word| word.as_str() == "pass");
             self.failed |= !is_zero && !is_pass;
             self.passed |= if is_pass { !is_zero } else { is_zero && tally.get(3).is_some() };
         }
@@ -105,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pass_that_the_command_echoed_is_no_sign() {
+    fn a_pass_that_the_command_echoed_is_no_signal() {
         assert!(!Reading::of("5 passed\n").signals(&["5 passed".into()]).passed);
     }
 }

@@ -111,13 +111,10 @@ impl Trace {
         ];
         let context = context.into_iter().flatten().reduce(|all, part| all + " " + &part);
         let retry = if self.retry { " A retry may help." } else { "" };
-        let caller = self.location.as_ref().map(Location::to_string);
+        let unknown = || "unknown: the output names no line of the project".to_owned();
         [
             ("Symptom", self.symptom.clone()),
-            (
-                "Caller",
-                caller.unwrap_or_else(|| "unknown: the output names no line of the project".into()),
-            ),
+            ("Caller", self.location.as_ref().map_or_else(unknown, Location::to_string)),
             ("Context", context.unwrap_or_else(|| "unknown".into())),
             ("Trigger", self.trigger_text(usize::MAX)),
             ("Pattern", format!("{}. {}{retry}", self.class, self.cause)),
@@ -144,11 +141,7 @@ impl Trace {
     /// The trace as text.
     pub fn render(&self, detail: Detail) -> String {
         if detail == Detail::Line {
-            let at = self
-                .location
-                .as_ref()
-                .map(|location| format!(" at {location}"))
-                .unwrap_or_default();
+            let at = self.location.as_ref().map(|line| format!(" at {line}")).unwrap_or_default();
             return match self.trigger {
                 Trigger::Suspects(_) => {
                     format!("{}{at}, after {}.", self.class, self.trigger_text(1))

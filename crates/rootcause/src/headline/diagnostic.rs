@@ -3,9 +3,10 @@
 use snaffle_event::FileKind;
 
 use super::{
-    Log, Rank, Report, Source, end_of, following, is_indented, mentions, names_exception,
+    Headline, Log, Rank, Writer, end_of, following, is_indented, mentions, names_exception,
     next_text, preceding,
 };
+use crate::lines::{contains_any, starts_with_any};
 use crate::location::{Mention, number};
 
 /// Whether a message carries a lint rule's code, as `F401 unused` or `unused (errcheck)` do.
@@ -24,7 +25,7 @@ fn cites_rule(message: &str) -> bool {
 }
 
 /// A message with `--> file:line` under it, from rustc, Cargo and Ruff.
-pub(super) fn arrow(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn arrow(log: &Log, at: usize) -> Option<Headline> {
     let title = Some(log.get(at)?.trim_start()).filter(|title| !title.starts_with('|'))?;
     let place = Mention::find(log.get(at + 1)?.trim_start().strip_prefix("--> ")?)?;
     let rank = match title {
@@ -33,19 +34,18 @@ pub(super) fn arrow(log: &Log, at: usize) -> Option<Report> {
         _ => Rank::Structured,
     };
     let end = end_of(log, at, |line| !line.is_empty());
+    let marks = ["clippy::", "-D warnings", "#[deny(", "rust-clippy"];
     let is_lint =
-        |line: &str| ["clippy::", "-D warnings", "#[deny("].iter().any(|mark| line.contains(mark));
-    let is_lint = cites_rule(title)
-        || log.get(at..end)?.iter().any(|line| is_lint(line) || line.contains("rust-clippy"));
+        cites_rule(title) || log.get(at..end)?.iter().any(|line| contains_any(line, &marks));
     // An error inside a dependency's macro goes on to point at its use.
     let others = mentions(log.get(at + 2..end).unwrap_or_default())
         .filter(|other| matches!(other.before.trim(), ":::" | "-->"));
-    let report = Report::new(rank, title, at..end).with([place].into_iter().chain(others), log);
-    Some(report.by(if is_lint { Source::Linter } else { Source::Compiler }))
+    let report = Headline::new(rank, title, at..end).with([place].into_iter().chain(others), log);
+    Some(report.by(if is_lint { Writer::Linter } else { Writer::Compiler }))
 }
 
 /// ESLint lists `line:column  error  message` under each file's name.
-pub(super) fn listed(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn listed(log: &Log, at: usize) -> Option<Headline> {
     let (line, rest) = number(log.get(at)?.strip_prefix("  ")?.trim_start())?;
     let text = number(rest.strip_prefix(':')?)?.1.strip_prefix("  ")?.trim_start();
     let rank = match text.split(' ').next()?.to_ascii_lowercase().as_str() {
@@ -54,28 +54,26 @@ pub(super) fn listed(log: &Log, at: usize) -> Option<Report> {
         _ => return None,
     };
     let (_, file) = preceding(log, at).find(|(_, line)| !is_indented(line))?;
-    Some(Report::new(rank, text, at..at + 1).at_line(file, Some(line)).by(Source::Linter))
+    Some(Headline::new(rank, text, at..at + 1).at_line(file, Some(line)).by(Writer::Linter))
 }
 
 /// A heading with the place, and the message on the lines near it.
-pub(super) fn announced(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn announced(log: &Log, at: usize) -> Option<Headline> {
     let line = log.get(at)?.trim_start();
     let below = |count| {
         let texts = following(log, at).take(count).map(|(_, line)| line.trim());
         texts.collect::<Vec<_>>().join(" ")
     };
-    let report = |message: &str| Report::new(Rank::Structured, message, at..log.len().min(at + 8));
+    let report =
+        |message: &str| Headline::new(Rank::Structured, message, at..log.len().min(at + 8));
     if let Some(rest) = line.strip_prefix("CMake Error") {
         let end = end_of(log, at, |line| line.is_empty() || is_indented(line));
-        let calls = end..end_of(log, end, is_indented).min(log.len());
-        let calls = log.get(end).filter(|line| line.starts_with("Call Stack")).map(|_| calls);
-        let frames =
-            Mention::find(rest).into_iter().chain(mentions(log.get(calls.unwrap_or_default())?));
+        let has_calls = log.get(end).is_some_and(|line| line.starts_with("Call Stack"));
+        let calls = if has_calls { log.get(end..end_of(log, end, is_indented))? } else { &[] };
+        let frames = Mention::find(rest).into_iter().chain(mentions(calls));
         let own = rest.strip_prefix(':').unwrap_or_default();
-        return Some(
-            report(&format!("CMake Error:{own} {}", below((end - at - 1).min(4))))
-                .with(frames, log),
-        );
+        let message = format!("CMake Error:{own} {}", below((end - at - 1).min(4)));
+        return Some(report(&message).with(frames, log));
     }
     if line == "* What went wrong:" {
         let place = preceding(log, at).take(3).find_map(|(_, line)| {
@@ -84,36 +82,30 @@ pub(super) fn announced(log: &Log, at: usize) -> Option<Report> {
         });
         let (file, line) = place.unwrap_or_default();
         let end = end_of(log, at, |line| !line.is_empty());
-        return Some(Report {
-            rank: Rank::Message,
-            ..report(&below(end - at - 1)).at_line(file, line)
-        });
+        let report = report(&below(end - at - 1)).at_line(file, line);
+        return Some(Headline { rank: Rank::Message, ..report });
     }
-    if let Some((_, message)) =
-        line.split_once(" [ERROR] ").filter(|(mark, _)| matches!(*mark, "✘" | "X"))
-    {
-        return Some(
-            report(message).with(Mention::find(next_text(log, at)?.1), log).by(Source::Compiler),
-        );
+    if let Some(("✘" | "X", message)) = line.split_once(" [ERROR] ") {
+        let place = Mention::find(next_text(log, at)?.1);
+        return Some(report(message).with(place, log).by(Writer::Compiler));
     }
     if let Some((file, rest)) = line.strip_prefix("In ").and_then(|rest| rest.split_once(" line "))
     {
         let (_, finding) =
             following(log, at).take(3).find_map(|(_, line)| line.split_once(" SC"))?;
-        return Some(
-            report(&format!("SC{finding}"))
-                .at_line(file, number(rest).map(|(line, _)| line))
-                .by(Source::Linter),
-        );
+        let line = number(rest).map(|(line, _)| line);
+        return Some(report(&format!("SC{finding}")).at_line(file, line).by(Writer::Linter));
     }
     if let Some(place) = line.strip_prefix("Diff in ").and_then(Mention::find) {
-        return Some(report("the code is not formatted").with([place], log).by(Source::Linter));
+        return Some(report("the code is not formatted").with([place], log).by(Writer::Linter));
     }
     // Webpack, and Eclipse's compiler.
     let (count, rest) = line.split_once("ERROR in ")?;
-    count.chars().all(|c| c.is_ascii_digit() || ". ".contains(c)).then_some(())?;
+    if !count.chars().all(|c| c.is_ascii_digit() || ". ".contains(c)) {
+        return None;
+    }
     let spaced = rest.split_once(" (at line ").or(rest.rsplit_once(' '));
-    let report = report(&below(3)).by(Source::Compiler);
+    let report = report(&below(3)).by(Writer::Compiler);
     Some(match (Mention::find(rest), spaced) {
         (Some(place), _) => report.with([place], log),
         (None, Some((file, line))) => report.at_line(file, number(line).map(|(line, _)| line)),
@@ -122,25 +114,20 @@ pub(super) fn announced(log: &Log, at: usize) -> Option<Report> {
 }
 
 /// `file:line: message`, which most compilers and linters print.
-pub(super) fn leading(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn leading(log: &Log, at: usize) -> Option<Headline> {
     let line = &**log.get(at)?;
     let place = Mention::find(line).filter(Mention::leads)?;
     let text = place.after.trim_start_matches([':', ' ', '-']);
     let lower = text.to_ascii_lowercase();
     let label = lower.split(':').next().unwrap_or_default();
-    let is_context = ["in ", "note", "required ", "recursively ", "from "]
-        .iter()
-        .any(|start| lower.starts_with(start));
-    let is_error = ["error", "fatal error", "runtime error", "***"]
-        .iter()
-        .any(|start| lower.starts_with(start))
+    let is_context =
+        starts_with_any(&lower, &["in ", "note", "required ", "recursively ", "from "]);
+    let is_error = starts_with_any(&lower, &["error", "fatal error", "runtime error", "***"])
         || place.before.contains("ERROR");
     // CTest prints a failed test's own output under its verdict.
     let above = preceding(log, at).next();
     if above.is_some_and(|(_, line)| line.contains("***Failed")) && !text.is_empty() {
-        return Some(
-            Report::new(Rank::Structured, text, at..at + 1).by(Source::Test).with([place], log),
-        );
+        return Some(Headline::of_test(text, at).with([place], log));
     }
     let rank = if text.is_empty() || is_context || names_exception(text) {
         return None;
@@ -170,19 +157,16 @@ pub(super) fn leading(log: &Log, at: usize) -> Option<Report> {
     // An error in a library's template or macro is the fault of the project's line that led to it.
     let context = preceding(log, at).take(40).take_while(|(_, line)| !line.contains("error: "));
     let notes = following(log, at).take(80).take_while(|(_, line)| !line.contains("error: "));
-    let leads_here = |(_, line): &(usize, &str)| {
-        ["required from", "requested here", "in expansion of", "inlined from"]
-            .iter()
-            .any(|mark| line.contains(mark))
-    };
+    let marks = ["required from", "requested here", "in expansion of", "inlined from"];
+    let leads_here = |(_, line): &(usize, &str)| contains_any(line, &marks);
     let uses = context.chain(notes).filter(leads_here).filter_map(|(_, line)| Mention::find(line));
     let is_in_library = rank == Rank::Structured && place.is_foreign(log.conventions.libraries);
     let uses: Vec<_> = if is_in_library { uses.collect() } else { Vec::new() };
-    let source = match rank {
-        _ if cites_rule(text) => Source::Linter,
-        Rank::Message => Source::Program,
-        _ => Source::Compiler,
+    let writer = match rank {
+        _ if cites_rule(text) => Writer::Linter,
+        Rank::Message => Writer::Program,
+        _ => Writer::Compiler,
     };
-    let report = Report::new(rank, text, at..log.len().min(at + 4)).by(source);
+    let report = Headline::new(rank, text, at..log.len().min(at + 4)).by(writer);
     Some(report.with([place].into_iter().chain(uses), log))
 }

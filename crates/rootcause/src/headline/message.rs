@@ -1,9 +1,9 @@
 //! Lines that call themselves errors, in no particular format.
 
 use super::stack::jest_title;
-use super::{Log, Rank, Report, Source, next_text};
+use super::{Headline, Log, Rank, Writer, next_text};
 
-pub(super) fn message(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn message(log: &Log, at: usize) -> Option<Headline> {
     let line = log.get(at)?.trim_start();
     let marks = log.conventions.marks;
     let starts = |start: &String| {
@@ -31,14 +31,9 @@ pub(super) fn message(log: &Log, at: usize) -> Option<Report> {
         || (line.contains(": *** [") && line.contains("] Error"))
         || marks.summaries.has(&line.to_ascii_lowercase());
     // A script's own verdict on its result.
-    let source = if line.starts_with("FAIL:") || line.starts_with("FAILED:") || ends_in_failure {
-        Source::Test
-    } else {
-        Source::Program
-    };
+    let is_verdict = line.starts_with("FAIL:") || line.starts_with("FAILED:") || ends_in_failure;
     let text = line.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>");
-    Some(
-        Report::new(if is_summary { Rank::Summary } else { Rank::Message }, text, at..at + 1)
-            .by(if is_summary { Source::Program } else { source }),
-    )
+    let report =
+        Headline::new(if is_summary { Rank::Summary } else { Rank::Message }, text, at..at + 1);
+    Some(if is_verdict && !is_summary { report.by(Writer::Test) } else { report })
 }

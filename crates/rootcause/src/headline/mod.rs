@@ -12,6 +12,7 @@ mod stack;
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
+use crate::lines::starts_with_any;
 use crate::location::Mention;
 use crate::{Conventions, Location};
 
@@ -20,7 +21,7 @@ pub(crate) const MAX_REPORT_LINES: usize = 400;
 
 /// One error report within the output.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Report {
+pub(crate) struct Headline {
     /// The line at which it was recognised.
     pub(crate) at: usize,
     pub(crate) rank: Rank,
@@ -34,7 +35,7 @@ pub(crate) struct Report {
     pub(crate) in_library: bool,
     /// The other exceptions of its chain.
     pub(crate) causes: Vec<String>,
-    pub(crate) source: Source,
+    pub(crate) writer: Writer,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +53,7 @@ pub(crate) enum Rank {
 
 /// Who wrote the message, which tells how far its words can be trusted to name a class.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Source {
+pub(crate) enum Writer {
     #[default]
     Program,
     Test,
@@ -60,13 +61,18 @@ pub(crate) enum Source {
     Linter,
 }
 
-impl Report {
-    fn new(rank: Rank, message: &str, body: Range<usize>) -> Self {
+impl Headline {
+    pub(crate) fn new(rank: Rank, message: &str, body: Range<usize>) -> Self {
         Self { message: message.trim().to_owned(), body, rank, ..Self::default() }
     }
 
-    fn by(self, source: Source) -> Self {
-        Self { source, ..self }
+    /// A failed test that the line at `at` reports in full.
+    fn of_test(message: &str, at: usize) -> Self {
+        Self::new(Rank::Structured, message, at..at + 1).by(Writer::Test)
+    }
+
+    fn by(self, writer: Writer) -> Self {
+        Self { writer, ..self }
     }
 
     /// Adds the project's own among `frames`, which are innermost first.
@@ -105,9 +111,9 @@ impl<'a> Deref for Log<'a> {
 }
 
 /// Gives the report that starts at a line, if it is of one format.
-type Format = fn(&Log, usize) -> Option<Report>;
+type Recogniser = fn(&Log, usize) -> Option<Headline>;
 
-const FORMATS: [Format; 17] = [
+const RECOGNISERS: [Recogniser; 17] = [
     python::traceback,
     python::pytest,
     python::doctest,
@@ -128,14 +134,14 @@ const FORMATS: [Format; 17] = [
 ];
 
 /// The report that matters most, among those that start in the first `limit` lines.
-pub(crate) fn find(lines: &Lines, limit: usize, conventions: Conventions) -> Option<Report> {
+pub(crate) fn find(lines: &Lines, limit: usize, conventions: Conventions) -> Option<Headline> {
     let log = Log { lines, conventions };
-    let mut best: Option<Report> = None;
+    let mut best: Option<Headline> = None;
     for (at, _) in numbered(lines, 0..limit).filter(|(_, line)| !line.is_empty()) {
-        let Some(report) = FORMATS.iter().find_map(|format| format(&log, at)) else { continue };
+        let Some(report) = RECOGNISERS.iter().find_map(|format| format(&log, at)) else { continue };
         if best.as_ref().is_none_or(|best| report.rank > best.rank) {
             let is_final = report.rank == Rank::Structured;
-            best = Some(Report { at, ..report });
+            best = Some(Headline { at, ..report });
             if is_final {
                 break;
             }
@@ -193,5 +199,5 @@ fn names_exception(line: &str) -> bool {
     let class = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '$');
     ["Error", "Exception", "Failure", "Throwable"].iter().any(|end| class.ends_with(end))
         && name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c))
-        && (rest.is_empty() || [":", " [", " at "].iter().any(|start| rest.starts_with(start)))
+        && (rest.is_empty() || starts_with_any(rest, &[":", " [", " at "]))
 }

@@ -1,40 +1,35 @@
 //! Run-time failures and tests of Rust, Go, C and C++.
 
 use super::{
-    Log, Rank, Report, Source, end_of, following, is_indented, mentions, next_text, numbered,
+    Headline, Log, Rank, Writer, end_of, following, is_indented, mentions, next_text, numbered,
     preceding,
 };
+use crate::lines::{contains_any, starts_with_any};
 use crate::location::Mention;
 
 /// Rust's and Go's panics, and the reports of sanitizers and Valgrind.
-pub(super) fn panic(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn panic(log: &Log, at: usize) -> Option<Headline> {
     let line = log.get(at)?.trim_start();
     let is_rust = line.starts_with("thread '") && line.contains("panicked at");
-    let is_go = ["panic: ", "fatal error: ", "WARNING: DATA RACE"]
-        .iter()
-        .any(|start| line.starts_with(start));
+    let is_go = starts_with_any(line, &["panic: ", "fatal error: ", "WARNING: DATA RACE"]);
     let is_checker = (line.contains("Sanitizer: ") && !line.starts_with("SUMMARY"))
         || (line.starts_with("==") && line.contains("== Invalid "));
     if !is_rust && !is_go && !is_checker {
         return None;
     }
-    let is_over = |line: &str| {
-        ["---- ", "thread '", "FAIL", "failures:", "SUMMARY: ", "make"]
-            .iter()
-            .any(|start| line.trim_start().starts_with(start))
-    };
-    let body = at..end_of(log, at, |line| !is_over(line));
+    let next_report = ["---- ", "thread '", "FAIL", "failures:", "SUMMARY: ", "make"];
+    let body = at..end_of(log, at, |line| !starts_with_any(line.trim_start(), &next_report));
     let is_frame = |frame: &Mention| !is_go || frame.before.trim().is_empty();
     let frames = mentions(log.get(body.clone())?).filter(is_frame);
-    let next = log.get(at + 1).filter(|_| is_rust && line.ends_with(':'));
+    let next = if is_rust && line.ends_with(':') { log.get(at + 1) } else { None };
     let in_test = is_rust && !line.starts_with("thread 'main'") && !line.contains("<unnamed>");
     let report =
-        Report::new(Rank::Structured, next.map_or(line, |next| next), body).with(frames, log);
-    Some(report.by(if in_test { Source::Test } else { Source::Program }))
+        Headline::new(Rank::Structured, next.map_or(line, |next| next), body).with(frames, log);
+    Some(report.by(if in_test { Writer::Test } else { Writer::Program }))
 }
 
 /// An error that left Rust's `main`, with its causes or its backtrace.
-pub(super) fn error_chain(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn error_chain(log: &Log, at: usize) -> Option<Headline> {
     let message = log.get(at)?.strip_prefix("Error: ")?;
     next_text(log, at).filter(|(_, line)| matches!(*line, "Caused by:" | "Stack backtrace:"))?;
     let end = end_of(log, at, |line| line.is_empty() || is_indented(line) || line.ends_with(':'));
@@ -42,16 +37,18 @@ pub(super) fn error_chain(log: &Log, at: usize) -> Option<Report> {
     let causes = below.iter().take_while(|line| *line != "Stack backtrace:");
     let causes =
         causes.filter(|line| is_indented(line)).map(|line| line.trim().to_owned()).collect();
-    Some(Report {
+    Some(Headline {
         causes,
-        ..Report::new(Rank::Structured, message, at..end).with(mentions(below), log)
+        ..Headline::new(Rank::Structured, message, at..end).with(mentions(below), log)
     })
 }
 
 /// What Go's `t.Log` and `t.Error` print alike.
 fn logged(line: &str) -> Option<Mention<'_>> {
-    let place =
-        Mention::find(Some(line).filter(|line| is_indented(line) && line.contains(".go:"))?)?;
+    if !is_indented(line) || !line.contains(".go:") {
+        return None;
+    }
+    let place = Mention::find(line)?;
     (place.leads() && place.file.ends_with(".go") && place.after.starts_with(':')).then_some(place)
 }
 
@@ -61,11 +58,11 @@ fn complains(text: &str) -> bool {
         "missing", "not ", "cannot", "differ",
     ];
     let lower = snaffle_event::text::start(text, 90).to_ascii_lowercase();
-    lower.len() <= 1 || WORDS.iter().any(|word| lower.contains(word))
+    lower.len() <= 1 || contains_any(&lower, &WORDS)
 }
 
 /// `--- FAIL: Name`. Its messages come after it, or with `-v` before it.
-pub(super) fn go_test(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn go_test(log: &Log, at: usize) -> Option<Headline> {
     let line = log.get(at)?.trim_start();
     let Some(name) = line.strip_prefix("--- FAIL: ").and_then(|rest| rest.split(' ').next()) else {
         // The heading may have been cut off.
@@ -73,9 +70,10 @@ pub(super) fn go_test(log: &Log, at: usize) -> Option<Report> {
         let place = logged(log.get(at)?).filter(|place| complains(place.after)).or_else(testify)?;
         let message = Some(place.after.trim_start_matches(':')).filter(|text| !text.is_empty());
         let message = message.or(next_text(log, at).map(|(_, next)| next))?;
-        return Some(
-            Report::new(Rank::Warning, message, at..at + 1).with([place], log).by(Source::Test),
-        );
+        return Some(Headline {
+            rank: Rank::Warning,
+            ..Headline::of_test(message, at).with([place], log)
+        });
     };
     let end = end_of(log, at, is_indented);
     if let Some(report) = log.get(end).and_then(|_| panic(log, end)) {
@@ -108,34 +106,29 @@ pub(super) fn go_test(log: &Log, at: usize) -> Option<Report> {
     }
     let complaint = logs.iter().find(|(_, place)| complains(place.after));
     let Some((index, place)) = complaint.or(logs.last()).cloned() else {
-        return Some(Report::new(Rank::Message, line, at..at + 1).by(Source::Test));
+        return Some(Headline::new(Rank::Message, line, at..at + 1).by(Writer::Test));
     };
     let text = place.after.trim_start_matches([':', ' ']);
     // Testify leaves the first line empty and puts the message under `Error:`.
+    let mut below = following(log, index).take(4);
     let testify =
-        following(log, index).take(4).find(|(_, line)| line.trim_start().starts_with("Error: "));
-    let testify = testify.filter(|_| text.is_empty()).map(|(from, _)| {
+        below.find(|(_, line)| text.is_empty() && line.trim_start().starts_with("Error: "));
+    let testify = testify.map(|(from, _)| {
         let rest = log.iter().skip(from).take(2).map(|line| line.trim());
         rest.collect::<Vec<_>>().join(" ")
     });
     let message = format!("FAIL {name}: {}", testify.as_deref().unwrap_or(text));
-    Some(
-        Report::new(Rank::Structured, &message, index..index + 1)
-            .with([place], log)
-            .by(Source::Test),
-    )
+    Some(Headline::of_test(&message, index).with([place], log))
 }
 
 /// GoogleTest, Catch2, Unity, Check and CMocka.
-pub(super) fn c_test(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn c_test(log: &Log, at: usize) -> Option<Headline> {
     let line = &**log.get(at)?;
-    if !["Failure", "FAIL", ":F:"].iter().any(|mark| line.contains(mark)) {
+    if !contains_any(line, &["Failure", "FAIL", ":F:"]) {
         return None;
     }
     if line == "unknown file: Failure" {
-        return Some(
-            Report::new(Rank::Structured, next_text(log, at)?.1, at..at + 1).by(Source::Test),
-        );
+        return Some(Headline::of_test(next_text(log, at)?.1, at));
     }
     let place = Mention::find(line)?;
     let text = place.after.trim_start_matches([':', ' ']);
@@ -147,18 +140,19 @@ pub(super) fn c_test(log: &Log, at: usize) -> Option<Report> {
     } else {
         return None;
     };
-    Some(Report::new(Rank::Structured, &message, at..at + 1).with([place], log).by(Source::Test))
+    Some(Headline::of_test(&message, at).with([place], log))
 }
 
 /// A failed `assert`, or a C++ exception that nothing caught.
-pub(super) fn abort(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn abort(log: &Log, at: usize) -> Option<Headline> {
     let line = &**log.get(at)?;
     if line.starts_with("terminate called after throwing") {
         let what = next_text(log, at).map(|(_, line)| line.trim());
         let what = what.filter(|what| what.starts_with("what()")).unwrap_or_default();
-        return Some(Report::new(Rank::Structured, &format!("{line} {what}"), at..at + 1));
+        return Some(Headline::new(Rank::Structured, &format!("{line} {what}"), at..at + 1));
     }
-    let (_, rest) = line.split_once(": Assertion ").filter(|_| line.ends_with("failed."))?;
-    let report = Report::new(Rank::Structured, &format!("Assertion {rest}"), at..at + 1);
+    let (_, rest) =
+        line.split_once(": Assertion ").filter(|(_, rest)| rest.ends_with("failed."))?;
+    let report = Headline::new(Rank::Structured, &format!("Assertion {rest}"), at..at + 1);
     Some(report.with(Mention::find(line), log))
 }

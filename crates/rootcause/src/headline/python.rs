@@ -1,9 +1,10 @@
 //! Python's tracebacks, pytest and doctest.
 
 use super::{
-    Log, MAX_REPORT_LINES, Rank, Report, Source, end_of, following, indent, mentions,
+    Headline, Log, MAX_REPORT_LINES, Rank, Writer, end_of, following, indent, mentions,
     names_exception, numbered, preceding,
 };
+use crate::lines::starts_with_any;
 use crate::location::Mention;
 
 fn is_chain_link(line: &str) -> bool {
@@ -27,7 +28,7 @@ fn is_raised(line: &str) -> bool {
 }
 
 /// In a chain, the last exception is the one that ended the program. In a group, the first one counts.
-pub(super) fn traceback(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn traceback(log: &Log, at: usize) -> Option<Headline> {
     let first = unbarred(log.get(at)?);
     let text = first.trim_start().trim_start_matches("Exception Group ");
     let follows_frame = || {
@@ -50,22 +51,24 @@ pub(super) fn traceback(log: &Log, at: usize) -> Option<Report> {
     };
     let rank =
         if preceding(log, at).take(3).any(is_ignored) { Rank::Warning } else { Rank::Structured };
-    let (mut start, mut earlier) = (at, None::<Report>);
+    let mut start = at;
+    let mut earlier: Option<Headline> = None;
     loop {
         let mut outdented = following(log, start).map(|(index, line)| (index, unbarred(line)));
         let raised = outdented.find(|(_, line)| indent(line) <= depth && is_raised(line));
         let Some((end, message)) = raised else { return earlier };
         let frames = mentions(log.get(start..end)?).filter(|frame| frame.before.contains("File "));
-        let mut report = Report::new(rank, message, start..end + 1).with(frames.rev(), log);
+        let mut report = Headline::new(rank, message, start..end + 1).with(frames.rev(), log);
         if let Some(earlier) = earlier {
             report.frames.extend(earlier.frames);
             report.causes = [vec![earlier.message], earlier.causes].concat();
         }
         let opens_group = |line: &str| line.trim_start().starts_with("+-+-");
-        match following(log, end).take(6).find(|(_, line)| is_chain_link(line) || opens_group(line))
-        {
+        let mut below = following(log, end).take(6);
+        match below.find(|(_, line)| is_chain_link(line) || opens_group(line)) {
             Some((link, _)) if link < at + MAX_REPORT_LINES => {
-                (start, earlier) = (link, Some(report))
+                start = link;
+                earlier = Some(report);
             }
             _ => return Some(report),
         }
@@ -73,9 +76,9 @@ pub(super) fn traceback(log: &Log, at: usize) -> Option<Report> {
 }
 
 /// Pytest marks the exception with `E`, between the frames of one failed test.
-pub(super) fn pytest(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn pytest(log: &Log, at: usize) -> Option<Headline> {
     log.get(at)?.strip_prefix("E   ")?;
-    let is_border = |line: &str| ["___", "===", "---"].iter().any(|start| line.starts_with(start));
+    let is_border = |line: &str| starts_with_any(line, &["___", "===", "---"]);
     let end = end_of(log, at, |line| !is_border(line));
     let start = at - preceding(log, at).take_while(|(_, line)| !is_border(line)).count();
     let link =
@@ -88,17 +91,14 @@ pub(super) fn pytest(log: &Log, at: usize) -> Option<Report> {
     let is_frame = |frame: &Mention| frame.leads() || frame.before.to_lowercase().contains("file ");
     let frames = mentions(log.get(start..end)?).filter(is_frame);
     let message = message.or(marked(at, end).next())?;
-    let report = Report::new(Rank::Structured, message, link.unwrap_or(start)..end);
+    let report = Headline::new(Rank::Structured, message, link.unwrap_or(start)..end);
     let causes = marked(at, last).filter(|line| names_exception(line)).map(str::to_owned).collect();
-    let source = if is_raised(message) && !message.starts_with("Failed: ") {
-        Source::Program
-    } else {
-        Source::Test
-    };
-    Some(Report { causes, ..report.with(frames.rev(), log).by(source) })
+    let is_from_test = !is_raised(message) || message.starts_with("Failed: ");
+    let writer = if is_from_test { Writer::Test } else { Writer::Program };
+    Some(Headline { causes, ..report.with(frames.rev(), log).by(writer) })
 }
 
-pub(super) fn doctest(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn doctest(log: &Log, at: usize) -> Option<Headline> {
     if log.get(at)? != "Failed example:" {
         return None;
     }
@@ -109,19 +109,19 @@ pub(super) fn doctest(log: &Log, at: usize) -> Option<Report> {
         return None;
     }
     let message = body.iter().take(8).map(|line| line.trim());
-    let report = Report::new(Rank::Structured, &message.collect::<Vec<_>>().join(" "), at..end);
-    Some(report.with(Mention::find(heading), log).by(Source::Test))
+    let report = Headline::new(Rank::Structured, &message.collect::<Vec<_>>().join(" "), at..end);
+    Some(report.with(Mention::find(heading), log).by(Writer::Test))
 }
 
 /// Pytest's one line per failure: `FAILED id - message`, or with `--tb=line`, `file:line: message`.
-pub(super) fn summary(log: &Log, at: usize) -> Option<Report> {
+pub(super) fn summary(log: &Log, at: usize) -> Option<Headline> {
     let line = &**log.get(at)?;
     let listed = line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR "));
     if let Some((_, message)) = listed.and_then(|rest| rest.split_once(" - ")) {
-        return Some(Report::new(Rank::Message, message, at..at + 1).by(Source::Test));
+        return Some(Headline::new(Rank::Message, message, at..at + 1).by(Writer::Test));
     }
     let place = Mention::find(line).filter(|place| place.leads() && place.file.ends_with(".py"))?;
     let message = place.after.strip_prefix(": ")?;
     (names_exception(message) || message.starts_with("assert "))
-        .then(|| Report::new(Rank::Message, message, at..at + 1).with([place], log))
+        .then(|| Headline::new(Rank::Message, message, at..at + 1).with([place], log))
 }
