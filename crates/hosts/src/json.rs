@@ -7,6 +7,11 @@ pub(crate) trait Json {
     /// The field or item at `index`, or `null` if there is none.
     fn at(&self, index: impl Index) -> &Value;
 
+    /// The string at `index`, or an empty one.
+    fn str_at(&self, index: impl Index) -> &str {
+        self.at(index).as_str().unwrap_or_default()
+    }
+
     /// Whether this is `true`.
     fn is_true(&self) -> bool;
 

@@ -101,11 +101,8 @@ impl Request {
         let name =
             given.or(argument.map(str::to_owned)).ok_or(EventError::Missing("hook_event_name"))?;
         let known = host.events().iter().find(|(known, _)| *known == name);
-        Ok(Self {
-            stage: known.map(|(_, stage)| *stage).unwrap_or_default(),
-            name,
-            ..Self::default()
-        })
+        let stage = known.map(|(_, stage)| *stage).unwrap_or_default();
+        Ok(Self { stage, name, ..Self::default() })
     }
 
     fn is(&self, hook: HookPoint) -> bool {
@@ -135,7 +132,8 @@ impl dyn Host {
         verdict: &Verdict,
         clean: &mut dyn FnMut(&mut Value),
     ) -> Option<Value> {
-        let (mut reply, mut notices) = (Reply::default(), verdict.notices.clone());
+        let mut reply = Reply::default();
+        let mut notices = verdict.notices.clone();
         let can_block = matches!(request.stage, Stage::Before | Stage::Prompt | Stage::Stop)
             && !request.is(HookPoint::ToolResult)
             && !request.is(HookPoint::SessionEnd);
@@ -194,11 +192,9 @@ fn withhold(response: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(withhold),
         Value::Object(fields) => {
             let shown: Vec<_> = fields.keys().map(|key| !is_structural(key, fields)).collect();
-            fields
-                .values_mut()
-                .zip(shown)
-                .filter(|(_, is_shown)| *is_shown)
-                .for_each(|(field, _)| withhold(field));
+            for (field, _) in fields.values_mut().zip(shown).filter(|(_, is_shown)| *is_shown) {
+                withhold(field);
+            }
         }
         _ => {}
     }
@@ -209,7 +205,7 @@ pub(crate) fn object<const N: usize>(fields: [(&str, Option<Value>); N]) -> Valu
     fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
 }
 
-/// Claude Code's dialect, which others have taken up in part.
+/// Claude Code's `hookSpecificOutput`, which other hosts have taken up too. `None` if no field has a value.
 pub(crate) fn specific<const N: usize>(
     request: &Request,
     fields: [(&str, Option<Value>); N],

@@ -86,7 +86,7 @@ impl HooksFile for JsonHooks {
         program: &str,
     ) -> Result<String, SettingsError> {
         let wrong = |what: &str| SettingsError(what.to_owned());
-        let (mark, text) = split_mark(text);
+        let (bom, text) = split_bom(text);
         let root =
             parse(if text.trim().is_empty() { self.blank } else { text }, self.has_comments)?;
         let settings =
@@ -106,11 +106,11 @@ impl HooksFile for JsonHooks {
                 list.append(input(entry));
             }
         }
-        Ok(format!("{mark}{root}"))
+        Ok(format!("{bom}{root}"))
     }
 
     fn uninstall(&self, whole: &str) -> Result<String, SettingsError> {
-        let (mark, text) = split_mark(whole);
+        let (bom, text) = split_bom(whole);
         let root = parse(text, self.has_comments)?;
         let Some(hooks) = hooks_of(&root) else { return Ok(whole.to_owned()) };
         let mut has_removed = false;
@@ -121,16 +121,17 @@ impl HooksFile for JsonHooks {
                 event.remove();
             }
         }
-        if has_removed && hooks.properties().is_empty() {
-            root.object_value()
-                .and_then(|settings| settings.get("hooks"))
-                .into_iter()
-                .for_each(|key| key.remove());
+        let key = root.object_value().and_then(|settings| settings.get("hooks"));
+        if has_removed
+            && hooks.properties().is_empty()
+            && let Some(key) = key
+        {
+            key.remove();
         }
         let rest = root.to_string();
         let is_blank = rest.split_whitespace().collect::<String>()
             == self.blank.split_whitespace().collect::<String>();
-        Ok(if has_removed && is_blank { String::new() } else { format!("{mark}{rest}") })
+        Ok(if has_removed && is_blank { String::new() } else { format!("{bom}{rest}") })
     }
 
     fn installed(
@@ -138,14 +139,14 @@ impl HooksFile for JsonHooks {
         _: &'static dyn Host,
         text: &str,
     ) -> Result<Vec<(String, String)>, SettingsError> {
-        let root = parse(split_mark(text).1, self.has_comments)?;
+        let root = parse(split_bom(text).1, self.has_comments)?;
         let mut found = Vec::new();
         for event in hooks_of(&root).iter().flat_map(CstObject::properties) {
             // A matcher keeps some events from the hook.
             let is_whole = |entry: &CstNode| {
-                entry.to_serde_value().is_some_and(|entry| {
-                    matches!(entry.at("matcher").as_str(), None | Some("" | "*" | ".*"))
-                })
+                entry
+                    .to_serde_value()
+                    .is_some_and(|it| matches!(it.str_at("matcher"), "" | "*" | ".*"))
             };
             let entries =
                 event.array_value().into_iter().flat_map(|list| list.elements()).filter(is_whole);
@@ -161,7 +162,7 @@ impl HooksFile for JsonHooks {
 }
 
 /// The byte order mark that some editors save, and the rest.
-fn split_mark(text: &str) -> (&str, &str) {
+fn split_bom(text: &str) -> (&str, &str) {
     let rest = text.trim_start_matches('\u{feff}');
     (text.strip_suffix(rest).unwrap_or_default(), rest)
 }
@@ -186,7 +187,7 @@ fn parse(text: &str, allow_comments: bool) -> Result<CstRootNode, SettingsError>
 /// The settings in `file`, or `null` if there are none that can be read.
 pub(crate) fn read(file: &Path) -> Value {
     let text = std::fs::read_to_string(file).unwrap_or_default();
-    parse(split_mark(&text).1, true).ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
+    parse(split_bom(&text).1, true).ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
 /// The obstacle, if the first of `files` that sets the key at `pointer` sets it to `off`.

@@ -1,6 +1,6 @@
 //! Gives hosts' tools the names and arguments that policies use, so that one policy fits them all.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use snaffle_event::text::fingerprint;
 use snaffle_event::{EventBody, path};
 
@@ -26,12 +26,11 @@ pub(crate) fn translate(aliases: &[Alias], tool: String, mut input: Value) -> (S
 
 /// Gives a read the `offset` and `limit` of the lines from `first` to `last`.
 pub(crate) fn set_lines(input: &mut Value, first: Option<u64>, last: Option<u64>) {
-    if let Some(fields) = input.as_object_mut().filter(|_| first.or(last).is_some()) {
-        let first = first.unwrap_or(1);
-        fields.insert("offset".into(), first.into());
-        fields.extend(
-            last.map(|last| ("limit".into(), json!(last.saturating_add(1).saturating_sub(first)))),
-        );
+    if first.or(last).is_some() {
+        input.set("offset", first.unwrap_or(1));
+    }
+    if let Some(last) = last {
+        input.set("limit", last.saturating_add(1).saturating_sub(first.unwrap_or(1)));
     }
 }
 

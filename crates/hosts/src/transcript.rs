@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use snaffle_event::{Event, EventBody, HookPoint};
+use snaffle_event::{Event, EventBody, HookPoint, one_or_many};
 
 use crate::json::Json;
 use crate::{claude_code, codex, copilot, gemini};
@@ -31,17 +31,17 @@ pub trait Transcript {
 pub fn transcript(line: &Value, file: &Path) -> Option<Box<dyn Transcript>> {
     let has = |key: &&str| !line.at(*key).is_null();
     if ["sessionId", "projectHash"].iter().all(has) {
-        return Some(Box::new(gemini::Chat::new(line, file)));
+        return Some(Box::new(gemini::GeminiTranscript::new(line, file)));
     }
     let kind = line.at("type").as_str()?;
     if has(&"session") || HookPoint::ALL.iter().any(|hook| hook.name() == kind) {
         None
     } else if ["sessionId", "leafUuid", "messageId"].iter().any(has) {
-        Some(Box::<claude_code::Log>::default())
+        Some(Box::<claude_code::ClaudeCodeTranscript>::default())
     } else if ["payload", "timestamp"].iter().all(has) {
-        Some(Box::<codex::Rollout>::default())
+        Some(Box::<codex::CodexTranscript>::default())
     } else if kind.contains('.') && has(&"data") {
-        Some(Box::<copilot::Log>::default())
+        Some(Box::<copilot::CopilotTranscript>::default())
     } else {
         None
     }
@@ -89,11 +89,9 @@ pub(crate) fn text(value: &Value) -> Option<String> {
 
 /// A message's content: a string, or blocks of which some have text.
 pub(crate) fn content(value: &Value) -> String {
-    let blocks = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
-    blocks
-        .filter_map(|block| block.as_str().or(block.at("text").as_str()))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let blocks = one_or_many(value).iter();
+    let texts: Vec<_> = blocks.filter_map(|it| it.as_str().or(it.at("text").as_str())).collect();
+    texts.join("\n")
 }
 
 pub(crate) fn time(line: &Value) -> Option<i64> {

@@ -1,13 +1,13 @@
 //! Claude Code.
 
-mod log;
 pub(crate) mod payload;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use log::Log;
 use serde_json::{Value, json};
-use snaffle_event::EventError;
+use snaffle_event::{EventError, parse_json};
+pub(crate) use transcript::ClaudeCodeTranscript;
 
 use crate::json::Json;
 use crate::request::{object, specific};
@@ -67,10 +67,10 @@ impl Host for ClaudeCode {
     }
 
     fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
-        let mut payload = payload::Payload::parse(bytes)?;
+        let mut payload: payload::Payload = parse_json(bytes)?;
         let request = Request::named(self, payload.hook_event_name.take(), event_name)?;
         if payload.timestamp.is_some() && std::env::var_os("COPILOT_CLI").is_some() {
-            return copilot::read_as_guest(bytes, request);
+            return copilot::read_through_claude_hooks(bytes, request);
         }
         payload.into_request(request, &["CLAUDE.md", ".claude/skills"], |id, payload| {
             payload::success(id, &payload.tool_response)
@@ -78,7 +78,7 @@ impl Host for ClaudeCode {
     }
 
     fn write(&self, request: &Request, mut reply: Reply) -> Value {
-        let reason = (request.stage != Stage::Before).then(|| reply.take_reason()).flatten();
+        let reason = if request.stage == Stage::Before { None } else { reply.take_reason() };
         let (permission, why) = reply.block.unzip();
         let specific = specific(
             request,

@@ -2,11 +2,12 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use snaffle_event::{EventBody, EventError, parse_json, shown_text};
+use snaffle_event::{EventBody, EventError, shown_text};
 
 use crate::Request;
 use crate::json::Json;
 use crate::request::Sender;
+use crate::tools::result;
 
 #[derive(Deserialize)]
 pub(crate) struct Payload {
@@ -34,10 +35,6 @@ pub(crate) struct Payload {
 }
 
 impl Payload {
-    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, EventError> {
-        parse_json(bytes)
-    }
-
     /// `outcome` reads the result of the call with an id.
     pub(crate) fn into_request(
         mut self,
@@ -91,7 +88,9 @@ impl Payload {
 
 /// `ExitPlanMode` submits a plan, and `Monitor` is a second way to run a shell command.
 pub(super) fn call(id: Option<String>, tool: String, input: Value) -> EventBody {
-    if let Some(text) = input.at("plan").as_str().filter(|_| tool == "ExitPlanMode") {
+    if tool == "ExitPlanMode"
+        && let Some(text) = input.at("plan").as_str()
+    {
         return EventBody::Plan { text: text.to_owned() };
     }
     let is_shell = tool == "Monitor" && input.at("command").is_string();
@@ -103,17 +102,12 @@ pub(super) fn prompt(text: String) -> EventBody {
     let field = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
     let is_command = text.starts_with("<task-notification>")
         && field("summary").is_some_and(|summary| summary.starts_with("Background command"));
-    match field("tool-use-id").filter(|_| is_command) {
-        Some(id) => EventBody::ToolResult {
-            id: Some(id.to_owned()),
-            output: field("summary").unwrap_or_default().to_owned(),
-            ok: field("status")
-                .filter(|status| matches!(*status, "completed" | "failed"))
-                .map(|status| status == "completed"),
-            exit_code: None,
-        },
-        None => EventBody::Prompt { text },
+    if is_command && let Some(id) = field("tool-use-id") {
+        let ended = field("status").filter(|status| matches!(*status, "completed" | "failed"));
+        let ok = ended.map(|status| status == "completed");
+        return result(Some(id.to_owned()), field("summary").unwrap_or_default(), ok);
     }
+    EventBody::Prompt { text }
 }
 
 pub(super) fn success(id: Option<String>, response: &Value) -> EventBody {
@@ -121,20 +115,13 @@ pub(super) fn success(id: Option<String>, response: &Value) -> EventBody {
         || !response.at("backgroundTaskId").is_null()
         || response.is_null();
     // The id is what later calls fetch the work's output by.
-    let mut texts: Vec<_> = ["backgroundTaskId", "backgroundOutputPath"]
-        .iter()
-        .filter_map(|key| response.at(key).as_str())
-        .collect();
+    let keys = ["backgroundTaskId", "backgroundOutputPath"];
+    let mut texts: Vec<_> = keys.iter().filter_map(|key| response.at(key).as_str()).collect();
     // An edit's response repeats the whole file, of which the model is shown nothing.
     let shown =
         if response.at("structuredPatch").is_null() { shown_text(response) } else { String::new() };
     texts.extend(Some(&*shown).filter(|shown| !shown.is_empty()));
-    EventBody::ToolResult {
-        id,
-        output: texts.join("\n"),
-        ok: (!is_unfinished).then_some(true),
-        exit_code: None,
-    }
+    result(id, texts.join("\n"), (!is_unfinished).then_some(true))
 }
 
 /// The exit status is the first line. Any later look-alike is the command's own output.
@@ -142,10 +129,8 @@ pub(super) fn failure(id: Option<String>, error: &str, interrupted: bool) -> Eve
     let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
     let exit_code = first.strip_prefix("Exit code ").and_then(|code| code.trim().parse().ok());
     let output = if exit_code.is_some() { rest } else { error }.to_owned();
-    EventBody::ToolResult {
-        id,
-        output,
-        ok: (!interrupted).then_some(false),
-        exit_code: exit_code.filter(|_| !interrupted),
+    if interrupted {
+        return result(id, output, None);
     }
+    EventBody::ToolResult { id, output, ok: Some(false), exit_code }
 }

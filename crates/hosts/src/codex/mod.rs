@@ -1,13 +1,13 @@
-//! Codex CLI, whose payloads are Claude Code's but for results.
+//! Codex CLI, whose payloads are the same as Claude Code's, except for results.
 
-mod log;
+mod transcript;
 mod trust;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use log::Rollout;
 use serde_json::Value;
-use snaffle_event::{EventBody, EventError, shown_text};
+use snaffle_event::{EventBody, EventError, parse_json, shown_text};
+pub(crate) use transcript::CodexTranscript;
 
 use crate::claude_code::payload::Payload;
 use crate::claude_code::{self, ClaudeCode};
@@ -43,13 +43,10 @@ impl Host for Codex {
     }
 
     fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
-        let mut payload = Payload::parse(bytes)?;
+        let mut payload: Payload = parse_json(bytes)?;
         let request = Request::named(self, payload.hook_event_name.take(), event_name)?;
-        let request = payload.into_request(
-            request,
-            &["AGENTS.md", ".agents/skills", ".codex/skills"],
-            outcome,
-        )?;
+        let supplied = ["AGENTS.md", ".agents/skills", ".codex/skills"];
+        let request = payload.into_request(request, &supplied, outcome)?;
         // Codex takes an `ask` for no answer, and runs the call.
         Ok(Request { can_ask: false, ..request })
     }
@@ -94,7 +91,8 @@ impl Host for Codex {
 
 /// There is no event for a failure. A command's status is only in the transcript.
 fn outcome(id: Option<String>, payload: &Payload) -> EventBody {
-    let (response, output) = (&payload.tool_response, shown_text(&payload.tool_response));
+    let response = &payload.tool_response;
+    let output = shown_text(response);
     match payload.tool_name.as_deref() {
         Some("Bash") => {
             let file = payload.transcript_path.as_deref().map(Path::new);

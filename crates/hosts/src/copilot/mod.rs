@@ -1,14 +1,14 @@
 //! GitHub Copilot CLI.
 
-mod log;
 mod tools;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use log::Log;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use snaffle_event::{EventBody, EventError, parse_json};
+use snaffle_event::{EventBody, EventError, parse_json, shown_text};
+pub(crate) use transcript::CopilotTranscript;
 
 use crate::json::Json;
 use crate::request::{Sender, object};
@@ -74,7 +74,7 @@ impl Payload {
     fn last_words(&self) -> Option<String> {
         let said = |line: &Value| {
             let is_own = line.at("type") == "assistant.message" && line.at("agentId").is_null();
-            text(line.at("data").at("content")).filter(|_| is_own)
+            if is_own { text(line.at("data").at("content")) } else { None }
         };
         let file = self.transcript_path.as_deref()?;
         // Until it holds this call of the hook, its last message may be an earlier one.
@@ -103,11 +103,7 @@ impl Payload {
             }
             Stage::Failure => {
                 let (tool, input) = self.call()?;
-                result(
-                    Some(call_id(&tool, &input)),
-                    snaffle_event::shown_text(&self.error),
-                    Some(false),
-                )
+                result(Some(call_id(&tool, &input)), shown_text(&self.error), Some(false))
             }
             Stage::Stop if self.agent_id.is_none() => {
                 EventBody::Stop { text: self.last_words().unwrap_or_default(), waiting: false }
@@ -126,19 +122,21 @@ impl Payload {
             ".github/skills",
             ".claude/skills",
         ];
-        Ok(Request {
-            event: Some(sender.event(body, "sessionId", &supplied)?),
-            can_ask: true,
-            ..request
-        })
+        let event = Some(sender.event(body, "sessionId", &supplied)?);
+        Ok(Request { event, can_ask: true, ..request })
     }
 }
 
-/// Reads what Copilot sends to Claude Code's hooks, which it runs too. Where it has its own, those answer.
-pub(crate) fn read_as_guest(bytes: &[u8], request: Request) -> Result<Request, EventError> {
-    let (payload, host): (Payload, &dyn Host) = (parse_json(bytes)?, &Copilot);
-    let (home, cwd) =
-        (std::env::home_dir().unwrap_or_default(), payload.cwd.as_deref().unwrap_or("."));
+/// Copilot also runs the hooks that are installed for Claude Code. This reads its payload to one of those, and gives
+/// no event if Snaffle is installed for Copilot too, so that nothing is judged twice.
+pub(crate) fn read_through_claude_hooks(
+    bytes: &[u8],
+    request: Request,
+) -> Result<Request, EventError> {
+    let payload: Payload = parse_json(bytes)?;
+    let host: &dyn Host = &Copilot;
+    let home = std::env::home_dir().unwrap_or_default();
+    let cwd = payload.cwd.as_deref().unwrap_or(".");
     let places = Path::new(cwd).ancestors().map(|project| (project, Scope::Project));
     let has_own = places.chain([(&*home, Scope::User)]).any(|(project, scope)| {
         let text =
@@ -195,26 +193,28 @@ impl Host for Copilot {
     }
 
     fn write(&self, request: &Request, mut reply: Reply) -> Value {
-        let decision = reply.block.as_ref().map(|(decision, _)| decision.name());
-        let reason = reply.take_reason().map(Value::from);
-        let (decision, reason) = match request.stage {
-            Stage::Before => {
-                (("permissionDecision", decision), ("permissionDecisionReason", reason))
-            }
-            _ => (("decision", decision.map(|_| "block")), ("reason", reason)),
+        let is_before = request.stage == Stage::Before;
+        let [decision_key, reason_key] = if is_before {
+            ["permissionDecision", "permissionDecisionReason"]
+        } else {
+            ["decision", "reason"]
         };
+        let decision =
+            reply.block.as_ref().map(|(it, _)| if is_before { it.name() } else { "block" });
+        let reason = reply.take_reason();
         // There is no way to tell the person, so the agent is given notices to pass on.
-        let notice = reply
-            .notice
-            .take()
-            .filter(|_| matches!(request.stage, Stage::Start | Stage::Prompt | Stage::Before));
-        let context = notice.map(|notice| reply.with_context(notice)).or(reply.context);
+        let context = match (reply.notice.take(), request.stage) {
+            (Some(notice), Stage::Start | Stage::Prompt | Stage::Before) => {
+                Some(reply.with_context(notice))
+            }
+            _ => reply.context,
+        };
         let result = reply
             .response
             .map(|shown| json!({ "resultType": "success", "textResultForLlm": shown }));
         object([
-            (decision.0, decision.1.map(Value::from)),
-            reason,
+            (decision_key, decision.map(Value::from)),
+            (reason_key, reason.map(Value::from)),
             ("modifiedResult", result),
             ("additionalContext", context.map(Value::from)),
         ])
@@ -245,23 +245,16 @@ impl Host for Copilot {
             .map(|file| project.join(".github/copilot").join(file));
         let trusts = |file: &PathBuf| {
             let settings = settings::read(file);
-            settings
-                .at("trustedFolders")
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
-                .any(|folder| project.starts_with(folder))
+            let folders = settings.at("trustedFolders").as_array().into_iter().flatten();
+            folders.filter_map(Value::as_str).any(|folder| project.starts_with(folder))
         };
         let untrusted = (scope == Scope::Project && !own.iter().any(trusts)).then(|| Obstacle {
             problem: "Copilot CLI does not trust this folder, and runs none of its hooks".into(),
             fix: "Start Copilot CLI in the project, and trust the folder for future sessions."
                 .into(),
         });
-        [switched_off(&[shared, own].concat(), "/disableAllHooks", true), untrusted]
-            .into_iter()
-            .flatten()
-            .collect()
+        let disabled = switched_off(&[shared, own].concat(), "/disableAllHooks", true);
+        disabled.into_iter().chain(untrusted).collect()
     }
 
     fn transcripts(&self, home: &Path) -> PathBuf {

@@ -62,9 +62,10 @@ pub(super) fn call(tool: String, input: Value) -> (String, Value) {
     }
     // An MCP tool is `SERVER-TOOL`, and both may hold hyphens. Most tools' names have underscores instead.
     let split = tool.rsplit_once('-').filter(|(_, own)| own.contains('_')).or(tool.split_once('-'));
-    let mcp =
-        split.filter(|_| !tool.starts_with("mcp__")).map(|(server, own)| mcp_name(server, own));
-    (mcp.unwrap_or(tool), input)
+    match split {
+        Some((server, own)) if !tool.starts_with("mcp__") => (mcp_name(server, own), input),
+        _ => (tool, input),
+    }
 }
 
 /// A command's status is the last line. Any earlier look-alike is its own output.

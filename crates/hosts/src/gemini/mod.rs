@@ -1,14 +1,14 @@
 //! Gemini CLI.
 
-mod log;
 mod tools;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use log::Chat;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use snaffle_event::{EventBody, EventError, parse_json};
+pub(crate) use transcript::GeminiTranscript;
 
 use crate::json::Json;
 use crate::request::{Sender, object, specific};
@@ -104,7 +104,8 @@ impl Host for Gemini {
                 let shown = content(payload.tool_response.at("llmContent"));
                 let failed = !payload.tool_response.at("error").is_null();
                 let result = tools::outcome(call_id(&tool, &input), &tool, &shown, failed);
-                (request.response, request.repeats_advice) = (shown.into(), true);
+                request.response = shown.into();
+                request.repeats_advice = true;
                 result
             }
             "AfterAgent" => EventBody::Stop { text: payload.last_words(), waiting: false },
@@ -124,14 +125,12 @@ impl Host for Gemini {
             ))
         });
         let reason = replaced.or_else(|| reply.take_reason());
-        let context = reply.context.filter(|_| request.stage != Stage::Before);
+        let context = if request.stage == Stage::Before { None } else { reply.context };
+        let specific = specific(request, [("additionalContext", context.map(Value::from))]);
         object([
             ("decision", reason.as_ref().map(|_| "deny".into())),
             ("reason", reason.map(Value::from)),
-            (
-                "hookSpecificOutput",
-                specific(request, [("additionalContext", context.map(Value::from))]),
-            ),
+            ("hookSpecificOutput", specific),
             ("systemMessage", reply.notice.map(Value::from)),
         ])
     }
@@ -162,11 +161,8 @@ impl Host for Gemini {
         let files =
             [project.join(".gemini/settings.json"), self.folder(home).join("settings.json")];
         let disables = |file: &&PathBuf| {
-            settings::read(file)
-                .at("hooksConfig")
-                .at("disabled")
-                .to_string()
-                .contains(" hook gemini ")
+            let settings = settings::read(file);
+            settings.at("hooksConfig").at("disabled").to_string().contains(" hook gemini ")
         };
         let disabled = files.iter().find(disables).map(|file| Obstacle {
             problem: format!(
@@ -179,10 +175,8 @@ impl Host for Gemini {
             problem: "Gemini CLI does not trust this folder, and runs no hooks in it".into(),
             fix: "Start Gemini CLI in the project, and trust the folder.".into(),
         });
-        [switched_off(&files, "/hooksConfig/enabled", false), disabled, untrusted]
-            .into_iter()
-            .flatten()
-            .collect()
+        let off = switched_off(&files, "/hooksConfig/enabled", false);
+        off.into_iter().chain(disabled).chain(untrusted).collect()
     }
 
     fn transcripts(&self, home: &Path) -> PathBuf {
@@ -195,20 +189,12 @@ fn trusts(folder: &Path, project: &Path) -> bool {
     let listed = settings::read(&folder.join("trustedFolders.json"));
     let covering = listed.as_object().into_iter().flatten().filter(|(path, level)| {
         let path = Path::new(path);
-        project.starts_with(if *level == "TRUST_PARENT" {
-            path.parent().unwrap_or(path)
-        } else {
-            path
-        })
+        let is_of_parent = *level == "TRUST_PARENT";
+        project.starts_with(if is_of_parent { path.parent().unwrap_or(path) } else { path })
     });
+    let nearest = covering.max_by_key(|(path, _)| path.len());
+    let settings = settings::read(&folder.join("settings.json"));
     std::env::var_os("GEMINI_CLI_TRUST_WORKSPACE").is_some_and(|value| value == "true")
-        || settings::read(&folder.join("settings.json"))
-            .at("security")
-            .at("folderTrust")
-            .at("enabled")
-            .as_bool()
-            == Some(false)
-        || covering
-            .max_by_key(|(path, _)| path.len())
-            .is_some_and(|(_, level)| level != "DO_NOT_TRUST")
+        || settings.at("security").at("folderTrust").at("enabled").as_bool() == Some(false)
+        || nearest.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
 }

@@ -42,12 +42,14 @@ const ALIASES: &[Alias] = &[
 
 pub(super) fn call(tool: String, input: Value) -> (String, Value) {
     let (tool, mut input) = translate(ALIASES, tool, input);
-    let (first, last) = (input.at("start_line").as_u64(), input.at("end_line").as_u64());
     if tool == "Read" {
+        let [first, last] = ["start_line", "end_line"].map(|key| input.at(key).as_u64());
         set_lines(&mut input, first, last);
     }
     // The addresses to fetch stand within a prompt.
-    if let Some(prompt) = input.at("prompt").as_str().filter(|_| tool == "WebFetch") {
+    if tool == "WebFetch"
+        && let Some(prompt) = input.at("prompt").as_str()
+    {
         let words = prompt.split(|c: char| c.is_whitespace() || "<>\"'`()".contains(c));
         let addresses = words.filter(|word| word.contains("://"));
         let urls: Value = addresses.map(|word| word.trim_end_matches([',', '.', ';'])).collect();
@@ -58,7 +60,8 @@ pub(super) fn call(tool: String, input: Value) -> (String, Value) {
 
 /// `shown` is what the model gets.
 pub(super) fn outcome(id: String, tool: &str, shown: &str, failed: bool) -> EventBody {
-    let (id, shown) = (Some(id), shown.split("\n\n<hook_context>").next().unwrap_or(shown));
+    let id = Some(id);
+    let shown = shown.split("\n\n<hook_context>").next().unwrap_or(shown);
     let wrapped = shown.strip_prefix("<untrusted_context>\n");
     let text =
         wrapped.and_then(|rest| rest.strip_suffix("\n</untrusted_context>")).unwrap_or(shown);

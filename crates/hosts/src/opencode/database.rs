@@ -55,11 +55,13 @@ fn events(row: &Row) -> Result<Vec<Event>, EventError> {
     if !column::<bool>(row, 9)? {
         return Err(EventError::Json("the data of its message is malformed".into()));
     }
-    let (root, own, parent): (String, String, Option<String>) =
-        (column(row, 0)?, column(row, 1)?, column(row, 2)?);
+    let root: String = column(row, 0)?;
+    let own: String = column(row, 1)?;
+    let parent: Option<String> = column(row, 2)?;
     let part: Value = parse_json(column::<String>(row, 6)?.as_bytes())?;
-    let (role, finish): (Option<String>, Option<String>) = (column(row, 7)?, column(row, 8)?);
-    let (said, state) = (text(part.at("text")).unwrap_or_default(), part.at("state"));
+    let role: Option<String> = column(row, 7)?;
+    let finish: Option<String> = column(row, 8)?;
+    let said = part.str_at("text").to_owned();
     let bodies = match (part.at("type").as_str(), role.as_deref()) {
         (Some("compaction"), _) => vec![EventBody::Compact],
         (Some("text"), Some("user")) if !part.at("synthetic").is_true() => {
@@ -69,15 +71,12 @@ fn events(row: &Row) -> Result<Vec<Event>, EventError> {
             vec![EventBody::Stop { text: said, waiting: false }]
         }
         (Some("tool"), _) => {
-            let (id, tool) = (text(part.at("callID")), part.at("tool").as_str());
-            let call = tools::call(
-                id.clone(),
-                tool.unwrap_or_default().into(),
-                state.at("input").clone(),
-                &[],
-            );
+            let id = text(part.at("callID"));
+            let tool = part.str_at("tool");
+            let state = part.at("state");
+            let call = tools::call(id.clone(), tool.into(), state.at("input").clone(), &[]);
             let success =
-                (state.at("status") == "completed").then(|| tools::outcome(id, tool, state));
+                (state.at("status") == "completed").then(|| tools::outcome(id, Some(tool), state));
             [Some(call), success, tools::failure(&part)].into_iter().flatten().collect()
         }
         _ => Vec::new(),

@@ -71,7 +71,8 @@ impl Host for OpenCode {
             request = Request::named(self, text(input.at("type")), None)?;
             input = properties;
         }
-        let (id, tool) = (text(input.at("callID")), text(input.at("tool")));
+        let id = text(input.at("callID"));
+        let tool = text(input.at("tool"));
         let body = match request.name.as_str() {
             "session.created" => EventBody::SessionStart,
             "chat.message" => EventBody::Prompt { text: content(output.at("parts")) },
@@ -103,11 +104,8 @@ impl Host for OpenCode {
             Some(root) => Sender { session: Some(root.clone()), cwd, agent: own, kind },
             None => Sender { session: own, cwd, ..Sender::default() },
         };
-        let mut event = sender.event(
-            body,
-            "input.sessionID",
-            &["AGENTS.md", "CLAUDE.md", ".opencode/skills", ".claude/skills"],
-        )?;
+        let supplied = ["AGENTS.md", "CLAUDE.md", ".opencode/skills", ".claude/skills"];
+        let mut event = sender.event(body, "input.sessionID", &supplied)?;
         if let [parent, _, ..] = above.as_slice() {
             event.parent = Some(parent.clone());
         }
@@ -119,11 +117,12 @@ impl Host for OpenCode {
         let response = reply.response.map(|response| {
             if response.is_object() { response } else { json!({ "output": response }) }
         });
+        let context = if request.stage == Stage::Before { None } else { reply.context };
         object([
             ("decision", reason.as_ref().map(|_| "deny".into())),
             ("reason", reason.map(Value::from)),
             ("response", response),
-            ("context", reply.context.filter(|_| request.stage != Stage::Before).map(Value::from)),
+            ("context", context.map(Value::from)),
             ("notice", reply.notice.map(Value::from)),
         ])
     }

@@ -59,11 +59,9 @@ pub(super) fn outcome(id: Option<String>, tool: Option<&str>, response: &Value) 
 
 /// The result of a message's part, if that is a call which ran and failed.
 pub(super) fn failure(part: &Value) -> Option<EventBody> {
-    let error = part
-        .at("state")
-        .at("error")
-        .as_str()
-        .filter(|_| part.at("state").at("status") == "error")?;
+    let state = part.at("state");
+    let error = state.at("error").as_str()?;
     let has_run = !NOT_RUN.iter().any(|start| error.starts_with(start));
-    has_run.then(|| result(text(part.at("callID")), error, Some(false)))
+    (state.at("status") == "error" && has_run)
+        .then(|| result(text(part.at("callID")), error, Some(false)))
 }

@@ -12,19 +12,17 @@ const NOT_RUN: [&str; 4] =
     ["The user doesn't want to", "PreToolUse:", "Permission to use", "Permission for this"];
 
 #[derive(Default)]
-pub(crate) struct Log {
+pub(crate) struct ClaudeCodeTranscript {
     /// The agent's latest words. Older versions do not mark a turn's end, so it shows only in what follows.
     closing: Option<Event>,
 }
 
-impl Transcript for Log {
+impl Transcript for ClaudeCodeTranscript {
     fn read(&mut self, mut line: Value) -> Vec<Event> {
         let Some(session) = text(line.at("sessionId")) else { return Vec::new() };
         let said = line.pointer_mut("/message/content").map(Value::take).unwrap_or_default();
-        let agent = line
-            .at("isSidechain")
-            .is_true()
-            .then(|| text(line.at("agentId")).unwrap_or_else(|| "subagent".into()));
+        let is_child = line.at("isSidechain").is_true();
+        let agent = is_child.then(|| text(line.at("agentId")).unwrap_or_else(|| "subagent".into()));
         let event = |body| Event {
             cwd: text(line.at("cwd")),
             time: time(&line),
@@ -33,15 +31,15 @@ impl Transcript for Log {
         let blocks = |kind: &'static str| {
             said.as_array().into_iter().flatten().filter(move |block| block.at("type") == kind)
         };
+        let is_from_host = line.at("isMeta").is_true() || line.at("isCompactSummary").is_true();
         match line.at("type").as_str() {
             Some("assistant") if blocks("tool_use").next().is_some() => {
-                self.closing.take_if(|_| agent.is_none());
+                if !is_child {
+                    self.closing = None;
+                }
                 let call = |block: &Value| {
-                    payload::call(
-                        text(block.at("id")),
-                        text(block.at("name")).unwrap_or_default(),
-                        block.at("input").clone(),
-                    )
+                    let tool = text(block.at("name")).unwrap_or_default();
+                    payload::call(text(block.at("id")), tool, block.at("input").clone())
                 };
                 blocks("tool_use").map(call).map(event).collect()
             }
@@ -54,11 +52,7 @@ impl Transcript for Log {
                 .filter_map(|block| result(block, line.at("toolUseResult")))
                 .map(event)
                 .collect(),
-            Some("user")
-                if !line.at("isMeta").is_true()
-                    && !line.at("isCompactSummary").is_true()
-                    && agent.is_none() =>
-            {
+            Some("user") if !is_child && !is_from_host => {
                 let prompt = content(&said);
                 if prompt.starts_with("<local-command") {
                     return Vec::new();
@@ -83,14 +77,12 @@ impl Transcript for Log {
 }
 
 fn result(block: &Value, response: &Value) -> Option<EventBody> {
-    let (id, shown) = (text(block.at("tool_use_id")), content(block.at("content")));
+    let id = text(block.at("tool_use_id"));
+    let shown = content(block.at("content"));
     if block.at("is_error").is_true() {
         let has_run = !NOT_RUN.iter().any(|start| shown.starts_with(start));
         return has_run.then(|| payload::failure(id, &shown, false));
     }
-    Some(if response.is_object() {
-        payload::success(id, response)
-    } else {
-        payload::success(id, &shown.into())
-    })
+    let shown = Value::from(shown);
+    Some(payload::success(id, if response.is_object() { response } else { &shown }))
 }

@@ -10,7 +10,7 @@ use super::tools;
 use crate::json::Json;
 use crate::transcript::{Transcript, content, of_agent, text, time};
 
-pub(crate) struct Chat {
+pub(crate) struct GeminiTranscript {
     template: Event,
     /// The prompts, calls and results that have been given.
     given: HashSet<String>,
@@ -18,12 +18,12 @@ pub(crate) struct Chat {
     closing: Option<Event>,
 }
 
-impl Chat {
+impl GeminiTranscript {
     /// The project's path is kept beside the `chats` folder, and a child's file in a folder named for its parent.
     pub(crate) fn new(header: &Value, file: &Path) -> Self {
         let id = text(header.at("sessionId")).unwrap_or_default();
-        let parent =
-            file.parent().and_then(Path::file_name).filter(|_| header.at("kind") == "subagent");
+        let is_child = header.at("kind") == "subagent";
+        let parent = if is_child { file.parent().and_then(Path::file_name) } else { None };
         let session = parent.map_or(id.clone(), |parent| parent.to_string_lossy().into_owned());
         let mut roots = file.ancestors().skip(1).take(3).map(|folder| folder.join(".project_root"));
         let root = roots.find_map(|root| std::fs::read_to_string(root).ok());
@@ -46,16 +46,13 @@ impl Chat {
             let shown = error.or(response.at("output").as_str()).unwrap_or_default();
             tools::outcome(id.clone(), &tool, shown, error.is_some())
         });
-        let call = self.given.insert(id.clone()).then_some(EventBody::ToolCall {
-            id: Some(id),
-            tool,
-            input,
-        });
+        let is_new = self.given.insert(id.clone());
+        let call = is_new.then_some(EventBody::ToolCall { id: Some(id), tool, input });
         call.into_iter().chain(result).collect()
     }
 }
 
-impl Transcript for Chat {
+impl Transcript for GeminiTranscript {
     fn read(&mut self, line: Value) -> Vec<Event> {
         let said = content(line.at("content"));
         if let Some(context) = said.strip_prefix("<session_context>") {

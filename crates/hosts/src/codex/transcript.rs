@@ -10,7 +10,7 @@ use crate::tools::mcp_name;
 use crate::transcript::{Transcript, content, of_agent, text, time};
 
 #[derive(Default)]
-pub(crate) struct Rollout {
+pub(crate) struct CodexTranscript {
     session: Option<String>,
     /// A child has a file of its own.
     agent: Option<String>,
@@ -21,18 +21,18 @@ pub(crate) struct Rollout {
     polls: HashMap<String, String>,
 }
 
-impl Transcript for Rollout {
+impl Transcript for CodexTranscript {
     fn read(&mut self, line: Value) -> Vec<Event> {
-        let (payload, mut cwd) = (line.at("payload"), None);
+        let payload = line.at("payload");
+        let mut cwd = None;
         let id = text(payload.at("call_id")).unwrap_or_default();
-        let body = match (
-            line.at("type").as_str().unwrap_or_default(),
-            payload.at("type").as_str().unwrap_or_default(),
-        ) {
+        let body = match (line.str_at("type"), payload.str_at("type")) {
             ("session_meta", _) if self.session.is_none() => {
-                let (own, root) = (text(payload.at("id")), text(payload.at("session_id")));
-                self.agent = own.clone().filter(|_| root.is_some() && root != own);
-                (self.session, self.cwd) = (root.or(own), text(payload.at("cwd")));
+                let own = text(payload.at("id"));
+                let root = text(payload.at("session_id"));
+                self.agent = if root.is_some() && root != own { own.clone() } else { None };
+                self.session = root.or(own);
+                self.cwd = text(payload.at("cwd"));
                 Some(EventBody::SessionStart)
             }
             ("turn_context", _) => {
@@ -52,16 +52,12 @@ impl Transcript for Rollout {
                 waiting: false,
             }),
             ("response_item", "function_call" | "custom_tool_call") => {
-                let arguments = payload
-                    .at("arguments")
-                    .as_str()
-                    .and_then(|json| serde_json::from_str(json).ok());
+                let arguments = serde_json::from_str(payload.str_at("arguments")).ok();
                 let input = arguments.unwrap_or_else(|| json!({ "input": payload.at("input") }));
                 cwd = text(input.at("workdir"));
-                let name = text(payload.at("name")).unwrap_or_default();
-                let server =
-                    payload.at("namespace").as_str().and_then(|space| space.strip_prefix("mcp__"));
-                self.call(id, server.map_or(name.clone(), |server| mcp_name(server, &name)), input)
+                let name = payload.str_at("name");
+                let server = payload.str_at("namespace").strip_prefix("mcp__");
+                self.call(id, server.map_or(name.into(), |server| mcp_name(server, name)), input)
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
                 self.result(id, &content(payload.at("output")))
@@ -69,17 +65,13 @@ impl Transcript for Rollout {
             _ => None,
         };
         let session = self.session.as_deref().unwrap_or("codex");
-        body.map(|body| Event {
-            cwd: cwd.or(self.cwd.clone()),
-            time: time(&line),
-            ..of_agent(session, self.agent.clone(), body)
-        })
-        .into_iter()
-        .collect()
+        let event = body.map(|body| of_agent(session, self.agent.clone(), body));
+        let cwd = cwd.or(self.cwd.clone());
+        Vec::from_iter(event.map(|event| Event { cwd, time: time(&line), ..event }))
     }
 }
 
-impl Rollout {
+impl CodexTranscript {
     fn call(&mut self, id: String, tool: String, input: Value) -> Option<EventBody> {
         let command = match tool.as_str() {
             "write_stdin" => {

@@ -10,21 +10,22 @@ use crate::json::Json;
 use crate::transcript::{Transcript, of_agent, text, time};
 
 #[derive(Default)]
-pub(crate) struct Log {
+pub(crate) struct CopilotTranscript {
     session: Option<String>,
     cwd: Option<String>,
     /// The tool of each call that has no result yet.
     open: HashMap<String, String>,
 }
 
-impl Transcript for Log {
+impl Transcript for CopilotTranscript {
     fn read(&mut self, line: Value) -> Vec<Event> {
-        let (data, agent) = (line.at("data"), text(line.at("agentId")));
-        let (id, said) =
-            (text(data.at("toolCallId")).unwrap_or_default(), text(data.at("content")));
+        let data = line.at("data");
+        let agent = text(line.at("agentId"));
+        let id = data.str_at("toolCallId").to_owned();
+        let said = text(data.at("content"));
         let is_final =
             agent.is_none() && data.at("toolRequests").as_array().is_none_or(Vec::is_empty);
-        let body = match line.at("type").as_str().unwrap_or_default() {
+        let body = match line.str_at("type") {
             "session.start" | "session.resume" => {
                 self.session = self.session.take().or(text(data.at("sessionId")));
                 self.cwd = text(data.at("context").at("cwd")).or(self.cwd.take());
@@ -37,39 +38,27 @@ impl Transcript for Log {
                 said.map(|text| EventBody::Stop { text, waiting: false })
             }
             "tool.execution_start" => {
-                let (tool, input) = tools::call(
-                    text(data.at("toolName")).unwrap_or_default(),
-                    data.at("arguments").clone(),
-                );
+                let name = data.str_at("toolName").to_owned();
+                let (tool, input) = tools::call(name, data.at("arguments").clone());
                 self.open.insert(id.clone(), tool.clone());
                 Some(EventBody::ToolCall { id: Some(id), tool, input })
             }
             "tool.execution_complete" => {
-                let has_run =
-                    !matches!(data.at("error").at("code").as_str(), Some("denied" | "rejected"));
-                let shown = data
-                    .at("result")
-                    .at("content")
-                    .as_str()
-                    .or(data.at("error").at("message").as_str());
-                let tool = self.open.remove(&id).filter(|_| has_run);
-                tool.map(|tool| {
-                    tools::outcome(
-                        id,
-                        &tool,
-                        shown.unwrap_or_default(),
-                        data.at("success").is_true(),
-                    )
-                })
+                let error = data.at("error");
+                let has_run = !matches!(error.str_at("code"), "denied" | "rejected");
+                let shown =
+                    data.at("result").at("content").as_str().unwrap_or(error.str_at("message"));
+                match self.open.remove(&id) {
+                    Some(tool) if has_run => {
+                        Some(tools::outcome(id, &tool, shown, data.at("success").is_true()))
+                    }
+                    _ => None,
+                }
             }
             _ => None,
         };
         let session = self.session.as_deref().unwrap_or("copilot");
-        let event = |body| Event {
-            cwd: self.cwd.clone(),
-            time: time(&line),
-            ..of_agent(session, agent, body)
-        };
-        body.map(event).into_iter().collect()
+        let event = body.map(|body| of_agent(session, agent, body));
+        Vec::from_iter(event.map(|it| Event { cwd: self.cwd.clone(), time: time(&line), ..it }))
     }
 }
