@@ -1,7 +1,7 @@
 //! Notes each record's hash outside the database, in logs that are only appended to.
 //!
-//! A hash is offered before its commit and confirmed after it. So wherever a process dies, each stored record has
-//! been offered, and each confirmed one is stored.
+//! Each line is a *head*. A hash is offered before its commit and confirmed after it. So wherever a process dies,
+//! each stored record has been offered, and each confirmed one is stored.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -65,16 +65,15 @@ fn today() -> i64 {
 impl Head {
     fn parse(line: &[u8]) -> Option<(String, Self)> {
         let mut fields = str::from_utf8(line).ok()?.splitn(5, ' ');
-        let (letter, claims) =
-            (fields.next()?, [Claim::Offered, Claim::Confirmed, Claim::Pruned, Claim::Accepted]);
+        let letter = fields.next()?;
+        let claims = [Claim::Offered, Claim::Confirmed, Claim::Pruned, Claim::Accepted];
         let claim = claims.into_iter().find(|claim| letter.as_bytes() == [*claim as u8])?;
-        let (position, mut hash) = (fields.next()?.parse().ok()?, [0; 16]);
+        let position = fields.next()?.parse().ok()?;
+        let mut hash = [0; 16];
         hex::decode_to_slice(fields.next()?, &mut hash).ok()?;
         let signature = Some(fields.next()?).filter(|signature| *signature != "-").map(Into::into);
-        Some((
-            serde_json::from_str(fields.next()?).ok()?,
-            Self { claim, position, hash, signature },
-        ))
+        let session = serde_json::from_str(fields.next()?).ok()?;
+        Some((session, Self { claim, position, hash, signature }))
     }
 
     pub(crate) fn is_of(&self, hash: &[u8]) -> bool {
@@ -132,11 +131,8 @@ impl Heads {
         if signs && self.key.is_none() {
             self.key = Some(Key::read_or_make(&self.key_file)?);
         }
-        let signature = self
-            .key
-            .as_ref()
-            .filter(|_| signs)
-            .map(|key| key.sign(&message(claim, session, position, hash)));
+        let key = if signs { self.key.as_ref() } else { None };
+        let signature = key.map(|key| key.sign(&message(claim, session, position, hash)));
         // The line starts with its break, so that one which a full disk has cut spoils no other.
         self.noted += &format!(
             "\n{} {position} {} {} {}",
@@ -153,7 +149,8 @@ impl Heads {
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {
-        let (lines, today) = (std::mem::take(&mut self.noted), today());
+        let lines = std::mem::take(&mut self.noted);
+        let today = today();
         if let Some(held) = &mut self.held {
             held.push_str(&lines);
             return Ok(());
@@ -246,11 +243,10 @@ impl Heads {
                 let line = line.map_err(in_file(&log))?;
                 let is_new = left <= line.len() as u64;
                 left = left.saturating_sub(line.len() as u64 + 1);
-                let head = Head::parse(&line).filter(|(session, head)| {
-                    is_wanted(session) && !(is_new && head.claim == Claim::Confirmed)
-                });
-                head.into_iter()
-                    .for_each(|(session, head)| sessions.entry(session).or_default().push(head));
+                let Some((session, head)) = Head::parse(&line) else { continue };
+                if is_wanted(&session) && !(is_new && head.claim == Claim::Confirmed) {
+                    sessions.entry(session).or_default().push(head);
+                }
             }
         }
         sessions.values_mut().for_each(|heads| heads.sort_by_key(|head| head.position));

@@ -18,9 +18,8 @@ pub struct PublicKey(VerifyingKey);
 
 fn bytes<const N: usize>(text: &str) -> Option<[u8; N]> {
     let mut bytes = [0; N];
-    hex::decode_to_slice(text.trim_start_matches('\u{feff}').trim(), &mut bytes)
-        .ok()
-        .map(|()| bytes)
+    hex::decode_to_slice(text.trim_start_matches('\u{feff}').trim(), &mut bytes).ok()?;
+    Some(bytes)
 }
 
 impl Key {

@@ -12,12 +12,12 @@ mod chain;
 mod compression;
 mod counters;
 mod database;
+mod deltas;
 mod full_disk;
 mod heads;
 mod health;
 mod keys;
 mod location;
-mod marks;
 mod private;
 mod pruning;
 mod reading;
@@ -27,12 +27,12 @@ mod verify;
 
 pub use backup::Backup;
 pub use chain::{Link, digest, hex, link, unhex};
-use database::Shared;
+use database::SharedConnection;
 pub use database::{Deadline, PATIENCE};
+pub use deltas::{Count, CounterDelta, Kept, Scope, Subject, day_of};
 use heads::Heads;
 pub use keys::{Key, PublicKey};
 pub use location::Location;
-pub use marks::{Count, CounterDelta, Kept, Scope, Subject, day_of};
 pub use private::write_private;
 pub use reading::Order;
 pub use spool::{Spool, Spooled};
@@ -104,7 +104,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// One connection to a store of records, state and counters.
 pub struct Ledger {
-    database: Shared,
+    database: SharedConnection,
     heads: Heads,
     location: Location,
     /// While records are being appended [`together`](Self::together), those that await the commit.
@@ -118,7 +118,7 @@ impl Ledger {
         database::migrate(&mut *database, MIGRATIONS)?;
         Ok(Self {
             heads: Heads::new(location, database.writer()),
-            database: Shared::new(database),
+            database: SharedConnection::new(database),
             location: location.clone(),
             group: None,
         })

@@ -8,7 +8,8 @@ use tempfile::NamedTempFile;
 
 /// The folder of `path`, which is made if it is not there.
 pub(crate) fn folder_of(path: &Path) -> io::Result<&Path> {
-    let (folder, mut builder) = (path.parent().unwrap_or(path), DirBuilder::new());
+    let folder = path.parent().unwrap_or(path);
+    let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder).map(|()| folder)

@@ -7,29 +7,25 @@ use crate::heads::Claim;
 use crate::{CounterDelta, Ledger, Result, Transaction, counters};
 
 impl Transaction<'_> {
-    /// Removes all that the session has, and commits. `marks` are all that its records have brought.
-    pub fn prune(mut self, mut marks: Vec<CounterDelta>) -> Result<()> {
-        let (session, length) = (self.session, self.length);
+    /// Removes all that the session has, and commits. `deltas` are all that its records have brought.
+    pub fn prune(mut self, mut deltas: Vec<CounterDelta>) -> Result<()> {
+        let Self { session, length, .. } = self;
         self.heads.write(Claim::Pruned, session, length, &self.hash)?;
         {
             let database = &mut **self.database.get();
-            // Every listing goes, whichever way its mark once moved it.
+            // Every listing goes, whichever way its delta once moved it.
             let unlisted: Vec<_> =
-                marks.iter().map(|mark| CounterDelta { amount: -1, ..mark.clone() }).collect();
+                deltas.iter().map(|delta| CounterDelta { amount: -1, ..delta.clone() }).collect();
             counters::list(database, session, (0, 0), &unlisted)?;
-            marks.iter_mut().for_each(|mark| mark.amount = -mark.amount);
-            counters::add(database, &marks)?;
+            deltas.iter_mut().for_each(|delta| delta.amount = -delta.amount);
+            counters::add(database, &deltas)?;
             database.execute("DELETE FROM state WHERE session = ?1", params![session])?;
-            database.execute(
-                "DELETE FROM records WHERE session = ?1 AND position < ?2",
-                params![session, length],
-            )?;
-            database.execute(
-                "UPDATE records SET body = '', once = NULL WHERE session = ?1",
-                params![session],
-            )?;
+            let earlier = "DELETE FROM records WHERE session = ?1 AND position < ?2";
+            database.execute(earlier, params![session, length])?;
+            let anchor = "UPDATE records SET body = '', once = NULL WHERE session = ?1";
+            database.execute(anchor, params![session])?;
         }
-        self.commit(None)
+        self.commit(&[])
     }
 }
 

@@ -31,15 +31,13 @@ impl Ledger {
     /// Each session that has something in the scope `.alarm`, with its value.
     pub fn alarms(&self) -> Result<Vec<(String, String)>> {
         let sql = "SELECT session, value FROM state WHERE scope = '.alarm'";
-        self.database
-            .get()
-            .all(sql, &[], |row| Ok((row[0].text()?.to_owned(), row[1].text()?.to_owned())))
+        self.database.get().all(sql, &[], |row| Ok((row[0].string()?, row[1].string()?)))
     }
 
     /// The id of the latest record, or 0.
     pub fn head(&self) -> Result<u64> {
         let sql = "SELECT id FROM records ORDER BY id DESC LIMIT 1";
-        Ok(self.database.get().all(sql, &[], |row| row[0].count())?.pop().unwrap_or(0))
+        Ok(self.database.get().one(sql, &[], |row| row[0].count())?.unwrap_or(0))
     }
 
     /// Runs `read`, which sees the ledger as it is now throughout.
@@ -71,7 +69,7 @@ pub(crate) fn scan(
     order: Order<'_>,
     visit: &mut dyn FnMut(Link),
 ) -> Result<()> {
-    let (rest, values): (_, &[crate::database::Value]) = match order {
+    let (rest, values): (_, &[crate::database::SqlValue]) = match order {
         Order::BySession => ("ORDER BY 1, 2", &[]),
         Order::ByArrival => ("ORDER BY id", &[]),
         Order::One(id) => ("WHERE id = ?1", params![id]),
@@ -80,31 +78,27 @@ pub(crate) fn scan(
             params![session, first, last],
         ),
     };
-    database.query(
-        &format!("SELECT session, position, hash, body, id FROM records {rest}"),
-        values,
-        &mut |row| {
-            let session = &String::from_utf8_lossy(row[0].bytes()?);
-            visit(Link {
-                id: row[4].count()?,
-                session,
-                position: row[1].count()?,
-                hash: row[2].bytes()?,
-                body: &row[3].record()?,
-            });
-            Ok(())
-        },
-    )
+    let sql = format!("SELECT session, position, hash, body, id FROM records {rest}");
+    database.query(&sql, values, &mut |row| {
+        let session = &String::from_utf8_lossy(row[0].bytes()?);
+        visit(Link {
+            id: row[4].count()?,
+            session,
+            position: row[1].count()?,
+            hash: row[2].bytes()?,
+            body: &row[3].record()?,
+        });
+        Ok(())
+    })
 }
 
 /// The session's length, and the hash of its last record.
 pub(crate) fn last_of(database: &mut dyn Database, session: &str) -> Result<(u64, Vec<u8>)> {
     let sql =
         "SELECT position, hash FROM records WHERE session = ?1 ORDER BY position DESC LIMIT 1";
-    Ok(database
-        .all(sql, params![session], |row| Ok((row[0].count()?, row[1].bytes()?.to_vec())))?
-        .pop()
-        .unwrap_or_default())
+    let last =
+        database.one(sql, params![session], |row| Ok((row[0].count()?, row[1].bytes()?.into())))?;
+    Ok(last.unwrap_or_default())
 }
 
 pub(crate) fn state_of(
@@ -113,7 +107,5 @@ pub(crate) fn state_of(
     scope: &str,
 ) -> Result<Vec<(String, String)>> {
     let sql = "SELECT key, value FROM state WHERE session = ?1 AND scope = ?2";
-    database.all(sql, params![session, scope], |row| {
-        Ok((row[0].text()?.to_owned(), row[1].text()?.to_owned()))
-    })
+    database.all(sql, params![session, scope], |row| Ok((row[0].string()?, row[1].string()?)))
 }

@@ -105,14 +105,14 @@ impl Spool {
 
     /// Moves an entry that can never be recorded out of the queue, and notes the loss.
     pub fn reject(&self, entry: &Spooled) {
-        self.mark_loss(&entry.session_tag);
+        self.write_loss_marker(&entry.session_tag);
         let aside = with_suffix(&self.folder, &format!(".rejected-{}.json", entry.order));
         let _ = fs::rename(&entry.file, aside);
     }
 
     /// Notes that an event of `session` is lost.
     pub fn note_loss(&self, session: &str) {
-        self.mark_loss(&tag(session.as_bytes()));
+        self.write_loss_marker(&tag(session.as_bytes()));
     }
 
     /// Whether a loss has been noted for `session`. With `clears`, it is forgotten.
@@ -127,7 +127,7 @@ impl Spool {
         has_loss
     }
 
-    fn mark_loss(&self, session_tag: &str) {
+    fn write_loss_marker(&self, session_tag: &str) {
         for marker in self.markers(session_tag) {
             if private::create_empty(&marker).is_ok() || marker.exists() {
                 break;

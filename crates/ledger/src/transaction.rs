@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::database::{Access, Database, Lock, Shared, Value, params};
+use crate::database::{Access, Database, Lock, SharedConnection, SqlValue, params};
 use crate::heads::{Claim, Heads, SIGNED_EVERY};
 use crate::reading::{last_of, state_of};
 use crate::{CounterDelta, Ledger, Result, compression, counters, digest, hex, link};
@@ -32,7 +32,7 @@ pub struct Entry<'a> {
 
 /// Exclusive access to one session. Dropping it changes nothing.
 pub struct Transaction<'a> {
-    pub(crate) database: &'a Shared,
+    pub(crate) database: &'a SharedConnection,
     pub(crate) heads: &'a mut Heads,
     pub(crate) session: &'a str,
     pub(crate) length: u64,
@@ -88,11 +88,7 @@ impl Ledger {
         let worked = work(self);
         let appended = self.group.take().unwrap_or_default();
         let committed = worked.and_then(|value| {
-            commit(
-                &self.database,
-                &mut self.heads,
-                appended.iter().map(|(session, position, hash)| (&**session, *position, hash)),
-            )?;
+            commit(&self.database, &mut self.heads, &appended)?;
             Ok(value)
         });
         committed.inspect_err(|_| roll_back(&self.database, &mut self.heads))
@@ -100,29 +96,25 @@ impl Ledger {
 }
 
 /// The offers reach their log before the commit, and the confirmations after it.
-fn commit<'a>(
-    database: &Shared,
-    heads: &mut Heads,
-    appended: impl IntoIterator<Item = (&'a str, u64, &'a [u8; 32])>,
-) -> Result<()> {
+fn commit(database: &SharedConnection, heads: &mut Heads, appended: &[Appended]) -> Result<()> {
     heads.flush()?;
     database.get().script("COMMIT")?;
-    // The records stand. Without these lines, only their loss from the very end of a chain would not show.
-    let _ = appended
-        .into_iter()
-        .try_for_each(|(session, position, hash)| {
-            heads.note(Claim::Confirmed, session, position, hash, false)
-        })
-        .and_then(|()| heads.flush());
+    // The records are stored, so a failure here is no error. Without confirmations, all that verification
+    // would miss is the loss of the very end of a chain.
+    let confirm = |(session, position, hash): &Appended| {
+        heads.note(Claim::Confirmed, session, *position, hash, false)
+    };
+    let _ = appended.iter().try_for_each(confirm).and_then(|()| heads.flush());
     Ok(())
 }
 
-fn roll_back(database: &Shared, heads: &mut Heads) {
+fn roll_back(database: &SharedConnection, heads: &mut Heads) {
     heads.forget();
     // If even this fails, closing the connection undoes the transaction.
     let _ = database.get().script("ROLLBACK");
 }
 
+/// `key`, or its digest if it is too long for an index.
 fn short(key: &str) -> Cow<'_, str> {
     if key.len() > MAX_KEY_BYTES { hex(&digest([key.as_bytes()])).into() } else { key.into() }
 }
@@ -133,7 +125,7 @@ fn owner<'a>(session: &'a str, scope: &str) -> &'a str {
 }
 
 /// As [`owner`]. The values of no session are locked as one, after the session and before any counter.
-fn claim<'a>(database: &mut dyn Database, session: &'a str, scope: &str) -> Result<&'a str> {
+fn lock_owner<'a>(database: &mut dyn Database, session: &'a str, scope: &str) -> Result<&'a str> {
     let owner = owner(session, scope);
     if owner.is_empty() {
         database.lock(Lock::on(["shelf"]))?;
@@ -148,11 +140,7 @@ pub(crate) fn fetch(
     key: &str,
 ) -> Result<Option<String>> {
     let sql = "SELECT value FROM state WHERE session = ?1 AND scope = ?2 AND key = ?3";
-    Ok(database
-        .all(sql, params![owner, &*short(scope), &*short(key)], |row| {
-            Ok(row[0].text()?.to_owned())
-        })?
-        .pop())
+    database.one(sql, params![owner, &*short(scope), &*short(key)], |row| row[0].string())
 }
 
 fn store(
@@ -187,14 +175,14 @@ impl Transaction<'_> {
 
     /// A way to fetch single values. They cannot change until the transaction ends.
     pub fn shelf(&self) -> Shelf {
-        let (database, session) = (self.database.clone(), self.session.to_owned());
+        let database = self.database.clone();
+        let session = self.session.to_owned();
         let is_snapshot = self.is_snapshot;
         Box::new(move |scope, key| {
             let database = &mut **database.get();
-            let owner = if is_snapshot {
-                owner(&session, scope)
-            } else {
-                claim(database, &session, scope)?
+            let owner = match is_snapshot {
+                true => owner(&session, scope),
+                false => lock_owner(database, &session, scope)?,
             };
             fetch(database, owner, scope, key)
         })
@@ -203,34 +191,28 @@ impl Transaction<'_> {
     /// The body of the session's record that was appended with this [`Entry::idempotency_key`].
     pub fn recorded(&self, key: &str) -> Result<Option<String>> {
         let sql = "SELECT body FROM records WHERE session = ?1 AND once = ?2";
-        Ok(self
-            .database
-            .get()
-            .all(sql, params![self.session, &*short(key)], |row| {
-                Ok(String::from_utf8_lossy(&row[0].record()?).into_owned())
-            })?
-            .pop())
+        self.database.get().one(sql, params![self.session, &*short(key)], |row| {
+            Ok(String::from_utf8_lossy(&row[0].record()?).into_owned())
+        })
     }
 
     /// Appends the entry and commits, unless a [group](Ledger::group_commit) will. Gives the record's hash.
     pub fn append(mut self, entry: &Entry) -> Result<[u8; 32]> {
-        let (session, position) = (self.session, self.length + 1);
+        let session = self.session;
+        let position = self.length + 1;
         let hash = link(&self.hash, session, position, entry.body.as_bytes());
         {
             let database = &mut **self.database.get();
             for ((scope, key), value) in entry.shelved {
-                let owner = claim(database, session, scope)?;
+                let owner = lock_owner(database, session, scope)?;
                 store(database, [owner, &short(scope), &short(key)], value.as_deref())?;
             }
             for (scope, key, value) in entry.state {
                 store(database, [session, scope, key], Some(value))?;
             }
-            let deflated = if database.deflates() {
-                compression::deflate(entry.body.as_bytes())
-            } else {
-                None
-            };
-            let body = deflated.as_deref().map_or(Value::from(entry.body), Value::Bytes);
+            let text = entry.body.as_bytes();
+            let deflated = if database.deflates() { compression::deflate(text) } else { None };
+            let body = deflated.as_deref().map_or(SqlValue::from(entry.body), SqlValue::Bytes);
             let id = database.insert(
                 "INSERT INTO records (session, position, hash, once, body) VALUES (?1, ?2, ?3, ?4, ?5)",
                 params![session, position, &hash[..], entry.idempotency_key.map(short).as_deref(), body],
@@ -238,21 +220,17 @@ impl Transaction<'_> {
             counters::list(database, session, (position, id), entry.marks)?;
             counters::add(database, entry.marks)?;
         }
-        self.heads.note(
-            Claim::Offered,
-            session,
-            position,
-            &hash,
-            entry.signs || position % SIGNED_EVERY == 1,
-        )?;
+        let signs = entry.signs || position % SIGNED_EVERY == 1;
+        self.heads.note(Claim::Offered, session, position, &hash, signs)?;
+        let appended = (session.to_owned(), position, hash);
         match &mut self.group {
-            Some(group) => group.push((session.to_owned(), position, hash)),
-            None => self.commit(Some((session, position, &hash)))?,
+            Some(group) => group.push(appended),
+            None => self.commit(&[appended])?,
         }
         Ok(hash)
     }
 
-    pub(crate) fn commit(&mut self, appended: Option<(&str, u64, &[u8; 32])>) -> Result<()> {
+    pub(crate) fn commit(&mut self, appended: &[Appended]) -> Result<()> {
         commit(self.database, self.heads, appended)?;
         self.is_open = false;
         Ok(())

@@ -78,7 +78,7 @@ impl Cause {
 }
 
 /// One session's chain, as far as it has been followed.
-struct Chain<'a> {
+struct Verifier<'a> {
     session: String,
     heads: Vec<Head>,
     keys: &'a [PublicKey],
@@ -89,7 +89,7 @@ struct Chain<'a> {
     fault: Option<Cause>,
 }
 
-impl<'a> Chain<'a> {
+impl<'a> Verifier<'a> {
     fn new(session: String, heads: Vec<Head>, keys: &'a [PublicKey]) -> Self {
         Self { session, heads, keys, position: 0, hash: Vec::new(), unsigned: 0, fault: None }
     }
@@ -107,11 +107,8 @@ impl<'a> Chain<'a> {
 
     fn follow(&mut self, record: Link, must_be_signed: bool, result: &mut Verification) {
         let Link { position, hash, .. } = record;
-        let is_signed = self.has_signed(
-            if record.is_pruned() { Claim::Pruned } else { Claim::Offered },
-            position,
-            hash,
-        );
+        let claim = if record.is_pruned() { Claim::Pruned } else { Claim::Offered };
+        let is_signed = self.has_signed(claim, position, hash);
         let is_anchor = record.is_pruned() && is_signed && self.position == 0;
         let fault = if is_anchor {
             None
@@ -127,19 +124,22 @@ impl<'a> Chain<'a> {
             (!is_signed && (must_be_signed || position % SIGNED_EVERY == 1))
                 .then_some(Cause::Unsigned)
         };
-        if let Some(cause) = fault
-            .filter(|cause| self.fault != fault || matches!(cause, Cause::Missing | Cause::Altered))
-        {
+        // A run of records with the same fault is one break, unless each is damaged by itself.
+        let is_new = self.fault != fault || matches!(fault, Some(Cause::Missing | Cause::Altered));
+        if is_new && let Some(cause) = fault {
             self.report(cause, result);
         }
-        (result.pruned, result.records) = match is_anchor {
-            true => (result.pruned + position, result.records),
-            false => (result.pruned, result.records + 1),
-        };
+        if is_anchor {
+            result.pruned += position;
+        } else {
+            result.records += 1;
+        }
         // Under a wrong key every signature fails, which is one fault.
         let stays = self.fault.filter(|fault| *fault == Cause::Unsigned && !is_signed);
         self.unsigned = if is_signed { 0 } else { self.unsigned + 1 };
-        (self.position, self.hash, self.fault) = (position, hash.to_vec(), fault.or(stays));
+        self.position = position;
+        self.hash = hash.to_vec();
+        self.fault = fault.or(stays);
     }
 
     fn report(&self, cause: Cause, result: &mut Verification) {
@@ -176,30 +176,27 @@ impl Ledger {
         self.as_of_now(|| {
             let mut heads: HashMap<_, _> =
                 self.heads.read(&lengths, |own| session.is_none_or(|wanted| wanted == own))?;
-            let (mut result, mut chain, mut has_records) =
-                (Verification::default(), None::<Chain>, false);
-            self.scan_all(
-                session.map_or(Order::BySession, |session| Order::Within(session, 0, u64::MAX)),
-                &mut |record| {
-                    chain
-                        .take_if(|chain| chain.session != record.session)
-                        .into_iter()
-                        .for_each(|ended| ended.end(&mut result));
-                    let chain = chain.get_or_insert_with(|| {
-                        has_records = false;
-                        Chain::new(
-                            record.session.to_owned(),
-                            heads.remove(record.session).unwrap_or_default(),
-                            keys,
-                        )
-                    });
-                    result.sessions += u64::from(
-                        !record.is_pruned() && !std::mem::replace(&mut has_records, true),
-                    );
-                    chain.follow(record, visit(record), &mut result);
-                },
-            )?;
-            let absent = heads.into_iter().map(|(session, heads)| Chain::new(session, heads, keys));
+            let mut result = Verification::default();
+            let mut chain: Option<Verifier> = None;
+            let mut is_counted = false;
+            let order = session.map_or(Order::BySession, |only| Order::Within(only, 0, u64::MAX));
+            self.scan_all(order, &mut |record| {
+                if let Some(ended) = chain.take_if(|chain| chain.session != record.session) {
+                    ended.end(&mut result);
+                    is_counted = false;
+                }
+                let chain = chain.get_or_insert_with(|| {
+                    let heads = heads.remove(record.session).unwrap_or_default();
+                    Verifier::new(record.session.to_owned(), heads, keys)
+                });
+                if !is_counted && !record.is_pruned() {
+                    result.sessions += 1;
+                    is_counted = true;
+                }
+                chain.follow(record, visit(record), &mut result);
+            })?;
+            let absent =
+                heads.into_iter().map(|(session, heads)| Verifier::new(session, heads, keys));
             chain.into_iter().chain(absent).for_each(|chain| chain.end(&mut result));
             for list in [&mut result.breaks, &mut result.accepted] {
                 list.sort_by(|a, b| (&a.session, a.position).cmp(&(&b.session, b.position)));

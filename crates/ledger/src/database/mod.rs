@@ -16,7 +16,7 @@ use crate::{Error, Location, Result, compression};
 
 /// A parameter, or a column of a row.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Value<'a> {
+pub(crate) enum SqlValue<'a> {
     Text(Option<&'a str>),
     Number(i64),
     Bytes(&'a [u8]),
@@ -25,13 +25,13 @@ pub(crate) enum Value<'a> {
 }
 
 macro_rules! params {
-    ($($value:expr),*) => { &[$($crate::database::Value::from($value)),*] as &[_] };
+    ($($value:expr),*) => { &[$($crate::database::SqlValue::from($value)),*] as &[_] };
 }
 pub(crate) use params;
 
 macro_rules! values {
     ($($kind:ty => $make:expr),*) => {$(
-        impl<'a> From<$kind> for Value<'a> {
+        impl<'a> From<$kind> for SqlValue<'a> {
             fn from(value: $kind) -> Self {
                 $make(value)
             }
@@ -39,23 +39,22 @@ macro_rules! values {
     )*};
 }
 values!(
-    &'a str => |text| Value::Text(Some(text)),
-    Option<&'a str> => Value::Text,
-    i64 => Value::Number,
-    u64 => |count| Value::Number(i64::try_from(count).unwrap_or(i64::MAX)),
-    &'a [u8] => Value::Bytes
+    &'a str => |text| SqlValue::Text(Some(text)),
+    Option<&'a str> => SqlValue::Text,
+    i64 => SqlValue::Number,
+    u64 => |count| SqlValue::Number(i64::try_from(count).unwrap_or(i64::MAX)),
+    &'a [u8] => SqlValue::Bytes
 );
 
 fn wrong_type() -> Error {
     Error::Database("a column holds the wrong type of value".into())
 }
 
-impl<'a> Value<'a> {
+impl<'a> SqlValue<'a> {
     pub(crate) fn bytes(self) -> Result<&'a [u8]> {
-        if let Self::Bytes(bytes) | Self::RawText(bytes) = self {
-            Ok(bytes)
-        } else {
-            Err(wrong_type())
+        match self {
+            Self::Bytes(bytes) | Self::RawText(bytes) => Ok(bytes),
+            _ => Err(wrong_type()),
         }
     }
 
@@ -72,6 +71,10 @@ impl<'a> Value<'a> {
 
     pub(crate) fn text(self) -> Result<&'a str> {
         str::from_utf8(self.bytes()?).map_err(|_| wrong_type())
+    }
+
+    pub(crate) fn string(self) -> Result<String> {
+        self.text().map(str::to_owned)
     }
 
     pub(crate) fn number(self) -> Result<i64> {
@@ -107,12 +110,12 @@ pub(crate) trait Database: Send {
     fn query(
         &mut self,
         sql: &str,
-        values: &[Value],
-        visit: &mut dyn FnMut(&[Value]) -> Result<()>,
+        values: &[SqlValue],
+        visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>,
     ) -> Result<()>;
 
     /// Runs an `INSERT` into a table that has an `id`, and gives that.
-    fn insert(&mut self, sql: &str, values: &[Value]) -> Result<u64>;
+    fn insert(&mut self, sql: &str, values: &[SqlValue]) -> Result<u64>;
 
     /// Runs statements that take no parameters.
     fn script(&mut self, sql: &str) -> Result<()>;
@@ -166,26 +169,36 @@ pub(crate) trait Database: Send {
 }
 
 impl dyn Database + '_ {
-    pub(crate) fn execute(&mut self, sql: &str, values: &[Value]) -> Result<()> {
+    pub(crate) fn execute(&mut self, sql: &str, values: &[SqlValue]) -> Result<()> {
         self.query(sql, values, &mut |_| Ok(()))
     }
 
     pub(crate) fn all<T>(
         &mut self,
         sql: &str,
-        values: &[Value],
-        read: impl Fn(&[Value]) -> Result<T>,
+        values: &[SqlValue],
+        read: impl Fn(&[SqlValue]) -> Result<T>,
     ) -> Result<Vec<T>> {
         let mut all = Vec::new();
         self.query(sql, values, &mut |row| read(row).map(|item| all.push(item))).map(|()| all)
     }
+
+    /// The answer to a query that gives at most one row.
+    pub(crate) fn one<T>(
+        &mut self,
+        sql: &str,
+        values: &[SqlValue],
+        read: impl Fn(&[SqlValue]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(sql, values, read)?.pop())
+    }
 }
 
-/// Shelves share the connection, since they read within the open transaction.
+/// The one connection, which a [`Shelf`](crate::Shelf) uses too, so that it reads within the open transaction.
 #[derive(Clone)]
-pub(crate) struct Shared(Arc<Mutex<Box<dyn Database>>>);
+pub(crate) struct SharedConnection(Arc<Mutex<Box<dyn Database>>>);
 
-impl Shared {
+impl SharedConnection {
     pub(crate) fn new(database: Box<dyn Database>) -> Self {
         Self(Arc::new(database.into()))
     }
@@ -220,9 +233,9 @@ pub(crate) fn migrate(database: &mut dyn Database, migrations: &[&str]) -> Resul
     }
     database.begin(Access::Write(Lock::on(["format"])))?;
     let (format, due) = due(database)?;
-    (format + 1..)
-        .zip(due)
-        .try_for_each(|(format, migration)| database.upgrade(migration, format))?;
+    for (format, migration) in (format + 1..).zip(due) {
+        database.upgrade(migration, format)?;
+    }
     database.script("COMMIT")
 }
 
@@ -237,17 +250,15 @@ mod tests {
         let location = Location::from(folder.path().join("ledger.db"));
         let migrated =
             |more: &[&str]| migrate(&mut *open(&location).unwrap(), &[MIGRATIONS, more].concat());
-        let (add, format) = ("INSERT INTO state VALUES ('s', '', 'k', 'v')", || {
-            open(&location).unwrap().format().unwrap()
-        });
+        let add = "INSERT INTO state VALUES ('s', '', 'k', 'v')";
+        let format = || open(&location).unwrap().format().unwrap();
         migrated(&[]).unwrap();
         assert!(migrated(&[add, "not SQL"]).is_err() && format() == crate::FORMAT_VERSION);
         for _ in 0..2 {
             migrated(&[add, "UPDATE state SET value = value || '2'"]).unwrap();
         }
-        let values = open(&location)
-            .unwrap()
-            .all("SELECT value FROM state", &[], |row| Ok(row[0].text()?.to_owned()));
+        let values =
+            open(&location).unwrap().all("SELECT value FROM state", &[], |row| row[0].string());
         assert_eq!(values.unwrap(), ["v2"]);
         assert!(matches!(migrated(&[]), Err(Error::Newer(newer)) if newer == format()));
     }

@@ -13,7 +13,7 @@ use postgres::{Client, Config, Row, Statement};
 use rustls::{ClientConfig, RootCertStore};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Access, Database, Lock, PATIENCE, Value, patience};
+use super::{Access, Database, Lock, PATIENCE, SqlValue, patience};
 use crate::{Error, Result, digest};
 
 /// SQLite's words in a migration, and ours.
@@ -95,12 +95,12 @@ fn configure(url: &str) -> Result<Config> {
         .replace("sslmode=verify-full", "sslmode=require")
         .replace("sslmode=verify-ca", "sslmode=require")
         .parse()?;
-    if let Some(password) =
-        std::env::var("PGPASSWORD").ok().filter(|_| config.get_password().is_none())
+    if config.get_password().is_none()
+        && let Ok(password) = std::env::var("PGPASSWORD")
     {
         config.password(password);
     }
-    // To prefer TLS is to give it up for whoever asks, so only this machine's own server goes without.
+    // With `prefer`, anyone on the way could switch TLS off. So it is required, except on this machine.
     let is_local = |host: &Host| match host {
         Host::Tcp(name) => {
             name == "localhost"
@@ -110,11 +110,8 @@ fn configure(url: &str) -> Result<Config> {
         Host::Unix(_) => true,
     };
     if config.get_ssl_mode() == SslMode::Prefer {
-        config.ssl_mode(if config.get_hosts().iter().all(is_local) {
-            SslMode::Disable
-        } else {
-            SslMode::Require
-        });
+        let is_all_local = config.get_hosts().iter().all(is_local);
+        config.ssl_mode(if is_all_local { SslMode::Disable } else { SslMode::Require });
     }
     config
         .connect_timeout(PATIENCE / 2)
@@ -146,14 +143,14 @@ impl Postgres {
         self.client.as_mut().ok_or_else(|| Error::Database("the connection is closed".into()))
     }
 
-    fn prepare(&mut self, sql: &str, values: &[Value]) -> Result<Statement> {
+    fn prepare(&mut self, sql: &str, values: &[SqlValue]) -> Result<Statement> {
         if let Some(known) = self.statements.get(sql) {
             return Ok(known.clone());
         }
-        let kind = |value: &Value| match value {
-            Value::Text(_) => Type::TEXT,
-            Value::Number(_) => Type::INT8,
-            Value::Bytes(_) | Value::RawText(_) => Type::BYTEA,
+        let kind = |value: &SqlValue| match value {
+            SqlValue::Text(_) => Type::TEXT,
+            SqlValue::Number(_) => Type::INT8,
+            SqlValue::Bytes(_) | SqlValue::RawText(_) => Type::BYTEA,
         };
         let statement = self
             .client()?
@@ -163,15 +160,15 @@ impl Postgres {
     }
 }
 
-fn visit_row(row: &Row, visit: &mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()> {
+fn visit_row(row: &Row, visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>) -> Result<()> {
     let is_text = |at: usize| *row.columns()[at].type_() == Type::TEXT;
     let texts = (0..row.len())
         .map(|at| Ok(if is_text(at) { unescape(row.try_get(at)?) } else { "".into() }));
     let texts: Vec<_> = texts.collect::<Result<_>>()?;
     let column = |at: usize| match *row.columns()[at].type_() {
-        Type::INT8 => Ok(Value::Number(row.try_get(at)?)),
-        Type::BYTEA => Ok(Value::Bytes(row.try_get(at)?)),
-        _ => Ok(Value::RawText(texts[at].as_bytes())),
+        Type::INT8 => Ok(SqlValue::Number(row.try_get(at)?)),
+        Type::BYTEA => Ok(SqlValue::Bytes(row.try_get(at)?)),
+        _ => Ok(SqlValue::RawText(texts[at].as_bytes())),
     };
     visit(&(0..row.len()).map(column).collect::<Result<Vec<_>>>()?)
 }
@@ -180,15 +177,15 @@ impl Database for Postgres {
     fn query(
         &mut self,
         sql: &str,
-        values: &[Value],
-        visit: &mut dyn FnMut(&[Value]) -> Result<()>,
+        values: &[SqlValue],
+        visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>,
     ) -> Result<()> {
         let statement = self.prepare(sql, values)?;
         let parameters = values.iter().map(|value| -> Box<dyn ToSql + Sync> {
             match *value {
-                Value::Text(text) => Box::new(text.map(escape)),
-                Value::Number(number) => Box::new(number),
-                Value::Bytes(bytes) | Value::RawText(bytes) => Box::new(bytes),
+                SqlValue::Text(text) => Box::new(text.map(escape)),
+                SqlValue::Number(number) => Box::new(number),
+                SqlValue::Bytes(bytes) | SqlValue::RawText(bytes) => Box::new(bytes),
             }
         });
         let mut rows = self.client()?.query_raw(&statement, parameters)?;
@@ -198,7 +195,7 @@ impl Database for Postgres {
         Ok(())
     }
 
-    fn insert(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
+    fn insert(&mut self, sql: &str, values: &[SqlValue]) -> Result<u64> {
         let ids =
             (self as &mut dyn Database)
                 .all(&format!("{sql} RETURNING id"), values, |row| row[0].count())?;

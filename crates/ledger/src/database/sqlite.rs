@@ -10,7 +10,7 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 use snaffle_files::{identity, reserve};
 
-use super::{Access, Database, Value, patience, stale_log};
+use super::{Access, Database, SqlValue, patience, stale_log};
 use crate::location::with_suffix;
 use crate::{Error, Result, in_file, private};
 
@@ -43,7 +43,7 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
-impl ToSql for Value<'_> {
+impl ToSql for SqlValue<'_> {
     fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
         match self {
             Self::Text(text) => text.to_sql(parameter),
@@ -69,7 +69,7 @@ fn connect(file: &Path) -> Result<Connection> {
         }
         let has_time = Instant::now() < deadline;
         if has_time {
-            // A crowd that asks every millisecond for long takes the processor from the writer that it waits for.
+            // Many waiters that poll every millisecond would take the processor from the writer.
             std::thread::sleep(Duration::from_millis(if waits < 32 { 1 } else { 10 }));
         }
         has_time
@@ -172,20 +172,20 @@ impl Database for Sqlite {
     fn query(
         &mut self,
         sql: &str,
-        values: &[Value],
-        visit: &mut dyn FnMut(&[Value]) -> Result<()>,
+        values: &[SqlValue],
+        visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>,
     ) -> Result<()> {
         let mut statement = self.connection.prepare_cached(sql)?;
-        let (count, mut rows) =
-            (statement.column_count().min(MAX_COLUMNS), statement.query(params_from_iter(values))?);
+        let count = statement.column_count().min(MAX_COLUMNS);
+        let mut rows = statement.query(params_from_iter(values))?;
         while let Some(row) = rows.next()? {
-            let mut columns = [Value::Text(None); MAX_COLUMNS];
+            let mut columns = [SqlValue::Text(None); MAX_COLUMNS];
             for (at, column) in columns[..count].iter_mut().enumerate() {
                 *column = match row.get_ref(at)? {
-                    ValueRef::Integer(number) => Value::Number(number),
-                    ValueRef::Text(bytes) => Value::RawText(bytes),
-                    ValueRef::Blob(bytes) => Value::Bytes(bytes),
-                    ValueRef::Null | ValueRef::Real(_) => Value::Text(None),
+                    ValueRef::Integer(number) => SqlValue::Number(number),
+                    ValueRef::Text(bytes) => SqlValue::RawText(bytes),
+                    ValueRef::Blob(bytes) => SqlValue::Bytes(bytes),
+                    ValueRef::Null | ValueRef::Real(_) => SqlValue::Text(None),
                 };
             }
             visit(&columns[..count])?;
@@ -193,7 +193,7 @@ impl Database for Sqlite {
         Ok(())
     }
 
-    fn insert(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
+    fn insert(&mut self, sql: &str, values: &[SqlValue]) -> Result<u64> {
         Ok(self.connection.prepare_cached(sql)?.insert(params_from_iter(values))?.unsigned_abs())
     }
 

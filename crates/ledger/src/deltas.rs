@@ -1,6 +1,7 @@
 //! What records add to the counters, and how those are asked about.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 const MILLISECONDS_PER_DAY: i64 = 86_400_000;
 
@@ -9,7 +10,7 @@ pub fn day_of(time: i64) -> i64 {
     time.div_euclid(MILLISECONDS_PER_DAY)
 }
 
-/// The record of a session that a mark is filed under.
+/// The record of a session that a delta is filed under.
 #[derive(Debug, Clone, Copy)]
 pub struct Subject<'a> {
     /// Its position in the session, from 1.
@@ -41,14 +42,14 @@ pub struct CounterDelta<'a> {
     pub kept: Kept,
 }
 
-/// Where a mark's amount is added up.
+/// Where a delta's amount is added up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kept {
     /// With the day's other counters. The metric has few keys.
     Together,
     /// By itself, because the metric's keys have no bound.
     Apart,
-    /// Nowhere. The mark only lists its record.
+    /// Nowhere. The delta only lists its record.
     Nowhere,
 }
 
@@ -92,8 +93,11 @@ impl Scope {
         fits(&self.project, Some(subject.project))
             && fits(&self.agent, subject.agent.or(Some(Self::MAIN)))
             && fits(&self.role, subject.role)
-            && (self.first_day.unwrap_or(i64::MIN)..=self.last_day.unwrap_or(i64::MAX))
-                .contains(&day_of(subject.time))
+            && self.days().contains(&day_of(subject.time))
+    }
+
+    pub(crate) fn days(&self) -> RangeInclusive<i64> {
+        self.first_day.unwrap_or(i64::MIN)..=self.last_day.unwrap_or(i64::MAX)
     }
 }
 
