@@ -20,6 +20,11 @@ pub fn pack<T: Serialize>(value: &T) -> Vec<u8> {
     postcard::to_stdvec(value).expect("data types encode")
 }
 
+/// Whether both have the same binary form, which compares types that hold a [`Packed`] or a regex.
+pub fn same<T: Serialize>(a: &T, b: &T) -> bool {
+    pack(a) == pack(b)
+}
+
 /// Decodes what [`pack`] wrote. Each [`Packed`] in the result shares `bytes`.
 pub fn unpack<T: DeserializeOwned>(bytes: impl Into<Bytes>) -> Option<T> {
     let bytes = bytes.into();

@@ -33,10 +33,9 @@ impl SourceFile {
         let plain: Value =
             serde_yaml::from_str(&self.text).map_err(|error| self.located(&error))?;
         let Some(tag) = first_tag(&plain) else { return Ok(typed) };
-        let (line, column) = (1..)
-            .zip(self.text.lines())
-            .find_map(|(line, text)| Some((line, text.find(&tag)? + 1)))
-            .unwrap_or((1, 1));
+        let mut lines = (1..).zip(self.text.lines());
+        let found = lines.find_map(|(line, text)| Some((line, text.find(&tag)? + 1)));
+        let (line, column) = found.unwrap_or((1, 1));
         Err(self.problem_at_line(line, column, format!("YAML reads `{tag}` as a tag{QUOTE_IT}")))
     }
 
@@ -91,9 +90,8 @@ pub fn built_in<T: DeserializeOwned>(yaml: &str) -> T {
 
 /// The usual ways in which a line that looks right is not YAML, or is other YAML than was meant.
 fn typing_hint(line: &str, message: &str) -> &'static str {
-    let value = line
-        .split_once(": ")
-        .map_or("", |(_, value)| value.split(" #").next().unwrap_or_default().trim());
+    let (_, value) = line.split_once(": ").unwrap_or_default();
+    let value = value.split(" #").next().unwrap_or_default().trim();
     let is_quoted = value.ends_with('"') && value.matches('"').count() == 2;
     if line.trim_start_matches(' ').starts_with('\t') {
         "; indent with spaces, not tabs"
@@ -102,11 +100,9 @@ fn typing_hint(line: &str, message: &str) -> &'static str {
     } else if line.contains(['\u{a0}', '\u{3000}']) {
         "; this line has a space that is not a plain one"
     } else if value.starts_with('"') && is_quoted {
-        if message.contains("invalid type: string") && message.contains("whole number") {
-            "; remove the quotes"
-        } else {
-            ""
-        }
+        let wants_number =
+            message.contains("invalid type: string") && message.contains("whole number");
+        if wants_number { "; remove the quotes" } else { "" }
     } else if value.starts_with(['"', '!', '`'])
         || value.starts_with("{{")
         || message.starts_with("mapping values")
@@ -135,21 +131,14 @@ fn hint(message: &str) -> String {
 
 /// A suggestion to append to a message, or nothing when no known name is close.
 pub fn did_you_mean<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    known
-        .into_iter()
-        .map(|name| {
-            (
-                strsim::normalized_damerau_levenshtein(
-                    &unknown.to_lowercase(),
-                    &name.to_lowercase(),
-                ),
-                name,
-            )
-        })
-        .filter(|(likeness, _)| *likeness >= 0.5)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| format!("; did you mean `{name}`?"))
-        .unwrap_or_default()
+    let unknown = unknown.to_lowercase();
+    let likeness =
+        |name: &str| strsim::normalized_damerau_levenshtein(&unknown, &name.to_lowercase());
+    let scored = known.into_iter().map(|name| (likeness(name), name));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((0.5.., name)) => format!("; did you mean `{name}`?"),
+        _ => String::new(),
+    }
 }
 
 /// A mistake in a data file. `{:#}` also shows the line that it is on.

@@ -3,8 +3,9 @@
 //! Start from [`Analyzer::effects`]. An `Edit` call, a patch, `sed -i`, `echo > f` and a Python
 //! one-liner all come out as one `write`.
 //!
-//! What tools and programs do is data (the [`Catalog`]), and this crate holds only the grammar: shell
-//! syntax, options and patches. It runs nothing, and asks about the disk only through [`Facts`].
+//! What tools and programs do, and what the names of files and tasks mean, is data (the [`Catalog`]). This crate
+//! holds only the grammar: shell syntax, options and patches. It runs nothing, and asks about the disk only
+//! through [`Facts`].
 
 mod address;
 mod catalog;

@@ -217,10 +217,12 @@ impl Analyzer<'_> {
     /// Completes a write with its mode, and with the file's fingerprint if that is about to be lost.
     pub(crate) fn as_write(&self, mut effect: Effect, mode: WriteMode) -> Effect {
         effect.mode = Some(mode);
-        if mode == WriteMode::Replace && effect.exists == Some(true) {
-            effect.stamp = effect.path.as_deref().and_then(|target| self.facts.stamp(target));
-            let code = effect.path.as_deref().filter(|_| effect.file.is_code());
-            effect.replaced = code.and_then(|target| self.facts.source(target));
+        if mode == WriteMode::Replace
+            && effect.exists == Some(true)
+            && let Some(target) = &effect.path
+        {
+            effect.stamp = self.facts.stamp(target);
+            effect.replaced = if effect.file.is_code() { self.facts.source(target) } else { None };
         }
         effect
     }

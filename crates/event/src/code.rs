@@ -34,11 +34,11 @@ pub fn defined_name(line: &str) -> Option<&str> {
     let is_top = !line.starts_with([' ', '\t']);
     if KEYWORDS.has(word) {
         // Go puts a method's receiver before its name.
-        let receiver = after.strip_prefix('(').filter(|_| word == "func");
-        return name(receiver.map_or(Some(after), |rest| Some(rest.split_once(") ")?.1))?);
+        let has_receiver = word == "func" && after.starts_with('(');
+        return name(if has_receiver { after.split_once(") ")?.1 } else { after });
     }
     if matches!(word, "const" | "let" | "var") {
-        return name(after).filter(|_| is_top || after.contains("= function"));
+        return if is_top || after.contains("= function") { name(after) } else { None };
     }
     let called = rest.split('(').next().unwrap_or_default();
     if (matches!(name(rest), Some("it" | "test" | "describe")) || called.ends_with(".test"))
@@ -60,7 +60,7 @@ pub fn defined_name(line: &str) -> Option<&str> {
         && !tail.contains(['=', '(', '"', '\''])
         && !head.contains(['=', '.', '}', '!', '/'])
         && !STATEMENTS.has(name(rest)?);
-    name(head.rsplit([' ', '*', '&', ':']).next()?).filter(|_| is_signature)
+    if is_signature { name(head.rsplit([' ', '*', '&', ':']).next()?) } else { None }
 }
 
 fn name(text: &str) -> Option<&str> {

@@ -387,13 +387,7 @@ impl Effect {
     /// What it acts on, for messages and approvals: a command line, a path or an address.
     pub fn target(&self) -> String {
         match self.kind {
-            EffectKind::Exec => self
-                .program
-                .iter()
-                .chain(&self.args)
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(" "),
+            EffectKind::Exec => [self.program.as_slice(), &self.args].concat().join(" "),
             EffectKind::Network => {
                 self.host.clone().or_else(|| self.text.clone()).unwrap_or_default()
             }

@@ -42,7 +42,7 @@ named_enum! {
 }
 
 /// One thing that happened to one agent.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Event {
     /// The session's id. Sessions share no state.
     pub session: String,
@@ -81,49 +81,65 @@ pub struct Event {
 impl Event {
     /// An event of a session's main agent.
     pub fn new(session: impl Into<String>, body: EventBody) -> Self {
-        let session = session.into();
-        Self {
-            session,
-            cwd: None,
-            agent: None,
-            parent: None,
-            role: None,
-            inherits: Vec::new(),
-            trace: None,
-            agent_ref: None,
-            id_token: None,
-            machine: None,
-            supplied: Vec::new(),
-            unguarded: false,
-            stop_cap: None,
-            time: None,
-            body,
-        }
+        Self { session: session.into(), body, ..Self::default() }
     }
 }
 
 /// The part of an event that depends on its type.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[expect(
     missing_docs,
     reason = "the variants mirror `HookPoint`, and docs/events.md lists the fields"
 )]
 pub enum EventBody {
+    #[default]
     SessionStart,
     SessionEnd,
     Compact,
-    Prompt { text: String },
-    Plan { text: String },
-    PhaseStart { phase: String },
-    PhaseEnd { phase: String },
-    ModelCall { tokens: u64 },
-    ToolCall { id: Option<String>, tool: String, input: Value },
-    ToolResult { id: Option<String>, output: String, ok: Option<bool>, exit_code: Option<i64> },
-    Error { message: String, location: Option<String> },
-    Diagnosis { cause: String, evidence: Vec<String>, unrelated: bool },
-    Stop { text: String, waiting: bool },
-    Custom { name: String, payload: Value },
+    Prompt {
+        text: String,
+    },
+    Plan {
+        text: String,
+    },
+    PhaseStart {
+        phase: String,
+    },
+    PhaseEnd {
+        phase: String,
+    },
+    ModelCall {
+        tokens: u64,
+    },
+    ToolCall {
+        id: Option<String>,
+        tool: String,
+        input: Value,
+    },
+    ToolResult {
+        id: Option<String>,
+        output: String,
+        ok: Option<bool>,
+        exit_code: Option<i64>,
+    },
+    Error {
+        message: String,
+        location: Option<String>,
+    },
+    Diagnosis {
+        cause: String,
+        evidence: Vec<String>,
+        unrelated: bool,
+    },
+    Stop {
+        text: String,
+        waiting: bool,
+    },
+    Custom {
+        name: String,
+        payload: Value,
+    },
 }
 
 impl EventBody {

@@ -46,12 +46,13 @@ pub fn aims_at(wildcard: &str, pattern: &str) -> bool {
 pub fn alternatives(pattern: &str) -> Vec<String> {
     let innermost = pattern.find('}').and_then(|close| Some((pattern[..close].rfind('{')?, close)));
     let Some((open, close)) = innermost else { return vec![pattern.to_owned()] };
-    let (before, after) = (&pattern[..open], &pattern[close + 1..]);
+    let before = &pattern[..open];
+    let after = &pattern[close + 1..];
     let choices = pattern[open + 1..close].split(',');
     choices.flat_map(|choice| alternatives(&format!("{before}{choice}{after}"))).collect()
 }
 
-/// The most telling characters that both spell out in a name that both match. `None` if there is no such name.
+/// The most characters that both spell out literally, in any name that both match. `None` if there is no such name.
 fn shared_characters(wildcard: &str, pattern: &str) -> Option<usize> {
     let ours = tokens(wildcard);
     if ours.len() > MAX_TOKENS || (pattern.starts_with('.') && !wildcard.starts_with('.')) {

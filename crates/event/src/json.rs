@@ -50,16 +50,15 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, EventError> {
         let tracked =
             serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
         let cause = error.to_string().replace(" at line 1 column", " at column");
+        let missing = cause.strip_prefix("missing field `");
         match tracked {
             Err(tracked) if error.is_data() && tracked.path().iter().len() > 0 => {
                 EventError::Field { field: tracked.path().to_string(), cause }
             }
-            _ => {
-                match cause.strip_prefix("missing field `").and_then(|rest| rest.split_once('`')) {
-                    Some((field, _)) => invalid(field, "it is missing"),
-                    None => EventError::Json(cause),
-                }
-            }
+            _ => match missing.and_then(|rest| rest.split_once('`')) {
+                Some((field, _)) => invalid(field, "it is missing"),
+                None => EventError::Json(cause),
+            },
         }
     })
 }
@@ -70,7 +69,8 @@ fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
         return json.into();
     }
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut mended, mut skip_to) = (Cow::from(json), 0);
+    let mut mended = Cow::from(json);
+    let mut skip_to = 0;
     for (at, _) in json.match_indices('\\') {
         match unit(at) {
             _ if at < skip_to => {}

@@ -1,5 +1,6 @@
-//! Snaffle's vocabulary. An agent's [`Event`] comes in, a tool call becomes [`Effect`]s, and a
-//! [`Verdict`] goes out.
+//! The types that all of Snaffle's crates share.
+//!
+//! Start from [`Event`], which is what an agent sends. A tool call becomes [`Effect`]s, and a [`Verdict`] goes back.
 //!
 //! Paths are plain strings with `/` separators (see [`path`]), because a recorded session may come
 //! from another machine and must be judged the same everywhere.

@@ -1,4 +1,4 @@
-//! Answers "is this in there?" without a search, and with nothing to build when a process starts.
+//! Quick tests for whether a set has a word or a text has a phrase, which cost a starting process nothing.
 
 /// A set of words, written with spaces between them, and indexed when Snaffle is built.
 pub struct Words {
@@ -10,7 +10,10 @@ pub struct Words {
 impl Words {
     /// The set of the words in `text`, of which there are under 200.
     pub const fn new(text: &'static str) -> Self {
-        let (mut slots, mut start, mut end, mut count) = ([(0, 0); 256], 0, 0, 0);
+        let mut slots = [(0, 0); 256];
+        let mut start = 0;
+        let mut end = 0;
+        let mut count = 0;
         while end <= text.len() {
             if end == text.len() || text.as_bytes()[end] == b' ' {
                 if end > start {
@@ -41,11 +44,8 @@ impl Words {
 
     const fn slot(word: &[u8]) -> u8 {
         let [first, ..] = word else { return 0 };
-        first
-            .wrapping_mul(31)
-            .wrapping_add(word[word.len() - 1])
-            .wrapping_mul(29)
-            .wrapping_add(word.len() as u8)
+        let ends = first.wrapping_mul(31).wrapping_add(word[word.len() - 1]);
+        ends.wrapping_mul(29).wrapping_add(word.len() as u8)
     }
 }
 
@@ -101,7 +101,8 @@ mod tests {
     #[test]
     fn no_part_of_a_text_is_ruled_out() {
         let text = "Error: 无法 open_File(é) failed";
-        let (trigrams, lower) = (Trigrams::of(text), text.to_lowercase());
+        let trigrams = Trigrams::of(text);
+        let lower = text.to_lowercase();
         let cuts: Vec<_> = (0..=lower.len()).filter(|at| lower.is_char_boundary(*at)).collect();
         for (index, &start) in cuts.iter().enumerate() {
             assert!(cuts[index..].iter().all(|&end| trigrams.admit(&lower[start..end])));

@@ -14,7 +14,7 @@ pub fn is_structural(key: &str, beside: &serde_json::Map<String, Value>) -> bool
 }
 
 /// Whether the field may hold a credential, which only its name would show.
-fn is_telling(key: &str) -> bool {
+fn may_name_credential(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
     ["pass", "secret", "token", "key", "credential", "auth", "cookie"]
         .iter()
@@ -30,7 +30,7 @@ pub fn shown_text(response: &Value) -> String {
             Value::Object(fields) => {
                 for (key, field) in fields.iter().filter(|(key, _)| !is_structural(key, fields)) {
                     match field {
-                        Value::String(text) if is_telling(key) => {
+                        Value::String(text) if may_name_credential(key) => {
                             texts.push(format!("{key}: {text}").into())
                         }
                         _ => collect(field, texts),

@@ -56,6 +56,8 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The number of lines that both texts start with, then the part of each that differs, in whole lines.
+///
+/// This is no diff: it only trims the lines that both share at each end, which takes one pass.
 pub fn changed_lines<'a>(old: &'a str, new: &'a str) -> (usize, &'a str, &'a str) {
     let lines = |text: &'a str| text.split_inclusive('\n');
     let shared = |pairs: &mut dyn Iterator<Item = (&str, &str)>| {
@@ -63,7 +65,7 @@ pub fn changed_lines<'a>(old: &'a str, new: &'a str) -> (usize, &'a str, &'a str
         same.fold((0, 0), |(lines, bytes), (line, _)| (lines + 1, bytes + line.len()))
     };
     let (skipped, head) = shared(&mut lines(old).zip(lines(new)));
-    let (old, new) = (old.get(head..).unwrap_or_default(), new.get(head..).unwrap_or_default());
+    let [old, new] = [old, new].map(|text| text.get(head..).unwrap_or_default());
     let (_, tail) = shared(&mut lines(old).rev().zip(lines(new).rev()));
     (skipped, start(old, old.len() - tail), start(new, new.len() - tail))
 }

@@ -147,14 +147,14 @@ impl Verdict {
         }
     }
 
-    /// The findings that the agent is told of. Nobody is asked about a call that is denied, so it must not be told to wait.
+    /// The findings that the agent is told of. An `ask` is left out beside a denial, since no person will be asked.
     pub fn told(&self) -> impl Iterator<Item = &Finding> {
-        let is_moot = |finding: &Finding| {
-            (finding.decision, self.decision) == (Decision::Ask, Decision::Deny)
-        };
-        self.findings
-            .iter()
-            .filter(move |finding| finding.decision > Decision::Allow && !is_moot(finding))
+        let is_denied = self.decision == Decision::Deny;
+        self.findings.iter().filter(move |finding| match finding.decision {
+            Decision::Allow => false,
+            Decision::Ask => !is_denied,
+            Decision::Warn | Decision::Deny => true,
+        })
     }
 
     /// Those findings, as text.
@@ -169,9 +169,7 @@ impl Verdict {
 
     /// Everything that the agent should read: the findings, then the guidance.
     pub fn for_agent(&self) -> Option<String> {
-        self.reason()
-            .into_iter()
-            .chain(self.context.clone())
-            .reduce(|all, next| all + "\n\n" + &next)
+        let parts = self.reason().into_iter().chain(self.context.clone());
+        parts.reduce(|all, next| all + "\n\n" + &next)
     }
 }

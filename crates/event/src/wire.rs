@@ -160,6 +160,7 @@ impl Wire {
         {
             return Err(invalid(field, &format!("it is longer than {MAX_NAME_BYTES} bytes")));
         }
+        let agent_ref = self.agent_ref.as_deref().map(crate::agent_ref).transpose();
         Ok(Event {
             session,
             cwd: self.cwd,
@@ -168,12 +169,7 @@ impl Wire {
             role: self.role,
             inherits: self.inherits.unwrap_or_default(),
             trace: self.trace,
-            agent_ref: self
-                .agent_ref
-                .as_deref()
-                .map(crate::agent_ref)
-                .transpose()
-                .map_err(|cause| invalid("agent_ref", cause))?,
+            agent_ref: agent_ref.map_err(|cause| invalid("agent_ref", cause))?,
             id_token: self.id_token,
             machine: self.machine,
             supplied: self.supplied.unwrap_or_default(),
@@ -203,7 +199,7 @@ fn location(value: Value) -> String {
     }
 }
 
-/// A number could be taken for seconds.
+/// Writes a time as text, since a small number of milliseconds would be read back as seconds.
 pub(crate) fn write_time<S: serde::Serializer>(
     time: &Option<i64>,
     serializer: S,

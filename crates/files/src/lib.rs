@@ -3,6 +3,8 @@
 //! On Unix, closing any descriptor of a file drops all of the process's locks on that file. SQLite would not notice,
 //! and the next client would delete the log that it is still writing to. So a database's files are reserved here,
 //! and are then refused under any name, including symbolic and hard links.
+//!
+//! Start from [`open`], which takes the place of [`File::open`]. The ledger calls [`reserve`].
 
 use std::fs::{self, File, Metadata};
 use std::io;

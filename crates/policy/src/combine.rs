@@ -1,15 +1,11 @@
 //! Compares two compiled policies, and makes one that stops whatever either stops.
 
 use serde::Serialize;
-use snaffle_data::{List, Packed, pack};
+use snaffle_data::{List, Packed, same};
 use snaffle_event::path;
 use snaffle_event::text::identifiers;
 
 use crate::{Filter, Level, Methodology, Policy, Profile, Rule, policy};
-
-fn same<T: Serialize>(a: &T, b: &T) -> bool {
-    pack(a) == pack(b)
-}
 
 fn has<T: Serialize>(items: &[T], item: &T) -> bool {
     items.iter().any(|known| same(known, item))

@@ -1,7 +1,7 @@
 //! The compiled policy and its index of rules.
 
 use serde::{Deserialize, Serialize};
-use snaffle_data::{List, Packed};
+use snaffle_data::{List, Packed, same};
 use snaffle_effects::Catalog;
 use snaffle_event::text::fingerprint;
 use snaffle_event::{EffectKind, FileKinds, HookPoint};
@@ -140,13 +140,14 @@ impl Policy {
 
     /// Whether an event gives the same observation under both policies.
     pub fn observes_like(&self, other: &Self) -> bool {
-        let parts = |policy: &Self| {
-            snaffle_data::pack(&(
-                &policy.writable, &policy.checks, &policy.catalog, &policy.schemas,
-                &policy.patterns, &policy.secrets, &policy.runner_marks, &policy.libraries,
-            ))
-        };
-        parts(self) == parts(other)
+        self.writable == other.writable
+            && same(&self.checks, &other.checks)
+            && same(&self.catalog, &other.catalog)
+            && same(&self.schemas, &other.schemas)
+            && same(&self.patterns, &other.patterns)
+            && same(&self.secrets, &other.secrets)
+            && same(&self.runner_marks, &other.runner_marks)
+            && same(&self.libraries, &other.libraries)
     }
 
     /// Every rule, whatever its level.

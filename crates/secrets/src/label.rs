@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Regex};
 
 use crate::Definitions;
-use crate::value::{self, Value, after, before, window};
+use crate::value::{self, Literal, after, before, window};
 
 const MAX_NAME_BYTES: usize = 96;
 /// How far a value may stand from its label.
@@ -42,7 +42,9 @@ pub fn words(name: &str) -> Vec<String> {
         if !letter.is_alphabetic() || (previous.is_lowercase() && letter.is_uppercase()) {
             words.push(String::new());
         }
-        if let Some(word) = words.last_mut().filter(|_| letter.is_alphabetic()) {
+        if letter.is_alphabetic()
+            && let Some(word) = words.last_mut()
+        {
             word.extend(letter.to_lowercase());
         }
         previous = letter;
@@ -57,11 +59,8 @@ fn is_in_name(c: char) -> bool {
 
 /// The name that the bytes at `keyword` are a part of, unless it is too long to be one.
 pub(crate) fn name_around(text: &str, keyword: Range<usize>) -> Option<Range<usize>> {
-    let head = before(text, keyword.start)
-        .chars()
-        .rev()
-        .take(MAX_NAME_BYTES)
-        .take_while(|c| is_in_name(*c));
+    let head = before(text, keyword.start).chars().rev().take(MAX_NAME_BYTES);
+    let head = head.take_while(|c| is_in_name(*c));
     let tail = after(text, keyword.end).chars().take(MAX_NAME_BYTES).take_while(|c| is_in_name(*c));
     let mut name = keyword.start - head.count()..keyword.end + tail.count();
     // The `n` of an escaped line break is no part of it.
@@ -133,7 +132,7 @@ impl Labels {
                 !value.starts_with(char::is_uppercase)
                     || !value::is_words(value.trim_end_matches(['!', '?']))
             }
-            _ => value.len() >= 4 && !value::is_place(value),
+            _ => value.len() >= 4 && !value::is_path_or_url(value),
         };
         is_secret && !value::is_stand_in(value) && !self.placeholders.has(&value.to_lowercase())
     }
@@ -147,23 +146,18 @@ impl Labels {
     ) -> Option<Range<usize>> {
         let spelling = text.get(name.clone())?;
         let rest = window(text, name.end, MAX_DISTANCE_BYTES);
-        match separator(spelling, rest, before(text, name.start)) {
-            Some((length, syntax)) => {
-                let value = value::read(text, name.end + length)?;
-                if self.is_secret(value.text, strength)
-                    && self.is_literal(&value, text, syntax, strength)
-                {
-                    Some(value.range)
-                } else {
-                    self.wrapped_literal(text, &value, strength)
-                }
-            }
-            None => self.secret_in_prose(text, name.end, strength),
+        let Some((length, syntax)) = separator(spelling, rest, before(text, name.start)) else {
+            return self.secret_in_prose(text, name.end, strength);
+        };
+        let value = value::read(text, name.end + length)?;
+        if self.is_secret(value.text, strength) && self.is_literal(&value, text, syntax, strength) {
+            return Some(value.range);
         }
+        self.wrapped_literal(text, &value, strength)
     }
 
     /// Whether `value` is the secret itself. Without quotes it may be code, or the next word of a message.
-    fn is_literal(&self, value: &Value, text: &str, syntax: Syntax, strength: Strength) -> bool {
+    fn is_literal(&self, value: &Literal, text: &str, syntax: Syntax, strength: Strength) -> bool {
         let is_word = value::is_words(value.text);
         // As in `password=password`, or `get("password", "new_password")`.
         let names_secret =
@@ -192,11 +186,11 @@ impl Labels {
         }
     }
 
-    /// The text in a conversion such as `[]byte("...")`. A shorter one, or a name, says where to look the secret up.
+    /// The text in a conversion such as `[]byte("...")`. A short text or a name is only a key to look a secret up by.
     fn wrapped_literal(
         &self,
         text: &str,
-        call: &Value,
+        call: &Literal,
         strength: Strength,
     ) -> Option<Range<usize>> {
         let inner = value::read(text, call.range.end)
@@ -240,7 +234,7 @@ impl Labels {
     }
 
     /// Whether a sentence that goes on with `value` gives a secret, and not a description such as "too short".
-    fn could_be_given(&self, value: &Value, strength: Strength) -> bool {
+    fn could_be_given(&self, value: &Literal, strength: Strength) -> bool {
         let is_quoted_word = value.is_quoted
             && value.text.len() >= 8
             && !value.text.contains([' ', '_'])
@@ -263,7 +257,7 @@ impl Labels {
 }
 
 /// Right after a label, such a word is the rest of a phrase: "password authentication".
-fn is_plain_word(value: &Value) -> bool {
+fn is_plain_word(value: &Literal) -> bool {
     !value.is_quoted && value::is_words(value.text) && !value.text.contains('-')
 }
 

@@ -1,14 +1,14 @@
 //! Removes the same secrets from a text and from all that is derived from it.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde_json::{Map, Value};
 
-use crate::scan::{Found, replace};
+use crate::scan::{Hit, replace};
 use crate::value::{self, after, before};
 use crate::{MARKER, Scope, Secrets, file};
 
@@ -50,15 +50,12 @@ impl<'a> Redactor<'a> {
         self.has_found
     }
 
-    /// One that leaves ordinary words where nothing labels them, unless there are none among the secrets.
+    /// A copy that leaves ordinary words alone where nothing labels them. `None` if no secret is such a word.
     pub fn without_words(&self) -> Option<Self> {
         let mut known = self.known.clone();
         known.retain(|value, _| !value::is_words(value));
-        (known.len() < self.known.len()).then(|| Self {
-            known,
-            searcher: OnceCell::new(),
-            ..self.clone()
-        })
+        let has_words = known.len() < self.known.len();
+        has_words.then(|| Self { known, searcher: OnceCell::new(), ..self.clone() })
     }
 
     fn know(&mut self, value: &str, kind: &'a str) {
@@ -75,11 +72,11 @@ impl<'a> Redactor<'a> {
         self.learn_found(text, self.secrets.find(text, Scope::Likely));
     }
 
-    fn learn_found(&mut self, text: &str, found: Vec<Found<'a>>) {
+    fn learn_found(&mut self, text: &str, found: Vec<Hit<'a>>) {
         let is_crowded = found.len() > MAX_COMPARED;
-        let rest = replace(text, found.clone(), Scope::Likely);
-        for Found { range, kind } in found {
-            let value = text.get(range).unwrap_or_default();
+        let rest = LazyCell::new(|| replace(text, found.clone(), Scope::Likely));
+        for Hit { range, kind } in &found {
+            let value = text.get(range.clone()).unwrap_or_default();
             if value::is_words(value) && (value == text || is_crowded || rest.contains(value)) {
                 self.spared.insert(value.to_owned());
             }
@@ -130,7 +127,7 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    fn find_known(&self, text: &str) -> Vec<Found<'a>> {
+    fn find_known(&self, text: &str) -> Vec<Hit<'a>> {
         if self.known.is_empty() {
             return Vec::new();
         }
@@ -142,7 +139,7 @@ impl<'a> Redactor<'a> {
         });
         // With too many values to search for, nothing of the text is kept.
         let Some((searcher, kinds)) = searcher else {
-            return vec![Found { range: 0..text.len(), kind: "secret" }];
+            return vec![Hit { range: 0..text.len(), kind: "secret" }];
         };
         let whole = |found: aho_corasick::Match| {
             let start = found.start() + usize::from(after(text, found.start()).starts_with('='));
@@ -150,13 +147,13 @@ impl<'a> Redactor<'a> {
                 || after(text, found.end()).starts_with(char::is_alphanumeric);
             let kind = kinds.get(found.pattern().as_usize())?;
             let is_telling = !is_inside_word || found.len() >= 2 * MIN_KNOWN_BYTES;
-            is_telling.then(|| Found { range: start..found.end(), kind })
+            is_telling.then(|| Hit { range: start..found.end(), kind })
         };
         searcher.find_iter(text).filter_map(whole).collect()
     }
 
     /// `text` without what was `found` in it, and without the secrets that were learnt.
-    fn without<'t>(&self, text: &'t str, mut found: Vec<Found<'a>>) -> Cow<'t, str> {
+    fn without<'t>(&self, text: &'t str, mut found: Vec<Hit<'a>>) -> Cow<'t, str> {
         found.extend(self.find_known(text));
         found.sort_by_key(|secret| secret.range.start);
         replace(text, found, Scope::Likely)
@@ -179,12 +176,10 @@ impl<'a> Redactor<'a> {
         let (line, places) = join(words);
         let found = self.secrets.find(&line, Scope::Likely);
         let redact = |(word, place): (&&str, Range<usize>)| {
-            let within = found.iter().filter_map(|Found { range, kind }| {
+            let within = found.iter().filter_map(|Hit { range, kind }| {
                 let part = range.start.max(place.start)..range.end.min(place.end);
-                (!part.is_empty()).then(|| Found {
-                    range: part.start - place.start..part.end - place.start,
-                    kind,
-                })
+                let in_word = || part.start - place.start..part.end - place.start;
+                (!part.is_empty()).then(|| Hit { range: in_word(), kind })
             });
             self.without(word, within.collect()).into_owned()
         };
@@ -199,9 +194,8 @@ impl<'a> Redactor<'a> {
     fn clean_field(&self, name: &str, json: &mut Value) {
         match json {
             Value::String(text) => {
-                if let Cow::Owned(clean) =
-                    self.without(text, self.secrets.find_in_field(name, text))
-                {
+                let found = self.secrets.find_in_field(name, text);
+                if let Cow::Owned(clean) = self.without(text, found) {
                     *text = clean;
                 }
             }
@@ -228,22 +222,18 @@ impl<'a> Redactor<'a> {
 
 impl Secrets {
     /// The secrets in `text`, which is the value of the field `name`.
-    fn find_in_field(&self, name: &str, text: &str) -> Vec<Found<'_>> {
-        let is_header = ["authorization", "cookie"]
-            .iter()
-            .any(|header| name.to_ascii_lowercase().ends_with(header));
-        if is_header {
+    fn find_in_field(&self, name: &str, text: &str) -> Vec<Hit<'_>> {
+        let lower = name.to_ascii_lowercase();
+        if lower.ends_with("authorization") || lower.ends_with("cookie") {
             let lead = format!("{name}: ");
-            let found = self.find(&[&lead, text].concat(), Scope::Likely).into_iter();
-            let in_text = |at: usize| at.saturating_sub(lead.len());
+            let mut found = self.find(&[&lead, text].concat(), Scope::Likely);
+            for Hit { range, .. } in &mut found {
+                *range =
+                    range.start.saturating_sub(lead.len())..range.end.saturating_sub(lead.len());
+            }
             found
-                .map(|Found { range, kind }| Found {
-                    range: in_text(range.start)..in_text(range.end),
-                    kind,
-                })
-                .collect()
         } else if self.is_labelled(name, text) {
-            vec![Found { range: 0..text.len(), kind: "secret" }]
+            vec![Hit { range: 0..text.len(), kind: "secret" }]
         } else if text.contains(char::is_whitespace) || text.contains("://") {
             self.find(text, Scope::Likely)
         } else {

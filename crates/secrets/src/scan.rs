@@ -50,7 +50,7 @@ struct Keyword {
 
 /// A secret in a text.
 #[derive(Debug, Clone)]
-pub(crate) struct Found<'a> {
+pub(crate) struct Hit<'a> {
     pub(crate) range: Range<usize>,
     pub(crate) kind: &'a str,
 }
@@ -76,12 +76,8 @@ impl Secrets {
             if own.is_empty() || own.iter().any(|keyword| keyword.len() < KEY_BYTES) {
                 unindexed.push(index);
             } else {
-                keywords.extend(
-                    own.iter().map(|text| Keyword {
-                        text: text.to_ascii_lowercase(),
-                        shape: Some(index),
-                    }),
-                );
+                let lower = own.iter().map(|text| text.to_ascii_lowercase());
+                keywords.extend(lower.map(|text| Keyword { text, shape: Some(index) }));
             }
         }
         for label in all.labels.iter().chain(all.weak_labels.iter()) {
@@ -102,7 +98,9 @@ impl Secrets {
                 _ => Vec::new(),
             };
             for (word, bit) in starts.into_iter().map(filter_bit) {
-                filter.get_mut(word).into_iter().for_each(|word| *word |= bit);
+                if let Some(word) = filter.get_mut(word) {
+                    *word |= bit;
+                }
             }
         }
         Self {
@@ -141,7 +139,7 @@ impl Secrets {
     /// The kinds of credential that `text` surely holds.
     pub fn kinds(&self, text: &str) -> Vec<String> {
         let mut kinds = Vec::new();
-        for Found { kind, .. } in self.find(text, Scope::Certain) {
+        for Hit { kind, .. } in self.find(text, Scope::Certain) {
             if !kinds.iter().any(|known| known == kind) {
                 kinds.push(kind.to_owned());
             }
@@ -182,17 +180,11 @@ impl Secrets {
         });
         candidates.flat_map(move |at| {
             let rest = bytes.get(at..).unwrap_or_default();
-            let key = rest
-                .first_chunk::<KEY_BYTES>()
-                .copied()
-                .unwrap_or_default()
-                .map(|byte| byte.to_ascii_lowercase());
+            let key: [u8; KEY_BYTES] = rest.first_chunk().copied().unwrap_or_default();
+            let key = key.map(|byte| byte.to_ascii_lowercase());
             let first = self.keywords.partition_point(|keyword| keyword.text.as_bytes() < &key[..]);
-            let alike = self
-                .keywords
-                .iter()
-                .skip(first)
-                .take_while(move |keyword| keyword.text.as_bytes().starts_with(&key));
+            let later = self.keywords.iter().skip(first);
+            let alike = later.take_while(move |keyword| keyword.text.as_bytes().starts_with(&key));
             let is_here = move |keyword: &&Keyword| {
                 rest.get(..keyword.text.len())
                     .is_some_and(|start| start.eq_ignore_ascii_case(keyword.text.as_bytes()))
@@ -209,11 +201,11 @@ impl Secrets {
     }
 
     /// The secrets in `text`, in order. They may overlap.
-    pub(crate) fn find(&self, text: &str, scope: Scope) -> Vec<Found<'_>> {
-        let mut found: Vec<Found> = Vec::new();
+    pub(crate) fn find(&self, text: &str, scope: Scope) -> Vec<Hit<'_>> {
+        let mut found: Vec<Hit> = Vec::new();
         let mut last_name = 0..0;
         let mut searched = 0;
-        let secret = |range| Found { range, kind: "secret" };
+        let secret = |range| Hit { range, kind: "secret" };
         for (at, keyword) in self.keywords_in(text) {
             if found.last().is_some_and(|last| last.range.contains(&at)) {
                 continue;
@@ -231,23 +223,16 @@ impl Secrets {
                 if value.is_none() && !is_variable {
                     let near = surroundings(text, name, searched);
                     searched = near.end;
-                    found.extend(
-                        words::passwords_in(text, near, strength == Strength::Strong)
-                            .into_iter()
-                            .map(secret),
-                    );
+                    let passwords = words::passwords_in(text, near, strength == Strength::Strong);
+                    found.extend(passwords.into_iter().map(secret));
                 }
                 found.extend(value.map(secret));
             }
         }
         for shape in self.unindexed.iter().filter_map(|index| self.shapes.get(*index)) {
             if scope > Scope::Certain || !shape.ledger_only {
-                found.extend(
-                    shape
-                        .secrets_in(text)
-                        .into_iter()
-                        .map(|range| Found { range, kind: &shape.kind }),
-                );
+                let ranges = shape.secrets_in(text).into_iter();
+                found.extend(ranges.map(|range| Hit { range, kind: &shape.kind }));
             }
         }
         if scope >= Scope::Likely {
@@ -261,7 +246,7 @@ impl Secrets {
         found
     }
 
-    fn shape_at(&self, index: usize, text: &str, at: usize, scope: Scope) -> Option<Found<'_>> {
+    fn shape_at(&self, index: usize, text: &str, at: usize, scope: Scope) -> Option<Hit<'_>> {
         let shape =
             self.shapes.get(index).filter(|shape| scope > Scope::Certain || !shape.ledger_only)?;
         let range = shape.secret_at(text, at)?;
@@ -276,7 +261,7 @@ impl Secrets {
         let is_inside_word = range.start == at
             && secret.starts_with(char::is_alphanumeric)
             && is_mid_word(before(text, at));
-        (is_secret && !is_inside_word).then_some(Found { range, kind: &shape.kind })
+        (is_secret && !is_inside_word).then_some(Hit { range, kind: &shape.kind })
     }
 }
 
@@ -310,14 +295,14 @@ fn is_mid_word(head: &str) -> bool {
 }
 
 /// `text` with a marker in place of each of `found`, which is in order.
-pub(crate) fn replace<'a>(text: &'a str, found: Vec<Found>, scope: Scope) -> Cow<'a, str> {
+pub(crate) fn replace<'a>(text: &'a str, found: Vec<Hit>, scope: Scope) -> Cow<'a, str> {
     if found.is_empty() {
         return text.into();
     }
     let marker = if scope == Scope::Certain { MODEL_MARKER } else { MARKER };
     let mut clean = String::with_capacity(text.len());
     let mut done = 0;
-    for Found { range, kind } in found {
+    for Hit { range, kind } in found {
         if let Some(kept) = text.get(done..range.start) {
             clean.extend([kept, marker, kind, "]"]);
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use regex_lite::Captures;
 use serde::de::IntoDeserializer;
 use serde::de::value::Error;
 use serde::{Deserialize, Serialize};
@@ -57,7 +58,7 @@ enum Position {
 
 impl PartialEq for Shape {
     fn eq(&self, other: &Self) -> bool {
-        snaffle_data::pack(self) == snaffle_data::pack(other)
+        snaffle_data::same(self, other)
     }
 }
 
@@ -84,19 +85,19 @@ impl Shape {
             Regex::deserialize(IntoDeserializer::<Error>::into_deserializer(source)).ok()
         });
         let groups = anchored.as_ref()?.captures(window(text, at, MAX_MATCH_BYTES))?;
-        let found = groups.iter().skip(1).flatten().next().or(groups.get(0))?;
-        self.place(text, at + found.start()..at + found.end())
+        self.locate(text, at, &groups)
     }
 
     /// Every secret of this shape, for a shape that has no keywords to be found by.
     pub(crate) fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
         let matches = self.regex.captures_iter(text);
-        let found =
-            matches.filter_map(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
-        found.filter_map(|found| self.place(text, found.range())).collect()
+        matches.filter_map(|groups| self.locate(text, 0, &groups)).collect()
     }
 
-    fn place(&self, text: &str, found: Range<usize>) -> Option<Range<usize>> {
+    /// The secret that a match stands for. Its `groups` are counted from `at` in `text`.
+    fn locate(&self, text: &str, at: usize, groups: &Captures) -> Option<Range<usize>> {
+        let group = groups.iter().skip(1).flatten().next().or(groups.get(0))?;
+        let found = at + group.start()..at + group.end();
         let secret = match self.secret {
             Position::Match => found,
             Position::ValueAfter => {

@@ -6,7 +6,7 @@ use std::ops::Range;
 const MAX_VALUE_BYTES: usize = 8 << 10;
 
 /// A word or a quoted text, without its quotes.
-pub(crate) struct Value<'a> {
+pub(crate) struct Literal<'a> {
     pub(crate) text: &'a str,
     pub(crate) range: Range<usize>,
     pub(crate) is_quoted: bool,
@@ -27,7 +27,7 @@ pub(crate) fn window(text: &str, at: usize, limit: usize) -> &str {
 }
 
 /// The value that starts at `at`.
-pub(crate) fn read(text: &str, at: usize) -> Option<Value<'_>> {
+pub(crate) fn read(text: &str, at: usize) -> Option<Literal<'_>> {
     let rest = window(text, at, MAX_VALUE_BYTES);
     // Python's `b"..."`, Rust's `r"..."`, T-SQL's `N'...'` and the shell's `$'...'`.
     let unprefixed = rest.strip_prefix(['b', 'r', 'f', 'N', '@', '$']).unwrap_or(rest);
@@ -38,7 +38,7 @@ pub(crate) fn read(text: &str, at: usize) -> Option<Value<'_>> {
     let (start, length) = quoted.unwrap_or_else(|| (0, word_length(rest)));
     let range = at + start..at + start + length;
     let text = text.get(range.clone()).filter(|text| !text.is_empty())?;
-    Some(Value { text, range, is_quoted: quoted.is_some() })
+    Some(Literal { text, range, is_quoted: quoted.is_some() })
 }
 
 /// A quote that is not closed on its line closed an outer text, and opens nothing.
@@ -46,15 +46,13 @@ fn quoted_length(inside: &str, quote: &str) -> usize {
     let line = inside.split('\n').next().unwrap_or_default();
     let mut ends = line.match_indices(quote).map(|(at, _)| at);
     let end = ends.find(|&at| quote == "'" || !before(line, at).ends_with('\\'));
-    end.filter(|_| !line.starts_with(' ')).unwrap_or(0)
+    if line.starts_with(' ') { 0 } else { end.unwrap_or(0) }
 }
 
 /// Passwords hold any punctuation, so a mark ends one only where something else plainly starts.
 fn word_length(text: &str) -> usize {
-    let word = text
-        .split(|c: char| c.is_whitespace() || "\"'`，。；".contains(c))
-        .next()
-        .unwrap_or_default();
+    let is_end = |c: char| c.is_whitespace() || "\"'`，。；".contains(c);
+    let word = text.split(is_end).next().unwrap_or_default();
     let starts_next = |&(at, mark): &(usize, char)| {
         let rest = after(word, at + mark.len_utf8());
         let unnamed =
@@ -98,7 +96,7 @@ pub(crate) fn is_filler(value: &str) -> bool {
 }
 
 /// Whether `value` is a path or an address. Base64 may start with a slash too.
-pub(crate) fn is_place(value: &str) -> bool {
+pub(crate) fn is_path_or_url(value: &str) -> bool {
     let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
     let is_file = value.rsplit_once('.').is_some_and(|(stem, extension)| {
         (2..=4).contains(&extension.len())
@@ -152,12 +150,12 @@ pub(crate) fn is_like_password(value: &str) -> bool {
         value.trim_end_matches(['!', '?']).contains(['!', '#', '$', '%', '^', '&', '*', '@', '+']);
     let is_email =
         value.split_once('@').is_some_and(|(_, host)| host.contains('.') && is_words(host));
-    let is_line_of_file = value.split_once(':').is_some_and(|(file, _)| is_place(file));
+    let is_line_of_file = value.split_once(':').is_some_and(|(file, _)| is_path_or_url(file));
     value.len() >= 8
         && has_letter
         && (has_digit || has_mark || is_random(value))
         && !(value.contains(' ') || value.starts_with('-'))
-        && !(is_email || is_line_of_file || is_place(value) || is_expression(value))
+        && !(is_email || is_line_of_file || is_path_or_url(value) || is_expression(value))
 }
 
 /// Whether `value` starts with a date, as a time stamp does.

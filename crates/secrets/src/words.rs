@@ -45,15 +45,8 @@ fn has_both_cases(word: &str) -> bool {
 /// Whether `word` meets a password policy as people do: with a mark among its words, or a digit for a letter.
 fn is_made_up(word: &str) -> bool {
     let is_digit_for_letter = |four: &[u8]| {
-        matches!(
-            four,
-            [
-                b'A'..=b'Z' | b'a'..=b'z',
-                b'0' | b'1' | b'3' | b'4' | b'5' | b'7',
-                b'a'..=b'z',
-                b'a'..=b'z',
-            ]
-        )
+        matches!(four, [letter, digit, b'a'..=b'z', b'a'..=b'z']
+            if letter.is_ascii_alphabetic() && b"013457".contains(digit))
     };
     // A mark at either end is a program's: `&name`, `Type*`.
     let has_mark = word
@@ -79,20 +72,13 @@ fn ends_in_number(word: &str) -> bool {
 pub(crate) fn made_up(text: &str) -> Vec<Range<usize>> {
     let is_edge = |c: char| c.is_whitespace() || "\"'`".contains(c);
     let is_in_word =
-        |c: &char| c.is_alphanumeric() || PASSWORD_MARKS.contains(c) || "_-.?+".contains(*c);
+        |c: char| c.is_alphanumeric() || PASSWORD_MARKS.contains(&c) || "_-.?+".contains(c);
     let mut found = Vec::new();
     let mut from = 0;
     while let Some(digit) = after(text, from).bytes().position(|byte| byte.is_ascii_digit()) {
         let at = from + digit;
-        let start = at
-            - before(text, at)
-                .chars()
-                .rev()
-                .take_while(is_in_word)
-                .map(char::len_utf8)
-                .sum::<usize>();
-        from =
-            at + after(text, at).chars().take_while(is_in_word).map(char::len_utf8).sum::<usize>();
+        let start = before(text, at).trim_end_matches(is_in_word).len();
+        from = text.len() - after(text, at).trim_start_matches(is_in_word).len();
         if (8..=64).contains(&(from - start)) {
             let word = text.get(start..from).unwrap_or_default().trim_end_matches(['.', '?']);
             let stands_alone = before(text, start).chars().next_back().is_none_or(is_edge)
@@ -161,7 +147,7 @@ pub(crate) fn passwords_in(text: &str, range: Range<usize>, takes_hex: bool) -> 
 /// The words that could be a secret in the output of a command that is about secrets.
 pub(crate) fn suspects(text: &str) -> Vec<Range<usize>> {
     let only = text.trim();
-    if only.len() >= 12 && !only.contains(char::is_whitespace) && !value::is_place(only) {
+    if only.len() >= 12 && !only.contains(char::is_whitespace) && !value::is_path_or_url(only) {
         let start = text.len() - text.trim_start().len();
         return std::iter::once(start..start + only.len()).collect();
     }

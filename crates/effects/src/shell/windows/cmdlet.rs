@@ -145,7 +145,8 @@ impl PowerShell<'_, '_> {
         // `Select-String` takes files from its input only if that lists files.
         let is_text = entry.positional.has("Pattern")
             && !matches!(as_stream(piped.clone().unwrap_or_default()), Stream::Paths(_));
-        let mut given = self.bind(entry, arguments.clone(), piped.as_ref().filter(|_| !is_text));
+        let files = if is_text { None } else { piped.as_ref() };
+        let mut given = self.bind(entry, arguments.clone(), files);
         let is_piped = piped.is_some();
         let items = piped.unwrap_or_default();
         if entry.action == Some(Handler::Each) {
