@@ -31,13 +31,9 @@ enum Wildcard {
 
 /// A hash that reads two bytes, and so rules a text out sooner than a comparison would.
 fn key(text: &str) -> u32 {
-    let byte = |byte: Option<u8>| byte.unwrap_or_default();
-    u32::from_le_bytes([
-        byte(text.bytes().next()),
-        byte(text.bytes().next_back()),
-        text.len() as u8,
-        0,
-    ])
+    let first = text.bytes().next().unwrap_or_default();
+    let last = text.bytes().next_back().unwrap_or_default();
+    u32::from_le_bytes([first, last, text.len() as u8, 0])
 }
 
 impl TextSet {
@@ -45,7 +41,8 @@ impl TextSet {
     pub fn new(entries: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut set = Self::default();
         for entry in entries {
-            let entry = entry.as_ref();
+            // A YAML block ends in a line break, which must not leave an empty entry behind.
+            let entry = entry.as_ref().trim_end_matches('\n');
             let start = set.text.len();
             let end = start + entry.len();
             match entry.split('*').collect::<Vec<_>>()[..] {
@@ -128,8 +125,9 @@ mod tests {
 
     #[test]
     fn an_entry_stands_for_a_whole_text_in_both_encodings() {
-        let written = TextSet::new(["cats", "é", "cat", "ab*ba", "*.log", "*ok*", "a*1*2*z"]);
+        let written = TextSet::new(["cats", "é", "cat\n", "ab*ba", "*.log", "*ok*", "a*1*2*z"]);
         let decoded = crate::unpack(crate::pack(&written)).unwrap();
+        assert_eq!(written.entries().count(), 7);
         for set in [written, decoded] {
             for text in ["cat", "cats", "é", "abba", "ab-ba", ".log", "looks", "a12z", "a.1.2.z"] {
                 assert!(set.has(text), "{text}");

@@ -138,8 +138,10 @@ impl PowerShell<'_, '_> {
         match statement {
             Statement::Pipeline(segments, is_followed) => {
                 let value = self.pipeline(segments, exit);
-                let stops = matches!(self.variables.get("erroractionpreference"),
-                    Some(Object::Items(items)) if items.iter().all(|item| item.text.eq_ignore_ascii_case("stop")));
+                let is_stop = |item: &Word| item.text.eq_ignore_ascii_case("stop");
+                let on_error = self.variables.get("erroractionpreference");
+                let stops =
+                    matches!(on_error, Some(Object::Items(items)) if items.iter().all(is_stop));
                 if *is_followed || stops {
                     self.shell.state.take_failure();
                 }
