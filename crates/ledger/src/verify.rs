@@ -65,7 +65,7 @@ impl fmt::Display for Cause {
 }
 
 impl Cause {
-    /// What accepting it signs. A lost tail is still the same loss once the session has gone on.
+    /// What is signed when a person accepts it. A cut shows as `Replaced` once the session goes on, so those are alike.
     fn kind(self) -> [u8; 32] {
         digest([match self {
             Self::Replaced | Self::Cut | Self::Removed => &b"lost"[..],

@@ -4,7 +4,7 @@ use snaffle_event::named_enum;
 
 use crate::commands::Wording;
 use crate::lines::{Copies, Document, Line, LineKind, field};
-use crate::section::{Section, bare, names_phase};
+use crate::section::{Section, names_phase, plain_heading};
 use crate::status::WorkStatus;
 
 named_enum! {
@@ -328,7 +328,7 @@ impl Plan {
     pub(crate) fn headings(&self) -> impl Iterator<Item = String> {
         let headings =
             self.lines.iter().filter(|(_, line)| matches!(line.kind, LineKind::Heading(_)));
-        headings.map(|(_, line)| bare(&line.text))
+        headings.map(|(_, line)| plain_heading(&line.text))
     }
 
     /// The lines of the sections of one kind, without their headings.

@@ -48,7 +48,7 @@ const STARTS: [(Section, &str); 10] = [
 ];
 
 /// In lower case, without its number and decoration.
-pub(crate) fn bare(heading: &str) -> String {
+pub(crate) fn plain_heading(heading: &str) -> String {
     let heading = heading
         .split_once('、')
         .filter(|(number, _)| number.len() <= 6)
@@ -59,7 +59,7 @@ pub(crate) fn bare(heading: &str) -> String {
 /// Whether `text` starts like `Phase 2`, `Workstream B` or `第二阶段`.
 pub(crate) fn names_phase(text: &str) -> bool {
     const NUMERALS: &str = "零一二三四五六七八九十";
-    let text = bare(text);
+    let text = plain_heading(text);
     let is_number = |rest: &str| {
         let word =
             rest.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
@@ -79,7 +79,7 @@ pub(crate) fn names_phase(text: &str) -> bool {
 impl Section {
     /// The section that `heading` opens within `self`.
     pub(crate) fn below(self, heading: &str) -> Self {
-        let text = bare(heading) + "$";
+        let text = plain_heading(heading) + "$";
         let named = STARTS
             .iter()
             .find(|(_, starts)| starts.split('|').any(|start| text.starts_with(start)));

@@ -175,7 +175,7 @@ impl Filter {
     }
 
     /// Fills in the kind of effect where the other keys leave no doubt.
-    pub(crate) fn completed(mut self) -> Self {
+    pub(crate) fn with_implied_effect(mut self) -> Self {
         if self.effect.is_empty() && !(self.host.is_empty() && self.except_host.is_empty()) {
             self.effect = List(vec![EffectKind::Network]);
         }

@@ -106,7 +106,7 @@ impl ConditionFile {
             });
         }
         let when = if self.always == Some(false) { Some("false".into()) } else { self.when };
-        let filter = filter.completed().with_roles(bases);
+        let filter = filter.with_implied_effect().with_roles(bases);
         let is_standing = self.hook.is_empty()
             && when.is_none()
             && !filter.selects_calls()

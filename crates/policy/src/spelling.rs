@@ -172,7 +172,7 @@ pub(crate) fn program(written: &str) -> Result<Vec<String>, String> {
     Ok(vec![words.join(" ")])
 }
 
-/// The name as written, which a tool of the user's own may have, and then the host's tool that it plainly means.
+/// The name as written, since one of the user's tools may have it, and the host's tool that it is a spelling of.
 pub(crate) fn tool(written: &str) -> Result<Vec<String>, String> {
     let name = one_glob(written)?;
     refuse_permission_syntax(name)?;

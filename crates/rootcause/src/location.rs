@@ -42,12 +42,12 @@ const HOST_ENDINGS: [&str; 8] =
 impl<'a> Mention<'a> {
     /// The first location in `text`.
     pub(crate) fn find(text: &'a str) -> Option<Self> {
-        Self::worded(text)
+        Self::in_words(text)
             .or_else(|| text.match_indices([':', '(']).find_map(|(at, _)| Self::at(text, at)))
     }
 
     /// `File "app.py", line 3`, bash's `run.sh: line 3:` and dash's `run.sh: 3:`.
-    fn worded(text: &'a str) -> Option<Self> {
+    fn in_words(text: &'a str) -> Option<Self> {
         let dash = || {
             let (file, tail) = text.split_once(": ").filter(|(file, _)| !file.contains(' '))?;
             number(tail)?.1.starts_with(": ").then_some(("", file, tail))
@@ -105,7 +105,7 @@ impl<'a> Mention<'a> {
     }
 
     /// Whether the location opens its line, as in a compiler's diagnostic.
-    pub(crate) fn leads(&self) -> bool {
+    pub(crate) fn opens_line(&self) -> bool {
         matches!(
             self.before.trim(),
             "" | "[ERROR]" | "[WARNING]" | "[WARN]" | "e:" | "vet:" | "[vite]"
@@ -173,7 +173,7 @@ pub(crate) fn in_message(message: &str, conventions: Conventions) -> Option<Loca
         Some(Mention { before: "", file, line, has_column: false, after: "" })
     })?;
     let is_file = conventions.file_kinds.of_name(place.file) != FileKind::Other
-        || (place.leads() && place.file.contains('/'));
+        || (place.opens_line() && place.file.contains('/'));
     (is_file && !place.is_foreign(conventions.libraries)).then(|| place.location())
 }
 

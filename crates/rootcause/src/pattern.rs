@@ -101,12 +101,12 @@ impl Patterns {
 
     /// The pattern that one of its phrases or expressions settles for `line`.
     pub fn recognise(&self, line: &str) -> Option<&Pattern> {
-        self.best(line, |it, lower| if it.provider { None } else { it.settles(line, lower) })
+        self.best(line, |it, lower| if it.provider { None } else { it.find_in(line, lower) })
     }
 
     /// The pattern for an error from a model's provider.
     pub fn of_provider(&self, message: &str) -> Option<&Pattern> {
-        self.best(message, |it, lower| if it.provider { it.settles(message, lower) } else { None })
+        self.best(message, |it, lower| if it.provider { it.find_in(message, lower) } else { None })
     }
 
     pub(crate) fn hinted(&self, line: &str) -> Option<&Pattern> {
@@ -149,7 +149,7 @@ fn find_any(phrases: &[String], (trigrams, lower): &Lower) -> Option<Match> {
 }
 
 impl Pattern {
-    fn settles(&self, line: &str, lower: &Lower) -> Option<Match> {
+    fn find_in(&self, line: &str, lower: &Lower) -> Option<Match> {
         let by_regex = self.regex.iter().filter_map(|regex| regex.find(line));
         let by_regex = by_regex.map(|found| (found.start(), Reverse(found.len())));
         by_regex.chain(find_any(&self.phrases, lower)).min()

@@ -110,13 +110,13 @@ impl<'a> Reading<'a> {
         let is_assertion = pattern.is_some_and(|pattern| pattern.of_tests);
         // A bare `FAIL` is the same for every failure, so then the lines around it have to tell them apart.
         let gist = if is_vague {
-            stable(&self.ending().join(" "), false)
+            gist_of(&self.ending().join(" "), false)
         } else {
-            stable(&report.message, is_assertion)
+            gist_of(&report.message, is_assertion)
         };
         let signature = match tests.first() {
             Some(test) => fingerprint([test]),
-            None => part(&gist, frames.first().map_or("", |at| &at.file)),
+            None => diagnostic_id(&gist, frames.first().map_or("", |at| &at.file)),
         };
         let mut parts: Vec<_> = tests.iter().map(|test| fingerprint([test])).collect();
         if parts.is_empty() {
@@ -232,17 +232,17 @@ impl<'a> Reading<'a> {
             let place = Mention::find(line).filter(|place| place.has_column)?;
             let message = match place.before.trim() {
                 "-->" => self.lines.get(index.checked_sub(1)?)?,
-                _ if place.leads() => place.after.trim_start_matches([':', ' ', '-']),
+                _ if place.opens_line() => place.after.trim_start_matches([':', ' ', '-']),
                 _ => return None,
             };
             let is_aside = starts_with_any(message, &["warning", "note", "help"]);
-            (!is_aside).then(|| part(&stable(message, false), place.file))
+            (!is_aside).then(|| diagnostic_id(&gist_of(message, false), place.file))
         })
     }
 }
 
 /// Stands for one diagnostic.
-fn part(gist: &str, file: &str) -> u64 {
+fn diagnostic_id(gist: &str, file: &str) -> u64 {
     fingerprint([gist, path::name(file)])
 }
 
@@ -255,7 +255,7 @@ fn failed_file<'a>(line: &'a str, file_kinds: &FileKinds) -> Option<&'a str> {
 }
 
 /// The message without what changes from run to run: numbers, addresses, temporary paths and compared values.
-fn stable(message: &str, has_values: bool) -> String {
+fn gist_of(message: &str, has_values: bool) -> String {
     let unquoted = message.split(['\'', '"']).step_by(2).collect::<Vec<_>>().join(" ");
     let words = if has_values { &unquoted } else { message }
         .split_whitespace()

@@ -58,7 +58,7 @@ impl<'a> Redactor<'a> {
         has_words.then(|| Self { known, searcher: OnceCell::new(), ..self.clone() })
     }
 
-    fn know(&mut self, value: &str, kind: &'a str) {
+    fn remember(&mut self, value: &str, kind: &'a str) {
         self.has_found = true;
         if value.len() >= MIN_KNOWN_BYTES && !self.spared.contains(value) {
             // A shell or a JSON parser takes the backslashes out.
@@ -80,7 +80,7 @@ impl<'a> Redactor<'a> {
             if value::is_words(value) && (value == text || is_crowded || rest.contains(value)) {
                 self.spared.insert(value.to_owned());
             }
-            self.know(value, kind);
+            self.remember(value, kind);
         }
     }
 
@@ -93,10 +93,10 @@ impl<'a> Redactor<'a> {
     pub fn learn_file(&mut self, text: &str) {
         self.has_found = true;
         for value in file::values(text) {
-            self.know(value, file::KIND);
+            self.remember(value, file::KIND);
             // An ordinary word may be spared, but not where it is assigned.
             if value.len() >= MIN_KNOWN_BYTES && value::is_words(value) {
-                self.know(&format!("={value}"), file::KIND);
+                self.remember(&format!("={value}"), file::KIND);
             }
         }
     }
@@ -249,7 +249,7 @@ impl Secrets {
             && strengths().max().is_some_and(|strength| self.labels.is_secret(value, strength))
     }
 
-    /// A number that is called a token is a count or a cursor.
+    /// A number under a name such as `max_tokens` is a count or a cursor, and no secret.
     fn is_secret_number(&self, name: &str, number: &serde_json::Number) -> bool {
         !name.to_ascii_lowercase().contains("token") && self.is_labelled(name, &number.to_string())
     }

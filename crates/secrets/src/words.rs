@@ -129,7 +129,7 @@ fn is_public(head: &str) -> bool {
         || ["ssh-rsa ", "ssh-ed25519 ", "nistp256 "].iter().any(|kind| head.ends_with(kind))
 }
 
-/// The words of `text[range]` that look like a password, as they do to someone who knows that one is near.
+/// The words of `text[range]` that could be a password, given that a label shows one to be near.
 pub(crate) fn passwords_in(text: &str, range: Range<usize>, takes_hex: bool) -> Vec<Range<usize>> {
     let is_password = |(place, word): &(Range<usize>, &str)| {
         let is_one_word = word.chars().all(|c| c.is_alphanumeric() || c == '-');

@@ -98,7 +98,7 @@ impl Shell<'_> {
     /// A placeholder that stands for exactly `word` in code.
     pub(super) fn quote(&mut self, word: &Word) -> Word {
         let mut word = word.clone();
-        // The program that is given the code answers for its origin.
+        // The origin is noted on the program that is given the code, and not on each word again.
         word.origin = None;
         let Some(placeholder) = char::from_u32(FIRST_PLACEHOLDER + self.placeholders.len() as u32)
         else {
@@ -205,7 +205,7 @@ impl Shell<'_> {
             Expansion::Items(items) => {
                 let separators = self.separators();
                 for (index, item) in items.iter().enumerate() {
-                    self.charge(item, index);
+                    self.count_steps(item, index);
                     if index > 0 {
                         fields.end_field();
                     }

@@ -46,7 +46,7 @@ impl Shell<'_> {
         let standing =
             [&workspace.cwd, &workspace.home, &workspace.temp].into_iter().chain(&before.cwd);
         let mut known = standing.chain(&before.found_folders);
-        // A pattern stands for what it has matched.
+        // A wildcard can only have expanded to a folder that exists.
         if path::has_wildcard(folder) || known.any(|known| path::within(folder, known)) {
             return Some(true);
         }

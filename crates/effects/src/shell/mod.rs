@@ -119,7 +119,7 @@ pub(crate) struct Shell<'a> {
     traps: Vec<Trap>,
     /// For each task runner whose recipes have just been followed: its `exec`, and their effects.
     followed: Vec<(usize, Range<usize>)>,
-    /// Steps spent on the project's own recipes, where they were too many to follow.
+    /// Steps that were given back, because a project's own recipes had used them all up.
     followed_steps: usize,
 }
 
@@ -199,7 +199,7 @@ impl<'a> Shell<'a> {
     }
 
     /// Counts the work of handling `item`, which is at `index` in a list.
-    fn charge(&mut self, item: &Word, index: usize) {
+    fn count_steps(&mut self, item: &Word, index: usize) {
         self.steps += item.text.len() / BYTES_PER_STEP
             + usize::from(index % ITEMS_PER_STEP == ITEMS_PER_STEP - 1);
         self.check_length(item);

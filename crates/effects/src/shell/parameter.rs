@@ -103,7 +103,7 @@ impl Shell<'_> {
                 is_set(&items, test_type).then_some(Expansion::Items(items))
             }
             Expr::UseAlternativeValue { parameter, indirect, test_type, alternative_value } => {
-                // Only whether the variable is set is given away.
+                // This shows only whether the variable is set, so it does not count as a use of its value.
                 let noted = self.expanded.len();
                 let items = self.look_up(parameter, *indirect);
                 self.expanded.truncate(noted);

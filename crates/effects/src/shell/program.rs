@@ -168,7 +168,7 @@ impl Shell<'_> {
         if contacts && !uploads {
             self.contact_among(run);
         }
-        let stream = self.act(run);
+        let stream = self.act_on_operands(run);
         if contacts && uploads {
             self.effects[exec].understood = false;
             self.contact_among(run);
@@ -193,7 +193,7 @@ impl Shell<'_> {
         }
     }
 
-    fn act(&mut self, run: &Run) -> Stream {
+    fn act_on_operands(&mut self, run: &Run) -> Stream {
         match run.entry.operands {
             Operands::Unknown | Operands::Words => self.known_output(run),
             Operands::Print => print(&run.invocation.name, run.args),
@@ -204,7 +204,7 @@ impl Shell<'_> {
             | Operands::Shell
             | Operands::Commands
             | Operands::Script
-            | Operands::Task => self.delegate(run),
+            | Operands::Task => self.run_another(run),
             _ => self.act_on_files(run),
         }
     }

@@ -11,7 +11,7 @@ use crate::task_names::Purpose;
 use crate::{Language, Operands};
 
 impl Shell<'_> {
-    pub(super) fn delegate(&mut self, run: &Run) -> Stream {
+    pub(super) fn run_another(&mut self, run: &Run) -> Stream {
         let (host, operands) = run.invocation.split(run.entry);
         if run.entry.remote {
             if run.entry.effect == Some(EffectKind::Network) {
@@ -20,13 +20,13 @@ impl Shell<'_> {
             self.effects[run.exec].understood = false;
             return self.remotely(|shell| match (&run.input, operands) {
                 (Stream::Text(code), []) => shell.run_code(run, Language::Shell, code),
-                _ => shell.hand_over(run, operands),
+                _ => shell.run_operands(run, operands),
             });
         }
-        self.hand_over(run, operands)
+        self.run_operands(run, operands)
     }
 
-    fn hand_over(&mut self, run: &Run, operands: &[Word]) -> Stream {
+    fn run_operands(&mut self, run: &Run, operands: &[Word]) -> Stream {
         match run.entry.operands {
             Operands::Command => self.wrapped(run, operands),
             Operands::Shell => self.run_code(run, Language::Shell, &Word::join(operands, " ")),

@@ -78,7 +78,7 @@ pub(super) enum Jump {
 /// A value that something may have in place of its main one.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Alternative<T> {
-    /// For a folder, `None` is unknown. For a variable, it is never having been assigned.
+    /// `None` is an unknown folder, or a variable that was never assigned.
     pub(super) value: Option<T>,
     /// It has this value only if something has gone wrong.
     pub(super) by_mishap: bool,
@@ -170,13 +170,13 @@ impl Variable {
         }
         self.accumulates |= other.accumulates;
         if self.accumulates && self.others.len() > MAX_PARTIAL_VALUES {
-            self.unite(name);
+            self.collapse_values(name);
         }
     }
 
     /// A list that may grow in each round of a loop has too many values to follow. They are replaced by two:
     /// one that holds the terms of them all, and one that is unknown.
-    fn unite(&mut self, name: &str) {
+    fn collapse_values(&mut self, name: &str) {
         let others = std::mem::take(&mut self.others).into_iter().filter_map(|other| other.value);
         let mut values: Vec<_> = others.chain([std::mem::take(&mut self.items)]).collect();
         values.sort_by_key(|items| items.iter().map(|item| item.text.len()).sum::<usize>());

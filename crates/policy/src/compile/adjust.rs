@@ -14,7 +14,7 @@ pub(super) struct Adjuster<'a> {
 }
 
 /// Whether `id` is the rule's own, or its methodology's.
-fn names(id: &str, rule: &Rule) -> bool {
+fn is_named_by(id: &str, rule: &Rule) -> bool {
     rule.id.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
@@ -31,7 +31,8 @@ impl Adjuster<'_> {
             }
             for id in exception.rule.iter() {
                 problems.extend(self.check_id(id, source, &path).err());
-                let rules = self.rules.iter_mut().filter(|rule| names(id, rule) && !rule.remembers);
+                let rules =
+                    self.rules.iter_mut().filter(|rule| is_named_by(id, rule) && !rule.remembers);
                 rules.for_each(|rule| rule.exceptions.push(exception.clone()));
             }
         }
@@ -90,9 +91,9 @@ impl Adjuster<'_> {
         let is_meant = |rule: &&mut Rule| match by_principle {
             true => {
                 rule.principle.as_deref() == Some(principle.unwrap_or(id))
-                    && methodology.is_none_or(|own| names(own, rule))
+                    && methodology.is_none_or(|own| is_named_by(own, rule))
             }
-            false => names(id, rule),
+            false => is_named_by(id, rule),
         };
         for rule in self.rules.iter_mut().filter(is_meant) {
             // A level that is set for a whole group raises no reminder above `note`, and affects a `remember`

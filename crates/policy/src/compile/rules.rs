@@ -132,7 +132,7 @@ impl RuleCompiler<'_> {
         let script = self.script(entry);
         let message = Template::parse(&file.message);
         let next = Template::parse(file.next.as_deref().unwrap_or_default());
-        let mut filter = file.filter.clone().unwrap_or_default().completed();
+        let mut filter = file.filter.clone().unwrap_or_default().with_implied_effect();
         if !entry.section.is_empty() {
             if entry.author != Author::Snaffle
                 && let Err((key, why)) = filter.respell()

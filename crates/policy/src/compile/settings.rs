@@ -255,7 +255,7 @@ impl<'a> Draft<'a> {
             return Err(problem("", "a tool's description needs `effect`".into()));
         }
         if trusted {
-            // In sorted order `*` comes first, so each later entry is the more specific and goes in front.
+            // The names come sorted, with `*` first. So a later entry is the more specific one, and is tried first.
             self.descriptions.extend(pack(&(&name, &tool)));
             self.own_tools.insert(0, (name, tool));
         } else {

@@ -25,7 +25,7 @@ fn cites_rule(message: &str) -> bool {
 }
 
 /// A message with `--> file:line` under it, from rustc, Cargo and Ruff.
-pub(super) fn arrow(log: &Log, at: usize) -> Option<Headline> {
+pub(super) fn with_arrow(log: &Log, at: usize) -> Option<Headline> {
     let title = Some(log.get(at)?.trim_start()).filter(|title| !title.starts_with('|'))?;
     let place = Mention::find(log.get(at + 1)?.trim_start().strip_prefix("--> ")?)?;
     let rank = match title {
@@ -45,7 +45,7 @@ pub(super) fn arrow(log: &Log, at: usize) -> Option<Headline> {
 }
 
 /// ESLint lists `line:column  error  message` under each file's name.
-pub(super) fn listed(log: &Log, at: usize) -> Option<Headline> {
+pub(super) fn listed_under_file(log: &Log, at: usize) -> Option<Headline> {
     let (line, rest) = number(log.get(at)?.strip_prefix("  ")?.trim_start())?;
     let text = number(rest.strip_prefix(':')?)?.1.strip_prefix("  ")?.trim_start();
     let rank = match text.split(' ').next()?.to_ascii_lowercase().as_str() {
@@ -58,7 +58,7 @@ pub(super) fn listed(log: &Log, at: usize) -> Option<Headline> {
 }
 
 /// A heading with the place, and the message on the lines near it.
-pub(super) fn announced(log: &Log, at: usize) -> Option<Headline> {
+pub(super) fn under_heading(log: &Log, at: usize) -> Option<Headline> {
     let line = log.get(at)?.trim_start();
     let below = |count| {
         let texts = following(log, at).take(count).map(|(_, line)| line.trim());
@@ -114,9 +114,9 @@ pub(super) fn announced(log: &Log, at: usize) -> Option<Headline> {
 }
 
 /// `file:line: message`, which most compilers and linters print.
-pub(super) fn leading(log: &Log, at: usize) -> Option<Headline> {
+pub(super) fn after_location(log: &Log, at: usize) -> Option<Headline> {
     let line = &**log.get(at)?;
-    let place = Mention::find(line).filter(Mention::leads)?;
+    let place = Mention::find(line).filter(Mention::opens_line)?;
     let text = place.after.trim_start_matches([':', ' ', '-']);
     let lower = text.to_ascii_lowercase();
     let label = lower.split(':').next().unwrap_or_default();

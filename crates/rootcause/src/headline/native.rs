@@ -49,7 +49,8 @@ fn logged(line: &str) -> Option<Mention<'_>> {
         return None;
     }
     let place = Mention::find(line)?;
-    (place.leads() && place.file.ends_with(".go") && place.after.starts_with(':')).then_some(place)
+    (place.opens_line() && place.file.ends_with(".go") && place.after.starts_with(':'))
+        .then_some(place)
 }
 
 fn complains(text: &str) -> bool {
@@ -135,7 +136,7 @@ pub(super) fn c_test(log: &Log, at: usize) -> Option<Headline> {
     let message = if matches!(text, "Failure" | "FAILED:" | "error: Failure!") {
         let details = following(log, at).take(3).map(|(_, line)| line.trim());
         details.take_while(|line| !line.starts_with('[')).collect::<Vec<_>>().join(" ")
-    } else if place.leads() && (text.contains(":FAIL") || text.starts_with("F:")) {
+    } else if place.opens_line() && (text.contains(":FAIL") || text.starts_with("F:")) {
         text.to_owned()
     } else {
         return None;

@@ -88,7 +88,8 @@ pub(super) fn pytest(log: &Log, at: usize) -> Option<Headline> {
     };
     let last = link.unwrap_or(at);
     let message = marked(last, end).find(|line| names_exception(line)).or(marked(last, end).next());
-    let is_frame = |frame: &Mention| frame.leads() || frame.before.to_lowercase().contains("file ");
+    let is_frame =
+        |frame: &Mention| frame.opens_line() || frame.before.to_lowercase().contains("file ");
     let frames = mentions(log.get(start..end)?).filter(is_frame);
     let message = message.or(marked(at, end).next())?;
     let report = Headline::new(Rank::Structured, message, link.unwrap_or(start)..end);
@@ -120,7 +121,8 @@ pub(super) fn summary(log: &Log, at: usize) -> Option<Headline> {
     if let Some((_, message)) = listed.and_then(|rest| rest.split_once(" - ")) {
         return Some(Headline::new(Rank::Message, message, at..at + 1).by(Writer::Test));
     }
-    let place = Mention::find(line).filter(|place| place.leads() && place.file.ends_with(".py"))?;
+    let place =
+        Mention::find(line).filter(|place| place.opens_line() && place.file.ends_with(".py"))?;
     let message = place.after.strip_prefix(": ")?;
     (names_exception(message) || message.starts_with("assert "))
         .then(|| Headline::new(Rank::Message, message, at..at + 1).with([place], log))

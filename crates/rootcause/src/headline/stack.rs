@@ -80,7 +80,7 @@ fn own_place(message: &str) -> Option<Mention<'_>> {
         let (line, _) = after.strip_suffix(')')?.rsplit_once('(')?.1.split_once(':')?;
         Some(Mention { before, file, line: line.parse().ok()?, has_column: true, after })
     };
-    babel().or_else(|| Mention::find(message).filter(Mention::leads))
+    babel().or_else(|| Mention::find(message).filter(Mention::opens_line))
 }
 
 /// The text of an exception, if the line holds one.

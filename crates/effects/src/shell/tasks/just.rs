@@ -80,7 +80,7 @@ impl Shell<'_> {
     pub(super) fn follow_just(&mut self, run: &Run) -> Option<RecipeOwner> {
         let candidates = match run.invocation.value(&["-f", "--justfile"]) {
             Some(file) => vec![file.clone()],
-            None => self.upwards(&["justfile", "Justfile", ".justfile"]),
+            None => self.in_folders_above(&["justfile", "Justfile", ".justfile"]),
         };
         let file = self.task_file(run, candidates)?;
         let text = file.text.replace("\\\n", " ");

@@ -14,7 +14,7 @@ use super::program::Run;
 use super::{MAX_COMMAND_BYTES, Shell, Word};
 use crate::task_names::Purpose;
 
-/// Who answers for a file of recipes.
+/// Who has written a file of recipes, which decides how far they are trusted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum RecipeOwner {
     Project,
@@ -180,7 +180,7 @@ impl Shell<'_> {
     }
 
     /// Each of `names` in the working directory, and then in each folder of the project above it.
-    fn upwards(&self, names: &[&str]) -> Vec<Word> {
+    fn in_folders_above(&self, names: &[&str]) -> Vec<Word> {
         let root = &self.analyzer.workspace.root;
         let cwd = self.state.cwd.as_deref();
         let folders = cwd.into_iter().flat_map(path::ancestors);

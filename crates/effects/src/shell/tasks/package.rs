@@ -92,7 +92,7 @@ impl Shell<'_> {
             "composer" => &["composer.json"],
             _ => &["package.json"],
         };
-        let file = self.task_file(run, self.upwards(names))?;
+        let file = self.task_file(run, self.in_folders_above(names))?;
         if request.workspaces.is_empty() {
             return Some(self.run_package_scripts(&file, manifest(&file.text), &request));
         }

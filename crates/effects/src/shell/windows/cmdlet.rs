@@ -100,7 +100,7 @@ impl PowerShell<'_, '_> {
 
     fn run_blocks(&mut self, arguments: &[Argument]) {
         for block in blocks(arguments) {
-            self.maybe(&block);
+            self.optional_block(&block);
         }
     }
 

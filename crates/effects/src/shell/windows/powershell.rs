@@ -115,7 +115,7 @@ impl PowerShell<'_, '_> {
     pub(super) fn list(&mut self, values: impl IntoIterator<Item = Object>) -> Object {
         let mut items = Vec::new();
         for item in values.into_iter().flat_map(Object::items) {
-            self.shell.charge(&item, items.len());
+            self.shell.count_steps(&item, items.len());
             if self.shell.is_exhausted() {
                 break;
             }
@@ -125,7 +125,7 @@ impl PowerShell<'_, '_> {
     }
 
     /// Runs statements that may be skipped.
-    pub(super) fn maybe(&mut self, statements: &[Statement]) -> Object {
+    pub(super) fn optional_block(&mut self, statements: &[Statement]) -> Object {
         let before = self.shell.state.clone();
         let outer = std::mem::replace(&mut self.is_conditional, true);
         let value = self.block(statements, Exit::Masked);
@@ -171,7 +171,7 @@ impl PowerShell<'_, '_> {
                 for condition in conditions {
                     self.captured(condition);
                 }
-                let values: Vec<_> = bodies.iter().map(|body| self.maybe(body)).collect();
+                let values: Vec<_> = bodies.iter().map(|body| self.optional_block(body)).collect();
                 return self.list(values);
             }
         }
@@ -348,7 +348,7 @@ impl PowerShell<'_, '_> {
             let given: Vec<_> =
                 given.map(|arg| self.block(std::slice::from_ref(arg), Exit::Masked)).collect();
             value = match (value, &*lower) {
-                (Object::Script(block), _) => self.maybe(&block),
+                (Object::Script(block), _) => self.optional_block(&block),
                 (Object::Table(entries), _) if args.is_none() => {
                     let found = entries.into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
                     Object::Items(found.map_or_else(|| vec![derived([])], |(_, items)| items))
