@@ -124,6 +124,29 @@ fn instructions_and_skills_are_given_only_where_the_host_does_not() {
 }
 
 #[test]
+fn scripts_in_one_process_each_go_by_their_own_policys_file_kinds() {
+    let sandbox = Sandbox::new();
+    let [plain, own] = [("plain", ""), ("own", "file_kinds: { test: { folders: qa } }")].map(
+        |(folder, settings)| {
+            let script = "[event.input.file].some(|file| file.is_test())";
+            sandbox.write(format!("{folder}/methodologies/mine.yaml"), &rule(script));
+            sandbox.write(format!("{folder}/snaffle.yaml"), settings);
+            Runtime::builder().policy_folder(sandbox.project.join(folder)).build()
+        },
+    );
+    for (runtime, file, decision) in [
+        (&plain, "qa/cart.py", Decision::Allow),
+        (&own, "qa/cart.py", Decision::Deny),
+        (&own, "src/cart.py", Decision::Allow),
+        (&plain, "tests/cart.py", Decision::Deny),
+    ] {
+        let call =
+            EventBody::ToolCall { id: None, tool: "pay".into(), input: json!({ "file": file }) };
+        assert_eq!(runtime.handle(&Event::new("s", call)).decision, decision, "{file}");
+    }
+}
+
+#[test]
 fn the_library_follows_a_folder_and_keeps_the_last_good_policy() {
     let sandbox = Sandbox::new();
     let (folder, file) = (sandbox.project.join("rules"), "rules/methodologies/mine.yaml");

@@ -85,6 +85,7 @@ fn track(turn: &mut Turn) {
 /// Effects are taken in their order on the command line, so that a check covers only the changes before it.
 fn track_result(turn: &mut Turn, outcome: &CallOutcome) {
     let observation = turn.observation();
+    let file_kinds = turn.policy().file_kinds();
     let writes = calls::take_writes(turn.state_mut(), outcome);
     values::apply(turn.state_mut(), writes);
     let mut statuses = outcome.checks.iter().copied();
@@ -95,6 +96,7 @@ fn track_result(turn: &mut Turn, outcome: &CallOutcome) {
         files::track_effect(
             turn.state_mut(),
             observation,
+            file_kinds,
             outcome,
             timed,
             incidents::is_named_by_failure,

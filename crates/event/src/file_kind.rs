@@ -25,13 +25,6 @@ named_enum! {
 }
 
 impl FileKind {
-    /// The kind of the file at `relative`, a path from the project's root.
-    pub fn of(relative: &str) -> Self {
-        static BUILT_IN: std::sync::LazyLock<FileKinds> =
-            std::sync::LazyLock::new(FileKinds::built_in);
-        BUILT_IN.of(relative)
-    }
-
     /// Whether a check can tell if a change to such a file is right.
     pub fn is_code(self) -> bool {
         matches!(self, Self::Source | Self::Test)

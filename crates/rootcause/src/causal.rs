@@ -11,7 +11,7 @@ use petgraph::graph::DiGraph;
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::{distinct, identifiers, one_line};
 use snaffle_event::{
-    Alteration, Edit, EditNature, EditShape, Effect, EffectKind, is_default, path,
+    Alteration, Edit, EditNature, EditShape, Effect, EffectKind, FileKinds, is_default, path,
 };
 
 use crate::{Chain, Failure, Pattern};
@@ -108,6 +108,8 @@ pub struct Scene<'a> {
     pub pattern: Option<&'a Pattern>,
     /// The project's top folder, which shortens the paths shown.
     pub root: &'a str,
+    /// Tells which of the failure's files are tests.
+    pub file_kinds: &'a FileKinds,
 }
 
 /// One way from a change to the symptom.
@@ -229,7 +231,7 @@ impl Scene<'_> {
         } else if failure.points_at(file) {
             links.push(route(IN_TRACE + doubt, format!("{shown} is in the trace")));
         }
-        if failure.is_named_after(stem) {
+        if failure.is_named_after(stem, self.file_kinds) {
             links.push(route(
                 UNDER_TEST + doubt,
                 format!("the failing code is named after {shown}"),
@@ -256,8 +258,9 @@ impl Scene<'_> {
             let cost = if value.len() > 8 { AT_LOCATION } else { USED_BY_FAILING_CODE + doubt };
             links.push(route(cost, format!("it touched `{value}`, which the failure shows")));
         }
-        let is_known =
-            |name: &&String| failure.symbols.contains(name) || failure.is_named_after(name);
+        let is_known = |name: &&String| {
+            failure.symbols.contains(name) || failure.is_named_after(name, self.file_kinds)
+        };
         if let Some(name) = edit.within.iter().find(is_known) {
             let is_certain = is_formal && self.in_symptom(name);
             let cost = if is_certain { AT_LOCATION } else { USED_BY_FAILING_CODE + 2 };

@@ -9,7 +9,7 @@ use petgraph::algo::dijkstra;
 use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
 use petgraph::visit::EdgeRef;
 use serde::{Deserialize, Serialize};
-use snaffle_event::{FileKind, path};
+use snaffle_event::{FileKind, FileKinds, path};
 
 use crate::{Change, Failure, Outline};
 
@@ -39,7 +39,12 @@ struct Node<'a> {
 }
 
 /// For each change, the tightest chain of use from the failing tests and frames to what it changed.
-pub fn chains(outlines: &[Outline], failure: &Failure, changes: &[&Change]) -> Vec<Chain> {
+pub fn chains(
+    outlines: &[Outline],
+    failure: &Failure,
+    changes: &[&Change],
+    file_kinds: &FileKinds,
+) -> Vec<Chain> {
     let mut graph = DiGraph::<Node, u32>::new();
     let symptom = graph.add_node(Node { file: "", name: "", uses: "" });
     let mut named: HashMap<&str, Vec<NodeIndex>> = HashMap::new();
@@ -54,7 +59,7 @@ pub fn chains(outlines: &[Outline], failure: &Failure, changes: &[&Change]) -> V
         };
         let module = graph.add_node(Node { file, name, uses: "" });
         // A test's own helpers are found by name, and its other tests are nothing to do with it.
-        let is_test = FileKind::of(path::name(file)) == FileKind::Test;
+        let is_test = file_kinds.of_name(file) == FileKind::Test;
         if !is_test {
             named.entry(name).or_default().push(module);
             if path::stem(file) == "index" {

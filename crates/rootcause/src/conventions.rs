@@ -3,14 +3,6 @@
 use snaffle_data::{List, TextSet, additive_table, built_in};
 use snaffle_event::FileKinds;
 
-pub(crate) fn defaults() -> Conventions<'static> {
-    static ALL: std::sync::LazyLock<(FileKinds, RunnerMarks, Libraries)> =
-        std::sync::LazyLock::new(|| {
-            (FileKinds::built_in(), RunnerMarks::built_in(), Libraries::built_in())
-        });
-    Conventions { file_kinds: &ALL.0, marks: &ALL.1, libraries: &ALL.2 }
-}
-
 /// The tables that output is read by.
 #[derive(Debug, Clone, Copy)]
 pub struct Conventions<'a> {

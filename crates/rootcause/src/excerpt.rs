@@ -44,11 +44,6 @@ impl<'a> Excerpt<'a> {
     }
 }
 
-/// As [`Conventions::excerpt`], by the built-in tables.
-pub fn excerpt(input: impl BufRead) -> io::Result<String> {
-    crate::conventions::defaults().excerpt(input)
-}
-
 impl Conventions<'_> {
     /// The parts of `input` that a trace needs: at most 3,601 lines of 2,000 bytes, however long it is.
     pub fn excerpt(self, mut input: impl BufRead) -> io::Result<String> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::{Words, identifiers};
-use snaffle_event::{FileKind, is_default, path};
+use snaffle_event::{FileKind, FileKinds, is_default, path};
 
 use crate::{Chain, Location};
 
@@ -84,7 +84,7 @@ impl Failure {
     }
 
     /// Whether a failed test, or a file of tests that the output points at, has the words of `name` among its own.
-    pub(crate) fn is_named_after(&self, name: &str) -> bool {
+    pub(crate) fn is_named_after(&self, name: &str, file_kinds: &FileKinds) -> bool {
         let plain = name.replace(['_', '-'], "").to_lowercase();
         let has_it = |own: &str| {
             let mut cuts = own.char_indices().filter_map(|(at, _)| own.split_at_checked(at));
@@ -94,7 +94,7 @@ impl Failure {
                 starts_word && rest.replace(['_', '-', ' '], "").to_lowercase().starts_with(&plain)
             })
         };
-        let test_files = self.files.iter().filter(|file| FileKind::of(file) == FileKind::Test);
+        let test_files = self.files.iter().filter(|file| file_kinds.of(file) == FileKind::Test);
         let tests = self.tests.iter().take(2).map(String::as_str);
         let mut own = tests.chain(test_files.map(|file| path::stem(file)));
         plain.len() > 2 && !is_common(&plain) && plain != "index" && own.any(has_it)

@@ -1,7 +1,7 @@
 //! Traces a failure through five levels: symptom, caller, context, trigger and pattern.
 //!
-//! Start from [`Reading`], which digests a tool's output into a [`Failure`], and [`Trace::new`], which
-//! adds what the session knows. [`OutputSignals`] tells a pass from a failure when the exit status cannot.
+//! Start from [`Conventions::read`]. It gives a [`Reading`], which digests a tool's output into a [`Failure`], and
+//! [`Trace::new`] adds what the session knows. [`OutputSignals`] tells a pass from a failure when the exit status cannot.
 //!
 //! Every level is worked out from evidence or reported as unknown. There are no confidence figures,
 //! because nothing here could measure one.
@@ -26,7 +26,6 @@ mod trace;
 pub use causal::{Candidate, Change, ChangeKind, Scene, Suspect};
 pub use chain::{Chain, chains};
 pub use conventions::{Conventions, Libraries, RunnerMarks};
-pub use excerpt::excerpt;
 pub use failure::Failure;
 pub use location::Location;
 pub use outline::Outline;

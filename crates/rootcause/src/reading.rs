@@ -45,11 +45,6 @@ impl<'a> Conventions<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// As [`Conventions::read`], by the built-in tables.
-    pub fn of(output: &'a str) -> Self {
-        crate::conventions::defaults().read(output)
-    }
-
     /// What it shows of a pass or a failure. Lines among `echoed` came from the command itself, and prove nothing.
     pub fn signals(&self, echoed: &[String]) -> OutputSignals {
         let is_own = |line: &&str| !echoed.iter().any(|echo| echo == line);

@@ -82,7 +82,19 @@ impl OutputSignals {
 
 #[cfg(test)]
 mod tests {
-    use crate::Reading;
+    use snaffle_event::FileKinds;
+
+    use super::*;
+    use crate::{Conventions, Libraries};
+
+    fn read(output: &str, echoed: &[String]) -> OutputSignals {
+        let conventions = Conventions {
+            file_kinds: &FileKinds::default(),
+            marks: &RunnerMarks::built_in(),
+            libraries: &Libraries::default(),
+        };
+        conventions.read(output).signals(echoed)
+    }
 
     #[test]
     fn summaries_tell_passes_from_failures() {
@@ -98,13 +110,13 @@ mod tests {
             ("it retries after 3 failures of the network", false, false),
             ("collected 4 items", false, false),
         ] {
-            let signals = Reading::of(output).signals(&[]);
+            let signals = read(output, &[]);
             assert_eq!((signals.failed, signals.passed), (failed, passed), "{output}");
         }
     }
 
     #[test]
     fn a_pass_that_the_command_echoed_is_no_signal() {
-        assert!(!Reading::of("5 passed\n").signals(&["5 passed".into()]).passed);
+        assert!(!read("5 passed\n", &["5 passed".into()]).passed);
     }
 }

@@ -83,7 +83,7 @@ pub enum Detail {
 impl Trace {
     /// Joins a failure with what the session knows.
     pub fn new(scene: &Scene, context: Context, trigger: Trigger) -> Self {
-        let Scene { failure, pattern, root } = *scene;
+        let Scene { failure, pattern, root, .. } = *scene;
         let shorten = |at: &Location| Location {
             file: path::display(root, &at.file).to_owned(),
             line: at.line,

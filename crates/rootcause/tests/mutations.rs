@@ -6,10 +6,10 @@ mod invariants;
 #[path = "../../../tests/support/mutation.rs"]
 mod mutation;
 
+use invariants::conventions;
 use proptest::prelude::*;
 use serde_json::Value;
 use snaffle_data::SourceFile;
-use snaffle_rootcause::Reading;
 
 /// One output in each format that is read.
 fn samples() -> Vec<String> {
@@ -51,9 +51,9 @@ fn jests_titles_alone_are_the_same_failure_as_its_whole_report() {
     expect(received).toBe(expected)
 ";
     let kept = "FAIL src/cart.test.js\n  ● cart › adds tax\n  ● cart › rounds\n";
-    assert!(Reading::of(kept).signals(&[]).failed);
+    assert!(conventions().read(kept).signals(&[]).failed);
     let [whole, kept] =
-        [whole, kept].map(|text| Reading::of(text).failure(Some(1), &invariants::PATTERNS));
+        [whole, kept].map(|text| conventions().read(text).failure(Some(1), &invariants::PATTERNS));
     assert_eq!(kept.tests, ["adds tax", "rounds"]);
     assert_eq!(kept.files, ["src/cart.test.js"]);
     assert!(kept.repeats(&whole, true));

@@ -13,7 +13,6 @@ use snaffle_event::text::{fingerprint, one_line};
 use snaffle_evolution::OWN_SESSIONS;
 use snaffle_plan::MAX_PLAN_BYTES;
 pub use snaffle_plan::{Closure, Fault, Format, Plan, Remark, Report, Terms, scaffold};
-use snaffle_rootcause::Reading;
 
 use crate::disk::normal;
 use crate::sender::Sender;
@@ -202,15 +201,17 @@ impl Runtime {
 
     /// Runs `command` in `folder`, and says how it failed if it did.
     pub fn run_check(&self, command: &str, folder: &Path, limit: Duration) -> Result<(), String> {
-        let (output, exit_code) = crate::process::run_shell(command, folder, limit)
-            .map_err(|error| format!("`{command}` cannot be started: {error}"))?;
-        if exit_code == Some(0) {
-            return Ok(());
-        }
-        let symptom = self.with_policy(&Project::at(folder), |policy| {
+        self.with_policy(&Project::at(folder), |policy| {
+            let conventions = policy.conventions();
+            let (output, exit_code) =
+                crate::process::run_shell(command, folder, limit, conventions)
+                    .map_err(|error| format!("`{command}` cannot be started: {error}"))?;
+            if exit_code == Some(0) {
+                return Ok(());
+            }
             let output = policy.secrets.redact(&output, Scope::Likely);
-            Reading::of(&output).failure(exit_code, &policy.patterns).symptom
-        });
-        Err(format!("`{command}` fails: {}", one_line(&symptom, 400)))
+            let symptom = conventions.read(&output).failure(exit_code, &policy.patterns).symptom;
+            Err(format!("`{command}` fails: {}", one_line(&symptom, 400)))
+        })
     }
 }

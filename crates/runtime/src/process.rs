@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use snaffle_event::text::counted;
+use snaffle_rootcause::Conventions;
 
 const POLL: Duration = Duration::from_millis(5);
 
@@ -26,6 +27,7 @@ pub(crate) fn run_shell(
     line: &str,
     folder: &Path,
     limit: Duration,
+    conventions: Conventions,
 ) -> io::Result<(String, Option<i64>)> {
     // A pipe would fill, and would stay open for as long as any grandchild lived.
     let mut log = tempfile::tempfile()?;
@@ -45,7 +47,7 @@ pub(crate) fn run_shell(
         child.kill()?;
     }
     log.rewind()?;
-    let mut output = snaffle_rootcause::excerpt(BufReader::new(log))?;
+    let mut output = conventions.excerpt(BufReader::new(log))?;
     if status.is_none() {
         let limit = counted(limit.as_secs(), "second");
         output = format!("error: the check timed out after {limit}\n{output}");

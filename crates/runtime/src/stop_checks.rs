@@ -9,7 +9,7 @@ use snaffle_policy::MAX_CHECK_SECONDS;
 use crate::events::add_remarks;
 use crate::process::run_shell;
 use crate::store::Address;
-use crate::{Decided, Error, Runtime};
+use crate::{Decided, Error, Project, Runtime};
 
 impl Runtime {
     /// Gives what the engine had to say about the results.
@@ -18,8 +18,11 @@ impl Runtime {
         let mut remarks = Verdict::default();
         for check in due {
             let limit = check.limit.min(deadline.saturating_duration_since(Instant::now()));
-            let (output, exit_code) = match run_shell(&check.command, check.folder.as_ref(), limit)
-            {
+            let folder = check.folder.as_ref();
+            let ran = self.with_policy(&Project::at(folder), |policy| {
+                run_shell(&check.command, folder, limit, policy.conventions())
+            });
+            let (output, exit_code) = match ran {
                 Ok(ended) => ended,
                 Err(error) => (format!("error: the check cannot be started: {error}"), None),
             };

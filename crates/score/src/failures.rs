@@ -3,7 +3,6 @@
 use anyhow::Result;
 use serde::Deserialize;
 use snaffle_event::path;
-use snaffle_rootcause::Reading;
 
 use crate::{Input, Share, read_cases};
 
@@ -22,7 +21,7 @@ pub(crate) fn score(input: &Input) -> Result<()> {
     for file in &input.files {
         let [mut classed, mut found, mut invented] = [Share::default(); 3];
         for case in read_cases::<Case>(file)? {
-            let failure = Reading::of(&case.output).failure(None, &policy.patterns);
+            let failure = policy.conventions().read(&case.output).failure(None, &policy.patterns);
             let has_class =
                 failure.class == case.class || Some(&failure.class) == case.alt_class.as_ref();
             let wanted = case.file.as_deref().zip(case.line);

@@ -10,7 +10,7 @@ use crate::record::{Moment, Status};
 use crate::script::{Effect, Field, Session, View, map, number, text, text_or_empty, texts};
 
 pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
-    ("authored", |view| has_authored(&view.state, view.agent()).into()),
+    ("authored", |view| has_authored(&view.state, view.agent(), view.policy.file_kinds()).into()),
     ("unverified_code", |view| unverified(view, FileKind::is_code)),
     ("unverified_config", |view| unverified(view, |kind| kind == FileKind::Config)),
     ("last_test", |view| last(view, CheckKind::Test)),

@@ -1,7 +1,7 @@
 //! The latest changes in detail: what each edit touched, which is what a trace chooses its suspects from.
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Alteration, EditNature, Effect, EffectKind, FileKind, is_default};
+use snaffle_event::{Alteration, EditNature, Effect, EffectKind, FileKind, FileKinds, is_default};
 use snaffle_rootcause::{Change, ChangeKind};
 
 use super::change::changes_project;
@@ -40,8 +40,8 @@ pub(crate) struct TimelineEntry {
 }
 
 impl TimelineEntry {
-    fn edits_code(&self) -> bool {
-        self.change.kind == ChangeKind::Edit && FileKind::of(&self.change.subject).is_code()
+    fn edits_code(&self, file_kinds: &FileKinds) -> bool {
+        self.change.kind == ChangeKind::Edit && file_kinds.of(&self.change.subject).is_code()
     }
 }
 
@@ -60,9 +60,10 @@ pub(crate) fn timeline(state: &State) -> &Timeline {
 }
 
 /// Whether `agent` has changed code in this session.
-pub(crate) fn has_authored(state: &State, agent: Option<&str>) -> bool {
+pub(crate) fn has_authored(state: &State, agent: Option<&str>, file_kinds: &FileKinds) -> bool {
     let timeline = timeline(state);
-    timeline.changes.iter().any(|entry| entry.agent.as_deref() == agent && entry.edits_code())
+    let mut own = timeline.changes.iter().filter(|entry| entry.agent.as_deref() == agent);
+    own.any(|entry| entry.edits_code(file_kinds))
         || (timeline.unlisted_until.is_some()
             && OLDER_AUTHORS.get(state, agent.unwrap_or_default()).is_some())
 }
@@ -109,13 +110,14 @@ pub(super) fn track(
     deletes_own: bool,
 ) -> bool {
     let agent = turn.observation.agent.clone();
+    let file_kinds = turn.policy().file_kinds();
     let state = turn.state_mut();
     if !outcome.has_happened(effect) || effect.check.is_some() {
         return false;
     }
     if let Some(alteration) = effect.alters {
         if let Some(change) = altered(state, effect, alteration) {
-            add(state, TimelineEntry { at, agent, change });
+            add(state, TimelineEntry { at, agent, change }, file_kinds);
         }
         return false;
     }
@@ -130,7 +132,7 @@ pub(super) fn track(
         return false;
     }
     state.edit(TIMELINE).stashed = false;
-    add(state, TimelineEntry { at, agent, change });
+    add(state, TimelineEntry { at, agent, change }, file_kinds);
     true
 }
 
@@ -150,13 +152,13 @@ fn altered(state: &mut State, effect: &Effect, alteration: Alteration) -> Option
     (alteration != Alteration::Outage).then(|| Change::of_run(effect, alteration))
 }
 
-fn add(state: &mut State, entry: TimelineEntry) {
+fn add(state: &mut State, entry: TimelineEntry, file_kinds: &FileKinds) {
     let timeline = state.edit(TIMELINE);
     timeline.changes.push(entry);
     if timeline.changes.len() > MAX_CHANGES {
         let oldest = timeline.changes.remove(0);
         timeline.unlisted_until = timeline.unlisted_until.max(Some(oldest.at));
-        if oldest.edits_code() {
+        if oldest.edits_code(file_kinds) {
             OLDER_AUTHORS.set(state, oldest.agent.as_deref().unwrap_or_default(), &true);
         }
         OLDER_CHANGES.set(state, &oldest.change.subject, &(oldest.at, oldest.agent));

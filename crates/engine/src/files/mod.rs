@@ -12,7 +12,7 @@ pub(crate) use contents::{outlines, written_script};
 pub(crate) use script::{SESSION_FIELDS, changed_since, register};
 pub(crate) use seen::{any_seen, exists, has_read, is_scratch, seen};
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, Place, path};
+use snaffle_event::{Effect, EffectKind, FileKinds, Place, path};
 pub(crate) use touched::{TouchedFile, touched};
 
 use crate::record::{CallOutcome, Moment, Observation};
@@ -45,6 +45,7 @@ pub(crate) fn track_mentions(state: &mut State, mentions: &[String]) {
 pub(crate) fn track_effect(
     state: &mut State,
     observation: &Observation,
+    file_kinds: &FileKinds,
     outcome: &CallOutcome,
     (at, effect): (Moment, &Effect),
     is_known_otherwise: IsKnownOtherwise,
@@ -52,7 +53,7 @@ pub(crate) fn track_effect(
     seen::track_run(state, effect);
     let file = if effect.place == Place::Remote { None } else { effect.path.as_deref() };
     if let Some(file) = file {
-        touched::track(state, observation, outcome, effect, file, at.step());
+        touched::track(state, observation, file_kinds, outcome, effect, file, at.step());
     }
     if !outcome.has_happened(effect) {
         return;

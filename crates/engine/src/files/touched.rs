@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, FileKind, Source, WriteMode, is_default, path};
+use snaffle_event::{Effect, EffectKind, FileKind, FileKinds, Source, WriteMode, is_default, path};
 
 use crate::record::{CallOutcome, Moment, Observation, Step};
 use crate::store::{LastUsed, Shards, State};
@@ -65,6 +65,7 @@ pub(crate) fn touched<'a>(state: &'a State, file: &str) -> Option<Cow<'a, Touche
 pub(super) fn track(
     state: &mut State,
     observation: &Observation,
+    file_kinds: &FileKinds,
     outcome: &CallOutcome,
     effect: &Effect,
     file: &str,
@@ -84,14 +85,16 @@ pub(super) fn track(
             }
         }
         _ if !outcome.took_effect() => {}
-        _ if !effect.changes_contents() => keep_sources(state, observation, effect, file),
+        _ if !effect.changes_contents() => {
+            keep_sources(state, observation, file_kinds, effect, file)
+        }
         EffectKind::Write if !is_restore => {
             let touched = TOUCHED.entry(state, file);
             touched.change(at, effect);
             if effect.mode == Some(WriteMode::Replace) && !effect.speculative {
                 touched.sources.clear();
             }
-            keep_sources(state, observation, effect, file);
+            keep_sources(state, observation, file_kinds, effect, file);
         }
         _ if effect.speculative => {}
         // A deletion or a restore reaches all that was written below its path.
@@ -119,6 +122,7 @@ pub(super) fn track_output(state: &mut State, outcome: &CallOutcome) {
 fn keep_sources(
     state: &mut State,
     Observation { root, home, .. }: &Observation,
+    file_kinds: &FileKinds,
     write: &Effect,
     file: &str,
 ) {
@@ -127,7 +131,7 @@ fn keep_sources(
     }
     TOUCHED.entry(state, file).add_sources(&write.sources);
     let is_data = |source: &&Source| {
-        matches!(FileKind::of(path::name(&source.path)), FileKind::Config | FileKind::Other)
+        matches!(file_kinds.of_name(&source.path), FileKind::Config | FileKind::Other)
     };
     let data: Vec<_> = write.sources.iter().filter(is_data).collect();
     // A folder as broad as the project or `/tmp` is searched all the time, for other things.

@@ -21,7 +21,8 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
         since_pass().filter(|entry| entry.at.call() < incident.opened_at).collect();
 
     let pattern = turn.policy.patterns.get(&incident.failure.class);
-    let scene = Scene { failure: &incident.failure, pattern, root };
+    let file_kinds = turn.policy.file_kinds();
+    let scene = Scene { failure: &incident.failure, pattern, root, file_kinds };
     let candidates = candidates(state, incident, &earlier, last_pass);
     // A change that is no longer listed may be the guilty one.
     let has_changes = !earlier.is_empty() || evidence::timeline(state).unlisted_until > last_pass;
@@ -49,8 +50,7 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
     incident.passed_at = last_pass.unwrap_or_default().call();
     let own = since_pass()
         .rfind(|entry| entry.agent == incident.agent && entry.change.kind == ChangeKind::Edit);
-    incident.expected |=
-        own.is_some_and(|latest| shows_fault(&latest.change, incident, state, root));
+    incident.expected |= own.is_some_and(|latest| shows_fault(&latest.change, incident, turn));
     trace
 }
 
@@ -84,18 +84,19 @@ fn candidates<'a>(
 }
 
 /// Whether the agent's `latest` change wrote a test or script that is meant to fail.
-fn shows_fault(latest: &Change, incident: &Incident, state: &State, root: &str) -> bool {
+fn shows_fault(latest: &Change, incident: &Incident, turn: &Turn) -> bool {
     let file = latest.subject.as_str();
     let is_named = |check: &Check| {
         let mut names = check.scope.iter().chain([&check.name]);
         names.any(|name| path::ends_with(file, name.split("::").next().unwrap_or(name)))
     };
     let failure = &incident.failure;
-    let is_test = FileKind::of(path::display(root, file)) == FileKind::Test;
+    let relative = path::display(&turn.observation.root, file);
+    let is_test = turn.policy.file_kinds().of(relative) == FileKind::Test;
     let ran = failure.points_at(file) || incident.checks.iter().any(is_named);
     // Some languages keep tests beside the code.
     let wrote_the_test = latest.edit.within.iter().any(|name| failure.tests.contains(name));
     (is_test && (ran || failure.files.is_empty()))
-        || (ran && state.has_created(file))
+        || (ran && turn.state.has_created(file))
         || wrote_the_test
 }

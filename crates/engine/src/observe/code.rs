@@ -3,7 +3,9 @@
 use snaffle_effects::Facts;
 use snaffle_event::code::defined_name;
 use snaffle_event::text::{changed_lines, distinct, start};
-use snaffle_event::{EditNature, Effect, EffectKind, FileKind, Output, Place, WriteMode, path};
+use snaffle_event::{
+    EditNature, Effect, EffectKind, FileKind, FileKinds, Output, Place, WriteMode, path,
+};
 use snaffle_rootcause::{Chain, Change, ChangeKind, Failure, Outline, chains};
 
 use super::Surroundings;
@@ -80,6 +82,7 @@ pub(super) fn leads(
     call: &Call,
     state: &State,
     around: Surroundings,
+    file_kinds: &FileKinds,
 ) -> Vec<Chain> {
     let history = crate::evidence::timeline(state);
     let last_pass = crate::evidence::last_pass(state, call.checks().map(|(_, _, check)| check));
@@ -109,7 +112,7 @@ pub(super) fn leads(
         MAX_FOLDERS,
     );
     let languages = distinct(central.iter().map(|file| path::extension(file)), 4);
-    let files = [central, sources_near(folders, &languages, facts)].concat();
+    let files = [central, sources_near(folders, &languages, facts, file_kinds)].concat();
 
     let mut left = MAX_BYTES;
     let on_disk =
@@ -120,15 +123,21 @@ pub(super) fn leads(
         });
     let mut outlines: Vec<_> = on_disk.collect();
     outlines.extend_from_slice(crate::files::outlines(state));
-    chains(&outlines, failure, &edits)
+    chains(&outlines, failure, &edits, file_kinds)
 }
 
 /// The source files in `folders`, and then in the folders below those.
-fn sources_near(mut folders: Vec<String>, extensions: &[String], facts: &dyn Facts) -> Vec<String> {
+fn sources_near(
+    mut folders: Vec<String>,
+    extensions: &[String],
+    facts: &dyn Facts,
+    file_kinds: &FileKinds,
+) -> Vec<String> {
     let (mut files, mut visited) = (Vec::new(), 0);
     while visited < folders.len() && files.len() < MAX_FILES {
         for name in facts.entries(&folders[visited]) {
-            let (entry, kind) = (format!("{}/{name}", folders[visited]), FileKind::of(&name));
+            let entry = format!("{}/{name}", folders[visited]);
+            let kind = file_kinds.of(&name);
             let may_hold_source =
                 kind == FileKind::Other && !name.contains('.') && name != "vendor";
             if kind == FileKind::Source

@@ -3,7 +3,7 @@
 #![deny(clippy::indexing_slicing, clippy::string_slice)]
 
 use snaffle_event::text::distinct;
-use snaffle_event::{EffectKind, FileKind, Output, path};
+use snaffle_event::{EffectKind, FileKind, FileKinds, Output, path};
 
 use super::{Surroundings, split_line};
 use crate::record::Call;
@@ -12,7 +12,7 @@ use crate::record::Call;
 const MAX_LISTED: usize = 256;
 
 /// The files that a search's output names: `path:line:text`, `path`, or a diff's `+++ b/path`.
-pub(super) fn hits(output: &str, call: &Call, cwd: &str) -> Vec<String> {
+pub(super) fn hits(output: &str, call: &Call, cwd: &str, file_kinds: &FileKinds) -> Vec<String> {
     let Some(search) = call
         .effects
         .iter()
@@ -39,14 +39,18 @@ pub(super) fn hits(output: &str, call: &Call, cwd: &str) -> Vec<String> {
                 && !file.contains(' ')
                 && (is_diff || line.strip_prefix(file).is_some_and(|rest| rest.starts_with(':')))
         };
-        (is_path && (FileKind::of(path::name(file)) != FileKind::Other || is_quoted()))
-            .then_some(file)
+        (is_path && (file_kinds.of_name(file) != FileKind::Other || is_quoted())).then_some(file)
     });
     distinct(names, usize::MAX).iter().map(|file| path::resolve(base, file)).collect()
 }
 
 /// The files in a plain listing of one folder, or in a list of paths.
-pub(super) fn listed(output: &str, call: &Call, around: Surroundings) -> Vec<String> {
+pub(super) fn listed(
+    output: &str,
+    call: &Call,
+    around: Surroundings,
+    file_kinds: &FileKinds,
+) -> Vec<String> {
     let mut looks = call.effects.iter().filter(|effect| effect.kind != EffectKind::Exec);
     let (Some(list), None) =
         (looks.next().filter(|effect| effect.kind == EffectKind::List), looks.next())
@@ -62,7 +66,7 @@ pub(super) fn listed(output: &str, call: &Call, around: Surroundings) -> Vec<Str
         !list.recursive && list.file == FileKind::Other && !path::has_wildcard(folder);
     let names = output.lines().filter_map(|line| line.split_whitespace().last());
     let files =
-        names.filter(|name| FileKind::of(path::name(name)) != FileKind::Other).filter_map(|name| {
+        names.filter(|name| file_kinds.of_name(name) != FileKind::Other).filter_map(|name| {
             match name.contains('/') {
                 true => Some(path::resolve(base, name)),
                 false => is_one_folder.then(|| path::resolve(folder, name)),

@@ -17,9 +17,9 @@ pub use stop_check::DueCheck;
 
 use snaffle_effects::{Analyzer, Facts, InputError, Workspace, Worktree};
 use snaffle_event::text::{clip, distinct};
-use snaffle_event::{Event, EventBody, FileKind, Origin, Source, path};
+use snaffle_event::{Event, EventBody, FileKind, FileKinds, Origin, Source};
 use snaffle_policy::Policy;
-use snaffle_rootcause::{Location, Reading};
+use snaffle_rootcause::Location;
 
 use crate::Engine;
 use crate::record::Briefing;
@@ -82,7 +82,11 @@ impl Engine {
                 let by_person = lineage.parent.is_none()
                     && !NOT_FROM_A_PERSON.iter().any(|start| text.trim_start().starts_with(start));
                 let text = kept(text);
-                Observed::Prompt { mentions: mentions(&text), text, by_person }
+                Observed::Prompt {
+                    mentions: mentions(&text, self.policy.file_kinds()),
+                    text,
+                    by_person,
+                }
             }
             EventBody::Plan { text } => Observed::Plan { text: kept(text) },
             EventBody::PhaseStart { phase } => Observed::PhaseStart { phase: phase.clone() },
@@ -104,7 +108,8 @@ impl Engine {
             }
             EventBody::Error { message, location } => {
                 let message = kept(message);
-                let mut failure = Reading::of(&message).failure(None, &self.policy.patterns);
+                let reading = self.policy.conventions().read(&message);
+                let mut failure = reading.failure(None, &self.policy.patterns);
                 if let Some(pattern) = self.policy.patterns.of_provider(&message) {
                     failure.class.clone_from(&pattern.id);
                 }
@@ -165,12 +170,11 @@ impl Engine {
 }
 
 /// The words of a prompt that name files.
-fn mentions(text: &str) -> Vec<String> {
+fn mentions(text: &str, file_kinds: &FileKinds) -> Vec<String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"./_-~".contains(c));
     let words = words.map(|word| word.trim_end_matches('.'));
     distinct(
-        words
-            .filter(|word| word.contains('.') && FileKind::of(path::name(word)) != FileKind::Other),
+        words.filter(|word| word.contains('.') && file_kinds.of_name(word) != FileKind::Other),
         MAX_MENTIONS,
     )
 }

@@ -3,7 +3,7 @@
 use snaffle_event::text::clip;
 use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Output};
 use snaffle_policy::Policy;
-use snaffle_rootcause::{Failure, OutputSignals, Reading};
+use snaffle_rootcause::{Failure, OutputSignals};
 
 use super::{Surroundings, ToolReply, code, found, redaction, status};
 use crate::calls::Pending;
@@ -37,8 +37,8 @@ pub(super) fn observe(
         status: status::of_call(&reply, &call),
         exit_code: reply.exit_code,
         output_size: reply.output.len(),
-        hits: found::hits(reply.output, &call, &around.workspace.cwd),
-        listed: found::listed(reply.output, &call, around),
+        hits: found::hits(reply.output, &call, &around.workspace.cwd, policy.file_kinds()),
+        listed: found::listed(reply.output, &call, around, policy.file_kinds()),
         secrets: policy.secrets.kinds(reply.output),
         outline: code::as_read(&call, reply.output, &policy.secrets),
         call,
@@ -87,7 +87,7 @@ fn recognise_task(call: &mut Call, output: &str, policy: &Policy) {
     };
     if call.checks().next().is_none()
         && let Some(task) = call.effects.iter_mut().rfind(is_task)
-        && Reading::of(output).ran_tests()
+        && policy.conventions().read(output).ran_tests()
     {
         let name = task
             .program
@@ -128,7 +128,8 @@ fn judge(
     policy: &Policy,
     around: Surroundings,
 ) {
-    let (call, reading) = (&outcome.call, Reading::of(output));
+    let call = &outcome.call;
+    let reading = policy.conventions().read(output);
     let signals = call
         .checks()
         .next()
@@ -151,7 +152,8 @@ fn judge(
             policy.patterns.get(&failure.class).is_some_and(|pattern| pattern.at_launch);
         is_unclear |= at_launch && failure.location.is_none() && !signals.failed && !signals.errors;
         let is_filtered = call.checks().any(|(_, effect, _)| effect.output != Output::Whole);
-        let chains = call.checks().next().map(|_| code::leads(&failure, call, state, around));
+        let leads = |_| code::leads(&failure, call, state, around, policy.file_kinds());
+        let chains = call.checks().next().map(leads);
         outcome.failure =
             Some(Failure { is_filtered, chains: chains.unwrap_or_default(), ..failure });
     }

@@ -39,7 +39,8 @@ static FUNCTIONS: LazyLock<BTreeSet<(String, usize)>> = LazyLock::new(|| {
     let describe = |function: rhai::FuncInfo| {
         Some((function.metadata.name.to_string(), function.metadata.num_params))
     };
-    RHAI.collect_fn_metadata(None, describe, true).into_iter().collect()
+    let of_policy = crate::script::file_kinds::FUNCTIONS.map(|(name, _)| (name.to_owned(), 1));
+    RHAI.collect_fn_metadata(None, describe, true).into_iter().chain(of_policy).collect()
 });
 
 type Checked = Result<(), (String, Position)>;

@@ -152,8 +152,10 @@ impl ScriptCache {
     }
 
     fn evaluate(&self, source: &str, view: &View, found: &Dynamic) -> Result<Dynamic, String> {
-        let script =
-            self.get_or_compile(source, |source| compile(source).map_err(|error| error.message))?;
+        let script = self.get_or_compile(source, |source| {
+            let ast = compile(source).map_err(|error| error.message)?;
+            Ok(script::file_kinds::add_to(ast, &view.policy))
+        })?;
         let mut scope = Scope::new();
         scope.push("event", Event(view.clone()));
         let effect = view.effect.map(|index| Dynamic::from(Effect::new(view, index)));

@@ -7,6 +7,7 @@ use rhai::{Dynamic, Engine};
 use snaffle_event::code::defined_name;
 use snaffle_event::text::changed_lines;
 use snaffle_event::{EffectKind, FileKind, Trait, Verbs, path};
+use snaffle_policy::Policy;
 
 use super::text::each;
 use super::{Field, View, register_fields, text, text_or_empty, texts};
@@ -18,6 +19,7 @@ const MAX_SUBCOMMANDS: usize = 6;
 #[derive(Clone)]
 pub(crate) struct Effect {
     observation: Arc<Observation>,
+    policy: Arc<Policy>,
     index: usize,
 }
 
@@ -107,7 +109,7 @@ pub(crate) fn register(engine: &mut Engine) {
 
 impl Effect {
     pub(crate) fn new(view: &View, index: usize) -> Self {
-        Self { observation: view.observation.clone(), index }
+        Self { observation: view.observation.clone(), policy: view.policy.clone(), index }
     }
 
     fn run(&self) -> Self {
@@ -131,8 +133,9 @@ impl Effect {
         };
         let is_name = |operand: &&String| {
             let extension = path::extension(operand);
-            let is_file = (1..=3).contains(&extension.len()) || FileKind::of(operand).is_code();
-            let is_settings = !extension.is_empty() && FileKind::of(operand) == FileKind::Config;
+            let kind = self.policy.file_kinds().of(operand);
+            let is_file = (1..=3).contains(&extension.len()) || kind.is_code();
+            let is_settings = !extension.is_empty() && kind == FileKind::Config;
             !is_file && !is_settings && !operand.contains(['/', '=', ' ', '\n', '$'])
         };
         self.operands.iter().filter(is_name).take(count).flat_map(|name| words_of(name)).collect()

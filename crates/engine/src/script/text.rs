@@ -5,7 +5,6 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use regex_lite::{Regex, RegexBuilder};
 use rhai::{Dynamic, Engine, ImmutableString};
-use snaffle_event::FileKind;
 use snaffle_event::text::find_phrase;
 use snaffle_policy::{Author, glob_alternatives};
 
@@ -39,11 +38,6 @@ pub(crate) fn register(engine: &mut Engine) {
             let parts: Vec<_> = regex.split(text).take_while(|_| budget::spend(1)).collect();
             Ok(parts.join(" ")) as Checked<_>
         })
-        .register_fn("is_generated", |file: &str| {
-            FileKind::of(file.trim_end_matches('/')) == FileKind::Generated
-        })
-        .register_fn("is_test", |file: &str| FileKind::of(file) == FileKind::Test)
-        .register_fn("is_code", |file: &str| FileKind::of(file).is_code())
         .register_fn("lines", |text: &str| texts(text.lines().take(super::MAX_ITEMS)))
         .register_fn("join", |items: rhai::Array, separator: &str| {
             let items: Vec<_> = items.iter().map(Dynamic::to_string).collect();

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
 use snaffle_event::{Decision, Effect, HookPoint};
 use snaffle_plan::{Format, Summary, Terms};
+use snaffle_policy::Policy;
 
 use super::TASK;
 use super::plan_facts::PlanFacts;
@@ -80,8 +81,13 @@ fn author(observation: &Observation) -> u64 {
 }
 
 /// Whether the event's agent has written any of the work of the plan at `file`.
-pub(super) fn is_author(state: &State, file: &str, observation: &Observation) -> bool {
-    evidence::has_authored(state, observation.agent())
+pub(super) fn is_author(
+    state: &State,
+    file: &str,
+    observation: &Observation,
+    policy: &Policy,
+) -> bool {
+    evidence::has_authored(state, observation.agent(), policy.file_kinds())
         || state.plan_record(file).authors.contains(&author(observation))
 }
 

@@ -57,10 +57,10 @@ fn goal(View { state, policy, .. }: &View) -> Dynamic {
     }))
 }
 
-fn statement(View { observation, state, .. }: &View) -> Dynamic {
+fn statement(View { observation, state, policy, .. }: &View) -> Dynamic {
     let mut fields = json!(observation.statement);
     if let Some(Statement::Audit(audit)) = &observation.statement {
-        fields["by_author"] = plan::is_author(state, &audit.file, observation).into();
+        fields["by_author"] = plan::is_author(state, &audit.file, observation, policy).into();
     }
     from_json(&fields)
 }

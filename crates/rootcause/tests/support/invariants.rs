@@ -4,9 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use snaffle_data::SourceFile;
+use snaffle_event::FileKinds;
 use snaffle_rootcause::{
-    Candidate, Change, ChangeKind, Context, Detail, Outline, Pattern, Patterns, Reading, Scene,
-    Trace, Trigger, chains, excerpt,
+    Candidate, Change, ChangeKind, Context, Conventions, Detail, Libraries, Outline, Pattern,
+    Patterns, RunnerMarks, Scene, Trace, Trigger, chains,
 };
 
 pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
@@ -21,9 +22,17 @@ pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     Patterns(vec![patterns.collect()])
 });
 
+pub(crate) fn conventions() -> Conventions<'static> {
+    static FILE_KINDS: LazyLock<FileKinds> = LazyLock::new(FileKinds::built_in);
+    static MARKS: LazyLock<RunnerMarks> = LazyLock::new(RunnerMarks::built_in);
+    static LIBRARIES: LazyLock<Libraries> = LazyLock::new(Libraries::built_in);
+    Conventions { file_kinds: &FILE_KINDS, marks: &MARKS, libraries: &LIBRARIES }
+}
+
 /// Takes `text` through all five levels. It also stands in for the source of the file that it points at.
 pub(crate) fn output(text: &str) {
-    let reading = Reading::of(text);
+    let conventions @ Conventions { file_kinds, .. } = conventions();
+    let reading = conventions.read(text);
     let signals = reading.signals(&[]);
     assert!(!reading.ran_tests() || signals.passed || signals.failed);
 
@@ -32,18 +41,18 @@ pub(crate) fn output(text: &str) {
     assert!(failure.parts.len() <= failure.extent.min(24) && failure.frames.len() <= 12);
     assert_eq!(failure.location.as_ref(), failure.frames.first());
     assert!(failure.repeats(&failure, true));
-    assert!(excerpt(text.as_bytes()).unwrap().lines().count() <= 3601);
+    assert!(conventions.excerpt(text.as_bytes()).unwrap().lines().count() <= 3601);
 
     let file = format!("/app/{}", failure.files.first().map_or("cart.py", String::as_str));
     let outline = Outline::of(&file, text);
     let mut change = Change { kind: ChangeKind::Edit, subject: file, edit: Default::default() };
     change.edit.within.extend(outline.holder_of(&failure.symptom).map(String::from));
     change.edit.values.extend(text.split_whitespace().take(4).map(String::from));
-    failure.chains = chains(&[outline], &failure, &[&change]);
+    failure.chains = chains(&[outline], &failure, &[&change], file_kinds);
 
     let pattern = PATTERNS.get(&failure.class);
     assert!(pattern.is_some(), "{}", failure.class);
-    let scene = Scene { failure: &failure, pattern, root: "/app" };
+    let scene = Scene { failure: &failure, pattern, root: "/app", file_kinds };
     let trigger =
         Trigger::find(&scene, &[Candidate { change: &change, passed_since: false }], true);
     let trace = Trace::new(&scene, Context::default(), trigger);

@@ -11,7 +11,7 @@ use snaffle_data::SourceFile;
 use snaffle_engine::{DueCheck, Judgement, PolicyChecks, SCRIPT_FAILED};
 use snaffle_event::{Decision, Event, EventBody, Verdict};
 use snaffle_policy::{Compiled, Example, Layer, Level, Policy, Profile, Rule, compile};
-use snaffle_rootcause::{Pattern, Patterns, Reading};
+use snaffle_rootcause::Pattern;
 use steps::Scenario;
 pub use steps::{example_steps, recorded_event};
 
@@ -67,7 +67,7 @@ impl PolicyFiles {
         let of_rules = examples.map(|example| player.play(example));
         let patterns = policy.patterns.iter().filter(|pattern| is_wanted(&pattern.id));
         let of_patterns = patterns.flat_map(|pattern| {
-            pattern.examples.iter().map(|output| classify(&policy.patterns, pattern, output))
+            pattern.examples.iter().map(|output| classify(&policy, pattern, output))
         });
         let mut run = TestRun::default();
         for failure in of_rules.chain(of_patterns) {
@@ -78,11 +78,11 @@ impl PolicyFiles {
     }
 }
 
-fn classify(patterns: &Patterns, pattern: &Pattern, output: &str) -> Option<ExampleFailure> {
+fn classify(policy: &Policy, pattern: &Pattern, output: &str) -> Option<ExampleFailure> {
     let id = &pattern.id;
-    let class = match patterns.of_provider(output) {
+    let class = match policy.patterns.of_provider(output) {
         Some(found) if pattern.provider => found.id.clone(),
-        _ => Reading::of(output).failure(None, patterns).class,
+        _ => policy.conventions().read(output).failure(None, &policy.patterns).class,
     };
     (class != *id).then(|| ExampleFailure {
         subject: id.to_owned(),

@@ -11,12 +11,11 @@ pub(crate) use deferred::new_key;
 use snaffle_engine::{CallOutcome, Observation, Observed, Record, State, Status};
 use snaffle_event::{Decision, Event, EventBody, HookPoint, Verdict};
 use snaffle_ledger::Deadline;
-use snaffle_rootcause::Reading;
 
 use crate::events::clean_output;
 use crate::judge::fault;
 use crate::store::{LoadedState, OpenLedger};
-use crate::{Error, Handled, Runtime};
+use crate::{Error, Handled, Project, Runtime};
 
 /// How long reading the history may take. The event has already waited for the lock, and the hook's deadline is near.
 const FOR_HISTORY: Duration = Duration::from_millis(500);
@@ -138,7 +137,7 @@ impl Runtime {
         has_history: bool,
     ) -> Result<(), String> {
         let spool = self.spool.as_ref().ok_or("this runtime has no folder for that")?;
-        let cleaned = cleaned(event, &record.observation, has_history);
+        let cleaned = cleaned(self, event, &record.observation, has_history);
         let cleaned = self.backend.for_spool(self, cleaned);
         let deferred = Deferred {
             key: key.map_or_else(new_key, str::to_owned),
@@ -162,7 +161,12 @@ fn soften(event: &Event, verdict: &mut Verdict) {
 }
 
 /// `event` with the texts of its observation, which are free of secrets and cut to length.
-fn cleaned(event: &Event, observation: &Observation, has_history: bool) -> Event {
+fn cleaned(
+    runtime: &Runtime,
+    event: &Event,
+    observation: &Observation,
+    has_history: bool,
+) -> Event {
     let text = || observation.text().to_owned();
     let body = match (&event.body, &observation.what) {
         (EventBody::Prompt { .. }, _) => EventBody::Prompt { text: text() },
@@ -172,7 +176,7 @@ fn cleaned(event: &Event, observation: &Observation, has_history: bool) -> Event
             EventBody::Error { message: text(), location: location.clone() }
         }
         (EventBody::ToolResult { id, ok, exit_code, .. }, Observed::ToolResult(outcome)) => {
-            let output = kept_output(outcome);
+            let output = kept_output(runtime, outcome, &observation.root);
             EventBody::ToolResult { id: id.clone(), output, ok: *ok, exit_code: *exit_code }
         }
         (_, Observed::ToolCall(call)) => EventBody::ToolCall {
@@ -200,9 +204,11 @@ fn cleaned(event: &Event, observation: &Observation, has_history: bool) -> Event
 }
 
 /// Without its call, an output may be a file's contents. It is then kept only if it shows how a check ended.
-fn kept_output(outcome: &CallOutcome) -> String {
+fn kept_output(runtime: &Runtime, outcome: &CallOutcome, root: &str) -> String {
     let shows_an_end = || {
-        let signals = Reading::of(&outcome.output).signals(&[]);
+        let signals = runtime.with_policy(&Project::at(root.as_ref()), |policy| {
+            policy.conventions().read(&outcome.output).signals(&[])
+        });
         let has_failed = outcome.status == Status::Failed || signals.failed || signals.errors;
         has_failed || signals.passed || signals.built || signals.empty
     };

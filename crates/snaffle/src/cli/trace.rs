@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::ensure;
 use clap::Args;
 use snaffle_engine::secrets::Scope;
-use snaffle_rootcause::{Context, Detail, Reading, Scene, Trace, Trigger, excerpt};
+use snaffle_rootcause::{Context, Detail, Scene, Trace, Trigger};
 
 use super::{Outcome, PolicyOptions, output};
 
@@ -29,13 +29,14 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let policy = options.policy.compile()?.policy;
     let hint = "pipe the failing command's output in, with 2>&1";
     ensure!(!io::stdin().is_terminal(), hint);
-    let text = excerpt(io::stdin().lock())?;
+    let text = policy.conventions().excerpt(io::stdin().lock())?;
     ensure!(!text.trim().is_empty(), "stdin is empty; {hint}");
-    let failure = Reading::of(&policy.secrets.redact(&text, Scope::Certain))
-        .failure(options.exit_code, &policy.patterns);
+    let text = policy.secrets.redact(&text, Scope::Certain);
+    let failure = policy.conventions().read(&text).failure(options.exit_code, &policy.patterns);
     let context = Context { command: options.command.clone(), ..Context::default() };
     let root = &options.policy.project().root;
-    let scene = Scene { failure: &failure, pattern: policy.patterns.get(&failure.class), root };
+    let pattern = policy.patterns.get(&failure.class);
+    let scene = Scene { failure: &failure, pattern, root, file_kinds: policy.file_kinds() };
     let trace = Trace::new(&scene, context, Trigger::Unknown);
     if options.json {
         output::json(out, &trace)?;

@@ -18,8 +18,8 @@ use serde_json::json;
 use snaffle::plans::{self, Format};
 use snaffle::{Audit, By, Error, Event, EventBody, Folders, Observed, Runtime};
 use snaffle_engine::secrets::{Scope, Secrets};
-use snaffle_event::FileKind;
 use snaffle_event::text::{counted, fingerprint};
+use snaffle_event::{FileKind, FileKinds};
 
 use super::output::{self, BOLD, DIM, printable};
 use super::{Outcome, Person, PolicyOptions, current_project};
@@ -69,6 +69,7 @@ struct Run<'a> {
     /// Where each step's prompt and output are kept.
     logs: PathBuf,
     secrets: Secrets,
+    file_kinds: FileKinds,
     auditor: Vec<String>,
     checks: Vec<String>,
 }
@@ -168,6 +169,7 @@ impl<'a> Run<'a> {
             auditor,
             checks,
             secrets: policy.secrets,
+            file_kinds: (*policy.catalog.file_kinds).clone(),
         })
     }
 
@@ -294,7 +296,7 @@ impl<'a> Run<'a> {
     fn files(&self, is_wanted: impl Fn(FileKind) -> bool) -> u64 {
         let kind = |path: &Path| {
             let relative = path.strip_prefix(&self.root).unwrap_or(path);
-            FileKind::of(&relative.to_string_lossy().replace('\\', "/"))
+            self.file_kinds.of(&relative.to_string_lossy().replace('\\', "/"))
         };
         let is_own = |entry: &walkdir::DirEntry| {
             entry.depth() == 0
