@@ -324,3 +324,14 @@ fn closing_records_its_own_audit_above_an_earlier_one() {
     );
     assert_eq!(faults(&closed), []);
 }
+
+#[test]
+fn headings_and_fences_are_found_in_any_markdown() {
+    use snaffle_plan::markdown::{fenced_code, heading_lines};
+
+    let text =
+        "# Title\n\n```sh\n# a comment\n```\n##Risks\n#12 is open, as ```x``` and `y` show\n";
+    assert_eq!(heading_lines(text), [1, 6]);
+    let code: Vec<_> = fenced_code(text).into_iter().map(|range| &text[range]).collect();
+    assert_eq!(code, ["```sh\n# a comment\n```", "```x```"]);
+}

@@ -2,10 +2,13 @@
 
 #![deny(clippy::indexing_slicing, clippy::string_slice)]
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 use snaffle_data::Regex;
 use snaffle_event::text::one_line;
 use snaffle_event::{Effect, EffectKind, path};
+use snaffle_plan::markdown;
 
 use super::plain;
 use crate::record::{Audit, Diagnosis, Observation, Observed, Statement};
@@ -67,20 +70,15 @@ fn audit(effect: &Effect) -> Option<Audit> {
 
 /// Where `marker` last opens a line outside a block of code.
 fn last_marker(message: &str, marker: &str) -> Option<usize> {
-    let mut last = None;
-    let mut offset = 0;
-    let mut fences = 0;
-    for line in message.split_inclusive('\n') {
-        if let Some((before, _)) = line.split_once(marker)
-            && !before.contains(char::is_alphanumeric)
-            && (fences + before.matches("```").count()).is_multiple_of(2)
-        {
-            last = Some(offset + before.len());
-        }
-        offset += line.len();
-        fences += line.matches("```").count();
-    }
-    last
+    let code = LazyCell::new(|| markdown::fenced_code(message));
+    let mut line_start = message.len();
+    message.split_inclusive('\n').rev().find_map(|line| {
+        line_start -= line.len();
+        let (before, _) = line.split_once(marker)?;
+        let at = line_start + before.len();
+        let opens_line = !before.contains(char::is_alphanumeric);
+        (opens_line && !code.iter().any(|block| block.contains(&at))).then_some(at)
+    })
 }
 
 /// What follows `marker` at the start of a line, or else what comes before it. An example or a denial is no statement.
@@ -174,6 +172,9 @@ mod tests {
             ("```\ncode\n```\n— GOAL COMPLETE. GOAL COMPLETE", Some("GOAL COMPLETE")),
             ("完成了\nGOAL COMPLETE", Some("完成了")),
             ("```GOAL COMPLETE: an example```", None),
+            ("~~~\nGOAL COMPLETE: an example\n~~~", None),
+            ("```\nGOAL COMPLETE: an example that is never closed", None),
+            ("`GOAL COMPLETE: in a span", Some("in a span")),
             ("I will say GOAL COMPLETE later", None),
             ("GOAL COMPLETE: not yet", None),
         ] {

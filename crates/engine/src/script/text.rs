@@ -112,10 +112,14 @@ fn says(text: &str, phrases: Dynamic) -> bool {
 /// The lines, other than blank ones and "None", under each Markdown heading or `Label:` that starts with one of the names.
 fn section(text: &str, names: Dynamic) -> Dynamic {
     let (names, mut lines, mut is_inside) = (each(&names), Vec::new(), false);
-    for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+    let headings = snaffle_plan::markdown::heading_lines(text);
+    for (number, line) in
+        (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+    {
         let (label, rest) = line.split_once([':', '：']).unwrap_or((line, ""));
         let rest = rest.trim_matches(['*', ' ']);
-        let is_heading = line.starts_with('#') || (label != line && rest.is_empty());
+        let is_marked = line.starts_with('#') && headings.binary_search(&number).is_ok();
+        let is_heading = is_marked || (label != line && rest.is_empty());
         let label = label.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase();
         let is_named = budget::spend(names.len() as u64 * 50)
             && (is_heading || !rest.is_empty())
