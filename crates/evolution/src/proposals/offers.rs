@@ -176,10 +176,11 @@ impl Offer {
             diff: String::new(),
             history: history.collect(),
         };
-        let added: Vec<_> = offer.file_text().lines().map(|line| format!("+{line}\n")).collect();
-        let heading =
-            format!("--- /dev/null\n+++ b/{}\n@@ -0,0 +1,{} @@\n", offer.file, added.len());
-        offer.diff = heading + added.concat().as_str();
+        let text = offer.file_text();
+        let lines: Vec<_> = text.lines().collect();
+        let diff = similar::TextDiff::from_slices(&[], &lines);
+        offer.diff =
+            diff.unified_diff().header("/dev/null", &format!("b/{}", offer.file)).to_string();
         offer
     }
 
