@@ -58,7 +58,7 @@ fn every_file_that_the_reference_shows_is_valid_and_fits_its_schema() {
     ]
     .concat();
     let sandbox = Sandbox::shop();
-    assert_eq!(follow(&pages, &sandbox), 8);
+    assert_eq!(follow(&pages, &sandbox), 10);
     assert_eq!(sandbox.run(&["test", "--json"]).json()["failures"], json!([]));
 
     let blocks = pages
