@@ -112,8 +112,8 @@ pub(crate) fn arbitrate(turn: &mut Turn) {
         // The call has run, so the host's own prompt has answered its request.
         Observed::ToolResult(outcome) => {
             let is_answered = |request: &Request| request.at == outcome.called_at;
-            if turn.state.get(APPROVALS).requests.iter().any(is_answered) {
-                turn.state_mut().edit(APPROVALS).requests.retain(|request| !is_answered(request));
+            if turn.get(APPROVALS).requests.iter().any(is_answered) {
+                turn.edit(APPROVALS).requests.retain(|request| !is_answered(request));
             }
         }
         _ => {}
@@ -124,7 +124,7 @@ fn ask(turn: &mut Turn, call: &Call) {
     let observation = turn.observation();
     let now = observation.time;
     let request = new_request(turn, call);
-    let approvals = turn.state_mut().edit(APPROVALS);
+    let approvals = turn.edit(APPROVALS);
     // The very call that was refused is not asked about twice. A new one like it is.
     let refusal = approvals.refusals.extract_if(.., |(refused, _)| *refused == request.call).last();
     if let (Some((_, message)), true) = (refusal, call.resumes) {
@@ -185,7 +185,7 @@ impl Approvals {
 fn record_answer(turn: &mut Turn, grant: &Grant) {
     let now = turn.observation.time;
     let Some(request) = open_request(turn.state, &grant.request, now).cloned() else { return };
-    let approvals = turn.state_mut().edit(APPROVALS);
+    let approvals = turn.edit(APPROVALS);
     approvals.requests.retain(|known| known.id != request.id);
     let by = grant.by.clone();
     let answer = if grant.refused {

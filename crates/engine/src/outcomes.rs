@@ -50,13 +50,13 @@ pub(crate) fn commit(turn: &mut Turn) {
     if let Observed::Review(Review { rule, finding, is_wrong, .. }) = &turn.observation().what {
         return update(turn, rule, finding, |stored| stored.is_wrong = *is_wrong);
     }
-    if !turn.state.get(FOLLOWING).is_empty() {
-        let mut following = std::mem::take(turn.state_mut().edit(FOLLOWING));
+    if !turn.get(FOLLOWING).is_empty() {
+        let mut following = std::mem::take(turn.edit(FOLLOWING));
         following.retain_mut(|followed| follow(turn, followed));
-        *turn.state_mut().edit(FOLLOWING) = following;
+        *turn.edit(FOLLOWING) = following;
     }
     for followed in new_findings(turn) {
-        push_bounded(turn.state_mut().edit(FOLLOWING), followed, MAX_FOLLOWED);
+        push_bounded(turn.edit(FOLLOWING), followed, MAX_FOLLOWED);
     }
 }
 

@@ -84,27 +84,18 @@ fn track(turn: &mut Turn) {
 
 /// Effects are taken in their order on the command line, so that a check covers only the changes before it.
 fn track_result(turn: &mut Turn, outcome: &CallOutcome) {
-    let observation = turn.observation();
-    let file_kinds = turn.policy().file_kinds();
     let writes = calls::take_writes(turn.state_mut(), outcome);
     values::apply(turn.state_mut(), writes);
     let mut statuses = outcome.checks.iter().copied();
     let mut has_worked = false;
-    for timed @ (_, effect) in outcome.timed_effects() {
+    for done in outcome.done_effects() {
+        let effect = done.effect;
         let deletes_own = effect.kind == EffectKind::Delete
             && effect.path.iter().any(|file| turn.state.has_created(file));
-        files::track_effect(
-            turn.state_mut(),
-            observation,
-            file_kinds,
-            outcome,
-            timed,
-            incidents::is_named_by_failure,
-        );
-        has_worked |= evidence::track_change(turn, outcome, timed, deletes_own);
+        files::track_effect(turn, done, incidents::is_named_by_failure);
+        has_worked |= evidence::track_change(turn, done, deletes_own);
         if effect.check.is_some() {
-            has_worked |=
-                evidence::track_check(turn, outcome, timed, statuses.next().unwrap_or_default());
+            has_worked |= evidence::track_check(turn, done, statuses.next().unwrap_or_default());
         }
     }
     files::track_output(turn.state_mut(), outcome);

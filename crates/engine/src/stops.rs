@@ -58,7 +58,7 @@ pub(crate) fn arbitrate(turn: &mut Turn) {
         if goal.is_some() {
             task::count_continuation(turn.state_mut());
         }
-        let blocked = turn.state_mut().edit(BLOCKED);
+        let blocked = turn.edit(BLOCKED);
         blocked.since_prompt += 1;
         blocked.since_work += 1;
         return;

@@ -37,7 +37,7 @@ pub(crate) fn track(turn: &mut Turn) {
     if let Some(role) = &turn.observation().role
         && !turn.state.summary().roles.contains(role)
     {
-        push_bounded(&mut turn.state_mut().edit(SUMMARY).roles, role.clone(), MAX_ROLES);
+        push_bounded(&mut turn.edit(SUMMARY).roles, role.clone(), MAX_ROLES);
         turn.note(Note::NewRole);
     }
 }
@@ -49,11 +49,11 @@ pub(crate) fn commit(turn: &mut Turn) {
     if turn.observation.new_findings(turn.verdict()).next().is_some() {
         let position = turn.state.position();
         let decision = turn.verdict().decision;
-        let summary = turn.state_mut().edit(SUMMARY);
+        let summary = turn.edit(SUMMARY);
         summary.findings[decision as usize] += 1;
         push_bounded(&mut summary.notable, (position, decision), MAX_NOTABLE);
     }
     if turn.has_note(|note| matches!(note, Note::IncidentOpened { gates: true, .. })) {
-        turn.state_mut().edit(SUMMARY).incidents += 1;
+        turn.edit(SUMMARY).incidents += 1;
     }
 }

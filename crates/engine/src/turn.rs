@@ -9,7 +9,7 @@ use snaffle_policy::{Policy, Profile};
 
 use crate::record::{Judgement, Note, Observation};
 use crate::script::{PendingWrites, ScriptCache, View};
-use crate::store::{Collection, State};
+use crate::store::{Collection, Key, State, Stored};
 
 /// What embedders' hooks keep for a session.
 const HOOK_VALUES: &str = ".hooks";
@@ -87,6 +87,14 @@ impl<'a> Turn<'a> {
 
     pub(crate) fn state_mut(&mut self) -> &mut State {
         Arc::make_mut(self.state)
+    }
+
+    pub(crate) fn get<T: Stored>(&self, key: Key<T>) -> &T {
+        self.state.get(key)
+    }
+
+    pub(crate) fn edit<T: Stored>(&mut self, key: Key<T>) -> &mut T {
+        self.state_mut().edit(key)
     }
 
     pub(crate) fn note(&mut self, note: Note) {

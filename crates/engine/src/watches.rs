@@ -16,16 +16,11 @@ use crate::turn::Turn;
 pub const ALARM: &str = ".alarm";
 const ALARM_TIME: Collection<i64> = Collection::named(ALARM);
 const WATCHING: Key<Watching> = Key::shared(Row::Watching);
-const PAUSE: Key<Pause> = Key::shared(Row::Pause);
+/// Why the session is paused.
+const PAUSE: Key<Option<String>> = Key::shared(Row::Pause);
 
 pub(crate) const SESSION_FIELDS: &[Field<View>] =
     &[("paused", |view| text_or_empty(view.state.paused()))];
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-struct Pause {
-    #[serde(rename = "paused")]
-    cause: Option<String>,
-}
 
 /// What the watches have seen. It starts afresh when a person prompts or resumes the session.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -43,7 +38,7 @@ struct Watching {
 impl State {
     /// Why the session is paused, if it is.
     pub fn paused(&self) -> Option<&str> {
-        self.get(PAUSE).cause.as_deref()
+        self.get(PAUSE).as_deref()
     }
 
     /// When a watch next falls due, unless an event comes first.
@@ -69,7 +64,7 @@ pub(crate) fn arbitrate(turn: &mut Turn) {
     if turn.policy.watches.is_empty() && !is_tick {
         return;
     }
-    let mut watching = mem::take(turn.state_mut().edit(WATCHING));
+    let mut watching = mem::take(turn.edit(WATCHING));
     watching.track_turn(turn);
     let mut waiting = Vec::new();
     for (number, watch) in turn.policy().watches.iter().enumerate() {
@@ -99,9 +94,9 @@ fn obey(turn: &mut Turn) {
     let Observed::Directive(directive) = &turn.observation().what else { return };
     let state = turn.state_mut();
     match directive.order {
-        Order::Pause { .. } => state.edit(PAUSE).cause = Some(directive.summary()),
+        Order::Pause { .. } => *state.edit(PAUSE) = Some(directive.summary()),
         Order::Resume {} => {
-            state.edit(PAUSE).cause = None;
+            *state.edit(PAUSE) = None;
             let watching = state.edit(WATCHING);
             *watching = Watching { alarm: watching.alarm, ..Watching::default() };
         }
@@ -185,7 +180,7 @@ impl Watching {
             ));
         }
         if then.contains(&Escalation::Pause) {
-            turn.state_mut().edit(PAUSE).cause.get_or_insert_with(|| cause.clone());
+            turn.edit(PAUSE).get_or_insert_with(|| cause.clone());
             self.turn = None;
             let session = &turn.observation().session;
             turn.add_notice(format!(

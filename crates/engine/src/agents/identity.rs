@@ -1,6 +1,5 @@
 //! Who an agent is across its sessions.
 
-use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
 use snaffle_event::{Event, Identity};
 
@@ -8,17 +7,12 @@ use super::AGENT;
 use crate::record::Observation;
 use crate::store::{Collection, Key, Row, State};
 
-const MAIN_AGENT: Key<MainAgent> = Key::shared(Row::Identity);
+const MAIN_AGENT: Key<Option<Identity>> = Key::shared(Row::Identity);
 /// The ULID of each agent reference.
 const AGENT_IDS: Collection<String> = Collection::named("agents");
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-struct MainAgent {
-    identity: Option<Identity>,
-}
-
 fn known(state: &State) -> Option<&Identity> {
-    state.get(AGENT).identity.as_ref().or(state.get(MAIN_AGENT).identity.as_ref())
+    state.get(AGENT).identity.as_ref().or(state.get(MAIN_AGENT).as_ref())
 }
 
 /// An agent keeps its identity, and starts with its session's. `fallback` is the reference of one that gives none.
@@ -41,9 +35,9 @@ pub(crate) fn identity(state: &State, event: &Event, fallback: &str, now: i64) -
 }
 
 pub(super) fn keep(state: &mut State, Observation { identity, agent, .. }: &Observation) {
-    let main = state.get(MAIN_AGENT).identity.as_ref();
+    let main = state.get(MAIN_AGENT).as_ref();
     if main.is_none() || (agent.is_none() && main != Some(identity)) {
-        state.edit(MAIN_AGENT).identity = Some(identity.clone());
+        *state.edit(MAIN_AGENT) = Some(identity.clone());
     } else if known(state) != Some(identity) {
         state.edit(AGENT).identity = Some(identity.clone());
     }

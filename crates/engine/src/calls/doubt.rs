@@ -10,7 +10,7 @@ use super::CALLS;
 use crate::record::{Call, CallOutcome, Diagnosis, Status, plain};
 use crate::store::{Key, PagedList, Row, State};
 
-const DOUBTS: Key<Doubts> = Key::shared(Row::Doubts);
+const DOUBTS: Key<PagedList<Doubt, 16>> = Key::shared(Row::Doubts);
 const OLDER_DOUBTS: &str = "unsettled";
 
 /// Words that say "this identifies a record", and not which kind of record.
@@ -20,12 +20,6 @@ const PAGING: [&str; 10] =
     ["limit", "page", "offset", "count", "size", "top", "max", "n", "days", "last"];
 /// A number this short may be in an argument by chance.
 const COMMON_DIGITS: usize = 4;
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Doubts {
-    unsettled: PagedList<Doubt, 16>,
-}
 
 /// A `mutate` that failed or gave no clear answer.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -112,7 +106,7 @@ fn names_record(arguments: &[(&str, String)], name: &str, key: &str) -> bool {
 
 /// Each call that failed, or was never answered, and that nothing has settled.
 pub(super) fn all(state: &State) -> impl Iterator<Item = Doubt> {
-    let failed = state.get(DOUBTS).unsettled.to_vec(state.overflow(DOUBTS, OLDER_DOUBTS));
+    let failed = state.get(DOUBTS).to_vec(state.overflow(DOUBTS, OLDER_DOUBTS));
     let unanswered = state.get(CALLS).pending.iter().filter(|pending| !pending.decision.blocks());
     failed.into_iter().chain(unanswered.filter_map(|pending| Doubt::of(&pending.call)))
 }
@@ -129,7 +123,7 @@ pub(super) fn is_repeated_by(state: &State, call: &Call) -> bool {
 pub(super) fn add(state: &mut State, call: &Call) {
     if let Some(doubt) = Doubt::of(call) {
         let (doubts, overflow) = state.edit_with_overflow(DOUBTS, OLDER_DOUBTS);
-        doubts.unsettled.push_or_replace(overflow, doubt, Doubt::is_same_record);
+        doubts.push_or_replace(overflow, doubt, Doubt::is_same_record);
     }
 }
 
@@ -156,8 +150,8 @@ fn settle(state: &mut State, is_settled: impl Fn(&Doubt) -> bool) {
 }
 
 fn settle_failed(state: &mut State, is_settled: impl Fn(&Doubt) -> bool) {
-    if !state.get(DOUBTS).unsettled.is_empty() {
+    if !state.get(DOUBTS).is_empty() {
         let (doubts, overflow) = state.edit_with_overflow(DOUBTS, OLDER_DOUBTS);
-        doubts.unsettled.rewrite(overflow, |all| all.retain(|doubt| !is_settled(doubt)));
+        doubts.rewrite(overflow, |all| all.retain(|doubt| !is_settled(doubt)));
     }
 }

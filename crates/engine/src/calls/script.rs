@@ -8,7 +8,7 @@ use super::usage::{self, Usage, activity, is_named_by, program_names};
 use super::{awaits_check, doubt};
 use crate::record::{Moment, Observed, Step};
 use crate::script::budget::Checked;
-use crate::script::{Field, Session, View, each, map, number, texts};
+use crate::script::{Field, View, each, map, number, texts};
 
 pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
     ("tokens", |view| number(activity(&view.state).tokens)),
@@ -35,26 +35,23 @@ pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
 
 pub(crate) fn register(engine: &mut Engine) {
     engine
-        .register_fn("called", |Session(view): &mut Session, names: Dynamic| {
+        .register_fn("called", |view: &mut View, names: Dynamic| {
             latest_use(view, &names) > Step::NEVER
         })
-        .register_fn("succeeded", |Session(view): &mut Session, names: Dynamic| {
+        .register_fn("succeeded", |view: &mut View, names: Dynamic| {
             latest_success(view, &names) > Step::NEVER
         })
-        .register_fn(
-            "succeeded_since",
-            |Session(view): &mut Session, names: Dynamic, other: Dynamic| {
-                latest_success(view, &names) > latest_use(view, &other)
-            },
-        )
-        .register_fn("count", |Session(view): &mut Session, names: Dynamic| {
+        .register_fn("succeeded_since", |view: &mut View, names: Dynamic, other: Dynamic| {
+            latest_success(view, &names) > latest_use(view, &other)
+        })
+        .register_fn("count", |view: &mut View, names: Dynamic| {
             let before: u64 = figures(view, &names, |usage| usage.count).iter().sum();
             number(before + on_this_line(view, &names).len() as u64)
         })
         .register_fn("count", count_within);
 }
 
-fn count_within(Session(view): &mut Session, names: Dynamic, window: &str) -> Checked<Dynamic> {
+fn count_within(view: &mut View, names: Dynamic, window: &str) -> Checked<Dynamic> {
     let since = view.observation.time.saturating_sub(milliseconds(window)?);
     let before: usize =
         each(&names).iter().map(|name| usage::count_since(&view.state, name, since)).sum();

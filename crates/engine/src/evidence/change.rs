@@ -6,7 +6,7 @@ use snaffle_event::{
 };
 
 use crate::files;
-use crate::record::{CallOutcome, Moment, Position};
+use crate::record::{DoneEffect, Moment, Position};
 use crate::turn::Turn;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -66,11 +66,11 @@ pub(super) enum Proof {
 }
 
 /// The path under which `effect` takes all earlier changes back.
-pub(super) fn undone_path<'a>(outcome: &CallOutcome, effect: &'a Effect) -> Option<&'a str> {
+pub(super) fn undone_path(done: DoneEffect<'_>) -> Option<&str> {
+    let effect = done.effect;
     let undoes = effect.kind == EffectKind::Delete || effect.mode == Some(WriteMode::Restore);
-    let counts = outcome.has_happened(effect)
-        && changes_project(effect)
-        && effect.file != FileKind::Generated;
+    let counts =
+        done.has_happened() && changes_project(effect) && effect.file != FileKind::Generated;
     if undoes && counts { effect.path.as_deref() } else { None }
 }
 
@@ -84,12 +84,8 @@ impl Change {
     }
 
     /// The change that `effect` has made, if any.
-    pub(super) fn of(
-        turn: &Turn,
-        outcome: &CallOutcome,
-        (at, effect): (Moment, &Effect),
-        deletes_own: bool,
-    ) -> Option<Self> {
+    pub(super) fn of(turn: &Turn, done: DoneEffect, deletes_own: bool) -> Option<Self> {
+        let DoneEffect { outcome, effect, at } = done;
         if !outcome.took_effect() || outcome.by_snaffle {
             return None;
         }

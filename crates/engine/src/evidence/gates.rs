@@ -34,8 +34,7 @@ pub(crate) fn track_gates(turn: &mut Turn, outcome: &CallOutcome, gates: &[Strin
 /// Whether the call has changed what a gate would find.
 pub(crate) fn changes_work(turn: &Turn, outcome: &CallOutcome) -> bool {
     let gate = Requirement::gate(String::new());
-    let mut changes =
-        outcome.timed_effects().filter_map(|effect| Change::of(turn, outcome, effect, false));
+    let mut changes = outcome.done_effects().filter_map(|done| Change::of(turn, done, false));
     changes.any(|change| gate.is_called_for_by(&change))
 }
 

@@ -21,12 +21,12 @@ pub(crate) use runs::{last_pass, runs, runs_since};
 pub(crate) use script::{SESSION_FIELDS, register};
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::identifiers;
-use snaffle_event::{CheckKind, Decision, Effect, EffectKind, FileKind, Place, path};
+use snaffle_event::{CheckKind, Decision, FileKind, Place, path};
 use snaffle_policy::Policy;
 pub(crate) use stop_checks::{failed_checks, owed_worktrees, track_stop_check};
 pub(crate) use timeline::{TimelineEntry, has_authored, timeline, unchanged_attempt};
 
-use crate::record::{CallOutcome, Moment, Observed, Status};
+use crate::record::{DoneEffect, Moment, Observed, Status};
 use crate::store::{Key, PagedList, Row, State};
 use crate::turn::Turn;
 
@@ -110,41 +110,31 @@ pub(crate) fn end_task(turn: &mut Turn) {
 /// Takes in what one effect changed. Says whether that was work on the task.
 ///
 /// `deletes_own` says that it deletes a file that the agent had made, which the files no longer show.
-pub(crate) fn track_change(
-    turn: &mut Turn,
-    outcome: &CallOutcome,
-    (at, effect): (Moment, &Effect),
-    deletes_own: bool,
-) -> bool {
-    if let Some(undone) = change::undone_path(outcome, effect) {
+pub(crate) fn track_change(turn: &mut Turn, done: DoneEffect, deletes_own: bool) -> bool {
+    if let Some(undone) = change::undone_path(done) {
         rewrite(turn, |change| {
             if path::within(undone, &change.path) || fast_glob::glob_match(undone, &change.path) {
                 change.add_trait(ChangeTrait::Undone);
             }
         });
     }
-    if let Some(change) = Change::of(turn, outcome, (at, effect), deletes_own) {
+    if let Some(change) = Change::of(turn, done, deletes_own) {
         let standing = standing_requirements(turn.policy(), &turn.observation().home);
         if standing.iter().any(|requirement| requirement.is_called_for_by(&change)) {
             let (log, overflow) = turn.state_mut().edit_with_overflow(LOG, OLDER_CHANGES);
             log.changes.push_or_replace(overflow, change, Change::is_like);
         }
     }
-    timeline::track(turn, outcome, (at, effect), deletes_own)
+    timeline::track(turn, done, deletes_own)
 }
 
 /// Takes in the run of a check. Says whether it was a run of the agent's work.
-pub(crate) fn track_check(
-    turn: &mut Turn,
-    outcome: &CallOutcome,
-    (at, effect): (Moment, &Effect),
-    status: Status,
-) -> bool {
-    let (Some(check), EffectKind::Exec, false) =
-        (&effect.check, effect.kind, outcome.without_changes)
-    else {
+pub(crate) fn track_check(turn: &mut Turn, done: DoneEffect, status: Status) -> bool {
+    let DoneEffect { outcome, effect, at } = done;
+    let Some(check) = &effect.check else { return false };
+    if outcome.without_changes {
         return false;
-    };
+    }
     // A test suite run in some other folder says nothing about this project.
     let is_elsewhere = check.kind < CheckKind::Run
         && !matches!(effect.place, Place::Project | Place::Remote | Place::Unknown);

@@ -7,7 +7,7 @@ use super::timeline::is_stale;
 use super::{failed_checks, has_authored, runs, unchanged_attempt};
 use crate::files;
 use crate::record::{Moment, Status};
-use crate::script::{Effect, Field, Session, View, map, number, text, text_or_empty, texts};
+use crate::script::{Effect, Field, View, map, number, text, text_or_empty, texts};
 
 pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
     ("authored", |view| has_authored(&view.state, view.agent(), view.policy.file_kinds()).into()),
@@ -43,7 +43,7 @@ pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
 ];
 
 pub(crate) fn register(engine: &mut Engine) {
-    engine.register_fn("stale", |Session(view): &mut Session, effect: Effect| {
+    engine.register_fn("stale", |view: &mut View, effect: Effect| {
         is_stale(&view.state, &effect, view.agent())
     });
 }

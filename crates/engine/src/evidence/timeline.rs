@@ -7,7 +7,7 @@ use snaffle_rootcause::{Change, ChangeKind};
 use super::change::changes_project;
 use crate::calls::{self, Attempt};
 use crate::files;
-use crate::record::{Call, CallOutcome, Moment};
+use crate::record::{Call, DoneEffect, Moment};
 use crate::store::{Collection, Key, Row, State};
 use crate::turn::Turn;
 
@@ -103,16 +103,12 @@ pub(super) fn end_task(state: &mut State) {
 }
 
 /// Says whether the effect has changed how the project behaves.
-pub(super) fn track(
-    turn: &mut Turn,
-    outcome: &CallOutcome,
-    (at, effect): (Moment, &Effect),
-    deletes_own: bool,
-) -> bool {
+pub(super) fn track(turn: &mut Turn, done: DoneEffect, deletes_own: bool) -> bool {
+    let DoneEffect { effect, at, .. } = done;
     let agent = turn.observation.agent.clone();
     let file_kinds = turn.policy().file_kinds();
     let state = turn.state_mut();
-    if !outcome.has_happened(effect) || effect.check.is_some() {
+    if !done.has_happened() || effect.check.is_some() {
         return false;
     }
     if let Some(alteration) = effect.alters {

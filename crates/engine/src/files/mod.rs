@@ -12,11 +12,12 @@ pub(crate) use contents::{outlines, written_script};
 pub(crate) use script::{SESSION_FIELDS, changed_since, register};
 pub(crate) use seen::{any_seen, exists, has_read, is_scratch, seen};
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, FileKinds, Place, path};
+use snaffle_event::{EffectKind, Place, path};
 pub(crate) use touched::{TouchedFile, touched};
 
-use crate::record::{CallOutcome, Moment, Observation};
+use crate::record::{CallOutcome, DoneEffect};
 use crate::store::{Key, Row, State, push_bounded};
+use crate::turn::Turn;
 
 const PATHS: Key<Paths> = Key::shared(Row::Paths);
 
@@ -42,22 +43,17 @@ pub(crate) fn track_mentions(state: &mut State, mentions: &[String]) {
 }
 
 /// Takes in one effect of a call that has had its result.
-pub(crate) fn track_effect(
-    state: &mut State,
-    observation: &Observation,
-    file_kinds: &FileKinds,
-    outcome: &CallOutcome,
-    (at, effect): (Moment, &Effect),
-    is_known_otherwise: IsKnownOtherwise,
-) {
-    seen::track_run(state, effect);
+pub(crate) fn track_effect(turn: &mut Turn, done: DoneEffect, is_known: IsKnownOtherwise) {
+    let effect = done.effect;
+    seen::track_run(turn.state_mut(), effect);
     let file = if effect.place == Place::Remote { None } else { effect.path.as_deref() };
     if let Some(file) = file {
-        touched::track(state, observation, file_kinds, outcome, effect, file, at.step());
+        touched::track(turn, done, file);
     }
-    if !outcome.has_happened(effect) {
+    if !done.has_happened() {
         return;
     }
+    let state = turn.state_mut();
     match (effect.kind, file) {
         (EffectKind::Read | EffectKind::Search | EffectKind::List, _) => {
             seen::track_look(state, effect)
@@ -71,7 +67,7 @@ pub(crate) fn track_effect(
                 if effect.place == Place::Outside {
                     push_last(&mut state.edit(PATHS).folders, path::parent(file), MAX_FOLDERS);
                 }
-                seen::track_write(state, &outcome.call, effect, file, is_known_otherwise);
+                seen::track_write(state, done, file, is_known);
             }
             contents::track_change(state, effect, file);
         }

@@ -8,7 +8,7 @@ use super::touched::TOUCHED;
 use super::{PATHS, TouchedFile, any_seen, is_scratch};
 use crate::patterns::path_matches;
 use crate::record::{Moment, Step};
-use crate::script::{Effect, Field, Session, View, each, texts};
+use crate::script::{Effect, Field, View, each, texts};
 use crate::session::prompted_at;
 
 pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
@@ -23,41 +23,39 @@ pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
 
 pub(crate) fn register(engine: &mut Engine) {
     engine
-        .register_fn("seen", |Session(view): &mut Session, file: &str| {
-            view.state.has_seen(&view.resolve(file))
-        })
-        .register_fn("created", |Session(view): &mut Session, file: &str| {
+        .register_fn("seen", |view: &mut View, file: &str| view.state.has_seen(&view.resolve(file)))
+        .register_fn("created", |view: &mut View, file: &str| {
             view.state.has_created(&view.resolve(file))
         })
-        .register_fn("is_scratch", |Session(view): &mut Session, file: &str| {
+        .register_fn("is_scratch", |view: &mut View, file: &str| {
             is_scratch(&view.state, &view.resolve(file))
         })
-        .register_fn("disposable", |Session(view): &mut Session, effect: Effect| {
+        .register_fn("disposable", |view: &mut View, effect: Effect| {
             is_disposable(&view.state, &effect)
         })
         .register_fn("wrote_in", wrote_in)
-        .register_fn("read", |Session(view): &mut Session, globs: Dynamic| {
+        .register_fn("read", |view: &mut View, globs: Dynamic| {
             !matching(view, &globs, TouchedFile::is_read).is_empty()
         })
-        .register_fn("wrote", |Session(view): &mut Session, globs: Dynamic| {
+        .register_fn("wrote", |view: &mut View, globs: Dynamic| {
             !matching(view, &globs, TouchedFile::is_written).is_empty()
         })
-        .register_fn("wrote", |Session(view): &mut Session, effect: Effect| {
+        .register_fn("wrote", |view: &mut View, effect: Effect| {
             effect
                 .path
                 .as_deref()
                 .is_some_and(|file| any_seen(&view.state, file, |seen| seen.wrote > 0))
         })
-        .register_fn("files_read", |Session(view): &mut Session, globs: Dynamic| {
+        .register_fn("files_read", |view: &mut View, globs: Dynamic| {
             texts(matching(view, &globs, TouchedFile::is_read))
         })
-        .register_fn("files_written", |Session(view): &mut Session, globs: Dynamic| {
+        .register_fn("files_written", |view: &mut View, globs: Dynamic| {
             texts(matching(view, &globs, TouchedFile::is_written))
         });
 }
 
 /// A folder stands for those below it, unless it is so broad that they are other things altogether.
-fn wrote_in(Session(view): &mut Session, folder: &str) -> bool {
+fn wrote_in(view: &mut View, folder: &str) -> bool {
     let is_broad =
         |known: &str| known.matches('/').count() < 2 || path::within(known, &view.observation.home);
     let mut folders = view.state.get(PATHS).folders.iter();

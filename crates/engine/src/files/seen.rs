@@ -9,21 +9,15 @@ use snaffle_event::{
 
 use super::{IsKnownOtherwise, PATHS};
 use crate::calls;
-use crate::record::{Call, CallOutcome, Position, split_line};
+use crate::record::{CallOutcome, DoneEffect, Position, split_line};
 use crate::store::{Key, LastUsed, Row, Shards, State};
 
 const SEEN: Shards<SeenFile> = Shards::PER_AGENT;
-const SEARCHES: Key<Searches> = Key::per_agent(Row::Searches);
+const HAS_SEARCHED: Key<bool> = Key::per_agent(Row::Searched);
 
 /// How agents begin the names of their throw-away scripts.
 const SCRATCH_NAMES: [&str; 8] =
     ["debug", "scratch", "tmp", "temp_", "check_", "verify_", "try_", "demo_"];
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Searches {
-    searched: bool,
-}
 
 /// What an agent has done with one file.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -115,7 +109,7 @@ impl State {
 }
 
 pub(super) fn has_searched(state: &State) -> bool {
-    state.get(SEARCHES).searched
+    *state.get(HAS_SEARCHED)
 }
 
 /// Whether nothing of value is lost with the effect's path: build output, a temporary file, or the agent's own.
@@ -131,14 +125,12 @@ pub(super) fn is_disposable(state: &State, effect: &Effect) -> bool {
 }
 
 /// Whether the effect's file is known to exist: from the disk, or else from what the session shows.
-pub(crate) fn exists(state: &State, effect: &Effect, is_known_otherwise: IsKnownOtherwise) -> bool {
+pub(crate) fn exists(state: &State, effect: &Effect, is_known: IsKnownOtherwise) -> bool {
     let Some(file) = effect.path.as_deref() else { return false };
     match effect.exists {
         Some(exists) => exists,
         None if effect.mode == Some(WriteMode::Edit) => true,
-        None => {
-            seen(state, file).map_or_else(|| is_known_otherwise(state, file), |seen| !seen.deleted)
-        }
+        None => seen(state, file).map_or_else(|| is_known(state, file), |seen| !seen.deleted),
     }
 }
 
@@ -175,7 +167,7 @@ pub(super) fn track_run(state: &mut State, effect: &Effect) {
 
 pub(super) fn track_look(state: &mut State, effect: &Effect) {
     if effect.kind != EffectKind::Read && effect.text.is_some() && !has_searched(state) {
-        state.edit(SEARCHES).searched = true;
+        *state.edit(HAS_SEARCHED) = true;
     }
     let is_one_file = effect.kind == EffectKind::Read
         || (effect.kind == EffectKind::Search && effect.file != FileKind::Other);
@@ -207,11 +199,11 @@ pub(super) fn track_delete(state: &mut State, file: &str) {
 
 pub(super) fn track_write(
     state: &mut State,
-    call: &Call,
-    effect: &Effect,
+    done: DoneEffect,
     file: &str,
-    is_known_otherwise: IsKnownOtherwise,
+    is_known: IsKnownOtherwise,
 ) {
+    let DoneEffect { outcome: CallOutcome { call, .. }, effect, .. } = done;
     // Without the disk, appending and touching do not show that a file is new, since they work on old ones too.
     let looks_new = effect.mode == Some(WriteMode::Replace)
         || effect.program.as_deref() == Some("mkdir")
@@ -220,7 +212,7 @@ pub(super) fn track_write(
         Some(exists) => !exists,
         None => {
             looks_new
-                && !exists(state, effect, is_known_otherwise)
+                && !exists(state, effect, is_known)
                 && !any_seen(state, &format!("{file}/**"), |_| true)
         }
     };

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, FileKind, FileKinds, Source, WriteMode, is_default, path};
+use snaffle_event::{Effect, EffectKind, FileKind, Source, WriteMode, is_default, path};
 
-use crate::record::{CallOutcome, Moment, Observation, Step};
+use crate::record::{CallOutcome, DoneEffect, Moment, Observation, Step};
 use crate::store::{LastUsed, Shards, State};
+use crate::turn::Turn;
 
 pub(super) const TOUCHED: Shards<TouchedFile> = Shards::SHARED;
 
@@ -62,15 +63,10 @@ pub(crate) fn touched<'a>(state: &'a State, file: &str) -> Option<Cow<'a, Touche
     TOUCHED.get(state, file)
 }
 
-pub(super) fn track(
-    state: &mut State,
-    observation: &Observation,
-    file_kinds: &FileKinds,
-    outcome: &CallOutcome,
-    effect: &Effect,
-    file: &str,
-    at: Step,
-) {
+pub(super) fn track(turn: &mut Turn, done: DoneEffect, file: &str) {
+    let DoneEffect { outcome, effect, .. } = done;
+    let at = done.at.step();
+    let state = turn.state_mut();
     let is_restore = effect.mode == Some(WriteMode::Restore);
     match effect.kind {
         EffectKind::Read | EffectKind::Search => {
@@ -85,16 +81,14 @@ pub(super) fn track(
             }
         }
         _ if !outcome.took_effect() => {}
-        _ if !effect.changes_contents() => {
-            keep_sources(state, observation, file_kinds, effect, file)
-        }
+        _ if !effect.changes_contents() => keep_sources(turn, effect, file),
         EffectKind::Write if !is_restore => {
             let touched = TOUCHED.entry(state, file);
             touched.change(at, effect);
             if effect.mode == Some(WriteMode::Replace) && !effect.speculative {
                 touched.sources.clear();
             }
-            keep_sources(state, observation, file_kinds, effect, file);
+            keep_sources(turn, effect, file);
         }
         _ if effect.speculative => {}
         // A deletion or a restore reaches all that was written below its path.
@@ -119,13 +113,10 @@ pub(super) fn track_output(state: &mut State, outcome: &CallOutcome) {
 }
 
 /// Remembers what `file` was made from, so that sending a copy counts as sending the original.
-fn keep_sources(
-    state: &mut State,
-    Observation { root, home, .. }: &Observation,
-    file_kinds: &FileKinds,
-    write: &Effect,
-    file: &str,
-) {
+fn keep_sources(turn: &mut Turn, write: &Effect, file: &str) {
+    let Observation { root, home, .. } = turn.observation();
+    let file_kinds = turn.policy().file_kinds();
+    let state = turn.state_mut();
     if write.sources.is_empty() {
         return;
     }

@@ -22,10 +22,7 @@ impl Hook for RootCauseEngine {
     fn run(&self, turn: &mut Turn) {
         match &turn.observation().what {
             Observed::Prompt { by_person: true, .. } => {
-                turn.state_mut()
-                    .edit(INCIDENTS)
-                    .iter_mut()
-                    .for_each(|incident| incident.suspended = true);
+                turn.edit(INCIDENTS).iter_mut().for_each(|incident| incident.suspended = true);
             }
             Observed::Error { failure, .. } => {
                 fail(turn, Incident { failure: (**failure).clone(), ..Incident::default() });
@@ -38,7 +35,7 @@ impl Hook for RootCauseEngine {
                     return compare(turn, outcome);
                 }
                 outages::track_reached(turn, outcome);
-                if !turn.state.get(INCIDENTS).is_empty() {
+                if !turn.get(INCIDENTS).is_empty() {
                     credit(turn, outcome);
                     close_mended(turn, outcome);
                     suspend_ad_hoc(turn, outcome);
@@ -157,11 +154,10 @@ fn close_mended(turn: &mut Turn, outcome: &CallOutcome) {
 }
 
 fn close(turn: &mut Turn, is_over: impl Fn(&Incident) -> bool) {
-    if !turn.state.get(INCIDENTS).iter().any(&is_over) {
+    if !turn.get(INCIDENTS).iter().any(&is_over) {
         return;
     }
-    let over: Vec<_> =
-        turn.state_mut().edit(INCIDENTS).extract_if(.., |incident| is_over(incident)).collect();
+    let over: Vec<_> = turn.edit(INCIDENTS).extract_if(.., |incident| is_over(incident)).collect();
     for incident in over {
         lessons::store(turn, &incident, true);
         let fixes = incident.fixes + u32::from(incident.round.fixed);
@@ -213,7 +209,7 @@ fn fail(turn: &mut Turn, mut incident: Incident) {
     let is_check = incident.gates();
     let earlier = take_repeated(turn.state_mut(), &incident);
     // The same check failing in a new way is progress, and the old count does not carry over.
-    for known in turn.state_mut().edit(INCIDENTS) {
+    for known in turn.edit(INCIDENTS) {
         known.suspended |=
             is_check && known.agent == incident.agent && known.checks == incident.checks;
     }

@@ -1,42 +1,35 @@
 //! Services that were out of reach, which a trace offers as the cause of a later failure.
 
-use serde::{Deserialize, Serialize};
 use snaffle_event::text::{distinct, one_line};
 use snaffle_event::{Alteration, Edit, EffectKind};
 use snaffle_rootcause::{Change, ChangeKind};
 
 use super::Incident;
 use crate::evidence::TimelineEntry;
-use crate::record::{CallOutcome, Moment, Status};
+use crate::record::{CallOutcome, DoneEffect, Moment, Status};
 use crate::store::{Key, Row, State, push_bounded};
 use crate::turn::Turn;
 
-const OUTAGES: Key<Outages> = Key::shared(Row::Outages);
+const OUTAGES: Key<Vec<TimelineEntry>> = Key::shared(Row::Outages);
 
 const MAX_OUTAGES: usize = 4;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Outages {
-    outages: Vec<TimelineEntry>,
-}
-
 pub(super) fn all(state: &State) -> &[TimelineEntry] {
-    &state.get(OUTAGES).outages
+    state.get(OUTAGES).as_slice()
 }
 
 fn add(turn: &mut Turn, outage: TimelineEntry) {
-    let outages = &mut turn.state_mut().edit(OUTAGES).outages;
+    let outages = turn.edit(OUTAGES);
     outages.retain(|known| known.change.subject != outage.change.subject);
     push_bounded(outages, outage, MAX_OUTAGES);
 }
 
 /// Notes the services that the call has stopped.
 pub(super) fn track_stopped(turn: &mut Turn, outcome: &CallOutcome) {
-    for (at, effect) in outcome.timed_effects() {
+    for done @ DoneEffect { effect, at, .. } in outcome.done_effects() {
         if effect.alters == Some(Alteration::Outage)
             && effect.check.is_none()
-            && outcome.has_happened(effect)
+            && done.has_happened()
         {
             let change = Change::of_run(effect, Alteration::Outage);
             add(turn, TimelineEntry { at, agent: turn.observation.agent.clone(), change });
@@ -84,6 +77,6 @@ pub(super) fn track_reached(turn: &mut Turn, outcome: &CallOutcome) {
         && contacts().next().is_some()
         && all(turn.state).iter().any(is_over)
     {
-        turn.state_mut().edit(OUTAGES).outages.retain(|outage| !is_over(outage));
+        turn.edit(OUTAGES).retain(|outage| !is_over(outage));
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use snaffle_data::Regex;
 use snaffle_event::{HookPoint, Recovery, Remedy};
 
@@ -10,16 +9,10 @@ use crate::record::Observed;
 use crate::store::{Key, Row};
 use crate::turn::Turn;
 
-const ERRORS: Key<Errors> = Key::per_agent(Row::Errors);
+/// The `error` events since the model last answered, by class.
+const ERRORS: Key<BTreeMap<String, u32>> = Key::per_agent(Row::Errors);
 
 const MAX_WAIT_SECONDS: u32 = 3600;
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Errors {
-    /// `error` events since the model last answered, by class.
-    errors: BTreeMap<String, u32>,
-}
 
 /// Each class lists its remedies in order, and the last resort is always the person.
 pub(crate) fn advise(turn: &mut Turn) {
@@ -27,14 +20,14 @@ pub(crate) fn advise(turn: &mut Turn) {
     let Observed::Error { message, failure } = &turn.observation().what else {
         // The model has answered, or the person has stepped in.
         let is_over = matches!(turn.observation.hook_point(), Prompt | ModelCall | ToolCall | Stop);
-        if is_over && !turn.state.get(ERRORS).errors.is_empty() {
-            turn.state_mut().edit(ERRORS).errors.clear();
+        if is_over && !turn.get(ERRORS).is_empty() {
+            turn.edit(ERRORS).clear();
         }
         return;
     };
     let pattern = turn.policy().patterns.get(&failure.class);
     let Some(pattern) = pattern.filter(|pattern| !pattern.recovery.is_empty()) else { return };
-    let count = turn.state_mut().edit(ERRORS).errors.entry(pattern.id.clone()).or_default();
+    let count = turn.edit(ERRORS).entry(pattern.id.clone()).or_default();
     let action = pattern.recovery.get(*count as usize).copied().unwrap_or(Remedy::HandBack);
     *count += 1;
     let attempt = *count;

@@ -15,7 +15,7 @@ use crate::evidence::timeline;
 use crate::files::{self, any_seen};
 use crate::record::Moment;
 use crate::script::{
-    Effect, Field, Session, View, map, number, register_fields, text, text_or_empty, texts,
+    Effect, Field, View, map, number, register_fields, text, text_or_empty, texts,
 };
 
 /// An incident in scripts.
@@ -66,12 +66,10 @@ pub(crate) const INCIDENT_FIELDS: &[Field<Handle>] = &[
 pub(crate) fn register(engine: &mut Engine) {
     register_fields::<Handle, _>(engine, "incident", &[INCIDENT_FIELDS]);
     engine
-        .register_fn("exists", |Session(view): &mut Session, effect: Effect| {
+        .register_fn("exists", |view: &mut View, effect: Effect| {
             files::exists(&view.state, &effect, is_named_by_failure)
         })
-        .register_fn("is_fix", |Session(view): &mut Session, effect: Effect| {
-            is_fix(&view.state, &effect)
-        })
+        .register_fn("is_fix", |view: &mut View, effect: Effect| is_fix(&view.state, &effect))
         .register_fn("deletes_failing_line", Handle::deletes_failing_line)
         .register_fn("concerns", |incident: &mut Handle, effect: Effect| {
             Change::of_write(&effect).is_some_and(|change| incident.concerns(&change))

@@ -152,10 +152,11 @@ impl CallOutcome {
         self.reports_on.unwrap_or(self.called_at)
     }
 
-    /// Each effect, with when it happened.
-    pub(crate) fn timed_effects(&self) -> impl Iterator<Item = (Moment, &Effect)> {
+    /// Each effect of its call.
+    pub(crate) fn done_effects(&self) -> impl Iterator<Item = DoneEffect<'_>> {
+        let at = |index| Moment::new(self.started_at(), index);
         let effects = self.call.effects.iter().enumerate();
-        effects.map(|(index, effect)| (Moment::new(self.started_at(), index), effect))
+        effects.map(move |(index, effect)| DoneEffect { outcome: self, effect, at: at(index) })
     }
 
     /// How the call ended, counting a failed check that its status hides.
@@ -183,11 +184,6 @@ impl CallOutcome {
         })
     }
 
-    /// Whether to go by `effect`. A guess lifts no gate, but a write that is only guessed at may still need a check.
-    pub(crate) fn has_happened(&self, effect: &Effect) -> bool {
-        self.took_effect() && (!effect.speculative || effect.kind == EffectKind::Write)
-    }
-
     /// Whether the call's reads and writes happened. In a chain of commands, a failure may have come after them.
     pub(crate) fn took_effect(&self) -> bool {
         self.status != Status::Failed || self.call.programs() > 1
@@ -197,4 +193,20 @@ impl CallOutcome {
 /// A JSON value as text, so that the order `7` and the order `"7"` are the same.
 pub(crate) fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// One effect of a call that has had its result.
+#[derive(Clone, Copy)]
+pub(crate) struct DoneEffect<'a> {
+    pub(crate) outcome: &'a CallOutcome,
+    pub(crate) effect: &'a Effect,
+    pub(crate) at: Moment,
+}
+
+impl DoneEffect<'_> {
+    /// A guess lifts no gate, but a write that is only guessed at may still need a check.
+    pub(crate) fn has_happened(self) -> bool {
+        self.outcome.took_effect()
+            && (!self.effect.speculative || self.effect.kind == EffectKind::Write)
+    }
 }

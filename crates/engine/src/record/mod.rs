@@ -12,8 +12,8 @@ mod observation;
 mod task;
 
 pub use briefing::{Briefing, Instructions, Skill};
-pub(crate) use call::plain;
 pub use call::{Call, CallOutcome, Status};
+pub(crate) use call::{DoneEffect, plain};
 pub use cleaning::Cleaning;
 pub use directive::{Aim, Directive, Order};
 pub use judgement::{EventRef, FindingOutcome, Judgement, Note, Record};

@@ -9,8 +9,8 @@ use snaffle_policy::{Part, ScriptError, Template};
 
 use super::check;
 use crate::script::{
-    self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, Session, View,
-    budget, register_fields,
+    self, Effect, Event, FieldGroups, MAX_ITEMS, MAX_STRING_BYTES, ScriptCache, View, budget,
+    register_fields,
 };
 use crate::{calls, evidence, files, incidents, session, task, values, watches};
 
@@ -76,7 +76,7 @@ pub(super) static RHAI: LazyLock<Engine> = LazyLock::new(|| {
     });
     script::register(&mut engine);
     register_fields::<Event, _>(&mut engine, "event", EVENT_FIELDS);
-    register_fields::<Session, _>(&mut engine, "session", SESSION_FIELDS);
+    register_fields::<View, _>(&mut engine, "session", SESSION_FIELDS);
     incidents::register(&mut engine);
     calls::register(&mut engine);
     evidence::register(&mut engine);
@@ -160,7 +160,7 @@ impl ScriptCache {
         scope.push("event", Event(view.clone()));
         let effect = view.effect.map(|index| Dynamic::from(Effect::new(view, index)));
         scope.push_dynamic("effect", effect.unwrap_or_default());
-        scope.push("session", Session(view.clone()));
+        scope.push("session", view.clone());
         scope.push("state", values::StateHandle::of_session(view));
         scope.push_dynamic("found", found.clone());
 

@@ -13,13 +13,7 @@ use crate::script::View;
 use crate::store::{Key, Row, State};
 use crate::turn::Turn;
 
-const AWAKE: Key<Awake> = Key::per_agent(Row::Awake);
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Awake {
-    awake: BTreeMap<String, WokenBy>,
-}
+const AWAKE: Key<BTreeMap<String, WokenBy>> = Key::per_agent(Row::Awake);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,13 +25,13 @@ enum WokenBy {
 }
 
 pub(super) fn is_awake(state: &State, methodology: &Methodology) -> bool {
-    state.get(AWAKE).awake.contains_key(&methodology.id)
+    state.get(AWAKE).contains_key(&methodology.id)
 }
 
 /// Wakes the methodology at `index`, or lets it sleep.
 pub(super) fn update(turn: &mut Turn, index: usize, methodology: &Methodology) {
     let id = &methodology.id;
-    let before = turn.state.get(AWAKE).awake.get(id).copied();
+    let before = turn.get(AWAKE).get(id).copied();
     let stays = before == Some(WokenBy::Event)
         && !methodology.sleep.iter().any(|condition| holds(turn, condition, index));
     if stays && (methodology.quiet || agents::was_told(turn.state, id)) {
@@ -54,7 +48,7 @@ pub(super) fn update(turn: &mut Turn, index: usize, methodology: &Methodology) {
         (methodology.activate.is_empty() || any_holds(true)).then_some(WokenBy::Standing)
     };
     if !stays && woken != before {
-        let awake = &mut turn.state_mut().edit(AWAKE).awake;
+        let awake = turn.edit(AWAKE);
         match woken {
             Some(woken) => awake.insert(id.clone(), woken),
             None => awake.remove(id),

@@ -40,7 +40,7 @@ pub(crate) const MAX_ITEMS: usize = 100_000;
 pub(crate) type Field<T> = (&'static str, fn(&T) -> Dynamic);
 pub(crate) type FieldGroups<T> = &'static [&'static [Field<T>]];
 
-/// All that a script can see.
+/// All that a script can see. It is also the handle `session`.
 #[derive(Clone)]
 pub(crate) struct View {
     pub(crate) observation: Arc<Observation>,
@@ -81,17 +81,7 @@ impl View {
 #[derive(Clone)]
 pub(crate) struct Event(pub(crate) View);
 
-/// `session` in scripts.
-#[derive(Clone)]
-pub(crate) struct Session(pub(crate) View);
-
 impl Borrow<View> for Event {
-    fn borrow(&self) -> &View {
-        &self.0
-    }
-}
-
-impl Borrow<View> for Session {
     fn borrow(&self) -> &View {
         &self.0
     }

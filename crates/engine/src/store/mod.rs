@@ -25,7 +25,7 @@ pub(crate) use overflow::{LastUsed, Overflow, PagedList, Table};
 use rows::Rows;
 pub(crate) use rows::{Key, Row};
 pub(crate) use shards::Shards;
-use slot::Stored;
+pub(crate) use slot::Stored;
 
 use crate::record::Position;
 

@@ -33,7 +33,7 @@ named_enum! {
  Pause = "pause",
  PlanTexts = "plan_texts",
         Scripts = "scripts",
-        Searches = "searches",
+        Searched = "searched",
  Stops = "stops",
  Summary = "summary",
         Task = "task",

@@ -1,42 +1,51 @@
 //! Reads the state of a session that began in ledger format 1, where four rows held what many subjects own now.
 //!
-//! Those rows are never written again. Until a newer row has been written itself, it is decoded from the old row
-//! that held its fields, and so the fields keep their stored names.
+//! Those rows are never written again. Until a newer row has been written itself, it is taken from the old row that
+//! held its fields, and so the fields keep their stored names.
 
 use serde_json::{Value, json};
 
 use super::Row;
 
-/// Each old row, with the rows that were cut from it.
-const SPLIT_ROWS: &[(&str, &[Row])] = &[
-    ("session", &[Row::General, Row::Doubts, Row::Identity, Row::Paths, Row::Pause]),
-    (
-        "agent",
-        &[Row::Member, Row::Told, Row::Searches, Row::Briefed, Row::Errors, Row::Stops, Row::Awake],
-    ),
-    ("course", &[Row::Task]),
-    ("history", &[Row::Timeline, Row::Outages]),
+/// Each newer row, as a JSON pointer into the old rows.
+const MOVED: [(Row, &str); 15] = [
+    (Row::General, "/session"),
+    (Row::Paths, "/session"),
+    (Row::Doubts, "/session/unsettled"),
+    (Row::Identity, "/session/identity"),
+    (Row::Pause, "/session/paused"),
+    (Row::Timeline, "/history"),
+    (Row::Outages, "/history/outages"),
+    (Row::Task, "/course"),
+    (Row::Member, "/agent"),
+    (Row::Told, "/agent"),
+    (Row::Stops, "/agent"),
+    (Row::Awake, "/agent/awake"),
+    (Row::Briefed, "/agent/briefed"),
+    (Row::Errors, "/agent/errors"),
+    (Row::Searched, "/agent/searched"),
 ];
 
 /// The rows that the old ones among `stored` stand for.
 pub(super) fn derived_rows(stored: &[(String, String)]) -> Vec<(Row, String)> {
-    let find = |name: &str| stored.iter().find(|(known, _)| known == name).map(|(_, value)| value);
-    let mut derived = Vec::new();
-    for (name, rows) in SPLIT_ROWS {
-        if let Some(value) = find(name) {
-            derived.extend(rows.iter().map(|row| (*row, value.clone())));
-        }
+    let is_old = |name: &str| matches!(name, "session" | "history" | "course" | "agent");
+    // A damaged row is passed on as text, so that those taken from it show as damaged too.
+    let parse = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+    let old: Value = stored
+        .iter()
+        .filter(|(name, _)| is_old(name))
+        .map(|(name, text)| (name, parse(text)))
+        .collect();
+    if old.as_object().is_some_and(|rows| rows.is_empty()) {
+        return Vec::new();
     }
-    if let (None, history, course) = (find(Row::Evidence.name()), find("history"), find("course"))
-        && history.or(course).is_some()
-    {
-        derived.push((Row::Evidence, evidence(&parse(history), &parse(course)).to_string()));
+    let moved =
+        MOVED.iter().filter_map(|(row, pointer)| Some((*row, old.pointer(pointer)?.to_string())));
+    let mut derived: Vec<_> = moved.collect();
+    if old.get("history").or(old.get("course")).is_some() {
+        derived.push((Row::Evidence, evidence(&old["history"], &old["course"]).to_string()));
     }
     derived
-}
-
-fn parse(row: Option<&String>) -> Value {
-    row.and_then(|row| serde_json::from_str(row).ok()).unwrap_or_default()
 }
 
 /// The log of evidence, from the three lists that it replaced: `passed`, `unverified` and `owed`.

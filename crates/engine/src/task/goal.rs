@@ -157,10 +157,10 @@ pub(super) fn track(turn: &mut Turn) {
     if let Observed::Directive(directive) = &observation.what {
         return obey(turn, directive);
     }
-    if turn.state.get(TASK).active_goal().is_none() {
+    if turn.get(TASK).active_goal().is_none() {
         return;
     }
-    let Some(goal) = &mut turn.state_mut().edit(TASK).goal else { return };
+    let Some(goal) = &mut turn.edit(TASK).goal else { return };
     let mut step = 0;
     let mut ending = None;
     match (&observation.what, &observation.statement) {
@@ -190,7 +190,7 @@ pub(super) fn track(turn: &mut Turn) {
 }
 
 pub(super) fn commit(turn: &mut Turn) {
-    let Some(goal) = turn.state.get(TASK).active_goal() else { return };
+    let Some(goal) = turn.get(TASK).active_goal() else { return };
     let observation = turn.observation();
     let verdict = turn.verdict();
     let is_let_go = turn.has_note(|note| matches!(note, Note::GateUnmet { .. }));
@@ -224,12 +224,12 @@ fn obey(turn: &mut Turn, directive: &Directive) {
         Order::PauseGoal {} => return set_by_person(GoalStatus::Paused),
         Order::CompleteGoal {} => return set_by_person(GoalStatus::Complete),
         Order::SetGoal(aim) => Some(aim.clone()),
-        Order::ResumeGoal {} => turn.state.get(TASK).goal.as_ref().map(|goal| goal.aim.clone()),
+        Order::ResumeGoal {} => turn.get(TASK).goal.as_ref().map(|goal| goal.aim.clone()),
         Order::ClearGoal {} => None,
         _ => return,
     };
     let since = turn.observation.time;
-    let task = turn.state_mut().edit(TASK);
+    let task = turn.edit(TASK);
     task.goal = aim.map(|aim| Goal { aim, since, ..Goal::default() });
     task.revision += 1;
 }
@@ -248,7 +248,7 @@ fn end(turn: &mut Turn, ending: Ending, why: String) {
 
 fn set(turn: &mut Turn, status: GoalStatus, ending: Ending, why: String) {
     let now = turn.state.position();
-    if let Some(goal) = &mut turn.state_mut().edit(TASK).goal {
+    if let Some(goal) = &mut turn.edit(TASK).goal {
         goal.status = status;
         goal.ending = Some(ending);
         goal.ended_at = now;

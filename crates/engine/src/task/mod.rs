@@ -25,7 +25,8 @@ use crate::store::{Key, Row, State};
 use crate::turn::Turn;
 
 const TASK: Key<TaskState> = Key::shared(Row::Task);
-const BRIEFED: Key<Briefed> = Key::per_agent(Row::Briefed);
+/// The revision that the agent has been told of.
+const BRIEFED: Key<u64> = Key::per_agent(Row::Briefed);
 
 /// Where a session stands in its task.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -43,14 +44,6 @@ pub struct TaskState {
     /// The position of the call that asks for another phase, and that phase.
     #[serde(skip_serializing_if = "is_default")]
     asked: Option<(Position, String)>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Briefed {
-    /// The revision that the agent has been told of.
-    #[serde(rename = "briefed")]
-    revision: u64,
 }
 
 impl TaskState {
@@ -97,15 +90,15 @@ pub(crate) fn is_unbriefed(state: &State, observation: &Observation) -> bool {
         _ if task.is_empty() || observation.parent.is_some() => false,
         HookPoint::SessionStart => true,
         HookPoint::Prompt if is_plan_edited() => true,
-        _ => state.get(BRIEFED).revision != task.revision,
+        _ => *state.get(BRIEFED) != task.revision,
     }
 }
 
 pub(crate) fn track(turn: &mut Turn) {
     if let Some(outcome) = turn.observation().outcome()
-        && !turn.state.get(TASK).is_empty()
+        && !turn.get(TASK).is_empty()
     {
-        let gates = turn.state.get(TASK).gates(turn.policy);
+        let gates = turn.get(TASK).gates(turn.policy);
         evidence::track_gates(turn, outcome, &gates);
         plan::track(turn, outcome);
     }
@@ -120,9 +113,9 @@ pub(crate) fn commit(turn: &mut Turn) {
     let observation = turn.observation();
     let is_read = matches!(observation.hook_point(), SessionStart | Compact | Prompt | ToolResult)
         && !observation.outcome().is_some_and(|outcome| outcome.by_snaffle);
-    let revision = turn.state.get(TASK).revision;
-    if is_read && turn.state.get(BRIEFED).revision != revision {
-        turn.state_mut().edit(BRIEFED).revision = revision;
+    let revision = turn.get(TASK).revision;
+    if is_read && *turn.get(BRIEFED) != revision {
+        *turn.edit(BRIEFED) = revision;
     }
     phase::commit(turn);
     goal::commit(turn);

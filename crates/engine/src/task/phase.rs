@@ -127,16 +127,16 @@ pub(super) fn track(turn: &mut Turn) {
         && let Order::SetPhase { phase, workflow } = &directive.order
     {
         enter(turn, phase.as_deref(), workflow.as_deref(), &directive.by);
-        if let Some(stage) = &mut turn.state_mut().edit(TASK).stage {
+        if let Some(stage) = &mut turn.edit(TASK).stage {
             stage.by_person = true;
         }
     }
     // The call that asked for a move has run, so a person who had to agree has.
     if let Some(outcome) = observation.outcome()
-        && let Some((asked_at, phase)) = turn.state.get(TASK).asked.clone()
+        && let Some((asked_at, phase)) = turn.get(TASK).asked.clone()
         && asked_at == outcome.called_at
     {
-        turn.state_mut().edit(TASK).asked = None;
+        turn.edit(TASK).asked = None;
         if outcome.status != Status::Failed {
             enter(turn, Some(&phase), None, "the agent");
         }
@@ -151,7 +151,7 @@ pub(super) fn commit(turn: &mut Turn) {
     let decision = turn.verdict().decision;
     match observation.what {
         Observed::ToolCall(_) if decision != Decision::Deny => {
-            turn.state_mut().edit(TASK).asked = Some((turn.state.position(), to));
+            turn.edit(TASK).asked = Some((turn.state.position(), to));
         }
         Observed::PhaseEnd { .. } if to != AUTO => {}
         _ if decision.blocks() => {}
@@ -163,7 +163,7 @@ pub(super) fn commit(turn: &mut Turn) {
 fn enter(turn: &mut Turn, phase: Option<&str>, workflow: Option<&str>, by: &str) {
     let policy = turn.policy();
     let is_start_event = matches!(turn.observation.what, Observed::PhaseStart { .. });
-    let task = turn.state_mut().edit(TASK);
+    let task = turn.edit(TASK);
     let mut stage = match workflow {
         Some(name) => PhaseState { workflow: Some(name.to_owned()), ..PhaseState::default() },
         None => task.stage.take().unwrap_or_default(),

@@ -128,11 +128,11 @@ pub(crate) fn proposed_text(state: &State, position: Position) -> Option<Option<
 
 /// A change to the work makes its agent an author, and no earlier audit vouches for it.
 pub(super) fn track(turn: &mut Turn, outcome: &CallOutcome) {
-    if turn.state.get(TASK).plan.is_none() || !evidence::changes_work(turn, outcome) {
+    if turn.get(TASK).plan.is_none() || !evidence::changes_work(turn, outcome) {
         return;
     }
     let author = author(turn.observation);
-    let Some(own) = &mut turn.state_mut().edit(TASK).plan else { return };
+    let Some(own) = &mut turn.edit(TASK).plan else { return };
     own.is_begun = true;
     let file = own.file.clone();
     edit_record(turn.state, &file, |record| {

@@ -9,7 +9,7 @@ use super::{TASK, phase, plan, scopes, transition};
 use crate::evidence::owed_gates;
 use crate::files;
 use crate::record::{Moment, Statement};
-use crate::script::{Effect, Field, Session, View, from_json, text_or_empty, value};
+use crate::script::{Effect, Field, View, from_json, text_or_empty, value};
 
 pub(crate) const EVENT_FIELDS: &[Field<View>] = &[
     ("plan", |view| value(PlanFacts::of_event(&view.state, &view.observation, &view.policy))),
@@ -29,7 +29,7 @@ pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
 ];
 
 pub(crate) fn register(engine: &mut Engine) {
-    engine.register_fn("in_scope", |Session(view): &mut Session, effect: Effect| {
+    engine.register_fn("in_scope", |view: &mut View, effect: Effect| {
         let fits = |glob: &String| {
             effect.path.iter().any(|file| view.observation.path_matches(glob, file, &effect))
         };
