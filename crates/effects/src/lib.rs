@@ -21,7 +21,7 @@ mod workspace;
 pub use catalog::{BUILT_IN_PROGRAMS, BUILT_IN_TOOLS, Catalog, Language, Operands, Program, Tool};
 pub use shell::{MAX_COMMAND_BYTES, MAX_NESTING};
 pub use task_names::TaskNames;
-pub use tool::InputError;
+pub use tool::{InputError, SHELL_TOOL, apply_edits};
 pub use workspace::{Facts, NoFacts, Workspace, Worktree};
 
 /// Everything that analysis needs to know about a call's surroundings.

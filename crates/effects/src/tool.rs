@@ -7,6 +7,9 @@ use snaffle_event::{Effect, EffectKind, Exit, WriteMode, one_or_many, path};
 use crate::shell::{Shell, Word};
 use crate::{Analyzer, Language, Tool, Workspace, edit};
 
+/// The tool that runs a shell command. Hosts' own names for it are translated to this one.
+pub const SHELL_TOOL: &str = "Bash";
+
 /// A call lacks the argument that says what it acts on.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("a `{tool}` call needs a string in `{argument}`")]
@@ -155,4 +158,26 @@ fn fill(like: &str, tool: &str, input: &Value) -> Result<String, InputError> {
             .ok_or_else(|| InputError { tool: tool.into(), argument: name.into() })
     };
     Ok(like.split(' ').map(word).collect::<Result<Vec<_>, _>>()?.join(" "))
+}
+
+/// What an editing tool's call would make of `text`, if each of its edits is sure to fit.
+pub fn apply_edits(text: String, effect: &Effect, input: &Value) -> Option<String> {
+    // A program's pattern is no literal text, and may fit more than it spells.
+    if effect.program.is_some() {
+        return None;
+    }
+    let replace = |text: String, old: &str, new: &str, edit: &Value| {
+        let old = if text.contains('\r') { old.to_owned() } else { old.replace("\r\n", "\n") };
+        let fits = text.matches(&old).count() == 1 || edit["replace_all"] == true;
+        (fits && !old.is_empty()).then(|| text.replace(&old, new))
+    };
+    let Some(edits) = input["edits"].as_array() else {
+        let old = input["old_string"].as_str().or(effect.replaced.as_deref())?;
+        let new = input["new_string"].as_str().or(effect.text.as_deref())?;
+        return replace(text, old, new, input);
+    };
+    edits.iter().try_fold(text, |text, edit| {
+        let part = |names: [&str; 2]| names.iter().find_map(|name| edit[name].as_str());
+        replace(text, part(["old_string", "oldText"])?, part(["new_string", "newText"])?, edit)
+    })
 }

@@ -38,7 +38,7 @@ use std::sync::Arc;
 pub use hook::{Hook, HookManager, HookStage};
 
 pub use incidents::{Incident, RootCauseEngine};
-pub use observe::{DueCheck, Surroundings, ToolReply};
+pub use observe::{DueCheck, Occurrence, Surroundings, ToolReply};
 pub use record::{
     Aim, Audit, Briefing, Call, CallOutcome, Cleaning, Diagnosis, Directive, Ending, EventRef,
     FindingOutcome, GoalStatus, Grant, Instructions, Judgement, Note, Observation, Observed, Order,
@@ -50,7 +50,8 @@ pub use turn::Turn;
 
 pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub use session::POLICIES;
-use snaffle_event::{HookPoint, Verdict};
+use snaffle_effects::InputError;
+use snaffle_event::{Event, HookPoint, Verdict};
 use snaffle_policy::{Checks, Policy, ScriptError};
 pub use snaffle_secrets as secrets;
 pub use store::{KeyValueStore, State, Writes};
@@ -77,6 +78,34 @@ impl Engine {
     /// The policy in force.
     pub fn policy(&self) -> &Policy {
         &self.policy
+    }
+
+    /// Analyses `event` and removes its secrets.
+    pub fn observe(
+        &self,
+        event: &Event,
+        state: &State,
+        around: Surroundings,
+    ) -> Result<Observation, InputError> {
+        self.observe_as(event, Occurrence::Event(&event.body), state, around)
+    }
+
+    /// Observes `occurrence` as that of the agent, and in the place, that `event` names.
+    pub fn observe_as<Body>(
+        &self,
+        event: &Event<Body>,
+        occurrence: Occurrence,
+        state: &State,
+        around: Surroundings,
+    ) -> Result<Observation, InputError> {
+        let observer =
+            observe::Observer { policy: &self.policy, schemas: &self.schemas, state, around };
+        observer.observe(event, occurrence)
+    }
+
+    /// The checks to run, and to report as an [`Occurrence::Check`], before `observation` is decided.
+    pub fn due_checks(&self, observation: &Observation, state: &State) -> Vec<DueCheck> {
+        observe::due_checks(observation, state, &self.policy)
     }
 
     /// Takes one observation through the pipeline, and moves the session's state on.

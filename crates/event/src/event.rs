@@ -41,9 +41,9 @@ named_enum! {
     }
 }
 
-/// One thing that happened to one agent.
+/// One thing that happened to one agent. `Event<()>` says only who speaks, and from where.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Event {
+pub struct Event<Body = EventBody> {
     /// The session's id. Sessions share no state.
     pub session: String,
     /// The agent's working directory. Without it, the session's last one applies.
@@ -75,12 +75,12 @@ pub struct Event {
     pub time: Option<i64>,
     /// What happened.
     #[serde(flatten)]
-    pub body: EventBody,
+    pub body: Body,
 }
 
-impl Event {
+impl<Body: Default> Event<Body> {
     /// An event of a session's main agent.
-    pub fn new(session: impl Into<String>, body: EventBody) -> Self {
+    pub fn new(session: impl Into<String>, body: Body) -> Self {
         Self { session: session.into(), body, ..Self::default() }
     }
 }

@@ -3,7 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
-use snaffle_effects::Facts;
+use snaffle_effects::{Facts, apply_edits};
 use snaffle_event::{Effect, EffectKind, Place, WriteMode, path};
 
 const MAX_KEYS: usize = 256;
@@ -44,22 +44,10 @@ pub fn describe_settings_change(effect: &mut Effect, input: &Value, root: &str, 
 }
 
 fn text_after(effect: &Effect, input: &Value, before: &str) -> Option<String> {
-    let replace = |text: String, old: &str, new: &str, edit: &Value| {
-        let is_one = text.matches(old).count() == 1 || edit["replace_all"] == true;
-        (!old.is_empty() && is_one).then(|| text.replace(old, new))
-    };
-    let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    let as_sent = || {
-        edits.iter().try_fold(before.to_owned(), |text, edit| {
-            replace(text, edit["old_string"].as_str()?, edit["new_string"].as_str()?, edit)
-        })
-    };
     match effect.mode? {
         WriteMode::Replace if !effect.copied => effect.text.clone(),
         WriteMode::Append if !effect.copied => Some(format!("{before}{}", effect.text.as_ref()?)),
-        WriteMode::Edit if effect.program.is_none() => as_sent().or_else(|| {
-            replace(before.to_owned(), effect.replaced.as_ref()?, effect.text.as_ref()?, input)
-        }),
+        WriteMode::Edit => apply_edits(before.to_owned(), effect, input),
         _ => None,
     }
 }

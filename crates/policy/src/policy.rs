@@ -52,6 +52,8 @@ pub struct Policy {
     pub schemas: Vec<(String, Packed<String>)>,
     /// What counts as a secret.
     pub secrets: snaffle_secrets::Secrets,
+    /// What hosts say and keep.
+    pub hosts: Packed<crate::HostConventions>,
     /// Classes of failure.
     pub patterns: Packed<Patterns>,
     pub(crate) runner_marks: Packed<RunnerMarks>,

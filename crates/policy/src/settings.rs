@@ -222,9 +222,3 @@ pub(crate) struct Boundaries {
     /// All other hosts are denied.
     pub(crate) only_hosts: Option<List<String>>,
 }
-
-/// Folders in which coding agents keep their own plans and memories.
-pub(crate) const HOST_FOLDERS: [&str; 6] = [
-    "~/.claude/plans", "~/.claude/projects/*/memory", "~/.claude/todos", "~/.codex/memories",
-    "~/.gemini/tmp", "~/.copilot/session-state",
-];

@@ -1,6 +1,6 @@
 //! Who speaks in a session, and from where.
 
-use snaffle_event::{Event, EventBody};
+use snaffle_event::Event;
 
 /// The fields that all of one agent's, or one person's, events share. [`Event`] says what each means.
 #[derive(Clone, Default)]
@@ -23,7 +23,7 @@ impl Sender {
         Self { session: session.into(), cwd, ..Self::default() }
     }
 
-    pub(crate) fn event(&self, body: EventBody) -> Event {
+    pub(crate) fn event<Body: Default>(&self, body: Body) -> Event<Body> {
         let Self { session, cwd, agent, parent, role, inherits, trace, agent_ref, supplied, time } =
             self.clone();
         let bare = Event::new(session, body);

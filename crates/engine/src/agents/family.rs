@@ -37,7 +37,7 @@ pub(crate) fn known_as<'a>(state: &State, parent: &'a str) -> Option<&'a str> {
     is_known.then_some(parent)
 }
 
-pub(crate) fn lineage(state: &State, event: &Event) -> Lineage {
+pub(crate) fn lineage<Body>(state: &State, event: &Event<Body>) -> Lineage {
     let own = &state.get(AGENT).member;
     // An agent keeps its first parent, so that it cannot leave its limits behind.
     let parent = event.agent.as_ref().and(own.parent.clone().or(event.parent.clone()));

@@ -16,7 +16,12 @@ fn known(state: &State) -> Option<&Identity> {
 }
 
 /// An agent keeps its identity, and starts with its session's. `fallback` is the reference of one that gives none.
-pub(crate) fn identity(state: &State, event: &Event, fallback: &str, now: i64) -> Identity {
+pub(crate) fn identity<Body>(
+    state: &State,
+    event: &Event<Body>,
+    fallback: &str,
+    now: i64,
+) -> Identity {
     let known = known(state);
     let agent_ref =
         event.agent_ref.as_deref().or(known.map(|known| &*known.agent_ref)).unwrap_or(fallback);

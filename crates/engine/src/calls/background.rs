@@ -2,6 +2,7 @@
 
 use snaffle_event::text::distinct;
 use snaffle_event::{CheckKind, Effect, EffectKind, Exit, Output};
+use snaffle_policy::HostConventions;
 
 use super::{CALLS, Calls, Pending};
 use crate::record::{Call, CallOutcome, Status};
@@ -43,7 +44,12 @@ impl Calls {
     }
 
     /// Keeps a call that has returned, if its checks go on running or have written their output to a file.
-    pub(super) fn keep_if_output_follows(&mut self, pending: Pending, outcome: &CallOutcome) {
+    pub(super) fn keep_if_output_follows(
+        &mut self,
+        pending: Pending,
+        outcome: &CallOutcome,
+        hosts: &HostConventions,
+    ) {
         let checks = outcome.call.checks().filter(|(_, _, check)| check.kind < CheckKind::Run);
         let checks: Vec<_> = checks.map(|(_, effect, _)| effect).collect();
         if checks.is_empty() || outcome.reports_on.is_some() {
@@ -52,7 +58,7 @@ impl Calls {
         // A host may stop waiting for a command, and say so in a last line.
         let last_line = outcome.output.lines().next_back().unwrap_or_default();
         let was_left_running =
-            outcome.status == Status::Unknown && last_line.contains("still running");
+            outcome.status == Status::Unknown && hosts.is_left_running(last_line);
         let running =
             was_left_running || checks.iter().any(|effect| effect.exit == Exit::Background);
         if !running && checks.iter().all(|effect| effect.output != Output::Hidden) {

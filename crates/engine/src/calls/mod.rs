@@ -118,6 +118,7 @@ pub(crate) fn take_writes(state: &mut State, outcome: &CallOutcome) -> Vec<Value
 pub(crate) fn commit(turn: &mut Turn, is_fix: bool, writes: Vec<ValueWrite>) {
     let observation = turn.observation();
     let decision = turn.verdict().decision;
+    let hosts = &turn.policy().hosts;
     let state = turn.state_mut();
     if let Some(diagnosis) = observation.diagnosis()
         && decision != Decision::Deny
@@ -139,19 +140,20 @@ pub(crate) fn commit(turn: &mut Turn, is_fix: bool, writes: Vec<ValueWrite>) {
             pending::open(state, pending);
         }
         Observed::ToolResult(outcome) if !outcome.by_snaffle => {
-            state.edit(CALLS).close(outcome, observation.time);
+            let calls = state.edit(CALLS);
+            calls.end_background_run(outcome);
+            if let Some(pending) = calls.close(outcome, observation.time) {
+                calls.keep_if_output_follows(pending, outcome, hosts);
+            }
         }
         _ => {}
     }
 }
 
 impl Calls {
-    fn close(&mut self, outcome: &CallOutcome, time: i64) {
-        self.end_background_run(outcome);
-        let Some(index) = self.pending.iter().position(|known| known.at == outcome.called_at)
-        else {
-            return;
-        };
+    /// Takes the call of `outcome` off the list.
+    fn close(&mut self, outcome: &CallOutcome, time: i64) -> Option<Pending> {
+        let index = self.pending.iter().position(|known| known.at == outcome.called_at)?;
         let pending = self.pending.remove(index);
         self.count_attempt(outcome);
         if let Some(id) = &pending.call.id {
@@ -176,6 +178,6 @@ impl Calls {
         if is_opaque && !relocates {
             push_bounded(&mut self.runs, (pending.time, time), MAX_FINISHED);
         }
-        self.keep_if_output_follows(pending, outcome);
+        Some(pending)
     }
 }

@@ -6,72 +6,65 @@ use snaffle_event::text::{one_line, start};
 
 use super::Surroundings;
 use crate::record::{Briefing, Instructions, Skill};
-use snaffle_secrets::{Scope, Secrets};
+use snaffle_policy::Policy;
+use snaffle_secrets::Scope;
 
-/// Projects keep the same instructions under several names, so only the first that exists counts.
-const INSTRUCTIONS: [&str; 5] =
-    ["AGENTS.md", "AGENT.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"];
-const SKILL_FOLDERS: [&str; 6] = [
-    ".agents/skills", ".claude/skills", ".codex/skills", ".gemini/skills", ".github/skills",
-    "skills",
-];
 const MAX_TEXT_BYTES: usize = 6000;
 const MAX_SKILLS: usize = 32;
 
-impl Briefing {
-    /// Looks in the project. `supplied` names the instruction files and skill folders that the host gives to the agent itself.
-    pub(super) fn find(
-        supplied: &[String],
-        secrets: &Secrets,
-        Surroundings { workspace, facts, .. }: Surroundings,
-    ) -> Option<Self> {
-        let read = |file: &str| {
-            let file = path::resolve(&workspace.root, file);
-            let text = facts.source(&file)?;
-            // A link must not bring a private file into the agent's context.
-            facts
-                .real_path(&file)
-                .is_none_or(|real| path::within(&workspace.root, &real))
-                .then_some(text)
+/// Looks in the project. `supplied` names the instruction files and skill folders that the host gives to the agent itself.
+pub(super) fn find(supplied: &[String], policy: &Policy, around: Surroundings) -> Option<Briefing> {
+    let Surroundings { workspace, facts, .. } = around;
+    let Policy { hosts, secrets, .. } = policy;
+    let read = |file: &str| {
+        let file = path::resolve(&workspace.root, file);
+        let text = facts.source(&file)?;
+        // A link must not bring a private file into the agent's context.
+        facts
+            .real_path(&file)
+            .is_none_or(|real| path::within(&workspace.root, &real))
+            .then_some(text)
+    };
+    let is_supplied = |file: &str| supplied.iter().any(|name| path::ends_with(file, name));
+    let files = hosts
+        .instruction_files
+        .iter()
+        .filter(|file| is_supplied(file))
+        .chain(&hosts.instruction_files);
+    let instructions = files
+        .filter_map(|file| Some((file, read(file)?)))
+        .find(|(_, text)| !text.trim().is_empty());
+    let instructions = instructions.map(|(file, text)| {
+        let text = if is_supplied(file) {
+            "".into()
+        } else {
+            secrets.redact(text.trim_start_matches('\u{feff}').trim(), Scope::Likely)
         };
-        let is_supplied = |file: &str| supplied.iter().any(|name| path::ends_with(file, name));
-        let files = INSTRUCTIONS.iter().filter(|file| is_supplied(file)).chain(&INSTRUCTIONS);
-        let instructions = files
-            .filter_map(|file| Some((*file, read(file)?)))
-            .find(|(_, text)| !text.trim().is_empty());
-        let instructions = instructions.map(|(file, text)| {
-            let text = if is_supplied(file) {
-                "".into()
-            } else {
-                secrets.redact(text.trim_start_matches('\u{feff}').trim(), Scope::Likely)
-            };
-            Instructions {
-                file: file.to_owned(),
-                supplied: is_supplied(file),
-                text: start(&text, MAX_TEXT_BYTES).to_owned(),
-                is_cut: text.len() > MAX_TEXT_BYTES,
-            }
-        });
-
-        let mut skills: Vec<Skill> = Vec::new();
-        for folder in SKILL_FOLDERS {
-            for name in facts
-                .entries(&path::resolve(&workspace.root, folder))
-                .into_iter()
-                .take(MAX_SKILLS - skills.len())
-            {
-                let file = format!("{folder}/{name}/SKILL.md");
-                let skill = read(&file).map(|text| Skill {
-                    supplied: is_supplied(folder),
-                    ..Skill::parse(name, file, &secrets.redact(&text, Scope::Certain))
-                });
-                skills.extend(
-                    skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)),
-                );
-            }
+        Instructions {
+            file: file.to_owned(),
+            supplied: is_supplied(file),
+            text: start(&text, MAX_TEXT_BYTES).to_owned(),
+            is_cut: text.len() > MAX_TEXT_BYTES,
         }
-        (instructions.is_some() || !skills.is_empty()).then_some(Self { instructions, skills })
+    });
+
+    let mut skills: Vec<Skill> = Vec::new();
+    for folder in &hosts.skill_folders {
+        for name in facts
+            .entries(&path::resolve(&workspace.root, folder))
+            .into_iter()
+            .take(MAX_SKILLS - skills.len())
+        {
+            let file = format!("{folder}/{name}/SKILL.md");
+            let skill = read(&file).map(|text| Skill {
+                supplied: is_supplied(folder),
+                ..Skill::parse(name, file, &secrets.redact(&text, Scope::Certain))
+            });
+            skills
+                .extend(skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)));
+        }
     }
+    (instructions.is_some() || !skills.is_empty()).then_some(Briefing { instructions, skills })
 }
 
 impl Skill {

@@ -11,6 +11,7 @@ use snaffle_rootcause::{Chain, Change, ChangeKind, Failure, Outline, chains};
 use super::Surroundings;
 use crate::record::Call;
 use crate::store::State;
+use crate::{evidence, files};
 use snaffle_secrets::{Scope, Secrets};
 
 const MAX_DEFINITIONS: usize = 4;
@@ -44,7 +45,7 @@ pub(super) fn within(effect: &Effect, state: &State, facts: &dyn Facts) -> Vec<S
         last_defined(&source[..source[start..].find('\n').map_or(source.len(), |end| start + end)])
     };
     let as_read = || {
-        let outline = crate::files::outlines(state).iter().find(|outline| outline.file == file)?;
+        let outline = files::outlines(state).iter().find(|outline| outline.file == file)?;
         outline.holder_of(old).map(str::to_owned)
     };
     let is_fragment = effect.mode == Some(WriteMode::Edit) && !old.is_empty();
@@ -84,8 +85,8 @@ pub(super) fn leads(
     around: Surroundings,
     file_kinds: &FileKinds,
 ) -> Vec<Chain> {
-    let history = crate::evidence::timeline(state);
-    let last_pass = crate::evidence::last_pass(state, call.checks().map(|(_, _, check)| check));
+    let history = evidence::timeline(state);
+    let last_pass = evidence::last_pass(state, call.checks().map(|(_, _, check)| check));
     let own: Vec<_> = call.effects.iter().filter_map(Change::of_write).collect();
     let earlier = history.since(last_pass).map(|recorded| &recorded.change);
     let edits: Vec<_> =
@@ -122,7 +123,7 @@ pub(super) fn leads(
             Some(Outline::of(&file, &source))
         });
     let mut outlines: Vec<_> = on_disk.collect();
-    outlines.extend_from_slice(crate::files::outlines(state));
+    outlines.extend_from_slice(files::outlines(state));
     chains(&outlines, failure, &edits, file_kinds)
 }
 

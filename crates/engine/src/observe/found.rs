@@ -5,8 +5,9 @@
 use snaffle_event::text::distinct;
 use snaffle_event::{EffectKind, FileKind, FileKinds, Output, path};
 
-use super::{Surroundings, split_line};
+use super::Surroundings;
 use crate::record::Call;
+use crate::record::split_line;
 
 /// A listing only adds to what is known to exist, so the rest of a long one stays unknown.
 const MAX_LISTED: usize = 256;

@@ -4,6 +4,7 @@ mod briefing;
 mod call;
 mod cause;
 mod code;
+mod facts;
 mod found;
 mod outcome;
 mod plan;
@@ -12,29 +13,23 @@ mod statement;
 mod status;
 mod stop_check;
 
-use crate::record::{plain, split_line};
-pub use stop_check::DueCheck;
-
-use snaffle_effects::{Analyzer, Facts, InputError, Workspace, Worktree};
+use snaffle_effects::{Facts, InputError, Workspace};
 use snaffle_event::text::{clip, distinct};
-use snaffle_event::{Event, EventBody, FileKind, FileKinds, Origin, Source};
+use snaffle_event::{Event, EventBody, FileKind, FileKinds};
 use snaffle_policy::Policy;
 use snaffle_rootcause::Location;
-
-use crate::Engine;
-use crate::record::Briefing;
-use crate::record::{Diagnosis, Observation, Observed};
-use crate::store::State;
 use snaffle_secrets::Scope;
+pub use stop_check::DueCheck;
+pub(crate) use stop_check::due_checks;
+
+use crate::record::{Diagnosis, Observation, Observed, split_line};
+use crate::schema::Schemas;
+use crate::store::State;
+use crate::{agents, calls, session};
 
 /// The most of a prompt, plan or final message that is kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 const MAX_MENTIONS: usize = 64;
-/// How hosts begin the prompts that they make up. The last is our own reason for blocking a stop.
-const NOT_FROM_A_PERSON: [&str; 5] = [
-    "<task-notification>", "<system-reminder>", "<subagent_notification>", "Stop hook feedback",
-    "Snaffle [",
-];
 
 /// What the caller knows about where and when an event happens.
 #[derive(Clone, Copy)]
@@ -60,96 +55,54 @@ pub struct ToolReply<'a> {
     pub exit_code: Option<i64>,
 }
 
-impl Engine {
-    /// Analyses `event` and removes its secrets.
-    pub fn observe(
-        &self,
-        event: &Event,
-        state: &State,
-        around: Surroundings,
+/// What there is to observe. Only the runtime can report the last two, and no agent's event can.
+pub enum Occurrence<'a> {
+    /// An event from an agent.
+    Event(&'a EventBody),
+    /// A person's order, answer or mark, or the clock's tick.
+    Statement(Observed),
+    /// Snaffle's own run of a check, which counts as if the agent had made it.
+    Check(&'a DueCheck, ToolReply<'a>),
+}
+
+/// All that observing can consult.
+#[derive(Clone, Copy)]
+pub(crate) struct Observer<'a> {
+    pub(crate) policy: &'a Policy,
+    pub(crate) schemas: &'a Schemas,
+    pub(crate) state: &'a State,
+    pub(crate) around: Surroundings<'a>,
+}
+
+impl Observer<'_> {
+    pub(crate) fn observe<Body>(
+        self,
+        event: &Event<Body>,
+        occurrence: Occurrence,
     ) -> Result<Observation, InputError> {
-        let Surroundings { workspace, facts, now, agent_ref } = around;
-        let lineage = crate::agents::lineage(state, event);
-        // Redacting comes first, because a cut could leave half a secret that no longer looks like one.
-        let kept = |text: &str| {
-            clip(&self.policy.secrets.redact(text, Scope::Likely), MAX_TEXT_BYTES).into_owned()
+        let Self { state, around: Surroundings { workspace, now, agent_ref, .. }, .. } = self;
+        let lineage = agents::lineage(state, event);
+        let mut briefing = None;
+        let what = match occurrence {
+            Occurrence::Event(body) => {
+                // The agent's context is new, or this is the first that Snaffle hears of it.
+                if *body == EventBody::Compact || state.events() == 0 || state.awaits_agent() {
+                    briefing = briefing::find(&event.supplied, self.policy, self.around);
+                }
+                self.body(body, lineage.parent.is_some())?
+            }
+            Occurrence::Statement(statement) => redaction::redact_statement(statement, self.policy),
+            Occurrence::Check(check, reply) => self.own_run(check, reply)?,
         };
-        let what = match &event.body {
-            EventBody::SessionStart => Observed::SessionStart,
-            EventBody::SessionEnd => Observed::SessionEnd,
-            EventBody::Compact => Observed::Compact,
-            EventBody::Prompt { text } => {
-                let by_person = lineage.parent.is_none()
-                    && !NOT_FROM_A_PERSON.iter().any(|start| text.trim_start().starts_with(start));
-                let text = kept(text);
-                Observed::Prompt {
-                    mentions: mentions(&text, self.policy.file_kinds()),
-                    text,
-                    by_person,
-                }
-            }
-            EventBody::Plan { text } => Observed::Plan { text: kept(text) },
-            EventBody::PhaseStart { phase } => Observed::PhaseStart { phase: phase.clone() },
-            EventBody::PhaseEnd { phase } => Observed::PhaseEnd { phase: phase.clone() },
-            EventBody::ModelCall { tokens } => Observed::ModelCall { tokens: *tokens },
-            EventBody::ToolCall { id, tool, input } => {
-                let facts = SessionFacts { facts, state, policy: &self.policy, workspace };
-                let analyzer = Analyzer { catalog: &self.policy.catalog, workspace, facts: &facts };
-                Observed::ToolCall(
-                    call::observe(analyzer, state, self, id.clone(), tool, input)?.into(),
-                )
-            }
-            EventBody::ToolResult { id, output, ok, exit_code } => {
-                let reply = ToolReply { output, ok: *ok, exit_code: *exit_code };
-                let pending = crate::calls::find_by_id(state, id.as_deref());
-                Observed::ToolResult(
-                    outcome::observe(reply, pending.as_deref(), state, &self.policy, around).into(),
-                )
-            }
-            EventBody::Error { message, location } => {
-                let message = kept(message);
-                let reading = self.policy.conventions().read(&message);
-                let mut failure = reading.failure(None, &self.policy.patterns);
-                if let Some(pattern) = self.policy.patterns.of_provider(&message) {
-                    failure.class.clone_from(&pattern.id);
-                }
-                if let Some((file, line)) = location.as_deref().map(kept).as_deref().map(split_line)
-                {
-                    failure.files.insert(0, file.to_owned());
-                    failure.location = line.map(|line| Location { file: file.to_owned(), line });
-                }
-                Observed::Error { message, failure: failure.into() }
-            }
-            EventBody::Diagnosis { cause, evidence, unrelated } => Observed::Diagnosis(Diagnosis {
-                unrelated: *unrelated,
-                cause: kept(cause),
-                evidence: evidence.iter().take(MAX_MENTIONS).map(|item| kept(item)).collect(),
-            }),
-            EventBody::Stop { text, waiting } => {
-                Observed::Stop { text: kept(text), waiting: *waiting }
-            }
-            EventBody::Custom { name, payload } => {
-                let mut payload = payload.clone();
-                redaction::redact_json(&mut payload, &self.policy);
-                Observed::Custom { name: name.clone(), payload }
-            }
-        };
-        // The agent's context is new, or this is the first that Snaffle hears of it.
-        let is_fresh =
-            matches!(what, Observed::Compact) || state.events() == 0 || state.awaits_agent();
         let mut observation = Observation {
-            briefing: is_fresh
-                .then(|| Briefing::find(&event.supplied, &self.policy.secrets, around))
-                .flatten(),
             session: event.session.clone(),
             agent: event.agent.clone(),
             parent: lineage.parent,
             role: lineage.role,
             is_role_inherited: lineage.is_role_inherited,
             inherited: lineage.inherited,
-            trace: event.trace.clone().or_else(|| crate::session::trace(state).cloned()),
-            machine: None,
-            identity: crate::agents::identity(state, event, agent_ref, now),
+            trace: event.trace.as_ref().or(session::trace(state)).cloned(),
+            identity: agents::identity(state, event, agent_ref, now),
             unguarded: event.unguarded,
             time: event.time.unwrap_or(now),
             root: workspace.root.clone(),
@@ -158,14 +111,73 @@ impl Engine {
             cwd: workspace.cwd.clone(),
             home: workspace.home.clone(),
             stop_cap: event.stop_cap,
-            plan: None,
-            statement: None,
-            given: None,
+            briefing,
             what,
+            ..Observation::default()
         };
-        observation.plan = self.observe_plan(&observation, state, facts).map(Box::new);
+        observation.plan = self.plan(&observation).map(Box::new);
         observation.statement = statement::of(&observation, state);
         Ok(observation)
+    }
+
+    /// Redacting comes first, because a cut could leave half a secret that no longer looks like one.
+    fn kept(self, text: &str) -> String {
+        clip(&self.policy.secrets.redact(text, Scope::Likely), MAX_TEXT_BYTES).into_owned()
+    }
+
+    fn body(self, body: &EventBody, is_from_child: bool) -> Result<Observed, InputError> {
+        Ok(match body {
+            EventBody::SessionStart => Observed::SessionStart,
+            EventBody::SessionEnd => Observed::SessionEnd,
+            EventBody::Compact => Observed::Compact,
+            EventBody::Prompt { text } => {
+                let by_person = !is_from_child && !self.policy.hosts.is_generated_prompt(text);
+                let text = self.kept(text);
+                let mentions = mentions(&text, self.policy.file_kinds());
+                Observed::Prompt { text, by_person, mentions }
+            }
+            EventBody::Plan { text } => Observed::Plan { text: self.kept(text) },
+            EventBody::PhaseStart { phase } => Observed::PhaseStart { phase: phase.clone() },
+            EventBody::PhaseEnd { phase } => Observed::PhaseEnd { phase: phase.clone() },
+            EventBody::ModelCall { tokens } => Observed::ModelCall { tokens: *tokens },
+            EventBody::ToolCall { id, tool, input } => {
+                Observed::ToolCall(self.call(id.clone(), tool, input)?.into())
+            }
+            EventBody::ToolResult { id, output, ok, exit_code } => {
+                let reply = ToolReply { output, ok: *ok, exit_code: *exit_code };
+                let pending = calls::find_by_id(self.state, id.as_deref());
+                Observed::ToolResult(outcome::observe(self, reply, pending.as_deref()).into())
+            }
+            EventBody::Error { message, location } => self.error(message, location.as_deref()),
+            EventBody::Diagnosis { cause, evidence, unrelated } => Observed::Diagnosis(Diagnosis {
+                unrelated: *unrelated,
+                cause: self.kept(cause),
+                evidence: evidence.iter().take(MAX_MENTIONS).map(|item| self.kept(item)).collect(),
+            }),
+            EventBody::Stop { text, waiting } => {
+                Observed::Stop { text: self.kept(text), waiting: *waiting }
+            }
+            EventBody::Custom { name, payload } => {
+                let mut payload = payload.clone();
+                redaction::redact_json(&mut payload, self.policy);
+                Observed::Custom { name: name.clone(), payload }
+            }
+        })
+    }
+
+    fn error(self, message: &str, location: Option<&str>) -> Observed {
+        let message = self.kept(message);
+        let patterns = &self.policy.patterns;
+        let mut failure = self.policy.conventions().read(&message).failure(None, patterns);
+        if let Some(pattern) = patterns.of_provider(&message) {
+            failure.class.clone_from(&pattern.id);
+        }
+        if let Some(location) = location.map(|location| self.kept(location)) {
+            let (file, line) = split_line(&location);
+            failure.files.insert(0, file.to_owned());
+            failure.location = line.map(|line| Location { file: file.to_owned(), line });
+        }
+        Observed::Error { message, failure: failure.into() }
     }
 }
 
@@ -177,71 +189,4 @@ fn mentions(text: &str, file_kinds: &FileKinds) -> Vec<String> {
         words.filter(|word| word.contains('.') && file_kinds.of_name(word) != FileKind::Other),
         MAX_MENTIONS,
     )
-}
-
-/// The disk, with what the session and the policy know of it. Analysis may look into a script only if the agent wrote it.
-struct SessionFacts<'a> {
-    facts: &'a dyn Facts,
-    state: &'a State,
-    policy: &'a Policy,
-    workspace: &'a Workspace,
-}
-
-impl Facts for SessionFacts<'_> {
-    fn exists(&self, path: &str) -> Option<bool> {
-        self.facts.exists(path)
-    }
-
-    fn is_folder(&self, path: &str) -> Option<bool> {
-        self.facts.is_folder(path)
-    }
-
-    fn stamp(&self, path: &str) -> Option<u64> {
-        self.facts.stamp(path)
-    }
-
-    fn real_path(&self, path: &str) -> Option<String> {
-        self.facts.real_path(path)
-    }
-
-    fn worktree(&self, path: &str) -> Option<Worktree> {
-        self.facts.worktree(path)
-    }
-
-    fn born(&self, path: &str) -> Option<i64> {
-        self.facts.born(path)
-    }
-
-    fn branch(&self, folder: &str) -> Option<String> {
-        self.facts.branch(folder)
-    }
-
-    fn source(&self, path: &str) -> Option<String> {
-        self.facts.source(path)
-    }
-
-    fn entries(&self, folder: &str) -> Vec<String> {
-        self.facts.entries(folder)
-    }
-
-    fn holds_credentials(&self, path: &str) -> bool {
-        redaction::holds_credentials(path, self.policy, self.workspace)
-    }
-
-    fn is_edited(&self, path: &str) -> bool {
-        crate::files::touched(self.state, path).is_some_and(|mark| mark.is_written())
-    }
-
-    fn sources(&self, path: &str) -> Vec<Source> {
-        crate::files::touched(self.state, path).map(|mark| mark.sources.clone()).unwrap_or_default()
-    }
-
-    fn origin(&self, path: &str) -> Option<Origin> {
-        crate::files::seen(self.state, path).filter(|mark| mark.looked < mark.wrote)?.origin
-    }
-
-    fn text(&self, path: &str) -> Option<String> {
-        crate::files::seen(self.state, path).filter(|mark| mark.created > 0)?;
-        self.facts.text(path).or_else(|| crate::files::written_script(self.state, path))
-    }
 }

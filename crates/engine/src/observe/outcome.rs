@@ -5,20 +5,19 @@ use snaffle_event::{Check, CheckKind, Effect, EffectKind, Exit, Output};
 use snaffle_policy::Policy;
 use snaffle_rootcause::{Failure, OutputSignals};
 
-use super::{Surroundings, ToolReply, code, found, redaction, status};
+use super::{Observer, ToolReply, code, found, redaction, status};
 use crate::calls::Pending;
 use crate::record::{Call, CallOutcome, Status};
-use crate::store::State;
+use crate::{calls, evidence};
 
 const MAX_OUTPUT_BYTES: usize = 4 << 10;
 
 pub(super) fn observe(
+    observer: Observer,
     reply: ToolReply,
     pending: Option<&Pending>,
-    state: &State,
-    policy: &Policy,
-    around: Surroundings,
 ) -> CallOutcome {
+    let Observer { policy, state, around, .. } = observer;
     let mut call = pending.map(|pending| pending.call.clone()).unwrap_or_default();
     if pending.is_some_and(|pending| pending.returned) {
         // This is the end of a background call, so its status is now that of the work itself.
@@ -47,7 +46,7 @@ pub(super) fn observe(
 
     let mut status = outcome.status;
     let polls = policy.catalog.tool(&outcome.call.tool).is_some_and(|tool| tool.polls);
-    if let Some(earlier) = crate::calls::reported_by(state, &outcome.call, polls) {
+    if let Some(earlier) = calls::reported_by(state, &outcome.call, polls) {
         // The output is that of the earlier call's checks, and only it, or a poll's exit status, says how they are doing.
         let has_status = polls && reply.exit_code.is_some();
         outcome.call.effects.extend(programs(
@@ -72,7 +71,7 @@ pub(super) fn observe(
             outcome.output = clip(&output, MAX_OUTPUT_BYTES).into_owned();
         }
         if has_checks || status == Status::Failed {
-            judge(&mut outcome, status, &output, state, policy, around);
+            judge(observer, &mut outcome, status, &output);
         }
     }
     outcome
@@ -120,14 +119,8 @@ fn programs(call: &Call, last: Exit) -> Vec<Effect> {
 }
 
 /// Works out how the checks ended, and digests the failure if there is one.
-fn judge(
-    outcome: &mut CallOutcome,
-    status: Status,
-    output: &str,
-    state: &State,
-    policy: &Policy,
-    around: Surroundings,
-) {
+fn judge(observer: Observer, outcome: &mut CallOutcome, status: Status, output: &str) {
+    let Observer { policy, state, around, .. } = observer;
     let call = &outcome.call;
     let reading = policy.conventions().read(output);
     let signals = call
@@ -135,14 +128,14 @@ fn judge(
         .next()
         .map_or(OutputSignals::default(), |_| reading.signals(&status::echoed(call)));
     outcome.checks = status::of_checks(call, status, signals, output);
-    if outcome.reports_on.is_some() && output.contains("<status>running") {
+    if outcome.reports_on.is_some() && policy.hosts.is_still_polled(output) {
         outcome
             .checks
             .iter_mut()
             .filter(|ended| **ended == Status::Passed)
             .for_each(|ended| *ended = Status::Unknown);
     }
-    let aside = status::without_changes(call, crate::evidence::timeline(state).stashed);
+    let aside = status::without_changes(call, evidence::timeline(state).stashed);
     outcome.without_changes = aside.contains(&true);
     // Runs with and without the changes share one output, which cannot be told apart.
     let mut is_unclear = outcome.without_changes && aside.contains(&false);

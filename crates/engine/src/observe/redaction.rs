@@ -9,19 +9,14 @@ use snaffle_policy::Policy;
 use snaffle_secrets::{Redactor, Scope, mask_file, variables_in};
 
 use super::Surroundings;
-use crate::Engine;
+
 use crate::patterns::{is_program, path_matches};
 use crate::record::{Call, CallOutcome, Observed};
 
-impl Engine {
-    /// Removes the secrets from what a person says: an order, an answer or a mark.
-    pub fn redact_statement(&self, what: Observed) -> Observed {
-        let redacted = || {
-            let mut json = serde_json::to_value(&what).ok()?;
-            redact_json(&mut json, &self.policy).then(|| serde_json::from_value(json).ok())?
-        };
-        redacted().unwrap_or(what)
-    }
+/// Removes the secrets from what a person says: an order, an answer or a mark.
+pub(super) fn redact_statement(what: Observed, policy: &Policy) -> Observed {
+    let mut json = serde_json::to_value(&what).unwrap_or_default();
+    if redact_json(&mut json, policy) { serde_json::from_value(json).unwrap_or(what) } else { what }
 }
 
 /// Says whether there was a secret.

@@ -10,7 +10,7 @@ use snaffle_event::text::one_line;
 use snaffle_event::{Effect, EffectKind, path};
 use snaffle_plan::markdown;
 
-use super::plain;
+use crate::record::plain;
 use crate::record::{Audit, Diagnosis, Observation, Observed, Statement};
 use crate::store::State;
 

@@ -5,13 +5,15 @@
 use std::time::Duration;
 
 use serde_json::json;
-use snaffle_effects::{Analyzer, InputError};
+use snaffle_effects::{InputError, SHELL_TOOL};
+use snaffle_event::EffectKind;
+use snaffle_policy::Policy;
 
-use super::{Surroundings, ToolReply, call, outcome};
-use crate::Engine;
-use crate::calls::Pending;
-use crate::record::{Call, CallOutcome, Observation, Observed, Statement};
+use super::{Observer, ToolReply, outcome};
+use crate::calls::{self, Pending};
+use crate::record::{Call, CallOutcome, Observation, Observed, Position, Statement};
 use crate::store::State;
+use crate::{evidence, task};
 
 /// A check that the engine wants run before it decides a stop.
 #[derive(Debug, Clone)]
@@ -23,7 +25,7 @@ pub struct DueCheck {
     /// How long it may take.
     pub limit: Duration,
     /// The position in the session that it vouches for.
-    at: u64,
+    at: Position,
 }
 
 impl DueCheck {
@@ -33,65 +35,50 @@ impl DueCheck {
     }
 }
 
-impl Engine {
-    /// The checks to run, and to give to [`observe_check`](Self::observe_check), before `observation` is decided.
-    pub fn due_checks(&self, observation: &Observation, state: &State) -> Vec<DueCheck> {
-        if self.policy.checks.is_empty()
-            || observation.call().is_some()
-            || crate::calls::awaits_check(state)
-        {
-            return Vec::new();
-        }
-        let is_stop = matches!(observation.what, Observed::Stop { waiting: false, .. });
-        let gates = match (&observation.statement, state.task_state().active_goal()) {
-            (Some(Statement::GoalComplete { .. }), Some(goal)) => {
-                crate::evidence::owed_gates(state, &goal.aim.checks, &self.policy)
-            }
-            _ => crate::task::transition(state, observation, &self.policy)
-                .map(|transition| transition.owed)
-                .unwrap_or_default(),
-        };
-        let mut due: Vec<DueCheck> = Vec::new();
-        for check in &self.policy.checks {
-            let owed = if is_stop {
-                crate::evidence::owed_worktrees(state, observation, check)
-            } else {
-                Vec::new()
-            };
-            let as_gate = gates.contains(&check.run).then_some(&observation.root);
-            for folder in owed.iter().chain(as_gate) {
-                if !due.iter().any(|known| known.command == check.run && known.folder == *folder) {
-                    due.push(DueCheck::new(
-                        check.run.clone(),
-                        folder.clone(),
-                        Duration::from_secs(check.timeout),
-                        state,
-                    ));
-                }
-            }
-        }
-        due
+pub(crate) fn due_checks(
+    observation: &Observation,
+    state: &State,
+    policy: &Policy,
+) -> Vec<DueCheck> {
+    if policy.checks.is_empty() || observation.call().is_some() || calls::awaits_check(state) {
+        return Vec::new();
     }
+    let gates = match (&observation.statement, state.task_state().active_goal()) {
+        (Some(Statement::GoalComplete { .. }), Some(goal)) => {
+            evidence::owed_gates(state, &goal.aim.checks, policy)
+        }
+        _ => task::transition(state, observation, policy).map_or(Vec::new(), |to| to.owed),
+    };
+    let mut due: Vec<DueCheck> = Vec::new();
+    for check in &policy.checks {
+        let mut folders = match observation.what {
+            Observed::Stop { waiting: false, .. } => {
+                evidence::owed_worktrees(state, observation, check)
+            }
+            _ => Vec::new(),
+        };
+        folders.extend(gates.contains(&check.run).then(|| observation.root.clone()));
+        for folder in folders {
+            if !due.iter().any(|known| known.command == check.run && known.folder == folder) {
+                let limit = Duration::from_secs(check.timeout);
+                due.push(DueCheck::new(check.run.clone(), folder, limit, state));
+            }
+        }
+    }
+    due
+}
 
-    /// Observes a run of `check` as if the agent had made it. `around` is the check's own folder.
-    pub fn observe_check(
-        &self,
+impl Observer<'_> {
+    pub(super) fn own_run(
+        self,
         check: &DueCheck,
         reply: ToolReply,
-        state: &State,
-        around: Surroundings,
     ) -> Result<Observed, InputError> {
-        let analyzer = Analyzer {
-            catalog: &self.policy.catalog,
-            workspace: around.workspace,
-            facts: around.facts,
-        };
-        let input = json!({ "command": check.command });
-        let mut call = call::observe(analyzer, state, self, None, "Bash", &input)?;
-        // What the check reads and writes, the agent has not.
-        call.effects.retain(|effect| effect.kind == snaffle_event::EffectKind::Exec);
+        let mut call = self.call(None, SHELL_TOOL, &json!({ "command": check.command }))?;
+        // The files that the check reads and writes do not count as the agent's.
+        call.effects.retain(|effect| effect.kind == EffectKind::Exec);
         let pending = Pending::own(check.at, Call { tool: "snaffle".into(), ..call });
-        let outcome = outcome::observe(reply, Some(&pending), state, &self.policy, around);
+        let outcome = outcome::observe(self, reply, Some(&pending));
         Ok(Observed::ToolResult(CallOutcome { by_snaffle: true, ..outcome }.into()))
     }
 }

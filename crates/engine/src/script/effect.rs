@@ -12,6 +12,7 @@ use snaffle_policy::Policy;
 use super::text::each;
 use super::{Field, View, register_fields, text, text_or_empty, texts};
 use crate::record::Observation;
+use snaffle_secrets::words;
 
 /// How deep subcommands go, with room for the values of unknown options between them.
 const MAX_SUBCOMMANDS: usize = 6;
@@ -138,13 +139,13 @@ impl Effect {
             let is_settings = !extension.is_empty() && kind == FileKind::Config;
             !is_file && !is_settings && !operand.contains(['/', '=', ' ', '\n', '$'])
         };
-        self.operands.iter().filter(is_name).take(count).flat_map(|name| words_of(name)).collect()
+        self.operands.iter().filter(is_name).take(count).flat_map(|name| words(name)).collect()
     }
 
     /// The words in the name of the script that it runs, or else of the program.
     fn name_words(&self) -> Vec<String> {
         let name = self.script.as_ref().or(self.program.as_ref());
-        name.map(|name| words_of(path::stem(name))).unwrap_or_default()
+        name.map(|name| words(path::stem(name))).unwrap_or_default()
     }
 
     fn reader(&self) -> Option<Self> {
@@ -156,22 +157,6 @@ impl Effect {
     fn root(&self) -> &str {
         self.observation.worktree_of(self)
     }
-}
-
-/// `db:dropAll` as `db`, `drop` and `all`.
-fn words_of(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut follows_lower_case = false;
-    for letter in name.chars() {
-        if !letter.is_alphabetic() || (follows_lower_case && letter.is_uppercase()) {
-            spaced.push(' ');
-        }
-        if letter.is_alphabetic() {
-            spaced.extend(letter.to_lowercase());
-        }
-        follows_lower_case = letter.is_lowercase();
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
 }
 
 impl Deref for Effect {

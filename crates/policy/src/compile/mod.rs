@@ -160,6 +160,7 @@ pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Pr
         catalog: catalog.with_watched(rules.iter().flat_map(|rule| rule.filter.program.iter())),
         descriptions: fingerprint([&draft.descriptions]),
         secrets: snaffle_secrets::Secrets::new(draft.secrets),
+        hosts: crate::HostConventions::built_in().into(),
         patterns: Patterns(draft.patterns).into(),
         runner_marks: draft.runner_marks.into(),
         libraries: draft.libraries.into(),

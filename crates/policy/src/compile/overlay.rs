@@ -14,7 +14,6 @@ use crate::constitution::{ConstitutionFile, RoleBases};
 use crate::methodology::MethodologyFile;
 use crate::permissions::{self, Permissions};
 use crate::rule::{RuleFile, TestFile};
-use crate::settings::HOST_FOLDERS;
 use crate::stop_check::DEFAULT_ROUNDS;
 use crate::{
     Author, Budget, Caps, Exception, Layer, Level, Principle, Profile, StopCheck, Workflow,
@@ -130,7 +129,7 @@ impl<'a> Draft<'a> {
             libraries: Libraries::built_in(),
             stop_rounds: DEFAULT_ROUNDS,
             guidance_budget: GUIDANCE_BUDGET,
-            writable: HOST_FOLDERS.map(str::to_owned).into(),
+            writable: crate::HostConventions::built_in().own_folders,
             ..Self::default()
         };
         let source = SourceFile::new("workflows.yaml", workflow::BUILT_IN);

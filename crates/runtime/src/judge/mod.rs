@@ -11,7 +11,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub use explanation::Explanation;
 use snaffle_effects::{Facts, Workspace};
 use snaffle_engine::{
-    DueCheck, HookManager, Observation, Observed, Record, State, Surroundings, ToolReply,
+    DueCheck, HookManager, Observation, Observed, Occurrence, Record, State, Surroundings,
+    ToolReply,
 };
 use snaffle_event::{Event, EventBody, HookPoint, Verdict};
 use snaffle_policy::describe_settings_change;
@@ -26,10 +27,6 @@ use crate::policies::{InForce, Loaded, Origin, Policies, text_digest};
 use crate::sender::Sender;
 use crate::store::record_id;
 use crate::threads::lock;
-
-/// The engine works out who speaks, and where, only as it observes an event. For an [`OwnReport`] it is given this
-/// body, which has nothing to look at, and the report then takes its place.
-const EMPTY_BODY: EventBody = EventBody::SessionStart;
 
 /// Where policy comes from.
 pub(crate) enum PolicySource {
@@ -59,13 +56,6 @@ pub(crate) struct Judge {
 pub(crate) struct ObservedEvent {
     pub(crate) observation: Observation,
     pub(crate) in_force: InForce,
-}
-
-/// What only the runtime can report, and no agent's event can.
-enum OwnReport<'a> {
-    /// A person's word, or the clock's.
-    Statement(Observed),
-    Check(&'a DueCheck, ToolReply<'a>),
 }
 
 impl Judge {
@@ -133,8 +123,8 @@ impl Judge {
         statement: Observed,
         state: &mut Arc<State>,
     ) -> Result<Record, Error> {
-        let report = Some(OwnReport::Statement(statement));
-        let observed = self.observe_with(&sender.event(EMPTY_BODY), report, state)?;
+        let observed =
+            self.observe_as(&sender.event(()), Occurrence::Statement(statement), state)?;
         match observed.in_force.policy.engine.objection(&observed.observation, state) {
             Some(why) => Err(Error::Order(why)),
             None => Ok(self.decide(observed, state, Vec::new(), None)),
@@ -154,7 +144,7 @@ impl Judge {
     }
 
     pub(crate) fn observe(&self, event: &Event, state: &State) -> Result<ObservedEvent, Error> {
-        self.observe_with(event, None, state)
+        self.observe_as(event, Occurrence::Event(&event.body), state)
     }
 
     /// Observes the result of `check`, as that of the agent that has sent `stop`.
@@ -167,14 +157,14 @@ impl Judge {
         state: &State,
     ) -> Result<ObservedEvent, Error> {
         let result = ToolReply { output, ok: Some(exit_code == Some(0)), exit_code };
-        let event = Event { cwd: Some(check.folder.clone()), body: EMPTY_BODY, ..stop.clone() };
-        self.observe_with(&event, Some(OwnReport::Check(check, result)), state)
+        let event = Event { cwd: Some(check.folder.clone()), ..stop.clone() };
+        self.observe_as(&event, Occurrence::Check(check, result), state)
     }
 
-    fn observe_with(
+    fn observe_as<Body>(
         &self,
-        event: &Event,
-        report: Option<OwnReport>,
+        event: &Event<Body>,
+        occurrence: Occurrence,
         state: &State,
     ) -> Result<ObservedEvent, Error> {
         // Only a client that has found a repository moves the session into it.
@@ -190,26 +180,18 @@ impl Judge {
         };
         let agent_ref = &self.agent_ref;
         let around = Surroundings { workspace: &workspace, facts, now: now(), agent_ref };
-        let mut observation = engine.observe(event, state, around)?;
-        if let (Observed::ToolCall(call), EventBody::ToolCall { input, .. }) =
-            (&mut observation.what, &event.body)
-        {
+        let input = match occurrence {
+            Occurrence::Event(EventBody::ToolCall { input, .. }) => Some(input),
+            _ => None,
+        };
+        let mut observation = engine.observe_as(event, occurrence, state, around)?;
+        if let (Observed::ToolCall(call), Some(input)) = (&mut observation.what, input) {
             for effect in &mut call.effects {
                 describe_settings_change(effect, input, &workspace.root, facts);
                 projects.iter().for_each(|projects| projects.place_in_visited(effect));
             }
         }
         observation.machine = machine.filter(|machine| state.machine() != Some(machine)).cloned();
-        if let Some(report) = report {
-            observation.what = match report {
-                OwnReport::Statement(statement) => engine.redact_statement(statement),
-                OwnReport::Check(check, result) => {
-                    engine.observe_check(check, result, state, around)?
-                }
-            };
-            observation.briefing = None;
-            observation.plan = engine.observe_plan(&observation, state, facts).map(Box::new);
-        }
         // A result can show that a change of the policy's files was its call's doing, which changes what is in force.
         if observation.outcome().is_some()
             && let Some(key) = call_key(&observation)

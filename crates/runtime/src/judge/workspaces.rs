@@ -21,9 +21,9 @@ pub(super) struct Located {
 
 impl Judge {
     /// `machine` is the other machine that the event happens on, if it does.
-    pub(super) fn locate(
+    pub(super) fn locate<Body>(
         &self,
-        event: &Event,
+        event: &Event<Body>,
         machine: Option<&Machine>,
         state: &State,
     ) -> Located {
@@ -71,7 +71,7 @@ impl Judge {
         sent
     }
 
-    fn live_workspace(&self, event: &Event, state: &State) -> (Workspace, Projects) {
+    fn live_workspace<Body>(&self, event: &Event<Body>, state: &State) -> (Workspace, Projects) {
         let given = event.cwd.as_deref().filter(|cwd| !cwd.is_empty());
         let cwd = match given.or(state.place().map(|(_, cwd)| cwd)) {
             Some(cwd) => normal(Path::new(cwd)),
@@ -183,7 +183,7 @@ impl Projects {
     }
 }
 
-fn recorded_workspace(event: &Event, state: &State) -> Workspace {
+fn recorded_workspace<Body>(event: &Event<Body>, state: &State) -> Workspace {
     let (first, last_cwd) = state.place().unzip();
     let cwd = event.cwd.as_deref().or(last_cwd).unwrap_or("/");
     let mut workspace = Workspace::recorded(first.filter(|first| *first != "/").unwrap_or(cwd));
@@ -196,7 +196,7 @@ fn recorded_workspace(event: &Event, state: &State) -> Workspace {
 }
 
 /// The policy is this server's, since the project's own is on the other machine.
-fn remote_workspace(event: &Event, state: &State, machine: &Machine) -> Workspace {
+fn remote_workspace<Body>(event: &Event<Body>, state: &State, machine: &Machine) -> Workspace {
     let mut workspace = Workspace::recorded(&machine.root);
     let cwd = event.cwd.as_deref().or(state.place().map(|(_, cwd)| cwd));
     workspace.cwd = path::resolve(&workspace.root, cwd.unwrap_or("."));
