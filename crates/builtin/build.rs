@@ -11,7 +11,7 @@ use std::{env, fs};
 use snaffle_data::pack;
 use snaffle_policy::{Checks, Layer, compile};
 
-/// The tests check the built-in scripts. Doing it here would build Rhai twice.
+/// The tests check the built-in scripts. Doing it here would build the engine twice.
 struct Unchecked;
 
 impl Checks for Unchecked {}

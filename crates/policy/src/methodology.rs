@@ -6,7 +6,7 @@ use snaffle_event::{EffectKind, HookPoint, named_enum};
 
 use crate::constitution::RoleBases;
 use crate::rule::{RememberFile, RuleFile};
-use crate::{Filter, Profile, Situation, spelling};
+use crate::{Filter, Profile, ScriptUses, Situation, spelling};
 
 /// A methodology, without its rules.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,6 +47,8 @@ pub struct Condition {
     pub filter: Packed<Filter>,
     /// Rhai that decides, once the rest holds.
     pub when: Option<String>,
+    /// Whether it is tried on each effect in turn, or once for the event.
+    pub per_effect: bool,
     /// It is about the session, and so goes on holding from one event to the next.
     pub is_standing: bool,
 }
@@ -111,7 +113,8 @@ impl ConditionFile {
             && when.is_none()
             && !filter.selects_calls()
             && filter.contains.is_empty();
-        Condition { hooks: self.hook, filter: filter.into(), when, is_standing }
+        let per_effect = filter.selects_effects() || ScriptUses::of(when.as_deref()).effect;
+        Condition { hooks: self.hook, filter: filter.into(), when, per_effect, is_standing }
     }
 }
 

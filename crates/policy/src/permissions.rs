@@ -193,7 +193,7 @@ fn program_rule(
         id: format!("{}:program", tool_rule.id),
         level: tool_rule.level,
         filter: Some(filter),
-        when: exempt.map(is_not_run).reduce(|all, one| all + " && " + &one),
+        when: exempt.map(is_not_run).reduce(|all, one| format!("{all} && {one}")),
         message: tool_rule.message.replace("The tool `{{ event.tool }}`", "`{{ effect.target }}`"),
         next: tool_rule.next.clone(),
         ..RuleFile::default()

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::List;
 use snaffle_event::{Decision, HookPoint, named_enum};
 
-use crate::{Exception, Filter, Template};
+use crate::{Exception, Filter, ScriptUses, Template};
 
 named_enum! {
     /// What a rule does when it fires, from the mildest to the strictest.
@@ -65,6 +65,8 @@ pub struct Rule {
     pub filter: Filter,
     /// Rhai that decides, once the filter holds.
     pub script: Option<String>,
+    /// What that script reads.
+    pub uses: ScriptUses,
     /// Whether it is tried on each effect in turn, or once for the event.
     pub per_effect: bool,
     /// What is wrong.
@@ -163,7 +165,7 @@ impl RuleFile {
         let excuse = self.excuse.as_deref().map(|excuse| excuse.trim().trim_end_matches('.'));
         let excuse = excuse.map(|excuse| format!("\"{excuse}\" is no reason."));
         let why = self.why.as_deref().map(|why| why.trim().to_owned());
-        excuse.into_iter().chain(why).reduce(|all, why| all + " " + &why)
+        excuse.into_iter().chain(why).reduce(|all, why| format!("{all} {why}"))
     }
 }
 

@@ -80,9 +80,7 @@ fn evaluate(scripts: &ScriptCache, rule: &Rule, view: &View) -> Result<Finding, 
     for role in 1..view.observation.roles().count() {
         match result {
             Err(Miss::Exempt | Miss::Match("role" | "except_role")) => {}
-            Err(Miss::Script)
-                if !rule.remembers
-                    && rule.script.as_ref().is_some_and(|script| script.contains("role")) => {}
+            Err(Miss::Script) if !rule.remembers && rule.uses.role => {}
             _ => break,
         }
         result = evaluate_in_role(scripts, rule, &View { role, ..view.clone() });

@@ -103,9 +103,7 @@ fn effects_and_script_hold(
 ) -> bool {
     let observation = turn.observation();
     let filter = &condition.filter;
-    let effects: Vec<_> = if filter.selects_effects()
-        || condition.when.as_ref().is_some_and(|script| script.contains("effect."))
-    {
+    let effects: Vec<_> = if condition.per_effect {
         let all = observation.effects().iter().enumerate();
         all.filter(|(_, effect)| effect_fits(filter, effect, observation).is_ok())
             .map(|(index, _)| Some(index))

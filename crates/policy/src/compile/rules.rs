@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
-use snaffle_event::text::identifiers;
+
 use snaffle_event::{EffectKind, HookPoint, path};
 
 use super::overlay::{Draft, MethodologyEntry, RuleEntry};
 use super::{Checks, Example};
 use crate::methodology::MethodologyFile;
 use crate::rule::ExamplesFile;
-use crate::{Author, Condition, Filter, Level, Methodology, Principle, Rule, Template};
+use crate::{Author, Condition, Filter, Level, Methodology, Principle, Rule, ScriptUses, Template};
 
 /// A smaller `guidance_budget` is a way to switch guidance off, so guidance up to this length is never an error.
 const MIN_BUDGET: usize = 1000;
@@ -143,9 +143,9 @@ impl RuleCompiler<'_> {
             filter = filter.with_roles(&self.draft.bases);
         }
         let text = script.map(|script| &*script.text).or(file.when.as_deref());
-        let code = text.into_iter().chain(message.expressions()).chain(next.expressions());
-        let per_effect =
-            code.flat_map(identifiers).any(|word| word == "effect") || filter.selects_effects();
+        let uses = ScriptUses::of(text);
+        let in_texts = ScriptUses::of(message.expressions().chain(next.expressions()));
+        let per_effect = uses.effect || in_texts.effect || filter.selects_effects();
         let hooks = if file.hook.is_empty() {
             default_hooks(&filter, per_effect, activate)
         } else {
@@ -192,6 +192,7 @@ impl RuleCompiler<'_> {
             hooks,
             filter,
             script: text.map(str::to_owned),
+            uses,
             per_effect,
             message,
             why: file.reasoning(),

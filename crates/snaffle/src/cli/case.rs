@@ -61,9 +61,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let list = if last.judgement.fired().any(|fired| fired == id) { "passes" } else { "fires" };
 
     // A rule that remembers gets a whole history. Cutting that to the fewest steps could drop what makes the verdict wrong.
-    let has_memory =
-        rule.script.iter().any(|script| script.contains("session") || script.contains("state"))
-            || !rule.filter.situation.is_empty();
+    let has_memory = rule.uses.history || !rule.filter.situation.is_empty();
     let own = 1 + usize::from(last.observation.outcome().is_some());
     let observations: Vec<&Observation> =
         history.iter().map(|record| &*record.observation).collect();
