@@ -156,7 +156,7 @@ fn new_request(turn: &Turn, call: &Call) -> Request {
     let own = [agent.clone().unwrap_or_default(), call.identity.to_string()];
     let call = fingerprint(own.into_iter().chain(call.effects.iter().map(Effect::target)));
     let at = turn.state.position();
-    let id = fingerprint([session.as_bytes(), &u64::from(at).to_be_bytes(), &call.to_be_bytes()]);
+    let id = fingerprint([session.as_bytes(), &at.0.to_be_bytes(), &call.to_be_bytes()]);
     let asking = turn.verdict().findings.iter().filter(|finding| finding.decision == Decision::Ask);
     let findings = asking.map(|finding| (finding.rule.clone(), finding.target.clone())).collect();
     Request {

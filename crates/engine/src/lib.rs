@@ -42,7 +42,7 @@ pub use observe::{DueCheck, Occurrence, Surroundings, ToolReply};
 pub use record::{
     Aim, Audit, Briefing, Call, CallOutcome, Cleaning, Diagnosis, Directive, Ending, EventRef,
     FindingOutcome, GoalStatus, Grant, Instructions, Judgement, Note, Observation, Observed, Order,
-    PlanFile, Position, Record, Review, Skill, Statement, Status,
+    PlanFile, Record, Review, Skill, Statement, Status,
 };
 pub use rules::{MethodologyGate, Miss, RuleTrial, SCRIPT_FAILED, ToolGuard, is_excepted};
 pub use task::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};

@@ -7,6 +7,7 @@ use crate::approvals::REQUEST_LIFE;
 use crate::record::{EventRef, FindingOutcome, Note, Observed, Position, Review, Status};
 use crate::store::{Collection, Key, Row, push_bounded};
 use crate::turn::Turn;
+use snaffle_event::RuleId;
 
 /// The findings whose outcome is still to come.
 const FOLLOWING: Key<Vec<Followed>> = Key::shared(Row::Following);
@@ -19,7 +20,7 @@ const MAX_FOLLOWED: usize = 32;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Followed {
-    rule: String,
+    rule: RuleId,
     #[serde(rename = "stamp")]
     event: EventRef,
     hook: HookPoint,
@@ -71,7 +72,7 @@ fn follow(turn: &mut Turn, followed: &mut Followed) -> bool {
     let same_call = observation.call().filter(|call| is_own && Some(call.identity) == identity);
     let is_resumed = same_call.is_some_and(|call| call.resumes);
     let its_result = observation.outcome().filter(|result| Some(result.called_at) == sent_at);
-    let fires = is_own && verdict.findings.iter().any(|finding| finding.rule == followed.rule);
+    let fires = is_own && verdict.findings.iter().any(|finding| followed.rule == finding.rule);
     let has_stopped =
         is_own && observation.hook_point() == HookPoint::Stop && !verdict.decision.blocks();
     followed.chances += u32::from(is_own && observation.hook_point() == followed.hook);
@@ -122,7 +123,7 @@ fn follow(turn: &mut Turn, followed: &mut Followed) -> bool {
 
 fn update(
     turn: &mut Turn,
-    rule: &str,
+    rule: &RuleId,
     finding: &EventRef,
     change: impl FnOnce(&mut StoredOutcome),
 ) {
@@ -133,7 +134,7 @@ fn update(
     OUTCOMES.set(turn.state, &key, &stored);
     let now = stored.current();
     if now != was {
-        turn.note(Note::Outcome { rule: rule.to_owned(), finding: finding.clone(), was, now });
+        turn.note(Note::Outcome { rule: rule.clone(), finding: finding.clone(), was, now });
     }
 }
 
@@ -142,7 +143,7 @@ fn new_findings(turn: &Turn) -> Vec<Followed> {
     let verdict = turn.verdict();
     let at = turn.state.position();
     let new = observation.new_findings(verdict).map(|finding| Followed {
-        rule: finding.rule.clone(),
+        rule: finding.rule_id(),
         event: EventRef::of(observation, at),
         hook: observation.hook_point(),
         decision: if observation.unguarded { Decision::Allow } else { finding.decision },

@@ -67,7 +67,7 @@ pub(crate) fn arbitrate(turn: &mut Turn) {
     for finding in judgement.verdict.findings.iter_mut().filter(|finding| finding.decision.blocks())
     {
         finding.message += " The stop is let through, and the gate is recorded as unmet.";
-        judgement.notes.push(Note::GateUnmet { rule: finding.rule.clone() });
+        judgement.notes.push(Note::GateUnmet { rule: finding.rule_id() });
     }
     judgement.verdict.lower_to(Decision::Warn);
 }

@@ -161,9 +161,8 @@ impl Watching {
                 .deadline(&watch.sign)
                 .is_some_and(|deadline| deadline <= turn.observation.time);
         };
-        let is_watched =
-            |rule: &str| ids.iter().any(|id| id == rule || rule.split('/').next() == Some(id));
-        if !turn.observation.new_findings(turn.verdict()).any(|finding| is_watched(&finding.rule)) {
+        let is_watched = |finding: &Finding| ids.iter().any(|id| finding.rule_id().belongs_to(id));
+        if !turn.observation.new_findings(turn.verdict()).any(is_watched) {
             return false;
         }
         let count = self.counts.entry(name.to_owned()).or_default();

@@ -16,6 +16,8 @@ mod identity;
 mod json;
 mod lookup;
 pub mod path;
+mod position;
+mod rule_id;
 mod shown;
 pub mod text;
 mod verdict;
@@ -30,6 +32,8 @@ pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::{FileKind, FileKinds, PathPatterns};
 pub use identity::{IdToken, Identity, Machine, Person, agent_ref};
 pub use json::{EventError, MAX_EVENT_BYTES, one_or_many, parse_json};
+pub use position::Position;
+pub use rule_id::RuleId;
 pub use shown::{is_structural, shown_text};
 pub use verdict::{Decision, Finding, Recovery, Remedy, Verdict, WITHHELD};
 

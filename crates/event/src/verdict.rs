@@ -84,6 +84,13 @@ pub struct Finding {
     pub repeated: bool,
 }
 
+impl Finding {
+    /// Its rule. The field is plain text, since an embedder's hook may name any.
+    pub fn rule_id(&self) -> crate::RuleId {
+        (&self.rule).into()
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Snaffle [{}", self.rule)?;

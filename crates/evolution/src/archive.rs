@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use snaffle_engine::{FindingOutcome, Record, State};
+use snaffle_event::Position;
 use snaffle_ledger::{Ledger, Order, Result, Scope};
 use snaffle_policy::Policy;
 
@@ -24,7 +25,7 @@ pub struct Stored {
     /// Its place among all records, in the order of their arrival.
     pub id: u64,
     /// Its place in its session, from 1.
-    pub position: u64,
+    pub position: Position,
     /// The record.
     pub record: Record,
 }
@@ -163,7 +164,7 @@ impl Archive<'_> {
     pub fn scan(self, order: Order, mut visit: impl FnMut(Stored)) -> Result<()> {
         self.ledger.scan(order, &mut |link| {
             if let Ok(record) = serde_json::from_slice(link.body) {
-                visit(Stored { id: link.id, position: link.position, record });
+                visit(Stored { id: link.id, position: Position(link.position), record });
             }
         })
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use snaffle_engine::{EventRef, FindingOutcome, Judgement, Note, Observed, Record};
-use snaffle_event::{Decision, HookPoint, named_enum};
+use snaffle_event::{Decision, HookPoint, Position, RuleId, named_enum};
 use snaffle_ledger::{CounterDelta, Kept, Subject};
 use snaffle_rootcause::UNCLASSIFIED;
 
@@ -135,7 +135,7 @@ pub const OWN_SESSIONS: &str = "snaffle:";
 
 /// Whether a counter's `key` is the rule or methodology `subject`, or one of that methodology's rules.
 pub fn belongs_to(key: &str, subject: &str) -> bool {
-    key == subject || key.split('/').next() == Some(subject)
+    RuleId::from(key).belongs_to(subject)
 }
 
 /// What one record adds, as it is gathered.
@@ -173,17 +173,22 @@ impl<'a> Deltas<'a> {
 
 fn subject(stamp: &EventRef) -> Subject<'_> {
     let EventRef { at, time, project, agent, role } = stamp;
-    Subject { position: *at, time: *time, project, agent: agent.as_deref(), role: role.as_deref() }
+    Subject { position: at.0, time: *time, project, agent: agent.as_deref(), role: role.as_deref() }
 }
 
 /// What `record`, at `position` in its session, adds to the counters.
-pub fn counter_deltas(record: &Record, position: u64) -> Vec<CounterDelta<'_>> {
+pub fn counter_deltas(record: &Record, position: Position) -> Vec<CounterDelta<'_>> {
     let observation = &*record.observation;
     let Judgement { verdict, notes, .. } = &record.judgement;
     let agent = observation.agent.as_deref();
     let role = observation.role.as_deref();
-    let own =
-        Subject { position, time: observation.time, project: observation.project(), agent, role };
+    let own = Subject {
+        position: position.0,
+        time: observation.time,
+        project: observation.project(),
+        agent,
+        role,
+    };
     let mut deltas = Deltas { own, all: Vec::new() };
     let hook = observation.hook_point();
     let call = if hook == HookPoint::ToolCall { observation.call() } else { None };
@@ -202,7 +207,7 @@ pub fn counter_deltas(record: &Record, position: u64) -> Vec<CounterDelta<'_>> {
     }
     // A session that was pruned opens again at a later position.
     let opens = |note: &Note| matches!(note, Note::Policy { replaces: None, .. });
-    if position == 1 || notes.iter().any(opens) {
+    if position.index() == 0 || notes.iter().any(opens) {
         deltas.count(Metric::Sessions, "");
     }
     if verdict.request.is_some() {
@@ -239,8 +244,8 @@ fn count_note<'a>(deltas: &mut Deltas<'a>, note: &'a Note) {
     match note {
         Note::Woke { methodology } => deltas.count(Metric::Woke, methodology),
         Note::Guided { methodology, .. } => deltas.count(Metric::Guided, methodology),
-        Note::Reminded { rule, .. } => deltas.count(Metric::Reminded, rule),
-        Note::GateUnmet { rule } => deltas.count(Metric::Unmet, rule),
+        Note::Reminded { rule, .. } => deltas.count(Metric::Reminded, rule.as_str()),
+        Note::GateUnmet { rule } => deltas.count(Metric::Unmet, rule.as_str()),
         Note::Joined { trace } => deltas.count(Metric::Joined, trace),
         Note::Escalated { .. } => deltas.count(Metric::Escalations, ""),
         Note::NewAgent => deltas.count(Metric::AgentSessions, ""),
@@ -265,10 +270,12 @@ fn count_note<'a>(deltas: &mut Deltas<'a>, note: &'a Note) {
             deltas.add(opened, Metric::Closing, class, took);
         }
         Note::Outcome { rule, finding, was, now: outcome } => {
-            deltas.add(subject(finding), Metric::of_outcome(*was), rule, -1);
-            deltas.add(subject(finding), Metric::of_outcome(*outcome), rule, 1);
+            deltas.add(subject(finding), Metric::of_outcome(*was), rule.as_str(), -1);
+            deltas.add(subject(finding), Metric::of_outcome(*outcome), rule.as_str(), 1);
         }
-        Note::Foretold { rule, finding } => deltas.add(subject(finding), Metric::Foretold, rule, 1),
+        Note::Foretold { rule, finding } => {
+            deltas.add(subject(finding), Metric::Foretold, rule.as_str(), 1)
+        }
         Note::Policy { .. }
         | Note::Phase { .. }
         | Note::GoalEnded { .. }
@@ -284,11 +291,10 @@ fn count_text<'a>(deltas: &mut Deltas<'a>, record: &'a Record) {
     let verdict = &record.judgement.verdict;
     let Some(text) = verdict.for_agent() else { return };
     let findings =
-        verdict.told().map(|finding| (&finding.rule, finding.to_string().chars().count()));
+        verdict.told().map(|finding| (finding.rule.as_str(), finding.to_string().chars().count()));
     let notes = record.judgement.notes.iter().filter_map(|note| match note {
-        Note::Guided { methodology: id, characters } | Note::Reminded { rule: id, characters } => {
-            Some((id, *characters))
-        }
+        Note::Guided { methodology, characters } => Some((methodology.as_str(), *characters)),
+        Note::Reminded { rule, characters } => Some((rule.as_str(), *characters)),
         _ => None,
     });
     let mut rest = text.chars().count();

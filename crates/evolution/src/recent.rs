@@ -3,7 +3,7 @@
 use serde::Serialize;
 use snaffle_engine::{Note, Observation, Observed, Record};
 use snaffle_event::text::one_line;
-use snaffle_event::{EffectKind, Finding, path};
+use snaffle_event::{EffectKind, Finding, Position, path};
 use snaffle_rootcause::Trace;
 
 use crate::Stored;
@@ -42,12 +42,12 @@ pub struct RecentIncident {
 
 impl RecentViolation {
     /// The findings of the record at `position` in its session.
-    pub fn of(record: &Record, position: u64) -> impl Iterator<Item = Self> {
+    pub fn of(record: &Record, position: Position) -> impl Iterator<Item = Self> {
         let observation = &record.observation;
         record.judgement.verdict.findings.iter().map(move |finding| Self {
             time: moment(observation.time),
             session: observation.session.clone(),
-            index: position.saturating_sub(1),
+            index: position.index(),
             project: observation.project().to_owned(),
             action: action(observation),
             finding: finding.clone(),
@@ -64,7 +64,7 @@ impl RecentIncident {
         })?;
         let time = moment(record.observation.time);
         let session = record.observation.session.clone();
-        Some(Self { time, session, index: position.saturating_sub(1), trace })
+        Some(Self { time, session, index: position.index(), trace })
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use fnv::FnvHashMap;
 use snaffle_engine::Record;
+use snaffle_event::Position;
 use snaffle_ledger::{Count, Kept, Scope};
 
 use crate::{Metric, counter_deltas};
@@ -62,7 +63,7 @@ impl Tally {
     }
 
     /// Adds what the record at `position` in its session counts for within `scope`.
-    pub fn add_record(&mut self, record: &Record, position: u64, scope: &Scope) {
+    pub fn add_record(&mut self, record: &Record, position: Position, scope: &Scope) {
         for delta in counter_deltas(record, position) {
             if delta.kept != Kept::Nowhere && scope.admits(&delta.subject) {
                 self.add(delta.count());

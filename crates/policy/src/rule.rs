@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use snaffle_data::List;
-use snaffle_event::{Decision, HookPoint, named_enum};
+use snaffle_event::{Decision, HookPoint, RuleId, named_enum};
 
 use crate::{Exception, Filter, ScriptUses, Template};
 
@@ -39,8 +39,8 @@ impl Level {
 /// A rule, ready to evaluate.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rule {
-    /// `methodology/rule`.
-    pub id: String,
+    /// Its full id.
+    pub id: RuleId,
     /// The index of its methodology in the policy.
     pub methodology: usize,
     /// The layer and file that it is written in.

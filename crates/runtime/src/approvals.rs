@@ -42,7 +42,7 @@ impl ApprovalRequest {
         Some(Self {
             id: judgement.verdict.request?,
             session: observation.session.clone(),
-            index: position - 1,
+            index: position.index(),
             agent: observation.agent.clone(),
             cwd: observation.cwd.clone(),
             tool: call.tool.clone(),

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use snaffle_engine::{EventRef, Judgement, Observation, Observed, Record, Review};
 use snaffle_event::text::one_line;
-use snaffle_event::{Event, EventBody};
+use snaffle_event::{Event, EventBody, Position};
 use snaffle_evolution::proposals::{Action, Backtest, Offer, ProposalDecision};
 use snaffle_evolution::{Filter, FilterError, Replay, Report, Scope, Tally};
 use snaffle_policy::Policy;
@@ -103,7 +103,7 @@ impl Runtime {
         by: &str,
         is_wrong: bool,
     ) -> Result<String, Error> {
-        let position = index.saturating_add(1);
+        let position = Position::of_index(index);
         let missing = || Error::NoFinding { session: session.to_owned(), index };
         // An unknown session has an error of its own.
         self.course(session)?;
@@ -112,7 +112,7 @@ impl Runtime {
         let finding = findings.find(|finding| rule.is_none_or(|rule| finding.rule == rule));
         let rule = finding.ok_or_else(missing)?.rule.clone();
         let finding = EventRef::of(&record.observation, position);
-        let review = Review { rule: rule.clone(), finding, by: sanitized(by), is_wrong };
+        let review = Review { rule: (&rule).into(), finding, by: sanitized(by), is_wrong };
         self.record_statement(&Sender::new(session, None), Observed::Review(review), |_| Ok(()))?;
         Ok(rule)
     }
@@ -178,7 +178,7 @@ impl Runtime {
             ..Observation::default()
         };
         let record = Record {
-            id: record_id(DECISIONS, transaction.state().events() + 1),
+            id: record_id(DECISIONS, transaction.state().position().next()),
             parent: None,
             policy: String::new(),
             observation: observation.into(),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use snaffle_engine::Record;
-use snaffle_event::HookPoint;
+use snaffle_event::{HookPoint, Position};
 use snaffle_evolution::{Archive, Figure, Metric, Scope};
 use snaffle_ledger::{Location, Order};
 
@@ -53,9 +53,10 @@ impl Runtime {
     }
 
     /// The record at `position`, from 1, in `session`.
-    pub fn record(&self, session: &str, position: u64) -> Result<Option<Record>, Error> {
+    pub fn record(&self, session: &str, position: Position) -> Result<Option<Record>, Error> {
         let mut store = self.store(session)?;
-        let found = store.read(|ledger| Archive { ledger }.session(session, position, position))?;
+        let found =
+            store.read(|ledger| Archive { ledger }.session(session, position.0, position.0))?;
         Ok(found.into_iter().next().map(|stored| stored.record))
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use snaffle_engine::{Cleaning, Observation, Record};
-use snaffle_event::{Event, Verdict};
+use snaffle_event::{Event, Position, Verdict};
 use snaffle_ledger::{Location, Spool};
 
 use crate::backend::Backend;
@@ -44,8 +44,8 @@ pub struct Handled {
     pub verdict: Verdict,
     /// How to clean an output that comes in several pieces.
     pub cleaning: Cleaning,
-    /// For a result: the position of its call in the session, from 1.
-    pub called_at: Option<u64>,
+    /// For a result: the position of its call in the session.
+    pub called_at: Option<Position>,
     /// For a call: it was held for a person when it was last sent.
     pub resumes: bool,
     /// For a result that a server has judged: what the agent was to be told of its call.

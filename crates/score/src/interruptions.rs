@@ -50,7 +50,8 @@ pub(crate) fn score(input: &Input) -> Result<bool> {
             }
             *counts.injected.entry(record.observation.session.clone()).or_default() +=
                 verdict.for_agent().map_or(0, |text| text.chars().count());
-            for RecentViolation { session, action, finding, .. } in RecentViolation::of(&record, 0)
+            for RecentViolation { session, action, finding, .. } in
+                RecentViolation::of(&record, snaffle::Position::NEVER)
             {
                 if input.list && finding.decision.blocks() {
                     println!("{session} {}\n  {action}\n  {}", finding.rule, finding.message);

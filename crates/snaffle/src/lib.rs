@@ -27,7 +27,7 @@ pub use snaffle_engine::{
 };
 pub use snaffle_event::{
     CheckKind, Decision, Effect, EffectKind, Event, EventBody, EventError, FileKind, Finding,
-    HookPoint, IdToken, Identity, Person, Verdict,
+    HookPoint, IdToken, Identity, Person, Position, RuleId, Verdict,
 };
 pub use snaffle_evolution::{Filter, Report, VerdictChange, VerdictSummary, proposals as evolve};
 #[cfg(feature = "hosts")]

@@ -95,7 +95,7 @@ pub(crate) fn track(turn: &mut Turn) {
                 pending::bring_back(state, outcome);
             }
             doubt::track(state, outcome, catalog);
-            if outcome.called_at > 0 && !outcome.by_snaffle {
+            if outcome.called_at.is_set() && !outcome.by_snaffle {
                 usage::add_call(state, outcome, observation.time);
             }
         }

@@ -86,7 +86,7 @@ pub(crate) fn last_pass<'a>(
 impl State {
     /// How each check of this kind has ended since the person's last prompt, the latest first.
     pub fn check_results(&self, kind: CheckKind) -> impl Iterator<Item = Status> {
-        let runs = runs_since(self, prompted_at(self) + 1);
+        let runs = runs_since(self, prompted_at(self).next());
         runs.filter(move |run| run.check.kind == kind).map(|run| run.status)
     }
 }

@@ -44,7 +44,7 @@ pub(crate) fn register(engine: &mut Engine) {
             effect
                 .path
                 .as_deref()
-                .is_some_and(|file| any_seen(&view.state, file, |seen| seen.wrote > 0))
+                .is_some_and(|file| any_seen(&view.state, file, |seen| seen.wrote.is_set()))
         })
         .register_fn("files_read", |view: &mut View, globs: Dynamic| {
             texts(matching(view, &globs, TouchedFile::is_read))

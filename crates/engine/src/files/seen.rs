@@ -54,13 +54,13 @@ impl SeenFile {
     }
 
     pub(crate) fn is_created(&self) -> bool {
-        self.created > 0
+        self.created.is_set()
     }
 
     /// Notes a look at `lines`, or at parts unknown.
     fn look(&mut self, at: Position, lines: Option<(u32, u32)>) {
         self.lines = match (self.lines, lines) {
-            _ if self.seen_at() == 0 => lines,
+            _ if !self.seen_at().is_set() => lines,
             (Some((first, last)), Some((new_first, new_last))) => {
                 Some((first.min(new_first), last.max(new_last)))
             }
@@ -72,7 +72,7 @@ impl SeenFile {
 
 impl LastUsed for SeenFile {
     fn last_used(&self) -> u64 {
-        self.seen_at().into()
+        self.seen_at().0
     }
 }
 
@@ -93,7 +93,7 @@ impl State {
     /// Whether the agent has read or written the file at this absolute path, a search has hit it, or the person
     /// has named it.
     pub fn has_seen(&self, file: &str) -> bool {
-        any_seen(self, file, |seen| seen.seen_at() > 0)
+        any_seen(self, file, |seen| seen.seen_at().is_set())
             || self.get(PATHS).mentions.iter().any(|mention| path::ends_with(file, mention))
     }
 
@@ -153,7 +153,7 @@ pub(crate) fn has_read(state: &State, place: &str, cwd: &str) -> bool {
     SEEN.find(state, 0, is_named).any(|(_, seen)| {
         let was_shown =
             line.zip(seen.lines).is_none_or(|(line, (first, last))| (first..=last).contains(&line));
-        seen.looked > 0 && was_shown
+        seen.looked.is_set() && was_shown
     })
 }
 
@@ -223,7 +223,7 @@ pub(super) fn track_write(
         // What is moved into the agent's own folder is not the agent's own, and neither is the folder any more.
         for above in path::ancestors(file).skip(1) {
             if seen(state, above).is_some() {
-                SEEN.entry(state, above).created = 0;
+                SEEN.entry(state, above).created = Position::NEVER;
             }
         }
     } else if let Some(folder) = &effect.new_folder {

@@ -38,7 +38,7 @@ pub struct Incident {
     pub(super) causes: Vec<u64>,
     /// The person has moved on to something else.
     pub(super) suspended: bool,
-    /// When its check last passed, or 0.
+    /// When its check last passed.
     pub(super) passed_at: Position,
     /// The agent had just written the test or script that failed, to show a fault.
     pub(super) expected: bool,
@@ -133,7 +133,7 @@ impl Incident {
 
     /// One that was seen only with the changes put aside has had no trace yet.
     pub(super) fn was_traced(&self) -> bool {
-        self.opened_at > 0
+        self.opened_at.is_set()
     }
 
     pub(super) fn gates(&self) -> bool {

@@ -20,6 +20,6 @@ impl State {
             _ => Some(session::prompted_at(self)),
         };
         // Without a known cause, it follows the event before it.
-        cause.into_iter().chain([self.position()]).find(|position| *position > 0)
+        cause.into_iter().chain([self.position()]).find(|position| position.is_set())
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn observe(
         effect.stamp = effect.path.as_deref().and_then(|file| around.facts.stamp(file));
     }
     let mut outcome = CallOutcome {
-        called_at: pending.map_or(0, |pending| pending.at),
+        called_at: pending.map(|pending| pending.at).unwrap_or_default(),
         began: pending.map(|pending| pending.time),
         status: status::of_call(&reply, &call),
         exit_code: reply.exit_code,

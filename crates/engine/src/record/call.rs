@@ -65,7 +65,7 @@ named_enum! {
 pub struct CallOutcome {
     /// The call, with long text left out. It is empty if no call was seen.
     pub call: Call,
-    /// The call's position in the session, or 0 if no call was seen.
+    /// The call's position in the session, unless no call was seen.
     pub called_at: Position,
     /// When it was proposed, in milliseconds since the Unix epoch.
     #[serde(skip_serializing_if = "is_default")]

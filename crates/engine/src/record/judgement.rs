@@ -7,6 +7,7 @@ use snaffle_event::{Verdict, named_enum};
 use snaffle_rootcause::Trace;
 
 use super::{Cleaning, Ending, GoalStatus, Observation, Position};
+use snaffle_event::RuleId;
 
 /// One decided event, as the ledger keeps it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,15 +52,11 @@ impl Record {
 impl Judgement {
     /// The ids of the rules that fired, reminders among them.
     pub fn fired(&self) -> impl Iterator<Item = &str> {
-        let reminders = self.notes.iter().filter_map(|note| {
-            if let Note::Reminded { rule, .. } = note { Some(rule) } else { None }
+        let reminders = self.notes.iter().filter_map(|note| match note {
+            Note::Reminded { rule, .. } => Some(&**rule),
+            _ => None,
         });
-        self.verdict
-            .findings
-            .iter()
-            .map(|finding| &finding.rule)
-            .chain(reminders)
-            .map(String::as_str)
+        self.verdict.findings.iter().map(|finding| &*finding.rule).chain(reminders)
     }
 }
 
@@ -85,7 +82,7 @@ named_enum! {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct EventRef {
-    /// Its position in the session, from 1.
+    /// Its position in the session.
     pub at: Position,
     /// Milliseconds since the Unix epoch.
     pub time: i64,
@@ -180,8 +177,8 @@ pub enum Note {
     },
     /// A rule at the level `note` gave the agent its message.
     Reminded {
-        /// The rule's full id.
-        rule: String,
+        /// The rule.
+        rule: RuleId,
         /// The message's length.
         characters: usize,
     },
@@ -198,8 +195,8 @@ pub enum Note {
     NewRole,
     /// An earlier finding has a new outcome.
     Outcome {
-        /// The rule's full id.
-        rule: String,
+        /// The rule.
+        rule: RuleId,
         /// The event that it fired on.
         finding: EventRef,
         /// Its outcome until now.
@@ -210,8 +207,8 @@ pub enum Note {
     },
     /// A failure came soon after a warning or a shadow finding, which suggests that the rule was right.
     Foretold {
-        /// The rule's full id.
-        rule: String,
+        /// The rule.
+        rule: RuleId,
         /// The event that it fired on.
         finding: EventRef,
     },
@@ -256,7 +253,7 @@ pub enum Note {
     },
     /// A stop was let through with this rule still objecting.
     GateUnmet {
-        /// The rule's full id.
-        rule: String,
+        /// The rule.
+        rule: RuleId,
     },
 }

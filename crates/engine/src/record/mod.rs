@@ -20,7 +20,5 @@ pub use judgement::{EventRef, FindingOutcome, Judgement, Note, Record};
 pub(crate) use moment::{Moment, Step};
 pub(crate) use observation::split_line;
 pub use observation::{Diagnosis, Grant, Observation, Observed, Review};
+pub(crate) use snaffle_event::Position;
 pub use task::{Audit, Ending, GoalStatus, PlanFile, Statement};
-
-/// An event's place in its session, from 1.
-pub type Position = u64;

@@ -31,7 +31,7 @@ impl Moment {
 
     pub(crate) fn step(self) -> Step {
         const PER_CALL: u64 = 10_000;
-        Step(u64::from(self.0) * PER_CALL + (self.1 as u64).min(PER_CALL - 1))
+        Step(self.0.0 * PER_CALL + (self.1 as u64).min(PER_CALL - 1))
     }
 }
 

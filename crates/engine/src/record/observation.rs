@@ -9,6 +9,7 @@ use snaffle_rootcause::Failure;
 
 use super::{Briefing, Call, CallOutcome, Directive, EventRef, PlanFile, Statement};
 use crate::patterns::path_matches;
+use snaffle_event::RuleId;
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -147,8 +148,8 @@ pub struct Grant {
 /// A person's mark on an earlier finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Review {
-    /// The rule's full id.
-    pub rule: String,
+    /// The rule.
+    pub rule: RuleId,
     /// The event that it fired on.
     pub finding: EventRef,
     /// Who says so.

@@ -43,7 +43,7 @@ pub(super) fn apply(turn: &mut Turn) {
         if rule.level == Level::Note {
             let text = finding.to_string();
             turn.add_context(&text);
-            turn.note(Note::Reminded { rule: finding.rule, characters: text.chars().count() });
+            turn.note(Note::Reminded { rule: rule.id.clone(), characters: text.chars().count() });
         } else {
             turn.add_finding(finding);
         }
@@ -154,7 +154,7 @@ fn fire(scripts: &ScriptCache, rule: &Rule, view: &View) -> Result<Finding, Miss
         (format!("{SCRIPT_FAILED}{}", one_line(&error, 300)), AFTER_SCRIPT_FAILED.into())
     });
     Ok(Finding {
-        rule: rule.id.clone(),
+        rule: rule.id.to_string(),
         principle: rule.principle.clone(),
         decision: rule.level.decision(),
         would: (rule.level == Level::Shadow).then(|| rule.written_level.decision()),

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use snaffle_event::RuleId;
 
 /// Why a rule did not fire.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -38,8 +39,8 @@ impl fmt::Display for Miss {
 /// One rule, tried on one event.
 #[derive(Debug, Clone, Serialize)]
 pub struct RuleTrial {
-    /// The rule's full id.
-    pub rule: String,
+    /// The rule.
+    pub rule: RuleId,
     /// Why it did not fire, if it did not.
     pub miss: Option<Miss>,
 }

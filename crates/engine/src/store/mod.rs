@@ -49,7 +49,7 @@ impl State {
 
     /// A session that has had `events` events, from its stored shared rows.
     pub fn restore(events: u64, shared: Vec<(String, String)>) -> Self {
-        Self { position: events, shared: Rows::load(shared), ..Self::default() }
+        Self { position: Position(events), shared: Rows::load(shared), ..Self::default() }
     }
 
     /// Turns to `agent`. If its rows are not in memory, `fetch` is asked for those stored under a scope.
@@ -85,7 +85,7 @@ impl State {
 
     /// How many events the session has had.
     pub fn events(&self) -> u64 {
-        self.position
+        self.position.0
     }
 
     /// The position of the event that is being decided, or else of the latest.
@@ -105,7 +105,7 @@ impl State {
     }
 
     pub(crate) fn advance(&mut self) {
-        self.position += 1;
+        self.position = self.position.next();
     }
 
     pub(crate) fn get<T: Stored>(&self, key: Key<T>) -> &T {

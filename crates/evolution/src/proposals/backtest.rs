@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use snaffle_engine::{FindingOutcome, Note, Record};
+use snaffle_event::Position;
 use snaffle_event::text::{counted, distinct, grouped};
 
 use super::Proposal;
@@ -55,7 +56,7 @@ pub struct Difference {
 }
 
 /// The latest outcome of each finding that has had one, by position and rule.
-fn outcomes(records: &[Stored]) -> HashMap<(u64, &str), FindingOutcome> {
+fn outcomes(records: &[Stored]) -> HashMap<(Position, &str), FindingOutcome> {
     let notes = records.iter().flat_map(|stored| &stored.record.judgement.notes);
     let outcomes = notes.filter_map(|note| match note {
         Note::Outcome { rule, finding, now: outcome, .. } => {
@@ -111,7 +112,7 @@ impl Backtest {
     fn add(
         &mut self,
         subject: &str,
-        position: u64,
+        position: Position,
         [old, new]: [&Record; 2],
         outcome_of: impl Fn(&str) -> Option<FindingOutcome>,
     ) {
@@ -154,7 +155,7 @@ impl Backtest {
             }
         }
         if self.examples.len() < MAX_EXAMPLES {
-            let change = VerdictChange::between(old, new, position - 1);
+            let change = VerdictChange::between(old, new, position.index());
             self.examples.extend(change.map(|change| Difference { change, outcome }));
         }
     }

@@ -136,7 +136,7 @@ impl Proposal {
     fn resting_on<'a>(self, weight: u64, records: impl IntoIterator<Item = &'a Stored>) -> Self {
         let quote = |Stored { position, record, .. }: &Stored| Evidence {
             session: record.observation.session.clone(),
-            index: position - 1,
+            index: position.index(),
             action: action(&record.observation),
         };
         Self { weight, evidence: records.into_iter().take(QUOTED).map(quote).collect(), ..self }

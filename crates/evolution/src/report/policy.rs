@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use snaffle_engine::FindingOutcome;
+use snaffle_event::RuleId;
 use snaffle_event::named_enum;
 use snaffle_policy::{Dimension, Level, Policy};
 
@@ -84,8 +85,8 @@ impl std::iter::Sum for Outcomes {
 /// What one rule has done.
 #[derive(Debug, Clone, Serialize)]
 pub struct RuleHealth {
-    /// The rule's full id.
-    pub rule: String,
+    /// The rule.
+    pub rule: RuleId,
     /// Its principle in today's policy.
     pub principle: Option<String>,
     /// Its level there.
@@ -176,7 +177,7 @@ pub struct PrincipleHealth {
     /// The methodologies that it is bound to.
     pub methodologies: Vec<String>,
     /// The rules that enforce it. With none, agents get only guidance.
-    pub rules: Vec<String>,
+    pub rules: Vec<RuleId>,
     /// The actions that drew a finding under it.
     pub violations: u64,
     /// The percentage of actions that drew none, if a rule enforces it.
@@ -193,7 +194,7 @@ pub(super) fn rules(tally: &Tally, policy: &Policy) -> (Vec<RuleHealth>, Vec<Rul
         let outcomes = Outcomes::from_fn(|outcome| tally.get(Metric::of_outcome(outcome), id));
         let firings = Metric::FINDINGS.into_iter().chain([Metric::Reminded]);
         RuleHealth {
-            rule: id.to_owned(),
+            rule: id.into(),
             principle: rule.and_then(|rule| rule.principle.clone()),
             level: rule.map(|rule| rule.level),
             count: denied + asked + warned + shadowed,
@@ -226,9 +227,9 @@ pub(super) fn methodologies(
     let known = policy.methodologies.iter().map(|methodology| methodology.id.as_str());
     let ids: BTreeSet<_> = known.chain(tally.entries(Metric::Woke).map(|(id, _)| id)).collect();
     let row = |id: &str| {
-        let owns = |rule: &str| rule.split('/').next() == Some(id);
-        let fired = || violated.iter().filter(|row| owns(&row.rule));
-        let rules: Vec<_> = policy.rules().filter(|rule| owns(&rule.id)).collect();
+        let owns = |rule: &str| RuleId::from(rule).methodology() == id;
+        let fired = || violated.iter().filter(|row| row.rule.methodology() == id);
+        let rules: Vec<_> = policy.rules().filter(|rule| rule.id.methodology() == id).collect();
         let outcomes: Outcomes = fired().map(|row| row.outcomes).sum();
         let woke = tally.get(Metric::Woke, id);
         // The built-in ones cover kinds of work that a project may never do.

@@ -110,7 +110,7 @@ impl Report {
             let corrected = share(row.effectiveness, row.outcomes.known());
             let against = row.outcomes.overridden + row.outcomes.wrong;
             let [count, against, characters] = [row.count, against, row.characters].map(grouped);
-            [row.rule.clone(), count, corrected, against, characters, last.to_owned()]
+            [row.rule.to_string(), count, corrected, against, characters, last.to_owned()]
         });
         let active = self.methodologies.iter().filter(|row| row.violations + row.characters > 0);
         let methodologies = active.map(|row| {

@@ -13,11 +13,6 @@ pub(super) struct Adjuster<'a> {
     pub(super) withheld: &'a mut Vec<String>,
 }
 
-/// Whether `id` is the rule's own, or its methodology's.
-fn is_named_by(id: &str, rule: &Rule) -> bool {
-    rule.id.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 impl Adjuster<'_> {
     /// Within a file, principles come before rules and a whole before its parts, so the narrowest entry wins.
     pub(super) fn apply(&mut self, draft: &Draft, problems: &mut Vec<Problem>) {
@@ -32,7 +27,7 @@ impl Adjuster<'_> {
             for id in exception.rule.iter() {
                 problems.extend(self.check_id(id, source, &path).err());
                 let rules =
-                    self.rules.iter_mut().filter(|rule| is_named_by(id, rule) && !rule.remembers);
+                    self.rules.iter_mut().filter(|rule| rule.id.belongs_to(id) && !rule.remembers);
                 rules.for_each(|rule| rule.exceptions.push(exception.clone()));
             }
         }
@@ -91,9 +86,9 @@ impl Adjuster<'_> {
         let is_meant = |rule: &&mut Rule| match by_principle {
             true => {
                 rule.principle.as_deref() == Some(principle.unwrap_or(id))
-                    && methodology.is_none_or(|own| is_named_by(own, rule))
+                    && methodology.is_none_or(|own| rule.id.belongs_to(own))
             }
-            false => is_named_by(id, rule),
+            false => rule.id.belongs_to(id),
         };
         for rule in self.rules.iter_mut().filter(is_meant) {
             // A level that is set for a whole group raises no reminder above `note`, and affects a `remember`

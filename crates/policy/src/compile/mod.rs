@@ -55,7 +55,7 @@ pub struct Compiled {
 #[derive(Debug, Clone)]
 pub struct Example {
     /// The rule's full id.
-    pub rule: String,
+    pub rule: snaffle_event::RuleId,
     /// Whether the rule must fire on the last event.
     pub fires: bool,
     /// The example as written.
@@ -77,7 +77,7 @@ impl Example {
         let mut examples = Vec::new();
         for (key, list) in ["fires", "passes"].into_iter().zip(lists) {
             examples.extend(list.iter().enumerate().map(|(item, steps)| Self {
-                rule: rule.to_owned(),
+                rule: rule.into(),
                 fires: key == "fires",
                 steps: steps.clone(),
                 source: source.clone(),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
 
-use snaffle_event::{EffectKind, HookPoint, path};
+use snaffle_event::{EffectKind, HookPoint, RuleId, path};
 
 use super::overlay::{Draft, MethodologyEntry, RuleEntry};
 use super::{Checks, Example};
@@ -60,7 +60,7 @@ impl RuleCompiler<'_> {
                 let why = format!("the rule `{}` is defined twice", rule.file.id);
                 self.problems.push(rule.problem("id", why));
             }
-            let id = format!("{}/{}", file.id, rule.file.id);
+            let id = RuleId::new(&file.id, &rule.file.id);
             if let Some(ExamplesFile { fires, passes }) = &rule.file.examples {
                 let path = rule.path("examples");
                 self.examples.extend(Example::list(&id, [fires, passes], rule.source, &path));
@@ -122,7 +122,7 @@ impl RuleCompiler<'_> {
 
     fn rule(
         &mut self,
-        id: String,
+        id: RuleId,
         methodology: usize,
         entry: &RuleEntry,
         principle: Option<&str>,

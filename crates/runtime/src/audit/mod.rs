@@ -21,6 +21,7 @@ pub use pruning::Pruned;
 pub use receipt::{Conformance, NotedEvent, Phases, PolicyUse, Receipt, RuleUse, Visit};
 use serde::Serialize;
 use snaffle_engine::{Note, POLICIES, Record};
+use snaffle_event::Position;
 use snaffle_evolution::{Archive, Scope, Tally};
 use snaffle_ledger::Key;
 pub use snaffle_ledger::{Break, Cause, PublicKey, Verification};
@@ -71,7 +72,7 @@ impl Runtime {
             let policies = RefCell::new(BTreeSet::new());
             let mut visit = |link: snaffle_ledger::Link| {
                 let Ok(record) = serde_json::from_slice::<Record>(link.body) else { return false };
-                recount.borrow_mut().add_record(&record, link.position, &all);
+                recount.borrow_mut().add_record(&record, Position(link.position), &all);
                 if let Some(digest) = policy_digest(&record) {
                     policies.borrow_mut().insert((record.policy.clone(), digest.clone()));
                 }

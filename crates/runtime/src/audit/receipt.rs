@@ -168,7 +168,7 @@ impl Receipt {
     fn add<'a>(&mut self, stored: &'a Stored, stopped: &mut HashMap<&'a str, (NotedEvent, bool)>) {
         let Stored { position, record, .. } = stored;
         let Record { observation, judgement, .. } = record;
-        let index = position - 1;
+        let index = position.index();
         let verdict = &judgement.verdict;
         let cause = record.parent.as_deref().unwrap_or_default();
         let noted = |rules: Vec<String>| NotedEvent { index, action: action(observation), rules };
@@ -217,7 +217,7 @@ impl Receipt {
         }
         for note in &judgement.notes {
             match note {
-                Note::GateUnmet { rule } => self.unmet_gates.push(noted(vec![rule.clone()])),
+                Note::GateUnmet { rule } => self.unmet_gates.push(noted(vec![rule.to_string()])),
                 Note::Phase { phase, by, is_in_order, workflow, order } => {
                     let phases = self.phases.get_or_insert_default();
                     phases.workflow.clone_from(workflow);

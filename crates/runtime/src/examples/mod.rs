@@ -105,7 +105,7 @@ impl Player {
         let mut steps = Vec::new();
         let problem = self.try_play(example, &mut steps).err()?;
         Some(ExampleFailure {
-            subject: example.rule.clone(),
+            subject: example.rule.to_string(),
             place: Some(format!("{}:{}", example.source.name, example.line())),
             example: example.steps.clone(),
             expected: if example.fires { "it fires" } else { "it passes" }.into(),
@@ -167,9 +167,9 @@ impl Player {
             }
             played.push(met);
         }
-        let finding = last.verdict.findings.iter().find(|finding| finding.rule == rule.id);
+        let finding = last.verdict.findings.iter().find(|finding| rule.id == finding.rule);
         let message = finding.map(|finding| &finding.message).or(last.verdict.context.as_ref());
-        match (example.fires, last.fired().any(|fired| fired == rule.id), miss) {
+        match (example.fires, last.fired().any(|fired| rule.id == fired), miss) {
             (false, true, _) => Err(format!("it fires: {}", message.map_or("", String::as_str))),
             (true, false, Some(why)) => Err(format!("it passes, because {why}")),
             (true, false, None) => Err("it passes".into()),

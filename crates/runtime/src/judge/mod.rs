@@ -86,7 +86,7 @@ impl Judge {
         if let Some(error) = outage {
             fault::no_ledger(error, policy.profile, &observation, &mut opening);
         }
-        let position = state.events() + 1;
+        let position = state.position().next();
         let cause = state.cause_of(&observation);
         let mut policy_note = None;
         if self.keeps_policies && outage.is_none() {

@@ -212,7 +212,7 @@ fn kept_output(runtime: &Runtime, outcome: &CallOutcome, root: &str) -> String {
         let has_failed = outcome.status == Status::Failed || signals.failed || signals.errors;
         has_failed || signals.passed || signals.built || signals.empty
     };
-    if outcome.called_at > 0 || outcome.output_size == 0 || shows_an_end() {
+    if outcome.called_at.is_set() || outcome.output_size == 0 || shows_an_end() {
         outcome.output.clone()
     } else {
         NOT_KEPT.to_owned()

@@ -177,7 +177,7 @@ impl CallLog {
         let text = files.map(|file| fs::read_to_string(file).unwrap_or_default()).concat();
         let mut calls: Vec<Logged> = Vec::new();
         let mut open: HashMap<u64, usize> = HashMap::new();
-        // For each agent, the position in `calls` before which it has stopped waiting.
+        // For each agent, the index in `calls` before which it has stopped waiting.
         let mut moved_on: HashMap<u64, usize> = HashMap::new();
         for line in text.lines().filter_map(|line| serde_json::from_str(line).ok()) {
             match line {
@@ -188,17 +188,17 @@ impl CallLog {
                     calls.push(Logged { start, ended: None, is_abandoned: false });
                 }
                 Line::End { call, at } => {
-                    let Some(position) = open.remove(&call) else { continue };
-                    calls[position].ended = Some(at);
-                    let known = moved_on.entry(calls[position].start.agent).or_default();
-                    *known = position.max(*known);
+                    let Some(index) = open.remove(&call) else { continue };
+                    calls[index].ended = Some(at);
+                    let known = moved_on.entry(calls[index].start.agent).or_default();
+                    *known = index.max(*known);
                 }
                 Line::TurnEnd { agent } => drop(moved_on.insert(agent, calls.len())),
             }
         }
-        for (position, call) in calls.iter_mut().enumerate() {
+        for (index, call) in calls.iter_mut().enumerate() {
             call.is_abandoned = !call.start.is_background
-                && moved_on.get(&call.start.agent).is_some_and(|until| position < *until);
+                && moved_on.get(&call.start.agent).is_some_and(|until| index < *until);
         }
         calls
     }

@@ -71,7 +71,7 @@ impl Loaded {
                 (name, policy.secrets.redact(&file.text, Scope::Likely).into_owned())
             })
         });
-        let rules = policy.rules().map(|rule| (rule.id.clone(), rule.level)).collect();
+        let rules = policy.rules().map(|rule| (rule.id.to_string(), rule.level)).collect();
         let build = VERSION.to_owned();
         let description =
             Description { build, profile: policy.profile, rules, files: files.collect() };

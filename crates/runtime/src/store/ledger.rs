@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use snaffle_engine::{Record, State, Writes};
-use snaffle_event::Event;
+use snaffle_event::{Event, Position};
 use snaffle_ledger::{Entry, Ledger, Location};
 
 use super::{Address, Transaction};
@@ -242,7 +242,7 @@ impl<'a> LedgerTransaction<'a> {
 
     pub(super) fn commit(mut self, mut record: Record) -> snaffle_ledger::Result<Record> {
         let written = self.loaded.detach()?;
-        let position = self.begun.length() + 1;
+        let position = Position(self.begun.length()).next();
         let state = Arc::make_mut(&mut self.loaded.state);
         if state.is_damaged() && state.first_notice(DAMAGED) {
             record.judgement.verdict.notices.push(DAMAGED.to_owned());
@@ -260,7 +260,7 @@ impl<'a> LedgerTransaction<'a> {
             self.cache.sessions.clear();
         }
         // A record that the engine has not seen, such as a decision on a proposal, does not move the state on.
-        if state.events() == position {
+        if state.position() == position {
             self.cache.sessions.insert(self.address.session.to_owned(), (hash, self.loaded.state));
         }
         Ok(record)

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 use snaffle_engine::{ALARM, Observed, Record, State, Writes};
+use snaffle_event::Position;
 use snaffle_evolution::{Scope, Stored, Tally};
 
 use super::Address;
@@ -23,8 +24,8 @@ pub(crate) struct Memory {
     /// The latest records that asked for approval, the newest first.
     pub(crate) asked: VecDeque<Stored>,
     pub(crate) tally: Tally,
-    /// Each with its length when it ended.
-    ended: VecDeque<(String, u64)>,
+    /// Each with the position of its end.
+    ended: VecDeque<(String, Position)>,
 }
 
 #[derive(Default)]
@@ -65,11 +66,11 @@ impl Memory {
     }
 
     /// Forgets the session that ended first if too many have, unless it has gone on since.
-    fn note_end(&mut self, session: &str, length: u64) {
-        self.ended.push_back((session.to_owned(), length));
+    fn note_end(&mut self, session: &str, last: Position) {
+        self.ended.push_back((session.to_owned(), last));
         if self.ended.len() > MAX_KEPT
-            && let Some((oldest, length)) = self.ended.pop_front()
-            && self.state(&oldest).events() == length
+            && let Some((oldest, last)) = self.ended.pop_front()
+            && self.state(&oldest).position() == last
         {
             self.sessions.remove(&oldest);
         }
@@ -91,7 +92,7 @@ impl MemoryTransaction<'_> {
     pub(super) fn commit(mut self, record: Record) -> Record {
         self.is_attached = false;
         let state = Arc::make_mut(self.state());
-        let position = state.events();
+        let position = state.position();
         for ((scope, key), value) in state.detach_store() {
             let mut values =
                 lock(if is_sessions_own(&scope) { &self.own } else { &self.memory.shared });

@@ -12,15 +12,15 @@ use ledger::LedgerTransaction;
 pub(crate) use ledger::{Connection, LoadedState, OpenLedger, ledger_error};
 use memory::{Memory, MemoryTransaction};
 use snaffle_engine::{Record, State};
-use snaffle_event::Event;
+use snaffle_event::{Event, Position};
 use snaffle_evolution::Archive;
 use snaffle_ledger::{Ledger, digest, hex};
 
 use crate::{Decided, Error};
 
-/// Stands for a session's record at `position`, from 1.
-pub(crate) fn record_id(session: &str, position: u64) -> String {
-    hex(&digest([session.as_bytes(), &position.to_be_bytes()])[..16])
+/// Stands for a session's record at `position`.
+pub(crate) fn record_id(session: &str, position: Position) -> String {
+    hex(&digest([session.as_bytes(), &position.0.to_be_bytes()])[..16])
 }
 
 /// Which session and agent an event belongs to, and the key that makes it safe to send again.

@@ -55,7 +55,7 @@ impl Row {
     fn of(archive: Archive, stored: Stored) -> Result<Self> {
         let Record { observation, judgement, .. } = &stored.record;
         let verdict = &judgement.verdict;
-        let index = stored.position - 1;
+        let index = stored.position.index();
         let mut findings = Vec::new();
         for finding in observation.new_findings(verdict) {
             findings.push((finding.clone(), archive.outcome(stored.id, &finding.rule)?));
@@ -64,7 +64,7 @@ impl Row {
         let whole = whole_text(&observation.what).unwrap_or_else(|| observation.text().to_owned());
         let answer = |outcome: &snaffle_engine::CallOutcome| ResultRow {
             index,
-            call: outcome.called_at.checked_sub(1),
+            call: outcome.called_at.is_set().then(|| outcome.called_at.index()),
             status: if outcome.failure.is_some() { "failed" } else { outcome.status.name() },
             output: outcome.output.clone(),
         };

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use snaffle_engine::Note;
-use snaffle_event::HookPoint;
+use snaffle_event::{HookPoint, Position};
 use snaffle_evolution::{Figure, Metric, RecentIncident, Report, Stored};
 use snaffle_rootcause::{Suspect, Trigger};
 
@@ -66,9 +66,9 @@ impl Incident {
 
 pub(super) fn one(app: &App, frame: Frame) -> Page {
     let session = frame.get("session");
-    let position = frame.number_in("at")?.unwrap_or(0).saturating_add(1);
-    let last = position.saturating_add(FOLLOWED);
-    let mut records = app.runtime.archive(|archive| archive.session(session, position, last))?;
+    let position = Position::of_index(frame.number_in("at")?.unwrap_or(0));
+    let last = position.0.saturating_add(FOLLOWED);
+    let mut records = app.runtime.archive(|archive| archive.session(session, position.0, last))?;
     let missing = || not_found("no incident was opened at that event");
     let first = Stored { position, ..records.first().ok_or_else(missing)?.clone() };
     let incident = RecentIncident::of(&first).ok_or_else(missing)?;
@@ -76,14 +76,14 @@ pub(super) fn one(app: &App, frame: Frame) -> Page {
         record.judgement.notes.iter().find_map(|note| match note {
             Note::IncidentClosed { opened, fixes, .. } if opened.at == position => {
                 let seconds = (record.observation.time - opened.time).max(0) as f64 / 1e3;
-                Some((at - 1, u64::from(*fixes), seconds))
+                Some((at.index(), u64::from(*fixes), seconds))
             }
             _ => None,
         })
     };
     let end = records.iter().find_map(closing);
     records.retain(|stored| {
-        stored.position > position && end.is_none_or(|(index, ..)| stored.position <= index + 1)
+        stored.position > position && end.is_none_or(|(index, ..)| stored.position.index() <= index)
     });
     let has_more = records.len() > 2 * STEPS;
     records.truncate(2 * STEPS);

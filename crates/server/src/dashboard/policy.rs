@@ -57,7 +57,10 @@ struct Rules {
 }
 
 /// Those that have had findings, also under an earlier policy, and then the rest.
-fn all_rules(report: &Report, is_wanted: impl Fn(&str) -> bool) -> Vec<RuleHealth> {
+fn all_rules(
+    report: &Report,
+    is_wanted: impl Fn(&snaffle_event::RuleId) -> bool,
+) -> Vec<RuleHealth> {
     let unfired = report.rules.iter().filter(|rule| rule.count == 0);
     let all = report.top_violations.iter().chain(unfired);
     let mut rules: Vec<_> = all.filter(|rule| is_wanted(&rule.rule)).cloned().collect();
@@ -97,7 +100,7 @@ pub(super) fn methodology(app: &App, mut frame: Frame) -> Page {
     let principles =
         report.principles.iter().filter(|principle| principle.methodologies.contains(&health.id));
     let principles = principles.map(|principle| principle.id.clone()).collect();
-    let rules = all_rules(&report, |rule| rule.split('/').next() == Some(id));
+    let rules = all_rules(&report, |rule| rule.methodology() == id);
     Ok(OneMethodology { frame, health, written, principles, rules }.render()?)
 }
 
@@ -113,7 +116,7 @@ struct OneRule {
 
 impl OneRule {
     fn methodology(&self) -> &str {
-        self.health.rule.split('/').next().unwrap_or_default()
+        self.health.rule.methodology()
     }
 
     fn keys(&self, written: &impl serde::Serialize) -> String {

@@ -59,7 +59,9 @@ impl Session {
 
     /// The latest findings: each one's index, level, and place along the session as a percentage.
     fn ticks(&self) -> Vec<(u64, &'static str, f64)> {
-        let tick = |&(at, decision)| (at - 1, Metric::of(decision).name(), self.place(at - 1));
+        let tick = |&(at, decision): &(snaffle_event::Position, _)| {
+            (at.index(), Metric::of(decision).name(), self.place(at.index()))
+        };
         self.summary.notable.iter().map(tick).collect()
     }
 

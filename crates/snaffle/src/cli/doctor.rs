@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use serde::Serialize;
 use serde_json::{Value, json};
+use snaffle::Position;
 use snaffle::{Decision, Error, Folders, PolicyFiles, Runtime};
 use snaffle_event::text::{counted, one_line};
 use snaffle_hosts::{HOSTS, Host, Scope};
@@ -294,10 +295,10 @@ impl Doctor {
         let transcripts = found.host.transcripts(&self.places.home);
         match installed.and_then(|since| recordings::latest_session(&transcripts, since, root)) {
             None => self.note(name, format!("{title} has kept no transcript of a session here since the hooks were written"), "Start one, and run this again."),
-            Some(session) if self.runtime.record(&session, 1).is_ok_and(|record| record.is_some()) => {
+            Some(session) if self.runtime.record(&session, Position(1)).is_ok_and(|record| record.is_some()) => {
                 self.ok(name, format!("{title} called the hook in its latest session"));
             }
-            Some(session) if self.runtime.record(&session, 1).is_err() => {}
+            Some(session) if self.runtime.record(&session, Position(1)).is_err() => {}
             Some(session) => self.fail(
                 name,
                 format!("{title} ran the session {} and never called the hook", one_line(&session, 60)),

@@ -64,7 +64,7 @@ pub(super) fn rules(options: &Options, out: &mut dyn Write) -> Outcome {
                 .extend(rule.filter.profile.iter().map(|profile| format!("only under {profile}")));
         }
         let principle = rule.principle.clone().unwrap_or_default();
-        [rule.id.clone(), rule.level.to_string(), principle, origin.join("; ")]
+        [rule.id.to_string(), rule.level.to_string(), principle, origin.join("; ")]
     };
     output::text_table(out, ["Rule", "Level", "Principle", "Origin"], rules.iter().map(row))?;
     if let [rule] = rules[..] {

@@ -41,14 +41,14 @@ pub(super) struct Skipped {
 struct Skip {
     file: String,
     #[serde(flatten)]
-    position: Position,
+    position: PlaceInFile,
     cause: String,
 }
 
 /// A line of a file, or the id of a row in OpenCode's table `part`.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Position {
+enum PlaceInFile {
     Line(usize),
     Part(String),
 }
@@ -57,8 +57,8 @@ impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { file, position, cause } = self;
         match position {
-            Position::Line(line) => write!(f, "{file}:{line}: {cause}"),
-            Position::Part(id) => write!(f, "{file}:{id}: {cause}"),
+            PlaceInFile::Line(line) => write!(f, "{file}:{line}: {cause}"),
+            PlaceInFile::Part(id) => write!(f, "{file}:{id}: {cause}"),
         }
     }
 }
@@ -117,13 +117,13 @@ struct Walk<F> {
 impl<F: FnMut(&Event, &[u8]) -> Result<()>> Walk<F> {
     fn lines(&mut self, file: &Path) -> Result<()> {
         let mut reader = Reader::Undecided;
-        let mut position = Position::Line(0);
+        let mut position = PlaceInFile::Line(0);
         for_each_line(file, |number, line| {
             self.progress.inc(line.len() as u64 + 1);
             if self.show_at.take_if(|at| *at < Instant::now()).is_some() {
                 self.progress.set_draw_target(ProgressDrawTarget::stderr());
             }
-            position = Position::Line(number);
+            position = PlaceInFile::Line(number);
             let events = catching(|| Ok(reader.read(line, file)?));
             self.visit_all(events, line, file, &position).map(ControlFlow::Continue)
         })?;
@@ -133,7 +133,7 @@ impl<F: FnMut(&Event, &[u8]) -> Result<()>> Walk<F> {
     fn database(&mut self, file: &Path, since: SystemTime) -> Result<()> {
         snaffle_hosts::read_database(file, milliseconds(since), |id, events| {
             let events = events.map(|events| events.into_iter().map(unguarded).collect());
-            let position = Position::Part(id.to_owned());
+            let position = PlaceInFile::Part(id.to_owned());
             self.visit_all(events.map_err(Into::into), id.as_bytes(), file, &position)
         })
         .with_context(|| format!("{} cannot be read as OpenCode's database", file.display()))
@@ -145,7 +145,7 @@ impl<F: FnMut(&Event, &[u8]) -> Result<()>> Walk<F> {
         events: Result<Vec<Event>>,
         line: &[u8],
         file: &Path,
-        position: &Position,
+        position: &PlaceInFile,
     ) -> Result<()> {
         let events = match events {
             Ok(events) => events,
@@ -160,7 +160,7 @@ impl<F: FnMut(&Event, &[u8]) -> Result<()>> Walk<F> {
     }
 
     /// Reports `problem` if it is one event's own. Any other, such as a full disk, is given back and ends the walk.
-    fn skip(&mut self, problem: anyhow::Error, file: &Path, position: &Position) -> Result<()> {
+    fn skip(&mut self, problem: anyhow::Error, file: &Path, position: &PlaceInFile) -> Result<()> {
         use Error::{Identity, Input, Panic};
         let is_refused = matches!(problem.downcast_ref(), Some(Input(_) | Identity(_) | Panic(_)));
         if !is_refused && !problem.is::<EventError>() {

@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 use snaffle::{Event, HookPoint, Location, Policy, Project, Report, Runtime, Setup, Verdict};
+use snaffle_event::Position;
 use snaffle_event::text::counted;
 use snaffle_evolution::{RecentViolation, Scope, Tally};
 use snaffle_hosts::{HOSTS, Host};
@@ -171,8 +172,8 @@ impl<'a> Replay<'a> {
             }
         } else {
             self.repeats += u64::from(decided.is_repeat);
-            self.tally.add_record(&record, index + 1, &Scope::default());
-            self.latest.splice(..0, RecentViolation::of(&record, index + 1));
+            self.tally.add_record(&record, Position::of_index(index), &Scope::default());
+            self.latest.splice(..0, RecentViolation::of(&record, Position::of_index(index)));
             self.latest.truncate(FINDINGS_KEPT);
         }
         Ok(())

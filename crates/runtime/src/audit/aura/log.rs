@@ -70,7 +70,7 @@ fn event(Record { observation, judgement, policy, .. }: &Record) -> (String, Val
 /// Writes one session's `records` as a log that AURA's own verifier accepts.
 pub fn export(records: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     let Some(Stored { record: first, .. }) = records.first() else { return Ok(()) };
-    let opening = record_id(&first.observation.session, 0);
+    let opening = record_id(&first.observation.session, snaffle_event::Position::NEVER);
     let agent_ref = &first.observation.identity.agent_ref;
     let payload = json!({ "mode": "task", "snapshot_hash": first.policy, "purpose": null, "policy_version": first.policy, "agent_ref": agent_ref });
     let rest = records.iter().map(|Stored { record, .. }| {
