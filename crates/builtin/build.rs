@@ -9,12 +9,12 @@ use std::path::Path;
 use std::{env, fs};
 
 use snaffle_data::pack;
-use snaffle_policy::{Checks, Layer, compile};
+use snaffle_policy::{Layer, Validator, compile};
 
 /// The tests check the built-in scripts. Doing it here would build the engine twice.
 struct Unchecked;
 
-impl Checks for Unchecked {}
+impl Validator for Unchecked {}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let root = if Path::new("methodologies").is_dir() { "." } else { "../.." };

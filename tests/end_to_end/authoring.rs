@@ -236,7 +236,9 @@ fn a_draft_does_nothing_until_a_person_promotes_it() {
 fn each_command_that_a_rule_suggests_passes_the_policy() {
     let (policy, sandbox) = (snaffle::built_in(), Sandbox::shop());
     let texts = policy.rules().flat_map(|rule| &rule.next.0).filter_map(|part| match part {
-        snaffle_policy::Part::Text(text) if text.matches('`').count() % 2 == 0 => Some(text),
+        snaffle_policy::TemplatePart::Text(text) if text.matches('`').count() % 2 == 0 => {
+            Some(text)
+        }
         _ => None,
     });
     let commands: Vec<_> = texts

@@ -1,7 +1,7 @@
 //! Where an agent works, and where a path lies in relation to that.
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, Origin, Place, Source, WriteMode, path};
+use snaffle_event::{CopiedFrom, Effect, EffectKind, Origin, Place, WriteMode, path};
 
 use crate::Analyzer;
 
@@ -58,7 +58,7 @@ pub trait Facts {
     }
 
     /// What the agent has made the file from, or the files in the folder, by copying or packing.
-    fn sources(&self, _path: &str) -> Vec<Source> {
+    fn sources(&self, _path: &str) -> Vec<CopiedFrom> {
         Vec::new()
     }
 

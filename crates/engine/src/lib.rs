@@ -52,7 +52,7 @@ pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub use session::POLICIES;
 use snaffle_effects::InputError;
 use snaffle_event::{Event, HookPoint, Verdict};
-use snaffle_policy::{Checks, Policy, ScriptError};
+use snaffle_policy::{Policy, ScriptError, Validator};
 pub use snaffle_secrets as secrets;
 pub use store::{KeyValueStore, State, Writes};
 pub use summary::SessionSummary;
@@ -152,9 +152,9 @@ impl Engine {
 
 /// The checks on a policy's scripts and schemas that compiling it needs.
 #[derive(Debug, Clone, Copy)]
-pub struct PolicyChecks;
+pub struct PolicyValidator;
 
-impl Checks for PolicyChecks {
+impl Validator for PolicyValidator {
     fn script(&self, source: &str, hooks: &[HookPoint]) -> Result<(), ScriptError> {
         rules::check_script(source, hooks)
     }

@@ -5,7 +5,7 @@ use std::mem;
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::{Decision, Finding, HookPoint};
-use snaffle_policy::{Escalation, Sign, Watch};
+use snaffle_policy::{Escalation, Watch, WatchTrigger};
 
 use crate::record::{Note, Observed, Order};
 use crate::script::{Field, View, text_or_empty};
@@ -76,13 +76,13 @@ pub(crate) fn arbitrate(turn: &mut Turn) {
             watching.fired.insert(name);
             watching.escalate(turn, watch);
         } else {
-            waiting.push(&watch.sign);
+            waiting.push(&watch.trigger);
         }
     }
     if matches!(observation.hook_point(), Prompt | ToolCall | ToolResult | ModelCall) {
         watching.nudges.drain(..).for_each(|nudge| turn.add_context(&nudge));
     }
-    let alarm = waiting.into_iter().filter_map(|sign| watching.deadline(sign)).min();
+    let alarm = waiting.into_iter().filter_map(|trigger| watching.deadline(trigger)).min();
     let state = turn.state_mut();
     if alarm != watching.alarm || is_tick {
         state.set_alarm(alarm);
@@ -124,12 +124,12 @@ fn enforce_pause(turn: &mut Turn) {
 }
 
 impl Watching {
-    fn deadline(&self, sign: &Sign) -> Option<i64> {
+    fn deadline(&self, trigger: &WatchTrigger) -> Option<i64> {
         let (began, latest) = self.turn?;
-        match sign {
-            Sign::Findings(..) => None,
-            Sign::Silent(long) => Some(latest.saturating_add(*long)),
-            Sign::Overdue(long) => Some(began.saturating_add(*long)),
+        match trigger {
+            WatchTrigger::Findings(..) => None,
+            WatchTrigger::Silent(long) => Some(latest.saturating_add(*long)),
+            WatchTrigger::Overdue(long) => Some(began.saturating_add(*long)),
         }
     }
 
@@ -156,9 +156,9 @@ impl Watching {
     }
 
     fn is_due(&mut self, turn: &Turn, watch: &Watch, name: &str) -> bool {
-        let Sign::Findings(ids, times) = &watch.sign else {
+        let WatchTrigger::Findings(ids, times) = &watch.trigger else {
             return self
-                .deadline(&watch.sign)
+                .deadline(&watch.trigger)
                 .is_some_and(|deadline| deadline <= turn.observation.time);
         };
         let is_watched = |finding: &Finding| ids.iter().any(|id| finding.rule_id().belongs_to(id));

@@ -177,7 +177,7 @@ named_enum! {
 /// A file or folder that another file's contents were made from.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Source {
+pub struct CopiedFrom {
     /// Its absolute path, which may hold wildcards.
     pub path: String,
     /// Everything below the path was taken.
@@ -221,7 +221,7 @@ pub struct Effect {
     pub matches: Option<Vec<String>>,
     /// For `write`: the files that the contents are made from.
     #[serde(skip_serializing_if = "is_default")]
-    pub sources: Vec<Source>,
+    pub sources: Vec<CopiedFrom>,
     /// It may not happen: it rests on a guess about an unknown option or wrapper, or stands for the
     /// original of a copy. It can stop a call, and is evidence of nothing.
     #[serde(skip_serializing_if = "is_default")]

@@ -26,7 +26,8 @@ mod wire;
 pub use check::{Check, CheckKind};
 pub use edit::{Edit, EditNature, EditShape};
 pub use effect::{
-    Alteration, Effect, EffectKind, Exit, Origin, Output, Place, Source, Trait, Verbs, WriteMode,
+    Alteration, CopiedFrom, Effect, EffectKind, Exit, Origin, Output, Place, Trait, Verbs,
+    WriteMode,
 };
 pub use event::{Event, EventBody, HookPoint, tool_names};
 pub use file_kind::{FileKind, FileKinds, PathPatterns};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use snaffle_engine::{FindingOutcome, Record, State};
 use snaffle_event::Position;
-use snaffle_ledger::{Ledger, Order, Result, Scope};
+use snaffle_ledger::{Ledger, RecordFilter, Result, ScanOrder};
 use snaffle_policy::Policy;
 
 use crate::{Metric, RecentIncident, RecentViolation, Report, Tally};
@@ -57,14 +57,14 @@ impl Figure {
 
 impl Archive<'_> {
     /// The counters within `scope`.
-    pub fn tally(self, scope: &Scope) -> Result<Tally> {
+    pub fn tally(self, scope: &RecordFilter) -> Result<Tally> {
         let mut tally = Tally::default();
         self.ledger.counts(scope, &mut |count| tally.add(count))?;
         Ok(tally)
     }
 
     /// The report on `scope`, with `policy` supplying the names and bindings.
-    pub fn report(self, scope: &Scope, policy: &Policy) -> Result<Report> {
+    pub fn report(self, scope: &RecordFilter, policy: &Policy) -> Result<Report> {
         let tally = &self.tally(scope)?;
         let actions = Figure::within(tally, &[Metric::Actions], |_| true);
         let violations = self.latest(&actions, scope, RECENT_VIOLATIONS)?;
@@ -81,28 +81,38 @@ impl Archive<'_> {
     }
 
     /// The report on the events of the job `trace`, which are counted afresh.
-    pub fn report_on_trace(self, trace: &str, scope: &Scope, policy: &Policy) -> Result<Report> {
+    pub fn report_on_trace(
+        self,
+        trace: &str,
+        scope: &RecordFilter,
+        policy: &Policy,
+    ) -> Result<Report> {
         let joined =
-            self.latest(&Figure::of(Metric::Joined, trace), &Scope::default(), usize::MAX)?;
+            self.latest(&Figure::of(Metric::Joined, trace), &RecordFilter::default(), usize::MAX)?;
         let sessions: BTreeSet<_> =
             joined.iter().map(|stored| &stored.record.observation.session).collect();
         let mut tally = Tally::default();
         for session in &sessions {
-            self.scan(Order::Within(session, 1, u64::MAX), |stored| {
+            self.scan(ScanOrder::Within(session, 1, u64::MAX), |stored| {
                 if stored.record.observation.trace.as_deref() == Some(trace) {
                     tally.add_record(&stored.record, stored.position, scope);
                 }
             })?;
         }
         let mut report = Report::new(&tally, scope, policy);
-        if *scope == Scope::default() {
+        if *scope == RecordFilter::default() {
             report.totals.sessions = sessions.len() as u64;
         }
         Ok(report)
     }
 
     /// The latest `limit` records that `figure` counts, the newest first.
-    pub fn latest(self, figure: &Figure, scope: &Scope, limit: usize) -> Result<Vec<Stored>> {
+    pub fn latest(
+        self,
+        figure: &Figure,
+        scope: &RecordFilter,
+        limit: usize,
+    ) -> Result<Vec<Stored>> {
         self.behind(figure, scope, u64::MAX, limit)
     }
 
@@ -110,7 +120,7 @@ impl Archive<'_> {
     pub fn behind(
         self,
         figure: &Figure,
-        scope: &Scope,
+        scope: &RecordFilter,
         before: u64,
         limit: usize,
     ) -> Result<Vec<Stored>> {
@@ -120,14 +130,14 @@ impl Archive<'_> {
         }
         let mut records = Vec::new();
         for id in ids.into_iter().rev().take(limit) {
-            self.scan(Order::One(id), |stored| records.push(stored))?;
+            self.scan(ScanOrder::One(id), |stored| records.push(stored))?;
         }
         Ok(records)
     }
 
     /// Whether that counter counts the record with this id.
     pub fn is_behind(self, id: u64, metric: Metric, key: &str) -> Result<bool> {
-        Ok(self.ledger.listed([metric.name(), key], &Scope::default(), id + 1, 1)? == [id])
+        Ok(self.ledger.listed([metric.name(), key], &RecordFilter::default(), id + 1, 1)? == [id])
     }
 
     /// What became of the finding of `rule` in the record with this id.
@@ -143,7 +153,7 @@ impl Archive<'_> {
     /// The records of `session` from the position `first` to `last`.
     pub fn session(self, session: &str, first: u64, last: u64) -> Result<Vec<Stored>> {
         let mut records = Vec::new();
-        self.scan(Order::Within(session, first, last), |stored| records.push(stored))?;
+        self.scan(ScanOrder::Within(session, first, last), |stored| records.push(stored))?;
         Ok(records)
     }
 
@@ -161,7 +171,7 @@ impl Archive<'_> {
     }
 
     /// A record that no longer parses is left to `audit verify`, and must not take a report down.
-    pub fn scan(self, order: Order, mut visit: impl FnMut(Stored)) -> Result<()> {
+    pub fn scan(self, order: ScanOrder, mut visit: impl FnMut(Stored)) -> Result<()> {
         self.ledger.scan(order, &mut |link| {
             if let Ok(record) = serde_json::from_slice(link.body) {
                 visit(Stored { id: link.id, position: Position(link.position), record });

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use snaffle_engine::{EventRef, FindingOutcome, Judgement, Note, Observed, Record};
 use snaffle_event::{Decision, HookPoint, Position, RuleId, named_enum};
-use snaffle_ledger::{CounterDelta, Kept, Subject};
+use snaffle_ledger::{Aggregation, CounterDelta, Subject};
 use snaffle_rootcause::UNCLASSIFIED;
 
 use crate::proposals::phrase_of;
@@ -111,11 +111,11 @@ impl Metric {
         }
     }
 
-    fn kept(self) -> Kept {
+    fn aggregation(self) -> Aggregation {
         match self {
-            Self::Joined => Kept::Nowhere,
-            Self::Unclassified | Self::Undescribed => Kept::Apart,
-            _ => Kept::Together,
+            Self::Joined => Aggregation::None,
+            Self::Unclassified | Self::Undescribed => Aggregation::OwnRow,
+            _ => Aggregation::SharedRow,
         }
     }
 
@@ -163,7 +163,7 @@ impl<'a> Deltas<'a> {
                 subject,
                 metric: metric.name(),
                 is_listed: metric.is_listed(&key),
-                kept: metric.kept(),
+                aggregation: metric.aggregation(),
                 key,
                 amount,
             });

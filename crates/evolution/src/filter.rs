@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::path;
-use snaffle_ledger::Scope;
+use snaffle_ledger::RecordFilter;
 
 use crate::period::{day_from, now};
 
@@ -58,7 +58,10 @@ impl Filter {
     }
 
     /// All of it but the trace, as the ledger is asked. `repository_at` finds the project of a relative folder.
-    pub fn scope(&self, repository_at: impl Fn(&Path) -> String) -> Result<Scope, FilterError> {
+    pub fn scope(
+        &self,
+        repository_at: impl Fn(&Path) -> String,
+    ) -> Result<RecordFilter, FilterError> {
         let now = now();
         let day = |field, text| {
             let day = non_empty(text).map(|text| day_from(text, now));
@@ -69,7 +72,7 @@ impl Filter {
             true => path::resolve("/", folder),
             false => repository_at(folder.as_ref()),
         };
-        let scope = Scope {
+        let scope = RecordFilter {
             project: non_empty(&self.project).map(project),
             agent: non_empty(&self.agent).map(str::to_owned),
             role: non_empty(&self.role).map(str::to_owned),

@@ -27,5 +27,5 @@ pub use report::{
     Day, Flag, IncidentClass, MethodologyHealth, Outcomes, PrincipleHealth, Report, RuleHealth,
     Span, Table, Totals, Trend, UndescribedTool, duration, percentage,
 };
-pub use snaffle_ledger::Scope;
+pub use snaffle_ledger::RecordFilter;
 pub use tally::Tally;

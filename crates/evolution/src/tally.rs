@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fnv::FnvHashMap;
 use snaffle_engine::Record;
 use snaffle_event::Position;
-use snaffle_ledger::{Count, Kept, Scope};
+use snaffle_ledger::{Aggregation, Count, RecordFilter};
 
 use crate::{Metric, counter_deltas};
 
@@ -63,9 +63,9 @@ impl Tally {
     }
 
     /// Adds what the record at `position` in its session counts for within `scope`.
-    pub fn add_record(&mut self, record: &Record, position: Position, scope: &Scope) {
+    pub fn add_record(&mut self, record: &Record, position: Position, scope: &RecordFilter) {
         for delta in counter_deltas(record, position) {
-            if delta.kept != Kept::Nowhere && scope.admits(&delta.subject) {
+            if delta.aggregation != Aggregation::None && scope.admits(&delta.subject) {
                 self.add(delta.count());
             }
         }

@@ -26,8 +26,8 @@ use serde_json::Value;
 use snaffle_event::EventError;
 
 pub use opencode::read_database;
-pub use request::{Reply, Request, Stage};
-pub use settings::{HooksFile, Obstacle, Scope, SettingsError};
+pub use request::{HookReply, HookRequest, HookTiming};
+pub use settings::{HooksFile, InstallScope, Obstacle, SettingsError};
 pub use transcript::{Transcript, transcript};
 
 /// Every supported host.
@@ -62,14 +62,14 @@ pub trait Host: Sync {
         self.name()
     }
 
-    /// Its names for its events. Snaffle hooks all but those at [`Stage::Unused`].
-    fn events(&self) -> &'static [(&'static str, Stage)];
+    /// Its names for its events. Snaffle hooks all but those at [`HookTiming::Unused`].
+    fn events(&self) -> &'static [(&'static str, HookTiming)];
 
     /// Reads a hook's payload. `event_name` is the host's name for the event, if the command line gave it.
-    fn read(&self, payload: &[u8], event_name: Option<&str>) -> Result<Request, EventError>;
+    fn read(&self, payload: &[u8], event_name: Option<&str>) -> Result<HookRequest, EventError>;
 
     /// `reply` in the host's dialect, as an object that may be empty.
-    fn write(&self, request: &Request, reply: Reply) -> Value;
+    fn write(&self, request: &HookRequest, reply: HookReply) -> Value;
 
     /// The payload that the host would send before it ran `command` in `cwd`.
     fn shell_call(&self, session: &str, cwd: &str, command: &str) -> Value;
@@ -78,13 +78,13 @@ pub trait Host: Sync {
     fn folder(&self, home: &Path) -> PathBuf;
 
     /// The file that holds the hooks: from the project's root, or for the user, from [`folder`](Self::folder).
-    fn hooks_path(&self, scope: Scope) -> &'static str;
+    fn hooks_path(&self, scope: InstallScope) -> &'static str;
 
     /// How that file is read and changed.
     fn hooks_file(&self) -> &'static dyn HooksFile;
 
     /// What would keep the host from running the hooks that are installed at `scope`, in `project`.
-    fn obstacles(&self, home: &Path, project: &Path, scope: Scope) -> Vec<Obstacle>;
+    fn obstacles(&self, home: &Path, project: &Path, scope: InstallScope) -> Vec<Obstacle>;
 
     /// The folder or file in which it keeps its sessions.
     fn transcripts(&self, home: &Path) -> PathBuf;
@@ -92,20 +92,22 @@ pub trait Host: Sync {
 
 impl dyn Host {
     /// The events that Snaffle hooks.
-    pub fn hooked_events(&self) -> impl Iterator<Item = (&'static str, Stage)> + use<> {
-        self.events().iter().copied().filter(|(_, stage)| *stage != Stage::Unused)
+    pub fn hooked_events(&self) -> impl Iterator<Item = (&'static str, HookTiming)> + use<> {
+        self.events().iter().copied().filter(|(_, stage)| *stage != HookTiming::Unused)
     }
 
     /// Its name for the event before a tool.
     pub fn before_tool(&self) -> &'static str {
-        self.hooked_events().find(|(_, stage)| *stage == Stage::Before).map_or("", |(name, _)| name)
+        self.hooked_events()
+            .find(|(_, stage)| *stage == HookTiming::Before)
+            .map_or("", |(name, _)| name)
     }
 
     /// The file that holds the hooks at `scope`.
-    pub fn hooks_at(&self, home: &Path, project: &Path, scope: Scope) -> PathBuf {
+    pub fn hooks_at(&self, home: &Path, project: &Path, scope: InstallScope) -> PathBuf {
         match scope {
-            Scope::Project => project.join(self.hooks_path(scope)),
-            Scope::User => self.folder(home).join(self.hooks_path(scope)),
+            InstallScope::Project => project.join(self.hooks_path(scope)),
+            InstallScope::User => self.folder(home).join(self.hooks_path(scope)),
         }
     }
 }

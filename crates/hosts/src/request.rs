@@ -11,7 +11,7 @@ use crate::json::Json;
 
 /// When an event comes, which decides what a reply to it can do.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Stage {
+pub enum HookTiming {
     /// The session starts, or its context is new.
     Start,
     /// The agent gets a prompt.
@@ -33,14 +33,14 @@ pub enum Stage {
 
 /// One call of the hook.
 #[derive(Debug, Clone, Default)]
-pub struct Request {
+pub struct HookRequest {
     /// The event, unless it is one that Snaffle has no use for.
     pub event: Option<Event>,
     /// The host drops what is said before a tool, so that has to be said with the result.
     pub repeats_advice: bool,
     /// The host's name for the event.
     pub(crate) name: String,
-    pub(crate) stage: Stage,
+    pub(crate) stage: HookTiming,
     /// The host would show the person a prompt.
     pub(crate) can_ask: bool,
     /// The tool's response in the host's own shape, which a replacement must keep.
@@ -49,7 +49,7 @@ pub struct Request {
 
 /// What is said to a host.
 #[derive(Debug, Default)]
-pub struct Reply {
+pub struct HookReply {
     /// `ask` or `deny`, with the reason.
     pub(crate) block: Option<(Decision, String)>,
     /// For the agent.
@@ -91,7 +91,7 @@ impl Sender {
     }
 }
 
-impl Request {
+impl HookRequest {
     /// A request without an event, under the name that the payload gives, or else the command line.
     pub(crate) fn named(
         host: &dyn Host,
@@ -110,7 +110,7 @@ impl Request {
     }
 }
 
-impl Reply {
+impl HookReply {
     /// The reason for a block with the context after it, for a host that drops context beside a block.
     pub(crate) fn take_reason(&mut self) -> Option<String> {
         let (_, reason) = self.block.take()?;
@@ -128,15 +128,16 @@ impl dyn Host {
     /// `clean` is given the tool's response, if the verdict changes that.
     pub fn reply(
         &self,
-        request: &Request,
+        request: &HookRequest,
         verdict: &Verdict,
         clean: &mut dyn FnMut(&mut Value),
     ) -> Option<Value> {
-        let mut reply = Reply::default();
+        let mut reply = HookReply::default();
         let mut notices = verdict.notices.clone();
-        let can_block = matches!(request.stage, Stage::Before | Stage::Prompt | Stage::Stop)
-            && !request.is(HookPoint::ToolResult)
-            && !request.is(HookPoint::SessionEnd);
+        let can_block =
+            matches!(request.stage, HookTiming::Before | HookTiming::Prompt | HookTiming::Stop)
+                && !request.is(HookPoint::ToolResult)
+                && !request.is(HookPoint::SessionEnd);
         match request.stage {
             _ if can_block && verdict.decision.blocks() => {
                 let decision = if request.can_ask { verdict.decision } else { Decision::Deny };
@@ -144,10 +145,10 @@ impl dyn Host {
                 reply.context.clone_from(&verdict.context);
             }
             // Context would keep the agent going, so a warning about a stop goes to the person.
-            Stage::Stop | Stage::End => notices.extend(verdict.reason()),
+            HookTiming::Stop | HookTiming::End => notices.extend(verdict.reason()),
             _ => reply.context = verdict.for_agent(),
         }
-        if request.stage == Stage::After && verdict.output.is_some() {
+        if request.stage == HookTiming::After && verdict.output.is_some() {
             let mut response = request.response.clone();
             clean(&mut response);
             reply.response = Some(response);
@@ -163,11 +164,14 @@ impl dyn Host {
             let mut payload: Value = parse_json(payload).unwrap_or_default();
             let given = payload.at("hook_event_name").as_str().map(str::to_owned);
             let response = payload.get_mut("tool_response").map(Value::take).unwrap_or_default();
-            Request { response, ..Request::named(self, given, event_name).unwrap_or_default() }
+            HookRequest {
+                response,
+                ..HookRequest::named(self, given, event_name).unwrap_or_default()
+            }
         });
         let mut verdict =
             Verdict { notices: vec![format!("Snaffle: {message}")], ..Verdict::default() };
-        if request.stage == Stage::Before {
+        if request.stage == HookTiming::Before {
             request.name = self.before_tool().into();
             verdict.add_finding(Finding {
                 rule: "snaffle/fault".into(),
@@ -207,7 +211,7 @@ pub(crate) fn object<const N: usize>(fields: [(&str, Option<Value>); N]) -> Valu
 
 /// Claude Code's `hookSpecificOutput`, which other hosts have taken up too. `None` if no field has a value.
 pub(crate) fn specific<const N: usize>(
-    request: &Request,
+    request: &HookRequest,
     fields: [(&str, Option<Value>); N],
 ) -> Option<Value> {
     let mut specific = object(fields);

@@ -7,7 +7,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use crate::json::Json;
-use crate::{Host, Stage};
+use crate::{HookTiming, Host};
 
 /// Above the hook's own deadline, so that the hook always answers first.
 pub(crate) const TIMEOUT_SECONDS: u64 = 10;
@@ -16,7 +16,7 @@ pub(crate) const STOP_TIMEOUT_SECONDS: u64 = 600;
 
 /// Whom hooks are installed for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum InstallScope {
     /// One project.
     Project,
     /// All of the user's projects.
@@ -65,7 +65,7 @@ pub(crate) struct JsonHooks {
     /// What a new file starts as.
     pub(crate) blank: &'static str,
     /// One entry of an event's list, from its command, its stage and its timeout in seconds.
-    pub(crate) entry: fn(String, Stage, u64) -> Value,
+    pub(crate) entry: fn(String, HookTiming, u64) -> Value,
 }
 
 /// The shell command for one event. The event's name lets the hook answer in the right form even if the payload is unreadable.
@@ -95,7 +95,8 @@ impl HooksFile for JsonHooks {
             .object_value_or_create("hooks")
             .ok_or_else(|| wrong("`hooks` must be an object"))?;
         for (event, stage) in host.hooked_events() {
-            let timeout = if stage == Stage::Stop { STOP_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+            let timeout =
+                if stage == HookTiming::Stop { STOP_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
             let entry = (self.entry)(command(program, host, event)?, stage, timeout);
             let list = hooks.array_value_or_create(event);
             let list = list.ok_or_else(|| wrong(&format!("`hooks.{event}` must be a list")))?;

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use snaffle_event::{Decision, Event, EventBody, Finding, Verdict, WITHHELD};
-use snaffle_hosts::{HOSTS, Host, Request, Stage, host, transcript};
+use snaffle_hosts::{HOSTS, HookRequest, HookTiming, Host, host, transcript};
 
 fn capture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/captures/{name}.jsonl"))
 }
 
-fn requests(host: &dyn Host, suffix: &str) -> Vec<Request> {
+fn requests(host: &dyn Host, suffix: &str) -> Vec<HookRequest> {
     let text = std::fs::read_to_string(capture(&format!("{}{suffix}", host.name()))).unwrap();
     let read = |line: &str| {
         // The recorder stood in for Snaffle, whose reasons begin otherwise.
@@ -206,9 +206,12 @@ fn a_fault_refuses_a_call_and_withholds_output_but_never_blocks_a_prompt_or_a_st
         assert!(host.fault(b"{", None, "broken").to_string().contains("\"deny\""));
         for (name, stage) in host.hooked_events() {
             let reply = host.fault(b"{", Some(name), "broken").to_string();
-            assert_eq!(reply.contains(WITHHELD), stage == Stage::After, "{name}: {reply}");
+            assert_eq!(reply.contains(WITHHELD), stage == HookTiming::After, "{name}: {reply}");
             let blocks = reply.contains("\"deny\"") || reply.contains("\"block\"");
-            assert!(blocks == (stage == Stage::Before) || stage == Stage::After, "{name}: {reply}");
+            assert!(
+                blocks == (stage == HookTiming::Before) || stage == HookTiming::After,
+                "{name}: {reply}"
+            );
         }
     }
     let after =

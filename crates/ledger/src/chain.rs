@@ -29,7 +29,7 @@ pub fn link(previous: &[u8], session: &str, position: u64, body: &[u8]) -> [u8; 
 
 /// A stored record with its place in the chain.
 #[derive(Debug, Clone, Copy)]
-pub struct Link<'a> {
+pub struct ChainedRecord<'a> {
     /// Its place among all records, in the order of their arrival.
     pub id: u64,
     /// The session's id.
@@ -42,7 +42,7 @@ pub struct Link<'a> {
     pub body: &'a [u8],
 }
 
-impl Link<'_> {
+impl ChainedRecord<'_> {
     /// Whether it is all that is left of the session up to here.
     pub fn is_pruned(&self) -> bool {
         self.body.is_empty()

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Database, Lock, params};
-use crate::{Count, CounterDelta, Kept, Ledger, Result, Scope, Subject, day_of};
+use crate::{Aggregation, Count, CounterDelta, Ledger, RecordFilter, Result, Subject, day_of};
 
 /// With the parameters 1 to 4, keeps the rows of a scope's project, role and days.
 const WITHIN: &str =
@@ -23,9 +23,12 @@ fn stored_name(agent: Option<&str>) -> String {
 }
 
 /// The two stored names that the scope's agent may have, if it names one.
-fn agents(scope: &Scope) -> Option<[String; 2]> {
+fn agents(scope: &RecordFilter) -> Option<[String; 2]> {
     let name = scope.agent.as_deref()?;
-    Some([stored_name(Some(name)), stored_name(Some(name).filter(|name| *name != Scope::MAIN))])
+    Some([
+        stored_name(Some(name)),
+        stored_name(Some(name).filter(|name| *name != RecordFilter::MAIN)),
+    ])
 }
 
 /// Rows are taken in one order, so that no two writers wait for each other.
@@ -33,10 +36,10 @@ pub(crate) fn add(database: &mut dyn Database, deltas: &[CounterDelta]) -> Resul
     let mut rows = BTreeMap::<_, Vec<&CounterDelta>>::new();
     for delta in deltas {
         let Subject { agent, time, project, role, .. } = delta.subject;
-        let part = match delta.kept {
-            Kept::Nowhere => continue,
-            Kept::Together => String::new(),
-            Kept::Apart => format!("{} {}", delta.metric, delta.key),
+        let part = match delta.aggregation {
+            Aggregation::None => continue,
+            Aggregation::SharedRow => String::new(),
+            Aggregation::OwnRow => format!("{} {}", delta.metric, delta.key),
         };
         // A child's amounts also go into one row for all children.
         for agent in [stored_name(agent)].into_iter().chain(agent.map(|_| ALL_CHILDREN.into())) {
@@ -121,7 +124,7 @@ pub(crate) fn list(
 
 impl Ledger {
     /// Visits the counters within `scope`. One metric and key may come many times, and the amounts add up.
-    pub fn counts(&self, scope: &Scope, visit: &mut dyn FnMut(Count)) -> Result<()> {
+    pub fn counts(&self, scope: &RecordFilter, visit: &mut dyn FnMut(Count)) -> Result<()> {
         let [one, other] = agents(scope).unwrap_or([String::new(), ALL_CHILDREN.into()]);
         let (first, last) = scope.days().into_inner();
         let values =
@@ -141,7 +144,7 @@ impl Ledger {
     pub fn listed(
         &self,
         [metric, key]: [&str; 2],
-        scope: &Scope,
+        scope: &RecordFilter,
         before: u64,
         limit: usize,
     ) -> Result<Vec<u64>> {

@@ -39,18 +39,18 @@ pub struct CounterDelta<'a> {
     /// The record can be looked up by the metric and key, or with a negative amount, no longer can.
     pub is_listed: bool,
     /// Where the amount is added up.
-    pub kept: Kept,
+    pub aggregation: Aggregation,
 }
 
 /// Where a delta's amount is added up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kept {
+pub enum Aggregation {
     /// With the day's other counters. The metric has few keys.
-    Together,
+    SharedRow,
     /// By itself, because the metric's keys have no bound.
-    Apart,
+    OwnRow,
     /// Nowhere. The delta only lists its record.
-    Nowhere,
+    None,
 }
 
 /// One counter's amount on one day.
@@ -70,7 +70,7 @@ pub struct Count<'a> {
 
 /// Which records a question is about. What is not given does not narrow it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Scope {
+pub struct RecordFilter {
     /// The project's folder.
     pub project: Option<String>,
     /// The agent's name, or `main`.
@@ -83,7 +83,7 @@ pub struct Scope {
     pub last_day: Option<i64>,
 }
 
-impl Scope {
+impl RecordFilter {
     /// The name that stands for the agent that has none.
     pub const MAIN: &str = "main";
 

@@ -26,17 +26,17 @@ mod transaction;
 mod verify;
 
 pub use backup::Backup;
-pub use chain::{Link, digest, hex, link, unhex};
+pub use chain::{ChainedRecord, digest, hex, link, unhex};
 use database::SharedConnection;
 pub use database::{Deadline, PATIENCE};
-pub use deltas::{Count, CounterDelta, Kept, Scope, Subject, day_of};
+pub use deltas::{Aggregation, Count, CounterDelta, RecordFilter, Subject, day_of};
 use heads::Heads;
 pub use keys::{Key, PublicKey};
 pub use location::Location;
 pub use private::write_private;
-pub use reading::Order;
+pub use reading::ScanOrder;
 pub use spool::{Spool, Spooled};
-pub use transaction::{Entry, Shelf, Transaction};
+pub use transaction::{KeyValueReader, NewRecord, Transaction};
 pub use verify::{Break, Cause, Verification};
 
 /// Each takes a database from the format before to its own. The first makes format 1.

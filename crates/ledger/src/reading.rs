@@ -1,11 +1,11 @@
 //! Reads records and state, without waiting for a writer.
 
 use crate::database::{Access, Database, params};
-use crate::{Ledger, Link, Result};
+use crate::{ChainedRecord, Ledger, Result};
 
 /// Which records are visited, and in what order. A session's own always come in theirs.
 #[derive(Debug, Clone, Copy)]
-pub enum Order<'a> {
+pub enum ScanOrder<'a> {
     /// One session after another.
     BySession,
     /// As they were appended.
@@ -24,7 +24,7 @@ impl Ledger {
     }
 
     /// The value under `scope` and `key` that belongs to no session.
-    pub fn shelved(&self, scope: &str, key: &str) -> Result<Option<String>> {
+    pub fn keyed_value(&self, scope: &str, key: &str) -> Result<Option<String>> {
         crate::transaction::fetch(&mut **self.database.get(), "", scope, key)
     }
 
@@ -50,7 +50,7 @@ impl Ledger {
     }
 
     /// Visits the records that have not been pruned.
-    pub fn scan(&self, order: Order<'_>, visit: &mut dyn FnMut(Link)) -> Result<()> {
+    pub fn scan(&self, order: ScanOrder<'_>, visit: &mut dyn FnMut(ChainedRecord)) -> Result<()> {
         self.scan_all(order, &mut |record| {
             if !record.is_pruned() {
                 visit(record)
@@ -59,21 +59,25 @@ impl Ledger {
     }
 
     /// Visits records, and the anchors that pruning has left.
-    pub fn scan_all(&self, order: Order<'_>, visit: &mut dyn FnMut(Link)) -> Result<()> {
+    pub fn scan_all(
+        &self,
+        order: ScanOrder<'_>,
+        visit: &mut dyn FnMut(ChainedRecord),
+    ) -> Result<()> {
         scan(&mut **self.database.get(), order, visit)
     }
 }
 
 pub(crate) fn scan(
     database: &mut dyn Database,
-    order: Order<'_>,
-    visit: &mut dyn FnMut(Link),
+    order: ScanOrder<'_>,
+    visit: &mut dyn FnMut(ChainedRecord),
 ) -> Result<()> {
     let (rest, values): (_, &[crate::database::SqlValue]) = match order {
-        Order::BySession => ("ORDER BY 1, 2", &[]),
-        Order::ByArrival => ("ORDER BY id", &[]),
-        Order::One(id) => ("WHERE id = ?1", params![id]),
-        Order::Within(session, first, last) => (
+        ScanOrder::BySession => ("ORDER BY 1, 2", &[]),
+        ScanOrder::ByArrival => ("ORDER BY id", &[]),
+        ScanOrder::One(id) => ("WHERE id = ?1", params![id]),
+        ScanOrder::Within(session, first, last) => (
             "WHERE session = ?1 AND position BETWEEN ?2 AND ?3 ORDER BY 2",
             params![session, first, last],
         ),
@@ -81,7 +85,7 @@ pub(crate) fn scan(
     let sql = format!("SELECT session, position, hash, body, id FROM records {rest}");
     database.query(&sql, values, &mut |row| {
         let session = &String::from_utf8_lossy(row[0].bytes()?);
-        visit(Link {
+        visit(ChainedRecord {
             id: row[4].count()?,
             session,
             position: row[1].count()?,

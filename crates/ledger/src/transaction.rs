@@ -11,11 +11,11 @@ use crate::{CounterDelta, Ledger, Result, compression, counters, digest, hex, li
 const MAX_KEY_BYTES: usize = 512;
 
 /// Gives the value that is stored under a scope and a key. A scope that starts with a dot is the session's own.
-pub type Shelf = Box<dyn Fn(&str, &str) -> Result<Option<String>> + Send + Sync>;
+pub type KeyValueReader = Box<dyn Fn(&str, &str) -> Result<Option<String>> + Send + Sync>;
 
 /// A record, with all that is committed along with it.
 #[derive(Debug, Clone, Default)]
-pub struct Entry<'a> {
+pub struct NewRecord<'a> {
     /// The record itself.
     pub body: &'a str,
     /// Its head must be signed.
@@ -24,10 +24,10 @@ pub struct Entry<'a> {
     pub idempotency_key: Option<&'a str>,
     /// The state that changed, as scope, key and value.
     pub state: &'a [(String, String, String)],
-    /// Values for the [`Shelf`], as scope, key and value. `None` removes one.
-    pub shelved: &'a [((String, String), Option<String>)],
+    /// Values for the [`KeyValueReader`], as scope, key and value. `None` removes one.
+    pub keyed: &'a [((String, String), Option<String>)],
     /// What to add to the counters.
-    pub marks: &'a [CounterDelta<'a>],
+    pub deltas: &'a [CounterDelta<'a>],
 }
 
 /// Exclusive access to one session. Dropping it changes nothing.
@@ -174,7 +174,7 @@ impl Transaction<'_> {
     }
 
     /// A way to fetch single values. They cannot change until the transaction ends.
-    pub fn shelf(&self) -> Shelf {
+    pub fn key_value_reader(&self) -> KeyValueReader {
         let database = self.database.clone();
         let session = self.session.to_owned();
         let is_snapshot = self.is_snapshot;
@@ -188,7 +188,7 @@ impl Transaction<'_> {
         })
     }
 
-    /// The body of the session's record that was appended with this [`Entry::idempotency_key`].
+    /// The body of the session's record that was appended with this [`NewRecord::idempotency_key`].
     pub fn recorded(&self, key: &str) -> Result<Option<String>> {
         let sql = "SELECT body FROM records WHERE session = ?1 AND once = ?2";
         self.database.get().one(sql, params![self.session, &*short(key)], |row| {
@@ -197,13 +197,13 @@ impl Transaction<'_> {
     }
 
     /// Appends the entry and commits, unless a [group](Ledger::group_commit) will. Gives the record's hash.
-    pub fn append(mut self, entry: &Entry) -> Result<[u8; 32]> {
+    pub fn append(mut self, entry: &NewRecord) -> Result<[u8; 32]> {
         let session = self.session;
         let position = self.length + 1;
         let hash = link(&self.hash, session, position, entry.body.as_bytes());
         {
             let database = &mut **self.database.get();
-            for ((scope, key), value) in entry.shelved {
+            for ((scope, key), value) in entry.keyed {
                 let owner = lock_owner(database, session, scope)?;
                 store(database, [owner, &short(scope), &short(key)], value.as_deref())?;
             }
@@ -217,8 +217,8 @@ impl Transaction<'_> {
                 "INSERT INTO records (session, position, hash, once, body) VALUES (?1, ?2, ?3, ?4, ?5)",
                 params![session, position, &hash[..], entry.idempotency_key.map(short).as_deref(), body],
             )?;
-            counters::list(database, session, (position, id), entry.marks)?;
-            counters::add(database, entry.marks)?;
+            counters::list(database, session, (position, id), entry.deltas)?;
+            counters::add(database, entry.deltas)?;
         }
         let signs = entry.signs || position % SIGNED_EVERY == 1;
         self.heads.note(Claim::Offered, session, position, &hash, signs)?;

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::heads::{Claim, Head, SIGNED_EVERY};
-use crate::{Ledger, Link, Order, PublicKey, Result, digest, link};
+use crate::{ChainedRecord, Ledger, PublicKey, Result, ScanOrder, digest, link};
 
 /// What [`Ledger::verify`] found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -105,8 +105,8 @@ impl<'a> Verifier<'a> {
         self.heads_at(position, claim).any(|head| head.is_signed(&self.session, hash, self.keys))
     }
 
-    fn follow(&mut self, record: Link, must_be_signed: bool, result: &mut Verification) {
-        let Link { position, hash, .. } = record;
+    fn follow(&mut self, record: ChainedRecord, must_be_signed: bool, result: &mut Verification) {
+        let ChainedRecord { position, hash, .. } = record;
         let claim = if record.is_pruned() { Claim::Pruned } else { Claim::Offered };
         let is_signed = self.has_signed(claim, position, hash);
         let is_anchor = record.is_pruned() && is_signed && self.position == 0;
@@ -168,7 +168,7 @@ impl Ledger {
         &self,
         session: Option<&str>,
         keys: &[PublicKey],
-        visit: &mut dyn FnMut(Link) -> bool,
+        visit: &mut dyn FnMut(ChainedRecord) -> bool,
         then: impl FnOnce() -> Result<T>,
     ) -> Result<(Verification, T)> {
         // Confirmations count if they came before the records were read, and offers if they came at all.
@@ -179,7 +179,8 @@ impl Ledger {
             let mut result = Verification::default();
             let mut chain: Option<Verifier> = None;
             let mut is_counted = false;
-            let order = session.map_or(Order::BySession, |only| Order::Within(only, 0, u64::MAX));
+            let order =
+                session.map_or(ScanOrder::BySession, |only| ScanOrder::Within(only, 0, u64::MAX));
             self.scan_all(order, &mut |record| {
                 if let Some(ended) = chain.take_if(|chain| chain.session != record.session) {
                     ended.end(&mut result);

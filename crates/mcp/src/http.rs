@@ -18,7 +18,7 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use rustls::{ClientConfig, RootCertStore};
 use serde_json::Value;
-use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::secrets::{Sensitivity, redact};
 use snaffle_event::MAX_EVENT_BYTES;
 use snaffle_event::text::fingerprint;
 use snaffle_runtime::threads::blocking;
@@ -178,7 +178,7 @@ impl Exchange {
         }
         // Clients put the body of a failure into their error, whatever it is.
         let changed = changed.or_else(|| {
-            (!head.status.is_success()).then(|| redact(&text, Scope::Certain).into_owned())
+            (!head.status.is_success()).then(|| redact(&text, Sensitivity::Certain).into_owned())
         });
         Ok(Response::from_parts(head, changed.map_or(Body::from(body), Body::from)))
     }

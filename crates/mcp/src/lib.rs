@@ -20,7 +20,7 @@ use message::{Head, PARSE_ERROR, error, tool_result};
 use serde_json::{Value, json};
 use snaffle_event::{Verdict, WITHHELD, parse_json, shown_text};
 use snaffle_runtime::threads::lock;
-use snaffle_runtime::{OpenCall, Session, ToolOutput};
+use snaffle_runtime::{OpenCall, Reply, Session};
 pub use stdio::run;
 
 /// How many unfinished requests are remembered. The result of a forgotten call is still scanned.
@@ -222,7 +222,7 @@ impl Proxy {
         {
             self.keep(Key::Task(task.clone()), Pending::Call(call, subject));
         } else if let Some(error) = message.get_mut("error") {
-            let output = ToolOutput { output: shown_text(error), ok: Some(false), exit_code: None };
+            let output = Reply { output: shown_text(error), ok: Some(false), exit_code: None };
             call.finish(output).cleaning.apply_within(error);
         } else if let Some(result) = message.get_mut("result") {
             judge_result(&self.session, Some(*call), result);
@@ -258,7 +258,7 @@ fn judge_result(session: &Session, call: Option<OpenCall>, result: &mut Value) {
         // Its keys and numbers reach the model too.
         whole => format!("{text}\n{whole}"),
     };
-    let reply = ToolOutput { output, ok: Some(result["isError"] != true), exit_code: None };
+    let reply = Reply { output, ok: Some(result["isError"] != true), exit_code: None };
     let guarded = call.unwrap_or_else(|| OpenCall::unknown(session.clone())).finish(reply);
     guarded.after.iter().for_each(tell_person);
     for key in ["content", "structuredContent"] {

@@ -10,14 +10,14 @@ use crate::lines::LineKind;
 use crate::plan::Item;
 use crate::section::Section;
 use crate::status::WorkStatus;
-use crate::{Format, Plan};
+use crate::{Plan, PlanFormat};
 
 const MAX_QUOTED_BYTES: usize = 100;
 const AGE_STATUSES: &str = "proposed|planned|in progress|partially completed|draft|active|completed|superseded|replaced|deferred|cancelled";
 
 named_enum! {
     /// The kinds of remark on a plan.
-    pub enum Fault {
+    pub enum RemarkKind {
         /// The file is no plan.
         Unrecognised = "unrecognised",
         /// A fence or a comment hides the rest of the file.
@@ -53,13 +53,13 @@ pub struct Remark {
     /// The line, from 1.
     pub line: usize,
     /// Its kind.
-    pub kind: Fault,
+    pub kind: RemarkKind,
     /// What is the matter.
     pub message: String,
 }
 
 impl Remark {
-    pub(crate) fn new(line: usize, kind: Fault, message: impl Into<String>) -> Self {
+    pub(crate) fn new(line: usize, kind: RemarkKind, message: impl Into<String>) -> Self {
         Self { line, kind, message: message.into() }
     }
 }
@@ -72,9 +72,9 @@ impl std::fmt::Display for Remark {
 
 /// The result of [`Plan::check`].
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Report {
+pub struct PlanReport {
     /// The plan's kind.
-    pub format: Format,
+    pub format: PlanFormat,
     /// Whether it says that it is complete.
     pub claims_complete: bool,
     /// Its items that are done.
@@ -96,26 +96,31 @@ struct Checker<'a> {
     is_age: bool,
     /// The plan says that it is complete.
     claims: bool,
-    report: Report,
+    report: PlanReport,
 }
 
 impl Plan {
     /// Checks the plan by itself.
-    pub fn check(&self) -> Report {
+    pub fn check(&self) -> PlanReport {
         let open = self.work().filter(|item| item.status.is_open()).count();
         let done = self.work().filter(|item| item.status == WorkStatus::Complete).count();
         let claims_complete = self.claims_complete();
-        let report =
-            Report { format: self.format, claims_complete, done, open, ..Report::default() };
-        let is_age = self.format == Format::Age;
+        let report = PlanReport {
+            format: self.format,
+            claims_complete,
+            done,
+            open,
+            ..PlanReport::default()
+        };
+        let is_age = self.format == PlanFormat::Age;
         let mut checker = Checker { plan: self, is_age, claims: claims_complete, report };
         if let Some(line) = self.unclosed {
             let message =
                 "this fence or comment is never closed, so the rest of the file is hidden";
-            checker.say(true, line, Fault::Unclosed, message);
+            checker.say(true, line, RemarkKind::Unclosed, message);
         }
-        if self.format == Format::Unrecognised {
-            checker.say(true, 1, Fault::Unrecognised, "this is not recognised as a plan: it has no plan status, no phase with a status, and no box");
+        if self.format == PlanFormat::Unrecognised {
+            checker.say(true, 1, RemarkKind::Unrecognised, "this is not recognised as a plan: it has no plan status, no phase with a status, and no box");
         } else {
             checker.statuses();
             checker.completion();
@@ -162,7 +167,7 @@ pub(crate) const EVIDENCE: [&str; 2] = ["evidence", "证据"];
 
 impl Checker<'_> {
     /// Adds a remark: to the problems, or else to the advice.
-    fn say(&mut self, is_problem: bool, line: usize, kind: Fault, message: impl Into<String>) {
+    fn say(&mut self, is_problem: bool, line: usize, kind: RemarkKind, message: impl Into<String>) {
         let list = if is_problem { &mut self.report.problems } else { &mut self.report.advice };
         list.push(Remark::new(line, kind, message));
     }
@@ -181,14 +186,14 @@ impl Checker<'_> {
             {
                 let known = AGE_STATUSES.replace('|', ", ");
                 let message = format!("`{}` is not one of {known}", quoted(&stated.text));
-                self.say(stated.status.is_none(), stated.line, Fault::Status, message);
+                self.say(stated.status.is_none(), stated.line, RemarkKind::Status, message);
             }
         }
         let stated = plan.phases.iter().filter_map(|phase| phase.stated.as_ref());
         for stated in stated.filter(|stated| stated.status.is_none()) {
             let status = quoted(&stated.text);
             let message = format!("the status `{status}` is unknown, so the phase counts as open");
-            self.say(false, stated.line, Fault::Status, message);
+            self.say(false, stated.line, RemarkKind::Status, message);
         }
     }
 
@@ -202,13 +207,13 @@ impl Checker<'_> {
             };
             let text = quoted(&item.text);
             let message = format!("{whole} is called complete, and this is open: {text}");
-            self.say(true, item.line, Fault::OpenItem, message);
+            self.say(true, item.line, RemarkKind::OpenItem, message);
         }
         for phase in plan.open_phases() {
             if claims && let Some((stated, status)) = phase.stated.as_ref().zip(phase.status) {
                 let state = format!("{}: {}", status.name(), quoted(&phase.title));
                 let message = format!("the plan is called complete, and this is {state}");
-                self.say(true, stated.line, Fault::OpenPhase, message);
+                self.say(true, stated.line, RemarkKind::OpenPhase, message);
             }
         }
     }
@@ -220,7 +225,7 @@ impl Checker<'_> {
         }
         if !plan.items.iter().any(|item| item.section == Section::Gates) {
             let message = "the plan has no Closure Gates with boxes";
-            self.say(claims, self.claim_line(), Fault::NoGates, message);
+            self.say(claims, self.claim_line(), RemarkKind::NoGates, message);
         }
         for (words, what) in [
             (REVIEWER.as_slice(), "who audited it (`Reviewer / Agent:`)"),
@@ -230,7 +235,7 @@ impl Checker<'_> {
             if claims && (is_placeholder(&value) || is_failure(&value)) {
                 let message =
                     format!("the plan is called complete, and its Closure does not say {what}");
-                self.say(true, line, Fault::NoEvidence, message);
+                self.say(true, line, RemarkKind::NoEvidence, message);
             }
         }
     }
@@ -251,17 +256,17 @@ impl Checker<'_> {
                 parts.iter().filter(|(_, is_there)| !is_there).map(|(part, _)| *part).collect();
             if !missing.is_empty() {
                 let message = format!("this is deferred without {}", missing.join(", "));
-                say(is_age, Fault::Deferral, message);
+                say(is_age, RemarkKind::Deferral, message);
             }
             if let Some(kind) = deferral.never_deferrable() {
                 let message = format!("this is {kind}, which may not be deferred");
-                say(is_age, Fault::NotDeferrable, message);
+                say(is_age, RemarkKind::NotDeferrable, message);
             } else if deferral.class().is_some() && !deferral.has_known_class() && is_age {
                 let message = format!("the class of this is not one of {}", CLASSES.join(", "));
-                say(claims, Fault::Deferral, message);
+                say(claims, RemarkKind::Deferral, message);
             }
             if let Some(word) = deferral.short_reason().and_then(vague_word) {
-                say(is_age, Fault::Vague, format!("`{word}` is no reason to defer this"));
+                say(is_age, RemarkKind::Vague, format!("`{word}` is no reason to defer this"));
             }
         }
         let listed =
@@ -276,7 +281,7 @@ impl Checker<'_> {
         for (line, text) in listed.map(|line| (line.number, &line.text)).chain(retyped) {
             if let Some(kind) = never_deferrable(text) {
                 let message = format!("this is {kind}, which may not be put off: {}", quoted(text));
-                self.say(is_age, line, Fault::NotDeferrable, message);
+                self.say(is_age, line, RemarkKind::NotDeferrable, message);
             }
         }
     }
@@ -291,7 +296,7 @@ impl Checker<'_> {
                 let text = quoted(text);
                 let message =
                     format!("`{word}` decides nothing; take this on, or defer it: {text}");
-                self.say(self.is_age && status.is_open(), line, Fault::Vague, message);
+                self.say(self.is_age && status.is_open(), line, RemarkKind::Vague, message);
             }
         }
     }
@@ -315,7 +320,7 @@ impl Checker<'_> {
             ),
         ] {
             if !words.split('|').any(|word| text.contains(word)) {
-                self.say(false, 1, Fault::Missing, format!("the plan lacks {part}"));
+                self.say(false, 1, RemarkKind::Missing, format!("the plan lacks {part}"));
             }
         }
     }

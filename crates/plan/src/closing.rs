@@ -9,12 +9,12 @@ use crate::deferral::is_placeholder;
 use crate::lines::Line;
 use crate::section::Section;
 use crate::status::WorkStatus;
-use crate::{Format, Plan};
+use crate::{Plan, PlanFormat};
 
 /// The files of a new plan in `format`, the plan first. A name that is empty is the caller's to choose.
-pub fn scaffold(format: Format, title: &str, date: &str) -> Vec<(&'static str, String)> {
+pub fn scaffold(format: PlanFormat, title: &str, date: &str) -> Vec<(&'static str, String)> {
     let files: &[_] = match format {
-        Format::Age => &[("", include_str!("../templates/age.md"))],
+        PlanFormat::Age => &[("", include_str!("../templates/age.md"))],
         _ => &[
             ("task_plan.md", include_str!("../templates/task_plan.md")),
             ("findings.md", include_str!("../templates/findings.md")),

@@ -1,6 +1,6 @@
 //! Reads plans as people write them, and says whether a claim of completion holds. This crate does no I/O.
 //!
-//! Start from [`Plan::read`], then [`Plan::check`]. A [`Summary`] is what a session keeps of a plan.
+//! Start from [`Plan::read`], then [`Plan::check`]. A [`PlanSummary`] is what a session keeps of a plan.
 //! [`markdown`] offers the same reader for other texts, such as an agent's messages.
 //!
 //! Real plans drift from their templates, so one reader takes every format: it looks for statuses, boxes and
@@ -19,10 +19,10 @@ mod section;
 mod status;
 mod summary;
 
-pub use check::{Fault, Remark, Report};
+pub use check::{PlanReport, Remark, RemarkKind};
 pub use closing::{Closure, scaffold};
-pub use plan::{Format, Plan};
-pub use summary::{Gate, Summary, Terms};
+pub use plan::{Plan, PlanFormat};
+pub use summary::{Gate, PlanSummary, Terms};
 
 /// The largest plan that is read.
 pub const MAX_PLAN_BYTES: usize = 1 << 20;

@@ -10,7 +10,7 @@ use crate::status::WorkStatus;
 named_enum! {
     /// The kinds of plan.
     #[derive(Default)]
-    pub enum Format {
+    pub enum PlanFormat {
         /// It has a plan status and closure gates, and is closed by an audit.
         Age = "age",
         /// Planning-with-Files: phases, each with a status.
@@ -27,7 +27,7 @@ named_enum! {
 #[derive(Default)]
 pub struct Plan {
     /// Its kind.
-    pub format: Format,
+    pub format: PlanFormat,
     /// With `\n` or `\r\n` between its lines.
     pub(crate) text: String,
     pub(crate) lines: Vec<(Section, Line)>,
@@ -95,7 +95,7 @@ struct OpenHeading {
 }
 
 impl Plan {
-    /// Reads `text`. Any text can be read, and what is no plan gets [`Format::Unrecognised`].
+    /// Reads `text`. Any text can be read, and what is no plan gets [`PlanFormat::Unrecognised`].
     pub fn read(text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         let text = if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") };
@@ -298,13 +298,13 @@ impl Plan {
             |heading: String| heading.starts_with("task plan") || heading == "phases";
         let has_gates = self.headings().any(|heading| heading.starts_with("closure gate"));
         self.format = if self.has_plan_status || (has_gates && self.status.is_some()) {
-            Format::Age
+            PlanFormat::Age
         } else if has_sections || has_table || self.headings().any(is_of_phases) {
-            Format::Pwf
+            PlanFormat::Pwf
         } else if self.items.is_empty() {
-            Format::Unrecognised
+            PlanFormat::Unrecognised
         } else {
-            Format::Checklist
+            PlanFormat::Checklist
         };
     }
 
@@ -356,7 +356,7 @@ impl Plan {
     /// Whether it says that it is complete: by its own status, or else by those of all its parts.
     pub fn claims_complete(&self) -> bool {
         if let Some(status) = self.status.as_ref().and_then(|stated| stated.status) {
-            return status == WorkStatus::Complete && self.format != Format::Unrecognised;
+            return status == WorkStatus::Complete && self.format != PlanFormat::Unrecognised;
         }
         if self.phases.iter().any(PlanPhase::is_stated_complete) {
             return self.open_phases().next().is_none();

@@ -10,7 +10,7 @@ use crate::deferral::{is_fix, is_follow_up};
 use crate::lines::{Line, LineKind};
 use crate::section::Section;
 use crate::status::WorkStatus;
-use crate::{Fault, Format, Plan, Remark};
+use crate::{Plan, PlanFormat, Remark, RemarkKind};
 
 const MAX_LISTED: usize = 8;
 const MAX_KEPT: usize = 64;
@@ -19,9 +19,9 @@ const MAX_GOAL_BYTES: usize = 400;
 /// A plan in brief. Every list has a cap.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Summary {
+pub struct PlanSummary {
     /// Its kind.
-    pub format: Format,
+    pub format: PlanFormat,
     /// A fingerprint of all that it says, apart from what may be added to a closed plan.
     pub stamp: u64,
     /// Whether it says that it is complete.
@@ -97,14 +97,14 @@ impl Terms {
         let goal =
             (self.goal != now.goal).then(|| "the goal is not the one that was attested".to_owned());
         let messages = goal.into_iter().chain(gone);
-        messages.map(|message| Remark::new(1, Fault::Attestation, message)).collect()
+        messages.map(|message| Remark::new(1, RemarkKind::Attestation, message)).collect()
     }
 }
 
-impl Summary {
+impl PlanSummary {
     /// Whether it is closed by an audit, and soundly.
     pub fn is_closed(&self) -> bool {
-        self.format == Format::Age && self.claims_complete && self.problems.is_empty()
+        self.format == PlanFormat::Age && self.claims_complete && self.problems.is_empty()
     }
 
     /// What is wrong with the change from `earlier` to this.
@@ -112,7 +112,7 @@ impl Summary {
         let is_rewritten =
             earlier.stamp != self.stamp || !(self.claims_complete || self.is_dropped);
         let edited = (earlier.is_closed() && is_rewritten).then(|| {
-            Remark::new(1, Fault::ClosedPlanEdited, "the plan was closed, and this changes it; add an Outdated Note, or start a successor")
+            Remark::new(1, RemarkKind::ClosedPlanEdited, "the plan was closed, and this changes it; add an Outdated Note, or start a successor")
         });
         let gone = earlier.fixes.iter().filter(|fix| !self.fixes.contains(fix));
         let demoted = gone.filter_map(|fix| {
@@ -120,7 +120,7 @@ impl Summary {
             let (line, text) =
                 self.put_off.iter().find(|(_, text)| is_new(text) && is_about(fix, text))?;
             let message = format!("this was a Fix, which may not be put off: {text}");
-            Some(Remark::new(*line, Fault::NotDeferrable, message))
+            Some(Remark::new(*line, RemarkKind::NotDeferrable, message))
         });
         edited.into_iter().chain(demoted).collect()
     }
@@ -140,7 +140,7 @@ fn is_about(fix: &str, other: &str) -> bool {
 
 impl Plan {
     /// The plan in brief.
-    pub fn summary(&self) -> Summary {
+    pub fn summary(&self) -> PlanSummary {
         let mut report = self.check();
         report.problems.truncate(MAX_LISTED);
         let open_items = || self.work().filter(|item| item.status.is_open());
@@ -150,7 +150,7 @@ impl Plan {
             next.extend(self.open_phases().take(MAX_LISTED).map(|phase| quoted(&phase.title)));
         }
         let goal: Vec<_> = self.goal().collect();
-        Summary {
+        PlanSummary {
             format: self.format,
             stamp: fingerprint(self.substance().map(|line| &line.text)),
             claims_complete: report.claims_complete,
@@ -173,14 +173,16 @@ impl Plan {
         }
     }
 
-    /// As [`Summary::changes_from`], with the line at which an edit begins.
+    /// As [`PlanSummary::changes_from`], with the line at which an edit begins.
     pub fn changes_from(&self, earlier: &Self) -> Vec<Remark> {
         let mut old = earlier.substance();
         let first =
             self.substance().find(|line| old.next().is_none_or(|old| old.text != line.text));
         let status_line = self.status.as_ref().map_or(1, |stated| stated.line);
         let mut remarks = self.summary().changes_from(&earlier.summary());
-        for remark in remarks.iter_mut().filter(|remark| remark.kind == Fault::ClosedPlanEdited) {
+        for remark in
+            remarks.iter_mut().filter(|remark| remark.kind == RemarkKind::ClosedPlanEdited)
+        {
             remark.line = first.map_or(status_line, |line| line.number);
         }
         remarks

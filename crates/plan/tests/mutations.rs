@@ -7,7 +7,7 @@ mod invariants;
 mod mutation;
 
 use proptest::prelude::*;
-use snaffle_plan::{Fault, Plan};
+use snaffle_plan::{Plan, RemarkKind};
 
 const DECORATED: &str = "---
 title: Tax
@@ -85,5 +85,5 @@ fn a_block_of_code_in_one_list_does_not_hide_the_deferrals_in_the_next() {
     let text = "Plan Status: active\n\n## Work\n\n- [ ] Run\n  ```\n  make\n  ```\n\n## Deferred\n\n- Cache the rates\n";
     let problems = Plan::read(text).check().problems;
     let problems: Vec<_> = problems.iter().map(|remark| (remark.line, remark.kind)).collect();
-    assert_eq!(problems, [(12, Fault::Deferral)]);
+    assert_eq!(problems, [(12, RemarkKind::Deferral)]);
 }

@@ -1,7 +1,7 @@
 //! Plans as people write them.
 #![cfg(test)]
 
-use snaffle_plan::{Closure, Fault, Format, Plan, scaffold};
+use snaffle_plan::{Closure, Plan, PlanFormat, RemarkKind, scaffold};
 
 const CLOSED: &str = "# 12 Tax
 
@@ -52,7 +52,7 @@ Follow-up:
 - [ ] Look at other currencies
 ";
 
-fn faults(text: &str) -> Vec<(usize, Fault)> {
+fn faults(text: &str) -> Vec<(usize, RemarkKind)> {
     Plan::read(text).check().problems.iter().map(|remark| (remark.line, remark.kind)).collect()
 }
 
@@ -75,7 +75,7 @@ fn a_sound_closure_has_no_problem_however_it_is_saved() {
         let plan = Plan::read(&text);
         assert_eq!(
             (plan.format, plan.claims_complete(), faults(&text)),
-            (Format::Age, true, vec![]),
+            (PlanFormat::Age, true, vec![]),
             "{text}"
         );
         assert_eq!(plan.commands(), ["make test"]);
@@ -84,7 +84,7 @@ fn a_sound_closure_has_no_problem_however_it_is_saved() {
 
 #[test]
 fn each_way_to_close_falsely_is_found_at_its_line() {
-    use Fault::*;
+    use RemarkKind::*;
     for (old, new, expected) in [
         ("- [x] [Fix]", "- [ ] [Fix]", (15, OpenItem)),
         ("- [x] [Fix]", "- [] [Fix]", (15, OpenItem)),
@@ -129,7 +129,7 @@ fn each_way_to_close_falsely_is_found_at_its_line() {
 
 #[test]
 fn phases_and_boxes_say_whether_a_plan_of_any_kind_claims_completion() {
-    use Format::*;
+    use PlanFormat::*;
     for (text, format, claims, problems) in [
         (
             "### Phase 1: A\n- **Status:** complete\n### Phase 2: B\n- **Status:** in_progress",
@@ -217,11 +217,11 @@ fn a_later_version_is_held_against_the_earlier_one() {
     };
     assert_eq!(
         changes(CLOSED, &CLOSED.replace("Each rate", "One rate")),
-        [(20, Fault::ClosedPlanEdited)]
+        [(20, RemarkKind::ClosedPlanEdited)]
     );
     assert_eq!(
         changes(CLOSED, &CLOSED.replace("Plan Status: completed", "Plan Status: active")),
-        [(3, Fault::ClosedPlanEdited)]
+        [(3, RemarkKind::ClosedPlanEdited)]
     );
     let noted = CLOSED.replace("Plan Status: completed", "Plan Status: superseded")
         + "\n## Supersession Note\n\nSee plan 13.\n";
@@ -231,7 +231,7 @@ fn a_later_version_is_held_against_the_earlier_one() {
     let moved = open
         .replace("- [ ] [Fix] Round the order total once\n", "")
         .replace("Look at other currencies", "Round the total once");
-    assert_eq!(changes(&open, &moved), [(46, Fault::NotDeferrable)]);
+    assert_eq!(changes(&open, &moved), [(46, RemarkKind::NotDeferrable)]);
     assert_eq!(changes(&open, &open.replace("[ ] [Fix]", "[x] [Fix]")), []);
 }
 
@@ -268,7 +268,7 @@ fn a_scaffold_is_valid_and_closes_once_its_work_is_done() {
         evidence: "It read the diff.\n- [ ] injected",
         date: "2026-03-01",
     };
-    for format in [Format::Age, Format::Pwf] {
+    for format in [PlanFormat::Age, PlanFormat::Pwf] {
         let text = scaffold(format, "Add tax", "2026-03-01").remove(0).1;
         let report = Plan::read(&text).check();
         assert_eq!(

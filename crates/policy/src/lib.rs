@@ -32,7 +32,7 @@ mod template;
 mod watch;
 mod workflow;
 
-pub use compile::{Checks, Compiled, Example, ScriptError, compile};
+pub use compile::{Compiled, Example, ScriptError, Validator, compile};
 pub use constitution::{Dimension, Principle};
 pub use disk::MAX_FILE_BYTES;
 pub use duration::milliseconds;
@@ -48,6 +48,6 @@ pub use script_uses::ScriptUses;
 pub use settings::{Budget, Caps, Exception, Profile};
 pub use spelling::glob_alternatives;
 pub use stop_check::{CheckMode, MAX_CHECK_SECONDS, StopCheck};
-pub use template::{Part, Template};
-pub use watch::{Escalation, Sign, Watch};
+pub use template::{Template, TemplatePart};
+pub use watch::{Escalation, Watch, WatchTrigger};
 pub use workflow::{AUTO, Phase, STANDARD, Workflow};

@@ -48,7 +48,7 @@ pub(crate) struct SettingsFile {
     /// What your own programs do.
     pub(crate) programs: List<Program>,
     /// Your own shapes, labels and files of secrets.
-    pub(crate) secrets: Option<snaffle_secrets::Definitions>,
+    pub(crate) secrets: Option<snaffle_secrets::SecretDefinitions>,
     /// More paths that are source, tests, configuration, documents or build output.
     pub(crate) file_kinds: Option<FileKinds>,
     /// More words that say what a task or a script does.

@@ -41,7 +41,7 @@ pub(crate) struct WatchFile {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Watch {
     /// What is looked out for.
-    pub sign: Sign,
+    pub trigger: WatchTrigger,
     /// The same in words, which also tells one watch from another.
     pub cause: String,
     /// What to do.
@@ -52,7 +52,7 @@ pub struct Watch {
 
 /// What a watch looks out for. Times are in milliseconds.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Sign {
+pub enum WatchTrigger {
     /// So many findings of these rules or methodologies.
     Findings(Vec<String>, u32),
     /// No event for this long.
@@ -65,19 +65,21 @@ impl WatchFile {
     /// The watch, or the key that is wrong and why.
     pub(crate) fn compile(self) -> Result<Watch, (&'static str, String)> {
         let time = |key, written: &str| milliseconds(written).map_err(|why| (key, why));
-        let (sign, cause) = match (self.rule.is_empty(), self.silent, self.overdue, self.times) {
+        let (trigger, cause) = match (self.rule.is_empty(), self.silent, self.overdue, self.times) {
             (false, None, None, times @ (None | Some(1..))) => {
                 let times = times.unwrap_or(1);
                 let often = snaffle_event::text::counted(times.into(), "time");
                 let cause = format!("{} has fired {often}", self.rule.join(" or "));
-                (Sign::Findings(self.rule.0, times), cause)
+                (WatchTrigger::Findings(self.rule.0, times), cause)
             }
-            (true, Some(long), None, None) => {
-                (Sign::Silent(time("silent", &long)?), format!("the session was silent for {long}"))
-            }
-            (true, None, Some(long), None) => {
-                (Sign::Overdue(time("overdue", &long)?), format!("the turn has taken over {long}"))
-            }
+            (true, Some(long), None, None) => (
+                WatchTrigger::Silent(time("silent", &long)?),
+                format!("the session was silent for {long}"),
+            ),
+            (true, None, Some(long), None) => (
+                WatchTrigger::Overdue(time("overdue", &long)?),
+                format!("the turn has taken over {long}"),
+            ),
             (false, None, None, _) | (true, Some(_), None, _) | (true, None, Some(_), _) => {
                 return Err(("times", "`times` goes with `rule`, and counts from 1".into()));
             }
@@ -89,6 +91,6 @@ impl WatchFile {
         if self.then.is_empty() {
             return Err(("then", "give any of `nudge`, `webhook` and `pause`".into()));
         }
-        Ok(Watch { sign, cause, then: self.then.0, message: self.message })
+        Ok(Watch { trigger, cause, then: self.then.0, message: self.message })
     }
 }

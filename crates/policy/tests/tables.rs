@@ -5,7 +5,7 @@ use serde_json::json;
 use snaffle_data::{Problem, SourceFile, pack, unpack};
 use snaffle_effects::{Analyzer, NoFacts, Workspace};
 use snaffle_event::{CheckKind, Effect, FileKind};
-use snaffle_policy::{Checks, FileType, Layer, Policy, compile};
+use snaffle_policy::{FileType, Layer, Policy, Validator, compile};
 
 const SETTINGS: [(&str, &str); 4] = [
     ("file_kinds", "{ generated: { folders: src } }"),
@@ -16,7 +16,7 @@ const SETTINGS: [(&str, &str); 4] = [
 
 struct Unchecked;
 
-impl Checks for Unchecked {}
+impl Validator for Unchecked {}
 
 /// The policy as a hook gets it: compiled, stored and decoded again.
 fn compiled(settings: &str, trusted: bool) -> Result<Policy, Vec<Problem>> {

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use serde_json::json;
 use snaffle::hosts::Host;
-use snaffle::{Cleaning, Event, OpenCall, ToolOutput};
+use snaffle::{Cleaning, Event, OpenCall, Reply};
 use snaffle_event::parse_json;
 
 use crate::{action_named, failed, invalid, read, told};
@@ -132,7 +132,7 @@ impl Call {
         exit_code: Option<i64>,
     ) -> PyResult<(String, Option<String>, bool, String)> {
         let call = self.open.take().ok_or_else(ended)?;
-        let guarded = py.detach(|| call.finish(ToolOutput { output, ok, exit_code }));
+        let guarded = py.detach(|| call.finish(Reply { output, ok, exit_code }));
         self.cleaning = guarded.cleaning;
         Ok((guarded.text, guarded.advice, guarded.ok, told(&guarded.after.unwrap_or_default())?))
     }

@@ -101,7 +101,7 @@ pub struct Suspect {
 
 /// The failure that changes are held against.
 #[derive(Debug, Clone, Copy)]
-pub struct Scene<'a> {
+pub struct FailureContext<'a> {
     /// What failed.
     pub failure: &'a Failure,
     /// Its class.
@@ -122,7 +122,7 @@ fn route(cost: u32, step: impl Into<String>) -> Route {
     Route { steps: vec![step.into()], cost }
 }
 
-impl Scene<'_> {
+impl FailureContext<'_> {
     /// Ranks `candidates`, which are in order of time.
     pub(crate) fn rank(&self, candidates: &[Candidate]) -> Vec<Suspect> {
         let mut graph = DiGraph::<String, u32>::new();

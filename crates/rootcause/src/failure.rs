@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use snaffle_event::text::{Words, identifiers};
 use snaffle_event::{FileKind, FileKinds, is_default, path};
 
-use crate::{Chain, Location};
+use crate::{Chain, SourceLine};
 
 /// The digest of a failed tool's output.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,9 +29,9 @@ pub struct Failure {
     #[serde(skip_serializing_if = "is_default")]
     pub is_filtered: bool,
     /// The innermost line in the project's own code.
-    pub location: Option<Location>,
+    pub location: Option<SourceLine>,
     /// That line, and those that led to it.
-    pub frames: Vec<Location>,
+    pub frames: Vec<SourceLine>,
     /// It was raised in a dependency.
     #[serde(skip_serializing_if = "is_default")]
     pub in_library: bool,

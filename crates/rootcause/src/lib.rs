@@ -1,6 +1,6 @@
 //! Traces a failure through five levels: symptom, caller, context, trigger and pattern.
 //!
-//! Start from [`Conventions::read`]. It gives a [`Reading`], which digests a tool's output into a [`Failure`], and
+//! Start from [`Conventions::read`]. It gives a [`ParsedOutput`], which digests a tool's output into a [`Failure`], and
 //! [`Trace::new`] adds what the session knows. [`OutputSignals`] tells a pass from a failure when the exit status cannot.
 //!
 //! Every level is worked out from evidence or reported as unknown. There are no confidence figures,
@@ -23,13 +23,13 @@ mod reading;
 mod signals;
 mod trace;
 
-pub use causal::{Candidate, Change, ChangeKind, Scene, Suspect};
+pub use causal::{Candidate, Change, ChangeKind, FailureContext, Suspect};
 pub use chain::{Chain, chains};
 pub use conventions::{Conventions, Libraries, RunnerMarks};
 pub use failure::Failure;
-pub use location::Location;
+pub use location::SourceLine;
 pub use outline::Outline;
 pub use pattern::{Defenses, Pattern, Patterns, UNCLASSIFIED};
-pub use reading::Reading;
+pub use reading::ParsedOutput;
 pub use signals::OutputSignals;
-pub use trace::{Context, Detail, Trace, Trigger};
+pub use trace::{Detail, Trace, TraceContext, Trigger};

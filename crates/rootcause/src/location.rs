@@ -11,14 +11,14 @@ use crate::{Conventions, Libraries};
 
 /// A line of a file, with the file as the tool spelled it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Location {
+pub struct SourceLine {
     /// The file, which may be relative or a bare name.
     pub file: String,
     /// The line, from 1.
     pub line: u32,
 }
 
-impl fmt::Display for Location {
+impl fmt::Display for SourceLine {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }
@@ -144,8 +144,8 @@ impl<'a> Mention<'a> {
         class.match_indices('.').nth(parts - 1).and_then(|(end, _)| class.get(..end))
     }
 
-    pub(crate) fn location(&self) -> Location {
-        Location { file: self.file.to_owned(), line: self.line }
+    pub(crate) fn location(&self) -> SourceLine {
+        SourceLine { file: self.file.to_owned(), line: self.line }
     }
 }
 
@@ -160,7 +160,7 @@ fn is_in_go_root(file: &str) -> bool {
 }
 
 /// The project's line that a loose message names in passing.
-pub(crate) fn in_message(message: &str, conventions: Conventions) -> Option<Location> {
+pub(crate) fn in_message(message: &str, conventions: Conventions) -> Option<SourceLine> {
     static WORDED: Regex = Regex::literal(
         r#"line (\d+)(?:, column \d+)? (?:in file|in|of) ["']?([\w./-]+\w)|([\w./-]+\w)["']?(?:,|:| at| on|, at|:.*\(at|:.*@) \(?line:? (\d+)"#,
     );

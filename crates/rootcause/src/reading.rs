@@ -28,7 +28,7 @@ const MAX_PARTS: usize = 12;
 const LAST_LINES: usize = 60;
 
 /// A tool's output.
-pub struct Reading<'a> {
+pub struct ParsedOutput<'a> {
     lines: Vec<Cow<'a, str>>,
     report: Option<Headline>,
     conventions: Conventions<'a>,
@@ -36,15 +36,15 @@ pub struct Reading<'a> {
 
 impl<'a> Conventions<'a> {
     /// Reads `output`, in time that grows with its length and memory that does not.
-    pub fn read(self, output: &'a str) -> Reading<'a> {
+    pub fn read(self, output: &'a str) -> ParsedOutput<'a> {
         let mut excerpt = Excerpt::default();
         output.lines().for_each(|line| excerpt.push(lines::plain(line), self));
         let lines = excerpt.finish();
-        Reading { report: headline::find(&lines, usize::MAX, self), lines, conventions: self }
+        ParsedOutput { report: headline::find(&lines, usize::MAX, self), lines, conventions: self }
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ParsedOutput<'a> {
     /// What it shows of a pass or a failure. Lines among `echoed` came from the command itself, and prove nothing.
     pub fn signals(&self, echoed: &[String]) -> OutputSignals {
         let is_own = |line: &&str| !echoed.iter().any(|echo| echo == line);

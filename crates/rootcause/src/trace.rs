@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snaffle_event::path;
 
-use crate::{Candidate, Defenses, Location, Scene, Suspect};
+use crate::{Candidate, Defenses, FailureContext, SourceLine, Suspect};
 
 /// A failure, traced.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,9 +14,9 @@ pub struct Trace {
     /// Level 1: the same for each occurrence of this failure.
     pub signature: String,
     /// Level 2: the innermost line in the project's own code.
-    pub location: Option<Location>,
+    pub location: Option<SourceLine>,
     /// Level 3: what the agent was doing.
-    pub context: Context,
+    pub context: TraceContext,
     /// Level 4: what changed.
     pub trigger: Trigger,
     /// Level 5: the class of cause.
@@ -32,7 +32,7 @@ pub struct Trace {
 /// What the agent was doing when the failure came.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Context {
+pub struct TraceContext {
     /// The command or tool that failed.
     pub command: Option<String>,
     /// The start of the person's last prompt.
@@ -60,7 +60,7 @@ pub enum Trigger {
 
 impl Trigger {
     /// Finds the trigger among the `candidates` since the check last passed, or since the session began.
-    pub fn find(scene: &Scene, candidates: &[Candidate], passed_before: bool) -> Self {
+    pub fn find(scene: &FailureContext, candidates: &[Candidate], passed_before: bool) -> Self {
         match (scene.rank(candidates), passed_before) {
             (suspects, _) if !suspects.is_empty() => Self::Suspects(suspects),
             (_, true) => Self::NothingSincePass,
@@ -82,9 +82,9 @@ pub enum Detail {
 
 impl Trace {
     /// Joins a failure with what the session knows.
-    pub fn new(scene: &Scene, context: Context, trigger: Trigger) -> Self {
-        let Scene { failure, pattern, root, .. } = *scene;
-        let shorten = |at: &Location| Location {
+    pub fn new(scene: &FailureContext, context: TraceContext, trigger: Trigger) -> Self {
+        let FailureContext { failure, pattern, root, .. } = *scene;
+        let shorten = |at: &SourceLine| SourceLine {
             file: path::display(root, &at.file).to_owned(),
             line: at.line,
         };
@@ -103,7 +103,7 @@ impl Trace {
 
     /// Each level's name and answer.
     pub fn levels(&self) -> [(&'static str, String); 5] {
-        let Context { command, task, phase } = &self.context;
+        let TraceContext { command, task, phase } = &self.context;
         let context = [
             command.as_ref().map(|command| format!("running `{command}`")),
             task.as_ref().map(|task| format!("for \"{task}\"")),
@@ -114,7 +114,7 @@ impl Trace {
         let unknown = || "unknown: the output names no line of the project".to_owned();
         [
             ("Symptom", self.symptom.clone()),
-            ("Caller", self.location.as_ref().map_or_else(unknown, Location::to_string)),
+            ("Caller", self.location.as_ref().map_or_else(unknown, SourceLine::to_string)),
             ("Context", context.unwrap_or_else(|| "unknown".into())),
             ("Trigger", self.trigger_text(usize::MAX)),
             ("Pattern", format!("{}. {}{retry}", self.class, self.cause)),

@@ -8,7 +8,7 @@ use snaffle_engine::{EventRef, Judgement, Observation, Observed, Record, Review}
 use snaffle_event::text::one_line;
 use snaffle_event::{Event, EventBody, Position};
 use snaffle_evolution::proposals::{Action, Backtest, Offer, ProposalDecision};
-use snaffle_evolution::{Filter, FilterError, Replay, Report, Scope, Tally};
+use snaffle_evolution::{Filter, FilterError, RecordFilter, Replay, Report, Tally};
 use snaffle_policy::Policy;
 
 use crate::people::sanitized;
@@ -62,7 +62,7 @@ impl Runtime {
         let scope = self.scope_of(filter)?;
         self.with_policy(&Project::reported_on(folder, &scope), |policy| match filter.trace() {
             Some(trace) => self.archive(|archive| archive.report_on_trace(trace, &scope, policy)),
-            None if self.ledger.is_none() && scope == Scope::default() => {
+            None if self.ledger.is_none() && scope == RecordFilter::default() => {
                 Ok(Report::new(&self.tally()?, &scope, policy))
             }
             None => self.archive(|archive| archive.report(&scope, policy)),
@@ -70,7 +70,7 @@ impl Runtime {
     }
 
     /// `filter` as the ledger is asked, with a relative folder resolved on this machine.
-    pub fn scope_of(&self, filter: &Filter) -> Result<Scope, Error> {
+    pub fn scope_of(&self, filter: &Filter) -> Result<RecordFilter, Error> {
         let scope = filter.scope(|folder| Project::at(folder).repository);
         scope.map_err(|FilterError { field, cause }| Error::Filter { field, cause })
     }
@@ -80,7 +80,7 @@ impl Runtime {
         if let Some(memory) = self.store("")?.memory() {
             return Ok(memory.tally.clone());
         }
-        self.archive(|archive| archive.tally(&Scope::default()))
+        self.archive(|archive| archive.tally(&RecordFilter::default()))
     }
 
     /// A few lines for an agent that decides what to change: the report on `filter`, and the open proposals.

@@ -49,7 +49,5 @@ pub use people::By;
 pub use policies::PolicyFiles;
 pub use project::Project;
 pub use runtime::{Decided, Handled, Runtime, request_key};
-pub use session::{
-    DIAGNOSE_DESCRIPTION, Guarded, OpenCall, POLL, Session, ToolOutput, diagnose_schema,
-};
+pub use session::{DIAGNOSE_DESCRIPTION, Guarded, OpenCall, POLL, Reply, Session, diagnose_schema};
 pub use setup::{Oidc, Setup};

@@ -1,6 +1,6 @@
 //! Who a person is, and how what they say is recorded. No event from an agent can stand in for that.
 
-use snaffle_engine::secrets::{Scope, redact};
+use snaffle_engine::secrets::{Sensitivity, redact};
 use snaffle_engine::{Observed, State};
 use snaffle_event::text::one_line;
 use snaffle_event::{IdToken, Person};
@@ -28,7 +28,7 @@ impl<T: Into<String>> From<T> for By {
 
 /// A person's words as they are recorded: on one line, and without secrets.
 pub(crate) fn sanitized(text: &str) -> String {
-    one_line(&redact(text, Scope::Likely), MAX_WORDS_BYTES)
+    one_line(&redact(text, Sensitivity::Likely), MAX_WORDS_BYTES)
 }
 
 type Verifier = Box<dyn Fn(&IdToken) -> Result<Person, String> + Send + Sync>;

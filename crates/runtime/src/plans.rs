@@ -6,13 +6,15 @@ use std::time::Duration;
 use std::{env, fs};
 
 use serde_json::json;
-use snaffle_engine::secrets::Scope;
+use snaffle_engine::secrets::Sensitivity;
 use snaffle_engine::{Audit, Order, PlanRecord};
 use snaffle_event::EventBody;
 use snaffle_event::text::{fingerprint, one_line};
 use snaffle_evolution::OWN_SESSIONS;
 use snaffle_plan::MAX_PLAN_BYTES;
-pub use snaffle_plan::{Closure, Fault, Format, Plan, Remark, Report, Terms, scaffold};
+pub use snaffle_plan::{
+    Closure, Plan, PlanFormat, PlanReport, Remark, RemarkKind, Terms, scaffold,
+};
 
 use crate::disk::normal;
 use crate::sender::Sender;
@@ -120,7 +122,7 @@ impl Runtime {
         let Some(attested) = self.plan_record(&file)?.terms else { return Ok(Vec::new()) };
         // What was attested had its secrets removed.
         let current = self.with_policy(&Project::at(&file.project_root), |policy| {
-            Plan::read(&policy.secrets.redact(plan.text(), Scope::Likely)).summary().terms
+            Plan::read(&policy.secrets.redact(plan.text(), Sensitivity::Likely)).summary().terms
         });
         Ok(attested.breaches(&current))
     }
@@ -209,7 +211,7 @@ impl Runtime {
             if exit_code == Some(0) {
                 return Ok(());
             }
-            let output = policy.secrets.redact(&output, Scope::Likely);
+            let output = policy.secrets.redact(&output, Sensitivity::Likely);
             let symptom = conventions.read(&output).failure(exit_code, &policy.patterns).symptom;
             Err(format!("`{command}` fails: {}", one_line(&symptom, 400)))
         })

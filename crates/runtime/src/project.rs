@@ -30,7 +30,7 @@ impl Project {
     }
 
     /// The project whose policy a report uses: the one that it is about, if that is on this machine, or else `folder`'s.
-    pub fn reported_on(folder: &Path, scope: &snaffle_ledger::Scope) -> Self {
+    pub fn reported_on(folder: &Path, scope: &snaffle_ledger::RecordFilter) -> Self {
         let about = scope.project.as_deref().map(Path::new);
         Self::at(about.filter(|project| project.is_dir()).unwrap_or(folder))
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use snaffle_engine::Record;
 use snaffle_event::{HookPoint, Position};
-use snaffle_evolution::{Archive, Figure, Metric, Scope};
-use snaffle_ledger::{Location, Order};
+use snaffle_evolution::{Archive, Figure, Metric, RecordFilter};
+use snaffle_ledger::{Location, ScanOrder};
 
 use crate::store::OpenLedger;
 use crate::{Error, Project, Runtime};
@@ -39,7 +39,7 @@ impl Runtime {
     ) -> Result<(), E> {
         let mut result = Ok(());
         self.archive(|archive| {
-            archive.ledger.scan(Order::ByArrival, &mut |link| {
+            archive.ledger.scan(ScanOrder::ByArrival, &mut |link| {
                 if result.is_ok() {
                     let session = link.session.to_owned();
                     result = match serde_json::from_slice(link.body) {
@@ -67,7 +67,10 @@ impl Runtime {
 
     /// The session that an agent last began, called a tool in or stopped in, in the project at `folder`.
     pub fn latest_session(&self, folder: &Path) -> Result<Option<String>, Error> {
-        let scope = Scope { project: Some(Project::at(folder).repository), ..Scope::default() };
+        let scope = RecordFilter {
+            project: Some(Project::at(folder).repository),
+            ..RecordFilter::default()
+        };
         let counters = vec![
             (Metric::Sessions, String::new()),
             (Metric::Events, HookPoint::ToolCall.to_string()),
@@ -83,7 +86,7 @@ impl Runtime {
                     first_day = first_day.max(Some(count.day));
                 }
             })?;
-            for scope in [&Scope { first_day, ..scope.clone() }, &scope] {
+            for scope in [&RecordFilter { first_day, ..scope.clone() }, &scope] {
                 let mut latest = archive.latest(&activity, scope, 32)?;
                 latest.sort_by_key(|stored| Reverse(stored.record.observation.time));
                 for session in latest.iter().map(|stored| &stored.record.observation.session) {

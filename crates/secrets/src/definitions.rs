@@ -2,13 +2,13 @@
 
 use snaffle_data::{List, additive_table, built_in};
 
-use crate::Shape;
+use crate::SecretShape;
 
 additive_table! {
     /// What counts as a secret.
-    pub struct Definitions {
+    pub struct SecretDefinitions {
         /// Secrets that are known by their form.
-        pub shapes: List<Shape>,
+        pub shapes: List<SecretShape>,
         /// Words that make a name the label of a secret, such as `password`.
         pub labels: List<String>,
         /// Words that do so only if the value looks random, such as `key`.
@@ -28,7 +28,7 @@ additive_table! {
     }
 }
 
-impl Definitions {
+impl SecretDefinitions {
     /// Those that apply with no settings.
     pub fn built_in() -> Self {
         built_in(include_str!("../data/secrets.yaml"))

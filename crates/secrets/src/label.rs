@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use snaffle_data::{List, Regex};
 
-use crate::Definitions;
+use crate::SecretDefinitions;
 use crate::value::{self, Literal, after, before, window};
 
 const MAX_NAME_BYTES: usize = 96;
@@ -71,7 +71,7 @@ pub(crate) fn name_around(text: &str, keyword: Range<usize>) -> Option<Range<usi
 }
 
 impl Labels {
-    pub(crate) fn new(definitions: &Definitions) -> Self {
+    pub(crate) fn new(definitions: &SecretDefinitions) -> Self {
         let joined = |list: &List<String>| list.iter().map(|label| words(label).concat()).collect();
         Self {
             strong: List(joined(&definitions.labels)),

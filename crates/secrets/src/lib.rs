@@ -1,6 +1,6 @@
 //! Finds credentials in text, so that they are neither stored nor shown to a model.
 //!
-//! Start from [`Secrets`], which is compiled from [`Definitions`]. A secret is known by a [`Shape`], such
+//! Start from [`Secrets`], which is compiled from [`SecretDefinitions`]. A secret is known by a [`SecretShape`], such
 //! as a vendor's prefix; by a label near it, as in `password=...`; by looking random; or because the same
 //! value was found in another text, which a [`Redactor`] keeps track of.
 //!
@@ -16,16 +16,16 @@ mod shape;
 mod value;
 mod words;
 
-pub use definitions::Definitions;
+pub use definitions::SecretDefinitions;
 pub use file::{mask_file, variables_in};
 pub use label::words;
 pub use redactor::Redactor;
 pub use scan::Secrets;
-pub use shape::Shape;
+pub use shape::SecretShape;
 
 /// How eagerly to look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scope {
+pub enum Sensitivity {
     /// Only what is surely a credential. Hiding anything else from a model would break its work.
     Certain,
     /// Also whatever is labelled as one, such as `password=...`. This is for a tool's records, whose ids look random.
@@ -42,6 +42,6 @@ const MODEL_MARKER: &str = "[redacted by Snaffle: ";
 const MARKER: &str = "[redacted ";
 
 /// `text` without the secrets that Snaffle knows with no policy.
-pub fn redact(text: &str, scope: Scope) -> std::borrow::Cow<'_, str> {
+pub fn redact(text: &str, scope: Sensitivity) -> std::borrow::Cow<'_, str> {
     Secrets::built_in().redact(text, scope)
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use crate::scan::{Hit, replace};
 use crate::value::{self, after, before};
-use crate::{MARKER, Scope, Secrets, file};
+use crate::{MARKER, Secrets, Sensitivity, file};
 
 /// A shorter value would be found all over the place.
 const MIN_KNOWN_BYTES: usize = 4;
@@ -69,12 +69,12 @@ impl<'a> Redactor<'a> {
 
     /// Notes the secrets in `text`.
     pub fn learn(&mut self, text: &str) {
-        self.learn_found(text, self.secrets.find(text, Scope::Likely));
+        self.learn_found(text, self.secrets.find(text, Sensitivity::Likely));
     }
 
     fn learn_found(&mut self, text: &str, found: Vec<Hit<'a>>) {
         let is_crowded = found.len() > MAX_COMPARED;
-        let rest = LazyCell::new(|| replace(text, found.clone(), Scope::Likely));
+        let rest = LazyCell::new(|| replace(text, found.clone(), Sensitivity::Likely));
         for Hit { range, kind } in &found {
             let value = text.get(range.clone()).unwrap_or_default();
             if value::is_words(value) && (value == text || is_crowded || rest.contains(value)) {
@@ -156,17 +156,17 @@ impl<'a> Redactor<'a> {
     fn without<'t>(&self, text: &'t str, mut found: Vec<Hit<'a>>) -> Cow<'t, str> {
         found.extend(self.find_known(text));
         found.sort_by_key(|secret| secret.range.start);
-        replace(text, found, Scope::Likely)
+        replace(text, found, Sensitivity::Likely)
     }
 
     /// `text` without the secrets that it shows, and without those that were learnt.
-    pub fn redact<'t>(&self, text: &'t str, scope: Scope) -> Cow<'t, str> {
-        self.without(text, self.secrets.find(text, scope))
+    pub fn redact<'t>(&self, text: &'t str, sensitivity: Sensitivity) -> Cow<'t, str> {
+        self.without(text, self.secrets.find(text, sensitivity))
     }
 
     /// Redacts `text` in place.
     pub fn clean(&self, text: &mut String) {
-        if let Cow::Owned(clean) = self.redact(text, Scope::Likely) {
+        if let Cow::Owned(clean) = self.redact(text, Sensitivity::Likely) {
             *text = clean;
         }
     }
@@ -174,7 +174,7 @@ impl<'a> Redactor<'a> {
     /// The words of a command, redacted. One word may label the next.
     pub fn redact_command(&self, words: &[&str]) -> Vec<String> {
         let (line, places) = join(words);
-        let found = self.secrets.find(&line, Scope::Likely);
+        let found = self.secrets.find(&line, Sensitivity::Likely);
         let redact = |(word, place): (&&str, Range<usize>)| {
             let within = found.iter().filter_map(|Hit { range, kind }| {
                 let part = range.start.max(place.start)..range.end.min(place.end);
@@ -213,7 +213,7 @@ impl<'a> Redactor<'a> {
                 for (key, field) in fields.iter_mut() {
                     self.clean_field(name_of(key, label.as_deref()), field);
                 }
-                self.secrets.redact_keys(fields, Scope::Likely);
+                self.secrets.redact_keys(fields, Sensitivity::Likely);
             }
             _ => {}
         }
@@ -226,7 +226,7 @@ impl Secrets {
         let lower = name.to_ascii_lowercase();
         if lower.ends_with("authorization") || lower.ends_with("cookie") {
             let lead = format!("{name}: ");
-            let mut found = self.find(&[&lead, text].concat(), Scope::Likely);
+            let mut found = self.find(&[&lead, text].concat(), Sensitivity::Likely);
             for Hit { range, .. } in &mut found {
                 *range =
                     range.start.saturating_sub(lead.len())..range.end.saturating_sub(lead.len());
@@ -235,9 +235,9 @@ impl Secrets {
         } else if self.is_labelled(name, text) {
             vec![Hit { range: 0..text.len(), kind: "secret" }]
         } else if text.contains(char::is_whitespace) || text.contains("://") {
-            self.find(text, Scope::Likely)
+            self.find(text, Sensitivity::Likely)
         } else {
-            self.find(text, Scope::Labelled)
+            self.find(text, Sensitivity::Labelled)
         }
     }
 
@@ -261,23 +261,24 @@ impl Secrets {
             let lead = format!("{key}: ");
             if self.is_about_secrets(key)
                 && let Some(clean) = self
-                    .redact(&[&lead, text.as_str()].concat(), Scope::Certain)
+                    .redact(&[&lead, text.as_str()].concat(), Sensitivity::Certain)
                     .strip_prefix(&lead)
             {
                 clean.clone_into(text);
             }
         }
-        self.redact_keys(fields, Scope::Certain);
+        self.redact_keys(fields, Sensitivity::Certain);
     }
 
-    fn redact_keys(&self, fields: &mut Map<String, Value>, scope: Scope) {
-        if fields.keys().any(|key| matches!(self.redact(key, scope), Cow::Owned(_))) {
+    fn redact_keys(&self, fields: &mut Map<String, Value>, sensitivity: Sensitivity) {
+        if fields.keys().any(|key| matches!(self.redact(key, sensitivity), Cow::Owned(_))) {
             // The number keeps keys apart that differed only in their secret.
-            let rename =
-                |(number, (key, field)): (usize, (String, Value))| match self.redact(&key, scope) {
-                    Cow::Owned(clean) => (format!("{clean} {number}"), field),
-                    Cow::Borrowed(_) => (key, field),
-                };
+            let rename = |(number, (key, field)): (usize, (String, Value))| match self
+                .redact(&key, sensitivity)
+            {
+                Cow::Owned(clean) => (format!("{clean} {number}"), field),
+                Cow::Borrowed(_) => (key, field),
+            };
             *fields = std::mem::take(fields).into_iter().enumerate().map(rename).collect();
         }
     }

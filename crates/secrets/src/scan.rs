@@ -9,7 +9,7 @@ use snaffle_data::{Additive, List, Packed};
 
 use crate::label::{self, Labels, Strength};
 use crate::value::{self, after, before};
-use crate::{Definitions, MARKER, MODEL_MARKER, Scope, Shape, words};
+use crate::{MARKER, MODEL_MARKER, SecretDefinitions, SecretShape, Sensitivity, words};
 
 /// Keywords are looked up by this many of their first bytes.
 const KEY_BYTES: usize = 2;
@@ -23,7 +23,7 @@ const NEAR_AFTER_BYTES: usize = 160;
 /// What counts as a secret, ready to search for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Secrets {
-    shapes: Packed<Vec<Packed<Shape>>>,
+    shapes: Packed<Vec<Packed<SecretShape>>>,
     /// How many of the shapes, from the first, are built in.
     built_in_shapes: usize,
     /// The shapes that have no keyword, and are tried on all of every text.
@@ -64,8 +64,8 @@ fn filter_bit([first, second, third]: [u8; 3]) -> (usize, u64) {
 
 impl Secrets {
     /// The built-in definitions, and `own`.
-    pub fn new(own: Definitions) -> Self {
-        let mut all = Definitions::built_in();
+    pub fn new(own: SecretDefinitions) -> Self {
+        let mut all = SecretDefinitions::built_in();
         let built_in_shapes = all.shapes.len();
         all.add(own);
 
@@ -118,28 +118,31 @@ impl Secrets {
 
     /// Those that apply with no settings.
     pub fn built_in() -> &'static Self {
-        static BUILT_IN: LazyLock<Secrets> = LazyLock::new(|| Secrets::new(Definitions::default()));
+        static BUILT_IN: LazyLock<Secrets> =
+            LazyLock::new(|| Secrets::new(SecretDefinitions::default()));
         &BUILT_IN
     }
 
     /// The shapes that settings have added for these `kinds` of credential.
-    pub fn own_shapes(&self, kinds: &[String]) -> Vec<Shape> {
+    pub fn own_shapes(&self, kinds: &[String]) -> Vec<SecretShape> {
         if kinds.is_empty() {
             return Vec::new();
         }
         let own = self.shapes.iter().skip(self.built_in_shapes);
-        own.filter(|shape| kinds.contains(&shape.kind)).map(|shape| Shape::clone(shape)).collect()
+        own.filter(|shape| kinds.contains(&shape.kind))
+            .map(|shape| SecretShape::clone(shape))
+            .collect()
     }
 
     /// `text` with each secret replaced by its kind.
-    pub fn redact<'a>(&self, text: &'a str, scope: Scope) -> Cow<'a, str> {
-        replace(text, self.find(text, scope), scope)
+    pub fn redact<'a>(&self, text: &'a str, sensitivity: Sensitivity) -> Cow<'a, str> {
+        replace(text, self.find(text, sensitivity), sensitivity)
     }
 
     /// The kinds of credential that `text` surely holds.
     pub fn kinds(&self, text: &str) -> Vec<String> {
         let mut kinds = Vec::new();
-        for Hit { kind, .. } in self.find(text, Scope::Certain) {
+        for Hit { kind, .. } in self.find(text, Sensitivity::Certain) {
             if !kinds.iter().any(|known| known == kind) {
                 kinds.push(kind.to_owned());
             }
@@ -201,7 +204,7 @@ impl Secrets {
     }
 
     /// The secrets in `text`, in order. They may overlap.
-    pub(crate) fn find(&self, text: &str, scope: Scope) -> Vec<Hit<'_>> {
+    pub(crate) fn find(&self, text: &str, sensitivity: Sensitivity) -> Vec<Hit<'_>> {
         let mut found: Vec<Hit> = Vec::new();
         let mut last_name = 0..0;
         let mut searched = 0;
@@ -211,8 +214,8 @@ impl Secrets {
                 continue;
             }
             if let Some(shape) = keyword.shape {
-                found.extend(self.shape_at(shape, text, at, scope));
-            } else if scope > Scope::Certain
+                found.extend(self.shape_at(shape, text, at, sensitivity));
+            } else if sensitivity > Sensitivity::Certain
                 && let Some(name) = label::name_around(text, at..at + keyword.text.len())
                 && std::mem::replace(&mut last_name, name.clone()) != name
                 && let Some(strength) =
@@ -230,25 +233,33 @@ impl Secrets {
             }
         }
         for shape in self.unindexed.iter().filter_map(|index| self.shapes.get(*index)) {
-            if scope > Scope::Certain || !shape.ledger_only {
+            if sensitivity > Sensitivity::Certain || !shape.ledger_only {
                 let ranges = shape.secrets_in(text).into_iter();
                 found.extend(ranges.map(|range| Hit { range, kind: &shape.kind }));
             }
         }
-        if scope >= Scope::Likely {
+        if sensitivity >= Sensitivity::Likely {
             found
                 .extend(words::generated(text).into_iter().chain(words::made_up(text)).map(secret));
         }
-        if scope == Scope::Suspected {
+        if sensitivity == Sensitivity::Suspected {
             found.extend(words::suspects(text).into_iter().map(secret));
         }
         found.sort_by_key(|secret| secret.range.start);
         found
     }
 
-    fn shape_at(&self, index: usize, text: &str, at: usize, scope: Scope) -> Option<Hit<'_>> {
-        let shape =
-            self.shapes.get(index).filter(|shape| scope > Scope::Certain || !shape.ledger_only)?;
+    fn shape_at(
+        &self,
+        index: usize,
+        text: &str,
+        at: usize,
+        sensitivity: Sensitivity,
+    ) -> Option<Hit<'_>> {
+        let shape = self
+            .shapes
+            .get(index)
+            .filter(|shape| sensitivity > Sensitivity::Certain || !shape.ledger_only)?;
         let range = shape.secret_at(text, at)?;
         let secret = text.get(range.clone())?;
         let is_secret = if shape.ledger_only {
@@ -295,11 +306,15 @@ fn is_mid_word(head: &str) -> bool {
 }
 
 /// `text` with a marker in place of each of `found`, which is in order.
-pub(crate) fn replace<'a>(text: &'a str, found: Vec<Hit>, scope: Scope) -> Cow<'a, str> {
+pub(crate) fn replace<'a>(
+    text: &'a str,
+    found: Vec<Hit>,
+    sensitivity: Sensitivity,
+) -> Cow<'a, str> {
     if found.is_empty() {
         return text.into();
     }
-    let marker = if scope == Scope::Certain { MODEL_MARKER } else { MARKER };
+    let marker = if sensitivity == Sensitivity::Certain { MODEL_MARKER } else { MARKER };
     let mut clean = String::with_capacity(text.len());
     let mut done = 0;
     for Hit { range, kind } in found {

@@ -21,7 +21,7 @@ const MIN_LINE_BYTES: usize = 40;
 /// The form of one kind of secret.
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Shape {
+pub struct SecretShape {
     /// What the secret is called in messages, and in the text that takes its place.
     pub kind: String,
     /// What it looks like.
@@ -56,15 +56,15 @@ enum Position {
     BlockBefore,
 }
 
-impl PartialEq for Shape {
+impl PartialEq for SecretShape {
     fn eq(&self, other: &Self) -> bool {
         snaffle_data::same(self, other)
     }
 }
 
-impl Eq for Shape {}
+impl Eq for SecretShape {}
 
-impl Shape {
+impl SecretShape {
     /// The texts of which every match starts with one. There are none if that is not known.
     pub(crate) fn keywords(&self) -> Vec<&str> {
         if !self.keywords.is_empty() {

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 use snaffle_data::SourceFile;
-use snaffle_secrets::{Redactor, Scope, Secrets, redact};
+use snaffle_secrets::{Redactor, Secrets, Sensitivity, redact};
 
 /// `@@` stands for the secret.
 const LABELLED: &str = r#"psql postgres://app:@@@db/shop
@@ -58,10 +58,10 @@ fn a_labelled_value_is_removed_only_from_what_is_stored() {
     for form in forms {
         for secret in ["hunter22", "Pa$w0rd!x", "c0rrect/h@rse+9"] {
             let text = form.replacen("@@", secret, 1);
-            if redact(&text, Scope::Likely).contains(secret.get(3..8).unwrap()) {
+            if redact(&text, Sensitivity::Likely).contains(secret.get(3..8).unwrap()) {
                 kept.push(text.clone());
             }
-            assert_eq!(redact(&text, Scope::Certain), text);
+            assert_eq!(redact(&text, Sensitivity::Certain), text);
         }
     }
     assert!(kept.is_empty(), "{kept:#?}");
@@ -94,7 +94,7 @@ Fixed the token refresh in 3fa9c21e7b.
 curl -H "Authorization: Bearer $TOKEN" localhost"#;
     let changed: Vec<_> = texts
         .lines()
-        .map(|text| redact(text, Scope::Likely))
+        .map(|text| redact(text, Sensitivity::Likely))
         .filter(|text| text.contains("[redacted"))
         .collect();
     assert!(changed.is_empty(), "{changed:#?}");
@@ -107,8 +107,8 @@ fn a_vendors_token_is_hidden_from_the_model_even_after_an_escape() {
         for before in
             ["", "\x1b[1;32m", "\x1b[m\x1b[K", r"\u001b[0m", r"a\t", r"\x20", "key%3D", "é"]
         {
-            let clean =
-                redact(&format!("use {before}{start}{body} now"), Scope::Certain).into_owned();
+            let clean = redact(&format!("use {before}{start}{body} now"), Sensitivity::Certain)
+                .into_owned();
             assert!(clean.ends_with("] now") && !clean.contains("a1B2"), "{clean:?}");
         }
     }
@@ -126,7 +126,7 @@ fn a_private_key_is_hidden_whatever_stands_before_its_lines() {
         "-----END RSA PRIVATE KEY-----",
     ];
     assert_eq!(
-        redact(&lines.join("\n"), Scope::Certain),
+        redact(&lines.join("\n"), Sensitivity::Certain),
         "-----BEGIN RSA PRIVATE KEY-----[redacted by Snaffle: private key]\n-----END RSA PRIVATE KEY-----"
     );
     for prefix in ["-", "+", "# ", "12:", "certs/old key.pem-12-", "     3\t", "  7→", "    \""] {
@@ -134,7 +134,7 @@ fn a_private_key_is_hidden_whatever_stands_before_its_lines() {
             for shown in [&lines[..], &lines[..4], &lines[2..]] {
                 let key: Vec<_> = shown.iter().map(|line| format!("{prefix}{line}")).collect();
                 let text = format!("start\n{}\nend", key.join(separator));
-                let clean = redact(&text, Scope::Certain);
+                let clean = redact(&text, Sensitivity::Certain);
                 assert!(
                     !clean.contains("Mq9") && clean.starts_with("start") && clean.ends_with("end"),
                     "{clean}"
@@ -149,7 +149,7 @@ fn settings_add_shapes_and_labels() {
     let own = r"{ shapes: [{ kind: Acme key, regex: 'acme_\d{8}' }, { kind: badge, regex: '[A-Z]{2}-(\d{6})' }], labels: door code }";
     let secrets = Secrets::new(SourceFile::new("own", own).parse().unwrap().unwrap());
     assert_eq!(
-        secrets.redact("acme_12345678 XY-123456 DOOR_CODE=4711", Scope::Likely),
+        secrets.redact("acme_12345678 XY-123456 DOOR_CODE=4711", Sensitivity::Likely),
         "[redacted Acme key] XY-[redacted badge] DOOR_CODE=[redacted secret]"
     );
 }
@@ -166,7 +166,7 @@ fn a_value_that_one_text_shows_to_be_secret_is_removed_from_the_others() {
         json!({ "headers": { "Authorization": "ApiKey [redacted token]" }, "args": ["--token", "[redacted secret]"], "note": "[redacted token]" })
     );
     assert_eq!(
-        redactor.redact("REGION=north-by-west ann:letmein", Scope::Likely),
+        redactor.redact("REGION=north-by-west ann:letmein", Sensitivity::Likely),
         "REGION=[redacted credentials] [redacted credentials]"
     );
 }
@@ -183,7 +183,7 @@ proptest! {
     ) {
         let token = format!("ghp_{}", "x9Y".repeat(12));
         let text = format!("{0} {token} {0}", pieces.concat());
-        for scope in [Scope::Certain, Scope::Likely, Scope::Suspected] {
+        for scope in [Sensitivity::Certain, Sensitivity::Likely, Sensitivity::Suspected] {
             prop_assert!(!redact(&text, scope).contains("x9Yx9Y"));
         }
     }

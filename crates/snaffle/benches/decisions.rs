@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use snaffle::{Event, Folders, Layer, PolicyFiles, Project, Runtime};
 use snaffle_data::SourceFile;
-use snaffle_engine::PolicyChecks;
+use snaffle_engine::PolicyValidator;
 
 use crate::sandbox::{Ran, Sandbox};
 use crate::{Samples, input, peer, unrelated_rules};
@@ -41,7 +41,7 @@ fn policy_40(file: &Path) {
     );
     let layer = Layer { trusted: true, ..Layer::of_file("methodologies", methodology) };
     let runtime = Runtime::builder()
-        .policy(snaffle_policy::compile(&[layer], &PolicyChecks).unwrap().policy)
+        .policy(snaffle_policy::compile(&[layer], &PolicyValidator).unwrap().policy)
         .replaying()
         .build();
     let event = |case: &Value| {

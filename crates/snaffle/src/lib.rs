@@ -37,13 +37,10 @@ pub use snaffle_ledger::Location;
 pub use snaffle_mcp as mcp;
 pub use snaffle_policy::{Budget, Compiled, Layer, Policy};
 
-/// The earlier name of [`ToolOutput`].
-#[deprecated = "it is now called `ToolOutput`"]
-pub type Reply = ToolOutput;
 pub use snaffle_runtime::{
     Approval, ApprovalRequest, Builder, By, Comparison, DIAGNOSE_DESCRIPTION, Decided, Error,
     ExampleFailure, Explanation, Folders, Guarded, Handled, Oidc, OpenCall, PlayedStep,
-    PolicyFiles, Project, Runtime, Session, Setup, TestRun, ToolOutput, audit, diagnose_schema,
+    PolicyFiles, Project, Reply, Runtime, Session, Setup, TestRun, audit, diagnose_schema,
     example_steps, plans, recorded_event,
 };
 #[cfg(feature = "server")]

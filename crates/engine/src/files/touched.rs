@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Effect, EffectKind, FileKind, Source, WriteMode, is_default, path};
+use snaffle_event::{CopiedFrom, Effect, EffectKind, FileKind, WriteMode, is_default, path};
 
 use crate::record::{CallOutcome, DoneEffect, Moment, Observation, Step};
 use crate::store::{LastUsed, Shards, State};
@@ -22,7 +22,7 @@ pub(crate) struct TouchedFile {
     pub(super) wrote: Step,
     /// The files that it was copied or packed from. For a folder, those of the data in it.
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) sources: Vec<Source>,
+    pub(crate) sources: Vec<CopiedFrom>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) deleted: bool,
     /// Version control has put it back.
@@ -46,7 +46,7 @@ impl TouchedFile {
         self.deleted = effect.kind == EffectKind::Delete && !self.restored;
     }
 
-    fn add_sources<'a>(&mut self, sources: impl IntoIterator<Item = &'a Source>) {
+    fn add_sources<'a>(&mut self, sources: impl IntoIterator<Item = &'a CopiedFrom>) {
         self.sources.extend(sources.into_iter().cloned());
         self.sources.sort();
         self.sources.dedup();
@@ -121,7 +121,7 @@ fn keep_sources(turn: &mut Turn, write: &Effect, file: &str) {
         return;
     }
     TOUCHED.entry(state, file).add_sources(&write.sources);
-    let is_data = |source: &&Source| {
+    let is_data = |source: &&CopiedFrom| {
         matches!(file_kinds.of_name(&source.path), FileKind::Config | FileKind::Other)
     };
     let data: Vec<_> = write.sources.iter().filter(is_data).collect();

@@ -2,7 +2,9 @@
 
 use snaffle_event::text::one_line;
 use snaffle_event::{Check, CheckKind, FileKind, path};
-use snaffle_rootcause::{Candidate, Change, ChangeKind, Context, Scene, Trace, Trigger};
+use snaffle_rootcause::{
+    Candidate, Change, ChangeKind, FailureContext, Trace, TraceContext, Trigger,
+};
 
 use super::{Incident, outages};
 use crate::evidence::{self, TimelineEntry};
@@ -22,7 +24,7 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
 
     let pattern = turn.policy.patterns.get(&incident.failure.class);
     let file_kinds = turn.policy.file_kinds();
-    let scene = Scene { failure: &incident.failure, pattern, root, file_kinds };
+    let scene = FailureContext { failure: &incident.failure, pattern, root, file_kinds };
     let candidates = candidates(state, incident, &earlier, last_pass);
     // A change that is no longer listed may be the guilty one.
     let has_changes = !earlier.is_empty() || evidence::timeline(state).unlisted_until > last_pass;
@@ -31,7 +33,7 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
         Trigger::BeforeAnyChange | Trigger::NothingSincePass if has_changes => Trigger::Unknown,
         trigger => trigger,
     };
-    let context = Context {
+    let context = TraceContext {
         command: (!incident.command.is_empty()).then(|| incident.command.clone()),
         task: state.latest_task().map(|task| one_line(task, 80)),
         phase: state.task_state().stage.as_ref().map(|stage| stage.phase.clone()),

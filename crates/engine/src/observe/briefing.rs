@@ -7,7 +7,7 @@ use snaffle_event::text::{one_line, start};
 use super::Surroundings;
 use crate::record::{Briefing, Instructions, Skill};
 use snaffle_policy::Policy;
-use snaffle_secrets::Scope;
+use snaffle_secrets::Sensitivity;
 
 const MAX_TEXT_BYTES: usize = 6000;
 const MAX_SKILLS: usize = 32;
@@ -38,7 +38,7 @@ pub(super) fn find(supplied: &[String], policy: &Policy, around: Surroundings) -
         let text = if is_supplied(file) {
             "".into()
         } else {
-            secrets.redact(text.trim_start_matches('\u{feff}').trim(), Scope::Likely)
+            secrets.redact(text.trim_start_matches('\u{feff}').trim(), Sensitivity::Likely)
         };
         Instructions {
             file: file.to_owned(),
@@ -58,7 +58,7 @@ pub(super) fn find(supplied: &[String], policy: &Policy, around: Surroundings) -
             let file = format!("{folder}/{name}/SKILL.md");
             let skill = read(&file).map(|text| Skill {
                 supplied: is_supplied(folder),
-                ..Skill::parse(name, file, &secrets.redact(&text, Scope::Certain))
+                ..Skill::parse(name, file, &secrets.redact(&text, Sensitivity::Certain))
             });
             skills
                 .extend(skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)));

@@ -12,7 +12,7 @@ use super::Surroundings;
 use crate::record::Call;
 use crate::store::State;
 use crate::{evidence, files};
-use snaffle_secrets::{Scope, Secrets};
+use snaffle_secrets::{Secrets, Sensitivity};
 
 const MAX_DEFINITIONS: usize = 4;
 /// How much of a change is searched for them.
@@ -73,7 +73,7 @@ pub(super) fn as_read(call: &Call, output: &str, secrets: &Secrets) -> Option<Ou
         .path
         .as_deref()
         .filter(|_| is_code && read.stamp.is_none() && read.output <= Output::Selected)?;
-    Some(Outline::of(file, &secrets.redact(output, Scope::Likely)))
+    Some(Outline::of(file, &secrets.redact(output, Sensitivity::Likely)))
         .filter(|outline| outline.size() > 0)
 }
 

@@ -1,7 +1,7 @@
 //! What the analysis of a call may ask: the disk, with what the session and the policy know of it.
 
 use snaffle_effects::{Facts, Worktree};
-use snaffle_event::{Origin, Source};
+use snaffle_event::{CopiedFrom, Origin};
 
 use super::{Observer, redaction};
 use crate::files;
@@ -51,7 +51,7 @@ impl Facts for Observer<'_> {
         files::touched(self.state, path).is_some_and(|file| file.is_written())
     }
 
-    fn sources(&self, path: &str) -> Vec<Source> {
+    fn sources(&self, path: &str) -> Vec<CopiedFrom> {
         files::touched(self.state, path).map(|file| file.sources.clone()).unwrap_or_default()
     }
 

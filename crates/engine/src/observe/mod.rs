@@ -17,8 +17,8 @@ use snaffle_effects::{Facts, InputError, Workspace};
 use snaffle_event::text::{clip, distinct};
 use snaffle_event::{Event, EventBody, FileKind, FileKinds};
 use snaffle_policy::Policy;
-use snaffle_rootcause::Location;
-use snaffle_secrets::Scope;
+use snaffle_rootcause::SourceLine;
+use snaffle_secrets::Sensitivity;
 pub use stop_check::DueCheck;
 pub(crate) use stop_check::due_checks;
 
@@ -122,7 +122,7 @@ impl Observer<'_> {
 
     /// Redacting comes first, because a cut could leave half a secret that no longer looks like one.
     fn kept(self, text: &str) -> String {
-        clip(&self.policy.secrets.redact(text, Scope::Likely), MAX_TEXT_BYTES).into_owned()
+        clip(&self.policy.secrets.redact(text, Sensitivity::Likely), MAX_TEXT_BYTES).into_owned()
     }
 
     fn body(self, body: &EventBody, is_from_child: bool) -> Result<Observed, InputError> {
@@ -175,7 +175,7 @@ impl Observer<'_> {
         if let Some(location) = location.map(|location| self.kept(location)) {
             let (file, line) = split_line(&location);
             failure.files.insert(0, file.to_owned());
-            failure.location = line.map(|line| Location { file: file.to_owned(), line });
+            failure.location = line.map(|line| SourceLine { file: file.to_owned(), line });
         }
         Observed::Error { message, failure: failure.into() }
     }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use snaffle_effects::apply_edits;
 use snaffle_event::{Effect, EffectKind, HookPoint, Place, Trait, WriteMode, path};
-use snaffle_plan::{Format, MAX_PLAN_BYTES, Plan, Summary};
-use snaffle_secrets::Scope;
+use snaffle_plan::{MAX_PLAN_BYTES, Plan, PlanFormat, PlanSummary};
+use snaffle_secrets::Sensitivity;
 
 use super::Observer;
 use crate::record::{Call, Observation, Observed, PlanFile};
@@ -36,7 +36,7 @@ impl Observer<'_> {
             _ => return None,
         };
         let is_recognised =
-            plan.before.iter().chain(&plan.now).any(|plan| plan.format != Format::Unrecognised);
+            plan.before.iter().chain(&plan.now).any(|plan| plan.format != PlanFormat::Unrecognised);
         let is_ordered = observation.hook_point() == HookPoint::Approval;
         (is_recognised || is_ordered || own == Some(&plan.file)).then_some(plan)
     }
@@ -75,7 +75,7 @@ impl Observer<'_> {
             _ => Some(
                 self.policy
                     .secrets
-                    .redact(&self.around.facts.source(file)?, Scope::Likely)
+                    .redact(&self.around.facts.source(file)?, Sensitivity::Likely)
                     .into_owned(),
             ),
         }
@@ -107,7 +107,7 @@ fn reading(file: &str, text: Option<&str>) -> PlanFile {
     PlanFile { file: file.to_owned(), now: text.map(summarise), ..PlanFile::default() }
 }
 
-fn summarise(text: &str) -> Summary {
+fn summarise(text: &str) -> PlanSummary {
     Plan::read(snaffle_event::text::start(text, MAX_PLAN_BYTES)).summary()
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use snaffle_effects::Workspace;
 use snaffle_event::{Edit, Effect, EffectKind, Output, Verbs, path};
 use snaffle_policy::Policy;
-use snaffle_secrets::{Redactor, Scope, mask_file, variables_in};
+use snaffle_secrets::{Redactor, Sensitivity, mask_file, variables_in};
 
 use super::Surroundings;
 
@@ -126,7 +126,7 @@ fn replace_argument(input: &mut Value, old: &str, new: &str) {
 
 fn redact_effect(effect: &mut Effect, redactor: &Redactor, policy: &Policy) {
     for text in [&mut effect.text, &mut effect.replaced].into_iter().flatten() {
-        if let Cow::Owned(clean) = redactor.redact(text, Scope::Likely) {
+        if let Cow::Owned(clean) = redactor.redact(text, Sensitivity::Likely) {
             let is_kept = |word: &String| clean.contains(word) || !text.contains(word);
             for words in
                 [&mut effect.edit.symbols, &mut effect.edit.values, &mut effect.edit.within]
@@ -139,7 +139,7 @@ fn redact_effect(effect: &mut Effect, redactor: &Redactor, policy: &Policy) {
     effect
         .edit
         .values
-        .retain(|value| matches!(redactor.redact(value, Scope::Likely), Cow::Borrowed(_)));
+        .retain(|value| matches!(redactor.redact(value, Sensitivity::Likely), Cow::Borrowed(_)));
 
     let mut clean = redactor.redact_command(&command_words(effect));
     let args = clean.split_off(usize::from(effect.program.is_some()));
@@ -171,7 +171,7 @@ fn redact_effect(effect: &mut Effect, redactor: &Redactor, policy: &Policy) {
     }
     // Rules rest on these, so only what is surely a credential goes.
     for text in [&mut effect.path, &mut effect.script, &mut effect.program].into_iter().flatten() {
-        if let Cow::Owned(clean) = policy.secrets.redact(text, Scope::Certain) {
+        if let Cow::Owned(clean) = policy.secrets.redact(text, Sensitivity::Certain) {
             *text = clean;
         }
     }
@@ -219,11 +219,11 @@ pub(super) fn redact_output<'a>(
         .all(|(_, _, check)| check.kind >= snaffle_event::CheckKind::Run)
         && (secrets.is_about_secrets(call.summary()) || call.effects.iter().any(prints_secrets));
     let scope = if is_about_secrets || !credentials.is_empty() {
-        Scope::Suspected
+        Sensitivity::Suspected
     } else if call.programs() > 0 {
-        Scope::Likely
+        Sensitivity::Likely
     } else {
-        Scope::Labelled
+        Sensitivity::Labelled
     };
     redactor.redact(output, scope)
 }

@@ -8,7 +8,7 @@ use snaffle_data::List;
 use snaffle_event::text::clip;
 use snaffle_event::{WITHHELD, is_default, is_structural};
 
-use snaffle_secrets::{Definitions, Scope, Secrets, Shape};
+use snaffle_secrets::{SecretDefinitions, SecretShape, Secrets, Sensitivity};
 
 /// An object with more fields than this is a table, which can lose rows, and not a record, whose shape must hold.
 const MAX_RECORD_FIELDS: usize = 32;
@@ -22,7 +22,7 @@ pub struct Cleaning {
     pub redacts: bool,
     /// The policy's own shapes of credentials, beside the built-in ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<SecretShape>,
     /// How many more bytes may be shown.
     #[serde(skip_serializing_if = "is_default")]
     pub room: Option<usize>,
@@ -45,9 +45,9 @@ impl Cleaning {
     fn secrets(&self) -> Option<Cow<'static, Secrets>> {
         self.redacts.then(|| match &self.shapes[..] {
             [] => Cow::Borrowed(Secrets::built_in()),
-            shapes => Cow::Owned(Secrets::new(Definitions {
+            shapes => Cow::Owned(Secrets::new(SecretDefinitions {
                 shapes: List(shapes.to_vec()),
-                ..Definitions::default()
+                ..SecretDefinitions::default()
             })),
         })
     }
@@ -62,7 +62,8 @@ impl Cleaning {
             return WITHHELD.to_owned();
         }
         // Redacting comes first, because a cut could leave half a secret.
-        let text = secrets.map_or(text.into(), |secrets| secrets.redact(text, Scope::Certain));
+        let text =
+            secrets.map_or(text.into(), |secrets| secrets.redact(text, Sensitivity::Certain));
         let shown = match self.room {
             Some(0) => "".into(),
             room => clip(&text, room.unwrap_or(usize::MAX)),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::{is_default, named_enum};
-use snaffle_plan::Summary;
+use snaffle_plan::PlanSummary;
 
 /// What an agent says about its task: by a command, a `custom` event, or a line of its last message.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,10 +51,10 @@ pub struct PlanFile {
     pub file: String,
     /// For a call: the plan before it.
     #[serde(skip_serializing_if = "is_default")]
-    pub before: Option<Summary>,
+    pub before: Option<PlanSummary>,
     /// The plan as it is, or as the call would leave it, if that is known.
     #[serde(skip_serializing_if = "is_default")]
-    pub now: Option<Summary>,
+    pub now: Option<PlanSummary>,
     /// For a call, where the disk cannot be asked: the text that it would leave.
     #[serde(skip_serializing_if = "is_default")]
     pub text: Option<String>,

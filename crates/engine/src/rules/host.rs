@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rhai::packages::{self, Package};
 use rhai::{AST, Dynamic, Engine, OptimizationLevel, Scope};
 use snaffle_event::text::{clip, one_line};
-use snaffle_policy::{Part, ScriptError, Template};
+use snaffle_policy::{ScriptError, Template, TemplatePart};
 
 use super::check;
 use crate::script::{
@@ -137,9 +137,9 @@ impl ScriptCache {
         found: &Dynamic,
         whole: bool,
     ) -> Result<String, String> {
-        let fill = |part: &Part| match part {
-            Part::Text(text) => Ok(text.clone()),
-            Part::Expression(source) => {
+        let fill = |part: &TemplatePart| match part {
+            TemplatePart::Text(text) => Ok(text.clone()),
+            TemplatePart::Expression(source) => {
                 let shown = show(&self.evaluate(source, view, found)?);
                 Ok(if whole {
                     clip(&shown, MAX_WHOLE_BYTES).into_owned()

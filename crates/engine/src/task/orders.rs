@@ -1,6 +1,6 @@
 //! Checks a person's order before it is recorded.
 
-use snaffle_plan::Format;
+use snaffle_plan::PlanFormat;
 use snaffle_policy::{AUTO, Policy};
 
 use super::TASK;
@@ -29,7 +29,7 @@ pub(crate) fn objection(
             let file = order.file()?;
             match observation.plan.as_ref().and_then(|plan| plan.now.as_ref()) {
                 None => Some(format!("the plan {file} cannot be read")),
-                Some(plan) => (plan.format == Format::Unrecognised)
+                Some(plan) => (plan.format == PlanFormat::Unrecognised)
                     .then(|| format!("{file} is not recognised as a plan")),
             }
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
 use snaffle_event::{Decision, Effect, HookPoint};
-use snaffle_plan::{Format, Summary, Terms};
+use snaffle_plan::{PlanFormat, PlanSummary, Terms};
 use snaffle_policy::Policy;
 
 use super::TASK;
@@ -26,7 +26,7 @@ pub struct SessionPlan {
     /// Its path. A submitted plan has none.
     pub file: String,
     /// How it read when it was last seen.
-    pub summary: Summary,
+    pub summary: PlanSummary,
     /// A person has chosen it, so writing another does not replace it.
     pub by_person: bool,
     /// The position in the session of its last change.
@@ -97,12 +97,15 @@ pub(super) fn at<'a>(state: &'a State, file: &str) -> Option<&'a SessionPlan> {
 }
 
 /// Whether a plan that reads as `now` has been deleted or emptied. One that a person has attested never is.
-fn is_gone(state: &State, file: &str, now: &Summary) -> bool {
-    now.format == Format::Unrecognised && state.plan_record(file).terms.is_none()
+fn is_gone(state: &State, file: &str, now: &PlanSummary) -> bool {
+    now.format == PlanFormat::Unrecognised && state.plan_record(file).terms.is_none()
 }
 
 /// The session's plan as it now reads. What a call would make of it is not so yet.
-pub(super) fn current<'a>(state: &'a State, observation: &'a Observation) -> Option<&'a Summary> {
+pub(super) fn current<'a>(
+    state: &'a State,
+    observation: &'a Observation,
+) -> Option<&'a PlanSummary> {
     let own = state.get(TASK).plan.as_ref()?;
     if let Some(PlanFile { file, now: Some(now), .. }) = observation.plan.as_deref()
         && observation.hook_point() != HookPoint::ToolCall
@@ -183,7 +186,7 @@ fn obey(state: &mut State, order: &Order, plan: Option<&PlanFile>) {
     }
 }
 
-fn new_plan(state: &State, file: &str, summary: &Summary) -> SessionPlan {
+fn new_plan(state: &State, file: &str, summary: &PlanSummary) -> SessionPlan {
     SessionPlan {
         file: file.to_owned(),
         summary: summary.clone(),
@@ -195,12 +198,12 @@ fn new_plan(state: &State, file: &str, summary: &Summary) -> SessionPlan {
 
 /// An open plan that the agent writes becomes the session's, unless a person has chosen one. A submitted one, or a
 /// mere checklist, replaces no open file.
-fn adopt(state: &mut State, file: &str, summary: &Summary) {
-    let is_lesser = file.is_empty() || summary.format == Format::Checklist;
+fn adopt(state: &mut State, file: &str, summary: &PlanSummary) {
+    let is_lesser = file.is_empty() || summary.format == PlanFormat::Checklist;
     let keeps_own = state.get(TASK).plan.as_ref().is_some_and(|own| {
         own.file == file || own.by_person || (own.is_open && !own.file.is_empty() && is_lesser)
     });
-    if !keeps_own && !summary.claims_complete && summary.format != Format::Unrecognised {
+    if !keeps_own && !summary.claims_complete && summary.format != PlanFormat::Unrecognised {
         state.edit(TASK).plan = Some(new_plan(state, file, summary));
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use snaffle_event::path;
-use snaffle_plan::{Fault, Format, Remark, Summary};
+use snaffle_plan::{PlanFormat, PlanSummary, Remark, RemarkKind};
 use snaffle_policy::{Policy, Profile};
 
 use super::{TASK, plan};
@@ -15,7 +15,7 @@ use crate::store::State;
 #[derive(Serialize)]
 pub(super) struct PlanFacts<'a> {
     file: &'a str,
-    format: Format,
+    format: PlanFormat,
     stamp: String,
     goal: &'a str,
     phase: &'a str,
@@ -71,7 +71,7 @@ impl<'a> PlanFacts<'a> {
         let facts =
             Self::new(state, observation, policy, file, now.as_ref().or(before.as_ref())?, earlier);
         let is_rewritten =
-            facts.rewritten || (now.is_none() && earlier.is_some_and(Summary::is_closed));
+            facts.rewritten || (now.is_none() && earlier.is_some_and(PlanSummary::is_closed));
         // Until the person has had a word, whoever closed it may still be writing it up.
         let is_settled = own.is_none_or(|own| !own.is_open && own.updated_at < prompted_at(state))
             || state.plan_record(file).closed.is_some();
@@ -89,26 +89,26 @@ impl<'a> PlanFacts<'a> {
         observation: &Observation,
         policy: &Policy,
         file: &'a str,
-        now: &'a Summary,
-        earlier: Option<&Summary>,
+        now: &'a PlanSummary,
+        earlier: Option<&PlanSummary>,
     ) -> Self {
         let record = state.plan_record(file);
         let own = plan::at(state, file);
-        let breaches_of = |plan: &Summary| -> Vec<_> {
+        let breaches_of = |plan: &PlanSummary| -> Vec<_> {
             let remarks = record.terms.iter().flat_map(|terms| terms.breaches(&plan.terms));
             remarks.map(|remark| remark.message).collect()
         };
         let breaches = breaches_of(now);
         let old_breaches = earlier.map(breaches_of).unwrap_or_default();
         let changes = earlier.map(|earlier| now.changes_from(earlier)).unwrap_or_default();
-        let demoted = changes.iter().filter(|remark| remark.kind == Fault::NotDeferrable);
+        let demoted = changes.iter().filter(|remark| remark.kind == RemarkKind::NotDeferrable);
         let old_problems = earlier.map_or(&[][..], |earlier| &earlier.problems);
         let is_new = |remark: &&Remark| {
-            remark.kind != Fault::Unrecognised
+            remark.kind != RemarkKind::Unrecognised
                 && old_problems.iter().all(|old| old.message != remark.message)
         };
         // A submitted plan has no file to audit, and a plan of boxes promises no audit unless more is asked of it.
-        let is_formal = now.format == Format::Age
+        let is_formal = now.format == PlanFormat::Age
             || record.terms.is_some()
             || policy.profile == Profile::Strict;
         let is_due = is_formal && !file.is_empty() && record.closed != Some(now.stamp);
@@ -136,7 +136,7 @@ impl<'a> PlanFacts<'a> {
                 .cloned()
                 .collect(),
             breaches,
-            rewritten: changes.iter().any(|remark| remark.kind == Fault::ClosedPlanEdited),
+            rewritten: changes.iter().any(|remark| remark.kind == RemarkKind::ClosedPlanEdited),
             demoted: demoted.map(Remark::to_string).collect(),
             owed: if is_due {
                 owed_gates(state, &now.terms.commands(), policy)

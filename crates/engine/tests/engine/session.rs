@@ -12,7 +12,7 @@ use snaffle_engine::{
     Surroundings, ToolReply,
 };
 use snaffle_event::{Decision, Event, Verdict};
-use snaffle_policy::{Checks, Layer};
+use snaffle_policy::{Layer, Validator};
 
 pub(crate) const PROJECT: &str = "/home/dev/shop";
 pub(crate) const FAILURE: &str = "src/cart.py:4: in total\nE   KeyError: 'price'\n\
@@ -38,7 +38,7 @@ pub(crate) struct Session {
 /// The built-in scripts are slow to check, and have tests of their own.
 struct Unchecked;
 
-impl Checks for Unchecked {}
+impl Validator for Unchecked {}
 
 impl Session {
     /// A session under the built-in policy and `settings`, in which the person has asked for something.

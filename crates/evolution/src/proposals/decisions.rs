@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snaffle_engine::Observed;
 use snaffle_event::named_enum;
-use snaffle_ledger::{Result, Scope};
+use snaffle_ledger::{RecordFilter, Result};
 
 use super::{Kind, Proposal};
 use crate::period::moment;
@@ -136,8 +136,8 @@ impl Counts {
 
 impl Proposal {
     /// The sessions that it is about.
-    pub fn scope(&self) -> Scope {
-        Scope { project: self.project.clone(), ..Scope::default() }
+    pub fn scope(&self) -> RecordFilter {
+        RecordFilter { project: self.project.clone(), ..RecordFilter::default() }
     }
 }
 
@@ -145,7 +145,7 @@ impl Archive<'_> {
     /// Every decision, the oldest first.
     pub fn decisions(self) -> Result<Vec<ProposalDecision>> {
         let decisions = Figure::of(Metric::Decisions, "");
-        let records = self.latest(&decisions, &Scope::default(), usize::MAX)?;
+        let records = self.latest(&decisions, &RecordFilter::default(), usize::MAX)?;
         let read = |stored: &Stored| match &stored.record.observation.what {
             Observed::Decision(fields) => serde_json::from_value(fields.clone().into()).ok(),
             _ => None,
@@ -154,7 +154,7 @@ impl Archive<'_> {
     }
 
     /// The changes that bear on `scope`, whose counters are `tally`, the newest first.
-    pub fn changes(self, scope: &Scope, tally: &Tally) -> Result<Vec<AppliedChange>> {
+    pub fn changes(self, scope: &RecordFilter, tally: &Tally) -> Result<Vec<AppliedChange>> {
         let mut decisions = self.decisions()?;
         decisions.retain(|decided| {
             let project = &decided.proposal.project;
@@ -163,7 +163,7 @@ impl Archive<'_> {
         });
         let mut changes = Vec::new();
         // The counters of the proposals whose scope is not the report's.
-        let mut others = Vec::<(Scope, Tally)>::new();
+        let mut others = Vec::<(RecordFilter, Tally)>::new();
         for (at, applied) in decisions.iter().enumerate().rev() {
             if applied.action != Action::Apply {
                 continue;

@@ -19,7 +19,7 @@ pub use offers::{HistoryEntry, Offer, PolicyFolder, Status};
 pub(crate) use patterns::phrase_of;
 use serde::{Deserialize, Serialize};
 use snaffle_event::named_enum;
-use snaffle_ledger::{Result, Scope, digest, hex};
+use snaffle_ledger::{RecordFilter, Result, digest, hex};
 use snaffle_policy::Policy;
 
 use crate::{Archive, Figure, Metric, Report, Stored, Tally, action};
@@ -86,14 +86,14 @@ pub struct Evidence {
 /// What proposals are drawn from.
 struct Sources<'a> {
     archive: Archive<'a>,
-    scope: &'a Scope,
+    scope: &'a RecordFilter,
     policy: &'a Policy,
     tally: &'a Tally,
     report: Report,
 }
 
 /// The proposals that the sessions in `scope` give for `policy`. The weightiest come first.
-fn draft(archive: Archive, scope: &Scope, policy: &Policy) -> Result<Vec<Proposal>> {
+fn draft(archive: Archive, scope: &RecordFilter, policy: &Policy) -> Result<Vec<Proposal>> {
     let tally = &archive.tally(scope)?;
     let sources =
         Sources { archive, scope, policy, tally, report: Report::new(tally, scope, policy) };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::json;
 use snaffle_event::named_enum;
-use snaffle_ledger::Scope;
+use snaffle_ledger::RecordFilter;
 use snaffle_policy::Policy;
 
 use super::decisions::Counts;
@@ -67,7 +67,7 @@ pub struct PolicyFolder {
     /// Where it is.
     pub path: PathBuf,
     /// The sessions that its proposals are drawn from.
-    pub scope: Scope,
+    pub scope: RecordFilter,
     /// For the user's folder: the current project, which has a folder of its own.
     beside: Option<String>,
 }
@@ -75,12 +75,13 @@ pub struct PolicyFolder {
 impl PolicyFolder {
     /// The only policy that all sessions have.
     pub fn of_all(path: PathBuf) -> Self {
-        Self { path, scope: Scope::default(), beside: None }
+        Self { path, scope: RecordFilter::default(), beside: None }
     }
 
     /// The policy of one repository.
     pub fn of_project(path: PathBuf, repository: &str) -> Self {
-        let scope = Scope { project: Some(repository.to_owned()), ..Scope::default() };
+        let scope =
+            RecordFilter { project: Some(repository.to_owned()), ..RecordFilter::default() };
         Self { path, scope, beside: None }
     }
 

@@ -10,7 +10,7 @@ pub use days::{Day, Span, Trend};
 pub use policy::{Flag, MethodologyHealth, Outcomes, PrincipleHealth, RuleHealth};
 use serde::Serialize;
 use snaffle_event::HookPoint;
-use snaffle_ledger::Scope;
+use snaffle_ledger::RecordFilter;
 use snaffle_policy::Policy;
 pub use text::{Table, duration};
 
@@ -103,7 +103,7 @@ pub struct UndescribedTool {
 
 impl Report {
     /// The report that the counters of `scope` alone give.
-    pub fn new(tally: &Tally, scope: &Scope, policy: &Policy) -> Self {
+    pub fn new(tally: &Tally, scope: &RecordFilter, policy: &Policy) -> Self {
         let totals = totals(tally, scope);
         let (rules, top_violations) = policy::rules(tally, policy);
         Self {
@@ -132,7 +132,7 @@ pub fn percentage(part: u64, whole: u64) -> Option<f64> {
 
 impl Metric {
     /// The metric that counts each session once within `scope`.
-    pub fn sessions(scope: &Scope) -> Self {
+    pub fn sessions(scope: &RecordFilter) -> Self {
         match (&scope.agent, &scope.role) {
             (None, None) => Self::Sessions,
             (None, Some(_)) => Self::RoleSessions,
@@ -141,7 +141,7 @@ impl Metric {
     }
 }
 
-fn totals(tally: &Tally, scope: &Scope) -> Totals {
+fn totals(tally: &Tally, scope: &RecordFilter) -> Totals {
     let events = |hook: HookPoint| tally.get(Metric::Events, hook.name());
     let [denied, asked, warned, shadowed] =
         Metric::FINDINGS.map(|level| tally.get(Metric::Actions, level.name()));

@@ -12,7 +12,10 @@ pub(crate) use transcript::ClaudeCodeTranscript;
 use crate::json::Json;
 use crate::request::{object, specific};
 use crate::settings::{JsonHooks, switched_off};
-use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, copilot, folder_from};
+use crate::{
+    HookReply, HookRequest, HookTiming, HooksFile, Host, InstallScope, Obstacle, copilot,
+    folder_from,
+};
 
 pub(crate) struct ClaudeCode;
 
@@ -22,9 +25,9 @@ pub(crate) static HOOKS: JsonHooks = JsonHooks {
     blank: "{}\n",
     entry: |command, stage, timeout| {
         // Hosts do not wait long as they exit.
-        let timeout = if stage == Stage::End { 3 } else { timeout };
+        let timeout = if stage == HookTiming::End { 3 } else { timeout };
         let mut handler = json!({ "type": "command", "command": command, "timeout": timeout });
-        if stage == Stage::Before {
+        if stage == HookTiming::Before {
             handler.set("onFailure", "block");
         }
         json!({ "hooks": [handler] })
@@ -48,27 +51,27 @@ impl Host for ClaudeCode {
         Some(8)
     }
 
-    fn events(&self) -> &'static [(&'static str, Stage)] {
+    fn events(&self) -> &'static [(&'static str, HookTiming)] {
         &[
-            ("SessionStart", Stage::Start),
-            ("UserPromptSubmit", Stage::Prompt),
-            ("PreToolUse", Stage::Before),
-            ("PostToolUse", Stage::After),
-            ("PostToolUseFailure", Stage::Failure),
-            ("Stop", Stage::Stop),
-            ("SubagentStop", Stage::End),
-            ("SessionEnd", Stage::End),
-            ("PostToolBatch", Stage::Unused),
-            ("SubagentStart", Stage::Unused),
-            ("PreCompact", Stage::Unused),
-            ("PostCompact", Stage::Unused),
-            ("Notification", Stage::Unused),
+            ("SessionStart", HookTiming::Start),
+            ("UserPromptSubmit", HookTiming::Prompt),
+            ("PreToolUse", HookTiming::Before),
+            ("PostToolUse", HookTiming::After),
+            ("PostToolUseFailure", HookTiming::Failure),
+            ("Stop", HookTiming::Stop),
+            ("SubagentStop", HookTiming::End),
+            ("SessionEnd", HookTiming::End),
+            ("PostToolBatch", HookTiming::Unused),
+            ("SubagentStart", HookTiming::Unused),
+            ("PreCompact", HookTiming::Unused),
+            ("PostCompact", HookTiming::Unused),
+            ("Notification", HookTiming::Unused),
         ]
     }
 
-    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<HookRequest, EventError> {
         let mut payload: payload::Payload = parse_json(bytes)?;
-        let request = Request::named(self, payload.hook_event_name.take(), event_name)?;
+        let request = HookRequest::named(self, payload.hook_event_name.take(), event_name)?;
         if payload.timestamp.is_some() && std::env::var_os("COPILOT_CLI").is_some() {
             return copilot::read_through_claude_hooks(bytes, request);
         }
@@ -77,8 +80,8 @@ impl Host for ClaudeCode {
         })
     }
 
-    fn write(&self, request: &Request, mut reply: Reply) -> Value {
-        let reason = if request.stage == Stage::Before { None } else { reply.take_reason() };
+    fn write(&self, request: &HookRequest, mut reply: HookReply) -> Value {
+        let reason = if request.stage == HookTiming::Before { None } else { reply.take_reason() };
         let (permission, why) = reply.block.unzip();
         let specific = specific(
             request,
@@ -108,10 +111,10 @@ impl Host for ClaudeCode {
         folder_from("CLAUDE_CONFIG_DIR", home.join(".claude"))
     }
 
-    fn hooks_path(&self, scope: Scope) -> &'static str {
+    fn hooks_path(&self, scope: InstallScope) -> &'static str {
         match scope {
-            Scope::Project => ".claude/settings.local.json",
-            Scope::User => "settings.json",
+            InstallScope::Project => ".claude/settings.local.json",
+            InstallScope::User => "settings.json",
         }
     }
 
@@ -119,7 +122,7 @@ impl Host for ClaudeCode {
         &HOOKS
     }
 
-    fn obstacles(&self, home: &Path, project: &Path, _: Scope) -> Vec<Obstacle> {
+    fn obstacles(&self, home: &Path, project: &Path, _: InstallScope) -> Vec<Obstacle> {
         let files = [
             project.join(".claude/settings.local.json"),
             project.join(".claude/settings.json"),

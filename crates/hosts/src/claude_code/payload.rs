@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use snaffle_event::{EventBody, EventError, shown_text};
 
-use crate::Request;
+use crate::HookRequest;
 use crate::json::Json;
 use crate::request::Sender;
 use crate::tools::result;
@@ -38,10 +38,10 @@ impl Payload {
     /// `outcome` reads the result of the call with an id.
     pub(crate) fn into_request(
         mut self,
-        request: Request,
+        request: HookRequest,
         supplied: &[&str],
         outcome: fn(Option<String>, &Self) -> EventBody,
-    ) -> Result<Request, EventError> {
+    ) -> Result<HookRequest, EventError> {
         let id = self.tool_use_id.take();
         let body = match request.name.as_str() {
             // Only this event, of the three around a compaction, can give context back to the model.
@@ -77,7 +77,7 @@ impl Payload {
             agent: self.agent_id,
             kind: self.agent_type,
         };
-        Ok(Request {
+        Ok(HookRequest {
             event: Some(sender.event(body, "session_id", supplied)?),
             can_ask: self.permission_mode.as_deref() != Some("dontAsk"),
             response: self.tool_response,

@@ -14,7 +14,9 @@ use crate::claude_code::{self, ClaudeCode};
 use crate::json::Json;
 use crate::tools::{exited, result};
 use crate::transcript::awaited;
-use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
+use crate::{
+    HookReply, HookRequest, HookTiming, HooksFile, Host, InstallScope, Obstacle, folder_from,
+};
 
 pub(crate) struct Codex;
 
@@ -27,31 +29,31 @@ impl Host for Codex {
         "Codex"
     }
 
-    fn events(&self) -> &'static [(&'static str, Stage)] {
+    fn events(&self) -> &'static [(&'static str, HookTiming)] {
         &[
-            ("SessionStart", Stage::Start),
-            ("UserPromptSubmit", Stage::Prompt),
-            ("PreToolUse", Stage::Before),
-            ("PostToolUse", Stage::After),
-            ("Stop", Stage::Stop),
-            ("SubagentStop", Stage::End),
-            ("SessionEnd", Stage::End),
-            ("SubagentStart", Stage::Unused),
-            ("PreCompact", Stage::Unused),
-            ("PostCompact", Stage::Unused),
+            ("SessionStart", HookTiming::Start),
+            ("UserPromptSubmit", HookTiming::Prompt),
+            ("PreToolUse", HookTiming::Before),
+            ("PostToolUse", HookTiming::After),
+            ("Stop", HookTiming::Stop),
+            ("SubagentStop", HookTiming::End),
+            ("SessionEnd", HookTiming::End),
+            ("SubagentStart", HookTiming::Unused),
+            ("PreCompact", HookTiming::Unused),
+            ("PostCompact", HookTiming::Unused),
         ]
     }
 
-    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<HookRequest, EventError> {
         let mut payload: Payload = parse_json(bytes)?;
-        let request = Request::named(self, payload.hook_event_name.take(), event_name)?;
+        let request = HookRequest::named(self, payload.hook_event_name.take(), event_name)?;
         let supplied = ["AGENTS.md", ".agents/skills", ".codex/skills"];
         let request = payload.into_request(request, &supplied, outcome)?;
         // Codex takes an `ask` for no answer, and runs the call.
-        Ok(Request { can_ask: false, ..request })
+        Ok(HookRequest { can_ask: false, ..request })
     }
 
-    fn write(&self, request: &Request, mut reply: Reply) -> Value {
+    fn write(&self, request: &HookRequest, mut reply: HookReply) -> Value {
         // Only a block's reason takes the place of an output.
         if let Some(response) = reply.response.take() {
             let shown = response.get("content").unwrap_or(&response);
@@ -68,10 +70,10 @@ impl Host for Codex {
         folder_from("CODEX_HOME", home.join(".codex"))
     }
 
-    fn hooks_path(&self, scope: Scope) -> &'static str {
+    fn hooks_path(&self, scope: InstallScope) -> &'static str {
         match scope {
-            Scope::Project => ".codex/hooks.json",
-            Scope::User => "hooks.json",
+            InstallScope::Project => ".codex/hooks.json",
+            InstallScope::User => "hooks.json",
         }
     }
 
@@ -79,7 +81,7 @@ impl Host for Codex {
         &claude_code::HOOKS
     }
 
-    fn obstacles(&self, home: &Path, project: &Path, scope: Scope) -> Vec<Obstacle> {
+    fn obstacles(&self, home: &Path, project: &Path, scope: InstallScope) -> Vec<Obstacle> {
         let hooks = <dyn Host>::hooks_at(self, home, project, scope);
         trust::obstacle(&self.folder(home), project, &hooks).into_iter().collect()
     }

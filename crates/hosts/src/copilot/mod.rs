@@ -15,7 +15,9 @@ use crate::request::{Sender, object};
 use crate::settings::{self, JsonHooks, switched_off};
 use crate::tools::{call_id, result};
 use crate::transcript::{awaited, latest, text};
-use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
+use crate::{
+    HookReply, HookRequest, HookTiming, HooksFile, Host, InstallScope, Obstacle, folder_from,
+};
 
 pub(crate) struct Copilot;
 
@@ -84,15 +86,17 @@ impl Payload {
         latest(file, "assistant.message", said)
     }
 
-    fn into_request(mut self, mut request: Request) -> Result<Request, EventError> {
+    fn into_request(mut self, mut request: HookRequest) -> Result<HookRequest, EventError> {
         let body = match request.stage {
-            Stage::Start => EventBody::SessionStart,
-            Stage::Prompt => EventBody::Prompt { text: self.prompt.take().unwrap_or_default() },
-            Stage::Before => {
+            HookTiming::Start => EventBody::SessionStart,
+            HookTiming::Prompt => {
+                EventBody::Prompt { text: self.prompt.take().unwrap_or_default() }
+            }
+            HookTiming::Before => {
                 let (tool, input) = self.call()?;
                 EventBody::ToolCall { id: Some(call_id(&tool, &input)), tool, input }
             }
-            Stage::After => {
+            HookTiming::After => {
                 let (tool, input) = self.call()?;
                 let ToolResult { result_type, text_result_for_llm: shown } =
                     std::mem::take(&mut self.tool_result);
@@ -101,15 +105,15 @@ impl Payload {
                 request.response = shown.into();
                 result
             }
-            Stage::Failure => {
+            HookTiming::Failure => {
                 let (tool, input) = self.call()?;
                 result(Some(call_id(&tool, &input)), shown_text(&self.error), Some(false))
             }
-            Stage::Stop if self.agent_id.is_none() => {
+            HookTiming::Stop if self.agent_id.is_none() => {
                 EventBody::Stop { text: self.last_words().unwrap_or_default(), waiting: false }
             }
-            Stage::Stop | Stage::End => EventBody::SessionEnd,
-            Stage::Unused => return Ok(request),
+            HookTiming::Stop | HookTiming::End => EventBody::SessionEnd,
+            HookTiming::Unused => return Ok(request),
         };
         // A child has a session id of its own.
         let session = self.parent_agent_id.or(self.session_id);
@@ -123,7 +127,7 @@ impl Payload {
             ".claude/skills",
         ];
         let event = Some(sender.event(body, "sessionId", &supplied)?);
-        Ok(Request { event, can_ask: true, ..request })
+        Ok(HookRequest { event, can_ask: true, ..request })
     }
 }
 
@@ -131,14 +135,14 @@ impl Payload {
 /// no event if Snaffle is installed for Copilot too, so that nothing is judged twice.
 pub(crate) fn read_through_claude_hooks(
     bytes: &[u8],
-    request: Request,
-) -> Result<Request, EventError> {
+    request: HookRequest,
+) -> Result<HookRequest, EventError> {
     let payload: Payload = parse_json(bytes)?;
     let host: &dyn Host = &Copilot;
     let home = std::env::home_dir().unwrap_or_default();
     let cwd = payload.cwd.as_deref().unwrap_or(".");
-    let places = Path::new(cwd).ancestors().map(|project| (project, Scope::Project));
-    let has_own = places.chain([(&*home, Scope::User)]).any(|(project, scope)| {
+    let places = Path::new(cwd).ancestors().map(|project| (project, InstallScope::Project));
+    let has_own = places.chain([(&*home, InstallScope::User)]).any(|(project, scope)| {
         let text =
             std::fs::read_to_string(host.hooks_at(&home, project, scope)).unwrap_or_default();
         HOOKS.installed(host, &text).is_ok_and(|hooks| !hooks.is_empty())
@@ -159,25 +163,25 @@ impl Host for Copilot {
         Some(8)
     }
 
-    fn events(&self) -> &'static [(&'static str, Stage)] {
+    fn events(&self) -> &'static [(&'static str, HookTiming)] {
         &[
-            ("sessionStart", Stage::Start),
-            ("userPromptSubmitted", Stage::Prompt),
-            ("preToolUse", Stage::Before),
-            ("postToolUse", Stage::After),
-            ("postToolUseFailure", Stage::Failure),
-            ("agentStop", Stage::Stop),
-            ("sessionEnd", Stage::End),
-            ("subagentStart", Stage::Unused),
-            ("subagentStop", Stage::Unused),
-            ("preCompact", Stage::Unused),
-            ("permissionRequest", Stage::Unused),
-            ("errorOccurred", Stage::Unused),
-            ("notification", Stage::Unused),
+            ("sessionStart", HookTiming::Start),
+            ("userPromptSubmitted", HookTiming::Prompt),
+            ("preToolUse", HookTiming::Before),
+            ("postToolUse", HookTiming::After),
+            ("postToolUseFailure", HookTiming::Failure),
+            ("agentStop", HookTiming::Stop),
+            ("sessionEnd", HookTiming::End),
+            ("subagentStart", HookTiming::Unused),
+            ("subagentStop", HookTiming::Unused),
+            ("preCompact", HookTiming::Unused),
+            ("permissionRequest", HookTiming::Unused),
+            ("errorOccurred", HookTiming::Unused),
+            ("notification", HookTiming::Unused),
         ]
     }
 
-    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<HookRequest, EventError> {
         let mut payload: Payload = parse_json(bytes)?;
         // The payload does not name its event, but a tool's fields tell which it is.
         let implied = payload.tool_name.as_ref().map(|_| {
@@ -188,12 +192,12 @@ impl Host for Copilot {
             }
         });
         let given = event_name.map(str::to_owned).or(payload.event.take());
-        let request = Request::named(self, given, implied)?;
+        let request = HookRequest::named(self, given, implied)?;
         payload.into_request(request)
     }
 
-    fn write(&self, request: &Request, mut reply: Reply) -> Value {
-        let is_before = request.stage == Stage::Before;
+    fn write(&self, request: &HookRequest, mut reply: HookReply) -> Value {
+        let is_before = request.stage == HookTiming::Before;
         let [decision_key, reason_key] = if is_before {
             ["permissionDecision", "permissionDecisionReason"]
         } else {
@@ -204,7 +208,7 @@ impl Host for Copilot {
         let reason = reply.take_reason();
         // There is no way to tell the person, so the agent is given notices to pass on.
         let context = match (reply.notice.take(), request.stage) {
-            (Some(notice), Stage::Start | Stage::Prompt | Stage::Before) => {
+            (Some(notice), HookTiming::Start | HookTiming::Prompt | HookTiming::Before) => {
                 Some(reply.with_context(notice))
             }
             _ => reply.context,
@@ -228,10 +232,10 @@ impl Host for Copilot {
         folder_from("COPILOT_HOME", home.join(".copilot"))
     }
 
-    fn hooks_path(&self, scope: Scope) -> &'static str {
+    fn hooks_path(&self, scope: InstallScope) -> &'static str {
         match scope {
-            Scope::Project => ".github/hooks/snaffle.json",
-            Scope::User => "hooks/snaffle.json",
+            InstallScope::Project => ".github/hooks/snaffle.json",
+            InstallScope::User => "hooks/snaffle.json",
         }
     }
 
@@ -239,7 +243,7 @@ impl Host for Copilot {
         &HOOKS
     }
 
-    fn obstacles(&self, home: &Path, project: &Path, scope: Scope) -> Vec<Obstacle> {
+    fn obstacles(&self, home: &Path, project: &Path, scope: InstallScope) -> Vec<Obstacle> {
         let own = ["settings.json", "config.json"].map(|file| self.folder(home).join(file));
         let shared = ["settings.local.json", "settings.json"]
             .map(|file| project.join(".github/copilot").join(file));
@@ -248,11 +252,13 @@ impl Host for Copilot {
             let folders = settings.at("trustedFolders").as_array().into_iter().flatten();
             folders.filter_map(Value::as_str).any(|folder| project.starts_with(folder))
         };
-        let untrusted = (scope == Scope::Project && !own.iter().any(trusts)).then(|| Obstacle {
-            problem: "Copilot CLI does not trust this folder, and runs none of its hooks".into(),
-            fix: "Start Copilot CLI in the project, and trust the folder for future sessions."
-                .into(),
-        });
+        let untrusted =
+            (scope == InstallScope::Project && !own.iter().any(trusts)).then(|| Obstacle {
+                problem: "Copilot CLI does not trust this folder, and runs none of its hooks"
+                    .into(),
+                fix: "Start Copilot CLI in the project, and trust the folder for future sessions."
+                    .into(),
+            });
         let disabled = switched_off(&[shared, own].concat(), "/disableAllHooks", true);
         disabled.into_iter().chain(untrusted).collect()
     }

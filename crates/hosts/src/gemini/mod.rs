@@ -15,7 +15,9 @@ use crate::request::{Sender, object, specific};
 use crate::settings::{self, JsonHooks, switched_off};
 use crate::tools::{call_id, mcp_name};
 use crate::transcript::{content, latest};
-use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
+use crate::{
+    HookReply, HookRequest, HookTiming, HooksFile, Host, InstallScope, Obstacle, folder_from,
+};
 
 pub(crate) struct Gemini;
 
@@ -71,26 +73,26 @@ impl Host for Gemini {
         "Gemini CLI"
     }
 
-    fn events(&self) -> &'static [(&'static str, Stage)] {
+    fn events(&self) -> &'static [(&'static str, HookTiming)] {
         &[
-            ("SessionStart", Stage::Start),
-            ("BeforeAgent", Stage::Prompt),
-            ("BeforeTool", Stage::Before),
-            ("AfterTool", Stage::After),
-            ("AfterAgent", Stage::Stop),
-            ("SessionEnd", Stage::End),
+            ("SessionStart", HookTiming::Start),
+            ("BeforeAgent", HookTiming::Prompt),
+            ("BeforeTool", HookTiming::Before),
+            ("AfterTool", HookTiming::After),
+            ("AfterAgent", HookTiming::Stop),
+            ("SessionEnd", HookTiming::End),
             // It comes before every request to the model, whether or not anything is compacted.
-            ("PreCompress", Stage::Unused),
-            ("Notification", Stage::Unused),
-            ("BeforeModel", Stage::Unused),
-            ("AfterModel", Stage::Unused),
-            ("BeforeToolSelection", Stage::Unused),
+            ("PreCompress", HookTiming::Unused),
+            ("Notification", HookTiming::Unused),
+            ("BeforeModel", HookTiming::Unused),
+            ("AfterModel", HookTiming::Unused),
+            ("BeforeToolSelection", HookTiming::Unused),
         ]
     }
 
-    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<HookRequest, EventError> {
         let mut payload: Payload = parse_json(bytes)?;
-        let mut request = Request::named(self, payload.hook_event_name.take(), event_name)?;
+        let mut request = HookRequest::named(self, payload.hook_event_name.take(), event_name)?;
         let body = match request.name.as_str() {
             "SessionStart" => EventBody::SessionStart,
             "SessionEnd" => EventBody::SessionEnd,
@@ -113,10 +115,10 @@ impl Host for Gemini {
         };
         let sender = Sender { session: payload.session_id, cwd: payload.cwd, ..Sender::default() };
         let supplied = ["GEMINI.md", ".gemini/skills", ".agents/skills"];
-        Ok(Request { event: Some(sender.event(body, "session_id", &supplied)?), ..request })
+        Ok(HookRequest { event: Some(sender.event(body, "session_id", &supplied)?), ..request })
     }
 
-    fn write(&self, request: &Request, mut reply: Reply) -> Value {
+    fn write(&self, request: &HookRequest, mut reply: HookReply) -> Value {
         // Only a block's reason takes the place of an output, and the host then calls the tool failed.
         let replaced = reply.response.take().map(|response| {
             let shown = content(&response);
@@ -125,7 +127,7 @@ impl Host for Gemini {
             ))
         });
         let reason = replaced.or_else(|| reply.take_reason());
-        let context = if request.stage == Stage::Before { None } else { reply.context };
+        let context = if request.stage == HookTiming::Before { None } else { reply.context };
         let specific = specific(request, [("additionalContext", context.map(Value::from))]);
         object([
             ("decision", reason.as_ref().map(|_| "deny".into())),
@@ -146,10 +148,10 @@ impl Host for Gemini {
         folder_from("GEMINI_CLI_HOME", home.to_owned()).join(".gemini")
     }
 
-    fn hooks_path(&self, scope: Scope) -> &'static str {
+    fn hooks_path(&self, scope: InstallScope) -> &'static str {
         match scope {
-            Scope::Project => ".gemini/settings.json",
-            Scope::User => "settings.json",
+            InstallScope::Project => ".gemini/settings.json",
+            InstallScope::User => "settings.json",
         }
     }
 
@@ -157,7 +159,7 @@ impl Host for Gemini {
         &HOOKS
     }
 
-    fn obstacles(&self, home: &Path, project: &Path, _: Scope) -> Vec<Obstacle> {
+    fn obstacles(&self, home: &Path, project: &Path, _: InstallScope) -> Vec<Obstacle> {
         let files =
             [project.join(".gemini/settings.json"), self.folder(home).join("settings.json")];
         let disables = |file: &&PathBuf| {

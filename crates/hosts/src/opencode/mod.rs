@@ -14,7 +14,9 @@ use snaffle_event::{EventBody, EventError, parse_json};
 use crate::json::Json;
 use crate::request::{Sender, object};
 use crate::transcript::{content, text};
-use crate::{HooksFile, Host, Obstacle, Reply, Request, Scope, Stage, folder_from};
+use crate::{
+    HookReply, HookRequest, HookTiming, HooksFile, Host, InstallScope, Obstacle, folder_from,
+};
 
 pub(crate) struct OpenCode;
 
@@ -49,26 +51,26 @@ impl Host for OpenCode {
         "OpenCode"
     }
 
-    fn events(&self) -> &'static [(&'static str, Stage)] {
+    fn events(&self) -> &'static [(&'static str, HookTiming)] {
         &[
-            ("session.created", Stage::Start),
-            ("chat.message", Stage::Prompt),
-            ("tool.execute.before", Stage::Before),
-            ("tool.execute.after", Stage::After),
-            ("message.part.updated", Stage::Failure),
-            ("experimental.session.compacting", Stage::Start),
-            ("session.idle", Stage::Stop),
-            ("event", Stage::Unused),
+            ("session.created", HookTiming::Start),
+            ("chat.message", HookTiming::Prompt),
+            ("tool.execute.before", HookTiming::Before),
+            ("tool.execute.after", HookTiming::After),
+            ("message.part.updated", HookTiming::Failure),
+            ("experimental.session.compacting", HookTiming::Start),
+            ("session.idle", HookTiming::Stop),
+            ("event", HookTiming::Unused),
         ]
     }
 
-    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<Request, EventError> {
+    fn read(&self, bytes: &[u8], event_name: Option<&str>) -> Result<HookRequest, EventError> {
         let Payload { event, mut input, mut output, cwd, above, kind, servers, text: said } =
             parse_json(bytes)?;
-        let mut request = Request::named(self, event, event_name)?;
+        let mut request = HookRequest::named(self, event, event_name)?;
         // The hook `event` gets all that has no hook of its own.
         if let Some(properties) = input.get_mut("properties").map(Value::take) {
-            request = Request::named(self, text(input.at("type")), None)?;
+            request = HookRequest::named(self, text(input.at("type")), None)?;
             input = properties;
         }
         let id = text(input.at("callID"));
@@ -109,15 +111,15 @@ impl Host for OpenCode {
         if let [parent, _, ..] = above.as_slice() {
             event.parent = Some(parent.clone());
         }
-        Ok(Request { event: Some(event), ..request })
+        Ok(HookRequest { event: Some(event), ..request })
     }
 
-    fn write(&self, request: &Request, mut reply: Reply) -> Value {
+    fn write(&self, request: &HookRequest, mut reply: HookReply) -> Value {
         let reason = reply.take_reason();
         let response = reply.response.map(|response| {
             if response.is_object() { response } else { json!({ "output": response }) }
         });
-        let context = if request.stage == Stage::Before { None } else { reply.context };
+        let context = if request.stage == HookTiming::Before { None } else { reply.context };
         object([
             ("decision", reason.as_ref().map(|_| "deny".into())),
             ("reason", reason.map(Value::from)),
@@ -138,10 +140,10 @@ impl Host for OpenCode {
         folder_from("XDG_CONFIG_HOME", home.join(".config")).join("opencode")
     }
 
-    fn hooks_path(&self, scope: Scope) -> &'static str {
+    fn hooks_path(&self, scope: InstallScope) -> &'static str {
         match scope {
-            Scope::Project => ".opencode/plugins/snaffle.js",
-            Scope::User => "plugins/snaffle.js",
+            InstallScope::Project => ".opencode/plugins/snaffle.js",
+            InstallScope::User => "plugins/snaffle.js",
         }
     }
 
@@ -149,7 +151,7 @@ impl Host for OpenCode {
         &plugin::Plugin
     }
 
-    fn obstacles(&self, _: &Path, _: &Path, _: Scope) -> Vec<Obstacle> {
+    fn obstacles(&self, _: &Path, _: &Path, _: InstallScope) -> Vec<Obstacle> {
         Vec::new()
     }
 

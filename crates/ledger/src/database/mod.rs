@@ -194,7 +194,7 @@ impl dyn Database + '_ {
     }
 }
 
-/// The one connection, which a [`Shelf`](crate::Shelf) uses too, so that it reads within the open transaction.
+/// The one connection, which a [`KeyValueReader`](crate::KeyValueReader) uses too, so that it reads within the open transaction.
 #[derive(Clone)]
 pub(crate) struct SharedConnection(Arc<Mutex<Box<dyn Database>>>);
 

@@ -32,7 +32,7 @@ impl Adjuster<'_> {
             }
         }
         for (watch, source, item) in &draft.watches {
-            let crate::Sign::Findings(ids, _) = &watch.sign else { continue };
+            let crate::WatchTrigger::Findings(ids, _) = &watch.trigger else { continue };
             let path = [Key("watch"), Item(*item), Key("rule")];
             problems.extend(ids.iter().filter_map(|id| self.check_id(id, source, &path).err()));
         }

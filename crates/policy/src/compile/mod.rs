@@ -30,7 +30,7 @@ pub struct ScriptError {
 }
 
 /// Checks what only the engine understands. The defaults accept everything.
-pub trait Checks {
+pub trait Validator {
     /// Checks one piece of Rhai that runs at `hooks`, or with none given, at any.
     fn script(&self, _source: &str, _hooks: &[HookPoint]) -> Result<(), ScriptError> {
         Ok(())
@@ -94,7 +94,7 @@ impl Example {
 }
 
 /// Compiles `layers`, the lowest first.
-pub fn compile(layers: &[Layer], checks: &dyn Checks) -> Result<Compiled, Vec<Problem>> {
+pub fn compile(layers: &[Layer], checks: &dyn Validator) -> Result<Compiled, Vec<Problem>> {
     let mut problems = Vec::new();
     let draft = Draft::overlay(layers, checks, &mut problems);
     // A file that did not parse would make every reference to it look wrong too.

@@ -51,7 +51,7 @@ pub(super) struct Draft<'a> {
     /// The settings' descriptions of tools and programs, packed.
     pub(super) descriptions: Vec<u8>,
     pub(super) patterns: Vec<Vec<Pattern>>,
-    pub(super) secrets: snaffle_secrets::Definitions,
+    pub(super) secrets: snaffle_secrets::SecretDefinitions,
     pub(super) file_kinds: FileKinds,
     pub(super) task_names: TaskNames,
     pub(super) runner_marks: RunnerMarks,
@@ -114,7 +114,7 @@ fn parse<T: DeserializeOwned>(source: &SourceFile, problems: &mut Vec<Problem>) 
 impl<'a> Draft<'a> {
     pub(super) fn overlay(
         layers: &'a [Layer],
-        checks: &dyn super::Checks,
+        checks: &dyn super::Validator,
         problems: &mut Vec<Problem>,
     ) -> Self {
         let tools: Option<BTreeMap<_, _>> =

@@ -8,7 +8,7 @@ use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
 use snaffle_event::{EffectKind, HookPoint, RuleId, path};
 
 use super::overlay::{Draft, MethodologyEntry, RuleEntry};
-use super::{Checks, Example};
+use super::{Example, Validator};
 use crate::methodology::MethodologyFile;
 use crate::rule::ExamplesFile;
 use crate::{Author, Condition, Filter, Level, Methodology, Principle, Rule, ScriptUses, Template};
@@ -19,7 +19,7 @@ const MIN_BUDGET: usize = 1000;
 const MAX_PROBLEMS: usize = 32;
 
 pub(super) struct RuleCompiler<'a> {
-    pub(super) checks: &'a dyn Checks,
+    pub(super) checks: &'a dyn Validator,
     pub(super) draft: &'a Draft<'a>,
     pub(super) principles: &'a [Principle],
     pub(super) problems: Vec<Problem>,

@@ -6,7 +6,7 @@ use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Additive, MapOr, Problem, SourceFile, did_you_mean, pack};
 use snaffle_effects::Tool;
 
-use super::Checks;
+use super::Validator;
 use super::overlay::{Draft, LevelEntry};
 use crate::constitution::ROLES;
 use crate::permissions::{limit_rules, order_rules};
@@ -20,7 +20,7 @@ impl<'a> Draft<'a> {
         mut settings: SettingsFile,
         source: &'a SourceFile,
         layer: &'a Layer,
-        checks: &dyn Checks,
+        checks: &dyn Validator,
     ) -> Result<(), Problem> {
         let trusted = layer.trusted;
         super::respell::settings(&mut settings, source)?;
@@ -119,7 +119,7 @@ impl<'a> Draft<'a> {
         first: Option<String>,
         source: &SourceFile,
         trusted: bool,
-        checks: &dyn Checks,
+        checks: &dyn Validator,
     ) -> Result<(), Problem> {
         for (name, phases) in workflows {
             let problem = |(item, key, why): (_, _, String)| {
@@ -200,7 +200,7 @@ impl<'a> Draft<'a> {
         file: ToolFile,
         source: &SourceFile,
         trusted: bool,
-        checks: &dyn Checks,
+        checks: &dyn Validator,
     ) -> Result<(), Problem> {
         let problem = |key: &str, message: String| {
             source.problem(&[Key("tools"), Key(&name), Key(key)], message)

@@ -14,7 +14,7 @@ use std::ops::{Deref, Range};
 
 use crate::lines::starts_with_any;
 use crate::location::Mention;
-use crate::{Conventions, Location};
+use crate::{Conventions, SourceLine};
 
 /// How far from its first line a report is followed.
 pub(crate) const MAX_REPORT_LINES: usize = 400;
@@ -30,7 +30,7 @@ pub(crate) struct Headline {
     /// The lines that say more about it.
     pub(crate) body: Range<usize>,
     /// Its frames in the project's own code, innermost first.
-    pub(crate) frames: Vec<Location>,
+    pub(crate) frames: Vec<SourceLine>,
     /// Whether it was raised in a dependency.
     pub(crate) in_library: bool,
     /// The other exceptions of its chain.
@@ -89,7 +89,7 @@ impl Headline {
     }
 
     fn at_line(mut self, file: &str, line: Option<u32>) -> Self {
-        self.frames.extend(line.map(|line| Location { file: file.to_owned(), line }));
+        self.frames.extend(line.map(|line| SourceLine { file: file.to_owned(), line }));
         self
     }
 }

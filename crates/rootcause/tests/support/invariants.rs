@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use snaffle_data::SourceFile;
 use snaffle_event::FileKinds;
 use snaffle_rootcause::{
-    Candidate, Change, ChangeKind, Context, Conventions, Detail, Libraries, Outline, Pattern,
-    Patterns, RunnerMarks, Scene, Trace, Trigger, chains,
+    Candidate, Change, ChangeKind, Conventions, Detail, FailureContext, Libraries, Outline,
+    Pattern, Patterns, RunnerMarks, Trace, TraceContext, Trigger, chains,
 };
 
 pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
@@ -52,9 +52,9 @@ pub(crate) fn output(text: &str) {
 
     let pattern = PATTERNS.get(&failure.class);
     assert!(pattern.is_some(), "{}", failure.class);
-    let scene = Scene { failure: &failure, pattern, root: "/app", file_kinds };
+    let scene = FailureContext { failure: &failure, pattern, root: "/app", file_kinds };
     let trigger =
         Trigger::find(&scene, &[Candidate { change: &change, passed_since: false }], true);
-    let trace = Trace::new(&scene, Context::default(), trigger);
+    let trace = Trace::new(&scene, TraceContext::default(), trigger);
     assert!(trace.render(Detail::Full).contains("4 Trigger: edit of "));
 }

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Write};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use snaffle_engine::POLICIES;
-use snaffle_ledger::{Link, Order, digest, hex, link};
+use snaffle_ledger::{ChainedRecord, ScanOrder, digest, hex, link};
 
 use super::{Break, Cause, PublicKey};
 use crate::{Error, Runtime};
@@ -106,8 +106,8 @@ impl Runtime {
         let mut policies = BTreeSet::new();
         // The hash of each pruned session's last record, which its next one follows.
         let mut anchors = HashMap::new();
-        let mut write_link = |link: Link| -> Result<(), E> {
-            let Link { position, body, .. } = link;
+        let mut write_link = |link: ChainedRecord| -> Result<(), E> {
+            let ChainedRecord { position, body, .. } = link;
             let session = link.session.to_owned();
             if link.is_pruned() {
                 anchors.insert(session, hex(link.hash));
@@ -130,8 +130,8 @@ impl Runtime {
         };
         let mut written = Ok(());
         for scope in scopes {
-            let order =
-                scope.map_or(Order::ByArrival, |session| Order::Within(session, 0, u64::MAX));
+            let order = scope
+                .map_or(ScanOrder::ByArrival, |session| ScanOrder::Within(session, 0, u64::MAX));
             self.archive(|archive| {
                 archive.ledger.scan_all(order, &mut |link| {
                     if written.is_ok() {
@@ -142,7 +142,7 @@ impl Runtime {
         }
         written?;
         for hash in policies {
-            let text = self.archive(|archive| archive.ledger.shelved(POLICIES, &hash))?;
+            let text = self.archive(|archive| archive.ledger.keyed_value(POLICIES, &hash))?;
             if let Some(policy) = text.as_deref().and_then(|text| serde_json::from_str(text).ok()) {
                 write(Line { hash: Some(hash), policy, ..Line::default() })?;
             }

@@ -22,7 +22,7 @@ pub use receipt::{Conformance, NotedEvent, Phases, PolicyUse, Receipt, RuleUse, 
 use serde::Serialize;
 use snaffle_engine::{Note, POLICIES, Record};
 use snaffle_event::Position;
-use snaffle_evolution::{Archive, Scope, Tally};
+use snaffle_evolution::{Archive, RecordFilter, Tally};
 use snaffle_ledger::Key;
 pub use snaffle_ledger::{Break, Cause, PublicKey, Verification};
 pub use upkeep::Restored;
@@ -66,11 +66,11 @@ impl Runtime {
     pub fn verify(&self, session: Option<&str>, keys: &[PublicKey]) -> Result<LedgerAudit, Error> {
         self.open_ledger()?.read(|ledger| {
             let keys = if keys.is_empty() { ledger.trusted_keys()? } else { keys.to_vec() };
-            let all = Scope::default();
+            let all = RecordFilter::default();
             let recount = RefCell::new(Tally::default());
             // Each policy's hash, with the digest that the records give for its text.
             let policies = RefCell::new(BTreeSet::new());
-            let mut visit = |link: snaffle_ledger::Link| {
+            let mut visit = |link: snaffle_ledger::ChainedRecord| {
                 let Ok(record) = serde_json::from_slice::<Record>(link.body) else { return false };
                 recount.borrow_mut().add_record(&record, Position(link.position), &all);
                 if let Some(digest) = policy_digest(&record) {
@@ -82,7 +82,8 @@ impl Runtime {
             let compare = || {
                 let mut altered = Vec::new();
                 for (hash, digest) in policies.take() {
-                    if ledger.shelved(POLICIES, &hash)?.as_deref().map(text_digest) != Some(digest)
+                    if ledger.keyed_value(POLICIES, &hash)?.as_deref().map(text_digest)
+                        != Some(digest)
                     {
                         altered.push(hash);
                     }

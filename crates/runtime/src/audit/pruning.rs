@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 use snaffle_engine::Record;
-use snaffle_evolution::{Archive, Metric, Scope, counter_deltas};
-use snaffle_ledger::{Break, Ledger, Link, Order, day_of};
+use snaffle_evolution::{Archive, Metric, RecordFilter, counter_deltas};
+use snaffle_ledger::{Break, ChainedRecord, Ledger, ScanOrder, day_of};
 
 use crate::store::ledger_error;
 use crate::{Error, Runtime};
@@ -130,13 +130,13 @@ fn old_sessions(
 ) -> snaffle_ledger::Result<Vec<(String, u64)>> {
     let age = age.as_millis().try_into().unwrap_or(i64::MAX);
     let cutoff = crate::clock::now().saturating_sub(age);
-    let scope = Scope { last_day: Some(day_of(cutoff)), ..Scope::default() };
+    let scope = RecordFilter { last_day: Some(day_of(cutoff)), ..RecordFilter::default() };
     let mut old = Vec::new();
     let newest_first =
         ledger.listed([Metric::Sessions.name(), ""], &scope, u64::MAX, usize::MAX)?;
     for id in newest_first.into_iter().rev() {
         let mut session = String::new();
-        ledger.scan(Order::One(id), &mut |link| link.session.clone_into(&mut session))?;
+        ledger.scan(ScanOrder::One(id), &mut |link| link.session.clone_into(&mut session))?;
         let length = Archive { ledger }.length(&session)?;
         let last = Archive { ledger }.session(&session, length, length)?.pop();
         if last.is_some_and(|last| last.record.observation.time < cutoff) {
@@ -150,7 +150,7 @@ fn old_sessions(
 }
 
 fn breaks_in(ledger: &Ledger, session: Option<&str>) -> snaffle_ledger::Result<Vec<Break>> {
-    let mut must_be_signed = |link: Link| {
+    let mut must_be_signed = |link: ChainedRecord| {
         serde_json::from_slice::<Record>(link.body).is_ok_and(|record| record.is_milestone())
     };
     let (chains, ()) =

@@ -149,7 +149,7 @@ impl Runtime {
         records.iter().for_each(|stored| receipt.add(stored, &mut stopped));
         let texts = self.archive(|archive| {
             let hashes = receipt.policies.iter().map(|policy| &policy.hash);
-            hashes.map(|hash| archive.ledger.shelved(POLICIES, hash)).collect()
+            hashes.map(|hash| archive.ledger.keyed_value(POLICIES, hash)).collect()
         })?;
         receipt.declare(texts);
         receipt.verdict = if !receipt.is_intact || !receipt.ran_despite_denial.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use snaffle_engine::{Answer, Directive, Observed, Order, REQUEST_LIFE, TaskState};
 use snaffle_event::Event;
 use snaffle_event::text::fingerprint;
-use snaffle_evolution::{Archive, Figure, Metric, Scope, Stored};
+use snaffle_evolution::{Archive, Figure, Metric, RecordFilter, Stored};
 use snaffle_ledger::{Ledger, Location};
 
 use super::Backend;
@@ -57,7 +57,8 @@ impl Local {
             return Ok(memory.asked.iter().take(SEARCHED).cloned().collect());
         }
         let requests = Figure::of(Metric::Requests, "");
-        store.read(|ledger| Archive { ledger }.latest(&requests, &Scope::default(), SEARCHED))
+        store
+            .read(|ledger| Archive { ledger }.latest(&requests, &RecordFilter::default(), SEARCHED))
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 use snaffle_data::SourceFile;
-use snaffle_engine::{DueCheck, Judgement, PolicyChecks, SCRIPT_FAILED};
+use snaffle_engine::{DueCheck, Judgement, PolicyValidator, SCRIPT_FAILED};
 use snaffle_event::{Decision, Event, EventBody, Verdict};
 use snaffle_policy::{Compiled, Example, Layer, Level, Policy, Profile, Rule, compile};
 use snaffle_rootcause::Pattern;
@@ -192,7 +192,7 @@ impl Player {
         let mut layers = self.layers[..depth].to_vec();
         let settings = settings.iter().map(|text| SourceFile::new("settings", text)).collect();
         layers.push(Layer { trusted: true, settings, ..Layer::default() });
-        let compiled = compile(&layers, &PolicyChecks).map_err(|problems| {
+        let compiled = compile(&layers, &PolicyValidator).map_err(|problems| {
             problems.iter().map(|problem| problem.message.clone()).collect::<Vec<_>>().join("; ")
         })?;
         Ok(self.policies.entry(key).or_insert(compiled.policy).clone())

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use snaffle_data::Problem;
-use snaffle_engine::PolicyChecks;
+use snaffle_engine::PolicyValidator;
 use snaffle_policy::{Compiled, Layer, compile};
 
 use crate::policies::history::Tracked;
@@ -91,5 +91,5 @@ fn over_built_in(layers: &[Layer]) -> Vec<Layer> {
 }
 
 pub(crate) fn compile_layers(layers: &[Layer]) -> Result<Compiled, Vec<Problem>> {
-    compile(&over_built_in(layers), &PolicyChecks)
+    compile(&over_built_in(layers), &PolicyValidator)
 }

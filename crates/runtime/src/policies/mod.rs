@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use snaffle_builtin::{PACKED, VERSION};
 use snaffle_data::{Problem, pack, unpack};
 use snaffle_engine::Engine;
-use snaffle_engine::secrets::Scope;
+use snaffle_engine::secrets::Sensitivity;
 use snaffle_event::path;
 use snaffle_ledger::{digest, hex};
 use snaffle_policy::{Layer, Level, Policy, Profile};
@@ -68,7 +68,7 @@ impl Loaded {
             layer.placed_files().map(|(folder, file)| {
                 let name =
                     [&layer.name, folder, path::name(&file.name)].join("/").replace("//", "/");
-                (name, policy.secrets.redact(&file.text, Scope::Likely).into_owned())
+                (name, policy.secrets.redact(&file.text, Sensitivity::Likely).into_owned())
             })
         });
         let rules = policy.rules().map(|rule| (rule.id.to_string(), rule.level)).collect();

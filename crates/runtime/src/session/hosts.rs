@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 use snaffle_event::{Event, EventBody};
-use snaffle_hosts::{Host, Request};
+use snaffle_hosts::{HookRequest, Host};
 
 use crate::{OpenCall, Runtime, Session};
 
 impl Runtime {
     /// The reply to `request` in `host`'s dialect, or nothing if there is nothing to say.
-    pub fn answer_hook(&self, host: &'static dyn Host, request: &Request) -> Option<Value> {
+    pub fn answer_hook(&self, host: &'static dyn Host, request: &HookRequest) -> Option<Value> {
         let event = request.event.as_ref()?;
         let stop = matches!(event.body, EventBody::Stop { .. })
             .then(|| Event { stop_cap: host.stop_cap(), ..event.clone() });
@@ -32,7 +32,7 @@ impl Session {
     pub fn answer_hook(
         &self,
         host: &'static dyn Host,
-        mut request: Request,
+        mut request: HookRequest,
         call: Option<&OpenCall>,
     ) -> Option<Value> {
         if let Some(call) = call {
@@ -43,7 +43,7 @@ impl Session {
     }
 
     /// Judges `request` if it is a tool call, which can then wait for a person before it is answered.
-    pub fn begin_hook(&self, request: &Request) -> Option<OpenCall> {
+    pub fn begin_hook(&self, request: &HookRequest) -> Option<OpenCall> {
         let event = request.event.as_ref()?;
         let EventBody::ToolCall { id, tool, input } = &event.body else { return None };
         Some(self.standing_for(event).begin(tool, input.clone(), id.clone()))

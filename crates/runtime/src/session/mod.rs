@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use diagnose::{DIAGNOSE_DESCRIPTION, diagnose_schema};
-pub use open_call::{Guarded, OpenCall, POLL, ToolOutput};
+pub use open_call::{Guarded, OpenCall, POLL, Reply};
 use serde_json::Value;
 use snaffle_engine::Order;
 use snaffle_event::{Event, EventBody, IdToken, Verdict};
@@ -145,7 +145,7 @@ impl Session {
         if call.verdict().decision.blocks() {
             return call.refused();
         }
-        call.finish(ToolOutput::of(run()))
+        call.finish(Reply::of(run()))
     }
 
     fn span(&self, tool: &str) -> tracing::Span {
@@ -182,7 +182,7 @@ impl Session {
             if call.verdict().decision.blocks() {
                 return call.refused();
             }
-            let reply = ToolOutput::of(run().await);
+            let reply = Reply::of(run().await);
             blocking(move || call.finish(reply)).await
         };
         tracing::Instrument::instrument(guard, self.span(tool)).await

@@ -27,7 +27,7 @@ pub struct OpenCall {
 
 /// What a tool answered.
 #[derive(Debug, Clone, Default)]
-pub struct ToolOutput {
+pub struct Reply {
     /// Its output, or its error.
     pub output: String,
     /// Whether it succeeded, if that is known.
@@ -53,7 +53,7 @@ pub struct Guarded {
     pub cleaning: Cleaning,
 }
 
-impl ToolOutput {
+impl Reply {
     /// The output that a Rust result stands for.
     pub fn of(result: Result<impl Display, impl Display>) -> Self {
         Self {
@@ -150,7 +150,7 @@ impl OpenCall {
     }
 
     /// Has the tool's result judged.
-    pub fn finish(self, ToolOutput { output, ok, exit_code }: ToolOutput) -> Guarded {
+    pub fn finish(self, Reply { output, ok, exit_code }: Reply) -> Guarded {
         let result = EventBody::ToolResult { id: Some(self.id), output, ok, exit_code };
         let event = self.session.event(result);
         let handled = self.session.runtime.judge(&event, None);

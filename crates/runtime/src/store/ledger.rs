@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use snaffle_engine::{Record, State, Writes};
 use snaffle_event::{Event, Position};
-use snaffle_ledger::{Entry, Ledger, Location};
+use snaffle_ledger::{Ledger, Location, NewRecord};
 
 use super::{Address, Transaction};
 use crate::{Decided, Error};
@@ -192,7 +192,7 @@ impl LoadedState {
     }
 
     pub(crate) fn attach(mut state: Arc<State>, to: &snaffle_ledger::Transaction) -> Self {
-        let values = to.shelf();
+        let values = to.key_value_reader();
         let failure = Arc::new(OnceLock::new());
         let noted = failure.clone();
         Arc::make_mut(&mut state).attach_store(Box::new(move |scope, key| {
@@ -247,13 +247,13 @@ impl<'a> LedgerTransaction<'a> {
         if state.is_damaged() && state.first_notice(DAMAGED) {
             record.judgement.verdict.notices.push(DAMAGED.to_owned());
         }
-        let hash = self.begun.append(&Entry {
+        let hash = self.begun.append(&NewRecord {
             body: &serde_json::to_string(&record)?,
             signs: record.is_milestone(),
             idempotency_key: self.address.idempotency_key,
             state: &state.take_changes(),
-            shelved: &Vec::from_iter(written),
-            marks: &snaffle_evolution::counter_deltas(&record, position),
+            keyed: &Vec::from_iter(written),
+            deltas: &snaffle_evolution::counter_deltas(&record, position),
         })?;
         self.cache.is_unsettled = false;
         if self.cache.sessions.len() >= MAX_CACHED {

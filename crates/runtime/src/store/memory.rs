@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use snaffle_engine::{ALARM, Observed, Record, State, Writes};
 use snaffle_event::Position;
-use snaffle_evolution::{Scope, Stored, Tally};
+use snaffle_evolution::{RecordFilter, Stored, Tally};
 
 use super::Address;
 use crate::threads::lock;
@@ -101,7 +101,7 @@ impl MemoryTransaction<'_> {
                 None => values.remove(&(scope, key)),
             };
         }
-        self.memory.tally.add_record(&record, position, &Scope::default());
+        self.memory.tally.add_record(&record, position, &RecordFilter::default());
         if record.judgement.verdict.request.is_some() {
             self.memory.asked.push_front(Stored { id: 0, position, record: record.clone() });
             self.memory.asked.truncate(MAX_KEPT);

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use snaffle_evolution::proposals::{Action, AppliedChange, Backtest, Offer, Status};
-use snaffle_evolution::{Figure, Metric, Scope};
+use snaffle_evolution::{Figure, Metric, RecordFilter};
 use snaffle_runtime::ApprovalRequest;
 
 use super::events::Row;
@@ -29,7 +29,7 @@ impl Approvals {
 pub(super) fn approvals(app: &App, frame: Frame) -> Page {
     let answers = Figure::of(Metric::Answers, "");
     let rows = app.runtime.archive(|archive| {
-        Row::all(archive, archive.latest(&answers, &Scope::default(), ANSWERS)?)
+        Row::all(archive, archive.latest(&answers, &RecordFilter::default(), ANSWERS)?)
     })?;
     Ok(Approvals { frame, requests: app.runtime.requests()?, rows }.render()?)
 }

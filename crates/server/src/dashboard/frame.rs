@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use axum::http::StatusCode;
 use snaffle_event::text::grouped;
-use snaffle_evolution::{Archive, Filter, Report, Scope, Tally};
+use snaffle_evolution::{Archive, Filter, RecordFilter, Report, Tally};
 use snaffle_policy::Policy;
 use snaffle_runtime::{Error, Project};
 
@@ -51,7 +51,7 @@ plain!(u64, i64, f64);
 pub(super) struct Frame {
     pub(super) path: String,
     query: BTreeMap<String, String>,
-    pub(super) scope: Scope,
+    pub(super) scope: RecordFilter,
     /// The id of the latest record, by which the page knows that it is out of date.
     pub(super) head: u64,
     /// The choices in the filter, on pages that have one.
@@ -114,7 +114,7 @@ impl Frame {
     }
 
     pub(super) fn is_filtered(&self) -> bool {
-        self.scope != Scope::default()
+        self.scope != RecordFilter::default()
     }
 
     /// What the filter's form must pass on.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use snaffle::Position;
 use snaffle::{Decision, Error, Folders, PolicyFiles, Runtime};
 use snaffle_event::text::{counted, one_line};
-use snaffle_hosts::{HOSTS, Host, Scope};
+use snaffle_hosts::{HOSTS, Host, InstallScope};
 use snaffle_policy::Profile;
 
 use super::installation::{Installation, Places, host_parser};
@@ -196,7 +196,7 @@ impl Doctor {
 
     fn installations(&self, host: &'static dyn Host) -> Result<Vec<Installation>> {
         let mut found = Vec::new();
-        for scope in [Scope::User, Scope::Project] {
+        for scope in [InstallScope::User, InstallScope::Project] {
             let installation = self.places.installation(host, scope)?;
             if installation.text.contains("snaffle") && !installation.hooks()?.is_empty() {
                 found.push(installation);
@@ -221,7 +221,7 @@ impl Doctor {
             return self.fail(name, format!("{file} has no hook for {}", missing.join(", ")), init);
         }
         // Anyone's repository could hold a command that only looks like a hook.
-        if found.scope == Scope::Project && !self.is_trusted() {
+        if found.scope == InstallScope::Project && !self.is_trusted() {
             let why = "is in a project that you have not trusted, so its command was not run";
             return self.fail(name, format!("{file} {why}"), init);
         }
@@ -291,7 +291,7 @@ impl Doctor {
         let name = found.host.name();
         let title = found.host.title();
         let installed = fs::metadata(&found.file).and_then(|file| file.modified()).ok();
-        let root = (found.scope == Scope::Project).then_some(&*self.places.project.root);
+        let root = (found.scope == InstallScope::Project).then_some(&*self.places.project.root);
         let transcripts = found.host.transcripts(&self.places.home);
         match installed.and_then(|since| recordings::latest_session(&transcripts, since, root)) {
             None => self.note(name, format!("{title} has kept no transcript of a session here since the hooks were written"), "Start one, and run this again."),

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use snaffle::{Folders, PolicyFiles, Runtime};
-use snaffle_hosts::{HOSTS, Host, Scope};
+use snaffle_hosts::{HOSTS, Host, InstallScope};
 use snaffle_policy::FileType;
 
 use super::Outcome;
@@ -48,8 +48,12 @@ pub(super) struct UninstallOptions {
 }
 
 /// The scope that was asked for, and the other.
-fn scopes(user: bool) -> [Scope; 2] {
-    if user { [Scope::User, Scope::Project] } else { [Scope::Project, Scope::User] }
+fn scopes(user: bool) -> [InstallScope; 2] {
+    if user {
+        [InstallScope::User, InstallScope::Project]
+    } else {
+        [InstallScope::Project, InstallScope::User]
+    }
 }
 
 pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
@@ -80,7 +84,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         let other = other.ok().filter(has_hooks);
         // With hooks at both scopes, each event would be judged twice.
         let (target, spare) = match other.filter(|other| other.file != wanted.file) {
-            Some(user) if user.scope == Scope::User => (user, Some(wanted)),
+            Some(user) if user.scope == InstallScope::User => (user, Some(wanted)),
             spare => (wanted, spare),
         };
         let text = host.hooks_file().install(host, &target.text, program);
@@ -104,7 +108,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         if let Some(spare) = spare {
             remove(&places, spare)?;
         }
-        if target.scope == Scope::Project {
+        if target.scope == InstallScope::Project {
             steps.extend(keep_out_of_git(&places, target)?);
         }
         let obstacles = places.obstacles(target).into_iter();
@@ -186,7 +190,7 @@ fn remove(places: &Places, found: &Installation) -> Result<bool> {
     fs::remove_file(&found.file).with_context(|| found.unchanged())?;
     let depth = found.host.hooks_path(found.scope).matches('/').count();
     let _ = found.file.ancestors().skip(1).take(depth).try_for_each(fs::remove_dir);
-    if found.scope == Scope::Project {
+    if found.scope == InstallScope::Project {
         set_excluded(places, found, false)?;
     }
     Ok(true)
@@ -194,7 +198,7 @@ fn remove(places: &Places, found: &Installation) -> Result<bool> {
 
 /// The hooks name a path on this machine, so they must not be committed. Gives what is left for the person to do.
 fn keep_out_of_git(places: &Places, hooks: &Installation) -> Result<Option<String>> {
-    let name = hooks.host.hooks_path(Scope::Project);
+    let name = hooks.host.hooks_path(InstallScope::Project);
     let is_ours =
         hooks.host.hooks_file().uninstall(&hooks.text).is_ok_and(|rest| rest.trim().is_empty());
     if !is_tracked(places, hooks) && (is_ours || name.contains(".local.")) {
@@ -211,7 +215,7 @@ fn is_tracked(places: &Places, hooks: &Installation) -> bool {
         .arg(&hooks.file)
         .current_dir(places.root());
     git.stdout(Stdio::null()).stderr(Stdio::null());
-    hooks.scope == Scope::Project
+    hooks.scope == InstallScope::Project
         && !hooks.text.is_empty()
         && git.status().is_ok_and(|status| status.success())
 }
@@ -219,7 +223,7 @@ fn is_tracked(places: &Places, hooks: &Installation) -> bool {
 fn set_excluded(places: &Places, hooks: &Installation, wanted: bool) -> Result<()> {
     let git = Path::new(&places.project.repository).join(".git");
     let exclude = git.join("info/exclude");
-    let line = format!("/{}", hooks.host.hooks_path(Scope::Project));
+    let line = format!("/{}", hooks.host.hooks_path(InstallScope::Project));
     // All worktrees share the list, and another may still have its hooks.
     if !git.is_dir() || (!wanted && git.join("worktrees").is_dir()) {
         return Ok(());

@@ -6,7 +6,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use snaffle::{Error, Project};
-use snaffle_hosts::{HOSTS, Host, Obstacle, Scope};
+use snaffle_hosts::{HOSTS, Host, InstallScope, Obstacle};
 
 /// Reads a host's name on the command line.
 pub(super) fn host_parser() -> impl TypedValueParser<Value = &'static dyn Host> {
@@ -23,7 +23,7 @@ pub(super) struct Places {
 /// The file that holds one host's hooks at one scope, whether or not it exists.
 pub(super) struct Installation {
     pub(super) host: &'static dyn Host,
-    pub(super) scope: Scope,
+    pub(super) scope: InstallScope,
     pub(super) file: PathBuf,
     pub(super) text: String,
 }
@@ -54,7 +54,7 @@ impl Places {
     pub(super) fn installation(
         &self,
         host: &'static dyn Host,
-        scope: Scope,
+        scope: InstallScope,
     ) -> Result<Installation> {
         let file = host.hooks_at(&self.home, self.root(), scope);
         Ok(Installation { host, scope, text: read_or_empty(&file)?, file })
@@ -78,7 +78,7 @@ impl Installation {
 
     /// The command that would put it right.
     pub(super) fn init_command(&self) -> String {
-        let user = if self.scope == Scope::User { " --user" } else { "" };
+        let user = if self.scope == InstallScope::User { " --user" } else { "" };
         format!("snaffle init --host {}{user}", self.host.name())
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use clap::Subcommand;
-use snaffle::plans::{self, Format, Plan, Remark, Report};
+use snaffle::plans::{self, Plan, PlanFormat, PlanReport, Remark};
 use snaffle::{Audit, Error, Order, Runtime};
 use snaffle_event::text::counted;
 
@@ -105,7 +105,7 @@ fn chosen(file: &Option<PathBuf>) -> anyhow::Result<PathBuf> {
 pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::New { title, age } => {
-            let format = if *age { Format::Age } else { Format::Pwf };
+            let format = if *age { PlanFormat::Age } else { PlanFormat::Pwf };
             let files = scaffold(Path::new(&current_project().root), title, format)?;
             files.iter().try_for_each(|file| writeln!(out, "Wrote {}", file.display()))?;
         }
@@ -165,7 +165,7 @@ pub(super) fn dated(root: &Path, folder: &str, title: &str, ending: &str) -> Pat
 }
 
 /// No file is replaced: where the top folder has a plan's files, the new ones get a folder of their own.
-fn scaffold(root: &Path, title: &str, format: Format) -> anyhow::Result<Vec<PathBuf>> {
+fn scaffold(root: &Path, title: &str, format: PlanFormat) -> anyhow::Result<Vec<PathBuf>> {
     let files = plans::scaffold(format, title, &plans::today());
     let is_taken =
         root.join(".planning").exists() || files.iter().any(|(name, _)| root.join(name).exists());
@@ -214,7 +214,7 @@ fn check(file: &Path, before: Option<&Path>, as_json: bool, out: &mut dyn Write)
     Ok(report.problems.is_empty())
 }
 
-fn show(file: &Path, report: &Report, out: &mut dyn Write) -> std::io::Result<()> {
+fn show(file: &Path, report: &PlanReport, out: &mut dyn Write) -> std::io::Result<()> {
     let name = printable(&file.to_string_lossy());
     for (label, remarks) in [("", &report.problems), ("advice: ", &report.advice)] {
         let style = if label.is_empty() { BOLD } else { DIM };
@@ -223,12 +223,12 @@ fn show(file: &Path, report: &Report, out: &mut dyn Write) -> std::io::Result<()
         }
     }
     let claim = match (report.claims_complete, report.problems.is_empty()) {
-        _ if report.format == Format::Unrecognised => return Ok(()),
+        _ if report.format == PlanFormat::Unrecognised => return Ok(()),
         (true, true) => "is complete",
         (true, false) => "claims completion, and is not complete",
         (false, _) => "does not claim completion",
     };
     let problems = counted(report.problems.len() as u64, "problem");
-    let Report { format, done, open, .. } = report;
+    let PlanReport { format, done, open, .. } = report;
     writeln!(out, "The plan ({format}) {claim}: {done} done, {open} open, {problems}.")
 }

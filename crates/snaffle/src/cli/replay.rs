@@ -12,7 +12,7 @@ use serde::Serialize;
 use snaffle::{Event, HookPoint, Location, Policy, Project, Report, Runtime, Setup, Verdict};
 use snaffle_event::Position;
 use snaffle_event::text::counted;
-use snaffle_evolution::{RecentViolation, Scope, Tally};
+use snaffle_evolution::{RecentViolation, RecordFilter, Tally};
 use snaffle_hosts::{HOSTS, Host};
 use snaffle_ledger::{digest, hex};
 
@@ -172,7 +172,7 @@ impl<'a> Replay<'a> {
             }
         } else {
             self.repeats += u64::from(decided.is_repeat);
-            self.tally.add_record(&record, Position::of_index(index), &Scope::default());
+            self.tally.add_record(&record, Position::of_index(index), &RecordFilter::default());
             self.latest.splice(..0, RecentViolation::of(&record, Position::of_index(index)));
             self.latest.truncate(FINDINGS_KEPT);
         }
@@ -208,7 +208,7 @@ impl<'a> Replay<'a> {
         if read.skipped.count > 0 {
             writeln!(out, "Skipped {}, so later verdicts may differ.\n", read.skipped)?;
         }
-        let report = Report::new(&self.tally, &Scope::default(), policy);
+        let report = Report::new(&self.tally, &RecordFilter::default(), policy);
         report::print(&Report { recent_violations: self.latest, ..report }, out)?;
         let Some(ledger) = &self.ledger else {
             let hint = "Add --record to keep it, or --json to see every verdict.";

@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::ensure;
 use clap::Args;
-use snaffle_engine::secrets::Scope;
-use snaffle_rootcause::{Context, Detail, Scene, Trace, Trigger};
+use snaffle_engine::secrets::Sensitivity;
+use snaffle_rootcause::{Detail, FailureContext, Trace, TraceContext, Trigger};
 
 use super::{Outcome, PolicyOptions, output};
 
@@ -31,12 +31,13 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     ensure!(!io::stdin().is_terminal(), hint);
     let text = policy.conventions().excerpt(io::stdin().lock())?;
     ensure!(!text.trim().is_empty(), "stdin is empty; {hint}");
-    let text = policy.secrets.redact(&text, Scope::Certain);
+    let text = policy.secrets.redact(&text, Sensitivity::Certain);
     let failure = policy.conventions().read(&text).failure(options.exit_code, &policy.patterns);
-    let context = Context { command: options.command.clone(), ..Context::default() };
+    let context = TraceContext { command: options.command.clone(), ..TraceContext::default() };
     let root = &options.policy.project().root;
     let pattern = policy.patterns.get(&failure.class);
-    let scene = Scene { failure: &failure, pattern, root, file_kinds: policy.file_kinds() };
+    let scene =
+        FailureContext { failure: &failure, pattern, root, file_kinds: policy.file_kinds() };
     let trace = Trace::new(&scene, context, Trigger::Unknown);
     if options.json {
         output::json(out, &trace)?;

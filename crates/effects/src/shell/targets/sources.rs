@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use snaffle_event::{Effect, EffectKind, Output, Source, WriteMode, path};
+use snaffle_event::{CopiedFrom, Effect, EffectKind, Output, WriteMode, path};
 
 use crate::address::leaves_machine;
 use crate::shell::Shell;
@@ -10,7 +10,7 @@ use crate::{Language, Program};
 
 impl Shell<'_> {
     /// The files whose contents the effects in `range` read. Code is left out: it holds no credentials.
-    pub(in crate::shell) fn sources_in(&self, range: Range<usize>) -> Vec<Source> {
+    pub(in crate::shell) fn sources_in(&self, range: Range<usize>) -> Vec<CopiedFrom> {
         let mut sources = Vec::new();
         let effects = self.effects.get(range).unwrap_or_default();
         let reads = effects.iter().filter(|effect| {
@@ -18,7 +18,7 @@ impl Shell<'_> {
         });
         for read in reads {
             let Some(path) = read.path.clone() else { continue };
-            let source = Source {
+            let source = CopiedFrom {
                 path,
                 recursive: read.recursive,
                 matches: read.matches.clone(),
@@ -84,7 +84,7 @@ impl Shell<'_> {
     }
 
     /// What the files that `read` reaches were made from, in this call or an earlier one.
-    fn sources_of(&self, read: &Effect) -> Vec<Source> {
+    fn sources_of(&self, read: &Effect) -> Vec<CopiedFrom> {
         let Some(target) = read.path.as_deref() else { return Vec::new() };
         // A search of a whole folder is not aimed at a copy in it, just as it is not at the original.
         let takes_folders = read.kind == EffectKind::Read;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::Context;
-use snaffle_engine::secrets::{Scope, Secrets};
+use snaffle_engine::secrets::{Secrets, Sensitivity};
 use snaffle_event::text::one_line;
 use snaffle_runtime::process::spawn_group;
 
@@ -72,7 +72,7 @@ impl Agent<'_> {
         let fault = loop {
             if let Some(status) = child.try_wait()? {
                 let errors = tail(&errors)?;
-                let why = || last_line(&self.secrets.redact(&errors, Scope::Likely));
+                let why = || last_line(&self.secrets.redact(&errors, Sensitivity::Likely));
                 break (!status.success()).then(|| format!("the agent failed: {}", why()));
             }
             let is_silent = active.elapsed() >= idle;
@@ -92,7 +92,7 @@ impl Agent<'_> {
         child.wait()?;
         let output = tail(&output)?;
         for (ending, text) in [("prompt", prompt), ("out", &output), ("err", &tail(&errors)?)] {
-            let text = self.secrets.redact(text, Scope::Likely);
+            let text = self.secrets.redact(text, Sensitivity::Likely);
             snaffle_ledger::write_private(&self.log.with_extension(ending), text.as_bytes())
                 .with_context(unwritable)?;
         }

@@ -15,9 +15,9 @@ use anyhow::{Context, bail};
 use clap::Args;
 use progress::{Caps, Progress, Step, StepResult};
 use serde_json::json;
-use snaffle::plans::{self, Format};
+use snaffle::plans::{self, PlanFormat};
 use snaffle::{Audit, By, Error, Event, EventBody, Folders, Observed, Runtime};
-use snaffle_engine::secrets::{Scope, Secrets};
+use snaffle_engine::secrets::{Secrets, Sensitivity};
 use snaffle_event::text::{counted, fingerprint};
 use snaffle_event::{FileKind, FileKinds};
 
@@ -148,7 +148,7 @@ impl<'a> Run<'a> {
         let id = session.rsplit(':').next().unwrap_or_default();
         let logs = Folders::of_user()?.data.join("runs").join(id);
         let policy = PolicyOptions::default().compile()?.policy;
-        let goal = policy.secrets.redact(&options.goal, Scope::Likely);
+        let goal = policy.secrets.redact(&options.goal, Sensitivity::Likely);
         snaffle_ledger::write_private(&logs.join("goal"), goal.as_bytes())
             .with_context(|| format!("{} cannot be written", logs.display()))?;
         let auditor = options.auditor.as_deref().map_or(Some(options.agent.clone()), shlex::split);
@@ -258,7 +258,7 @@ impl<'a> Run<'a> {
         };
         Ok(match report.problems.first() {
             Some(problem) => StepResult::Unusable(format!("the plan is at fault, at {problem}")),
-            None if report.open == 0 || report.format == Format::Unrecognised => {
+            None if report.open == 0 || report.format == PlanFormat::Unrecognised => {
                 StepResult::Unusable("the plan has no open box".into())
             }
             None => self.runtime.attest_plan(file, self.by.clone()).map(|()| StepResult::Fine)?,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use snaffle::plans::{self, Format};
+use snaffle::plans::{self, PlanFormat};
 use snaffle_data::Regex;
 use snaffle_event::text::one_line;
 
@@ -23,7 +23,7 @@ pub(super) fn of(progress: &Progress, goal: &str) -> String {
             "Audit the project as it is now against this goal. Trust only what you see.\n\n{ANSWER}"
         ),
         Step::Plan => {
-            let (_, form) = plans::scaffold(Format::Age, "<title>", &plans::today()).remove(0);
+            let (_, form) = plans::scaffold(PlanFormat::Age, "<title>", &plans::today()).remove(0);
             format!(
                 "Write a plan for what remains to {plan}, and change nothing else. Its goal and gates cannot be changed later. Use this form:\n\n{form}"
             )
