@@ -13,7 +13,6 @@ mod calls;
 mod evidence;
 mod files;
 mod hook;
-
 mod incidents;
 mod observe;
 mod outcomes;
@@ -24,7 +23,6 @@ mod rules;
 mod schema;
 mod script;
 mod session;
-
 mod stops;
 mod store;
 mod summary;
@@ -35,8 +33,8 @@ mod watches;
 
 use std::sync::Arc;
 
+pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub use hook::{Hook, HookManager, HookStage};
-
 pub use incidents::{Incident, RootCauseEngine};
 pub use observe::{DueCheck, Occurrence, Surroundings, ToolReply};
 pub use record::{
@@ -45,10 +43,6 @@ pub use record::{
     PlanFile, Record, Review, Skill, Statement, Status,
 };
 pub use rules::{MethodologyGate, Miss, RuleTrial, SCRIPT_FAILED, ToolGuard, is_excepted};
-pub use task::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
-pub use turn::Turn;
-
-pub use approvals::{Answer, REQUEST_LIFE, end_wait, refusal};
 pub use session::POLICIES;
 use snaffle_effects::InputError;
 use snaffle_event::{Event, HookPoint, Verdict};
@@ -56,6 +50,8 @@ use snaffle_policy::{Policy, ScriptError, Validator};
 pub use snaffle_secrets as secrets;
 pub use store::{KeyValueStore, State, Writes};
 pub use summary::SessionSummary;
+pub use task::{Goal, PhaseState, PlanRecord, SessionPlan, TaskState};
+pub use turn::Turn;
 pub use watches::ALARM;
 
 /// A policy, ready to judge events.

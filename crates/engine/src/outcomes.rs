@@ -1,13 +1,12 @@
 //! Follows each finding to what came next: did the agent correct itself, repeat it, or get a person's leave?
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Decision, HookPoint};
+use snaffle_event::{Decision, HookPoint, RuleId};
 
 use crate::approvals::REQUEST_LIFE;
 use crate::record::{EventRef, FindingOutcome, Note, Observed, Position, Review, Status};
 use crate::store::{Collection, Key, Row, push_bounded};
 use crate::turn::Turn;
-use snaffle_event::RuleId;
 
 /// The findings whose outcome is still to come.
 const FOLLOWING: Key<Vec<Followed>> = Key::shared(Row::Following);

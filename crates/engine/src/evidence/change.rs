@@ -11,7 +11,7 @@ use crate::turn::Turn;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Change {
+pub(super) struct LoggedChange {
     /// When its call was made, and the position of that call's result.
     pub(super) at: Moment,
     pub(super) done_at: Position,
@@ -78,7 +78,7 @@ pub(super) fn changes_project(effect: &Effect) -> bool {
     effect.changes_contents() && effect.place == Place::Project
 }
 
-impl Change {
+impl LoggedChange {
     pub(super) fn hand_over() -> Self {
         Self { traits: vec![ChangeTrait::Alteration], ..Self::default() }
     }

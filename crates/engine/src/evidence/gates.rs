@@ -3,7 +3,7 @@
 use snaffle_event::{Effect, EffectKind, path};
 use snaffle_policy::Policy;
 
-use super::{Change, Requirement, add_result, uncovered};
+use super::{LoggedChange, Requirement, add_result, uncovered};
 use crate::record::{CallOutcome, Moment, Status};
 use crate::store::State;
 use crate::turn::Turn;
@@ -34,7 +34,7 @@ pub(crate) fn track_gates(turn: &mut Turn, outcome: &CallOutcome, gates: &[Strin
 /// Whether the call has changed what a gate would find.
 pub(crate) fn changes_work(turn: &Turn, outcome: &CallOutcome) -> bool {
     let gate = Requirement::gate(String::new());
-    let mut changes = outcome.done_effects().filter_map(|done| Change::of(turn, done, false));
+    let mut changes = outcome.done_effects().filter_map(|done| LoggedChange::of(turn, done, false));
     changes.any(|change| gate.is_called_for_by(&change))
 }
 

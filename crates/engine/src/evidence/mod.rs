@@ -1,6 +1,6 @@
 //! Changes, the checks that have run, and the one question about them: is a requirement met?
 //!
-//! The log holds each [`Change`] with the results of the runs that followed it. A [`Requirement`] says which changes
+//! The log holds each [`LoggedChange`] with the results of the runs that followed it. A [`Requirement`] says which changes
 //! call for it and what proves it, and [`uncovered`] gives those that still lack that proof. The completion gate,
 //! the policy's `checks`, and the gates of phases, goals and plans differ only in their requirement.
 
@@ -14,7 +14,7 @@ mod timeline;
 
 use std::collections::HashSet;
 
-use change::{Change, ChangeTrait};
+use change::{ChangeTrait, LoggedChange};
 pub(crate) use gates::{changes_work, owed_gates, track_gates};
 use requirement::Requirement;
 pub(crate) use runs::{last_pass, runs, runs_since};
@@ -36,21 +36,21 @@ const OLDER_CHANGES: &str = "evidence";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Log {
     /// Only those that some requirement may still report, in the order of their results.
-    changes: PagedList<Change, 32>,
+    changes: PagedList<LoggedChange, 32>,
     runs: PagedList<runs::CheckRun, 12>,
 }
 
 impl Default for Log {
     /// A gate must pass even if nothing is changed, so the log opens with the project as it was handed over.
     fn default() -> Self {
-        Self { changes: PagedList::of(Change::hand_over()), runs: PagedList::default() }
+        Self { changes: PagedList::of(LoggedChange::hand_over()), runs: PagedList::default() }
     }
 }
 
 /// The changes that call for `requirement` and lack its proof, the oldest first.
 ///
 /// An agent answers for its own changes, and the main agent, `None`, for all.
-fn uncovered(state: &State, requirement: &Requirement, agent: Option<&str>) -> Vec<Change> {
+fn uncovered(state: &State, requirement: &Requirement, agent: Option<&str>) -> Vec<LoggedChange> {
     let changes = state.get(LOG).changes.to_vec(state.overflow(LOG, OLDER_CHANGES));
     let found = requirement.uncovered(&changes).into_iter().map(|index| &changes[index]);
     found.filter(|change| agent.is_none() || change.agent.as_deref() == agent).cloned().collect()
@@ -61,7 +61,7 @@ fn add_result(
     turn: &mut Turn,
     requirement: &Requirement,
     failure: Option<&str>,
-    reaches: impl Fn(&Change) -> bool,
+    reaches: impl Fn(&LoggedChange) -> bool,
 ) {
     rewrite(turn, |change| {
         if requirement.latest_run_decides {
@@ -74,7 +74,7 @@ fn add_result(
 }
 
 /// Applies `edit` to each change, and drops those that no requirement reports any more.
-fn rewrite(turn: &mut Turn, edit: impl FnMut(&mut Change)) {
+fn rewrite(turn: &mut Turn, edit: impl FnMut(&mut LoggedChange)) {
     let standing = standing_requirements(turn.policy(), &turn.observation().home);
     let (log, overflow) = turn.state_mut().edit_with_overflow(LOG, OLDER_CHANGES);
     log.changes.rewrite(overflow, |changes| {
@@ -118,11 +118,11 @@ pub(crate) fn track_change(turn: &mut Turn, done: DoneEffect, deletes_own: bool)
             }
         });
     }
-    if let Some(change) = Change::of(turn, done, deletes_own) {
+    if let Some(change) = LoggedChange::of(turn, done, deletes_own) {
         let standing = standing_requirements(turn.policy(), &turn.observation().home);
         if standing.iter().any(|requirement| requirement.is_called_for_by(&change)) {
             let (log, overflow) = turn.state_mut().edit_with_overflow(LOG, OLDER_CHANGES);
-            log.changes.push_or_replace(overflow, change, Change::is_like);
+            log.changes.push_or_replace(overflow, change, LoggedChange::is_like);
         }
     }
     timeline::track(turn, done, deletes_own)
@@ -145,12 +145,12 @@ pub(crate) fn track_check(turn: &mut Turn, done: DoneEffect, status: Status) -> 
     };
     if status == Status::Passed {
         // A one-liner exercises only the files that it names.
-        verify(turn, worktree, at, |file| {
-            let parts: Vec<_> = identifiers(path::display(worktree, file)).collect();
-            check.kind != CheckKind::Snippet
-                || identifiers(effect.text.as_deref().unwrap_or_default())
-                    .any(|word| parts.contains(&word))
-        });
+        let code = effect.text.as_deref().unwrap_or_default();
+        let names = |file: &str| {
+            identifiers(path::display(worktree, file))
+                .any(|part| identifiers(code).any(|word| word == part))
+        };
+        verify(turn, worktree, at, |file| check.kind != CheckKind::Snippet || names(file));
     }
     if check.kind != CheckKind::Snippet {
         runs::add(turn.state_mut(), at, check, worktree, status);

@@ -8,7 +8,7 @@ use snaffle_policy::StopCheck;
 use super::change::ChangeTrait::{
     Alteration, Broad, ByCheck, Cosmetic, EarlierTask, Notes, Scratch, Undone,
 };
-use super::change::{Change, ChangeTrait, Proof};
+use super::change::{ChangeTrait, LoggedChange, Proof};
 use crate::patterns::path_matches;
 use crate::record::Moment;
 
@@ -87,7 +87,7 @@ impl<'a> Requirement<'a> {
         }
     }
 
-    pub(super) fn is_called_for_by(&self, change: &Change) -> bool {
+    pub(super) fn is_called_for_by(&self, change: &LoggedChange) -> bool {
         if self.ignores.iter().any(|ignored| change.has(*ignored)) {
             return false;
         }
@@ -114,14 +114,14 @@ impl<'a> Requirement<'a> {
     }
 
     /// Whether a run that began at `at` in `worktree` has seen `change`.
-    pub(super) fn follows(&self, change: &Change, at: Moment, worktree: &str) -> bool {
+    pub(super) fn follows(&self, change: &LoggedChange, at: Moment, worktree: &str) -> bool {
         let is_later =
             if self.waits_for_result { change.done_at <= at.call() } else { change.at <= at };
         is_later && (self.unit == Unit::Session || change.worktree == worktree)
     }
 
     /// The indices of the changes that call for it and lack its proof, the oldest first.
-    pub(super) fn uncovered(&self, changes: &[Change]) -> Vec<usize> {
+    pub(super) fn uncovered(&self, changes: &[LoggedChange]) -> Vec<usize> {
         let mut units = HashSet::new();
         let mut found = Vec::new();
         for (index, change) in changes.iter().enumerate().rev() {

@@ -15,10 +15,9 @@ pub use incident::Incident;
 pub(crate) use recovery::advise;
 pub(crate) use script::{EVENT_FIELDS, INCIDENT_FIELDS, SESSION_FIELDS, register};
 
-use crate::agents;
-use crate::evidence;
 use crate::record::Observation;
 use crate::store::{Collection, Key, Row, State};
+use crate::{agents, evidence};
 
 /// The session's incidents, the one that failed most recently last.
 const INCIDENTS: Key<Vec<Incident>> = Key::shared(Row::Incidents);

@@ -3,11 +3,11 @@
 use snaffle_data::{List, SourceFile};
 use snaffle_event::path;
 use snaffle_event::text::{one_line, start};
+use snaffle_policy::Policy;
+use snaffle_secrets::Sensitivity;
 
 use super::Surroundings;
 use crate::record::{Briefing, Instructions, Skill};
-use snaffle_policy::Policy;
-use snaffle_secrets::Sensitivity;
 
 const MAX_TEXT_BYTES: usize = 6000;
 const MAX_SKILLS: usize = 32;
@@ -20,20 +20,14 @@ pub(super) fn find(supplied: &[String], policy: &Policy, around: Surroundings) -
         let file = path::resolve(&workspace.root, file);
         let text = facts.source(&file)?;
         // A link must not bring a private file into the agent's context.
-        facts
-            .real_path(&file)
-            .is_none_or(|real| path::within(&workspace.root, &real))
-            .then_some(text)
+        let is_inside = |real: String| path::within(&workspace.root, &real);
+        facts.real_path(&file).is_none_or(is_inside).then_some(text)
     };
     let is_supplied = |file: &str| supplied.iter().any(|name| path::ends_with(file, name));
-    let files = hosts
-        .instruction_files
-        .iter()
-        .filter(|file| is_supplied(file))
-        .chain(&hosts.instruction_files);
-    let instructions = files
-        .filter_map(|file| Some((file, read(file)?)))
-        .find(|(_, text)| !text.trim().is_empty());
+    let names = &hosts.instruction_files;
+    let files = names.iter().filter(|file| is_supplied(file)).chain(names);
+    let mut texts = files.filter_map(|file| Some((file, read(file)?)));
+    let instructions = texts.find(|(_, text)| !text.trim().is_empty());
     let instructions = instructions.map(|(file, text)| {
         let text = if is_supplied(file) {
             "".into()
@@ -50,48 +44,30 @@ pub(super) fn find(supplied: &[String], policy: &Policy, around: Surroundings) -
 
     let mut skills: Vec<Skill> = Vec::new();
     for folder in &hosts.skill_folders {
-        for name in facts
-            .entries(&path::resolve(&workspace.root, folder))
-            .into_iter()
-            .take(MAX_SKILLS - skills.len())
-        {
+        let entries = facts.entries(&path::resolve(&workspace.root, folder));
+        for name in entries.into_iter().take(MAX_SKILLS - skills.len()) {
             let file = format!("{folder}/{name}/SKILL.md");
-            let skill = read(&file).map(|text| Skill {
-                supplied: is_supplied(folder),
-                ..Skill::parse(name, file, &secrets.redact(&text, Sensitivity::Certain))
-            });
-            skills
-                .extend(skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)));
+            let Some(text) = read(&file) else { continue };
+            let skill = parse_skill(name, file, &secrets.redact(&text, Sensitivity::Certain));
+            if skills.iter().all(|known| known.name != skill.name) {
+                skills.push(Skill { supplied: is_supplied(folder), ..skill });
+            }
         }
     }
     (instructions.is_some() || !skills.is_empty()).then_some(Briefing { instructions, skills })
 }
 
-impl Skill {
-    /// A skill whose front matter cannot be read still goes by its folder's name.
-    fn parse(folder: String, file: String, text: &str) -> Self {
-        let front = text
-            .trim_start_matches('\u{feff}')
-            .strip_prefix("---")
-            .and_then(|rest| rest.split("\n---").next());
-        let own: Self = SourceFile::new(&*file, front.unwrap_or_default())
-            .parse()
-            .ok()
-            .flatten()
-            .unwrap_or_default();
-        let paths = own
-            .paths
-            .iter()
-            .flat_map(|paths| paths.split(", "))
-            .take(16)
-            .map(|path| one_line(path, 120))
-            .collect();
-        Self {
-            name: one_line(if own.name.is_empty() { &folder } else { &own.name }, 64),
-            description: one_line(&own.description, 160),
-            paths: List(paths),
-            supplied: false,
-            file,
-        }
+/// A skill whose front matter cannot be read still goes by its folder's name.
+fn parse_skill(folder: String, file: String, text: &str) -> Skill {
+    let rest = text.trim_start_matches('\u{feff}').strip_prefix("---").unwrap_or_default();
+    let front = SourceFile::new(&*file, rest.split("\n---").next().unwrap_or_default());
+    let own: Skill = front.parse().unwrap_or_default().unwrap_or_default();
+    let paths = own.paths.iter().flat_map(|paths| paths.split(", ")).take(16);
+    Skill {
+        name: one_line(if own.name.is_empty() { &folder } else { &own.name }, 64),
+        description: one_line(&own.description, 160),
+        paths: List(paths.map(|path| one_line(path, 120)).collect()),
+        supplied: false,
+        file,
     }
 }

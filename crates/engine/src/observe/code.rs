@@ -3,16 +3,14 @@
 use snaffle_effects::Facts;
 use snaffle_event::code::defined_name;
 use snaffle_event::text::{changed_lines, distinct, start};
-use snaffle_event::{
-    EditNature, Effect, EffectKind, FileKind, FileKinds, Output, Place, WriteMode, path,
-};
-use snaffle_rootcause::{Chain, Change, ChangeKind, Failure, Outline, chains};
+use snaffle_event::{EditNature, Effect, EffectKind, FileKind, Output, Place, WriteMode, path};
+use snaffle_rootcause::{Chain, Change, ChangeKind, Failure, Outline};
+use snaffle_secrets::{Secrets, Sensitivity};
 
-use super::Surroundings;
+use super::{Observer, Surroundings};
 use crate::record::Call;
 use crate::store::State;
 use crate::{evidence, files};
-use snaffle_secrets::{Secrets, Sensitivity};
 
 const MAX_DEFINITIONS: usize = 4;
 /// How much of a change is searched for them.
@@ -50,45 +48,36 @@ pub(super) fn within(effect: &Effect, state: &State, facts: &dyn Facts) -> Vec<S
     };
     let is_fragment = effect.mode == Some(WriteMode::Edit) && !old.is_empty();
     // A fragment that starts in the middle of a line can look like a definition, so the file itself is asked first.
-    let enclosing = match is_fragment {
-        _ if opens_one && removed.trim().is_empty() => None,
-        true => {
-            on_disk().or_else(as_read).or_else(|| last_defined(&context).filter(|_| !opens_one))
-        }
-        false => last_defined(&context).filter(|_| !opens_one),
+    let in_context = || if opens_one { None } else { last_defined(&context) };
+    let enclosing = if opens_one && removed.trim().is_empty() {
+        None
+    } else if is_fragment {
+        on_disk().or_else(as_read).or_else(in_context)
+    } else {
+        in_context()
     };
-    distinct(
-        enclosing.as_deref().into_iter().chain(changed.filter_map(defined_name)),
-        MAX_DEFINITIONS,
-    )
+    let names = enclosing.as_deref().into_iter().chain(changed.filter_map(defined_name));
+    distinct(names, MAX_DEFINITIONS)
 }
 
 /// The outline of the one file of code that `call` shows, if the disk will not be there to ask later.
 pub(super) fn as_read(call: &Call, output: &str, secrets: &Secrets) -> Option<Outline> {
-    let mut shown = call.effects.iter().filter(|effect| effect.kind != EffectKind::Exec);
-    let read = shown.next().filter(|_| shown.next().is_none())?;
+    let read = call.only_effect()?;
     let is_code =
         read.kind == EffectKind::Read && read.file.is_code() && read.place == Place::Project;
-    let file = read
-        .path
-        .as_deref()
-        .filter(|_| is_code && read.stamp.is_none() && read.output <= Output::Selected)?;
-    Some(Outline::of(file, &secrets.redact(output, Sensitivity::Likely)))
-        .filter(|outline| outline.size() > 0)
+    if !is_code || read.stamp.is_some() || read.output > Output::Selected {
+        return None;
+    }
+    let outline = Outline::of(read.path.as_ref()?, &secrets.redact(output, Sensitivity::Likely));
+    (outline.size() > 0).then_some(outline)
 }
 
 /// How the failing code comes to use what has been edited since `call`'s checks last passed.
-pub(super) fn leads(
-    failure: &Failure,
-    call: &Call,
-    state: &State,
-    around: Surroundings,
-    file_kinds: &FileKinds,
-) -> Vec<Chain> {
-    let history = evidence::timeline(state);
+pub(super) fn chains(observer: Observer, failure: &Failure, call: &Call) -> Vec<Chain> {
+    let Observer { state, policy, around, .. } = observer;
     let last_pass = evidence::last_pass(state, call.checks().map(|(_, _, check)| check));
     let own: Vec<_> = call.effects.iter().filter_map(Change::of_write).collect();
-    let earlier = history.since(last_pass).map(|recorded| &recorded.change);
+    let earlier = evidence::timeline(state).since(last_pass).map(|entry| &entry.change);
     let edits: Vec<_> =
         earlier.chain(&own).filter(|change| change.kind == ChangeKind::Edit).collect();
     let edited = distinct(edits.iter().rev().map(|change| change.subject.as_str()), MAX_FILES);
@@ -99,51 +88,43 @@ pub(super) fn leads(
 
     let Surroundings { workspace, facts, .. } = around;
     let run_in = call.checks().filter_map(|(_, effect, _)| effect.path.as_deref());
-    let folders = distinct(
-        run_in.chain([&*workspace.root]).chain(edited.iter().map(|file| path::parent(file))),
-        MAX_FILES,
-    );
+    let beside_edits = edited.iter().map(|file| path::parent(file));
+    let folders = distinct(run_in.chain([&*workspace.root]).chain(beside_edits), MAX_FILES);
     let failing = failure.files.iter().filter_map(|file| {
         let mut places = folders.iter().map(|folder| path::resolve(folder, file));
         places.find(|file| path::within(&workspace.root, file) && facts.exists(file) == Some(true))
     });
     let central: Vec<_> = failing.take(8).chain(edited).collect();
-    let folders = distinct(
-        central.iter().map(|file| path::parent(file)).chain([&*workspace.root]),
-        MAX_FOLDERS,
-    );
+    let parents = central.iter().map(|file| path::parent(file));
+    let folders = distinct(parents.chain([&*workspace.root]), MAX_FOLDERS);
     let languages = distinct(central.iter().map(|file| path::extension(file)), 4);
-    let files = [central, sources_near(folders, &languages, facts, file_kinds)].concat();
+    let files = [central, sources_near(observer, folders, &languages)].concat();
 
-    let mut left = MAX_BYTES;
-    let on_disk =
-        distinct(files.iter().map(String::as_str), MAX_FILES).into_iter().filter_map(|file| {
-            let source = facts.source(Some(&file).filter(|_| left > 0)?)?;
-            left = left.saturating_sub(source.len());
-            Some(Outline::of(&file, &source))
-        });
-    let mut outlines: Vec<_> = on_disk.collect();
+    let mut outlines = Vec::new();
+    let mut bytes = 0;
+    for file in distinct(files.iter().map(String::as_str), MAX_FILES) {
+        if bytes < MAX_BYTES
+            && let Some(source) = facts.source(&file)
+        {
+            bytes += source.len();
+            outlines.push(Outline::of(&file, &source));
+        }
+    }
     outlines.extend_from_slice(files::outlines(state));
-    chains(&outlines, failure, &edits, file_kinds)
+    snaffle_rootcause::chains(&outlines, failure, &edits, policy.file_kinds())
 }
 
 /// The source files in `folders`, and then in the folders below those.
-fn sources_near(
-    mut folders: Vec<String>,
-    extensions: &[String],
-    facts: &dyn Facts,
-    file_kinds: &FileKinds,
-) -> Vec<String> {
-    let (mut files, mut visited) = (Vec::new(), 0);
+fn sources_near(observer: Observer, mut folders: Vec<String>, endings: &[String]) -> Vec<String> {
+    let mut files = Vec::new();
+    let mut visited = 0;
     while visited < folders.len() && files.len() < MAX_FILES {
-        for name in facts.entries(&folders[visited]) {
+        for name in observer.around.facts.entries(&folders[visited]) {
             let entry = format!("{}/{name}", folders[visited]);
-            let kind = file_kinds.of(&name);
+            let kind = observer.policy.file_kinds().of(&name);
             let may_hold_source =
                 kind == FileKind::Other && !name.contains('.') && name != "vendor";
-            if kind == FileKind::Source
-                && extensions.iter().any(|own| own == path::extension(&name))
-            {
+            if kind == FileKind::Source && endings.iter().any(|own| own == path::extension(&name)) {
                 files.push(entry);
             } else if may_hold_source && folders.len() < MAX_FOLDERS && !folders.contains(&entry) {
                 folders.push(entry);

@@ -23,12 +23,10 @@ pub(super) fn observe(
         // This is the end of a background call, so its status is now that of the work itself.
         call.effects = programs(&call, Exit::Reported);
     }
-    let on_files = call
-        .effects
-        .iter_mut()
-        .filter(|effect| matches!(effect.kind, EffectKind::Read | EffectKind::Write));
-    for effect in on_files {
-        effect.stamp = effect.path.as_deref().and_then(|file| around.facts.stamp(file));
+    for effect in &mut call.effects {
+        if matches!(effect.kind, EffectKind::Read | EffectKind::Write) {
+            effect.stamp = effect.path.as_deref().and_then(|file| around.facts.stamp(file));
+        }
     }
     let mut outcome = CallOutcome {
         called_at: pending.map(|pending| pending.at).unwrap_or_default(),
@@ -36,8 +34,8 @@ pub(super) fn observe(
         status: status::of_call(&reply, &call),
         exit_code: reply.exit_code,
         output_size: reply.output.len(),
-        hits: found::hits(reply.output, &call, &around.workspace.cwd, policy.file_kinds()),
-        listed: found::listed(reply.output, &call, around, policy.file_kinds()),
+        hits: found::hits(observer, reply.output, &call),
+        listed: found::listed(observer, reply.output, &call),
         secrets: policy.secrets.kinds(reply.output),
         outline: code::as_read(&call, reply.output, &policy.secrets),
         call,
@@ -49,12 +47,12 @@ pub(super) fn observe(
     if let Some(earlier) = calls::reported_by(state, &outcome.call, polls) {
         // The output is that of the earlier call's checks, and only it, or a poll's exit status, says how they are doing.
         let has_status = polls && reply.exit_code.is_some();
-        outcome.call.effects.extend(programs(
-            &earlier.call,
-            if has_status { Exit::Reported } else { Exit::Masked },
-        ));
-        (outcome.reports_on, status) =
-            (Some(earlier.at), if has_status { status } else { Status::Unknown });
+        let exit = if has_status { Exit::Reported } else { Exit::Masked };
+        outcome.call.effects.extend(programs(&earlier.call, exit));
+        outcome.reports_on = Some(earlier.at);
+        if !has_status {
+            status = Status::Unknown;
+        }
     }
     recognise_task(&mut outcome.call, reply.output, policy);
     let has_checks = outcome.call.checks().next().is_some();
@@ -88,52 +86,38 @@ fn recognise_task(call: &mut Call, output: &str, policy: &Policy) {
         && let Some(task) = call.effects.iter_mut().rfind(is_task)
         && policy.conventions().read(output).ran_tests()
     {
-        let name = task
-            .program
-            .iter()
-            .chain(&task.operands)
-            .take(3)
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let words: Vec<_> = task.program.iter().chain(&task.operands).take(3).cloned().collect();
+        let name = words.join(" ");
         task.check = Some(Check { kind: CheckKind::Test, name, scope: Vec::new(), quiet: false });
     }
 }
 
 /// The call's programs, when the status of the last one is known as `last` says.
 fn programs(call: &Call, last: Exit) -> Vec<Effect> {
-    let programs = call.effects.iter().filter(|effect| effect.kind == EffectKind::Exec);
-    let masked = |effect: &Effect| Effect {
-        exit: effect.exit.min(Exit::Masked),
-        alters: None,
-        ..effect.clone()
-    };
-    let mut programs: Vec<_> = programs.map(masked).collect();
-    let final_one = programs.len().saturating_sub(1);
-    for (at, effect) in programs.iter_mut().enumerate() {
-        if at == final_one || last == Exit::Masked {
-            effect.exit = last;
-        }
+    let mut programs = call.effects.clone();
+    programs.retain(|effect| effect.kind == EffectKind::Exec);
+    let count = programs.len();
+    for (index, program) in programs.iter_mut().enumerate() {
+        let takes_last = index + 1 == count || last == Exit::Masked;
+        program.exit = if takes_last { last } else { program.exit.min(Exit::Masked) };
+        program.alters = None;
     }
     programs
 }
 
 /// Works out how the checks ended, and digests the failure if there is one.
 fn judge(observer: Observer, outcome: &mut CallOutcome, status: Status, output: &str) {
-    let Observer { policy, state, around, .. } = observer;
+    let Observer { policy, state, .. } = observer;
     let call = &outcome.call;
     let reading = policy.conventions().read(output);
-    let signals = call
-        .checks()
-        .next()
-        .map_or(OutputSignals::default(), |_| reading.signals(&status::echoed(call)));
+    let has_checks = call.checks().next().is_some();
+    let signals =
+        if has_checks { reading.signals(&status::echoed(call)) } else { OutputSignals::default() };
     outcome.checks = status::of_checks(call, status, signals, output);
     if outcome.reports_on.is_some() && policy.hosts.is_still_polled(output) {
-        outcome
-            .checks
-            .iter_mut()
-            .filter(|ended| **ended == Status::Passed)
-            .for_each(|ended| *ended = Status::Unknown);
+        for ended in outcome.checks.iter_mut().filter(|ended| **ended == Status::Passed) {
+            *ended = Status::Unknown;
+        }
     }
     let aside = status::without_changes(call, evidence::timeline(state).stashed);
     outcome.without_changes = aside.contains(&true);
@@ -145,10 +129,8 @@ fn judge(observer: Observer, outcome: &mut CallOutcome, status: Status, output: 
             policy.patterns.get(&failure.class).is_some_and(|pattern| pattern.at_launch);
         is_unclear |= at_launch && failure.location.is_none() && !signals.failed && !signals.errors;
         let is_filtered = call.checks().any(|(_, effect, _)| effect.output != Output::Whole);
-        let leads = |_| code::leads(&failure, call, state, around, policy.file_kinds());
-        let chains = call.checks().next().map(leads);
-        outcome.failure =
-            Some(Failure { is_filtered, chains: chains.unwrap_or_default(), ..failure });
+        let chains = if has_checks { code::chains(observer, &failure, call) } else { Vec::new() };
+        outcome.failure = Some(Failure { is_filtered, chains, ..failure });
     }
     if is_unclear {
         outcome.checks.fill(Status::Unknown);

@@ -9,7 +9,6 @@ use snaffle_policy::Policy;
 use snaffle_secrets::{Redactor, Sensitivity, mask_file, variables_in};
 
 use super::Surroundings;
-
 use crate::patterns::{is_program, path_matches};
 use crate::record::{Call, CallOutcome, Observed};
 

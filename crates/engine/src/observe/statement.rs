@@ -10,8 +10,7 @@ use snaffle_event::text::one_line;
 use snaffle_event::{Effect, EffectKind, path};
 use snaffle_plan::markdown;
 
-use crate::record::plain;
-use crate::record::{Audit, Diagnosis, Observation, Observed, Statement};
+use crate::record::{Audit, Diagnosis, Observation, Observed, Statement, plain};
 use crate::store::State;
 
 const MAX_TEXT_BYTES: usize = 600;

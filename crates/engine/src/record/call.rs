@@ -125,6 +125,13 @@ impl Call {
         self.effects.iter().any(|effect| effect.kind == EffectKind::Delegate)
     }
 
+    /// What it does besides running programs, if that is one thing.
+    pub(crate) fn only_effect(&self) -> Option<&Effect> {
+        let mut others = self.effects.iter().filter(|effect| effect.kind != EffectKind::Exec);
+        let first = others.next();
+        if others.next().is_none() { first } else { None }
+    }
+
     /// How many programs it runs, apart from `cd`.
     pub(crate) fn programs(&self) -> usize {
         let runs = self.effects.iter().filter(|effect| effect.kind == EffectKind::Exec);

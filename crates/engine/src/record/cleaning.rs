@@ -7,7 +7,6 @@ use serde_json::Value;
 use snaffle_data::List;
 use snaffle_event::text::clip;
 use snaffle_event::{WITHHELD, is_default, is_structural};
-
 use snaffle_secrets::{SecretDefinitions, SecretShape, Secrets, Sensitivity};
 
 /// An object with more fields than this is a table, which can lose rows, and not a record, whose shape must hold.

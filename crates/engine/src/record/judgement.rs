@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use snaffle_event::{Verdict, named_enum};
+use snaffle_event::{RuleId, Verdict, named_enum};
 use snaffle_rootcause::Trace;
 
 use super::{Cleaning, Ending, GoalStatus, Observation, Position};
-use snaffle_event::RuleId;
 
 /// One decided event, as the ledger keeps it.
 #[derive(Debug, Clone, Serialize, Deserialize)]

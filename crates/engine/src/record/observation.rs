@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snaffle_event::{
-    Decision, Effect, EffectKind, Finding, HookPoint, Identity, Person, Verdict, is_default, path,
+    Decision, Effect, EffectKind, Finding, HookPoint, Identity, Person, RuleId, Verdict,
+    is_default, path,
 };
 use snaffle_rootcause::Failure;
 
 use super::{Briefing, Call, CallOutcome, Directive, EventRef, PlanFile, Statement};
 use crate::patterns::path_matches;
-use snaffle_event::RuleId;
 
 /// An event, analysed and with its secrets removed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -8,11 +8,11 @@ use snaffle_event::code::defined_name;
 use snaffle_event::text::changed_lines;
 use snaffle_event::{EffectKind, FileKind, Trait, Verbs, path};
 use snaffle_policy::Policy;
+use snaffle_secrets::words;
 
 use super::text::each;
 use super::{Field, View, register_fields, text, text_or_empty, texts};
 use crate::record::Observation;
-use snaffle_secrets::words;
 
 /// How deep subcommands go, with room for the values of unknown options between them.
 const MAX_SUBCOMMANDS: usize = 6;
@@ -35,10 +35,8 @@ pub(crate) const EFFECT_FIELDS: &[Field<Effect>] = &[
     ("variables", |effect| texts(&effect.variables)),
     ("path", |effect| text_or_empty(effect.path.as_ref())),
     ("relative", |effect| {
-        let as_written = effect.matches.iter().flatten().next();
-        text_or_empty(
-            effect.path.as_ref().or(as_written).map(|file| path::display(effect.root(), file)),
-        )
+        let file = effect.path.iter().chain(effect.matches.iter().flatten()).next();
+        text_or_empty(file.map(|file| path::display(effect.root(), file)))
     }),
     ("name", |effect| text_or_empty(effect.path.as_deref().map(path::name))),
     ("folder", |effect| text_or_empty(effect.path.as_deref().map(path::parent))),
@@ -95,10 +93,7 @@ pub(crate) fn register(engine: &mut Engine) {
             path::covers(target, &resolve(file))
                 || (target.starts_with('~') && path::covers(target, file))
         };
-        effect
-            .path
-            .as_deref()
-            .is_some_and(|target| each(&files).iter().any(|file| covered(target, file)))
+        effect.path.iter().any(|target| each(&files).iter().any(|file| covered(target, file)))
     });
     engine.register_fn("is_in", |effect: &mut Effect, patterns: Dynamic| {
         let fits = |file: &String| {

@@ -4,7 +4,6 @@
 
 pub(crate) mod budget;
 mod compare;
-
 mod effect;
 mod event;
 pub(crate) mod file_kinds;
@@ -28,7 +27,7 @@ use snaffle_policy::Policy;
 pub(crate) use text::{each, regex};
 pub(crate) use value_writes::{Counter, PendingWrites, Update, ValueOwner, ValueWrite};
 
-use crate::record::Observation;
+use crate::record::{Call, CallOutcome, Observation};
 use crate::store::State;
 
 pub(crate) const MAX_STRING_BYTES: usize = 4 << 20;
@@ -64,6 +63,14 @@ impl View {
 
     pub(crate) fn agent(&self) -> Option<&str> {
         self.observation.agent()
+    }
+
+    fn call(&self) -> Option<&Call> {
+        self.observation.call()
+    }
+
+    fn outcome(&self) -> Option<&CallOutcome> {
+        self.observation.outcome()
     }
 
     /// The normal form of a path that a script gives.

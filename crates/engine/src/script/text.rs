@@ -111,11 +111,12 @@ fn says(text: &str, phrases: Dynamic) -> bool {
 
 /// The lines, other than blank ones and "None", under each Markdown heading or `Label:` that starts with one of the names.
 fn section(text: &str, names: Dynamic) -> Dynamic {
-    let (names, mut lines, mut is_inside) = (each(&names), Vec::new(), false);
+    let names = each(&names);
+    let mut lines = Vec::new();
+    let mut is_inside = false;
     let headings = snaffle_plan::markdown::heading_lines(text);
-    for (number, line) in
-        (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
-    {
+    let numbered = (1..).zip(text.lines().map(str::trim));
+    for (number, line) in numbered.filter(|(_, line)| !line.is_empty()) {
         let (label, rest) = line.split_once([':', '：']).unwrap_or((line, ""));
         let rest = rest.trim_matches(['*', ' ']);
         let is_marked = line.starts_with('#') && headings.binary_search(&number).is_ok();

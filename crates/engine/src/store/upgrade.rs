@@ -31,12 +31,9 @@ pub(super) fn derived_rows(stored: &[(String, String)]) -> Vec<(Row, String)> {
     let is_old = |name: &str| matches!(name, "session" | "history" | "course" | "agent");
     // A damaged row is passed on as text, so that those taken from it show as damaged too.
     let parse = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
-    let old: Value = stored
-        .iter()
-        .filter(|(name, _)| is_old(name))
-        .map(|(name, text)| (name, parse(text)))
-        .collect();
-    if old.as_object().is_some_and(|rows| rows.is_empty()) {
+    let old = stored.iter().filter(|(name, _)| is_old(name));
+    let old: Value = old.map(|(name, text)| (name, parse(text))).collect();
+    if old == json!({}) {
         return Vec::new();
     }
     let moved =
