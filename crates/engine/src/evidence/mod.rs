@@ -12,6 +12,7 @@ mod script;
 mod stop_checks;
 mod timeline;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use change::{ChangeTrait, LoggedChange};
@@ -146,9 +147,9 @@ pub(crate) fn track_check(turn: &mut Turn, done: DoneEffect, status: Status) -> 
     if status == Status::Passed {
         // A one-liner exercises only the files that it names.
         let code = effect.text.as_deref().unwrap_or_default();
+        let words = LazyCell::new(|| identifiers(code).collect::<HashSet<_>>());
         let names = |file: &str| {
-            identifiers(path::display(worktree, file))
-                .any(|part| identifiers(code).any(|word| word == part))
+            identifiers(path::display(worktree, file)).any(|part| words.contains(part))
         };
         verify(turn, worktree, at, |file| check.kind != CheckKind::Snippet || names(file));
     }

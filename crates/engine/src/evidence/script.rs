@@ -22,9 +22,8 @@ pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
     }),
     ("changed_since_pass", |view| {
         let pass = runs(&view.state).find(|run| run.status == Status::Passed);
-        files::changed_since(view, pass.map_or(Moment::default(), |run| run.at), |file| {
-            !file.restored
-        })
+        let since = pass.map_or(Moment::default(), |run| run.at);
+        files::changed_since(view, since, |file| !file.restored)
     }),
     ("failed_checks", |view| {
         let failed = failed_checks(&view.state, &view.observation, &view.policy).into_iter();

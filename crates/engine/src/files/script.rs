@@ -13,12 +13,8 @@ use crate::session::prompted_at;
 
 pub(crate) const SESSION_FIELDS: &[Field<View>] = &[
     ("searched", |view| has_searched(&view.state).into()),
-    ("changed", |view| {
-        changed_since(view, Moment::start_of(prompted_at(&view.state)), TouchedFile::is_written)
-    }),
-    ("deleted", |view| {
-        changed_since(view, Moment::start_of(prompted_at(&view.state)), |file| file.deleted)
-    }),
+    ("changed", |view| changed_in_task(view, TouchedFile::is_written)),
+    ("deleted", |view| changed_in_task(view, |file| file.deleted)),
 ];
 
 pub(crate) fn register(engine: &mut Engine) {
@@ -41,10 +37,8 @@ pub(crate) fn register(engine: &mut Engine) {
             !matching(view, &globs, TouchedFile::is_written).is_empty()
         })
         .register_fn("wrote", |view: &mut View, effect: Effect| {
-            effect
-                .path
-                .as_deref()
-                .is_some_and(|file| any_seen(&view.state, file, |seen| seen.wrote.is_set()))
+            let is_written = |file| any_seen(&view.state, file, |seen| seen.wrote.is_set());
+            effect.path.as_deref().is_some_and(is_written)
         })
         .register_fn("files_read", |view: &mut View, globs: Dynamic| {
             texts(matching(view, &globs, TouchedFile::is_read))
@@ -71,6 +65,10 @@ fn matching(view: &View, globs: &Dynamic, is_wanted: impl Fn(&TouchedFile) -> bo
         })
     };
     find(view, Step::NEVER, is_named, is_wanted)
+}
+
+fn changed_in_task(view: &View, is_wanted: fn(&TouchedFile) -> bool) -> Dynamic {
+    changed_since(view, Moment::start_of(prompted_at(&view.state)), is_wanted)
 }
 
 /// The project's files that any agent has written or deleted after `since`.

@@ -17,23 +17,22 @@ const MAX_TEXT_BYTES: usize = 600;
 const MAX_REMAINING: usize = 32;
 
 /// The arguments after `snaffle` and `command`, each with the option before it and its place after that option.
-fn arguments<'a>(
-    effect: &'a Effect,
-    command: &[&str],
-) -> Option<impl Iterator<Item = (&'a str, usize, &'a str)> + use<'a>> {
+fn arguments<'a>(effect: &'a Effect, command: &[&str]) -> Option<Vec<(&'a str, usize, &'a str)>> {
     let is_it = effect.kind == EffectKind::Exec
         && effect.program.as_deref() == Some("snaffle")
         && effect.args.iter().take(command.len()).eq(command)
         && !effect.flags.iter().any(|flag| flag == "--help" || flag == "-h");
-    let rest = effect.args.get(command.len()..).filter(|_| is_it)?;
-    Some(rest.iter().scan(("", 0), |(option, place), arg| {
+    let (mut option, mut place) = ("", 0);
+    let describe = |arg: &'a String| {
         let mut value = arg.as_str();
         if arg.starts_with("--") {
-            ((*option, value), *place) = (arg.split_once('=').unwrap_or((arg, "")), 0);
+            (option, value) = arg.split_once('=').unwrap_or((arg, ""));
+            place = 0;
         }
-        *place += usize::from(!value.is_empty());
-        Some((*option, *place, value))
-    }))
+        place += usize::from(!value.is_empty());
+        (option, place, value)
+    };
+    is_it.then(|| effect.args.iter().skip(command.len()).map(describe).collect())
 }
 
 /// The diagnosis that `snaffle diagnose --cause TEXT --evidence PLACE...` states.
@@ -94,66 +93,50 @@ fn after_marker(message: &str, marker: &str) -> Option<String> {
 }
 
 pub(super) fn of(observation: &Observation, state: &State) -> Option<Statement> {
+    let has_goal = || observation.agent.is_none() && state.task_state().active_goal().is_some();
     let mut audit = match &observation.what {
-        Observed::Stop { text, .. }
-            if observation.agent.is_none() && state.task_state().active_goal().is_some() =>
-        {
-            let blocked =
-                after_marker(text, "GOAL BLOCKED").map(|reason| Statement::GoalBlocked { reason });
-            return blocked.or_else(|| {
-                Some(Statement::GoalComplete { evidence: after_marker(text, "GOAL COMPLETE")? })
+        Observed::Stop { text, .. } if has_goal() => {
+            if let Some(reason) = after_marker(text, "GOAL BLOCKED") {
+                return Some(Statement::GoalBlocked { reason });
+            }
+            return Some(Statement::GoalComplete {
+                evidence: after_marker(text, "GOAL COMPLETE")?,
             });
         }
         Observed::ToolCall(call) => {
-            match call.effects.iter().find_map(|effect| arguments(effect, &["phase", "next"])) {
-                Some(mut rest) => {
-                    return Some(Statement::Move {
-                        to: rest.next().map(|(_, _, phase)| one_line(phase, 64)),
-                    });
-                }
-                None => call.effects.iter().find_map(audit)?,
+            let next = call.effects.iter().find_map(|effect| arguments(effect, &["phase", "next"]));
+            if let Some(rest) = next {
+                let to = rest.first().map(|(_, _, phase)| one_line(phase, 64));
+                return Some(Statement::Move { to });
+            }
+            call.effects.iter().find_map(audit)?
+        }
+        Observed::Custom { name, payload } if name == "plan_audit" => {
+            let text = |key| payload.get(key).and_then(Value::as_str);
+            let file = text("file").map(|file| path::resolve(&observation.cwd, file));
+            let remaining = payload.get("remaining").and_then(Value::as_array);
+            Audit {
+                file: file.unwrap_or_default(),
+                passed: payload.get("passed") == Some(&Value::Bool(true)),
+                evidence: text("evidence").unwrap_or_default().to_owned(),
+                remaining: remaining.into_iter().flatten().map(plain).collect(),
+                ..Audit::default()
             }
         }
-        Observed::Custom { name, payload } if name == "plan_audit" => Audit {
-            file: payload
-                .get("file")
-                .and_then(Value::as_str)
-                .map(|file| path::resolve(&observation.cwd, file))
-                .unwrap_or_default(),
-            passed: payload.get("passed") == Some(&Value::Bool(true)),
-            evidence: payload
-                .get("evidence")
-                .and_then(Value::as_str)
-                .unwrap_or_default()
-                .to_owned(),
-            remaining: payload
-                .get("remaining")
-                .and_then(Value::as_array)
-                .into_iter()
-                .flatten()
-                .map(plain)
-                .collect(),
-            ..Audit::default()
-        },
         _ => return None,
     };
-    if let Some(pinned) = state.task_state().plan.as_ref().filter(|_| audit.file.is_empty()) {
-        audit.file.clone_from(&pinned.file);
+    if audit.file.is_empty()
+        && let Some(plan) = &state.task_state().plan
+    {
+        audit.file.clone_from(&plan.file);
     }
+    let agent = observation.agent.as_deref().unwrap_or("main");
+    let remaining = audit.remaining.iter().take(MAX_REMAINING);
     Some(Statement::Audit(Audit {
-        by: format!(
-            "agent {} of session {}",
-            observation.agent.as_deref().unwrap_or("main"),
-            observation.session
-        ),
+        by: format!("agent {agent} of session {}", observation.session),
         passed: audit.passed && audit.remaining.is_empty(),
         evidence: one_line(&audit.evidence, MAX_TEXT_BYTES),
-        remaining: audit
-            .remaining
-            .iter()
-            .take(MAX_REMAINING)
-            .map(|item| one_line(item, MAX_TEXT_BYTES))
-            .collect(),
+        remaining: remaining.map(|item| one_line(item, MAX_TEXT_BYTES)).collect(),
         file: audit.file,
     }))
 }

@@ -83,12 +83,8 @@ pub(crate) fn check(source: &str, hooks: &[HookPoint]) -> Result<(), ScriptError
 
 /// What someone who knows another language meant by the text at a syntax error.
 pub(super) fn syntax_hint(error: &ParseErrorType, rest: &str) -> String {
-    match rest
-        .trim_start()
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .next()
-        .unwrap_or_default()
-    {
+    let mut words = rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_');
+    match words.next().unwrap_or_default() {
         "and" | "or" | "not" => "; write `&&`, `||` and `!`".into(),
         "" if matches!(error, ParseErrorType::BadInput(LexError::MalformedChar(_))) => {
             "; text goes in double quotes".into()
@@ -161,11 +157,13 @@ impl Checker<'_> {
             };
             if !known.contains(&field) {
                 let is_function = FUNCTIONS.iter().any(|(name, _)| name == field);
-                let hint = if is_function { "; it is a function, so add its brackets" } else { "" };
-                return Err((
-                    no_such_field(owner, field, if is_function { &[] } else { &known }) + hint,
-                    at,
-                ));
+                let message = match is_function {
+                    true => {
+                        no_such_field(owner, field, &[]) + "; it is a function, so add its brackets"
+                    }
+                    false => no_such_field(owner, field, &known),
+                };
+                return Err((message, at));
             }
             if owner == "event" {
                 self.is_available(field).map_err(|why| (why, at))?;
@@ -181,18 +179,15 @@ impl Checker<'_> {
     }
 
     fn is_available(&self, field: &str) -> Result<(), String> {
-        match ONLY_AT.iter().find(|(fields, _)| fields.contains(&field)) {
-            Some((_, hooks))
-                if !self.hooks.is_empty()
-                    && !self.hooks.iter().any(|hook| hooks.contains(hook)) =>
-            {
-                Err(format!(
-                    "`event.{field}` is always empty at `{}`; did you mean to give `hook: {}`?",
-                    self.hooks[0], hooks[0]
-                ))
-            }
-            _ => Ok(()),
+        let only_at = ONLY_AT.iter().find(|(fields, _)| fields.contains(&field));
+        let (Some((_, hooks)), Some(given)) = (only_at, self.hooks.first()) else { return Ok(()) };
+        if self.hooks.iter().any(|hook| hooks.contains(hook)) {
+            return Ok(());
         }
+        let meant = hooks[0];
+        Err(format!(
+            "`event.{field}` is always empty at `{given}`; did you mean to give `hook: {meant}`?"
+        ))
     }
 
     fn call(&self, call: &FnCallExpr, receivers: usize, at: Position) -> Checked {
@@ -238,16 +233,9 @@ impl Checker<'_> {
             let known = FUNCTIONS.iter().map(|(known, _)| known.as_str());
             Err((format!("there is no function `{name}`{}", did_you_mean(name, known)), at))
         } else if !counts.contains(&(arguments.len() + receivers)) && name != "contains" {
-            let counts: Vec<_> =
-                counts.iter().map(|count| count.saturating_sub(receivers).to_string()).collect();
-            Err((
-                format!(
-                    "`{name}` takes {} arguments, and is given {}",
-                    counts.join(" or "),
-                    arguments.len()
-                ),
-                at,
-            ))
+            let counts = counts.iter().map(|count| count.saturating_sub(receivers).to_string());
+            let (counts, given) = (Vec::from_iter(counts).join(" or "), arguments.len());
+            Err((format!("`{name}` takes {counts} arguments, and is given {given}"), at))
         } else {
             Ok(())
         }
@@ -283,13 +271,7 @@ impl Checker<'_> {
         if value.is_empty() || known.contains(&value.as_str()) {
             return Ok(());
         }
-        Err((
-            format!(
-                "`{owner}.{field}` is never `{value}`, only {}{}",
-                known.join(", "),
-                did_you_mean(value, known.iter().copied())
-            ),
-            *at,
-        ))
+        let (only, hint) = (known.join(", "), did_you_mean(value, known.iter().copied()));
+        Err((format!("`{owner}.{field}` is never `{value}`, only {only}{hint}"), *at))
     }
 }

@@ -1,5 +1,6 @@
 //! Holds a `match` against an event. Each check gives the first key that does not fit.
 
+use fast_glob::glob_match;
 use serde_json::Value;
 use snaffle_event::{Effect, EffectKind, Place, glob, path, tool_names};
 use snaffle_policy::{Filter, Policy, Situation};
@@ -25,17 +26,13 @@ pub(super) fn event_fits(
     policy: &Policy,
     methodology: usize,
 ) -> Fit {
-    let is_tool = |pattern: &String| {
-        observation.call().is_some_and(|call| fast_glob::glob_match(pattern, &call.tool))
-    };
+    let tool = observation.call().map(|call| call.tool.as_str());
+    let is_tool = |pattern: &String| tool.is_some_and(|tool| glob_match(pattern, tool));
     let is_role = |wanted: &String| role == Some(wanted);
     key("profile", filter.profile.admits(|wanted| *wanted == policy.profile))?;
     // Any server could name a tool `Read`, so only the full name exempts one.
-    let is_named = |pattern: &String| {
-        observation.call().is_some_and(|call| {
-            tool_names(&call.tool).any(|name| fast_glob::glob_match(pattern, name))
-        })
-    };
+    let names = || tool.into_iter().flat_map(tool_names);
+    let is_named = |pattern: &String| names().any(|name| glob_match(pattern, name));
     key("tool", filter.tool.admits(is_named))?;
     key("except_tool", !filter.except_tool.iter().any(is_tool))?;
     key("role", filter.role.admits(is_role))?;
@@ -106,12 +103,9 @@ pub(super) fn effect_fits(filter: &Filter, effect: &Effect, observation: &Observ
     if effect.matches.iter().flatten().any(is_covered) {
         return Ok(());
     }
-    key(
-        "path",
-        filter
-            .path
-            .admits(|pattern| is_path(pattern) || reaches_unnamed(effect, pattern, observation)),
-    )?;
+    let is_reached =
+        |pattern: &String| is_path(pattern) || reaches_unnamed(effect, pattern, observation);
+    key("path", filter.path.admits(is_reached))?;
     key("except_path", !filter.except_path.iter().any(is_path))
 }
 

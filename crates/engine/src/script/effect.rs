@@ -114,9 +114,9 @@ impl Effect {
 
     /// The lines that a write takes out, and those that it puts in.
     fn changed(&self) -> (&str, &str) {
-        let new = self.text.as_deref().filter(|_| self.kind == EffectKind::Write);
-        let (_, removed, added) =
-            changed_lines(self.replaced.as_deref().unwrap_or_default(), new.unwrap_or_default());
+        let old = self.replaced.as_deref().unwrap_or_default();
+        let new = if self.kind == EffectKind::Write { self.text.as_deref() } else { None };
+        let (_, removed, added) = changed_lines(old, new.unwrap_or_default());
         (removed, added)
     }
 

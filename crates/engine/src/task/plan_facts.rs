@@ -100,6 +100,7 @@ impl<'a> PlanFacts<'a> {
         };
         let breaches = breaches_of(now);
         let old_breaches = earlier.map(breaches_of).unwrap_or_default();
+        let new_breaches = breaches.iter().filter(|new| !old_breaches.contains(new));
         let changes = earlier.map(|earlier| now.changes_from(earlier)).unwrap_or_default();
         let demoted = changes.iter().filter(|remark| remark.kind == RemarkKind::NotDeferrable);
         let old_problems = earlier.map_or(&[][..], |earlier| &earlier.problems);
@@ -112,6 +113,7 @@ impl<'a> PlanFacts<'a> {
             || record.terms.is_some()
             || policy.profile == Profile::Strict;
         let is_due = is_formal && !file.is_empty() && record.closed != Some(now.stamp);
+        let commands = if is_due { now.terms.commands() } else { Vec::new() };
         Self {
             file: path::display(&observation.root, file),
             format: now.format,
@@ -130,19 +132,11 @@ impl<'a> PlanFacts<'a> {
             existed: earlier.is_some(),
             problems: now.problems.iter().map(Remark::to_string).collect(),
             new_problems: now.problems.iter().filter(is_new).map(Remark::to_string).collect(),
-            new_breaches: breaches
-                .iter()
-                .filter(|new| !old_breaches.contains(new))
-                .cloned()
-                .collect(),
+            new_breaches: new_breaches.cloned().collect(),
             breaches,
             rewritten: changes.iter().any(|remark| remark.kind == RemarkKind::ClosedPlanEdited),
             demoted: demoted.map(Remark::to_string).collect(),
-            owed: if is_due {
-                owed_gates(state, &now.terms.commands(), policy)
-            } else {
-                Vec::new()
-            },
+            owed: owed_gates(state, &commands, policy),
             unaudited: is_due && !record.audit.as_ref().is_some_and(|audit| audit.passed),
             remaining: record.audit.map(|audit| audit.remaining).unwrap_or_default(),
         }

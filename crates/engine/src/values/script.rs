@@ -53,21 +53,8 @@ pub(crate) fn register(engine: &mut Engine) {
             }
             Ok(texts(state.keys().iter().filter(|key| !key.starts_with(COUNTER))))
         })
-        .register_fn("total", |state: &mut StateHandle, key: Dynamic, window: &str| {
-            state.total(&key, window)
-        })
-        .register_fn(
-            "add",
-            |state: &mut StateHandle, key: Dynamic, amount: Dynamic, window: &str| {
-                let update = Update::Add {
-                    time: state.view.observation.time,
-                    amount: number(&amount)?,
-                    window: milliseconds(window)?,
-                };
-                state.write(format!("{COUNTER}{}", key_text(&key)?), update)?;
-                state.total(&key, window)
-            },
-        );
+        .register_fn("total", StateHandle::total)
+        .register_fn("add", StateHandle::add);
 }
 
 impl StateHandle {
@@ -147,15 +134,19 @@ impl StateHandle {
         Err(format!("`state` has a limit of {limit}").into())
     }
 
+    fn add(&mut self, key: Dynamic, amount: Dynamic, window: &str) -> Result<Dynamic> {
+        let time = self.view.observation.time;
+        let update = Update::Add { time, amount: number(&amount)?, window: milliseconds(window)? };
+        self.write(format!("{COUNTER}{}", key_text(&key)?), update)?;
+        self.total(key, window)
+    }
+
     /// A whole total is an integer, so that it prints as one.
-    fn total(&self, key: &Dynamic, window: &str) -> Result<Dynamic> {
+    fn total(&mut self, key: Dynamic, window: &str) -> Result<Dynamic> {
         let since = self.view.observation.time.saturating_sub(milliseconds(window)?);
-        let total = Counter::of(&self.get(&format!("{COUNTER}{}", key_text(key)?))?).total(since);
-        Ok(if total.fract() == 0.0 && total.abs() < 1e15 {
-            (total as i64).into()
-        } else {
-            total.into()
-        })
+        let total = Counter::of(&self.get(&format!("{COUNTER}{}", key_text(&key)?))?).total(since);
+        let is_whole = total.fract() == 0.0 && total.abs() < 1e15;
+        Ok(if is_whole { (total as i64).into() } else { total.into() })
     }
 }
 
@@ -169,13 +160,10 @@ fn number(amount: &Dynamic) -> Result<f64> {
     if amount.is_unit() {
         return Err("the amount is missing".into());
     }
-    let number = amount
-        .to_string()
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .filter(|number| number.is_finite() && *number >= 0.0);
-    number.ok_or_else(|| format!("the amount `{amount}` is not a number of 0 or more").into())
+    match amount.to_string().trim().parse::<f64>() {
+        Ok(number) if number.is_finite() && number >= 0.0 => Ok(number),
+        _ => Err(format!("the amount `{amount}` is not a number of 0 or more").into()),
+    }
 }
 
 fn to_json(value: &Dynamic, depth: usize) -> Result<Value> {
@@ -186,24 +174,19 @@ fn to_json(value: &Dynamic, depth: usize) -> Result<Value> {
     Ok(if let Ok(items) = value.as_array_ref() {
         items.iter().map(inner).collect::<Result<_>>()?
     } else if let Ok(fields) = value.as_map_ref() {
-        Value::Object(
-            fields
-                .iter()
-                .map(|(key, field)| Ok((key.to_string(), inner(field)?)))
-                .collect::<Result<_>>()?,
-        )
+        let field = |(key, field): (&rhai::Identifier, _)| Ok((key.to_string(), inner(field)?));
+        Value::Object(fields.iter().map(field).collect::<Result<_>>()?)
     } else if value.is_string() || value.is_char() {
         value.to_string().into()
     } else if value.is_unit() {
         Value::Null
+    } else if let Ok(flag) = value.as_bool() {
+        flag.into()
+    } else if let Ok(whole) = value.as_int() {
+        whole.into()
     } else {
-        let plain = value
-            .as_bool()
-            .map(Value::from)
-            .or(value.as_int().map(Value::from))
-            .or(value.as_float().map(Value::from));
-        plain.map_err(
-            |_| "`state` holds only text, numbers, true and false, and lists and maps of those",
-        )?
+        let refusal =
+            "`state` holds only text, numbers, true and false, and lists and maps of those";
+        value.as_float().or(Err(refusal))?.into()
     })
 }
