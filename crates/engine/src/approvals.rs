@@ -159,13 +159,8 @@ fn new_request(turn: &Turn, call: &Call) -> Request {
     let id = fingerprint([session.as_bytes(), &at.0.to_be_bytes(), &call.to_be_bytes()]);
     let asking = turn.verdict().findings.iter().filter(|finding| finding.decision == Decision::Ask);
     let findings = asking.map(|finding| (finding.rule.clone(), finding.target.clone())).collect();
-    Request {
-        id: format!("{:08x}", (id >> 16) as u32),
-        call,
-        at,
-        expires: time + REQUEST_LIFE,
-        findings,
-    }
+    let id = format!("{:08x}", (id >> 16) as u32);
+    Request { id, call, at, expires: time + REQUEST_LIFE, findings }
 }
 
 impl Approvals {
@@ -192,13 +187,8 @@ fn record_answer(turn: &mut Turn, grant: &Grant) {
         approvals.refusals.push((request.call, refusal(&by, grant.reason.as_deref())));
         Answer::Refused { by, reason: grant.reason.clone() }
     } else {
-        let expires = now.saturating_add(grant.lasts);
-        approvals.grants.push(GrantedRequest {
-            request,
-            by: by.clone(),
-            widened: grant.widened,
-            expires,
-        });
+        let (widened, expires) = (grant.widened, now.saturating_add(grant.lasts));
+        approvals.grants.push(GrantedRequest { request, by: by.clone(), widened, expires });
         Answer::Granted { by }
     };
     push_bounded(&mut approvals.answers, (grant.request.clone(), answer), MAX_REQUESTS);

@@ -64,11 +64,7 @@ pub struct Engine {
 impl Engine {
     /// An engine for `policy`. Nothing is compiled until an event needs it.
     pub fn new(policy: Policy) -> Self {
-        Self {
-            policy: policy.into(),
-            scripts: script::ScriptCache::default(),
-            schemas: schema::Schemas::default(),
-        }
+        Self { policy: policy.into(), scripts: Default::default(), schemas: Default::default() }
     }
 
     /// The policy in force.

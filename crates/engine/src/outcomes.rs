@@ -141,16 +141,16 @@ fn new_findings(turn: &Turn) -> Vec<Followed> {
     let observation = turn.observation();
     let verdict = turn.verdict();
     let at = turn.state.position();
+    let call = match &observation.what {
+        Observed::ToolCall(call) => Some((call.identity, at)),
+        _ => None,
+    };
     let new = observation.new_findings(verdict).map(|finding| Followed {
         rule: finding.rule_id(),
         event: EventRef::of(observation, at),
         hook: observation.hook_point(),
         decision: if observation.unguarded { Decision::Allow } else { finding.decision },
-        call: if let Observed::ToolCall(call) = &observation.what {
-            Some((call.identity, at))
-        } else {
-            None
-        },
+        call,
         request: verdict.request.clone(),
         chances: 0,
         has_outcome: false,

@@ -157,9 +157,8 @@ impl Watching {
 
     fn is_due(&mut self, turn: &Turn, watch: &Watch, name: &str) -> bool {
         let WatchTrigger::Findings(ids, times) = &watch.trigger else {
-            return self
-                .deadline(&watch.trigger)
-                .is_some_and(|deadline| deadline <= turn.observation.time);
+            let now = turn.observation.time;
+            return self.deadline(&watch.trigger).is_some_and(|deadline| deadline <= now);
         };
         let is_watched = |finding: &Finding| ids.iter().any(|id| finding.rule_id().belongs_to(id));
         if !turn.observation.new_findings(turn.verdict()).any(is_watched) {
@@ -173,10 +172,8 @@ impl Watching {
     fn escalate(&mut self, turn: &mut Turn, Watch { cause, then, message, .. }: &Watch) {
         const ADVICE: &str = "Check that you are still on the task, and say where things stand.";
         if then.contains(&Escalation::Nudge) {
-            self.nudges.push(format!(
-                "Snaffle [watch]: {cause}. {}",
-                message.as_deref().unwrap_or(ADVICE)
-            ));
+            let advice = message.as_deref().unwrap_or(ADVICE);
+            self.nudges.push(format!("Snaffle [watch]: {cause}. {advice}"));
         }
         if then.contains(&Escalation::Pause) {
             turn.edit(PAUSE).get_or_insert_with(|| cause.clone());

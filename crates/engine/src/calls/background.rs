@@ -70,21 +70,14 @@ impl Calls {
             (true, _) => &outcome.output,
             _ => "",
         };
-        let named = answer
-            .split_whitespace()
-            .take(MAX_HANDLES)
-            .map(|word| word.trim_end_matches(['.', '>']));
+        let words = answer.split_whitespace().take(MAX_HANDLES);
+        let named = words.map(|word| word.trim_end_matches(['.', '>']));
         let is_log = |effect: &&Effect| effect.kind == EffectKind::Write && !effect.file.is_code();
         let logs = pending.call.effects.iter().filter(is_log).filter_map(|log| log.path.as_deref());
         let handles = distinct(logs.chain(named), MAX_HANDLES);
         // A log that is written again no longer holds the earlier run.
         self.pending.retain(|earlier| earlier.running || !earlier.returned);
-        self.pending.push(Pending {
-            returned: true,
-            running,
-            handles,
-            writes: Vec::new(),
-            ..pending
-        });
+        let returned = Pending { returned: true, running, handles, writes: Vec::new(), ..pending };
+        self.pending.push(returned);
     }
 }

@@ -155,11 +155,9 @@ fn shorten(value: &Value) -> Value {
     match value {
         Value::String(text) => clip(text, MAX_KEPT_BYTES).into(),
         Value::Array(items) => items.iter().take(MAX_KEPT_ARGS).map(shorten).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .take(MAX_KEPT_ARGS)
-            .map(|(key, field)| (key.clone(), shorten(field)))
-            .collect(),
+        Value::Object(fields) => {
+            fields.iter().take(MAX_KEPT_ARGS).map(|(key, field)| (key, shorten(field))).collect()
+        }
         other => other.clone(),
     }
 }

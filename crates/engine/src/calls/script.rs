@@ -70,9 +70,8 @@ fn on_this_line(view: &View, patterns: &Dynamic) -> Vec<(Step, Exit)> {
     let is_wanted = |name: &String| patterns.iter().any(|pattern| is_named_by(pattern, name));
     let earlier = view.observation.effects()[..own].iter().enumerate();
     let wanted = earlier.filter(|(_, run)| program_names(run).iter().any(is_wanted));
-    wanted
-        .map(|(index, run)| (Moment::new(view.state.position(), index).step(), run.exit))
-        .collect()
+    let call = view.state.position();
+    wanted.map(|(index, run)| (Moment::new(call, index).step(), run.exit)).collect()
 }
 
 /// One figure from the usage of each name that `patterns` stand for.

@@ -119,11 +119,9 @@ pub(super) fn count_since(state: &State, pattern: &str, time: i64) -> usize {
     let count = |(name, usage): &(Cow<str>, Cow<Usage>)| {
         let overflow = state.overflow(ACTIVITY, OLDER_USES).nested(OLDER_TIMES, name);
         // Agents' clocks differ a little, so one earlier time does not end the search.
-        let times = usage
-            .times
-            .latest_first(overflow)
-            .take_while(|then| **then >= second - CLOCK_SKEW_SECONDS);
-        times.filter(|then| **then >= second).count()
+        let times = usage.times.latest_first(overflow);
+        let near = times.take_while(|then| **then >= second - CLOCK_SKEW_SECONDS);
+        near.filter(|then| **then >= second).count()
     };
     of(state, pattern).iter().map(count).sum()
 }

@@ -105,10 +105,8 @@ impl<'a> Requirement<'a> {
                 !matches!(change.file, FileKind::Document | FileKind::Generated)
             }
             Files::Matching { globs, home } => {
-                change.has(Broad)
-                    || globs
-                        .iter()
-                        .any(|glob| path_matches(glob, &change.path, &change.worktree, home))
+                let fits = |glob: &String| path_matches(glob, &change.path, &change.worktree, home);
+                change.has(Broad) || globs.iter().any(fits)
             }
         }
     }
@@ -130,10 +128,8 @@ impl<'a> Requirement<'a> {
                 Unit::AgentInWorktree => (&*change.worktree, change.agent.as_deref()),
                 Unit::Session => ("", None),
             };
-            if self.is_called_for_by(change)
-                && units.insert(unit)
-                && !change.has_passed(&self.proof)
-            {
+            let is_latest = self.is_called_for_by(change) && units.insert(unit);
+            if is_latest && !change.has_passed(&self.proof) {
                 found.push(index);
             }
         }

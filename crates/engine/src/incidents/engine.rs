@@ -77,10 +77,8 @@ fn count_as_pass(turn: &mut Turn, incident: &Incident) {
 fn compare(turn: &mut Turn, outcome: &CallOutcome) {
     let agent = turn.agent();
     for incident in gating_mut(turn.state_mut(), agent) {
-        let mut results = outcome.check_results();
-        if results
-            .any(|(_, check, status)| status == Status::Passed && incident.checks.contains(check))
-        {
+        let mut passes = outcome.check_results().filter(|(.., status)| *status == Status::Passed);
+        if passes.any(|(_, check, _)| incident.checks.contains(check)) {
             incident.caused = true;
             incident.round.investigated = true;
         }

@@ -54,10 +54,7 @@ pub(super) fn redact_call(call: &mut Call, policy: &Policy, workspace: &Workspac
     redactor.learn_json(&call.input);
     for effect in &mut call.effects {
         let writes_credentials = effect.kind == EffectKind::Write
-            && effect
-                .path
-                .as_deref()
-                .is_some_and(|file| holds_credentials(file, policy, workspace));
+            && effect.path.iter().any(|file| holds_credentials(file, policy, workspace));
         for text in [&mut effect.text, &mut effect.replaced].into_iter().flatten() {
             if writes_credentials {
                 redactor.learn_file(text);
@@ -71,9 +68,8 @@ pub(super) fn redact_call(call: &mut Call, policy: &Policy, workspace: &Workspac
         if writes_credentials {
             // The text may be unknown, and still stand in a one-liner's quotes.
             let command = call.input["command"].as_str().unwrap_or_default();
-            redactor.learn_file(&variables_in(
-                &command.replace("\\n", "\n").replace(['"', '\''], "\n"),
-            ));
+            let lines = command.replace("\\n", "\n").replace(['"', '\''], "\n");
+            redactor.learn_file(&variables_in(&lines));
             effect.edit =
                 Edit { nature: effect.edit.nature, shape: effect.edit.shape, ..Edit::default() };
         }
@@ -89,12 +85,11 @@ pub(super) fn redact_call(call: &mut Call, policy: &Policy, workspace: &Workspac
     // `TOKEN=approve; snaffle $TOKEN` must not hide the subcommand from the rules.
     let sparing = redactor.without_words();
     for effect in &mut call.effects {
-        match &sparing {
-            Some(sparing) if has_rule_on_words(effect, policy) => {
-                redact_effect(effect, sparing, policy)
-            }
-            _ => redact_effect(effect, &redactor, policy),
-        }
+        let chosen = match &sparing {
+            Some(sparing) if has_rule_on_words(effect, policy) => sparing,
+            _ => &redactor,
+        };
+        redact_effect(effect, chosen, policy);
     }
 }
 
@@ -127,18 +122,16 @@ fn redact_effect(effect: &mut Effect, redactor: &Redactor, policy: &Policy) {
     for text in [&mut effect.text, &mut effect.replaced].into_iter().flatten() {
         if let Cow::Owned(clean) = redactor.redact(text, Sensitivity::Likely) {
             let is_kept = |word: &String| clean.contains(word) || !text.contains(word);
-            for words in
-                [&mut effect.edit.symbols, &mut effect.edit.values, &mut effect.edit.within]
-            {
+            let Edit { symbols, values, within, .. } = &mut effect.edit;
+            for words in [symbols, values, within] {
                 words.retain(is_kept);
             }
             *text = clean;
         }
     }
-    effect
-        .edit
-        .values
-        .retain(|value| matches!(redactor.redact(value, Sensitivity::Likely), Cow::Borrowed(_)));
+    let is_clean =
+        |value: &String| matches!(redactor.redact(value, Sensitivity::Likely), Cow::Borrowed(_));
+    effect.edit.values.retain(is_clean);
 
     let mut clean = redactor.redact_command(&command_words(effect));
     let args = clean.split_off(usize::from(effect.program.is_some()));
@@ -147,20 +140,16 @@ fn redact_effect(effect: &mut Effect, redactor: &Redactor, policy: &Policy) {
             continue;
         }
         let scope = effect.check.iter_mut().flat_map(|check| &mut check.scope);
-        effect
-            .operands
-            .iter_mut()
-            .chain(scope)
-            .filter(|copy| **copy == arg)
-            .for_each(|copy| copy.clone_from(&clean));
+        for copy in effect.operands.iter_mut().chain(scope).filter(|copy| **copy == arg) {
+            copy.clone_from(&clean);
+        }
         // `-phunter2` may have been taken for a cluster of switches, which spell the secret.
         if let Some(letters) = arg.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
             let is_own = |flag: &str| {
                 clean.starts_with(flag) || effect.args.iter().any(|other| other == flag)
             };
-            effect
-                .flags
-                .retain(|flag| is_own(flag) || !letters.contains(flag.trim_start_matches('-')));
+            let is_spelt = |flag: &str| letters.contains(flag.trim_start_matches('-'));
+            effect.flags.retain(|flag| is_own(flag) || !is_spelt(flag));
         }
     }
     let check =

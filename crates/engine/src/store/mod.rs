@@ -39,7 +39,6 @@ pub struct State {
     agent_scope: String,
     /// The rows of the other agents that are in memory, by scope.
     other_agents: HashMap<String, Rows>,
-
     keyed: Arc<KeyedValues>,
 }
 

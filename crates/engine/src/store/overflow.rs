@@ -236,9 +236,8 @@ impl<V: LastUsed + Clone + Default + Serialize + DeserializeOwned> Table<V> {
         if index.last_used >= since {
             let names = (0..index.pages).flat_map(|number| overflow.page::<String>(number));
             for name in names.filter(|name| is_wanted(name) && !self.0.contains_key(name)) {
-                found.extend(
-                    overflow.get(&entry_key(&name)).map(|entry| (name.into(), Cow::Owned(entry))),
-                );
+                let entry = overflow.get(&entry_key(&name));
+                found.extend(entry.map(|entry| (name.into(), Cow::Owned(entry))));
             }
         }
         found
