@@ -208,13 +208,10 @@ pub(super) fn track_write(
     let looks_new = effect.mode == Some(WriteMode::Replace)
         || effect.program.as_deref() == Some("mkdir")
         || effect.origin.is_some();
+    let has_seen_inside = || any_seen(state, &format!("{file}/**"), |_| true);
     let is_new = match effect.exists {
         Some(exists) => !exists,
-        None => {
-            looks_new
-                && !exists(state, effect, is_known)
-                && !any_seen(state, &format!("{file}/**"), |_| true)
-        }
+        None => looks_new && !exists(state, effect, is_known) && !has_seen_inside(),
     };
     let is_moved = effect.copied
         && call.effects.iter().any(|other| other.kind == EffectKind::Delete && other.copied);

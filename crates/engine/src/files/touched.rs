@@ -126,11 +126,8 @@ fn keep_sources(turn: &mut Turn, write: &Effect, file: &str) {
     };
     let data: Vec<_> = write.sources.iter().filter(is_data).collect();
     // A folder as broad as the project or `/tmp` is searched all the time, for other things.
-    let is_narrow = |folder: &&str| {
-        !path::within(folder, root)
-            && !path::within(folder, home)
-            && folder.matches('/').count() > 1
-    };
+    let is_broad = |folder: &str| path::within(folder, root) || path::within(folder, home);
+    let is_narrow = |folder: &&str| !is_broad(folder) && folder.matches('/').count() > 1;
     if !data.is_empty() {
         for folder in path::ancestors(file).skip(1).take_while(is_narrow) {
             TOUCHED.entry(state, folder).add_sources(data.iter().copied());

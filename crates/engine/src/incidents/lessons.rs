@@ -55,9 +55,8 @@ pub(super) fn accept(turn: &mut Turn, diagnosis: &Diagnosis) {
 pub(super) fn store(turn: &Turn, incident: &Incident, helped: bool) {
     if let Some(lesson) = &incident.lesson {
         let lesson = Lesson { helped, ..lesson.clone() };
-        LESSONS
-            .of(turn.observation.project())
-            .set(turn.state, &incident.failure.signature, &lesson);
+        let lessons = LESSONS.of(turn.observation.project());
+        lessons.set(turn.state, &incident.failure.signature, &lesson);
     }
 }
 

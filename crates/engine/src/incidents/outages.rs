@@ -27,10 +27,8 @@ fn add(turn: &mut Turn, outage: TimelineEntry) {
 /// Notes the services that the call has stopped.
 pub(super) fn track_stopped(turn: &mut Turn, outcome: &CallOutcome) {
     for done @ DoneEffect { effect, at, .. } in outcome.done_effects() {
-        if effect.alters == Some(Alteration::Outage)
-            && effect.check.is_none()
-            && done.has_happened()
-        {
+        let stops_one = effect.alters == Some(Alteration::Outage) && effect.check.is_none();
+        if stops_one && done.has_happened() {
             let change = Change::of_run(effect, Alteration::Outage);
             add(turn, TimelineEntry { at, agent: turn.observation.agent.clone(), change });
         }
@@ -48,10 +46,8 @@ pub(super) fn track_failure(turn: &mut Turn, incident: &Incident) {
     let is_port_or_host = |word: &&str| {
         word.parse::<u16>().is_ok_and(|port| port >= 1024) || word.matches('.').count() >= 2
     };
-    let symbols = distinct(
-        hosts.chain(words.map(|word| word.trim_end_matches('.')).filter(is_port_or_host)),
-        4,
-    );
+    let named = words.map(|word| word.trim_end_matches('.')).filter(is_port_or_host);
+    let symbols = distinct(hosts.chain(named), 4);
     // A slow test is no outage.
     if symbols.is_empty() && !incident.checks.is_empty() {
         return;
@@ -73,10 +69,8 @@ pub(super) fn track_reached(turn: &mut Turn, outcome: &CallOutcome) {
         hosts.any(|host| outage.change.edit.symbols.contains(host))
             || outage.change.subject == outcome.call.summary()
     };
-    if outcome.status == Status::Passed
-        && contacts().next().is_some()
-        && all(turn.state).iter().any(is_over)
-    {
+    let has_connected = outcome.status == Status::Passed && contacts().next().is_some();
+    if has_connected && all(turn.state).iter().any(is_over) {
         turn.edit(OUTAGES).retain(|outage| !is_over(outage));
     }
 }

@@ -8,7 +8,7 @@ use snaffle_event::text::distinct;
 use snaffle_rootcause::{Change, ChangeKind};
 
 use super::fix::{is_fix, is_named_by_failure};
-use super::lessons::cause_fingerprint;
+use super::lessons::{Lesson, cause_fingerprint};
 use super::{INCIDENTS, Incident};
 use crate::calls;
 use crate::evidence::timeline;
@@ -49,13 +49,10 @@ pub(crate) const INCIDENT_FIELDS: &[Field<Handle>] = &[
     ("predates", |incident| incident.predates.into()),
     ("caused", |incident| incident.caused.into()),
     ("recalled", |incident| {
-        incident.recalled.as_ref().map_or(Dynamic::UNIT, |lesson| {
-            map([
-                ("cause", text(&lesson.cause)),
-                ("evidence", texts(&lesson.evidence)),
-                ("helped", lesson.helped.into()),
-            ])
-        })
+        let Some(Lesson { cause, evidence, helped, .. }) = &incident.recalled else {
+            return Dynamic::UNIT;
+        };
+        map([("cause", text(cause)), ("evidence", texts(evidence)), ("helped", (*helped).into())])
     }),
     ("investigated", |incident| incident.round.investigated.into()),
     ("diagnosed", |incident| incident.round.diagnosed.into()),
@@ -121,10 +118,8 @@ fn names(change: &Change) -> impl Iterator<Item = &str> {
 impl Handle {
     fn deletes_failing_line(&mut self, effect: Effect) -> bool {
         let (Some(file), Some((first, last))) = (&effect.path, effect.lines) else { return false };
-        self.failure
-            .frames
-            .iter()
-            .any(|at| path::ends_with(file, &at.file) && (first..=last).contains(&at.line))
+        let mut frames = self.failure.frames.iter();
+        frames.any(|at| path::ends_with(file, &at.file) && (first..=last).contains(&at.line))
     }
 
     /// Whether the failure, or a change of the agent's that led to it, has a file or a name in common with `change`.

@@ -45,9 +45,8 @@ pub(super) fn trace(turn: &Turn, incident: &mut Incident) -> Trace {
         evidence::runs_since(state, pass.call())
             .any(|run| run.at == pass && incident.checks.contains(&run.check))
     });
-    let only_edits = earlier
-        .iter()
-        .all(|entry| matches!(entry.change.kind, ChangeKind::Edit | ChangeKind::Delete));
+    let mut kinds = earlier.iter().map(|entry| entry.change.kind);
+    let only_edits = kinds.all(|kind| matches!(kind, ChangeKind::Edit | ChangeKind::Delete));
     incident.caused |= same_check_passed && !incident.predates && !earlier.is_empty() && only_edits;
     incident.passed_at = last_pass.unwrap_or_default().call();
     let own = since_pass()
@@ -77,12 +76,11 @@ fn candidates<'a>(
     let is_about_code = !incident.checks.is_empty() || !incident.failure.files.is_empty();
     let changes = if is_about_code { earlier } else { &[] };
     let entries = changes.iter().copied().chain(outages);
-    entries
-        .map(|entry| Candidate {
-            change: &entry.change,
-            passed_since: latest_green > Some(entry.at),
-        })
-        .collect()
+    let candidate = |TimelineEntry { change, at, .. }: &'a _| Candidate {
+        change,
+        passed_since: latest_green > Some(*at),
+    };
+    entries.map(candidate).collect()
 }
 
 /// Whether the agent's `latest` change wrote a test or script that is meant to fail.

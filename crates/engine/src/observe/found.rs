@@ -23,11 +23,8 @@ pub(super) fn hits(observer: Observer, output: &str, call: &Call) -> Vec<String>
         let is_diff = line.starts_with("+++ b/");
         let line = line.strip_prefix("+++ b/").unwrap_or(line);
         let (file, _) = split_line(line);
-        let file = if path::is_absolute(file) && !file.starts_with('/') {
-            file
-        } else {
-            file.split(':').next()?
-        };
+        let has_drive = path::is_absolute(file) && !file.starts_with('/');
+        let file = if has_drive { file } else { file.split(':').next()? };
         let is_path = file.chars().all(|c| c.is_alphanumeric() || "/\\:._-@+[]~ ".contains(c))
             && !file.starts_with([' ', '-', '+']);
         // A file of data has no known extension, so more has to show that it is a file.

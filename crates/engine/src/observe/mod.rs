@@ -185,8 +185,6 @@ impl Observer<'_> {
 fn mentions(text: &str, file_kinds: &FileKinds) -> Vec<String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"./_-~".contains(c));
     let words = words.map(|word| word.trim_end_matches('.'));
-    distinct(
-        words.filter(|word| word.contains('.') && file_kinds.of_name(word) != FileKind::Other),
-        MAX_MENTIONS,
-    )
+    let is_file = |word: &&str| word.contains('.') && file_kinds.of_name(word) != FileKind::Other;
+    distinct(words.filter(is_file), MAX_MENTIONS)
 }

@@ -47,15 +47,12 @@ impl Observer<'_> {
         let old = self.plan_text(file);
         let before = old.as_deref().map(summarise);
         // Putting a closed plan away changes nothing in it.
-        if effect.kind == EffectKind::Delete
-            && before.as_ref().is_some_and(|plan| plan.claims_complete)
-        {
+        let is_closed = before.as_ref().is_some_and(|plan| plan.claims_complete);
+        if effect.kind == EffectKind::Delete && is_closed {
             return None;
         }
-        let writes = call
-            .effects
-            .iter()
-            .filter(|other| other.changes_contents() && other.path == effect.path);
+        let on_file = call.effects.iter().filter(|other| other.path == effect.path);
+        let writes = on_file.filter(|other| other.changes_contents());
         let new = if writes.count() == 1 { revised(old, effect, &call.input, file) } else { None };
         let plan = reading(file, new.as_deref());
         let sees_disk = self.is_on_disk(file) || effect.exists == Some(false);
@@ -70,15 +67,13 @@ impl Observer<'_> {
     }
 
     fn plan_text(self, file: &str) -> Option<String> {
-        match task::written_text(self.state, file) {
-            Some(text) if !self.is_on_disk(file) => Some(text.to_owned()),
-            _ => Some(
-                self.policy
-                    .secrets
-                    .redact(&self.around.facts.source(file)?, Sensitivity::Likely)
-                    .into_owned(),
-            ),
+        if let Some(text) = task::written_text(self.state, file)
+            && !self.is_on_disk(file)
+        {
+            return Some(text.to_owned());
         }
+        let source = self.around.facts.source(file)?;
+        Some(self.policy.secrets.redact(&source, Sensitivity::Likely).into_owned())
     }
 
     fn is_on_disk(self, file: &str) -> bool {
@@ -88,10 +83,8 @@ impl Observer<'_> {
 
 /// The effect that changes the session's `own` plan, or else one that writes another, with the plan's path.
 fn written_plan<'a>(call: &'a Call, own: Option<&'a str>) -> Option<(&'a Effect, &'a str)> {
-    let changes = call
-        .effects
-        .iter()
-        .filter(|effect| effect.changes_contents() && effect.place != Place::Remote);
+    let local = call.effects.iter().filter(|effect| effect.place != Place::Remote);
+    let changes = local.filter(|effect| effect.changes_contents());
     let mut changes = changes.filter_map(|effect| Some((effect, effect.path.as_deref()?)));
     if let Some(own) = own
         && let Some((effect, _)) = changes.clone().find(|(_, target)| path::covers(target, own))

@@ -11,17 +11,12 @@ use crate::record::{Call, Status};
 pub(super) fn of_call(reply: &ToolReply, call: &Call) -> Status {
     let last = call.effects.iter().rfind(|effect| effect.kind == EffectKind::Exec);
     let found_nothing = || {
-        let only_probes_can_fail =
-            call.effects.iter().any(|effect| effect.probe && effect.exit == Exit::Reported)
-                && call.effects.iter().all(|effect| {
-                    effect.kind != EffectKind::Exec
-                        || effect.understood
-                        || effect.exit != Exit::Reported
-                });
-        only_probes_can_fail
-            || (last.is_some_and(|effect| effect.probe)
-                && call.checks().next().is_none()
-                && reply.output.len() < 16)
+        let mut reported = call.effects.iter().filter(|effect| effect.exit == Exit::Reported);
+        let only_probes_can_fail = reported.clone().any(|effect| effect.probe)
+            && reported.all(|effect| effect.kind != EffectKind::Exec || effect.understood);
+        let ends_in_probe =
+            last.is_some_and(|effect| effect.probe) && call.checks().next().is_none();
+        only_probes_can_fail || (ends_in_probe && reply.output.len() < 16)
     };
     match (reply.exit_code, reply.ok) {
         (Some(1), _) if found_nothing() => Status::Passed,
@@ -45,12 +40,10 @@ pub(super) fn of_checks(
     };
     let mut checks: Vec<_> = call.checks().map(judge).collect();
     // When one check's own status says that it passed, signals of failure belong to a masked one.
-    let masked_failed = call
-        .checks()
-        .zip(&checks)
-        .any(|((_, effect, _), ended)| effect.exit == Exit::Masked && *ended == Status::Failed);
-    for ((_, effect, _), ended) in call.checks().zip(&mut checks) {
-        if masked_failed && effect.exit == Exit::Reported && status == Status::Passed {
+    let exits = || call.checks().map(|(_, effect, _)| effect.exit);
+    let masked_failed = exits().zip(&checks).any(|pair| pair == (Exit::Masked, &Status::Failed));
+    for (exit, ended) in exits().zip(&mut checks) {
+        if masked_failed && exit == Exit::Reported && status == Status::Passed {
             *ended = Status::Passed;
         }
     }
@@ -85,17 +78,14 @@ fn check_status(
     let is_script = matches!(check.kind, CheckKind::Run | CheckKind::Snippet);
     let shows_pass = signals.passed || (signals.built && check.kind != CheckKind::Test);
     let shows_failure = signals.failed || (signals.errors && !shows_pass);
+    let has_built_all = signals.built && check.scope.is_empty();
+    let passes_in_silence = check.quiet && effect.output <= Output::Trimmed;
     let could_fail =
         |effect: &Effect| effect.kind == EffectKind::Exec && (!effect.understood || effect.probe);
     match (effect.exit, call) {
         (Exit::Background, _) => Status::Unknown,
         // A run that selected no test shows nothing either way, although a whole project without tests has been built.
-        _ if signals.empty
-            && check.kind == CheckKind::Test
-            && !(signals.built && check.scope.is_empty()) =>
-        {
-            Status::Unknown
-        }
+        _ if signals.empty && check.kind == CheckKind::Test && !has_built_all => Status::Unknown,
         (Exit::Reported, Status::Passed) if signals.failed && (signals.errors || is_script) => {
             Status::Failed
         }
@@ -103,11 +93,7 @@ fn check_status(
         (Exit::Reported, Status::Failed) if !later.iter().any(could_fail) => Status::Failed,
         _ if shows_failure => Status::Failed,
         _ if shows_pass => Status::Passed,
-        (_, Status::Passed)
-            if check.quiet && effect.output <= Output::Trimmed && !complains(output) =>
-        {
-            Status::Passed
-        }
+        (_, Status::Passed) if passes_in_silence && !complains(output) => Status::Passed,
         _ => Status::Unknown,
     }
 }
@@ -119,9 +105,7 @@ fn complains(output: &str) -> bool {
 
 /// The lines that the command prints whatever its checks do.
 pub(super) fn echoed(call: &Call) -> Vec<String> {
-    let echoes = call
-        .effects
-        .iter()
-        .filter(|effect| matches!(effect.program.as_deref(), Some("echo" | "printf")));
+    let is_echo = |effect: &&Effect| matches!(effect.program.as_deref(), Some("echo" | "printf"));
+    let echoes = call.effects.iter().filter(is_echo);
     echoes.map(|effect| effect.operands.join(" ").trim_end_matches("\\n").to_owned()).collect()
 }

@@ -40,10 +40,8 @@ fn fits(
         file.iter().any(|file| observation.path_matches(pattern, file, effect))
     };
     let is_run = |pattern: &String| {
-        let run = index
-            .map(|at| &observation.effects()[observation.run_of(at)])
-            .filter(|run| run.kind == EffectKind::Exec);
-        run.is_some_and(|run| is_command(pattern, &run.target()))
+        let run = index.map(|at| &observation.effects()[observation.run_of(at)]);
+        run.is_some_and(|run| run.kind == EffectKind::Exec && is_command(pattern, &run.target()))
     };
     exception.tool.admits(|pattern| fast_glob::glob_match(pattern, tool))
         && exception.path.admits(is_path)
@@ -55,17 +53,13 @@ fn is_command(pattern: &str, command: &str) -> bool {
     fn words(line: &str) -> Vec<&str> {
         let mut words = line.split_whitespace().map(|word| word.trim_matches(['\'', '"']));
         let program = words.next().map(path::name);
-        program
-            .into_iter()
-            .chain(words.map(|word| word.trim_start_matches("./").trim_end_matches('/')))
-            .collect()
+        let operands = words.map(|word| word.trim_start_matches("./").trim_end_matches('/'));
+        program.into_iter().chain(operands).collect()
     }
     let fits = |pattern: &str, word: &str| {
         let climbs = word.split('/').any(|part| part == "..");
-        pattern == word
-            || pattern == "*"
-            || (!climbs
-                && fast_glob::glob_match(pattern.replace('/', "\0"), word.replace('/', "\0")))
+        let matches = || fast_glob::glob_match(pattern.replace('/', "\0"), word.replace('/', "\0"));
+        pattern == word || pattern == "*" || (!climbs && matches())
     };
     let (pattern, command) = (words(pattern), words(command));
     let repeated = pattern.last().filter(|last| last.contains('*')).into_iter().cycle();
@@ -76,10 +70,8 @@ fn is_command(pattern: &str, command: &str) -> bool {
 
 /// Takes the excepted paths out of a list that a script has found. If that leaves none, the rule does not fire.
 pub(super) fn sift(rule: &Rule, observation: &Observation, mut found: Dynamic) -> Option<Dynamic> {
-    let by_path = rule
-        .exceptions
-        .iter()
-        .filter(|exception| exception.command.is_empty() && exception.tool.is_empty());
+    let is_by_path = |it: &&Exception| it.command.is_empty() && it.tool.is_empty();
+    let by_path = rule.exceptions.iter().filter(is_by_path);
     let patterns: Vec<_> = by_path.flat_map(|exception| exception.path.iter()).collect();
     if let Ok(mut items) = found.as_array_mut()
         && !patterns.is_empty()

@@ -99,11 +99,8 @@ pub(super) fn compile(source: &str) -> Result<AST, ScriptError> {
 }
 
 pub(super) fn located(message: String, position: rhai::Position) -> ScriptError {
-    ScriptError {
-        message,
-        line: position.line().unwrap_or(1),
-        column: position.position().unwrap_or(1),
-    }
+    let (line, column) = (position.line().unwrap_or(1), position.position().unwrap_or(1));
+    ScriptError { message, line, column }
 }
 
 impl ScriptCache {
@@ -137,15 +134,14 @@ impl ScriptCache {
         found: &Dynamic,
         whole: bool,
     ) -> Result<String, String> {
+        let shorten = |shown: &str| match whole {
+            true => clip(shown, MAX_WHOLE_BYTES).into_owned(),
+            false => one_line(shown, MAX_SHOWN_BYTES),
+        };
         let fill = |part: &TemplatePart| match part {
             TemplatePart::Text(text) => Ok(text.clone()),
             TemplatePart::Expression(source) => {
-                let shown = show(&self.evaluate(source, view, found)?);
-                Ok(if whole {
-                    clip(&shown, MAX_WHOLE_BYTES).into_owned()
-                } else {
-                    one_line(&shown, MAX_SHOWN_BYTES)
-                })
+                Ok(shorten(&show(&self.evaluate(source, view, found)?)))
             }
         };
         template.0.iter().map(fill).collect()

@@ -60,10 +60,8 @@ pub(super) fn update(turn: &mut Turn, index: usize, methodology: &Methodology) {
         }
     }
     // Nobody reads what is said as a session ends, so the guidance waits for the next chance.
-    if woken.is_some()
-        && !methodology.quiet
-        && turn.observation.hook_point() != HookPoint::SessionEnd
-    {
+    let is_read = turn.observation.hook_point() != HookPoint::SessionEnd;
+    if woken.is_some() && !methodology.quiet && is_read {
         guide(turn, methodology);
     }
 }

@@ -71,11 +71,8 @@ impl Goal {
     fn count(&mut self, outcome: &CallOutcome) {
         self.calls += 1;
         let effects = &outcome.call.effects;
-        let news: Vec<_> = effects
-            .iter()
-            .filter_map(|effect| gain(effect, outcome))
-            .filter(|gain| !self.seen.contains(gain))
-            .collect();
+        let gains = effects.iter().filter_map(|effect| gain(effect, outcome));
+        let news: Vec<_> = gains.filter(|gain| !self.seen.contains(gain)).collect();
         if !news.is_empty() {
             self.note_progress();
         } else if effects.iter().all(|effect| effect.program.as_deref() != Some("sleep")) {

@@ -62,23 +62,15 @@ fn unknown_phase(
     let name = workflow.or(current);
     let Some(known) = policy.workflow(name) else {
         let names: Vec<_> = policy.workflows.iter().map(|known| &*known.name).collect();
-        return (phase != Some(AUTO)).then(|| {
-            format!(
-                "there is no workflow `{}`; give one of {}",
-                name.unwrap_or_default(),
-                names.join(", ")
-            )
-        });
+        let (name, names) = (name.unwrap_or_default(), names.join(", "));
+        return (phase != Some(AUTO))
+            .then(|| format!("there is no workflow `{name}`; give one of {names}"));
     };
-    match phase {
-        None => workflow.is_none().then(|| "give a phase or a workflow".into()),
-        Some(phase) => (phase != AUTO && known.phase(phase).is_none()).then(|| {
-            let names: Vec<_> = known.phases.iter().map(|known| &*known.name).collect();
-            format!(
-                "the workflow {} has no phase `{phase}`; give one of {}, {AUTO}",
-                known.name,
-                names.join(", ")
-            )
-        }),
-    }
+    let Some(phase) = phase else {
+        return workflow.is_none().then(|| "give a phase or a workflow".into());
+    };
+    let names: Vec<_> = known.phases.iter().map(|known| &*known.name).collect();
+    let (name, names) = (&known.name, names.join(", "));
+    (phase != AUTO && known.phase(phase).is_none())
+        .then(|| format!("the workflow {name} has no phase `{phase}`; give one of {names}, {AUTO}"))
 }
