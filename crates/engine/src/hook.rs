@@ -27,7 +27,7 @@ pub enum HookStage {
     Start,
     /// Orders from 100. The state shows the event, and no rule has seen it.
     Track,
-    /// Orders from 300. Rules add their findings. An `ask` becomes a request, and a blocked stop is capped.
+    /// Orders from 300. Rules add their findings, which have yet to meet approvals and the cap on blocked stops.
     Evaluate,
     /// Orders from 900. Approvals and the cap on blocked stops have been applied, so a finding escapes both.
     Arbitrate,

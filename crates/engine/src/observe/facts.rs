@@ -6,6 +6,7 @@ use snaffle_event::{CopiedFrom, Origin};
 use super::{Observer, redaction};
 use crate::files;
 
+#[deny(clippy::missing_trait_methods, reason = "a question that is not passed on has no answer")]
 impl Facts for Observer<'_> {
     fn exists(&self, path: &str) -> Option<bool> {
         self.around.facts.exists(path)
