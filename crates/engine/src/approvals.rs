@@ -187,7 +187,8 @@ fn record_answer(turn: &mut Turn, grant: &Grant) {
         approvals.refusals.push((request.call, refusal(&by, grant.reason.as_deref())));
         Answer::Refused { by, reason: grant.reason.clone() }
     } else {
-        let (widened, expires) = (grant.widened, now.saturating_add(grant.lasts));
+        let widened = grant.widened;
+        let expires = now.saturating_add(grant.lasts);
         approvals.grants.push(GrantedRequest { request, by: by.clone(), widened, expires });
         Answer::Granted { by }
     };

@@ -59,7 +59,7 @@ impl Calls {
             self.attempts.remove(oldest_success);
         }
         let class = outcome.failure.as_ref().map(|failure| failure.class.clone());
-        let (identity, at) = (call.identity, outcome.called_at);
-        self.attempts.push(Attempt { identity, at, times, result, class, ran });
+        let at = outcome.called_at;
+        self.attempts.push(Attempt { identity: call.identity, at, times, result, class, ran });
     }
 }

@@ -234,7 +234,8 @@ impl Checker<'_> {
             Err((format!("there is no function `{name}`{}", did_you_mean(name, known)), at))
         } else if !counts.contains(&(arguments.len() + receivers)) && name != "contains" {
             let counts = counts.iter().map(|count| count.saturating_sub(receivers).to_string());
-            let (counts, given) = (Vec::from_iter(counts).join(" or "), arguments.len());
+            let counts = Vec::from_iter(counts).join(" or ");
+            let given = arguments.len();
             Err((format!("`{name}` takes {counts} arguments, and is given {given}"), at))
         } else {
             Ok(())
@@ -271,7 +272,7 @@ impl Checker<'_> {
         if value.is_empty() || known.contains(&value.as_str()) {
             return Ok(());
         }
-        let (only, hint) = (known.join(", "), did_you_mean(value, known.iter().copied()));
-        Err((format!("`{owner}.{field}` is never `{value}`, only {only}{hint}"), *at))
+        let hint = did_you_mean(value, known.iter().copied());
+        Err((format!("`{owner}.{field}` is never `{value}`, only {}{hint}", known.join(", ")), *at))
     }
 }

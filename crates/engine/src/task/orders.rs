@@ -62,7 +62,8 @@ fn unknown_phase(
     let name = workflow.or(current);
     let Some(known) = policy.workflow(name) else {
         let names: Vec<_> = policy.workflows.iter().map(|known| &*known.name).collect();
-        let (name, names) = (name.unwrap_or_default(), names.join(", "));
+        let name = name.unwrap_or_default();
+        let names = names.join(", ");
         return (phase != Some(AUTO))
             .then(|| format!("there is no workflow `{name}`; give one of {names}"));
     };
@@ -70,7 +71,8 @@ fn unknown_phase(
         return workflow.is_none().then(|| "give a phase or a workflow".into());
     };
     let names: Vec<_> = known.phases.iter().map(|known| &*known.name).collect();
-    let (name, names) = (&known.name, names.join(", "));
+    let name = &known.name;
+    let names = names.join(", ");
     (phase != AUTO && known.phase(phase).is_none())
         .then(|| format!("the workflow {name} has no phase `{phase}`; give one of {names}, {AUTO}"))
 }
