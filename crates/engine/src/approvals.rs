@@ -1,5 +1,6 @@
 //! Turns an `ask` into a request that a person can answer, and lets a granted call through.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use snaffle_event::text::fingerprint;
 use snaffle_event::{Decision, Effect, Finding, Verdict};
@@ -28,10 +29,7 @@ struct Approvals {
 }
 
 /// What has become of a request.
-#[derive(
-    Debug, Clone, PartialEq, Eq, Serialize, Deserialize, snaffle_event::schemars::JsonSchema,
-)]
-#[schemars(crate = "snaffle_event::schemars")]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Answer {
     /// Nobody has answered yet.

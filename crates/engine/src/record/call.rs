@@ -140,10 +140,8 @@ impl Call {
 
     /// Its checks, each with the position of its effect.
     pub(crate) fn checks(&self) -> impl Iterator<Item = (usize, &Effect, &Check)> {
-        self.effects
-            .iter()
-            .enumerate()
-            .filter_map(|(at, effect)| Some((at, effect, effect.check.as_ref()?)))
+        let effects = self.effects.iter().enumerate();
+        effects.filter_map(|(at, effect)| Some((at, effect, effect.check.as_ref()?)))
     }
 }
 

@@ -94,11 +94,9 @@ impl Cleaning {
                     secrets.redact_fields(fields);
                 }
                 let is_record = fields.len() <= MAX_RECORD_FIELDS;
-                let mut structural = fields
-                    .keys()
-                    .map(|key| is_structural(key, fields))
-                    .collect::<Vec<_>>()
-                    .into_iter();
+                let structural =
+                    Vec::from_iter(fields.keys().map(|key| is_structural(key, fields)));
+                let mut structural = structural.into_iter();
                 fields.retain(|key, field| {
                     let is_kept = self.spend(key.len()) || is_record;
                     if structural.next() == Some(false) {

@@ -1,5 +1,6 @@
 //! What a person tells a session to do. No event from an agent can say it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use snaffle_event::Person;
 use snaffle_policy::Budget;
@@ -17,8 +18,7 @@ pub struct Directive {
 }
 
 /// What a session is to do.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, snaffle_event::schemars::JsonSchema)]
-#[schemars(crate = "snaffle_event::schemars")]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Order {
     /// Make no more calls.
@@ -63,10 +63,7 @@ pub enum Order {
 }
 
 /// What a person asks for, and within which limits.
-#[derive(
-    Debug, Clone, Default, PartialEq, Serialize, Deserialize, snaffle_event::schemars::JsonSchema,
-)]
-#[schemars(crate = "snaffle_event::schemars")]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Aim {
     /// What is to be reached.

@@ -239,10 +239,8 @@ impl Observation {
         verdict: &'a Verdict,
     ) -> impl Iterator<Item = &'a Finding> + use<'a> {
         let resumes = self.call().is_some_and(|call| call.resumes);
-        verdict
-            .findings
-            .iter()
-            .filter(move |finding| !resumes || finding.decision == Decision::Deny)
+        let is_new = move |finding: &&Finding| !resumes || finding.decision == Decision::Deny;
+        verdict.findings.iter().filter(is_new)
     }
 
     /// The result, if this is one.

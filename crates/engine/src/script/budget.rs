@@ -173,14 +173,14 @@ fn size(value: &Dynamic) -> u64 {
     VALUE_BYTES + contents
 }
 
+fn too_large(what: &str) -> Checked<()> {
+    Err(EvalAltResult::ErrorDataTooLarge(what.into(), rhai::Position::NONE).into())
+}
+
 /// Charges for a text that is about to be made. Rhai itself would look at its size only afterwards.
 pub(crate) fn reserve_text(bytes: usize) -> Checked<()> {
     if bytes > MAX_STRING_BYTES {
-        return Err(EvalAltResult::ErrorDataTooLarge(
-            "Length of string".into(),
-            rhai::Position::NONE,
-        )
-        .into());
+        return too_large("Length of string");
     }
     charge_bytes(bytes)
 }
@@ -207,9 +207,7 @@ fn pad_list(items: &mut Array, length: i64, item: Dynamic) -> Checked<()> {
     let length = usize::try_from(length).unwrap_or(0).max(items.len());
     let bytes = (length - items.len()).saturating_mul(size(&item) as usize);
     if length > MAX_ITEMS || bytes > MAX_STRING_BYTES + MAX_ITEMS * VALUE_BYTES as usize {
-        return Err(
-            EvalAltResult::ErrorDataTooLarge("Size of array".into(), rhai::Position::NONE).into()
-        );
+        return too_large("Size of array");
     }
     charge_bytes(bytes)?;
     items.resize(length, item);

@@ -7,7 +7,6 @@ mod compare;
 mod effect;
 mod event;
 pub(crate) mod file_kinds;
-
 mod text;
 mod value_writes;
 
