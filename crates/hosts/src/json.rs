@@ -12,9 +12,6 @@ pub(crate) trait Json {
         self.at(index).as_str().unwrap_or_default()
     }
 
-    /// Whether this is `true`.
-    fn is_true(&self) -> bool;
-
     /// Sets a field, if this is an object.
     fn set(&mut self, key: &str, value: impl Into<Value>);
 }
@@ -22,10 +19,6 @@ pub(crate) trait Json {
 impl Json for Value {
     fn at(&self, index: impl Index) -> &Value {
         self.get(index).unwrap_or(&Value::Null)
-    }
-
-    fn is_true(&self) -> bool {
-        self.as_bool() == Some(true)
     }
 
     fn set(&mut self, key: &str, value: impl Into<Value>) {

@@ -8,6 +8,7 @@ use snaffle_event::{
 
 use crate::Host;
 use crate::json::Json;
+use crate::transcript::{of_agent, text};
 
 /// When an event comes, which decides what a reply to it can do.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -82,11 +83,9 @@ impl Sender {
         let agent = self.agent.filter(|id| !id.is_empty());
         Ok(Event {
             cwd: self.cwd,
-            parent: agent.as_ref().map(|_| "main".into()),
             role: self.kind.filter(|kind| agent.is_some() && !kind.is_empty()),
-            agent,
             supplied: supplied.iter().map(|&file| file.to_owned()).collect(),
-            ..Event::new(session.ok_or(EventError::Missing(session_key))?, body)
+            ..of_agent(session.ok_or(EventError::Missing(session_key))?, agent, body)
         })
     }
 }
@@ -162,12 +161,10 @@ impl dyn Host {
     pub fn fault(&'static self, payload: &[u8], event_name: Option<&str>, message: &str) -> Value {
         let mut request = self.read(payload, event_name).unwrap_or_else(|_| {
             let mut payload: Value = parse_json(payload).unwrap_or_default();
-            let given = payload.at("hook_event_name").as_str().map(str::to_owned);
+            let given = text(payload.at("hook_event_name"));
             let response = payload.get_mut("tool_response").map(Value::take).unwrap_or_default();
-            HookRequest {
-                response,
-                ..HookRequest::named(self, given, event_name).unwrap_or_default()
-            }
+            let named = HookRequest::named(self, given, event_name).unwrap_or_default();
+            HookRequest { response, ..named }
         });
         let mut verdict =
             Verdict { notices: vec![format!("Snaffle: {message}")], ..Verdict::default() };

@@ -28,6 +28,8 @@ pub enum InstallScope {
 #[error("{0}")]
 pub struct SettingsError(pub(crate) String);
 
+pub(crate) type Result<T> = std::result::Result<T, SettingsError>;
+
 /// Why a host would not run its hooks.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Obstacle {
@@ -40,22 +42,13 @@ pub struct Obstacle {
 /// The text of a file that holds a host's hooks. Empty text stands for no file.
 pub trait HooksFile: Sync {
     /// `text` with hooks that run `program`, in place of any earlier ones of Snaffle's.
-    fn install(
-        &self,
-        host: &'static dyn Host,
-        text: &str,
-        program: &str,
-    ) -> Result<String, SettingsError>;
+    fn install(&self, host: &'static dyn Host, text: &str, program: &str) -> Result<String>;
 
     /// `text` without Snaffle's hooks.
-    fn uninstall(&self, text: &str) -> Result<String, SettingsError>;
+    fn uninstall(&self, text: &str) -> Result<String>;
 
     /// Each of Snaffle's hooks in `text`: its event, and its shell command.
-    fn installed(
-        &self,
-        host: &'static dyn Host,
-        text: &str,
-    ) -> Result<Vec<(String, String)>, SettingsError>;
+    fn installed(&self, host: &'static dyn Host, text: &str) -> Result<Vec<(String, String)>>;
 }
 
 /// Hooks that are listed by event under `hooks`.
@@ -69,22 +62,13 @@ pub(crate) struct JsonHooks {
 }
 
 /// The shell command for one event. The event's name lets the hook answer in the right form even if the payload is unreadable.
-pub(crate) fn command(
-    program: &str,
-    host: &dyn Host,
-    event: &str,
-) -> Result<String, SettingsError> {
+pub(crate) fn command(program: &str, host: &dyn Host, event: &str) -> Result<String> {
     shlex::try_join([program, "hook", host.name(), event])
         .map_err(|_| SettingsError("the program's path cannot be quoted".into()))
 }
 
 impl HooksFile for JsonHooks {
-    fn install(
-        &self,
-        host: &'static dyn Host,
-        text: &str,
-        program: &str,
-    ) -> Result<String, SettingsError> {
+    fn install(&self, host: &'static dyn Host, text: &str, program: &str) -> Result<String> {
         let wrong = |what: &str| SettingsError(what.to_owned());
         let (bom, text) = split_bom(text);
         let root =
@@ -110,7 +94,7 @@ impl HooksFile for JsonHooks {
         Ok(format!("{bom}{root}"))
     }
 
-    fn uninstall(&self, whole: &str) -> Result<String, SettingsError> {
+    fn uninstall(&self, whole: &str) -> Result<String> {
         let (bom, text) = split_bom(whole);
         let root = parse(text, self.has_comments)?;
         let Some(hooks) = hooks_of(&root) else { return Ok(whole.to_owned()) };
@@ -135,19 +119,14 @@ impl HooksFile for JsonHooks {
         Ok(if has_removed && is_blank { String::new() } else { format!("{bom}{rest}") })
     }
 
-    fn installed(
-        &self,
-        _: &'static dyn Host,
-        text: &str,
-    ) -> Result<Vec<(String, String)>, SettingsError> {
+    fn installed(&self, _: &'static dyn Host, text: &str) -> Result<Vec<(String, String)>> {
         let root = parse(split_bom(text).1, self.has_comments)?;
         let mut found = Vec::new();
         for event in hooks_of(&root).iter().flat_map(CstObject::properties) {
             // A matcher keeps some events from the hook.
             let is_whole = |entry: &CstNode| {
-                entry
-                    .to_serde_value()
-                    .is_some_and(|it| matches!(it.str_at("matcher"), "" | "*" | ".*"))
+                let entry = entry.to_serde_value();
+                entry.is_some_and(|it| matches!(it.str_at("matcher"), "" | "*" | ".*"))
             };
             let entries =
                 event.array_value().into_iter().flat_map(|list| list.elements()).filter(is_whole);
@@ -169,7 +148,7 @@ fn split_bom(text: &str) -> (&str, &str) {
 }
 
 /// What the host would refuse is refused too, or the hooks would be added to a file that it never loads.
-fn parse(text: &str, allow_comments: bool) -> Result<CstRootNode, SettingsError> {
+fn parse(text: &str, allow_comments: bool) -> Result<CstRootNode> {
     let options = ParseOptions {
         allow_comments,
         allow_loose_object_property_names: false,

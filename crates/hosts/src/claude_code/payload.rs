@@ -43,6 +43,8 @@ impl Payload {
         outcome: fn(Option<String>, &Self) -> EventBody,
     ) -> Result<HookRequest, EventError> {
         let id = self.tool_use_id.take();
+        let is_running_agent =
+            |task: &Value| task.at("type") == "subagent" && task.at("status") == "running";
         let body = match request.name.as_str() {
             // Only this event, of the three around a compaction, can give context back to the model.
             "SessionStart" if self.source.as_deref() == Some("compact") => EventBody::Compact,
@@ -60,15 +62,11 @@ impl Payload {
             "PostToolUseFailure" => {
                 failure(id, &self.error.unwrap_or_default(), self.is_interrupt == Some(true))
             }
-            "Stop" => {
-                EventBody::Stop {
-                    text: self.last_assistant_message.unwrap_or_default(),
-                    // A background shell may be a server that never ends, so only an agent is waited for.
-                    waiting: self.background_tasks.iter().flatten().any(|task| {
-                        task.at("type") == "subagent" && task.at("status") == "running"
-                    }),
-                }
-            }
+            "Stop" => EventBody::Stop {
+                text: self.last_assistant_message.unwrap_or_default(),
+                // A background shell may be a server that never ends, so only an agent is waited for.
+                waiting: self.background_tasks.iter().flatten().any(is_running_agent),
+            },
             _ => return Ok(request),
         };
         let sender = Sender {
@@ -111,7 +109,7 @@ pub(super) fn prompt(text: String) -> EventBody {
 }
 
 pub(super) fn success(id: Option<String>, response: &Value) -> EventBody {
-    let is_unfinished = response.at("interrupted").is_true()
+    let is_unfinished = response.at("interrupted") == true
         || !response.at("backgroundTaskId").is_null()
         || response.is_null();
     // The id is what later calls fetch the work's output by.

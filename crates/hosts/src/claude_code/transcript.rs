@@ -21,7 +21,7 @@ impl Transcript for ClaudeCodeTranscript {
     fn read(&mut self, mut line: Value) -> Vec<Event> {
         let Some(session) = text(line.at("sessionId")) else { return Vec::new() };
         let said = line.pointer_mut("/message/content").map(Value::take).unwrap_or_default();
-        let is_child = line.at("isSidechain").is_true();
+        let is_child = line.at("isSidechain") == true;
         let agent = is_child.then(|| text(line.at("agentId")).unwrap_or_else(|| "subagent".into()));
         let event = |body| Event {
             cwd: text(line.at("cwd")),
@@ -31,7 +31,7 @@ impl Transcript for ClaudeCodeTranscript {
         let blocks = |kind: &'static str| {
             said.as_array().into_iter().flatten().filter(move |block| block.at("type") == kind)
         };
-        let is_from_host = line.at("isMeta").is_true() || line.at("isCompactSummary").is_true();
+        let is_from_host = line.at("isMeta") == true || line.at("isCompactSummary") == true;
         match line.at("type").as_str() {
             Some("assistant") if blocks("tool_use").next().is_some() => {
                 if !is_child {
@@ -79,7 +79,7 @@ impl Transcript for ClaudeCodeTranscript {
 fn result(block: &Value, response: &Value) -> Option<EventBody> {
     let id = text(block.at("tool_use_id"));
     let shown = content(block.at("content"));
-    if block.at("is_error").is_true() {
+    if block.at("is_error") == true {
         let has_run = !NOT_RUN.iter().any(|start| shown.starts_with(start));
         return has_run.then(|| payload::failure(id, &shown, false));
     }

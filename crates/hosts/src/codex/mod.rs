@@ -106,7 +106,7 @@ fn outcome(id: Option<String>, payload: &Payload) -> EventBody {
             let code = first.and_then(|code| code.parse().ok());
             exited(id, output, code.or(Some(0)))
         }
-        _ => result(id, output, Some(!response.at("isError").is_true())),
+        _ => result(id, output, Some(response.at("isError") != true)),
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn obstacle(folder: &Path, project: &Path, hooks_file: &Path) -> Opti
     let config = std::fs::read_to_string(folder.join("config.toml")).unwrap_or_default();
     let is_ours = |hook: &&Value| hook.str_at("command").contains(" hook codex ");
     let is_live = |hook: &Value| {
-        hook.at("enabled").is_true() && matches!(hook.str_at("trustStatus"), "trusted" | "managed")
+        hook.at("enabled") == true && matches!(hook.str_at("trustStatus"), "trusted" | "managed")
     };
     // Only Codex can tell whether a hook has changed since it was trusted.
     let listed = || {

@@ -57,7 +57,7 @@ pub(super) fn call(tool: String, input: Value) -> (String, Value) {
     let (tool, mut input) = translate(ALIASES, tool, input);
     let [first, last] = [0, 1].map(|end| input.at("view_range").at(end).as_u64());
     set_lines(&mut input, first, last);
-    if tool == "Bash" && (input.at("mode") == "async" || input.at("detach").is_true()) {
+    if tool == "Bash" && (input.at("mode") == "async" || input.at("detach") == true) {
         input.set("run_in_background", true);
     }
     // An MCP tool is `SERVER-TOOL`, and both may hold hyphens. Most tools' names have underscores instead.

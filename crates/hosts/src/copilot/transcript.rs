@@ -50,7 +50,7 @@ impl Transcript for CopilotTranscript {
                     data.at("result").at("content").as_str().unwrap_or(error.str_at("message"));
                 match self.open.remove(&id) {
                     Some(tool) if has_run => {
-                        Some(tools::outcome(id, &tool, shown, data.at("success").is_true()))
+                        Some(tools::outcome(id, &tool, shown, data.at("success") == true))
                     }
                     _ => None,
                 }

@@ -64,7 +64,7 @@ fn events(row: &Row) -> Result<Vec<Event>, EventError> {
     let said = part.str_at("text").to_owned();
     let bodies = match (part.at("type").as_str(), role.as_deref()) {
         (Some("compaction"), _) => vec![EventBody::Compact],
-        (Some("text"), Some("user")) if !part.at("synthetic").is_true() => {
+        (Some("text"), Some("user")) if part.at("synthetic") != true => {
             vec![EventBody::Prompt { text: said }]
         }
         (Some("text"), _) if finish.as_deref() == Some("stop") && parent.is_none() => {

@@ -1,6 +1,6 @@
 //! The plugin's file, which is Snaffle's alone.
 
-use crate::settings::command;
+use crate::settings::{Result, command};
 use crate::{HooksFile, Host, SettingsError};
 
 const SOURCE: &str = include_str!("plugin.js");
@@ -14,12 +14,7 @@ fn program(text: &str) -> Option<String> {
 }
 
 impl HooksFile for Plugin {
-    fn install(
-        &self,
-        _: &'static dyn Host,
-        text: &str,
-        path: &str,
-    ) -> Result<String, SettingsError> {
+    fn install(&self, _: &'static dyn Host, text: &str, path: &str) -> Result<String> {
         if !text.trim().is_empty() && program(text).is_none() {
             return Err(SettingsError(
                 "it is not the plugin that Snaffle writes; move it aside".into(),
@@ -28,15 +23,11 @@ impl HooksFile for Plugin {
         Ok(SOURCE.replacen(PLACEHOLDER, &serde_json::Value::from(path).to_string(), 1))
     }
 
-    fn uninstall(&self, text: &str) -> Result<String, SettingsError> {
+    fn uninstall(&self, text: &str) -> Result<String> {
         Ok(if program(text).is_some() { "" } else { text }.to_owned())
     }
 
-    fn installed(
-        &self,
-        host: &'static dyn Host,
-        text: &str,
-    ) -> Result<Vec<(String, String)>, SettingsError> {
+    fn installed(&self, host: &'static dyn Host, text: &str) -> Result<Vec<(String, String)>> {
         let Some(program) = program(text) else { return Ok(Vec::new()) };
         let hooked =
             host.hooked_events().filter(|(event, _)| text.contains(&format!("\"{event}\"")));

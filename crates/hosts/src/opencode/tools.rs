@@ -53,7 +53,7 @@ pub(super) fn outcome(id: Option<String>, tool: Option<&str>, response: &Value) 
             exited(id, output, response.at("metadata").at("exit").as_i64())
         }
         Some(output) => result(id, output, Some(true)),
-        None => result(id, shown_text(response), Some(!response.at("isError").is_true())),
+        None => result(id, shown_text(response), Some(response.at("isError") != true)),
     }
 }
 
