@@ -80,10 +80,7 @@ impl SourceFile {
 }
 
 /// Parses a table that a crate includes.
-#[expect(
-    clippy::expect_used,
-    reason = "building Snaffle compiles the policy, which reads each one"
-)]
+#[expect(clippy::expect_used, reason = "the build or a test reads each one")]
 pub fn built_in<T: DeserializeOwned>(yaml: &str) -> T {
     serde_yaml::from_str(yaml).expect("a built-in table parses")
 }

@@ -48,14 +48,12 @@ impl TaskNames {
         let name = name.to_ascii_lowercase();
         let words = || name.split(|c: char| !c.is_ascii_alphanumeric());
         let only_checks = words().any(|word| word == "check");
+        let formatting = if only_checks { Purpose::Check(CheckKind::Lint) } else { Purpose::Chore };
         let purposes = [
             (&self.test, Purpose::Check(CheckKind::Test)),
             (&self.lint, Purpose::Check(CheckKind::Lint)),
             (&self.build, Purpose::Check(CheckKind::Build)),
-            (
-                &self.format,
-                if only_checks { Purpose::Check(CheckKind::Lint) } else { Purpose::Chore },
-            ),
+            (&self.format, formatting),
             (&self.chore, Purpose::Chore),
         ];
         let found = words().find_map(|word| purposes.iter().find(|(known, _)| known.has(word)));

@@ -182,18 +182,12 @@ fn only_adds_names(lost: &[&str], gained: &[&str]) -> bool {
         "=" | ":=" | ":" | "->" | "::" => true,
         ">" | "<" | "[" | "]" | "." | "&" | "|" => is_annotated,
         "let" | "var" | "const" | "mut" | "final" | "auto" | "return" => true,
-        name => {
-            is_word(name)
-                && !name.starts_with(|c: char| c.is_ascii_digit())
-                && (is_annotated || !is_keyword(name))
-        }
+        name => is_name(name) && (is_annotated || !is_keyword(name)),
     };
-    let binds = || {
-        gained
-            .iter()
-            .any(|name| is_word(name) && gained.iter().filter(|other| *other == name).count() > 1)
-    };
-    lost.is_empty() && gained.len() < 64 && (is_annotated || binds()) && gained.iter().all(is_inert)
+    lost.is_empty()
+        && gained.len() < 64
+        && (is_annotated || repeats_name(gained))
+        && gained.iter().all(is_inert)
 }
 
 /// Whether each sum, difference and comparison still has its operands in their order.
@@ -221,10 +215,16 @@ fn gains_offset(added: &[&str], lost: &[&str], gained: &[&str]) -> bool {
 /// Whether what is lost is a variable or parameter, as when its value is written in its place.
 fn unbinds(lost: &[&str]) -> bool {
     lost.iter().any(|token| matches!(*token, "=" | ":=" | "lambda" | "|" | "return" | "else"))
-        || lost
-            .iter()
-            .take(64)
-            .any(|name| is_word(name) && lost.iter().filter(|other| *other == name).count() > 1)
+        || repeats_name(lost)
+}
+
+fn repeats_name(tokens: &[&str]) -> bool {
+    let recurs = |name| tokens.iter().filter(|other| *other == name).count() > 1;
+    tokens.iter().take(64).any(|name| is_word(name) && recurs(name))
+}
+
+fn is_name(token: &str) -> bool {
+    is_word(token) && !token.starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn keeps_lines(old: &str, new: &str) -> bool {
@@ -234,7 +234,6 @@ fn keeps_lines(old: &str, new: &str) -> bool {
 
 /// `min` for `max` also swaps one name for another, so the old name must recur, and must go wherever it stood.
 fn is_rename(differing: &[(&str, &str)], before: &[&str]) -> bool {
-    let is_name = |token: &str| is_word(token) && !token.starts_with(|c: char| c.is_ascii_digit());
     let renamed: HashMap<_, _> = differing.iter().copied().collect();
     let uses = before.iter().filter(|token| renamed.contains_key(*token)).count();
     uses == differing.len()

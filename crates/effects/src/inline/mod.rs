@@ -167,14 +167,14 @@ impl<'c> Scan<'_, '_, 'c> {
             }
             "appendFileSync" | "appendFile" => self.write(&first, WriteMode::Append, second),
             "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rimraf" | "remove_dir"
-            | "remove_entry" => self.delete(&first, true),
-            "unlink" | "unlinkSync" | "rmdir" => self.delete(&first, false),
+            | "remove_entry" => self.shell.emit_delete(&first, true),
+            "unlink" | "unlinkSync" | "rmdir" => self.shell.emit_delete(&first, false),
             "rmSync" | "rmdirSync" | "removeSync" | "rm" | "remove" | "delete"
                 if from_library() && name != function || function.ends_with("Sync") =>
             {
                 let recursive =
                     arguments.iter().any(|tokens| tokens.contains(&Token::Name("recursive")));
-                self.delete(&first, recursive);
+                self.shell.emit_delete(&first, recursive);
             }
             "copy" | "copy2" | "copyfile" | "copyFileSync" | "move" | "rename" | "renameSync"
             | "replace"
@@ -224,7 +224,7 @@ impl<'c> Scan<'_, '_, 'c> {
     fn spawn(&mut self, words: &[Word]) {
         match words {
             [code] if code.known_start().is_empty() => {}
-            [code] => drop(self.shell.run_source(&code.text, Stream::Unknown, Exit::Masked)),
+            [code] => drop(self.shell.run_child(&Word::known(&code.text))),
             _ => drop(self.shell.run(words, Stream::Unknown, Exit::Masked)),
         }
     }
@@ -244,10 +244,6 @@ impl<'c> Scan<'_, '_, 'c> {
     fn write(&mut self, file: &Word, mode: WriteMode, text: Word) {
         let content = if text.is_known() { Stream::Text(text) } else { Stream::Unknown };
         self.shell.emit_filled(self.shell.write(file, mode), &content);
-    }
-
-    fn delete(&mut self, file: &Word, recursive: bool) {
-        self.shell.emit_on(EffectKind::Delete, file, |effect| Effect { recursive, ..effect });
     }
 
     /// The value of an expression made of literals, variables, `+`, `/` and the usual path functions.

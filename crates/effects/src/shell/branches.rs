@@ -108,17 +108,15 @@ impl Shell<'_> {
             let chosen = at.map_or(main, |at| variable.others[at].clone());
             self.state.by_mishap |= chosen.by_mishap;
             match chosen.value {
-                Some(items) => self.state.variables.insert_items(name.clone(), items),
-                None if self.inherited(name).is_some() => {
-                    self.state.variables.restore(name.clone(), None);
-                }
-                None => self.state.variables.insert_items(name.clone(), Vec::new()),
+                Some(items) => self.state.variables.insert_items(name, items),
+                None if self.inherited(name).is_some() => self.state.variables.restore(name, None),
+                None => self.state.variables.insert_items(name, Vec::new()),
             }
         }
     }
 
     /// Runs the body of a loop that goes round an unknown number of times, until its state stays the same.
-    pub(super) fn until_stable(&mut self, mut round: impl FnMut(&mut Self)) {
+    pub(super) fn until_stable<T>(&mut self, mut round: impl FnMut(&mut Self) -> T) {
         let start = self.effects.len();
         let mut before = self.state.clone();
         round(self);
@@ -134,8 +132,7 @@ impl Shell<'_> {
             before = self.state.clone();
             self.repeat(start, false, &mut round);
             // The main values stay those of the first round.
-            let later = std::mem::replace(&mut self.state, before.clone());
-            self.state.merge(later);
+            self.state.merge_as_main(before.clone());
         }
         self.move_effects(start, first_end..self.effects.len());
     }

@@ -47,7 +47,6 @@ impl Shell<'_> {
                     self.define_alias(alias, &value);
                 }
             }
-
             _ => return stream,
         }
         Stream::silent()
@@ -57,8 +56,7 @@ impl Shell<'_> {
         let mut state = self.state.clone();
         if kind == Jump::Return && args.first().is_some_and(|status| status.starts_with(['1', '2']))
         {
-            let failed = LastStatus::Fails(state.clone().into());
-            state.status = failed;
+            state.status = LastStatus::Fails(state.clone().into());
             state.has_ended = true;
         }
         self.jumps.push((kind, state));
@@ -99,8 +97,8 @@ impl Shell<'_> {
                     if !index.is_empty() {
                         self.state.variables.forget(variable);
                     } else if !has('f') {
-                        self.state.variables.restore(variable.to_owned(), None);
-                        self.state.variables.insert_items(variable.to_owned(), Vec::new());
+                        self.state.variables.restore(variable, None);
+                        self.state.variables.insert_items(variable, Vec::new());
                     }
                 }
             }
@@ -112,7 +110,7 @@ impl Shell<'_> {
             }
             "let" => args.iter().for_each(|sum| self.arithmetic(&sum.text)),
             "printf" if args.len() > 2 && args[0].text == "-v" => {
-                self.state.variables.insert(args[1].text.clone(), printf(&args[2..]));
+                self.state.variables.insert(&args[1].text, printf(&args[2..]));
             }
             "trap" => {
                 if let [code, _, ..] = operands
@@ -151,13 +149,13 @@ impl Shell<'_> {
             state.in_function && !matches!(declaration, "export" | "readonly") && !has(&['g']);
         if is_local && state.hidden.iter().all(|(hidden, _)| hidden != name) {
             state.hidden.push((name.to_owned(), state.variables.0.get(name).cloned()));
-            state.variables.insert_items(name.to_owned(), Vec::new());
+            state.variables.insert_items(name, Vec::new());
         }
         // A reference, a number or a change of case makes another value of the one given.
         if declaration != "export" && has(&['n', 'i', 'l', 'u']) {
             state.variables.forget(name);
         } else if let Some(items) = items {
-            state.variables.insert_items(name.to_owned(), items);
+            state.variables.insert_items(name, items);
         }
         if declaration == "export" || has(&['x']) || state.options.allexport {
             state.variables.export(name);
@@ -245,11 +243,9 @@ impl Shell<'_> {
             let variables = &mut self.state.variables;
             match lines.split_first() {
                 None => variables.forget(name),
-                Some(_) if builtin != "read" => {
-                    variables.insert_items((*name).to_owned(), lines.clone())
-                }
+                Some(_) if builtin != "read" => variables.insert_items(name, lines.clone()),
                 Some((first, rest)) => {
-                    variables.insert_items((*name).to_owned(), value(first));
+                    variables.insert_items(name, value(first));
                     let others = rest.iter().map(|line| Alternative::usual(value(line)));
                     if let Some(variable) = variables.edit(name) {
                         variable.others.extend(others);
@@ -261,7 +257,7 @@ impl Shell<'_> {
         if self.state.is_tested && !lines.is_empty() {
             let mut ended = self.state.clone();
             for name in variables {
-                ended.variables.insert(name.to_owned(), Word::default());
+                ended.variables.insert(name, Word::default());
             }
             self.state.status = LastStatus::Fails(ended.into());
         }

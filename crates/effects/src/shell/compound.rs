@@ -67,10 +67,8 @@ impl Shell<'_> {
             exit,
             ..Effect::new(EffectKind::Exec)
         });
-        if let [folder] = &words[..]
-            && let Some(is_negated) = written.split_once("-d ").map(|(before, _)| before)
-        {
-            self.found_folder(folder, is_negated.contains('!'));
+        if let ([folder], Some((before, _))) = (&words[..], written.split_once("-d ")) {
+            self.found_folder(folder, before.contains('!'));
         }
     }
 
@@ -110,8 +108,7 @@ impl Shell<'_> {
                     sum.iter().for_each(|sum| self.arithmetic(&sum.value));
                 }
                 self.in_loop(|shell| {
-                    shell
-                        .until_stable(|shell| drop(shell.round(&clause.body.list, &input, masked)));
+                    shell.until_stable(|shell| shell.round(&clause.body.list, &input, masked));
                 });
             }
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
@@ -189,10 +186,7 @@ impl Shell<'_> {
 
     /// Merges the states at the ends of some branches with the present one. The first is the main one.
     pub(super) fn join(&mut self, ends: Vec<ShellState>) {
-        for end in ends.into_iter().rev() {
-            let later = std::mem::replace(&mut self.state, end);
-            self.state.merge(later);
-        }
+        ends.into_iter().rev().for_each(|end| self.state.merge_as_main(end));
     }
 
     fn for_each(&mut self, clause: &ForClauseCommand, input: &Stream, exit: Exit) -> Stream {
@@ -214,13 +208,13 @@ impl Shell<'_> {
                 break;
             }
             let mut round = |shell: &mut Self| {
-                shell.state.variables.insert(name.clone(), value.clone());
+                shell.state.variables.insert(name, value.clone());
                 streams.push(shell.round(&clause.body.list, input, exit));
             };
             if value.is_known() && !path::has_wildcard(&value.text) {
                 round(self);
             } else {
-                self.state.variables.insert(name.clone(), value.clone());
+                self.state.variables.insert(name, value.clone());
                 self.until_stable(round);
             }
         }

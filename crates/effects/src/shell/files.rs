@@ -21,10 +21,7 @@ impl Shell<'_> {
                 self.read_unseen(file, recursive || file.text.contains("**"));
             }),
             Operands::Delete => self.emit_each(run, EffectKind::Delete, pattern, operands),
-            Operands::List => return self.look_through(run, EffectKind::List, pattern, operands),
-            Operands::Search => {
-                return self.look_through(run, EffectKind::Search, pattern, operands);
-            }
+            Operands::List | Operands::Search => return self.look_through(run, pattern, operands),
             Operands::History => {
                 let here = [Word::known(".")];
                 let files = self.paths_among_revisions(run, operands);
@@ -35,7 +32,7 @@ impl Shell<'_> {
             Operands::Url => return self.fetch(run, operands),
             Operands::Socket => return self.connect(run),
             Operands::Pack => self.pack(run, leading.as_ref(), operands),
-            Operands::Sync => self.synchronise(run, operands, recursive),
+            Operands::Sync => self.synchronise(run, operands),
             _ => return self.change_files(run, pattern, operands),
         }
         Stream::Unknown
@@ -80,13 +77,9 @@ impl Shell<'_> {
     }
 
     /// A listing or a search. Gives the patterns of the files that it may name.
-    fn look_through(
-        &mut self,
-        run: &Run,
-        kind: EffectKind,
-        pattern: Option<&str>,
-        operands: &[Word],
-    ) -> Stream {
+    fn look_through(&mut self, run: &Run, pattern: Option<&str>, operands: &[Word]) -> Stream {
+        let lists = run.entry.operands == Operands::List;
+        let kind = if lists { EffectKind::List } else { EffectKind::Search };
         let recursive = run.is_recursive();
         let reads_input = !recursive || run.input != Stream::Unknown;
         if kind == EffectKind::Search && operands.is_empty() && reads_input {
@@ -164,7 +157,7 @@ impl Shell<'_> {
                     self.emit_on(EffectKind::Read, &file, |effect| Effect { output, ..effect });
                 }
                 if let Some(file) = side("of=") {
-                    let sources = self.sources_in(run.exec..self.effects.len());
+                    let sources = self.sources_since(run.exec);
                     let write = self.write(&file, WriteMode::Replace);
                     self.emit_filled(Effect { copied: true, sources, ..write }, &Stream::Unknown);
                 }
@@ -174,7 +167,7 @@ impl Shell<'_> {
                     self.emit(Effect { recursive, ..self.write(file, WriteMode::Metadata) });
                 }
             }
-            _ => self.transfer(run, operands, recursive),
+            _ => self.transfer(run, operands),
         }
         Stream::Unknown
     }

@@ -34,10 +34,7 @@ impl Shell<'_> {
         for (action, selection) in evaluation.actions {
             match action {
                 FindAction::Delete => {
-                    let delete = |effect| Effect { recursive: true, ..effect };
-                    for pattern in &selection.below(roots) {
-                        self.emit_on(EffectKind::Delete, pattern, delete);
-                    }
+                    selection.below(roots).iter().for_each(|found| self.emit_delete(found, true));
                     self.effects[run.exec].understood = false;
                 }
                 FindAction::Run(command) => {
@@ -219,9 +216,7 @@ impl<'a> Evaluation<'a> {
     }
 
     fn next(&mut self) -> Option<&'a Word> {
-        let (first, rest) = self.rest.split_first()?;
-        self.rest = rest;
-        Some(first)
+        self.rest.split_off_first()
     }
 
     fn eat(&mut self, words: &[&str]) -> bool {

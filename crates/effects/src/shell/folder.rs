@@ -22,7 +22,7 @@ impl Shell<'_> {
             stack.push(here);
         }
         if name != "cd" {
-            self.state.variables.insert_items("DIRSTACK".to_owned(), stack);
+            self.state.variables.insert_items("DIRSTACK", stack);
         }
         self.change_folder(&folder.unwrap_or_else(|| Word::unknown("$OLDPWD")));
 

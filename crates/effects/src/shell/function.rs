@@ -111,7 +111,7 @@ impl Shell<'_> {
 
         let leave = |state: &mut ShellState| {
             for (name, earlier) in std::mem::take(&mut state.hidden).into_iter().rev() {
-                state.variables.restore(name, earlier);
+                state.variables.restore(&name, earlier);
             }
             state.arguments.clone_from(&arguments);
             state.hidden.clone_from(&hidden);
@@ -142,8 +142,7 @@ impl Shell<'_> {
     /// Notes that a trap may run in the present state.
     pub(super) fn note_for_traps(&mut self) {
         for trap in &mut self.traps {
-            let earlier = std::mem::replace(&mut trap.states, self.state.clone());
-            trap.states.merge(earlier);
+            trap.states.merge_as_main(self.state.clone());
         }
     }
 

@@ -215,16 +215,16 @@ impl<'a> Shell<'a> {
     }
 
     /// Runs `walk` one level deeper, unless that is past the limit.
-    fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Stream) -> Stream {
+    fn nested<T: Default>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         // A wrapper such as `bash -c` takes two levels: the program, and its code.
         if self.depth >= 2 * MAX_NESTING {
             self.give_up(parse::too_deep());
-            return Stream::Unknown;
+            return T::default();
         }
         self.depth += 1;
-        let stream = if self.step() { walk(self) } else { Stream::Unknown };
+        let result = if self.step() { walk(self) } else { T::default() };
         self.depth -= 1;
-        stream
+        result
     }
 
     fn subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {

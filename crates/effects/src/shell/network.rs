@@ -106,13 +106,14 @@ impl Shell<'_> {
         }
         self.emit_contact(peer.as_ref());
         for program in programs {
-            self.run_child(&program, download(), run.exit);
+            self.child_shell(|shell| shell.run_in_place(&program, download(), run.exit));
         }
         download()
     }
 
     /// `scp`, `rsync` and cloud copies, where either side may be remote.
-    pub(super) fn synchronise(&mut self, run: &Run, operands: &[Word], recursive: bool) {
+    pub(super) fn synchronise(&mut self, run: &Run, operands: &[Word]) {
+        let recursive = run.is_recursive();
         // Whatever follows a remote destination is the value of some option.
         let operands = match operands.iter().rposition(|operand| is_remote(&operand.text)) {
             Some(last) if !is_remote(&operands[0].text) => &operands[..=last],
@@ -126,23 +127,22 @@ impl Shell<'_> {
         }
         let start = self.effects.len();
         for source in &local {
-            self.read_whole(run, source, recursive);
+            self.read_whole(run, source);
         }
         let is_mirror = run.invocation.is_on(&run.entry.mirrors);
-        let delete = |effect| Effect { recursive, ..effect };
         if is_remote(&destination.text) {
             self.effects[run.exec].understood = false;
             self.emit_contact(Some(destination));
             let folder = destination.tail(destination.text.find(':').unwrap_or_default() + 1);
             if is_mirror {
-                self.remotely(|shell| shell.emit_on(EffectKind::Delete, &folder, delete));
+                self.remotely(|shell| shell.emit_delete(&folder, recursive));
             }
         } else {
-            let sources = self.sources_in(start..self.effects.len());
+            let sources = self.sources_since(start);
             let write = self.write(destination, WriteMode::Append);
             self.emit(Effect { copied: true, recursive, sources, ..write });
             if is_mirror {
-                self.emit_on(EffectKind::Delete, destination, delete);
+                self.emit_delete(destination, recursive);
             }
         }
         if run.invocation.is_on(&run.entry.removes) {

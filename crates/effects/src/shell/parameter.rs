@@ -8,7 +8,7 @@ use snaffle_data::Regex;
 
 use super::branches::names;
 use super::word::DEFAULT_IFS;
-use super::{Shell, Stream, Word};
+use super::{Shell, Word};
 
 /// The longest value that patterns are matched against. Each of its parts is tried in turn.
 const MAX_MATCHED_BYTES: usize = 256;
@@ -80,20 +80,16 @@ impl Shell<'_> {
                 self.expand_text(default_value.as_deref().unwrap_or_default());
                 None
             }
-            Expr::UseDefaultValues { parameter, indirect, test_type, default_value } => {
-                match self.look_up(parameter, *indirect).filter(|items| is_set(items, test_type)) {
-                    Some(items) => Some(self.instead_of(default_value, items)),
-                    None => Some(written(default_value)),
-                }
-            }
-            Expr::AssignDefaultValues { parameter, indirect, test_type, default_value } => {
-                if let Some(items) =
-                    self.look_up(parameter, *indirect).filter(|items| is_set(items, test_type))
-                {
+            Expr::UseDefaultValues { parameter, indirect, test_type, default_value }
+            | Expr::AssignDefaultValues { parameter, indirect, test_type, default_value } => {
+                let items = self.look_up(parameter, *indirect);
+                if let Some(items) = items.filter(|items| is_set(items, test_type)) {
                     return Some(self.instead_of(default_value, items));
+                } else if matches!(expression, Expr::UseDefaultValues { .. }) {
+                    return Some(written(default_value));
                 }
                 let value = self.expand_one(default_value.as_deref().unwrap_or_default());
-                self.state.variables.insert(name_of(parameter), value.clone());
+                self.state.variables.insert(&name_of(parameter), value.clone());
                 Some(Expansion::Items(vec![value]))
             }
             Expr::IndicateErrorIfNullOrUnset { parameter, indirect, test_type, error_message } => {
@@ -285,7 +281,7 @@ impl Shell<'_> {
 
     /// Expands a value, which may name the variable that holds it.
     fn expand_again(&mut self, value: &str) {
-        self.nested(|shell| Stream::Text(shell.expand_text(value)));
+        self.nested(|shell| shell.expand_text(value));
     }
 }
 

@@ -141,7 +141,7 @@ impl Shell<'_> {
         if let Some(kind) = entry.check
             && entry.operands != Operands::Task
         {
-            self.mark_check(run, kind, invocation.name.clone(), &invocation.operands);
+            self.mark_check(run, kind, &invocation.name, &invocation.operands);
         }
         if command.text.contains('/')
             && let Some(origin) = self.contents(command).origin()
@@ -237,13 +237,7 @@ impl Shell<'_> {
     }
 
     /// Marks the run as a check, narrowed by `operands` and by its filtering options.
-    pub(super) fn mark_check(
-        &mut self,
-        run: &Run,
-        kind: CheckKind,
-        name: String,
-        operands: &[Word],
-    ) {
+    pub(super) fn mark_check(&mut self, run: &Run, kind: CheckKind, name: &str, operands: &[Word]) {
         let filters = operands.iter().chain(run.invocation.values(&run.entry.narrowed_by));
         let scope = filters.map(|word| {
             word.text.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/')
@@ -251,7 +245,8 @@ impl Shell<'_> {
         let scope =
             scope.filter(|filter| !matches!(*filter, "" | "." | "...") && !filter.starts_with('-'));
         let scope = snaffle_event::text::distinct(scope, 16);
-        self.effects[run.exec].check = Some(Check { kind, name, scope, quiet: run.entry.quiet });
+        let check = Check { kind, name: name.to_owned(), scope, quiet: run.entry.quiet };
+        self.effects[run.exec].check = Some(check);
     }
 
     /// The program's name in the catalog: `/usr/bin/python3.12` is `python`, and `git-reset` is `git reset`.
@@ -301,7 +296,7 @@ impl Shell<'_> {
         let folder =
             if folder.text == "-" { self.variable("OLDPWD") } else { Some(folder.clone()) };
         self.state.cwd = folder.and_then(|folder| self.resolve(&folder));
-        self.state.variables.insert("OLDPWD".to_owned(), previous);
+        self.state.variables.insert("OLDPWD", previous);
     }
 }
 

@@ -77,6 +77,12 @@ impl Shell<'_> {
         if hidden { Stream::silent() } else { stream }
     }
 
+    /// Emits the read of `< file`, and gives what the file holds.
+    pub(super) fn read_as_input(&mut self, file: &Word) -> Stream {
+        self.emit_on(EffectKind::Read, file, |effect| effect);
+        self.contents(file)
+    }
+
     fn open(&mut self, redirect: &IoRedirect, input: &mut Stream) -> Option<Sink> {
         let mode = |append| if append { WriteMode::Append } else { WriteMode::Replace };
         match redirect {
@@ -112,8 +118,7 @@ impl Shell<'_> {
             }
             IoRedirect::File(_, Kind::Read, Target::Filename(word) | Target::Duplicate(word)) => {
                 let file = self.expand_one(&word.value);
-                self.emit_on(EffectKind::Read, &file, |effect| effect);
-                *input = self.contents(&file);
+                *input = self.read_as_input(&file);
             }
             IoRedirect::File(
                 descriptor,
@@ -122,8 +127,7 @@ impl Shell<'_> {
             ) => {
                 let file = self.expand_one(&word.value);
                 if matches!(kind, Kind::ReadAndWrite) {
-                    self.emit_on(EffectKind::Read, &file, |effect| effect);
-                    *input = self.contents(&file);
+                    *input = self.read_as_input(&file);
                 }
                 let duplicates = matches!(kind, Kind::DuplicateOutput)
                     && file.text.chars().all(|c| c.is_ascii_digit() || c == '-');

@@ -103,7 +103,7 @@ impl Shell<'_> {
         if let Some(module) = invocation.value(&entry.module) {
             if !self.analyzer.catalog.knows(&module.text) {
                 self.effects[run.exec].understood = false;
-                self.mark_check(run, CheckKind::Run, module.text.clone(), &[]);
+                self.mark_check(run, CheckKind::Run, &module.text, &[]);
                 return Stream::Unknown;
             }
             let words = [std::slice::from_ref(module), operands].concat();
@@ -191,7 +191,7 @@ impl Shell<'_> {
         let prints = if run.invocation.has(&["-p", "--print"]) { "\nprint" } else { "" };
         self.run_inline(language, &format!("{}{prints}", code.text));
         if !self.edits_project(run) {
-            self.mark_check(run, CheckKind::Snippet, run.invocation.name.clone(), &[]);
+            self.mark_check(run, CheckKind::Snippet, &run.invocation.name, &[]);
         }
         Stream::Unknown
     }
@@ -240,7 +240,7 @@ impl Shell<'_> {
             _ => CheckKind::Run,
         };
         let name = path::display(&self.analyzer.workspace.root, &file);
-        self.mark_check(run, kind, name.to_owned(), args);
+        self.mark_check(run, kind, name, args);
         Stream::Unknown
     }
 
@@ -273,7 +273,7 @@ impl Shell<'_> {
             operands.iter().filter(|word| !word.text.contains('=')).cloned().collect();
         let Some(first) = tasks.first() else {
             if let Some(kind) = run.entry.check {
-                self.mark_check(run, kind, runner.to_owned(), &[]);
+                self.mark_check(run, kind, runner, &[]);
             }
             return Stream::Unknown;
         };
@@ -286,7 +286,7 @@ impl Shell<'_> {
         }
         for (index, task) in tasks.iter().enumerate() {
             if let Purpose::Check(kind) = self.purpose(&task.text) {
-                self.mark_check(run, kind, format!("{runner} {}", task.text), &tasks[index + 1..]);
+                self.mark_check(run, kind, &format!("{runner} {}", task.text), &tasks[index + 1..]);
                 break;
             }
         }

@@ -58,7 +58,7 @@ impl Shell<'_> {
             (!words.is_empty() && !assignments.is_empty()).then(|| self.state.variables.clone());
         for assignment in assignments {
             let (variable, items) = self.assignment(assignment);
-            self.state.variables.insert_items(variable.clone(), items.clone());
+            self.state.variables.insert_items(&variable, items.clone());
             if let Some(assigned) = self.state.variables.edit(&variable) {
                 assigned.accumulates =
                     assignment.append || mentions(&assignment.value.to_string(), &variable);
@@ -82,16 +82,16 @@ impl Shell<'_> {
             shell.command_start = start;
             let Some(before) = before else { return shell.run_words(&words, input, exit) };
             for (variable, items) in &assigned {
-                shell.state.variables.insert_items(variable.clone(), items.clone());
+                shell.state.variables.insert_items(variable, items.clone());
                 shell.state.variables.export(variable);
             }
             let stream = shell.run_words(&words, input, exit);
             for (variable, _) in assigned {
                 let earlier = before.0.get(&variable).cloned();
                 if let LastStatus::Fails(failed) = &mut shell.state.status {
-                    failed.variables.restore(variable.clone(), earlier.clone());
+                    failed.variables.restore(&variable, earlier.clone());
                 }
-                shell.state.variables.restore(variable, earlier);
+                shell.state.variables.restore(&variable, earlier);
             }
             stream
         })

@@ -103,25 +103,25 @@ impl Variables {
         self.0.get(name).map(|variable| &**variable)
     }
 
-    pub(super) fn insert(&mut self, name: String, value: Word) {
+    pub(super) fn insert(&mut self, name: &str, value: Word) {
         self.insert_items(name, vec![value]);
     }
 
-    pub(super) fn insert_items(&mut self, name: String, items: Vec<Word>) {
-        let is_exported = self.get(&name).is_some_and(|variable| variable.is_exported);
-        let accumulates = self.get(&name).is_some_and(|variable| variable.accumulates);
+    pub(super) fn insert_items(&mut self, name: &str, items: Vec<Word>) {
+        let is_exported = self.get(name).is_some_and(|variable| variable.is_exported);
+        let accumulates = self.get(name).is_some_and(|variable| variable.accumulates);
         let variable = Variable { items, others: Vec::new(), is_exported, accumulates };
-        self.0.insert(name, Rc::new(variable));
+        self.0.insert(name.to_owned(), Rc::new(variable));
     }
 
     pub(super) fn insert_exported(&mut self, name: &str, value: Word) {
-        self.insert(name.to_owned(), value);
+        self.insert(name, value);
         self.export(name);
     }
 
     /// Notes that the variable now has a value that cannot be known.
     pub(super) fn forget(&mut self, name: &str) {
-        self.insert(name.to_owned(), Word::of_variable(name));
+        self.insert(name, Word::of_variable(name));
     }
 
     pub(super) fn edit(&mut self, name: &str) -> Option<&mut Variable> {
@@ -135,10 +135,10 @@ impl Variables {
     }
 
     /// Puts back what a variable was before it was hidden.
-    pub(super) fn restore(&mut self, name: String, earlier: Option<Rc<Variable>>) {
+    pub(super) fn restore(&mut self, name: &str, earlier: Option<Rc<Variable>>) {
         match earlier {
-            Some(variable) => self.0.insert(name, variable),
-            None => self.0.remove(&name),
+            Some(variable) => self.0.insert(name.to_owned(), variable),
+            None => self.0.remove(name),
         };
     }
 
@@ -297,6 +297,12 @@ impl ShellState {
         self.options.pipefail &= other.options.pipefail;
         self.options.nounset &= other.options.nounset;
         self.options.allexport &= other.options.allexport;
+    }
+
+    /// As [`merge`](Self::merge), but the values of `main` become the main ones.
+    pub(super) fn merge_as_main(&mut self, main: Self) {
+        let other = std::mem::replace(self, main);
+        self.merge(other);
     }
 
     /// Whether a command would mean the same in both states.

@@ -12,14 +12,10 @@ use super::{Shell, Stream, Word, parse};
 use crate::Language;
 
 impl Shell<'_> {
-    /// Runs code in a shell of its own.
-    pub(crate) fn run_source(&mut self, source: &str, input: Stream, exit: Exit) -> Stream {
-        self.run_child(&Word::known(source), input, exit)
-    }
-
-    /// Runs code, of which parts may be unknown, in a shell of its own that is given no arguments.
-    pub(super) fn run_child(&mut self, code: &Word, input: Stream, exit: Exit) -> Stream {
-        self.child_shell(|shell| shell.run_in_place(code, input, exit))
+    /// Runs code, of which parts may be unknown, in a shell of its own. It is given no arguments, its
+    /// input is unknown, and its exit status does not show.
+    pub(crate) fn run_child(&mut self, code: &Word) -> Stream {
+        self.child_shell(|shell| shell.run_in_place(code, Stream::Unknown, Exit::Masked))
     }
 
     pub(super) fn child_shell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
@@ -96,7 +92,7 @@ impl Shell<'_> {
                 }
                 AndOr::Or(next) => {
                     failed.by_mishap &= failed.cwd != self.state.cwd;
-                    let mut passed = std::mem::replace(&mut self.state, failed);
+                    let passed = std::mem::replace(&mut self.state, failed);
                     let printed = self.chained(next, is_tested, input.clone(), exit);
                     if printed != Stream::silent() && !self.state.has_ended {
                         // `$(git rev-parse --show-toplevel || pwd)` is taken for its first answer.
@@ -106,8 +102,7 @@ impl Shell<'_> {
                         }
                     }
                     failed = self.take_failure();
-                    std::mem::swap(&mut self.state, &mut passed);
-                    self.state.merge(passed);
+                    self.state.merge_as_main(passed);
                 }
             }
         }

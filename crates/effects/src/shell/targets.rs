@@ -78,13 +78,17 @@ impl Shell<'_> {
         }
     }
 
+    pub(crate) fn emit_delete(&mut self, word: &Word, recursive: bool) {
+        self.emit_on(EffectKind::Delete, word, |effect| Effect { recursive, ..effect });
+    }
+
     /// Emits a write that takes its text from `content`.
     pub(crate) fn emit_filled(&mut self, mut write: Effect, content: &Stream) {
         if let Some(address) = write.path.as_deref().and_then(socket_address) {
             return self.emit_contact(Some(&address));
         }
         if !write.copied {
-            write.sources = self.sources_in(self.command_start..self.effects.len());
+            write.sources = self.sources_since(self.command_start);
         }
         if let Stream::Text(text) = content {
             write.origin = text.origin;

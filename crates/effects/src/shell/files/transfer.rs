@@ -10,7 +10,8 @@ use crate::shell::{Shell, Stream, Word};
 
 impl Shell<'_> {
     /// Copies, moves and links.
-    pub(super) fn transfer(&mut self, run: &Run, operands: &[Word], recursive: bool) {
+    pub(super) fn transfer(&mut self, run: &Run, operands: &[Word]) {
+        let recursive = run.is_recursive();
         let folder = run.invocation.value(&["-t", "--target-directory"]);
         let sides = folder.map(|folder| (folder, operands)).or(operands.split_last());
         let Some((destination, sources)) = sides else { return };
@@ -28,7 +29,7 @@ impl Shell<'_> {
             if run.entry.operands == Operands::Link {
                 // A link reads nothing until it is used.
                 self.read_unseen(source, false);
-                let sources = self.sources_in(start..self.effects.len());
+                let sources = self.sources_since(start);
                 self.effects.truncate(start);
                 self.emit(Effect { sources, ..self.write(&file, WriteMode::Metadata) });
                 continue;
@@ -36,7 +37,7 @@ impl Shell<'_> {
             let content = self.contents(source);
             let output = if is_shown(&destination.text) { Output::Whole } else { Output::Hidden };
             self.emit_on(EffectKind::Read, source, |effect| Effect { output, recursive, ..effect });
-            let sources = self.sources_in(start..self.effects.len());
+            let sources = self.sources_since(start);
             let keeps = run.invocation.has(&["-n", "--no-clobber"]) || self.is_folder(source);
             let write =
                 self.write(&file, if keeps { WriteMode::Append } else { WriteMode::Replace });
@@ -51,7 +52,6 @@ impl Shell<'_> {
 
     /// `tar -c`, `zip`, `gzip` and the like.
     pub(super) fn pack(&mut self, run: &Run, archive: Option<&Word>, files: &[Word]) {
-        let recursive = run.is_recursive();
         let has_output = run.invocation.has(&run.entry.writes);
         let listed = match &run.input {
             Stream::Paths(patterns) if run.invocation.has(&["-T", "--files-from", "-@"]) => {
@@ -67,10 +67,10 @@ impl Shell<'_> {
         }
         for file in &files {
             let start = self.effects.len();
-            self.read_whole(run, file, recursive);
+            self.read_whole(run, file);
             if !has_output && let Some(suffix) = &run.entry.suffix {
                 let packed = Word::join([file, &Word::known(suffix)], "");
-                let sources = self.sources_in(start..self.effects.len());
+                let sources = self.sources_since(start);
                 self.emit(Effect { sources, ..self.write(&packed, WriteMode::Append) });
             }
         }
@@ -78,9 +78,7 @@ impl Shell<'_> {
             self.emit_filled(self.write(archive, WriteMode::Append), &Stream::Unknown);
         }
         if run.invocation.is_on(&run.entry.removes) {
-            for file in &files {
-                self.emit_on(EffectKind::Delete, file, |effect| Effect { recursive, ..effect });
-            }
+            files.iter().for_each(|file| self.emit_delete(file, run.is_recursive()));
         }
     }
 
@@ -103,7 +101,8 @@ impl Shell<'_> {
     }
 
     /// Reads a file, or a folder with the files that the disk shows in it and no option leaves out.
-    pub(in crate::shell) fn read_whole(&mut self, run: &Run, source: &Word, recursive: bool) {
+    pub(in crate::shell) fn read_whole(&mut self, run: &Run, source: &Word) {
+        let recursive = run.is_recursive();
         let excluded: Vec<_> =
             run.invocation.values(&run.entry.excludes).map(|glob| glob.text.as_str()).collect();
         // A filter that is kept in a file, or picks what to take, may leave out anything.

@@ -95,10 +95,7 @@ impl Shell<'_> {
         self.run_on_each(&shell, marker, &quoted_items, run);
         // Other programs of this name keep the words apart.
         if has_command && !is_code(&command[0]) {
-            self.speculate(|shell| {
-                shell.run_on_each(&command, marker, &all_items, run);
-                Stream::Unknown
-            });
+            self.speculate(|shell| shell.run_on_each(&command, marker, &all_items, run));
         }
         Stream::Unknown
     }

@@ -1,6 +1,6 @@
 //! Commands that a program takes from its options, settings and environment, and git's aliases.
 
-use snaffle_event::{Effect, EffectKind, Exit};
+use snaffle_event::{Effect, EffectKind};
 
 use super::Run;
 use crate::shell::{Shell, Stream, Word};
@@ -21,7 +21,7 @@ impl Shell<'_> {
         commands.dedup();
         for command in commands {
             let start = self.effects.len();
-            self.speculate(|shell| shell.run_child(&command, Stream::Unknown, Exit::Masked));
+            self.speculate(|shell| shell.run_child(&command));
             let is_harmless = self.effects[start..].iter().all(|effect| effect.is_read_only());
             let exec = &mut self.effects[run.exec];
             exec.understood &= is_harmless;

@@ -13,17 +13,17 @@ const MAX_LEADING_WORDS: usize = 2;
 
 impl Shell<'_> {
     /// Runs `walk`, and marks its effects as ones that may not happen.
-    pub(super) fn speculate(&mut self, walk: impl FnOnce(&mut Self) -> Stream) -> Stream {
+    pub(super) fn speculate<T: Default>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.effects.len();
         let command_start = self.command_start;
-        let stream = self.subshell(|shell| shell.nested(walk));
+        let result = self.subshell(|shell| shell.nested(walk));
         self.command_start = command_start;
         for effect in &mut self.effects[start..] {
             effect.speculative = true;
             effect.check = None;
             effect.alters = None;
         }
-        stream
+        result
     }
 
     /// Follows each reading of the arguments that would run or write something else than `plain` does.
@@ -104,7 +104,7 @@ impl Shell<'_> {
             if brings_code
                 && arg.text.split_once(' ').is_some_and(|(first, _)| self.recognises(first))
             {
-                return self.speculate(|shell| shell.run_child(arg, Stream::Unknown, Exit::Masked));
+                return self.speculate(|shell| shell.run_child(arg));
             }
             leading_words += usize::from(!before.starts_with('-'));
             if leading_words > MAX_LEADING_WORDS {

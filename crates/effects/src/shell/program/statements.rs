@@ -1,6 +1,6 @@
 //! Clients that take statements: those of databases, and `sftp` and its kind.
 
-use snaffle_event::{EffectKind, Exit};
+use snaffle_event::EffectKind;
 
 use super::Run;
 use crate::shell::{Shell, Stream, Word};
@@ -23,7 +23,7 @@ impl Shell<'_> {
             let code = SHELL_ESCAPES.iter().find_map(|start| line.strip_prefix(start));
             // `!= 7` and `system = 'a'` continue a statement.
             if let Some(code) = code.filter(|code| code.starts_with(char::is_alphabetic)) {
-                self.speculate(|shell| shell.run_source(code, Stream::Unknown, Exit::Masked));
+                self.speculate(|shell| shell.run_child(&Word::known(code)));
             }
         }
         if run.entry.effect == Some(EffectKind::Network) {

@@ -9,10 +9,10 @@ use crate::shell::Shell;
 use crate::{Language, Program};
 
 impl Shell<'_> {
-    /// The files whose contents the effects in `range` read. Code is left out: it holds no credentials.
-    pub(in crate::shell) fn sources_in(&self, range: Range<usize>) -> Vec<CopiedFrom> {
+    /// The files whose contents the effects since `start` read. Code is left out: it holds no credentials.
+    pub(in crate::shell) fn sources_since(&self, start: usize) -> Vec<CopiedFrom> {
         let mut sources = Vec::new();
-        let effects = self.effects.get(range).unwrap_or_default();
+        let effects = self.effects.get(start..).unwrap_or_default();
         let reads = effects.iter().filter(|effect| {
             matches!(effect.kind, EffectKind::Read | EffectKind::Search) && !effect.file.is_code()
         });
@@ -52,7 +52,7 @@ impl Shell<'_> {
             self.mark_sent(earlier.clone());
         }
         if self.effects[stage..].iter().any(is_filled) {
-            let sources = self.sources_in(earlier.start..self.effects.len());
+            let sources = self.sources_since(earlier.start);
             for write in self.effects[stage..].iter_mut().filter(|effect| is_filled(effect)) {
                 write.sources.clone_from(&sources);
             }
@@ -93,7 +93,8 @@ impl Shell<'_> {
                 && (takes_folders || !path::within(target, path::parent(file)))
         };
         let mut sources = Vec::new();
-        if read.kind == EffectKind::Read || !read.recursive || self.is_file(target) {
+        if takes_folders || !read.recursive || self.analyzer.facts.is_folder(target) == Some(false)
+        {
             sources = self.analyzer.facts.sources(target);
         }
         for file in read.matches.iter().flatten() {
@@ -112,10 +113,6 @@ impl Shell<'_> {
         sources.dedup();
         sources.retain(|source| source.path != target);
         sources
-    }
-
-    fn is_file(&self, target: &str) -> bool {
-        self.analyzer.facts.is_folder(target) == Some(false)
     }
 }
 

@@ -9,7 +9,7 @@ use super::{RecipeOwner, TaskFile};
 use crate::Language;
 use crate::shell::builtin::split_assignment;
 use crate::shell::program::Run;
-use crate::shell::{Shell, Stream, Word};
+use crate::shell::{Shell, Word};
 
 struct Recipe<'a> {
     name: &'a str,
@@ -82,7 +82,7 @@ impl Shell<'_> {
             Some(file) => vec![file.clone()],
             None => self.in_folders_above(&["justfile", "Justfile", ".justfile"]),
         };
-        let file = self.task_file(run, candidates)?;
+        let file = self.task_file(run, &candidates)?;
         let text = file.text.replace("\\\n", " ");
         let mut justfile = Justfile::parse(&text);
         let mut words = &run.invocation.operands[..];
@@ -137,25 +137,20 @@ impl Shell<'_> {
                 };
                 let given = ARGUMENT.find_iter(found.get(2).map_or("", |given| given.as_str()));
                 let args: Vec<_> = given.map(|arg| evaluate(arg.as_str(), &variables)).collect();
-                shell.nested(|shell| {
-                    shell.run_just_recipe(file, justfile, other, &args, done);
-                    Stream::Unknown
-                });
+                shell.nested(|shell| shell.run_just_recipe(file, justfile, other, &args, done));
             }
             let lines: Vec<_> =
                 recipe.body.iter().map(|line| interpolate(line, &variables)).collect();
             if recipe.body.first().is_some_and(|line| line.starts_with("#!")) {
                 let script = Word::join(&lines, "\n");
                 match shell.language_of("", &script.text) {
-                    Some(Language::Shell) | None => {
-                        drop(shell.run_child(&script, Stream::Unknown, Exit::Masked))
-                    }
+                    Some(Language::Shell) | None => drop(shell.run_child(&script)),
                     Some(language) => shell.run_foreign(language, &script, args, Exit::Masked),
                 }
                 return;
             }
             for line in lines {
-                shell.run_child(&line, Stream::Unknown, Exit::Masked);
+                shell.run_child(&line);
             }
         });
     }

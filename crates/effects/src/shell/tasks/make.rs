@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use snaffle_event::{Exit, path};
+use snaffle_event::path;
 
 use super::RecipeOwner;
 use super::makefile::{Make, MakeRule, find_outside_references};
@@ -27,7 +27,7 @@ impl Shell<'_> {
         let named: Vec<_> = run.invocation.values(&["-f", "--file", "--makefile"]).collect();
         let mut owner = None;
         if named.is_empty() {
-            owner = make.include(run, ["GNUmakefile", "makefile", "Makefile"].map(Word::known), 0);
+            owner = make.include(run, &["GNUmakefile", "makefile", "Makefile"].map(Word::known), 0);
         }
         for file in named {
             if let ("-" | "/dev/stdin", Stream::Text(text)) = (&*file.text, &run.input) {
@@ -35,7 +35,7 @@ impl Shell<'_> {
                 make.read(run, &text.text, 0);
                 owner = Some(RecipeOwner::Agent);
             } else {
-                owner = owner.max(make.include(run, [file.clone()], 0));
+                owner = owner.max(make.include(run, std::slice::from_ref(file), 0));
             }
         }
         if goals.is_empty() {
@@ -60,12 +60,7 @@ impl Shell<'_> {
 }
 
 impl Make<'_, '_> {
-    fn include(
-        &mut self,
-        run: &Run,
-        candidates: impl IntoIterator<Item = Word>,
-        depth: usize,
-    ) -> Option<RecipeOwner> {
+    fn include(&mut self, run: &Run, candidates: &[Word], depth: usize) -> Option<RecipeOwner> {
         if depth > MAX_NESTING || !self.shell.step() {
             self.shell.give_up("its Makefiles include one another too deeply");
             return None;
@@ -115,7 +110,7 @@ impl Make<'_, '_> {
                 _ if !is_read => {}
                 "include" | "-include" | "sinclude" => {
                     for file in self.expand(rest).fields() {
-                        owner = owner.max(self.include(run, [file], depth + 1).unwrap_or(owner));
+                        owner = owner.max(self.include(run, &[file], depth + 1).unwrap_or(owner));
                     }
                 }
                 "vpath" | "unexport" | "undefine" => {}
@@ -260,7 +255,7 @@ impl Make<'_, '_> {
             commands = vec![Word::join(&commands, "\n")];
         }
         for command in commands {
-            self.shell.run_child(&command, Stream::Unknown, Exit::Masked);
+            self.shell.run_child(&command);
         }
     }
 }

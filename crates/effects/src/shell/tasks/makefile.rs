@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use snaffle_event::{Exit, path};
+use snaffle_event::path;
 
 use super::make::stem;
 use crate::shell::{MAX_COMMAND_BYTES, MAX_NESTING, Shell, Stream, Word};
@@ -104,23 +104,18 @@ impl<'s, 'a> Make<'s, 'a> {
     }
 
     pub(super) fn assign(&mut self, name: &str, operator: &str, text: &str) {
-        let mut variable = self.variables.get(name).map(|it| (**it).clone()).unwrap_or_default();
-        match operator {
-            _ if variable.is_fixed => return,
+        let earlier = self.variables.get(name).map(|it| (**it).clone()).unwrap_or_default();
+        let (value, deferred) = match operator {
+            _ if earlier.is_fixed => return,
             "?=" if self.is_defined(name) => return,
-            "+=" if variable.deferred.len() < MAX_COMMAND_BYTES => {
-                variable.deferred.extend([" ", text])
+            "+=" if earlier.deferred.len() < MAX_COMMAND_BYTES => {
+                (earlier.value, earlier.deferred + " " + text)
             }
-            "=" | "?=" => {
-                variable = MakeVariable { deferred: text.to_owned(), ..MakeVariable::default() }
-            }
-            "!=" => {
-                variable =
-                    MakeVariable { value: self.function("shell", text), ..MakeVariable::default() }
-            }
-            _ => variable = MakeVariable { value: self.expand(text), ..MakeVariable::default() },
-        }
-        self.store(name, variable);
+            "=" | "?=" => (Word::default(), text.to_owned()),
+            "!=" => (self.function("shell", text), String::new()),
+            _ => (self.expand(text), String::new()),
+        };
+        self.store(name, MakeVariable { value, deferred, is_fixed: false });
     }
 
     /// The text of a conditional's side, in which a variable that is not defined is empty.
@@ -195,7 +190,7 @@ impl<'s, 'a> Make<'s, 'a> {
         match (name, &args[..]) {
             ("shell", _) => {
                 let code = self.expand(text);
-                match self.shell.run_child(&code, Stream::Unknown, Exit::Masked) {
+                match self.shell.run_child(&code) {
                     Stream::Text(printed) => Word::join(&printed.fields(), " "),
                     Stream::Paths(patterns) => Word::join(&patterns, " "),
                     Stream::Unknown => unknown,

@@ -71,7 +71,6 @@ impl Shell<'_> {
             (self.steps, self.repeated_steps) = steps;
         }
         // The runner stands for its recipes as a check, and its exit status is the one that shows.
-
         for effect in &mut self.effects[start..] {
             effect.understood |= effect.check.take().is_some();
             effect.exit = effect.exit.max(Exit::Masked);
@@ -143,15 +142,11 @@ impl Shell<'_> {
     }
 
     /// The first of these files that is there, as this call has left it.
-    fn task_file(
-        &mut self,
-        run: &Run,
-        candidates: impl IntoIterator<Item = Word>,
-    ) -> Option<TaskFile> {
+    fn task_file(&mut self, run: &Run, candidates: &[Word]) -> Option<TaskFile> {
         let facts = self.analyzer.facts;
         for candidate in candidates {
-            let Some(path) = self.target(EffectKind::Read, &candidate).path else { continue };
-            if let Some(origin) = self.contents(&candidate).origin() {
+            let Some(path) = self.target(EffectKind::Read, candidate).path else { continue };
+            if let Some(origin) = self.contents(candidate).origin() {
                 self.effects[run.exec].origin = Some(origin);
                 return None;
             }

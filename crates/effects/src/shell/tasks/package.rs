@@ -1,12 +1,12 @@
 //! The scripts of `package.json`, `deno.json` and `composer.json`.
 
 use serde_json::Value;
-use snaffle_event::{Effect, Exit, one_or_many, path};
+use snaffle_event::{Effect, one_or_many, path};
 
 use super::{RecipeOwner, TaskFile};
 use crate::Operands;
 use crate::shell::program::Run;
-use crate::shell::{Shell, Stream, Word};
+use crate::shell::{Shell, Word};
 
 /// Programs whose operands are all names of package scripts.
 const SEQUENCERS: [&str; 3] = ["npm-run-all", "run-s", "run-p"];
@@ -92,14 +92,14 @@ impl Shell<'_> {
             "composer" => &["composer.json"],
             _ => &["package.json"],
         };
-        let file = self.task_file(run, self.in_folders_above(names))?;
+        let file = self.task_file(run, &self.in_folders_above(names))?;
         if request.workspaces.is_empty() {
             return Some(self.run_package_scripts(&file, manifest(&file.text), &request));
         }
         let mut owner = RecipeOwner::Project;
         for member in self.workspace_members(&file) {
             let candidate = Word::known(format!("{member}/package.json"));
-            let Some(package) = self.task_file(run, [candidate]) else { continue };
+            let Some(package) = self.task_file(run, &[candidate]) else { continue };
             let manifest = manifest(&package.text);
             let name = manifest.as_ref().and_then(|it| it["name"].as_str()).unwrap_or_default();
             let folder = path::display(path::parent(&file.path), &member);
@@ -203,19 +203,15 @@ impl Shell<'_> {
         let commands: Vec<_> = earlier.chain(own).collect();
         self.unless_running(file, name, |shell| {
             for command in commands {
-                let command = command.as_str();
-                if let Some(other) =
-                    command.strip_prefix('@').filter(|other| scripts.contains_key(*other))
+                if let Some(other) = command.strip_prefix('@')
+                    && scripts.contains_key(other)
                 {
-                    shell.nested(|shell| {
-                        shell.run_package_script(file, scripts, other, args);
-                        Stream::Unknown
-                    });
+                    shell.nested(|shell| shell.run_package_script(file, scripts, other, args));
                     continue;
                 }
                 let mut code = vec![Word::known(command.trim_start_matches('@'))];
                 code.extend(args.iter().map(|arg| shell.quote(arg)));
-                shell.run_child(&Word::join(&code, " "), Stream::Unknown, Exit::Masked);
+                shell.run_child(&Word::join(&code, " "));
             }
         });
     }

@@ -1,5 +1,7 @@
 //! Gives a PowerShell command's arguments to its parameters.
 
+use std::iter::Peekable;
+
 use snaffle_event::path;
 
 use super::powershell::{Object, PowerShell};
@@ -39,13 +41,64 @@ pub(super) fn known(words: &[&str]) -> Vec<Word> {
     words.iter().copied().map(Word::known).collect()
 }
 
+pub(super) fn bind(entry: &Command, arguments: &[Argument], piped: Option<&[Word]>) -> Parameters {
+    let mut given = Parameters::default();
+    let mut plain = Vec::new();
+    let mut unclaimed = Vec::new();
+    let mut arguments = arguments.iter().cloned().peekable();
+    while let Some(argument) = arguments.next() {
+        let (written, value) = match argument {
+            Argument::Plain(value) => {
+                plain.push(value.items());
+                continue;
+            }
+            Argument::Named(written, value) => (written, value),
+        };
+        match entry.parameter(&written) {
+            Some((name, true)) => {
+                // Only a switch that is known to be on makes a dry run.
+                let state =
+                    value.map_or("true".to_owned(), |value| Word::join(&value.items(), "").text);
+                if state == "true" || (state != "false" && name != "WhatIf") {
+                    given.add(name, []);
+                }
+            }
+            Some((name, false)) => {
+                let value = value.or_else(|| next_plain(&mut arguments));
+                given.add(name, value.into_iter().flat_map(Object::items));
+            }
+            None if value.is_some() => {}
+            None => unclaimed.extend(next_plain(&mut arguments).map(Object::items)),
+        }
+    }
+    if let (Some(name), Some(items)) = (&entry.piped, piped)
+        && !given.has(name)
+        && plain.len() < entry.positional.len()
+    {
+        // Input that is not known may name any number of files.
+        let is_open =
+            |item: &Word| name == "Path" && item.known_start().is_empty() && !item.is_known();
+        let any = Word::unknown("*(input)");
+        let items = items.iter().map(|item| if is_open(item) { &any } else { item });
+        given.add(name, items.cloned());
+    }
+    // A switch that the table lacks must not swallow what the command acts on.
+    if plain.is_empty()
+        && entry.positional.first().is_some_and(|first| !given.has(first))
+        && entry.action.is_none()
+        && given.0.values().all(Vec::is_empty)
+    {
+        plain = unclaimed;
+    }
+    given.complete(entry, plain)
+}
+
 impl PowerShell<'_, '_> {
     /// Whether an alias such as `rm` or `curl` is given the options of the program that has its name.
     pub(super) fn is_program(&self, name: &str, entry: &Command, arguments: &[Argument]) -> bool {
         let is_foreign = |argument: &Argument| match argument {
             Argument::Named(option, _) => {
-                option.len() == 1
-                    || (option.len() < 5 && self.table.parameter(entry, option).is_none())
+                option.len() == 1 || (option.len() < 5 && entry.parameter(option).is_none())
             }
             Argument::Plain(Object::Items(items)) => {
                 items.iter().any(|item| item.text.starts_with("--"))
@@ -80,65 +133,6 @@ impl PowerShell<'_, '_> {
             let value = value.unwrap_or_else(|| Object::one(Word::of_variable(name)));
             self.variables.insert(name.clone(), value);
         }
-    }
-
-    pub(super) fn bind(
-        &mut self,
-        entry: &Command,
-        arguments: Vec<Argument>,
-        piped: Option<&Vec<Word>>,
-    ) -> Parameters {
-        let mut given = Parameters::default();
-        let mut plain = Vec::new();
-        let mut unclaimed = Vec::new();
-        let mut arguments = arguments.into_iter().peekable();
-        while let Some(argument) = arguments.next() {
-            let (written, value) = match argument {
-                Argument::Plain(value) => {
-                    plain.push(value.items());
-                    continue;
-                }
-                Argument::Named(written, value) => (written, value),
-            };
-            match self.table.parameter(entry, &written) {
-                Some((name, true)) => {
-                    // Only a switch that is known to be on makes a dry run.
-                    let state = value
-                        .map_or("true".to_owned(), |value| Word::join(&value.items(), "").text);
-                    if state == "true" || (state != "false" && name != "WhatIf") {
-                        given.add(name, []);
-                    }
-                }
-                Some((name, false)) => {
-                    let value = value.or_else(|| next_plain(&mut arguments));
-                    given.add(name, value.into_iter().flat_map(Object::items));
-                }
-                None if value.is_some() => {}
-                None => unclaimed.extend(next_plain(&mut arguments).map(Object::items)),
-            }
-        }
-        if let (Some(name), Some(items)) = (&entry.piped, piped)
-            && !given.has(name)
-            && plain.len() < entry.positional.len()
-        {
-            // Input that is not known may name any number of files.
-            let is_open =
-                |item: &Word| name == "Path" && item.known_start().is_empty() && !item.is_known();
-            let any = Word::unknown("*(input)");
-            let items = items.iter().map(|item| if is_open(item) { &any } else { item });
-            given.add(name, items.cloned());
-        }
-        // A switch that the table lacks must not swallow what the command acts on.
-        if plain.is_empty()
-            && entry.positional.first().is_some_and(|first| !given.has(first))
-            && entry.action.is_none()
-            && given.0.values().all(Vec::is_empty)
-        {
-            plain = unclaimed;
-        }
-        given.add_positional(entry, plain);
-        self.table.convert_paths(&mut given);
-        given
     }
 
     /// Makes `Path` name what the cmdlet acts on, where other parameters add to it.
@@ -187,7 +181,7 @@ impl PowerShell<'_, '_> {
     }
 }
 
-fn next_plain(arguments: &mut std::iter::Peekable<std::vec::IntoIter<Argument>>) -> Option<Object> {
+fn next_plain(arguments: &mut Peekable<impl Iterator<Item = Argument>>) -> Option<Object> {
     match arguments.next_if(|argument| matches!(argument, Argument::Plain(_)))? {
         Argument::Plain(value) => Some(value),
         Argument::Named(..) => None,

@@ -1,10 +1,10 @@
 //! Reads the command lines of cmd, and batch files.
 
 use snaffle_data::Regex;
-use snaffle_event::{EffectKind, Exit, WriteMode};
+use snaffle_event::{Exit, WriteMode};
 
-use super::as_path;
-use super::table::{self, Command, CommandTable, Parameters};
+use super::table::{self, Command, Parameters, TABLE};
+use super::{Call, as_path};
 use crate::shell::builtin::split_assignment;
 use crate::shell::parse::{check_size, too_deep};
 use crate::shell::syntax::masked_unless;
@@ -20,19 +20,13 @@ enum Token {
     Redirect(&'static str, bool),
 }
 
-pub(super) fn run(
-    shell: &mut Shell,
-    table: &'static CommandTable,
-    code: &Word,
-    args: &[Word],
-    exit: Exit,
-) -> Stream {
+pub(super) fn run(shell: &mut Shell, code: &Word, args: &[Word], exit: Exit) -> Stream {
     let source = shell.as_source(code);
     if let Err(cause) = check_size(&source) {
         shell.give_up(cause);
         return Stream::Unknown;
     }
-    let mut cmd = Cmd { shell, table, args, items: Vec::new(), depth: 0 };
+    let mut cmd = Cmd { shell, args, items: Vec::new(), depth: 0 };
     cmd.list(&tokens(&source), exit)
 }
 
@@ -98,7 +92,7 @@ fn tokens(source: &str) -> Vec<Token> {
 }
 
 /// Sorts a command's arguments into switches, such as `/s/q`, and the rest.
-pub(super) fn bind(table: &CommandTable, entry: &Command, args: &[Word]) -> Parameters {
+pub(super) fn bind(entry: &Command, args: &[Word]) -> Parameters {
     let mut given = Parameters::default();
     let mut operands = Vec::new();
     for arg in args {
@@ -113,14 +107,12 @@ pub(super) fn bind(table: &CommandTable, entry: &Command, args: &[Word]) -> Para
             operands.push(vec![arg.clone()]);
         }
     }
-    given.add_positional(entry, operands);
-    table.convert_paths(&mut given);
-    given
+    given.complete(entry, operands)
 }
 
 struct Cmd<'s, 'a> {
     shell: &'s mut Shell<'a>,
-    table: &'static CommandTable,
+
     /// `%1` and the rest.
     args: &'s [Word],
     /// The variables of the loops in progress.
@@ -195,8 +187,7 @@ impl Cmd<'_, '_> {
                     let Some(Token::Word(file)) = rest.next() else { continue };
                     let file = as_path(&self.expand(file));
                     if *operator == "<" {
-                        self.shell.emit_on(EffectKind::Read, &file, |effect| effect);
-                        input = self.shell.contents(&file);
+                        input = self.shell.read_as_input(&file);
                     } else {
                         let mode =
                             if *operator == ">" { WriteMode::Replace } else { WriteMode::Append };
@@ -206,7 +197,7 @@ impl Cmd<'_, '_> {
             }
         }
         let stream = if group.is_empty() {
-            self.simple(start, &words, &input, exit)
+            self.simple(&words, Call { start, input: &input, exit })
         } else {
             self.list(group, exit)
         };
@@ -216,7 +207,7 @@ impl Cmd<'_, '_> {
         stream
     }
 
-    fn simple(&mut self, start: usize, words: &[Word], input: &Stream, exit: Exit) -> Stream {
+    fn simple(&mut self, words: &[Word], call: Call) -> Stream {
         let is_prefix = |word: &&Word| {
             let lower = word.text.to_ascii_lowercase();
             matches!(&*lower, "call" | "start" | "" | "/b" | "/wait" | "/min" | "/max")
@@ -228,8 +219,8 @@ impl Cmd<'_, '_> {
         let (name, switches) =
             first.text.split_at(first.text.find('/').unwrap_or(first.text.len()));
         let name = name.trim_start_matches('@').to_ascii_lowercase();
-        match (name.trim_end_matches('.'), table::find(&self.table.cmd, &name)) {
-            ("echo", _) => self.shell.run_posix(start, &["echo"], args, input, exit),
+        match (name.trim_end_matches('.'), table::find(&TABLE.cmd, &name)) {
+            ("echo", _) => self.shell.run_posix(&["echo"], args, call),
             ("set", _) => match split_assignment(&Word::join(args, " ")) {
                 Some((name, value)) => {
                     self.shell.set_environment(name, value);
@@ -238,14 +229,14 @@ impl Cmd<'_, '_> {
                 None if args.first().is_some_and(|arg| arg.text.starts_with('/')) => {
                     Stream::silent()
                 }
-                None => self.shell.run_posix(start, &["printenv"], args, input, exit),
+                None => self.shell.run_posix(&["printenv"], args, call),
             },
             (_, Some(entry)) => {
                 let mut all = args.to_vec();
                 all.extend((!switches.is_empty()).then(|| Word::known(switches)));
-                self.shell.run_entry(start, entry, &bind(self.table, entry, &all), input, exit)
+                self.shell.run_entry(entry, &bind(entry, &all), call)
             }
-            _ => self.shell.run_external(start, self.table, words, input, exit),
+            _ => self.shell.run_external(words, call),
         }
     }
 

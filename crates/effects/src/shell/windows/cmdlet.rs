@@ -3,18 +3,35 @@
 use snaffle_data::Regex;
 use snaffle_event::{Effect, EffectKind, Exit, Output, path};
 
-use super::arguments::{Argument, blocks, known};
-use super::as_path;
+use super::arguments::{Argument, bind, blocks, known};
 use super::powershell::{Object, PowerShell, as_stream, derived};
 use super::syntax::{Block, Node, Segment};
-use super::table::{self, Command, Handler, Parameters};
+use super::table::{self, Command, Handler, Parameters, TABLE};
+use super::{Call, as_path};
 use crate::shell::{Stream, Word};
+
+/// One command of a pipeline.
+#[derive(Clone, Copy)]
+struct Stage<'a> {
+    segment: &'a Segment,
+    arguments: &'a [Argument],
+    /// The items that are piped into it, which are also the call's input.
+    piped: Option<&'a [Word]>,
+    call: Call<'a>,
+}
+
+impl Stage<'_> {
+    /// The words that a program is given for its arguments.
+    fn words(&self) -> impl Iterator<Item = Word> {
+        self.arguments.iter().cloned().flat_map(Argument::words)
+    }
+}
 
 impl PowerShell<'_, '_> {
     pub(super) fn command(
         &mut self,
         segment: &Segment,
-        piped: Option<Vec<Word>>,
+        piped: Option<&[Word]>,
         exit: Exit,
     ) -> Object {
         let start = self.shell.effects.len();
@@ -36,36 +53,27 @@ impl PowerShell<'_, '_> {
                 (_, value) => arguments.push(Argument::Plain(value)),
             }
         }
-        let names = match command {
-            Object::Script(block) => return self.call(&block, arguments, piped, exit),
-            other => other.items(),
-        };
-        let values: Vec<_> = names
-            .into_iter()
-            .map(|name| {
-                self.run_named(start, segment, name, arguments.clone(), piped.clone(), exit)
-            })
-            .collect();
+        let input = as_stream(piped.unwrap_or_default().to_vec());
+        let call = Call { start, input: &input, exit };
+        let stage = Stage { segment, arguments: &arguments, piped, call };
+        if let Object::Script(block) = command {
+            return self.run_body(&block, stage);
+        }
+        let values: Vec<_> =
+            command.items().into_iter().map(|name| self.run_named(name, stage)).collect();
         self.list(values)
     }
 
-    fn run_named(
-        &mut self,
-        start: usize,
-        segment: &Segment,
-        name: Word,
-        arguments: Vec<Argument>,
-        piped: Option<Vec<Word>>,
-        exit: Exit,
-    ) -> Object {
+    fn run_named(&mut self, name: Word, stage: Stage) -> Object {
+        let Stage { segment, arguments, call, .. } = stage;
         let name = self.aliases.get(&name.text.to_ascii_lowercase()).cloned().unwrap_or(name);
         let lower = name.text.to_ascii_lowercase();
         // While a function runs, its name means the command.
         if let Some(body) = self.functions.remove(&lower) {
-            let value = self.call(&body, arguments.clone(), piped.clone(), exit);
+            let value = self.run_body(&body, stage);
             self.functions.insert(lower.clone(), body);
             // Its definition may have been skipped, so a command that it hides is followed too.
-            let hidden = table::find(&self.table.powershell, &lower);
+            let hidden = table::find(&TABLE.powershell, &lower);
             if hidden.is_none_or(|entry| entry.action.is_some())
                 && !self.shell.analyzer.catalog.knows(&lower)
             {
@@ -74,27 +82,24 @@ impl PowerShell<'_, '_> {
         }
         let bare =
             if lower.starts_with("microsoft.powershell.") { path::name(&lower) } else { &lower };
-        let entry = table::find(&self.table.powershell, bare);
+        let entry = table::find(&TABLE.powershell, bare);
         let entry =
-            entry.filter(|entry| !bare.contains('.') && !self.is_program(bare, entry, &arguments));
+            entry.filter(|entry| !bare.contains('.') && !self.is_program(bare, entry, arguments));
         if entry.is_none_or(|entry| entry.action != Some(Handler::Print)) {
-            self.shell.limit_output(start, Output::Hidden);
+            self.shell.limit_output(call.start, Output::Hidden);
         }
         if let Some(entry) = entry {
-            return self.run_cmdlet(start, segment, entry, arguments, piped, exit);
+            return self.run_cmdlet(entry, stage);
         }
         // `pwsh { ... }` is given a block, and `& ([scriptblock]::Create('...'))` is given code.
-        self.run_blocks(&arguments);
+        self.run_blocks(arguments);
         if segment.source.to_ascii_lowercase().contains("scriptblock]::create") {
-            return self.evaluate_text(start, &name, exit);
+            return self.evaluate_text(&name, call);
         }
-        let words: Vec<_> =
-            [name].into_iter().chain(arguments.into_iter().flat_map(Argument::words)).collect();
-        let input = as_stream(piped.unwrap_or_default());
-        let stream = self.shell.run_external(start, self.table, &words, &input, exit);
-        match (stream, input.origin()) {
+        let words: Vec<_> = [name].into_iter().chain(stage.words()).collect();
+        match (self.shell.run_external(&words, call), call.input.origin()) {
             (Stream::Unknown, Some(origin)) => Object::one(Word::from_origin(origin)),
-            (stream, _) => self.output(start, stream),
+            (stream, _) => self.output(call.start, stream),
         }
     }
 
@@ -104,22 +109,15 @@ impl PowerShell<'_, '_> {
         }
     }
 
-    fn call(
-        &mut self,
-        body: &Block,
-        arguments: Vec<Argument>,
-        piped: Option<Vec<Word>>,
-        exit: Exit,
-    ) -> Object {
+    fn run_body(&mut self, body: &Block, stage: Stage) -> Object {
         let outer = self.variables.clone();
-        let all = arguments.iter().cloned().flat_map(Argument::words).collect();
-        self.variables.insert("args".to_owned(), Object::Items(all));
-        if let Some(items) = piped {
-            self.variables.insert("_".to_owned(), Object::Items(items.clone()));
-            self.variables.insert("input".to_owned(), Object::Items(items));
+        self.variables.insert("args".to_owned(), Object::Items(stage.words().collect()));
+        if let Some(items) = stage.piped {
+            self.variables.insert("_".to_owned(), Object::Items(items.to_vec()));
+            self.variables.insert("input".to_owned(), Object::Items(items.to_vec()));
         }
-        let arguments = std::mem::replace(&mut self.arguments, arguments);
-        let value = self.block(body, exit);
+        let arguments = std::mem::replace(&mut self.arguments, stage.arguments.to_vec());
+        let value = self.block(body, stage.call.exit);
         self.arguments = arguments;
         // What it has assigned is its own, unless it said otherwise, so either value may hold afterwards.
         let inner = std::mem::replace(&mut self.variables, outer);
@@ -133,29 +131,20 @@ impl PowerShell<'_, '_> {
         value
     }
 
-    fn run_cmdlet(
-        &mut self,
-        start: usize,
-        segment: &Segment,
-        entry: &Command,
-        arguments: Vec<Argument>,
-        piped: Option<Vec<Word>>,
-        exit: Exit,
-    ) -> Object {
+    fn run_cmdlet(&mut self, entry: &Command, stage: Stage) -> Object {
+        let Stage { segment, arguments, piped, call } = stage;
         // `Select-String` takes files from its input only if that lists files.
-        let is_text = entry.positional.has("Pattern")
-            && !matches!(as_stream(piped.clone().unwrap_or_default()), Stream::Paths(_));
-        let files = if is_text { None } else { piped.as_ref() };
-        let mut given = self.bind(entry, arguments.clone(), files);
+        let is_text = entry.positional.has("Pattern") && !matches!(call.input, Stream::Paths(_));
+        let mut given = bind(entry, arguments, if is_text { None } else { piped });
         let is_piped = piped.is_some();
-        let items = piped.unwrap_or_default();
+        let items = piped.unwrap_or_default().to_vec();
         if entry.action == Some(Handler::Each) {
-            self.run_harmless(segment, exit);
+            self.run_harmless(stage);
             let each = |block: &Block| self.for_each("_", items.clone(), block);
-            let mut values: Vec<_> = blocks(&arguments).iter().map(each).collect();
+            let mut values: Vec<_> = blocks(arguments).iter().map(each).collect();
             if let ([], [member]) = (&values[..], given.get("MemberName")) {
                 let name = format!(".{}", member.text);
-                self.method(start, &name, Object::Items(items.clone()), Vec::new());
+                self.method(call.start, &name, Object::Items(items.clone()), Vec::new());
                 values.push(Object::Items(items));
             }
             return self.list(values);
@@ -163,21 +152,20 @@ impl PowerShell<'_, '_> {
         if is_piped {
             self.variables.insert("_".to_owned(), Object::Items(items.clone()));
         }
-        self.run_blocks(&arguments);
+        self.run_blocks(arguments);
         if given.has("WhatIf") {
-            self.run_harmless(segment, exit);
+            self.run_harmless(stage);
             return Object::Items(Vec::new());
         }
-        if let Some(value) = self.read_environment(start, entry, &given, exit) {
+        if let Some(value) = self.read_environment(entry, &given, call) {
             return value;
         }
         self.complete_paths(entry, &mut given, is_piped);
-        let input = as_stream(items.clone());
         match entry.action {
             Some(Handler::List) => {
                 let options: &[_] =
                     if given.has("Recurse") { &["ls", "-R", "--"] } else { &["ls", "--"] };
-                self.shell.run_posix(start, options, given.get("Folder"), &input, exit);
+                self.shell.run_posix(options, given.get("Folder"), call);
                 Object::Items(given.get("Path").to_vec())
             }
             Some(Handler::Path) => Object::Items(given.get("Path").to_vec()),
@@ -186,20 +174,19 @@ impl PowerShell<'_, '_> {
                 Object::Items(self.product(given.get("Path"), "/", &[as_path(&below)]))
             }
             Some(Handler::Evaluate) => {
-                self.evaluate_text(start, &Word::join(given.get("Command"), "\n"), exit)
+                self.evaluate_text(&Word::join(given.get("Command"), "\n"), call)
             }
-            Some(Handler::Start) => self.start_process(start, &given, exit),
+            Some(Handler::Start) => self.start_process(&given, call),
             Some(Handler::Filter) => {
-                self.run_harmless(segment, exit);
+                self.run_harmless(stage);
                 Object::Items(narrowed(items, &segment.source))
             }
             Some(Handler::Pass) => {
-                self.run_harmless(segment, exit);
-                let given = arguments.into_iter().flat_map(Argument::words);
-                Object::Items(if is_piped { items } else { given.collect() })
+                self.run_harmless(stage);
+                Object::Items(if is_piped { items } else { stage.words().collect() })
             }
             Some(Handler::Print) => {
-                self.shell.run_posix(start, &["echo"], given.get("Object"), &input, exit);
+                self.shell.run_posix(&["echo"], given.get("Object"), call);
                 Object::Items(given.get("Object").to_vec())
             }
             Some(action @ (Handler::Alias | Handler::Assign)) => {
@@ -212,7 +199,7 @@ impl PowerShell<'_, '_> {
                 Object::Items(Vec::new())
             }
             Some(Handler::Nothing) => {
-                self.run_harmless(segment, exit);
+                self.run_harmless(stage);
                 Object::one(derived(&items))
             }
             Some(Handler::Refuse) => {
@@ -221,29 +208,28 @@ impl PowerShell<'_, '_> {
                 Object::Items(Vec::new())
             }
             _ => {
-                let stream = self.shell.run_entry(start, entry, &given, &input, exit);
+                let stream = self.shell.run_entry(entry, &given, call);
                 if given.says("ErrorAction", "stop") {
                     self.shell.state.take_failure();
                 }
-                self.output(start, stream)
+                self.output(call.start, stream)
             }
         }
     }
 
     /// Records a command that changes nothing.
-    fn run_harmless(&mut self, segment: &Segment, exit: Exit) {
+    fn run_harmless(&mut self, Stage { segment, call, .. }: Stage) {
         let run = self.shell.target(EffectKind::Exec, &Word::known("."));
         let program = Some(command_name(segment).to_owned());
-        self.shell.emit(Effect { program, understood: true, exit, ..run });
+        self.shell.emit(Effect { program, understood: true, exit: call.exit, ..run });
     }
 
     /// The drive `Env:` holds the environment, and no files.
     fn read_environment(
         &mut self,
-        start: usize,
         entry: &Command,
         given: &Parameters,
-        exit: Exit,
+        call: Call,
     ) -> Option<Object> {
         let [only] = given.get("Path") else { return None };
         let (drive, name) = only.text.split_once(':')?;
@@ -258,12 +244,12 @@ impl PowerShell<'_, '_> {
             "" | "*" => known(&["printenv"]),
             _ => known(&["printenv", name]),
         };
-        self.shell.run_translated(start, &words, &Stream::Unknown, exit);
+        self.shell.run_translated(&words, Call::without_input(call.start, call.exit));
         Some(Object::one(derived([])))
     }
 
     /// `Invoke-Expression`.
-    fn evaluate_text(&mut self, start: usize, code: &Word, exit: Exit) -> Object {
+    fn evaluate_text(&mut self, code: &Word, Call { start, exit, .. }: Call) -> Object {
         self.shell.limit_output(start, Output::Hidden);
         let run = self.shell.target(EffectKind::Exec, &Word::known("."));
         let program = Some("Invoke-Expression".to_owned());
@@ -275,7 +261,7 @@ impl PowerShell<'_, '_> {
         self.run_text(code, exit)
     }
 
-    fn start_process(&mut self, start: usize, given: &Parameters, exit: Exit) -> Object {
+    fn start_process(&mut self, given: &Parameters, call: Call) -> Object {
         static ARGUMENT: Regex = Regex::literal(r#""([^"]*)"|\S+"#);
         // The arguments are joined into one line, which the program splits again.
         let line = Word::join(given.get("ArgumentList"), " ");
@@ -284,11 +270,11 @@ impl PowerShell<'_, '_> {
             .filter_map(|found| found.get(1).or(found.get(0)))
             .map(|arg| line.slice(arg.range()));
         let words: Vec<_> = given.get("Path").iter().take(1).cloned().chain(args).collect();
-        let table = self.table;
+        let call = Call::without_input(call.start, call.exit.max(Exit::Background));
         self.shell.subshell(|shell| {
             shell.state.privileged |= given.says("Verb", "runas");
             given.get("WorkingDirectory").iter().for_each(|folder| shell.change_folder(folder));
-            shell.run_external(start, table, &words, &Stream::Unknown, exit.max(Exit::Background))
+            shell.run_external(&words, call)
         });
         Object::Items(Vec::new())
     }
@@ -301,18 +287,14 @@ impl PowerShell<'_, '_> {
         object: Object,
         args: Vec<Object>,
     ) -> Object {
+        let call = Call::without_input(start, Exit::Masked);
         let arguments: Vec<_> = args.iter().cloned().map(Argument::Plain).collect();
         self.run_blocks(&arguments);
         let values: Vec<_> = [object].into_iter().chain(args).map(Object::items).collect();
         let result = Object::one(derived(values.iter().flatten()));
-        let Some(entry) = table::find(&self.table.methods, name) else {
+        let Some(entry) = table::find(&TABLE.methods, name) else {
             if name.contains("::") {
-                self.shell.run_translated(
-                    start,
-                    &[Word::known(name)],
-                    &Stream::Unknown,
-                    Exit::Masked,
-                );
+                self.shell.run_translated(&[Word::known(name)], call);
             }
             return result;
         };
@@ -327,16 +309,15 @@ impl PowerShell<'_, '_> {
             Some(Handler::Nothing) => result,
             Some(Handler::Join) => Object::one(Word::join(args.iter().flatten(), "/")),
             Some(Handler::Evaluate) => {
-                self.evaluate_text(start, &Word::join(args.iter().flatten(), "\n"), Exit::Masked)
+                self.evaluate_text(&Word::join(args.iter().flatten(), "\n"), call)
             }
             Some(Handler::Start) => {
                 given.add("Path", given.get("1").to_vec());
                 given.add("ArgumentList", args.iter().skip(1).flatten().cloned());
-                self.start_process(start, &given, Exit::Masked)
+                self.start_process(&given, call)
             }
             _ => {
-                let stream =
-                    self.shell.run_entry(start, entry, &given, &Stream::Unknown, Exit::Masked);
+                let stream = self.shell.run_entry(entry, &given, call);
                 self.output(start, stream)
             }
         }

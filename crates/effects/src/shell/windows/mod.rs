@@ -17,7 +17,22 @@ use super::program::Run;
 use super::{Shell, Stream, Word};
 use crate::Language;
 use arguments::known;
-use table::{Command, CommandTable, Handler, Parameters, TABLE};
+use table::{Command, Handler, Parameters, TABLE};
+
+/// What one command is run with, besides its words.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    /// Where the effects of its arguments begin.
+    start: usize,
+    input: &'a Stream,
+    exit: Exit,
+}
+
+impl Call<'_> {
+    fn without_input(start: usize, exit: Exit) -> Self {
+        Self { start, input: &Stream::Unknown, exit }
+    }
+}
 
 impl Shell<'_> {
     /// Runs PowerShell or cmd code in a shell of its own.
@@ -28,14 +43,10 @@ impl Shell<'_> {
         args: &[Word],
         exit: Exit,
     ) -> Stream {
-        let Some(table) = TABLE.as_ref() else {
-            self.give_up("the table of Windows commands cannot be read");
-            return Stream::Unknown;
-        };
         self.child_shell(|shell| {
             shell.nested(|shell| match language {
-                Language::Cmd => cmd::run(shell, table, code, args, exit),
-                _ => powershell::run(shell, table, code, args, exit),
+                Language::Cmd => cmd::run(shell, code, args, exit),
+                _ => powershell::run(shell, code, args, exit),
             })
         })
     }
@@ -105,49 +116,29 @@ impl Shell<'_> {
     }
 
     /// Runs the POSIX command that starts with the words `command`, and goes on with `args`.
-    fn run_posix(
-        &mut self,
-        start: usize,
-        command: &[&str],
-        args: &[Word],
-        input: &Stream,
-        exit: Exit,
-    ) -> Stream {
-        self.run_translated(start, &[&known(command), args].concat(), input, exit)
+    fn run_posix(&mut self, command: &[&str], args: &[Word], call: Call) -> Stream {
+        self.run_translated(&[&known(command), args].concat(), call)
     }
 
-    /// Runs a POSIX command or a program. The effects of its arguments begin at `start`.
-    fn run_translated(
-        &mut self,
-        start: usize,
-        words: &[Word],
-        input: &Stream,
-        exit: Exit,
-    ) -> Stream {
+    /// Runs a POSIX command or a program.
+    fn run_translated(&mut self, words: &[Word], call: Call) -> Stream {
         self.state.ignore_status();
         // Of the variables, only the stack of folders is read after the words have been expanded.
         self.for_each_state(&"DIRSTACK popd", |shell| {
-            shell.command_start = start;
-            shell.run_command(words, input.clone(), exit)
+            shell.command_start = call.start;
+            shell.run_command(words, call.input.clone(), call.exit)
         })
     }
 
     /// Does what `entry` describes, unless that takes a PowerShell to do.
-    fn run_entry(
-        &mut self,
-        start: usize,
-        entry: &Command,
-        given: &Parameters,
-        input: &Stream,
-        exit: Exit,
-    ) -> Stream {
+    fn run_entry(&mut self, entry: &Command, given: &Parameters, call: Call) -> Stream {
         let words = match entry.action {
             Some(Handler::Rename) => {
                 for file in given.get("Path") {
                     let folder = file.slice(0..file.text.rfind('/').map_or(0, |at| at + 1));
                     let renamed =
                         Word::join([&folder].into_iter().chain(given.get("NewName").first()), "");
-                    self.run_posix(start, &["mv", "--"], &[file.clone(), renamed], input, exit);
+                    self.run_posix(&["mv", "--"], &[file.clone(), renamed], call);
                 }
                 return Stream::silent();
             }
@@ -173,9 +164,10 @@ impl Shell<'_> {
         };
         let content = entry.content.as_deref().filter(|name| given.has(name));
         let content = content.map(|name| Stream::Text(Word::join(given.get(name), "\n")));
-        let stream = self.run_translated(start, &words, content.as_ref().unwrap_or(input), exit);
+        let input = content.as_ref().unwrap_or(call.input);
+        let stream = self.run_translated(&words, Call { input, ..call });
         if entry.silent {
-            self.limit_output(start, Output::Hidden);
+            self.limit_output(call.start, Output::Hidden);
             return Stream::silent();
         }
         if entry.action.is_some() { Stream::Unknown } else { stream }
@@ -224,14 +216,7 @@ impl Shell<'_> {
     }
 
     /// Runs a program that is not part of the shell. Arguments that look like Windows paths are taken for such.
-    fn run_external(
-        &mut self,
-        start: usize,
-        table: &CommandTable,
-        words: &[Word],
-        input: &Stream,
-        exit: Exit,
-    ) -> Stream {
+    fn run_external(&mut self, words: &[Word], call: Call) -> Stream {
         static PATH: Regex = Regex::literal(
             r"^(?:[\w-]*=)?@?(?:[A-Za-z]:\\|\.{1,2}\\|~\\|/.*\\|[\w.-]+\\[\w.*\\-]*$)",
         );
@@ -239,8 +224,8 @@ impl Shell<'_> {
         let command = as_path(command);
         let lower = path::name(&command.text).to_ascii_lowercase();
         let name = lower.trim_end_matches(".exe").trim_end_matches(".com");
-        if let Some(entry) = table::find(&table.cmd, name).filter(|entry| entry.external) {
-            return self.run_entry(start, entry, &cmd::bind(table, entry, args), input, exit);
+        if let Some(entry) = table::find(&TABLE.cmd, name).filter(|entry| entry.external) {
+            return self.run_entry(entry, &cmd::bind(entry, args), call);
         }
         let is_known = !command.text.contains('/') && self.analyzer.catalog.knows(name);
         let is_local =
@@ -255,12 +240,7 @@ impl Shell<'_> {
         let args = args.iter().map(|arg| {
             if name != "cmd" && PATH.is_match(&arg.text) { as_path(arg) } else { arg.clone() }
         });
-        self.run_translated(
-            start,
-            &[command].into_iter().chain(args).collect::<Vec<_>>(),
-            input,
-            exit,
-        )
+        self.run_translated(&[command].into_iter().chain(args).collect::<Vec<_>>(), call)
     }
 }
 

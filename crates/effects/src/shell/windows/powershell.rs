@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use snaffle_event::{EffectKind, Exit, Output, path};
 
+use super::Call;
 use super::arguments::Argument;
 use super::syntax::{self, Block, Node, Segment, Statement};
-use super::table::CommandTable;
+
 use crate::shell::syntax::masked_unless;
 use crate::shell::{MAX_NESTING, MAX_STEPS, Shell, Stream, UNKNOWN_OUTPUT, Word};
 
@@ -38,7 +39,6 @@ impl Object {
 
 pub(super) struct PowerShell<'s, 'a> {
     pub(super) shell: &'s mut Shell<'a>,
-    pub(super) table: &'static CommandTable,
     pub(super) variables: HashMap<String, Object>,
     pub(super) functions: HashMap<String, Block>,
     pub(super) aliases: HashMap<String, Word>,
@@ -49,16 +49,9 @@ pub(super) struct PowerShell<'s, 'a> {
     depth: usize,
 }
 
-pub(super) fn run(
-    shell: &mut Shell,
-    table: &'static CommandTable,
-    code: &Word,
-    args: &[Word],
-    exit: Exit,
-) -> Stream {
+pub(super) fn run(shell: &mut Shell, code: &Word, args: &[Word], exit: Exit) -> Stream {
     let mut powershell = PowerShell {
         shell,
-        table,
         variables: HashMap::from([("args".to_owned(), Object::Items(args.to_vec()))]),
         functions: HashMap::new(),
         aliases: HashMap::new(),
@@ -243,7 +236,7 @@ impl PowerShell<'_, '_> {
             let exit = masked_unless(index + 1 == segments.len(), exit);
             let mut value = match &segment.words[..] {
                 [expression] if !segment.is_command => self.show(expression, exit),
-                _ => self.command(segment, piped.map(Object::items), exit),
+                _ => self.command(segment, piped.map(Object::items).as_deref(), exit),
             };
             for (file, mode, is_output) in &segment.redirects {
                 let output = is_output.then(|| {
@@ -268,7 +261,11 @@ impl PowerShell<'_, '_> {
         if matches!(expression, Node::Variable(_) | Node::Joined(_))
             && !self.shell.expanded.is_empty()
         {
-            self.shell.run_posix(start, &["echo"], &value.clone().items(), &Stream::Unknown, exit);
+            self.shell.run_posix(
+                &["echo"],
+                &value.clone().items(),
+                Call::without_input(start, exit),
+            );
         }
         if matches!(expression, Node::Operation(_)) {
             self.shell.expanded.clear();
@@ -356,10 +353,8 @@ impl PowerShell<'_, '_> {
                 (same, name) if KEEP_THE_VALUE.contains(&name) => same,
                 (other, name) if args.is_none() => {
                     let is_size = matches!(name, "count" | "length");
-                    self.shell.limit_output(
-                        start,
-                        if is_size { Output::Hidden } else { Output::Selected },
-                    );
+                    let output = if is_size { Output::Hidden } else { Output::Selected };
+                    self.shell.limit_output(start, output);
                     Object::one(derived(&other.items()))
                 }
                 (object, _) => {

@@ -94,6 +94,25 @@ impl Parser<'_> {
         parsed
     }
 
+    /// What `item` parses up to `closer`, which is taken too. Line breaks or `separator` stand between.
+    pub(super) fn listed<T>(
+        &mut self,
+        separator: &str,
+        closer: &str,
+        item: fn(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        loop {
+            self.skip_lines();
+            if self.eat(closer) {
+                return Ok(items);
+            }
+            if !self.eat(separator) {
+                items.push(item(self)?);
+            }
+        }
+    }
+
     /// The statements up to `closer`, which is taken too. An empty one stands for the end.
     pub(super) fn statements(&mut self, closer: &str) -> Parsed<Block> {
         self.deeper(|parser| {
@@ -188,26 +207,17 @@ impl Parser<'_> {
 
     fn switch(&mut self) -> Parsed<Statement> {
         self.take_while(|c| !"({".contains(c));
-        let mut blocks = Vec::new();
         let conditions = if self.eat("(") { vec![self.statements(")")?] } else { Vec::new() };
         self.skip_lines();
         if !self.eat("{") {
             return self.error("`{`");
         }
-        loop {
-            self.skip_lines();
-            if self.eat("}") {
-                return Ok(Statement::Control(conditions, blocks));
-            }
-            if !self.eat(";") {
-                blocks.push(match self.argument()? {
-                    Node::Script(block) => block,
-                    pattern => {
-                        Rc::new([Statement::Parameters(vec![(String::new(), Some(pattern))])])
-                    }
-                });
-            }
-        }
+        let as_block = |node| match node {
+            Node::Script(block) => block,
+            pattern => Rc::new([Statement::Parameters(vec![(String::new(), Some(pattern))])]),
+        };
+        let parts = self.listed(";", "}", Self::argument)?;
+        Ok(Statement::Control(conditions, parts.into_iter().map(as_block).collect()))
     }
 
     /// What follows the opening bracket of a list of parameters.
@@ -399,19 +409,8 @@ impl Parser<'_> {
     /// One statement for each argument.
     fn method_arguments(&mut self) -> Parsed<Block> {
         self.eat("(");
-        self.deeper(|parser| {
-            let mut args = Vec::new();
-            loop {
-                parser.skip_lines();
-                if parser.eat(")") {
-                    return Ok(args.into());
-                }
-                if !parser.eat(",") {
-                    let words = vec![parser.expression(false)?];
-                    let segment = Segment { words, ..Segment::default() };
-                    args.push(Statement::Pipeline(vec![segment], false));
-                }
-            }
-        })
+        let args = self.deeper(|parser| parser.listed(",", ")", |it| it.expression(false)))?;
+        let segment = |arg| Segment { words: vec![arg], ..Segment::default() };
+        Ok(args.into_iter().map(|arg| Statement::Pipeline(vec![segment(arg)], false)).collect())
     }
 }

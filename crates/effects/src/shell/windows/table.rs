@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use snaffle_data::{List, SourceFile};
+use snaffle_data::{List, built_in};
 
 use crate::shell::Word;
 
 /// It is read on first use, so that a POSIX command does not pay for it.
-pub(super) static TABLE: LazyLock<Option<CommandTable>> = LazyLock::new(|| {
-    SourceFile::new("windows.yaml", include_str!("../../../data/windows.yaml")).parse().ok()?
-});
+pub(super) static TABLE: LazyLock<CommandTable> =
+    LazyLock::new(|| built_in(include_str!("../../../data/windows.yaml")));
 
 /// data/windows.yaml explains the keys.
 #[derive(Debug, Deserialize)]
@@ -82,17 +81,13 @@ pub(super) fn find<'a>(entries: &'a [Command], name: &str) -> Option<&'a Command
     entries.iter().find(|entry| entry.names.iter().any(fits))
 }
 
-impl CommandTable {
+impl Command {
     /// The full name of the parameter that `written` abbreviates, and whether it is a switch.
-    pub(super) fn parameter<'a>(
-        &'a self,
-        entry: &'a Command,
-        written: &str,
-    ) -> Option<(&'a str, bool)> {
-        let switches = entry.switches.iter().chain(&*self.switches).map(|name| (&**name, true));
-        let values = entry.positional.iter().chain(&*entry.values).map(|name| (&**name, false));
+    pub(super) fn parameter(&self, written: &str) -> Option<(&str, bool)> {
+        let switches = self.switches.iter().chain(&*TABLE.switches).map(|name| (&**name, true));
+        let values = self.positional.iter().chain(&*self.values).map(|name| (&**name, false));
         let own = switches.chain(values);
-        let synonyms = self.synonyms.iter().filter_map(|(synonym, name)| {
+        let synonyms = TABLE.synonyms.iter().filter_map(|(synonym, name)| {
             Some((&**synonym, own.clone().find(|(own, _)| own == name)?))
         });
         let spellings = own.clone().map(|parameter| (parameter.0, parameter)).chain(synonyms);
@@ -102,13 +97,6 @@ impl CommandTable {
         // A name that is written in full counts before the first that it abbreviates.
         let fitting = spellings.filter(|(name, _)| abbreviates(name));
         fitting.min_by_key(|(name, _)| name.len() > written.len()).map(|(_, parameter)| parameter)
-    }
-
-    /// Puts `/` between the parts of those of the `given` parameters that are paths.
-    pub(super) fn convert_paths(&self, given: &mut Parameters) {
-        for (_, paths) in given.0.iter_mut().filter(|(name, _)| self.paths.has(name)) {
-            *paths = paths.iter().map(super::as_path).collect();
-        }
     }
 }
 
@@ -134,14 +122,18 @@ impl Parameters {
         self.0.entry(name.to_owned()).or_default().extend(values);
     }
 
-    /// Gives arguments without a name to the parameters that have no value yet.
-    pub(super) fn add_positional(&mut self, entry: &Command, arguments: Vec<Vec<Word>>) {
+    /// Gives arguments without a name to the parameters that have no value yet, and puts `/` in all paths.
+    pub(super) fn complete(mut self, entry: &Command, arguments: Vec<Vec<Word>>) -> Self {
         let open: Vec<_> = entry.positional.iter().filter(|name| !self.has(name)).collect();
         for (index, values) in arguments.into_iter().enumerate() {
             if let Some(name) = open.get(index).or(open.last()) {
                 self.add(name, values);
             }
         }
+        for (_, paths) in self.0.iter_mut().filter(|(name, _)| TABLE.paths.has(name)) {
+            *paths = paths.iter().map(super::as_path).collect();
+        }
+        self
     }
 
     /// The POSIX command that does what `entry` does with these parameters.
@@ -165,12 +157,10 @@ impl Parameters {
             }
             for value in self.get(name) {
                 words.extend(option.strip_suffix('=').map(Word::known));
-                // HTTP's methods are written in capitals.
-                let is_method = name == "Method";
-                words.push(if is_method {
-                    value.map_known(str::to_uppercase)
-                } else {
-                    value.clone()
+                words.push(match name {
+                    // HTTP's methods are written in capitals.
+                    "Method" => value.map_known(str::to_uppercase),
+                    _ => value.clone(),
                 });
             }
         }

@@ -1,6 +1,6 @@
 //! Parses PowerShell's smallest parts: words, strings, variables and tables.
 
-use super::syntax::{Node, Parsed, Parser};
+use super::syntax::{Node, Parsed, Parser, Statement};
 
 impl<'a> Parser<'a> {
     pub(super) fn eat(&mut self, text: &str) -> bool {
@@ -51,7 +51,7 @@ impl<'a> Parser<'a> {
         } else if self.eat("{") {
             Ok(Node::Script(self.statements("}")?))
         } else if self.eat("@{") {
-            self.deeper(Self::table)
+            self.deeper(|parser| parser.listed(";", "}", Self::table_entry)).map(Node::Table)
         } else if self.eat("@'") {
             Ok(Node::Text(self.here_string("\n'@")?.to_owned()))
         } else if self.eat("@\"") {
@@ -140,23 +140,13 @@ impl<'a> Parser<'a> {
         Ok(Node::Text(character.into_iter().collect()))
     }
 
-    fn table(&mut self) -> Parsed<Node> {
-        let mut entries = Vec::new();
-        loop {
-            self.skip_lines();
-            if self.eat("}") {
-                return Ok(Node::Table(entries));
-            }
-            if !self.eat(";") {
-                let key =
-                    self.take_while(|c| !"=\n}(".contains(c)).trim().trim_matches(['\'', '"']);
-                if !self.eat("=") {
-                    return self.error("`=`");
-                }
-                self.skip_lines();
-                entries.push((key.to_owned(), self.statement()?));
-            }
+    fn table_entry(&mut self) -> Parsed<(String, Statement)> {
+        let key = self.take_while(|c| !"=\n}(".contains(c)).trim().trim_matches(['\'', '"']);
+        if !self.eat("=") {
+            return self.error("`=`");
         }
+        self.skip_lines();
+        Ok((key.to_owned(), self.statement()?))
     }
 
     /// One argument of a command, which is text unless it starts as a value does.
