@@ -15,29 +15,24 @@ const SAVING: Duration = Duration::from_millis(25);
 
 /// The files in `folder` and in the folders below it, in order of name.
 pub(crate) fn list_deep(folder: &Path, trusted: bool) -> Result<Vec<PathBuf>, Problem> {
-    let mut files = Vec::new();
-    collect(folder, trusted, 0, &mut files).map(|()| files)
+    collect(folder, trusted, 0)
 }
 
-fn collect(
-    folder: &Path,
-    trusted: bool,
-    depth: usize,
-    files: &mut Vec<PathBuf>,
-) -> Result<(), Problem> {
+fn collect(folder: &Path, trusted: bool, depth: usize) -> Result<Vec<PathBuf>, Problem> {
     refuse_link(folder, trusted)?;
     if depth > MAX_DEPTH {
         let why = format!("it lies more than {MAX_DEPTH} folders deep");
         return Err(Problem::in_file(folder.display().to_string(), why));
     }
+    let mut files = Vec::new();
     for entry in list(folder)? {
         if is_policy_file(&entry) {
             files.push(entry);
         } else if entry.is_dir() {
-            collect(&entry, trusted, depth + 1, files)?;
+            files.extend(collect(&entry, trusted, depth + 1)?);
         }
     }
-    Ok(())
+    Ok(files)
 }
 
 /// Git leaves an empty folder for a submodule that has not been fetched, which would pass for an empty policy.

@@ -8,7 +8,6 @@
 //! A hook process starts cold, so all reading, checking and indexing happens here, once. The result
 //! is a binary value whose rules are decoded only when an event makes them candidates.
 
-mod bindings;
 mod combine;
 mod compile;
 mod constitution;

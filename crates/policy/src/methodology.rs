@@ -101,11 +101,8 @@ impl ConditionFile {
         filter.phase.0.extend(self.phase.0);
         filter.profile.0.extend(self.profile.0);
         if let Some(is_open) = self.incident {
-            filter.situation.0.push(if is_open {
-                Situation::Incident
-            } else {
-                Situation::NoIncident
-            });
+            let situation = if is_open { Situation::Incident } else { Situation::NoIncident };
+            filter.situation.0.push(situation);
         }
         let when = if self.always == Some(false) { Some("false".into()) } else { self.when };
         let filter = filter.with_implied_effect().with_roles(bases);

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use snaffle_data::{List, SourceFile};
+use snaffle_data::{List, built_in};
 use snaffle_event::path;
 
 /// A matcher tries each combination of a glob's `{a,b}` lists in turn.
@@ -16,10 +16,8 @@ const PROJECT_VARIABLES: [&str; 4] =
 /// Everything in the project. It needs a slash, or it would match a name anywhere.
 const WHOLE_PROJECT: &str = "{*,*/**}";
 
-static TOOL_NAMES: LazyLock<BTreeMap<String, Vec<String>>> = LazyLock::new(|| {
-    let source = SourceFile::new("tool-names.yaml", include_str!("../data/tool-names.yaml"));
-    source.parse().ok().flatten().unwrap_or_default()
-});
+static TOOL_NAMES: LazyLock<BTreeMap<String, Vec<String>>> =
+    LazyLock::new(|| built_in(include_str!("../data/tool-names.yaml")));
 
 /// Gives the patterns that one written value stands for, or why it can match nothing.
 pub(crate) type Spelling = fn(&str) -> Result<Vec<String>, String>;

@@ -3,9 +3,10 @@
 use petgraph::algo::has_path_connecting;
 use petgraph::graphmap::DiGraphMap;
 use serde::{Deserialize, Serialize};
-use snaffle_data::{List, did_you_mean};
+use snaffle_data::List;
 use snaffle_event::{EffectKind, HookPoint, Trait};
 
+use crate::compile::position;
 use crate::rule::RuleFile;
 use crate::{Filter, Level, Situation};
 
@@ -111,9 +112,9 @@ impl Workflow {
             if phase.name == AUTO || names[..item].contains(&phase.name) {
                 return Err((item, "name", format!("there is already a phase `{}`", phase.name)));
             }
-            if let Some(unknown) = phase.next.iter().find(|next| !names.contains(next)) {
-                let hint = did_you_mean(unknown, names.iter().map(String::as_str));
-                return Err((item, "next", format!("there is no phase `{unknown}`{hint}")));
+            for next in phase.next.iter() {
+                position("phase", next, names.iter().map(String::as_str))
+                    .map_err(|why| (item, "next", why))?;
             }
             let is_refused = |kind: &EffectKind| LIMITED.contains(kind) && !phase.allows(*kind);
             if phase.effects.as_ref().is_some_and(|own| own.iter().any(is_refused)) {
@@ -131,19 +132,13 @@ impl Workflow {
             |from, to| graph.contains_node(to) && has_path_connecting(&graph, from, to, None);
         for (item, Phase { name, .. }) in phases.iter().enumerate() {
             if !leads(&*names[0], &**name) {
-                return Err((
-                    item,
-                    "name",
-                    format!("nothing leads from `{}` to `{name}`", names[0]),
-                ));
+                let why = format!("nothing leads from `{}` to `{name}`", names[0]);
+                return Err((item, "name", why));
             }
             if !leads(&**name, AUTO) {
                 let hint = format!("let some phase have `{AUTO}` in its `next`");
-                return Err((
-                    item,
-                    "next",
-                    format!("the workflow cannot end after `{name}`; {hint}"),
-                ));
+                let why = format!("the workflow cannot end after `{name}`; {hint}");
+                return Err((item, "next", why));
             }
         }
         Ok(Self { name, phases })

@@ -3,29 +3,28 @@
 use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
 
-use super::overlay::{Draft, LevelEntry};
-use crate::{Level, Methodology, Principle, Rule};
+use super::overlay::LevelEntry;
+use super::{Example, RuleCompiler, position};
+use crate::{Level, Principle, Rule};
 
-pub(super) struct Adjuster<'a> {
-    pub(super) methodologies: &'a mut [Methodology],
-    pub(super) principles: &'a [Principle],
-    pub(super) rules: &'a mut [Rule],
-    pub(super) withheld: &'a mut Vec<String>,
-}
-
-impl Adjuster<'_> {
+impl RuleCompiler<'_> {
     /// Within a file, principles come before rules and a whole before its parts, so the narrowest entry wins.
-    pub(super) fn apply(&mut self, draft: &Draft, problems: &mut Vec<Problem>) {
-        problems.extend(draft.levels.iter().filter_map(|setting| self.set_level(setting).err()));
+    pub(super) fn adjust(&mut self) {
+        let draft = self.draft;
+        for setting in &draft.levels {
+            if let Err(problem) = self.set_level(setting) {
+                self.problems.push(problem);
+            }
+        }
         for (exception, source, item) in &draft.exceptions {
             let path = [Key("exceptions"), Item(*item), Key("rule")];
             if [&exception.path, &exception.command, &exception.tool].iter().all(|it| it.is_empty())
             {
                 let why = "an exception needs `path`, `command` or `tool`";
-                problems.push(source.problem(&path[..2], why));
+                self.problems.push(source.problem(&path[..2], why));
             }
             for id in exception.rule.iter() {
-                problems.extend(self.check_id(id, source, &path).err());
+                self.problems.extend(self.check_known(id, source, &path).err());
                 let rules =
                     self.rules.iter_mut().filter(|rule| rule.id.belongs_to(id) && !rule.remembers);
                 rules.for_each(|rule| rule.exceptions.push(exception.clone()));
@@ -34,19 +33,25 @@ impl Adjuster<'_> {
         for (watch, source, item) in &draft.watches {
             let crate::WatchTrigger::Findings(ids, _) = &watch.trigger else { continue };
             let path = [Key("watch"), Item(*item), Key("rule")];
-            problems.extend(ids.iter().filter_map(|id| self.check_id(id, source, &path).err()));
+            for id in ids {
+                self.problems.extend(self.check_known(id, source, &path).err());
+            }
         }
         for (test, source) in &draft.tests {
-            if self.rules.iter().all(|rule| rule.id != test.rule) {
-                let hint = did_you_mean(&test.rule, self.rules.iter().map(|rule| rule.id.as_str()));
-                let why = format!("there is no rule `{}`{hint}", test.rule);
-                problems.push(source.problem(&[Key("rule")], why));
+            self.examples.extend(Example::list(
+                &test.rule,
+                [&test.fires, &test.passes],
+                source,
+                &[],
+            ));
+            if let Err(why) = position("rule", &test.rule, self.rules.iter().map(|it| &*it.id)) {
+                self.problems.push(source.problem(&[Key("rule")], why));
             }
         }
         self.withheld.dedup();
     }
 
-    fn check_id(&self, id: &str, source: &SourceFile, path: &[Step]) -> Result<(), Problem> {
+    fn check_known(&self, id: &str, source: &SourceFile, path: &[Step]) -> Result<(), Problem> {
         let methodologies = self.methodologies.iter().map(|known| known.id.as_str());
         let known = self.rules.iter().map(|rule| rule.id.as_str()).chain(methodologies);
         if known.clone().any(|known| known == id) {
@@ -66,12 +71,8 @@ impl Adjuster<'_> {
             known.push(id.clone());
         }
         let id = &setting.id;
-        if known.contains(id) {
-            return Ok(());
-        }
-        let hint = did_you_mean(id, known.iter().map(String::as_str));
-        let why = format!("there is no principle or binding `{id}`{hint}");
-        Err(setting.source.problem(&[Key("principles"), Key(id)], why))
+        let found = position("principle or binding", id, known.iter().map(String::as_str));
+        found.map(drop).map_err(|why| setting.source.problem(&[Key("principles"), Key(id)], why))
     }
 
     fn set_level(&mut self, setting: &LevelEntry) -> Result<(), Problem> {
@@ -80,7 +81,7 @@ impl Adjuster<'_> {
         if by_principle {
             self.check_binding(setting)?;
         } else {
-            self.check_id(id, setting.source, &[Key("rules"), Key(id)])?;
+            self.check_known(id, setting.source, &[Key("rules"), Key(id)])?;
         }
         let (principle, methodology) = id.split_once('/').unzip();
         let is_meant = |rule: &&mut Rule| match by_principle {

@@ -7,16 +7,16 @@ mod rules;
 mod settings;
 
 use snaffle_data::Step::{Item, Key};
-use snaffle_data::{List, Packed, Problem, SourceFile, Step};
+use snaffle_data::{List, Packed, Problem, SourceFile, Step, did_you_mean};
 use snaffle_effects::Catalog;
 use snaffle_event::HookPoint;
 use snaffle_event::text::{distinct, fingerprint};
 use snaffle_rootcause::Patterns;
 
-use crate::bindings::Bindings;
 use crate::constitution::ROLES;
 use crate::{Layer, Policy, Principle, policy};
 use overlay::{Draft, PrincipleEntry};
+use rules::RuleCompiler;
 
 /// A script that does not compile.
 #[derive(Debug, Clone)]
@@ -101,36 +101,22 @@ pub fn compile(layers: &[Layer], checks: &dyn Validator) -> Result<Compiled, Vec
     if !problems.is_empty() {
         return Err(problems);
     }
-    let bindings = bind(&draft, &mut problems);
-    let principles = bound_principles(&draft, &bindings, &mut problems);
-    let mut compiler = rules::RuleCompiler {
+    let principles = bound_principles(&draft, &mut problems);
+    let mut compiler = RuleCompiler {
         checks,
         draft: &draft,
         principles: &principles,
         problems,
         rules: Vec::new(),
+        methodologies: Vec::new(),
         examples: Vec::new(),
         project_copies: Vec::new(),
+        withheld: draft.withheld.clone(),
     };
-    let mut methodologies = Vec::new();
-    for (index, entry) in draft.methodologies.iter().enumerate() {
-        let sole_principle = bindings.sole_principle_of(&entry.file.id);
-        methodologies.push(compiler.methodology(index, entry, sole_principle));
-    }
-    let rules::RuleCompiler { mut problems, mut rules, mut examples, project_copies, .. } =
-        compiler;
-    methodologies.extend(project_copies);
-    for (test, source) in &draft.tests {
-        examples.extend(Example::list(&test.rule, [&test.fires, &test.passes], source, &[]));
-    }
-    let mut withheld = draft.withheld.clone();
-    adjust::Adjuster {
-        methodologies: &mut methodologies,
-        principles: &principles,
-        rules: &mut rules,
-        withheld: &mut withheld,
-    }
-    .apply(&draft, &mut problems);
+    draft.methodologies.iter().for_each(|entry| compiler.add_methodology(entry));
+    compiler.methodologies.append(&mut compiler.project_copies);
+    compiler.adjust();
+    let RuleCompiler { problems, rules, methodologies, examples, withheld, .. } = compiler;
     if !problems.is_empty() {
         return Err(problems);
     }
@@ -170,15 +156,25 @@ pub fn compile(layers: &[Layer], checks: &dyn Validator) -> Result<Compiled, Vec
     Ok(Compiled { policy, examples })
 }
 
+/// The principles, each with the methodologies that enforce it.
+///
 /// A binding may be stated from either end: by the principle, or by the methodology or its rules.
-fn bind<'a>(draft: &'a Draft, problems: &mut Vec<Problem>) -> Bindings<'a> {
-    let mut bindings = Bindings::new(
-        draft.principles.iter().map(|entry| entry.principle.id.as_str()),
-        draft.methodologies.iter().map(|entry| entry.file.id.as_str()),
-    );
-    let mut bind = |principle, methodology, source: &SourceFile, path: &[Step]| {
-        if let Err(why) = bindings.bind(principle, methodology) {
-            problems.push(source.problem(path, why));
+fn bound_principles(draft: &Draft, problems: &mut Vec<Problem>) -> Vec<Principle> {
+    let unbound = |PrincipleEntry { principle, .. }: &PrincipleEntry| Principle {
+        methodologies: List::default(),
+        exempt_roles: principle.find_exempt_roles(&draft.bases),
+        ..principle.clone()
+    };
+    let mut principles: Vec<_> = draft.principles.iter().map(unbound).collect();
+    let mut bind = |principle: &str, methodology: &str, source: &SourceFile, path: &[Step]| {
+        let principle_ids = draft.principles.iter().map(|entry| &*entry.principle.id);
+        let methodology_ids = draft.methodologies.iter().map(|entry| &*entry.file.id);
+        let found = position("principle", principle, principle_ids)
+            .and_then(|at| position("methodology", methodology, methodology_ids).map(|_| at));
+        match found.map(|at| &mut principles[at].methodologies) {
+            Ok(bound) if bound.has(methodology) => {}
+            Ok(bound) => bound.0.push(methodology.to_owned()),
+            Err(why) => problems.push(source.problem(path, why)),
         }
     };
     for entry in &draft.principles {
@@ -199,25 +195,24 @@ fn bind<'a>(draft: &'a Draft, problems: &mut Vec<Problem>) -> Bindings<'a> {
             bind(principle, &entry.file.id, rule.source, &rule.path("principle"));
         }
     }
-    bindings
-}
-
-fn bound_principles<'a>(
-    draft: &'a Draft,
-    bindings: &Bindings<'a>,
-    problems: &mut Vec<Problem>,
-) -> Vec<Principle> {
-    let mut principles = Vec::new();
-    for PrincipleEntry { principle, source, index } in &draft.principles {
-        let id = &principle.id;
-        let methodologies = List(bindings.methodologies_of(id));
-        if methodologies.is_empty() && principle.methodologies.is_empty() && !principle.advisory {
+    for (entry, Principle { id, methodologies, advisory, .. }) in
+        draft.principles.iter().zip(&principles)
+    {
+        if methodologies.is_empty() && entry.principle.methodologies.is_empty() && !advisory {
             let why =
                 format!("`{id}` is bound to no methodology; name one, or mark it `advisory: true`");
-            problems.push(source.problem(&[Key("principles"), Item(*index)], why));
+            problems.push(entry.source.problem(&[Key("principles"), Item(entry.index)], why));
         }
-        let exempt_roles = principle.find_exempt_roles(&draft.bases);
-        principles.push(Principle { methodologies, exempt_roles, ..principle.clone() });
     }
     principles
+}
+
+/// Where `name` is among the `known` names, or else that there is no such `noun`, with a hint.
+pub(crate) fn position<'a>(
+    noun: &str,
+    name: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<usize, String> {
+    let found = known.clone().position(|known| known == name);
+    found.ok_or_else(|| format!("there is no {noun} `{name}`{}", did_you_mean(name, known)))
 }

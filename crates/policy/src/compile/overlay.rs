@@ -137,7 +137,7 @@ impl<'a> Draft<'a> {
         problems.extend(draft.add_workflows(standard, None, &source, true, checks).err());
         for (depth, layer) in layers.iter().enumerate() {
             draft.add_principles(layer, problems);
-            draft.add_methodologies(layer, &layers[..=depth], problems);
+            draft.add_methodologies(&layers[..=depth], problems);
             draft.add_patterns(layer, problems);
             let tests = layer.tests.iter().filter_map(|file| Some((parse(file, problems)?, file)));
             draft.tests.extend(tests);
@@ -180,12 +180,9 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn add_methodologies(
-        &mut self,
-        layer: &'a Layer,
-        layers: &'a [Layer],
-        problems: &mut Vec<Problem>,
-    ) {
+    /// Adds those of the last of `layers`.
+    fn add_methodologies(&mut self, layers: &'a [Layer], problems: &mut Vec<Problem>) {
+        let Some(layer) = layers.last() else { return };
         let mut own = BTreeMap::new();
         let parsed = layer.methodologies.iter().filter_map(|it| Some((parse(it, problems)?, it)));
         let mut files: Vec<(MethodologyFile, _)> = parsed.collect();

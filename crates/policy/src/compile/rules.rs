@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
-
 use snaffle_event::{EffectKind, HookPoint, RuleId, path};
 
 use super::overlay::{Draft, MethodologyEntry, RuleEntry};
@@ -24,18 +23,15 @@ pub(super) struct RuleCompiler<'a> {
     pub(super) principles: &'a [Principle],
     pub(super) problems: Vec<Problem>,
     pub(super) rules: Vec<Rule>,
+    pub(super) methodologies: Vec<Methodology>,
     pub(super) examples: Vec<Example>,
     /// For each methodology that an untrusted layer adds rules to, the copy that holds them.
     pub(super) project_copies: Vec<Methodology>,
+    pub(super) withheld: Vec<String>,
 }
 
 impl RuleCompiler<'_> {
-    pub(super) fn methodology(
-        &mut self,
-        index: usize,
-        entry: &MethodologyEntry,
-        sole_principle: Option<&str>,
-    ) -> Methodology {
+    pub(super) fn add_methodology(&mut self, entry: &MethodologyEntry) {
         let file = &entry.file;
         self.check_id(&file.id, entry.source, &[Key("id")]);
         // The merged file holds its extensions' conditions too, whose mistakes belong to their own files.
@@ -50,6 +46,12 @@ impl RuleCompiler<'_> {
             rule.author == Author::Untrusted && entry.author != Author::Untrusted
         };
         let copy_index = self.draft.methodologies.len() + self.project_copies.len();
+        // The rules of a methodology with exactly one principle need not name it.
+        let mut bound = self.principles.iter().filter(|it| it.methodologies.has(&file.id));
+        let sole_principle = match (bound.next(), bound.next()) {
+            (Some(only), None) => Some(only.id.as_str()),
+            _ => None,
+        };
         let mut ids = BTreeSet::new();
         for rule in &entry.rules {
             if self.problems.len() >= MAX_PROBLEMS {
@@ -69,7 +71,7 @@ impl RuleCompiler<'_> {
                 "remember" => None,
                 _ => rule.file.principle.as_deref().or(sole_principle),
             };
-            let holder = if is_foreign(rule) { copy_index } else { index };
+            let holder = if is_foreign(rule) { copy_index } else { self.methodologies.len() };
             let compiled = self.rule(id, holder, rule, principle, &activate);
             self.rules.push(compiled);
         }
@@ -91,7 +93,7 @@ impl RuleCompiler<'_> {
                 ..methodology.clone()
             });
         }
-        methodology
+        self.methodologies.push(methodology);
     }
 
     fn check_methodology(&mut self, file: &MethodologyFile, source: &SourceFile) {
@@ -157,10 +159,9 @@ impl RuleCompiler<'_> {
 
         let remembers = entry.section == "remember";
         if let Some(script) = script {
-            let error = self.checks.script(&script.text, &hooks).err();
-            self.problems.extend(
-                error.map(|error| script.problem_at_line(error.line, error.column, error.message)),
-            );
+            if let Err(error) = self.checks.script(&script.text, &hooks) {
+                self.problems.push(script.problem_at_line(error.line, error.column, error.message));
+            }
         } else if let Some(inline) = &file.when {
             let path = entry.path(if remembers { "run" } else { "when" });
             self.check_inline(inline, &hooks, entry.source, &path);
@@ -259,21 +260,17 @@ impl RuleCompiler<'_> {
 /// Why no event at `hooks` can fit.
 fn never_fits(filter: &Filter, per_effect: bool, hooks: &[HookPoint]) -> Option<&'static str> {
     let has_results = hooks.contains(&HookPoint::ToolResult);
-    let lacks_write =
-        !filter.mode.is_empty() && !filter.effect.admits(|kind| *kind == EffectKind::Write);
+    let has_calls = has_results || hooks.contains(&HookPoint::ToolCall);
+    let rules_out = |wanted| !filter.effect.admits(|kind| *kind == wanted);
     if filter.selects_results() && !has_results {
         Some("only `tool_result` has `failed`, `secrets` and `output_over`")
-    } else if (per_effect || filter.selects_calls())
-        && !has_results
-        && !hooks.contains(&HookPoint::ToolCall)
-    {
+    } else if (per_effect || filter.selects_calls()) && !has_calls {
         Some("only `tool_call` and `tool_result` have tools and effects")
-    } else if lacks_write {
+    } else if !filter.mode.is_empty() && rules_out(EffectKind::Write) {
         Some("only a `write` has a `mode`")
-    } else if !filter.flag.is_empty() && !filter.effect.admits(|kind| *kind == EffectKind::Exec) {
+    } else if !filter.flag.is_empty() && rules_out(EffectKind::Exec) {
         Some("only an `exec` has flags")
-    } else if !filter.host.is_empty() && !filter.effect.admits(|kind| *kind == EffectKind::Network)
-    {
+    } else if !filter.host.is_empty() && rules_out(EffectKind::Network) {
         Some("only a `network` effect has a host")
     } else {
         None

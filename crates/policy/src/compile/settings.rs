@@ -6,8 +6,8 @@ use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Additive, MapOr, Problem, SourceFile, did_you_mean, pack};
 use snaffle_effects::Tool;
 
-use super::Validator;
 use super::overlay::{Draft, LevelEntry};
+use super::{Validator, position};
 use crate::constitution::ROLES;
 use crate::permissions::{limit_rules, order_rules};
 use crate::settings::{SettingsFile, ToolFile};
@@ -141,16 +141,13 @@ impl<'a> Draft<'a> {
                 }
             }
         }
-        let names = self.workflows.iter().map(|known| &*known.name);
-        match first {
-            Some(name) if names.clone().all(|known| known != name) => {
-                let why = format!("there is no workflow `{name}`{}", did_you_mean(&name, names));
-                return Err(source.problem(&[Key("workflow")], why));
-            }
-            Some(name) if !trusted && self.first_workflow.is_some() => {
-                self.withheld.push(format!("workflow: {name}"))
-            }
-            first => self.first_workflow = first.or(self.first_workflow.take()),
+        let Some(name) = first else { return Ok(()) };
+        position("workflow", &name, self.workflows.iter().map(|known| &*known.name))
+            .map_err(|why| source.problem(&[Key("workflow")], why))?;
+        if trusted || self.first_workflow.is_none() {
+            self.first_workflow = Some(name);
+        } else {
+            self.withheld.push(format!("workflow: {name}"));
         }
         Ok(())
     }
