@@ -45,11 +45,8 @@ impl Analyzer<'_> {
         if !tool.command.is_empty() {
             let background = tool.background.iter().any(|name| input[name] == true);
             let exit = if background { Exit::Background } else { Exit::Reported };
-            shell.run_call(
-                required(&tool.command)?,
-                tool.language.unwrap_or(Language::Shell),
-                exit,
-            );
+            let language = tool.language.unwrap_or(Language::Shell);
+            shell.run_call(required(&tool.command)?, language, exit);
         } else if let Some(like) = &tool.like {
             shell.run_call(&fill(like, name, input)?, Language::Shell, Exit::Reported);
         } else if !tool.patch.is_empty() {

@@ -159,9 +159,7 @@ impl<'c> Scan<'_, '_, 'c> {
             "read_text" | "read_bytes" | "file_get_contents" | "readTextFileSync"
             | "readFileSync" | "readFile" => self.open(&first, "r"),
             "write_text" | "write_bytes" | "writeFileSync" | "writeFile" | "writeTextFile"
-            | "createWriteStream" => {
-                self.write(&first, WriteMode::Replace, second);
-            }
+            | "createWriteStream" => self.write(&first, WriteMode::Replace, second),
             "write" if matches!(name, "File.write" | "Bun.write") => {
                 self.write(&first, WriteMode::Replace, second)
             }

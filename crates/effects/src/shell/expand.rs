@@ -189,13 +189,9 @@ impl Shell<'_> {
                     self.substitution(&format!("({})", sum.value))
                 }
             };
-            match expansion {
-                None => {
-                    let unknown = Word::unknown(self.literal(source).text);
-                    fields.push(&unknown);
-                }
-                Some(expansion) => self.add_expansion(fields, expansion, quoting),
-            }
+            let unknown = || Expansion::Whole(Word::unknown(self.literal(source).text));
+            let expansion = expansion.unwrap_or_else(unknown);
+            self.add_expansion(fields, expansion, quoting);
         }
     }
 

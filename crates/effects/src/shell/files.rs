@@ -215,17 +215,12 @@ impl Shell<'_> {
 
     /// Git takes revisions and paths in the same position.
     fn paths_among_revisions(&self, run: &Run, operands: &[Word]) -> Vec<Word> {
-        let after_dashes =
-            run.args.iter().position(|arg| arg.text == "--").map(|at| &run.args[at + 1..]);
-        if let Some(paths) = after_dashes {
-            return paths.to_vec();
+        if let Some(dashes) = run.args.iter().position(|arg| arg.text == "--") {
+            return run.args[dashes + 1..].to_vec();
         }
-        let candidates = operands.iter().map(|word| {
-            if word.text == ":/" {
-                Word::known(".")
-            } else {
-                word.tail(word.text.find(':').map_or(0, |colon| colon + 1))
-            }
+        let candidates = operands.iter().map(|word| match &*word.text {
+            ":/" => Word::known("."),
+            text => word.tail(text.find(':').map_or(0, |colon| colon + 1)),
         });
         let is_path = |word: &Word| {
             let exists = self.resolve(word).and_then(|target| self.analyzer.facts.exists(&target));

@@ -32,17 +32,14 @@ fn blank_bodies(written: &str) -> Option<String> {
     let mut terminator = None;
     for line in written.split_inclusive('\n') {
         match terminator {
-            Some(tag) if line.trim() != tag => blanked.extend(std::iter::repeat_n('x', line.len())),
-            Some(_) => {
-                terminator = None;
-                blanked.push_str(line);
+            Some(tag) if line.trim() != tag => {
+                blanked.extend(std::iter::repeat_n('x', line.len()));
+                continue;
             }
-            None => {
-                terminator =
-                    OPENER.captures(line).and_then(|opener| opener.get(1)).map(|tag| tag.as_str());
-                blanked.push_str(line);
-            }
+            Some(_) => terminator = None,
+            None => terminator = OPENER.captures(line).and_then(|it| Some(it.get(1)?.as_str())),
         }
+        blanked.push_str(line);
     }
     terminator.is_none().then_some(blanked)
 }

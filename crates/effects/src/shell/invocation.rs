@@ -12,6 +12,7 @@ pub(super) const MAX_READINGS: usize = 64;
 const MAX_CLUSTER: usize = 16;
 
 /// One run of a program, with its arguments sorted out.
+#[derive(Default)]
 pub(super) struct Invocation<'a> {
     /// The entry that applies.
     pub(super) entry: Option<&'a Program>,
@@ -73,18 +74,8 @@ impl<'a> Invocation<'a> {
         args: &[Word],
         left_out: &[usize],
     ) -> Self {
-        let mut this = Self {
-            entry: None,
-            name: program.to_owned(),
-            flags: Vec::new(),
-            own_flags: 0,
-            values: Vec::new(),
-            operands: Vec::new(),
-            command: Vec::new(),
-            folders: Vec::new(),
-            levels: vec![catalog.entries(program)],
-            doubtful: Vec::new(),
-        };
+        let levels = vec![catalog.entries(program)];
+        let mut this = Self { name: program.to_owned(), levels, ..Self::default() };
         let mut rest = args.iter();
         let mut may_be_value = false;
         while let Some(arg) = rest.next() {

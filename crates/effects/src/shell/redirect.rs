@@ -29,14 +29,12 @@ impl Shell<'_> {
         let mut other = Stream::Unknown;
         let mut sinks = Vec::new();
         for redirect in redirects {
-            let (IoRedirect::File(descriptor, ..)
-            | IoRedirect::HereDocument(descriptor, _)
-            | IoRedirect::HereString(descriptor, _)) = redirect
-            else {
-                sinks.extend(self.open(redirect, &mut input));
-                continue;
+            let is_stdin = match redirect {
+                IoRedirect::File(descriptor, ..)
+                | IoRedirect::HereDocument(descriptor, _)
+                | IoRedirect::HereString(descriptor, _) => descriptor.unwrap_or(0) == 0,
+                IoRedirect::OutputAndError(..) => false,
             };
-            let is_stdin = descriptor.unwrap_or(0) == 0;
             sinks.extend(self.open(redirect, if is_stdin { &mut input } else { &mut other }));
         }
         if input == Stream::Unknown {

@@ -213,7 +213,7 @@ impl Shell<'_> {
                     };
                     self.run_shell(shell, &code, Some(script), args, run.input.clone(), run.exit);
                 }
-                Some(language) => self.run_foreign(language, &code, args, run.exit),
+                Some(language) => drop(self.run_foreign(language, &code, args, run.exit)),
                 None => {}
             }
         }

@@ -84,22 +84,6 @@ impl Shell<'_> {
         })
     }
 
-    /// Runs a script in another language than the shell's.
-    pub(super) fn run_foreign(
-        &mut self,
-        language: Language,
-        code: &Word,
-        args: &[Word],
-        exit: Exit,
-    ) {
-        match language {
-            Language::Powershell | Language::Cmd => {
-                drop(self.run_windows(language, code, args, exit))
-            }
-            _ => self.run_inline(language, &code.text),
-        }
-    }
-
     /// The language of a script that is run by its own name. One that names none is run by the shell.
     pub(super) fn language_of(&self, script: &str, text: &str) -> Option<Language> {
         let named = interpreter(text).first().and_then(|program| {

@@ -12,14 +12,11 @@ impl Shell<'_> {
     /// The normal path that `word` names, if that can be known.
     pub(super) fn resolve(&self, word: &Word) -> Option<String> {
         let base = if path::is_absolute(&word.text) { "/" } else { self.state.cwd.as_deref()? };
-        let resolve = || {
-            if self.state.remote {
-                path::resolve(base, &word.text)
-            } else {
-                self.analyzer.workspace.resolve(base, &word.text)
-            }
-        };
-        (word.is_known() && !word.text.is_empty()).then(resolve)
+        match &*word.text {
+            text if text.is_empty() || !word.is_known() => None,
+            text if self.state.remote => Some(path::resolve(base, text)),
+            text => Some(self.analyzer.workspace.resolve(base, text)),
+        }
     }
 
     /// The kind of `file`, by its name alone.

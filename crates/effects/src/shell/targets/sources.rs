@@ -93,8 +93,8 @@ impl Shell<'_> {
                 && (takes_folders || !path::within(target, path::parent(file)))
         };
         let mut sources = Vec::new();
-        if takes_folders || !read.recursive || self.analyzer.facts.is_folder(target) == Some(false)
-        {
+        let is_file = || self.analyzer.facts.is_folder(target) == Some(false);
+        if takes_folders || !read.recursive || is_file() {
             sources = self.analyzer.facts.sources(target);
         }
         for file in read.matches.iter().flatten() {

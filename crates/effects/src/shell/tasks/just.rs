@@ -144,9 +144,9 @@ impl Shell<'_> {
             if recipe.body.first().is_some_and(|line| line.starts_with("#!")) {
                 let script = Word::join(&lines, "\n");
                 match shell.language_of("", &script.text) {
-                    Some(Language::Shell) | None => drop(shell.run_child(&script)),
+                    Some(Language::Shell) | None => shell.run_child(&script),
                     Some(language) => shell.run_foreign(language, &script, args, Exit::Masked),
-                }
+                };
                 return;
             }
             for line in lines {

@@ -120,13 +120,10 @@ impl PowerShell<'_, '_> {
         let value = self.block(body, stage.call.exit);
         self.arguments = arguments;
         // What it has assigned is its own, unless it said otherwise, so either value may hold afterwards.
-        let inner = std::mem::replace(&mut self.variables, outer);
+        let mut inner = std::mem::replace(&mut self.variables, outer);
         let was_conditional = std::mem::replace(&mut self.is_conditional, true);
-        for (name, value) in
-            inner.into_iter().filter(|(name, _)| !matches!(&**name, "args" | "_" | "input"))
-        {
-            self.assign(&name, value);
-        }
+        inner.retain(|name, _| !matches!(&**name, "args" | "_" | "input"));
+        inner.into_iter().for_each(|(name, value)| self.assign(&name, value));
         self.is_conditional = was_conditional;
         value
     }

@@ -35,20 +35,23 @@ impl Call<'_> {
 }
 
 impl Shell<'_> {
-    /// Runs PowerShell or cmd code in a shell of its own.
-    pub(super) fn run_windows(
+    /// Runs code in another language than the shell's. That of PowerShell or cmd gets a shell of its own.
+    pub(super) fn run_foreign(
         &mut self,
         language: Language,
         code: &Word,
         args: &[Word],
         exit: Exit,
     ) -> Stream {
-        self.child_shell(|shell| {
-            shell.nested(|shell| match language {
-                Language::Cmd => cmd::run(shell, code, args, exit),
-                _ => powershell::run(shell, code, args, exit),
-            })
-        })
+        let run = match language {
+            Language::Cmd => cmd::run,
+            Language::Powershell => powershell::run,
+            _ => {
+                self.run_inline(language, &code.text);
+                return Stream::Unknown;
+            }
+        };
+        self.child_shell(|shell| shell.nested(|shell| run(shell, code, args, exit)))
     }
 
     /// Follows what the arguments of `pwsh` or `cmd` tell it to run.
@@ -71,7 +74,7 @@ impl Shell<'_> {
         let exec = &mut self.effects[run.exec];
         exec.origin = exec.origin.or(code.origin);
         exec.understood &= code.is_known();
-        self.run_windows(language, &code, &[], run.exit)
+        self.run_foreign(language, &code, &[], run.exit)
     }
 
     fn powershell_source<'r>(&mut self, run: &'r Run) -> CodeFrom<'r> {
