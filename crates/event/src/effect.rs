@@ -386,16 +386,13 @@ impl Effect {
 
     /// What it acts on, for messages and approvals: a command line, a path or an address.
     pub fn target(&self) -> String {
-        match self.kind {
-            EffectKind::Exec => [self.program.as_slice(), &self.args].concat().join(" "),
-            EffectKind::Network => {
-                self.host.clone().or_else(|| self.text.clone()).unwrap_or_default()
-            }
-            EffectKind::Delete => {
-                self.path.clone().or_else(|| self.text.clone()).unwrap_or_default()
-            }
-            _ => self.path.clone().unwrap_or_default(),
-        }
+        let known = match self.kind {
+            EffectKind::Exec => return [self.program.as_slice(), &self.args].concat().join(" "),
+            EffectKind::Network => self.host.as_ref().or(self.text.as_ref()),
+            EffectKind::Delete => self.path.as_ref().or(self.text.as_ref()),
+            _ => self.path.as_ref(),
+        };
+        known.cloned().unwrap_or_default()
     }
 
     /// Whether it changes what a file holds, or removes the file.

@@ -85,7 +85,7 @@ impl Sender {
             cwd: self.cwd,
             role: self.kind.filter(|kind| agent.is_some() && !kind.is_empty()),
             supplied: supplied.iter().map(|&file| file.to_owned()).collect(),
-            ..of_agent(session.ok_or(EventError::Missing(session_key))?, agent, body)
+            ..of_agent(&session.ok_or(EventError::Missing(session_key))?, agent, body)
         })
     }
 }

@@ -75,11 +75,7 @@ pub(crate) fn awaited<T>(file: &Path, word: &str, pick: impl Fn(&Value) -> Optio
 }
 
 /// An event of the main agent, or of its child `agent`.
-pub(crate) fn of_agent(
-    session: impl Into<String>,
-    agent: Option<String>,
-    body: EventBody,
-) -> Event {
+pub(crate) fn of_agent(session: &str, agent: Option<String>, body: EventBody) -> Event {
     Event { parent: agent.as_ref().map(|_| "main".into()), agent, ..Event::new(session, body) }
 }
 

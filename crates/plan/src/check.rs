@@ -104,15 +104,10 @@ impl Plan {
     pub fn check(&self) -> PlanReport {
         let open = self.work().filter(|item| item.status.is_open()).count();
         let done = self.work().filter(|item| item.status == WorkStatus::Complete).count();
+        let format = self.format;
         let claims_complete = self.claims_complete();
-        let report = PlanReport {
-            format: self.format,
-            claims_complete,
-            done,
-            open,
-            ..PlanReport::default()
-        };
-        let is_age = self.format == PlanFormat::Age;
+        let report = PlanReport { format, claims_complete, done, open, ..PlanReport::default() };
+        let is_age = format == PlanFormat::Age;
         let mut checker = Checker { plan: self, is_age, claims: claims_complete, report };
         if let Some(line) = self.unclosed {
             let message =

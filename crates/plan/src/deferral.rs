@@ -169,11 +169,8 @@ impl Plan {
                 };
                 is_open = !says_nothing(title);
                 if is_open {
-                    found.push(Deferral {
-                        line: line.number,
-                        title: title.into(),
-                        text: "".into(),
-                    });
+                    let title = title.to_owned();
+                    found.push(Deferral { line: line.number, title, text: String::new() });
                 }
             }
             if is_open && let Some(deferral) = found.last_mut() {

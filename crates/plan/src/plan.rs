@@ -159,12 +159,8 @@ impl Plan {
         if section == Section::Phase && phase.is_none() {
             phase = Some(self.phases.len());
             let title = heading.text.clone();
-            self.phases.push(PlanPhase {
-                line: heading.number,
-                title,
-                stated: stated(),
-                status: None,
-            });
+            let line = heading.number;
+            self.phases.push(PlanPhase { line, title, stated: stated(), status: None });
         }
         OpenHeading { level, section, phase }
     }
@@ -247,24 +243,17 @@ impl Plan {
 
     /// A table of phases with a column of statuses. A phase's own section overrules it.
     fn take_cell(&mut self, cell: &Line, first_cell: Option<(String, &str)>, within: OpenHeading) {
-        let (Some((name, value)), Some((column, title))) = (cell.field(), first_cell) else {
-            return;
-        };
-        if let Some((status, _)) =
-            WorkStatus::of_box(value).filter(|(_, rest)| rest.is_empty() && value.starts_with('['))
+        let Some(((name, value), (column, title))) = cell.field().zip(first_cell) else { return };
+        let OpenHeading { section, phase, .. } = within;
+        if value.starts_with('[')
+            && let Some((status, "")) = WorkStatus::of_box(value)
         {
-            let OpenHeading { section, phase, .. } = within;
-            return self.items.push(Item {
-                line: cell.number,
-                text: title.to_owned(),
-                status,
-                section,
-                phase,
-                commands: Vec::new(),
-            });
+            let text = title.to_owned();
+            let item = Item { line: cell.number, text, status, section, phase, commands: vec![] };
+            return self.items.push(item);
         }
         let is_phase = names_phase(title) || matches!(&*column, "phase" | "workstream" | "阶段");
-        if is_phase && is_status(&name) && within.phase.is_none() && within.section.is_in_scope() {
+        if is_phase && is_status(&name) && phase.is_none() && section.is_in_scope() {
             let stated = Some(Stated::new(cell, value));
             self.phases.push(PlanPhase { line: 0, title: title.to_owned(), stated, status: None });
         }

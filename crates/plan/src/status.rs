@@ -103,14 +103,12 @@ impl WorkStatus {
     pub(crate) fn of_box(item: &str) -> Option<(Self, &str)> {
         let mut characters = item.chars();
         let first = characters.next()?;
-        if !matches!(first, '[' | '［' | '【') {
-            // People also list good and bad examples with ✅ and ❌.
-            let status = if "☐☑☒⬜🔲".contains(first) {
-                Self::by_symbol(first)?
-            } else {
-                return None;
-            };
-            return Some((status, characters.as_str().trim_start_matches(['\u{fe0f}', ' '])));
+        // People also list good and bad examples with ✅ and ❌.
+        if "☐☑☒⬜🔲".contains(first) {
+            let rest = characters.as_str().trim_start_matches(['\u{fe0f}', ' ']);
+            return Some((Self::by_symbol(first)?, rest));
+        } else if !matches!(first, '[' | '［' | '【') {
+            return None;
         }
         let (mark, rest) = characters.as_str().split_once([']', '］', '】'])?;
         let status = match mark.trim() {

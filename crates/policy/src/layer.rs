@@ -48,7 +48,7 @@ impl Layer {
         let mut size = 0;
         for entry in list(folder)? {
             let Some(contents) = Contents::of(&entry) else { continue };
-            let is_folder = entry.extension().is_none() && !matches!(contents, Contents::Settings);
+            let is_folder = entry.extension().is_none() && !entry.ends_with("snaffle");
             for file in if is_folder { list_deep(&entry, trusted)? } else { vec![entry] } {
                 size += file.as_os_str().len() + layer.add(contents, &file)?;
                 if !trusted && size > MAX_UNTRUSTED_BYTES {
@@ -195,7 +195,7 @@ impl Layer {
 
     fn files_of(&mut self, contents: Contents) -> &mut Vec<SourceFile> {
         match contents {
-            Contents::Settings | Contents::Adjustments => &mut self.settings,
+            Contents::Settings => &mut self.settings,
             Contents::Constitution => &mut self.constitution,
             Contents::Methodologies => &mut self.methodologies,
             Contents::Patterns => &mut self.patterns,
@@ -252,7 +252,6 @@ impl Layer {
 #[derive(Clone, Copy)]
 enum Contents {
     Settings,
-    Adjustments,
     Constitution,
     Methodologies,
     Patterns,
@@ -262,8 +261,7 @@ impl Contents {
     /// What an entry at the top of a layer holds.
     fn of(entry: &Path) -> Option<Self> {
         match entry.file_stem()?.to_str()? {
-            "snaffle" => Some(Self::Settings),
-            ADJUSTMENTS => Some(Self::Adjustments),
+            "snaffle" | ADJUSTMENTS => Some(Self::Settings),
             "constitution" => Some(Self::Constitution),
             "methodologies" => Some(Self::Methodologies),
             "patterns" => Some(Self::Patterns),

@@ -203,9 +203,10 @@ fn program_rule(
 /// One rule per pattern that is not allowed. The most specific pattern that matches a tool decides.
 fn tool_rules(prefix: &str, table: &ToolPermissions, base: &Filter) -> Vec<RuleFile> {
     let specificity = |pattern: &str| (!is_glob(pattern), pattern.replace(['*', '?'], "").len());
-    let rule = |(pattern, permission): (&String, &Permission)| {
+    let mut rules = Vec::new();
+    for (pattern, permission) in &table.permissions {
         let (level, message, next) = match permission {
-            Permission::Allow => return None,
+            Permission::Allow => continue,
             Permission::Ask => (Level::Ask, "needs a person's approval", SAY_WHY),
             Permission::Deny => (Level::Deny, "is not allowed here", REPORT_IT),
         };
@@ -214,23 +215,20 @@ fn tool_rules(prefix: &str, table: &ToolPermissions, base: &Filter) -> Vec<RuleF
         let except_tool = List(narrower.chain(base.except_tool.iter()).cloned().collect());
         let filter = Filter { tool: List(vec![pattern.clone()]), except_tool, ..base.clone() };
         let message = format!("The tool `{{{{ event.tool }}}}` {message}.");
-        Some(RuleFile::generated(&rule_id(prefix, pattern), level, filter, &message, next))
-    };
-    let unlisted = table.only.as_ref().map(|only| {
-        let listed = only.iter().chain(table.named().map(|(pattern, _)| pattern));
-        let except_tool = List(listed.chain(base.except_tool.iter()).cloned().collect());
-        let filter = Filter { tool: List(vec!["*".into()]), except_tool, ..base.clone() };
-        let message = "The tool `{{ event.tool }}` is not among those allowed here.";
-        RuleFile::generated(&rule_id(prefix, "unlisted"), Level::Deny, filter, message, REPORT_IT)
-    });
-    let mut rules = Vec::new();
-    for entry @ (pattern, _) in &table.permissions {
-        let Some(for_tool) = rule(entry) else { continue };
+        let for_tool =
+            RuleFile::generated(&rule_id(prefix, pattern), level, filter, &message, next);
         let is_program = may_be_program(pattern) && !base.except_tool.has(pattern);
         let for_program = is_program.then(|| program_rule(&for_tool, pattern, table, base));
         rules.extend([for_tool].into_iter().chain(for_program));
     }
-    rules.extend(unlisted);
+    if let Some(only) = &table.only {
+        let listed = only.iter().chain(table.named().map(|(pattern, _)| pattern));
+        let except_tool = List(listed.chain(base.except_tool.iter()).cloned().collect());
+        let filter = Filter { tool: List(vec!["*".into()]), except_tool, ..base.clone() };
+        let message = "The tool `{{ event.tool }}` is not among those allowed here.";
+        let id = rule_id(prefix, "unlisted");
+        rules.push(RuleFile::generated(&id, Level::Deny, filter, message, REPORT_IT));
+    }
     rules
 }
 

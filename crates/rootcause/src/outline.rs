@@ -47,23 +47,20 @@ impl Outline {
                 let is_nested = code.starts_with([' ', '\t']);
                 let owner = stated_owner(code).or(outer.filter(|_| is_nested)).map(str::to_owned);
                 outer = if is_nested { outer } else { Some(name) };
-                definitions.push((
-                    Definition { name: name.to_owned(), line, owner, uses: String::new() },
-                    Vec::new(),
-                ));
+                let definition =
+                    Definition { name: name.to_owned(), line, owner, uses: String::new() };
+                definitions.push((definition, Vec::new()));
             }
             let Some((_, uses)) = definitions.last_mut() else { continue };
             let required =
                 code.split_once("require(").and_then(|(_, rest)| rest.split(['\'', '"']).nth(1));
+            let module =
+                required.map(path::stem).map(|name| if name.is_empty() { "index" } else { name });
             let short = code
                 .split(|c: char| !c.is_alphanumeric() && c != '_')
                 .filter(|word| word.len() == 2 && word.starts_with(char::is_uppercase));
-            let words = identifiers(code).chain(short).filter(|word| Some(*word) != defined).chain(
-                required.map(|module| {
-                    Some(path::stem(module)).filter(|name| !name.is_empty()).unwrap_or("index")
-                }),
-            );
-            for word in words.filter(|word| !is_keyword(word)) {
+            let words = identifiers(code).chain(short).filter(|word| Some(*word) != defined);
+            for word in words.chain(module).filter(|word| !is_keyword(word)) {
                 if uses.len() < MAX_USES && !uses.contains(&word) {
                     uses.push(word);
                 }

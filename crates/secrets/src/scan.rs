@@ -213,8 +213,8 @@ impl Secrets {
             if found.last().is_some_and(|last| last.range.contains(&at)) {
                 continue;
             }
-            if let Some(shape) = keyword.shape {
-                found.extend(self.shape_at(shape, text, at, sensitivity));
+            if let Some(index) = keyword.shape {
+                found.extend(self.shape(index, sensitivity).and_then(|it| it.hit_at(text, at)));
             } else if sensitivity > Sensitivity::Certain
                 && let Some(name) = label::name_around(text, at..at + keyword.text.len())
                 && std::mem::replace(&mut last_name, name.clone()) != name
@@ -232,11 +232,9 @@ impl Secrets {
                 found.extend(value.map(secret));
             }
         }
-        for shape in self.unindexed.iter().filter_map(|index| self.shapes.get(*index)) {
-            if sensitivity > Sensitivity::Certain || !shape.ledger_only {
-                let ranges = shape.secrets_in(text).into_iter();
-                found.extend(ranges.map(|range| Hit { range, kind: &shape.kind }));
-            }
+        for shape in self.unindexed.iter().filter_map(|index| self.shape(*index, sensitivity)) {
+            let ranges = shape.secrets_in(text).into_iter();
+            found.extend(ranges.map(|range| Hit { range, kind: &shape.kind }));
         }
         if sensitivity >= Sensitivity::Likely {
             found
@@ -249,20 +247,19 @@ impl Secrets {
         found
     }
 
-    fn shape_at(
-        &self,
-        index: usize,
-        text: &str,
-        at: usize,
-        sensitivity: Sensitivity,
-    ) -> Option<Hit<'_>> {
-        let shape = self
-            .shapes
-            .get(index)
-            .filter(|shape| sensitivity > Sensitivity::Certain || !shape.ledger_only)?;
-        let range = shape.secret_at(text, at)?;
+    /// The shape at `index`, if it is looked for at this `sensitivity`.
+    fn shape(&self, index: usize, sensitivity: Sensitivity) -> Option<&SecretShape> {
+        let shape = self.shapes.get(index)?;
+        (sensitivity > Sensitivity::Certain || !shape.ledger_only).then_some(shape)
+    }
+}
+
+impl SecretShape {
+    /// The secret, if a match starts at `at` and is no stand-in.
+    fn hit_at(&self, text: &str, at: usize) -> Option<Hit<'_>> {
+        let range = self.secret_at(text, at)?;
         let secret = text.get(range.clone())?;
-        let is_secret = if shape.ledger_only {
+        let is_secret = if self.ledger_only {
             let is_quoted = before(text, range.start).ends_with(['"', '\'']);
             !value::is_stand_in(secret) && (is_quoted || !value::is_expression(secret))
         } else {
@@ -272,7 +269,7 @@ impl Secrets {
         let is_inside_word = range.start == at
             && secret.starts_with(char::is_alphanumeric)
             && is_mid_word(before(text, at));
-        (is_secret && !is_inside_word).then_some(Hit { range, kind: &shape.kind })
+        (is_secret && !is_inside_word).then_some(Hit { range, kind: &self.kind })
     }
 }
 

@@ -89,18 +89,15 @@ impl Payload {
     fn into_request(mut self, mut request: HookRequest) -> Result<HookRequest, EventError> {
         let body = match request.stage {
             HookTiming::Start => EventBody::SessionStart,
-            HookTiming::Prompt => {
-                EventBody::Prompt { text: self.prompt.take().unwrap_or_default() }
-            }
+            HookTiming::Prompt => EventBody::Prompt { text: self.prompt.unwrap_or_default() },
             HookTiming::Before => {
                 let (tool, input) = self.call()?;
                 EventBody::ToolCall { id: Some(call_id(&tool, &input)), tool, input }
             }
             HookTiming::After => {
                 let (tool, input) = self.call()?;
-                let ToolResult { result_type, text_result_for_llm: shown } =
-                    std::mem::take(&mut self.tool_result);
-                let ok = result_type.is_none_or(|kind| kind == "success");
+                let shown = self.tool_result.text_result_for_llm;
+                let ok = self.tool_result.result_type.is_none_or(|kind| kind == "success");
                 let result = tools::outcome(call_id(&tool, &input), &tool, &shown, ok);
                 request.response = shown.into();
                 result

@@ -29,7 +29,7 @@ impl GeminiTranscript {
         let root = roots.find_map(|root| std::fs::read_to_string(root).ok());
         let template = Event {
             cwd: root.map(|root| root.trim().to_owned()).or(text(header.at("directories").at(0))),
-            ..of_agent(session, parent.map(|_| id), EventBody::SessionStart)
+            ..of_agent(&session, parent.map(|_| id), EventBody::SessionStart)
         };
         Self { template, given: HashSet::new(), closing: None }
     }

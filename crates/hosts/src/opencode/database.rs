@@ -86,7 +86,7 @@ fn events(row: &Row) -> Result<Vec<Event>, EventError> {
         cwd: column(row, 3)?,
         time: column(row, 5)?,
         parent,
-        ..of_agent(root, agent, EventBody::SessionStart)
+        ..of_agent(&root, agent, EventBody::SessionStart)
     };
     Ok(bodies.into_iter().map(|body| Event { body, ..template.clone() }).collect())
 }

@@ -1,4 +1,4 @@
-//! Applies the settings that change compiled rules: levels and exceptions.
+//! Applies the settings about compiled rules: levels, exceptions, watches and tests.
 
 use snaffle_data::Step::{Item, Key};
 use snaffle_data::{Problem, SourceFile, Step, did_you_mean};
@@ -38,12 +38,8 @@ impl RuleCompiler<'_> {
             }
         }
         for (test, source) in &draft.tests {
-            self.examples.extend(Example::list(
-                &test.rule,
-                [&test.fires, &test.passes],
-                source,
-                &[],
-            ));
+            let examples = Example::list(&test.rule, [&test.fires, &test.passes], source, &[]);
+            self.examples.extend(examples);
             if let Err(why) = position("rule", &test.rule, self.rules.iter().map(|it| &*it.id)) {
                 self.problems.push(source.problem(&[Key("rule")], why));
             }
