@@ -12,7 +12,7 @@ use snaffle_files::identity;
 use crate::database::sqlite::{check_integrity, frozen_uri, path_text};
 use crate::database::{Access, Lock, params};
 use crate::location::{dated, with_suffix};
-use crate::{Error, FORMAT_VERSION, Ledger, Location, Result, in_file, keys, private};
+use crate::{Error, FORMAT_VERSION, Ledger, Location, Result, in_file, private};
 
 /// Their columns are the same in every format so far.
 const TABLES: [&str; 4] = ["records", "state", "counters", "listings"];
@@ -120,7 +120,7 @@ impl Backup {
         for row in statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))? {
             let (name, bytes): (String, Vec<u8>) = row?;
             if name == KEYS {
-                keys::trust(&ledger.location, &String::from_utf8_lossy(&bytes))?;
+                ledger.trust(&String::from_utf8_lossy(&bytes))?;
             } else {
                 ledger.heads.merge(&name, &bytes)?;
             }

@@ -7,7 +7,7 @@ use std::{fmt, fs};
 
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 
-use crate::{Ledger, Location, Result, hex, in_file, private};
+use crate::{Ledger, Result, hex, in_file, private};
 
 /// The secret half. Its file holds 32 bytes in hexadecimal.
 pub struct Key(SigningKey);
@@ -88,29 +88,25 @@ impl fmt::Display for PublicKey {
 impl Ledger {
     /// The keys that its heads may be signed with: its own, and those of the backups that were restored into it.
     pub fn trusted_keys(&self) -> Result<Vec<PublicKey>> {
-        trusted(&self.location)
-    }
-}
-
-fn trusted(location: &Location) -> Result<Vec<PublicKey>> {
-    let restored = fs::read_to_string(location.restored_keys()).unwrap_or_default();
-    let mut keys: Vec<_> = restored.lines().filter_map(|line| line.parse().ok()).collect();
-    if location.key.exists() {
-        keys.push(Key::read(&location.key)?.public());
-    }
-    Ok(keys)
-}
-
-/// Adds the public keys in `lines` to those that are trusted.
-pub(crate) fn trust(location: &Location, lines: &str) -> Result<()> {
-    let known = trusted(location)?;
-    let file = location.restored_keys();
-    for key in lines.lines().filter_map(|line| line.parse::<PublicKey>().ok()) {
-        if !known.contains(&key) {
-            private::append_to(&file)
-                .and_then(|mut keys| writeln!(keys, "{key}"))
-                .map_err(in_file(&file))?;
+        let restored = fs::read_to_string(self.location.restored_keys()).unwrap_or_default();
+        let mut keys: Vec<_> = restored.lines().filter_map(|line| line.parse().ok()).collect();
+        if self.location.key.exists() {
+            keys.push(Key::read(&self.location.key)?.public());
         }
+        Ok(keys)
     }
-    Ok(())
+
+    /// Adds the public keys in `lines` to those that are trusted.
+    pub(crate) fn trust(&self, lines: &str) -> Result<()> {
+        let known = self.trusted_keys()?;
+        let file = self.location.restored_keys();
+        for key in lines.lines().filter_map(|line| line.parse::<PublicKey>().ok()) {
+            if !known.contains(&key) {
+                private::append_to(&file)
+                    .and_then(|mut keys| writeln!(keys, "{key}"))
+                    .map_err(in_file(&file))?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -1,6 +1,6 @@
 //! Reads records and state, without waiting for a writer.
 
-use crate::database::{Access, Database, params};
+use crate::database::{Access, Database, SqlValue, params};
 use crate::{ChainedRecord, Ledger, Result};
 
 /// Which records are visited, and in what order. A session's own always come in theirs.
@@ -19,13 +19,13 @@ pub enum ScanOrder<'a> {
 impl Ledger {
     /// How many records `session` has had, and its state in `scope`.
     pub fn session(&self, session: &str, scope: &str) -> Result<(u64, Vec<(String, String)>)> {
-        let database = &mut **self.database.get();
-        Ok((last_of(database, session)?.0, state_of(database, session, scope)?))
+        let mut database = self.database.get();
+        Ok((database.last_of(session)?.0, database.state_of(session, scope)?))
     }
 
     /// The value under `scope` and `key` that belongs to no session.
     pub fn keyed_value(&self, scope: &str, key: &str) -> Result<Option<String>> {
-        crate::transaction::fetch(&mut **self.database.get(), "", scope, key)
+        self.database.get().fetch("", scope, key)
     }
 
     /// Each session that has something in the scope `.alarm`, with its value.
@@ -50,7 +50,7 @@ impl Ledger {
     }
 
     /// Visits the records that have not been pruned.
-    pub fn scan(&self, order: ScanOrder<'_>, visit: &mut dyn FnMut(ChainedRecord)) -> Result<()> {
+    pub fn scan(&self, order: ScanOrder, visit: &mut dyn FnMut(ChainedRecord)) -> Result<()> {
         self.scan_all(order, &mut |record| {
             if !record.is_pruned() {
                 visit(record)
@@ -59,57 +59,43 @@ impl Ledger {
     }
 
     /// Visits records, and the anchors that pruning has left.
-    pub fn scan_all(
-        &self,
-        order: ScanOrder<'_>,
-        visit: &mut dyn FnMut(ChainedRecord),
-    ) -> Result<()> {
-        scan(&mut **self.database.get(), order, visit)
+    pub fn scan_all(&self, order: ScanOrder, visit: &mut dyn FnMut(ChainedRecord)) -> Result<()> {
+        let (rest, values): (_, &[SqlValue]) = match order {
+            ScanOrder::BySession => ("ORDER BY 1, 2", &[]),
+            ScanOrder::ByArrival => ("ORDER BY id", &[]),
+            ScanOrder::One(id) => ("WHERE id = ?1", params![id]),
+            ScanOrder::Within(session, first, last) => (
+                "WHERE session = ?1 AND position BETWEEN ?2 AND ?3 ORDER BY 2",
+                params![session, first, last],
+            ),
+        };
+        let sql = format!("SELECT session, position, hash, body, id FROM records {rest}");
+        self.database.get().query(&sql, values, &mut |row| {
+            let session = &String::from_utf8_lossy(row[0].bytes()?);
+            visit(ChainedRecord {
+                id: row[4].count()?,
+                session,
+                position: row[1].count()?,
+                hash: row[2].bytes()?,
+                body: &row[3].record()?,
+            });
+            Ok(())
+        })
     }
 }
 
-pub(crate) fn scan(
-    database: &mut dyn Database,
-    order: ScanOrder<'_>,
-    visit: &mut dyn FnMut(ChainedRecord),
-) -> Result<()> {
-    let (rest, values): (_, &[crate::database::SqlValue]) = match order {
-        ScanOrder::BySession => ("ORDER BY 1, 2", &[]),
-        ScanOrder::ByArrival => ("ORDER BY id", &[]),
-        ScanOrder::One(id) => ("WHERE id = ?1", params![id]),
-        ScanOrder::Within(session, first, last) => (
-            "WHERE session = ?1 AND position BETWEEN ?2 AND ?3 ORDER BY 2",
-            params![session, first, last],
-        ),
-    };
-    let sql = format!("SELECT session, position, hash, body, id FROM records {rest}");
-    database.query(&sql, values, &mut |row| {
-        let session = &String::from_utf8_lossy(row[0].bytes()?);
-        visit(ChainedRecord {
-            id: row[4].count()?,
-            session,
-            position: row[1].count()?,
-            hash: row[2].bytes()?,
-            body: &row[3].record()?,
-        });
-        Ok(())
-    })
-}
+impl dyn Database + '_ {
+    /// The session's length, and the hash of its last record.
+    pub(crate) fn last_of(&mut self, session: &str) -> Result<(u64, Vec<u8>)> {
+        let sql =
+            "SELECT position, hash FROM records WHERE session = ?1 ORDER BY position DESC LIMIT 1";
+        let last =
+            self.one(sql, params![session], |row| Ok((row[0].count()?, row[1].bytes()?.into())))?;
+        Ok(last.unwrap_or_default())
+    }
 
-/// The session's length, and the hash of its last record.
-pub(crate) fn last_of(database: &mut dyn Database, session: &str) -> Result<(u64, Vec<u8>)> {
-    let sql =
-        "SELECT position, hash FROM records WHERE session = ?1 ORDER BY position DESC LIMIT 1";
-    let last =
-        database.one(sql, params![session], |row| Ok((row[0].count()?, row[1].bytes()?.into())))?;
-    Ok(last.unwrap_or_default())
-}
-
-pub(crate) fn state_of(
-    database: &mut dyn Database,
-    session: &str,
-    scope: &str,
-) -> Result<Vec<(String, String)>> {
-    let sql = "SELECT key, value FROM state WHERE session = ?1 AND scope = ?2";
-    database.all(sql, params![session, scope], |row| Ok((row[0].string()?, row[1].string()?)))
+    pub(crate) fn state_of(&mut self, session: &str, scope: &str) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT key, value FROM state WHERE session = ?1 AND scope = ?2";
+        self.all(sql, params![session, scope], |row| Ok((row[0].string()?, row[1].string()?)))
+    }
 }

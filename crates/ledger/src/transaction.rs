@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use crate::database::{Access, Database, Lock, SharedConnection, SqlValue, params};
 use crate::heads::{Claim, Heads, SIGNED_EVERY};
-use crate::reading::{last_of, state_of};
 use crate::{CounterDelta, Ledger, Result, compression, counters, digest, hex, link};
 
 /// An index cannot hold a longer key.
@@ -76,8 +75,7 @@ impl Ledger {
             is_open,
             is_snapshot,
         };
-        let last = last_of(&mut **database.get(), session);
-        (open.length, open.hash) = last?;
+        (open.length, open.hash) = database.get().last_of(session)?;
         Ok(open)
     }
 
@@ -124,36 +122,28 @@ fn owner<'a>(session: &'a str, scope: &str) -> &'a str {
     if scope.starts_with('.') { session } else { "" }
 }
 
-/// As [`owner`]. The values of no session are locked as one, after the session and before any counter.
-fn lock_owner<'a>(database: &mut dyn Database, session: &'a str, scope: &str) -> Result<&'a str> {
-    let owner = owner(session, scope);
-    if owner.is_empty() {
-        database.lock(Lock::on(["shelf"]))?;
+impl dyn Database + '_ {
+    /// As [`owner`]. The values of no session are locked as one, after the session and before any counter.
+    fn lock_owner<'a>(&mut self, session: &'a str, scope: &str) -> Result<&'a str> {
+        let owner = owner(session, scope);
+        if owner.is_empty() {
+            self.lock(Lock::on(["shelf"]))?;
+        }
+        Ok(owner)
     }
-    Ok(owner)
-}
 
-pub(crate) fn fetch(
-    database: &mut dyn Database,
-    owner: &str,
-    scope: &str,
-    key: &str,
-) -> Result<Option<String>> {
-    let sql = "SELECT value FROM state WHERE session = ?1 AND scope = ?2 AND key = ?3";
-    database.one(sql, params![owner, &*short(scope), &*short(key)], |row| row[0].string())
-}
+    pub(crate) fn fetch(&mut self, owner: &str, scope: &str, key: &str) -> Result<Option<String>> {
+        let sql = "SELECT value FROM state WHERE session = ?1 AND scope = ?2 AND key = ?3";
+        self.one(sql, params![owner, &*short(scope), &*short(key)], |row| row[0].string())
+    }
 
-fn store(
-    database: &mut dyn Database,
-    [owner, scope, key]: [&str; 3],
-    value: Option<&str>,
-) -> Result<()> {
-    match value {
-        Some(value) => database.execute(
-            "INSERT INTO state VALUES (?1, ?2, ?3, ?4) ON CONFLICT (session, scope, key) DO UPDATE SET value = excluded.value",
-            params![owner, scope, key, value],
-        ),
-        None => database.execute("DELETE FROM state WHERE session = ?1 AND scope = ?2 AND key = ?3", params![owner, scope, key]),
+    fn store(&mut self, owner: &str, scope: &str, key: &str, value: Option<&str>) -> Result<()> {
+        let Some(value) = value else {
+            let sql = "DELETE FROM state WHERE session = ?1 AND scope = ?2 AND key = ?3";
+            return self.execute(sql, params![owner, scope, key]);
+        };
+        let sql = "INSERT INTO state VALUES (?1, ?2, ?3, ?4) ON CONFLICT (session, scope, key) DO UPDATE SET value = excluded.value";
+        self.execute(sql, params![owner, scope, key, value])
     }
 }
 
@@ -170,7 +160,7 @@ impl Transaction<'_> {
 
     /// The session's state in `scope`, as keys and values.
     pub fn state(&self, scope: &str) -> Result<Vec<(String, String)>> {
-        state_of(&mut **self.database.get(), self.session, scope)
+        self.database.get().state_of(self.session, scope)
     }
 
     /// A way to fetch single values. They cannot change until the transaction ends.
@@ -179,12 +169,12 @@ impl Transaction<'_> {
         let session = self.session.to_owned();
         let is_snapshot = self.is_snapshot;
         Box::new(move |scope, key| {
-            let database = &mut **database.get();
+            let mut database = database.get();
             let owner = match is_snapshot {
                 true => owner(&session, scope),
-                false => lock_owner(database, &session, scope)?,
+                false => database.lock_owner(&session, scope)?,
             };
-            fetch(database, owner, scope, key)
+            database.fetch(owner, scope, key)
         })
     }
 
@@ -204,11 +194,11 @@ impl Transaction<'_> {
         {
             let database = &mut **self.database.get();
             for ((scope, key), value) in entry.keyed {
-                let owner = lock_owner(database, session, scope)?;
-                store(database, [owner, &short(scope), &short(key)], value.as_deref())?;
+                let owner = database.lock_owner(session, scope)?;
+                database.store(owner, &short(scope), &short(key), value.as_deref())?;
             }
             for (scope, key, value) in entry.state {
-                store(database, [session, scope, key], Some(value))?;
+                database.store(session, scope, key, Some(value))?;
             }
             let text = entry.body.as_bytes();
             let deflated = if database.deflates() { compression::deflate(text) } else { None };

@@ -105,14 +105,11 @@ pub(crate) enum Access<'a> {
     Write(Lock<'a>),
 }
 
+type RowVisitor<'a> = &'a mut dyn FnMut(&[SqlValue]) -> Result<()>;
+
 /// Statements are in SQLite's words, with numbered parameters. Text comes back raw.
 pub(crate) trait Database: Send {
-    fn query(
-        &mut self,
-        sql: &str,
-        values: &[SqlValue],
-        visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>,
-    ) -> Result<()>;
+    fn query(&mut self, sql: &str, values: &[SqlValue], visit: RowVisitor) -> Result<()>;
 
     /// Runs an `INSERT` into a table that has an `id`, and gives that.
     fn insert(&mut self, sql: &str, values: &[SqlValue]) -> Result<u64>;

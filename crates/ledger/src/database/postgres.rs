@@ -13,7 +13,7 @@ use postgres::{Client, Config, Row, Statement};
 use rustls::{ClientConfig, RootCertStore};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Access, Database, Lock, PATIENCE, SqlValue, patience};
+use super::{Access, Database, Lock, PATIENCE, RowVisitor, SqlValue, patience};
 use crate::{Error, Result, digest};
 
 /// SQLite's words in a migration, and ours.
@@ -160,7 +160,7 @@ impl Postgres {
     }
 }
 
-fn visit_row(row: &Row, visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>) -> Result<()> {
+fn visit_row(row: &Row, visit: RowVisitor) -> Result<()> {
     let is_text = |at: usize| *row.columns()[at].type_() == Type::TEXT;
     let texts = (0..row.len())
         .map(|at| Ok(if is_text(at) { unescape(row.try_get(at)?) } else { "".into() }));
@@ -174,12 +174,7 @@ fn visit_row(row: &Row, visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>) -> Res
 }
 
 impl Database for Postgres {
-    fn query(
-        &mut self,
-        sql: &str,
-        values: &[SqlValue],
-        visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>,
-    ) -> Result<()> {
+    fn query(&mut self, sql: &str, values: &[SqlValue], visit: RowVisitor) -> Result<()> {
         let statement = self.prepare(sql, values)?;
         let parameters = values.iter().map(|value| -> Box<dyn ToSql + Sync> {
             match *value {

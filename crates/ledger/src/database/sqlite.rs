@@ -10,7 +10,7 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 use snaffle_files::{identity, reserve};
 
-use super::{Access, Database, SqlValue, patience, stale_log};
+use super::{Access, Database, RowVisitor, SqlValue, patience, stale_log};
 use crate::location::with_suffix;
 use crate::{Error, Result, in_file, private};
 
@@ -169,12 +169,7 @@ impl Sqlite {
 }
 
 impl Database for Sqlite {
-    fn query(
-        &mut self,
-        sql: &str,
-        values: &[SqlValue],
-        visit: &mut dyn FnMut(&[SqlValue]) -> Result<()>,
-    ) -> Result<()> {
+    fn query(&mut self, sql: &str, values: &[SqlValue], visit: RowVisitor) -> Result<()> {
         let mut statement = self.connection.prepare_cached(sql)?;
         let count = statement.column_count().min(MAX_COLUMNS);
         let mut rows = statement.query(params_from_iter(values))?;
