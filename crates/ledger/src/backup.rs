@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension};
 use snaffle_files::identity;
 
-use crate::database::sqlite::{check_integrity, frozen_uri, path_text};
+use crate::database::sqlite::{check_integrity, frozen_uri, open_read_only, path_text};
 use crate::database::{Access, Lock, params};
 use crate::location::{dated, with_suffix};
 use crate::{Error, FORMAT_VERSION, Ledger, Location, Result, in_file, private};
@@ -44,10 +44,7 @@ impl Backup {
         fs::metadata(file).map_err(in_file(file))?;
         let has_log = fs::metadata(with_suffix(file, "-wal")).is_ok_and(|log| log.len() > 0);
         let name = if has_log { path_text(file)?.to_owned() } else { frozen_uri(file) };
-        let flags =
-            rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY | rusqlite::OpenFlags::SQLITE_OPEN_URI;
-        let connection = Connection::open_with_flags(&name, flags)?;
-        let backup = Self { connection, file: file.to_owned(), name };
+        let backup = Self { connection: open_read_only(&name)?, file: file.to_owned(), name };
         let format: u32 =
             backup.connection.query_row("PRAGMA user_version", [], |row| row.get(0))?;
         if format > FORMAT_VERSION {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::database::sqlite::{Exclusive, path_text, queue_for};
+use crate::database::sqlite::{connect_alone, path_text, queue_for};
 use crate::heads::Heads;
 use crate::location::with_suffix;
 use crate::{Error, Ledger, Location, Result, in_file};
@@ -28,13 +28,8 @@ impl Ledger {
     ) -> Result<T> {
         let file = &fs::canonicalize(&location.file).map_err(in_file(&location.file))?;
         let _queue = queue_for(file)?;
-        let exclusive = Exclusive::take(file).map_err(|error| match error {
-            Error::Locked => Error::Full(
-                "the disk is full, so pruning needs the ledger to itself; stop `snaffle serve` and what else has it open"
-                    .into(),
-            ),
-            other => other,
-        })?;
+        let in_use = "the disk is full, so pruning needs the ledger to itself; stop `snaffle serve` and what else has it open";
+        let exclusive = connect_alone(file, Error::Full(in_use.into()))?;
         for folder in spare_folders() {
             let Ok(spare) = tempfile::Builder::new().prefix("snaffle-prune-").tempdir_in(folder)
             else {
@@ -67,15 +62,13 @@ impl Ledger {
 
 /// Also gives the heads, whose new lines are held back until there is room for them.
 fn prune_copy<T>(
-    original: &Exclusive,
+    original: &rusqlite::Connection,
     copy: &Location,
     prune: impl FnOnce(&mut Ledger) -> Result<T>,
 ) -> Result<(Heads, T)> {
     crate::private::create_empty(&copy.file).map_err(in_file(&copy.file))?;
-    original.connection.execute("VACUUM INTO ?1", [path_text(&copy.file)?])?;
-    let set_up = rusqlite::Connection::open(&copy.file)?;
-    set_up.execute_batch("PRAGMA journal_mode = WAL")?;
-    drop(set_up);
+    original.execute("VACUUM INTO ?1", [path_text(&copy.file)?])?;
+    rusqlite::Connection::open(&copy.file)?.execute_batch("PRAGMA journal_mode = WAL")?;
 
     let mut ledger = Ledger::open(copy)?;
     ledger.heads.hold();

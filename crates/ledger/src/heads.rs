@@ -9,7 +9,9 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::{Key, Location, PublicKey, Result, day_of, digest, hex, in_file, private};
+use crate::{
+    Key, Location, PublicKey, Result, append_private, day_of, digest, hex, in_file, private,
+};
 
 /// A head is signed at the start of a session and then at least this often.
 pub(crate) const SIGNED_EVERY: u64 = 64;
@@ -157,7 +159,7 @@ impl Heads {
         }
         let mut log = match self.log.take() {
             Some((day, log)) if day == today => log,
-            _ => private::append_to(&self.folder.join(format!("{today}-{}.log", self.writer)))
+            _ => append_private(&self.folder.join(format!("{today}-{}.log", self.writer)))
                 .map_err(in_file(&self.folder))?,
         };
         log.write_all(lines.as_bytes()).map_err(in_file(&self.folder))?;
@@ -202,7 +204,7 @@ impl Heads {
         let name = Path::new(name).file_name().unwrap_or("restored".as_ref());
         let log = self.folder.join(name).with_extension("log");
         let merge = || {
-            let mut file = private::append_to(&log)?;
+            let mut file = append_private(&log)?;
             let present = fs::read(&log)?;
             let present: HashSet<_> = present.split(|&byte| byte == b'\n').collect();
             let mut missing = Vec::new();

@@ -7,7 +7,7 @@ use std::{fmt, fs};
 
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 
-use crate::{Ledger, Result, hex, in_file, private};
+use crate::{Ledger, Result, append_private, hex, in_file, private};
 
 /// The secret half. Its file holds 32 bytes in hexadecimal.
 pub struct Key(SigningKey);
@@ -102,7 +102,7 @@ impl Ledger {
         let file = self.location.restored_keys();
         for key in lines.lines().filter_map(|line| line.parse::<PublicKey>().ok()) {
             if !known.contains(&key) {
-                private::append_to(&file)
+                append_private(&file)
                     .and_then(|mut keys| writeln!(keys, "{key}"))
                     .map_err(in_file(&file))?;
             }

@@ -33,7 +33,7 @@ pub use deltas::{Aggregation, Count, CounterDelta, RecordFilter, Subject, day_of
 use heads::Heads;
 pub use keys::{Key, PublicKey};
 pub use location::Location;
-pub use private::write_private;
+pub use private::{append_private, lock_file, write_private};
 pub use reading::ScanOrder;
 pub use spool::{Spool, Spooled};
 pub use transaction::{KeyValueReader, NewRecord, Transaction};

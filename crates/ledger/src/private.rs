@@ -21,9 +21,14 @@ fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     options.open(path).or_else(|_| folder_of(path).and_then(|_| options.open(path)))
 }
 
-/// Opens a file for appending, and makes it if it is not there.
-pub(crate) fn append_to(path: &Path) -> io::Result<File> {
+/// Opens a file for appending, and if it is not there, makes it readable only by its owner.
+pub fn append_private(path: &Path) -> io::Result<File> {
     open(path, OpenOptions::new().create(true).append(true))
+}
+
+/// Waits for the lock on a file that serves as one. It is held as long as the result.
+pub fn lock_file(path: &Path) -> io::Result<File> {
+    append_private(path).and_then(|file| file.lock().map(|()| file))
 }
 
 /// Makes an empty file. It fails if the name is taken, even by a link.

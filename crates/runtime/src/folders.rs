@@ -1,7 +1,7 @@
 //! Where a user's policy, ledger, trust and compiled policies live.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use etcetera::BaseStrategy;
 use snaffle_ledger::{digest, hex};
@@ -48,22 +48,6 @@ fn file_name(key: &str) -> String {
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     snaffle_ledger::write_private(path, bytes)
         .map_err(|cause| Error::Write { path: path.to_owned(), cause })
-}
-
-/// Opens a file for appending. If it is not there, it is made readable only by its owner.
-pub(crate) fn append_private(path: &Path) -> io::Result<fs::File> {
-    let mut options = fs::OpenOptions::new();
-    let mut folder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-    }
-    options.create(true).append(true);
-    options.open(path).or_else(|_| {
-        folder.recursive(true).create(path.parent().unwrap_or(path))?;
-        options.open(path)
-    })
 }
 
 /// Replaces one of the user's own files in one step, and keeps its permissions.

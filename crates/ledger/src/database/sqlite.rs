@@ -12,7 +12,7 @@ use snaffle_files::{identity, reserve};
 
 use super::{Access, Database, RowVisitor, SqlValue, patience, stale_log};
 use crate::location::with_suffix;
-use crate::{Error, Result, in_file, private};
+use crate::{Error, Result, append_private, in_file, lock_file};
 
 /// Each process reads the whole write-ahead log on opening, and each checkpoint waits for the disk.
 const MAX_LOG_BYTES: u64 = 128 << 10;
@@ -83,14 +83,14 @@ fn create(file: &Path) -> Result<fs::Metadata> {
     static CREATING: Mutex<()> = Mutex::new(());
     let _creating = CREATING.lock().unwrap_or_else(PoisonError::into_inner);
     fs::metadata(file)
-        .or_else(|_| private::append_to(file)?.metadata())
+        .or_else(|_| append_private(file)?.metadata())
         .map_err(|error| Error::Database(error.to_string()))
 }
 
 /// Waits for a turn at the steps for which SQLite does not wait. The turn lasts as long as the result.
 pub(crate) fn queue_for(file: &Path) -> Result<File> {
     let queue = with_suffix(file, "-lock");
-    private::append_to(&queue).and_then(|file| file.lock().map(|()| file)).map_err(in_file(&queue))
+    lock_file(&queue).map_err(in_file(&queue))
 }
 
 pub(crate) fn path_text(file: &Path) -> Result<&str> {
@@ -104,9 +104,10 @@ pub(crate) fn frozen_uri(file: &Path) -> String {
     format!("file:{escaped}?immutable=1")
 }
 
-pub(super) fn open_frozen(file: &Path) -> Result<Connection> {
+/// `name` is a path, or a [`frozen_uri`].
+pub(crate) fn open_read_only(name: &str) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    Ok(Connection::open_with_flags(frozen_uri(file), flags)?)
+    Ok(Connection::open_with_flags(name, flags)?)
 }
 
 pub(crate) fn check_integrity(connection: &Connection) -> Result<()> {
@@ -118,17 +119,16 @@ pub(crate) fn check_integrity(connection: &Connection) -> Result<()> {
     Err(Error::Damaged(format!("it is damaged: {}", finding.lines().last().unwrap_or_default())))
 }
 
-/// The only connection that the file has, in any process. It needs no room on the disk.
-pub(crate) struct Exclusive {
-    pub(crate) connection: Connection,
-}
-
-impl Exclusive {
-    /// The caller must have its turn from [`queue_for`], since two who try at once keep each other out.
-    pub(crate) fn take(file: &Path) -> Result<Self> {
-        let connection = connect(file)?;
-        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")?;
-        Ok(Self { connection })
+/// The only connection that the file has, in any process, or else the error `in_use`. It needs no room on the disk.
+///
+/// The caller must have its turn from [`queue_for`], since two who try at once keep each other out.
+pub(crate) fn connect_alone(file: &Path, in_use: Error) -> Result<Connection> {
+    let connection = connect(file)?;
+    let locked =
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK");
+    match locked.map_err(Error::from) {
+        Err(Error::Locked) => Err(in_use),
+        locked => locked.map(|()| connection),
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use rusqlite::Connection;
 
-use super::sqlite::{Exclusive, check_integrity, open_frozen};
+use super::sqlite::{check_integrity, connect_alone, frozen_uri, open_read_only};
 use crate::location::{dated, with_suffix};
 use crate::{Error, Result, in_file};
 
@@ -68,7 +68,8 @@ pub(super) fn is_certain(file: &Path, with_log: &Connection) -> bool {
     if is_folded_in(with_log) {
         return false;
     }
-    let Ok(alone) = open_frozen(file).and_then(|alone| Tip::of(&alone)) else { return false };
+    let alone = open_read_only(&frozen_uri(file)).and_then(|alone| Tip::of(&alone));
+    let Ok(alone) = alone else { return false };
     if lacks_pages(file) == Some(true) {
         return true;
     }
@@ -139,13 +140,8 @@ pub(super) fn set_aside(file: &Path) -> Result<Option<PathBuf>> {
     if !is_still_there() {
         return Ok(None);
     }
-    let _alone = Exclusive::take(file).map_err(|error| match error {
-        Error::Locked => Error::Database(
-            "it was replaced while in use, and its log no longer fits; stop what has it open"
-                .into(),
-        ),
-        other => other,
-    })?;
+    let in_use = "it was replaced while in use, and its log no longer fits; stop what has it open";
+    let _alone = connect_alone(file, Error::Database(in_use.into()))?;
     let log = with_suffix(file, "-wal");
     let aside = dated(&log, "stale");
     fs::rename(&log, &aside).map_err(in_file(&log))?;

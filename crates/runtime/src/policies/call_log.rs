@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use snaffle_engine::{Call, Observation, Observed};
 use snaffle_event::text::{distinct, fingerprint};
 use snaffle_event::{Alteration, Decision, Effect, EffectKind, Exit, Trait, path};
+use snaffle_ledger::append_private;
 
 use crate::clock::now;
-use crate::folders::append_private;
 use crate::{Folders, Project};
 
 /// Past this size the log is started afresh, and its predecessor is kept.

@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::Problem;
 use snaffle_effects::Facts;
 use snaffle_event::path;
-use snaffle_ledger::{digest, hex};
+use snaffle_ledger::{digest, hex, lock_file};
 use snaffle_policy::Layer;
 
 use crate::clock::now;
 use crate::disk::{Disk, normal};
-use crate::folders::{append_private, write_private};
+use crate::folders::write_private;
 use crate::policies::call_log::{CallLog, Changer, UnansweredCall};
 use crate::{Error, Folders, Project};
 
@@ -310,8 +310,7 @@ impl<'a> Tracked<'a> {
 
     fn try_update(&mut self, change: impl FnOnce(&mut Self)) -> Result<(), Error> {
         let file = self.history_file();
-        let lock = append_private(&file.with_file_name("lock"));
-        let lock = lock.and_then(|lock| lock.lock().map(|()| lock));
+        let lock = lock_file(&file.with_file_name("lock"));
         if lock.is_ok()
             && let Some(stored) = self.stored_line(0)
         {
