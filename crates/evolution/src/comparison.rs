@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 use snaffle_engine::{Observation, Observed, Record};
 use snaffle_event::{Decision, Event, HookPoint};
+use snaffle_ledger::now;
 use snaffle_policy::Policy;
 
 use crate::action;
-use crate::period::now;
 
 /// Judges recorded events under one policy, and keeps their sessions' state in memory.
 pub trait Replay {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use snaffle_event::path;
-use snaffle_ledger::RecordFilter;
+use snaffle_ledger::{RecordFilter, now};
 
-use crate::period::{day_from, now};
+use crate::period::day_from;
 
 /// Narrows a report. What is not given, or is empty, does not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -5,10 +5,6 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use snaffle_ledger::day_of;
 
-pub(crate) fn now() -> i64 {
-    Timestamp::now().as_millisecond()
-}
-
 /// The day of a date such as `2027-01-31`, or the one that it was a time such as `7d` before `now`.
 pub(crate) fn day_from(written: &str, now: i64) -> Result<i64, String> {
     let date =

@@ -5,6 +5,11 @@ use std::ops::RangeInclusive;
 
 const MILLISECONDS_PER_DAY: i64 = 86_400_000;
 
+/// The time as the ledger writes it: milliseconds since the Unix epoch.
+pub fn now() -> i64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64
+}
+
 /// Days since the Unix epoch, in UTC, at `time` in milliseconds.
 pub fn day_of(time: i64) -> i64 {
     time.div_euclid(MILLISECONDS_PER_DAY)

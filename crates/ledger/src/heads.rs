@@ -7,10 +7,9 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use crate::{
-    Key, Location, PublicKey, Result, append_private, day_of, digest, hex, in_file, private,
+    Key, Location, PublicKey, Result, append_private, day_of, digest, hex, in_file, now, private,
 };
 
 /// A head is signed at the start of a session and then at least this often.
@@ -58,10 +57,6 @@ pub(crate) type Lengths = HashMap<PathBuf, u64>;
 
 fn message(claim: Claim, session: &str, position: u64, hash: &[u8]) -> [u8; 32] {
     digest([b"snaffle head", &[claim as u8][..], session.as_bytes(), &position.to_be_bytes(), hash])
-}
-
-fn today() -> i64 {
-    day_of(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64)
 }
 
 impl Head {
@@ -152,7 +147,7 @@ impl Heads {
 
     pub(crate) fn flush(&mut self) -> Result<()> {
         let lines = std::mem::take(&mut self.noted);
-        let today = today();
+        let today = day_of(now());
         if let Some(held) = &mut self.held {
             held.push_str(&lines);
             return Ok(());
@@ -258,8 +253,9 @@ impl Heads {
     /// Takes the lines of pruned records out of the logs that nobody writes to any more.
     pub(crate) fn compact(&self, pruned: &HashMap<String, u64>) -> Result<()> {
         let day = |log: &PathBuf| log.file_name()?.to_str()?.split('-').next()?.parse::<i64>().ok();
+        let yesterday = day_of(now()) - 1;
         for log in
-            self.lengths()?.into_keys().filter(|log| day(log).is_some_and(|day| day < today() - 1))
+            self.lengths()?.into_keys().filter(|log| day(log).is_some_and(|day| day < yesterday))
         {
             let is_spent = |(session, head): (String, Head)| {
                 matches!(head.claim, Claim::Offered | Claim::Confirmed)

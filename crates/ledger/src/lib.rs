@@ -29,7 +29,7 @@ pub use backup::Backup;
 pub use chain::{ChainedRecord, digest, hex, link, unhex};
 use database::SharedConnection;
 pub use database::{Deadline, PATIENCE};
-pub use deltas::{Aggregation, Count, CounterDelta, RecordFilter, Subject, day_of};
+pub use deltas::{Aggregation, Count, CounterDelta, RecordFilter, Subject, day_of, now};
 use heads::Heads;
 pub use keys::{Key, PublicKey};
 pub use location::Location;

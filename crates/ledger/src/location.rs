@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::{FORMAT_VERSION, Spool, digest, hex};
+use crate::{FORMAT_VERSION, Spool, digest, hex, now};
 
 /// Where a ledger and its proofs are kept. A path stands for a SQLite file with the proofs beside it.
 #[derive(Clone, PartialEq, Eq)]
@@ -79,8 +79,7 @@ pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 
 /// A free name beside `path`, for setting it aside.
 pub(crate) fn dated(path: &Path, reason: &str) -> PathBuf {
-    let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    with_suffix(path, &format!(".{reason}-{}", now.as_millis()))
+    with_suffix(path, &format!(".{reason}-{}", now()))
 }
 
 /// A password may stand before the host, or among the options.

@@ -9,7 +9,6 @@ mod approvals;
 pub mod audit;
 mod backend;
 mod builder;
-mod clock;
 mod disk;
 mod error;
 mod events;

@@ -1,8 +1,8 @@
 //! What a person, or the clock, tells a session.
 
 use snaffle_engine::{Observed, Order, TaskState};
+use snaffle_ledger::now;
 
-use crate::clock::now;
 use crate::people::sanitized;
 use crate::sender::Sender;
 use crate::{By, Error, Runtime};

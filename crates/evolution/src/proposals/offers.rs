@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::json;
 use snaffle_event::named_enum;
-use snaffle_ledger::RecordFilter;
+use snaffle_ledger::{RecordFilter, now};
 use snaffle_policy::Policy;
 
 use super::decisions::Counts;
 use super::{Action, Backtest, Kind, Proposal, ProposalDecision, draft};
-use crate::period::now;
 use crate::{Archive, Tally};
 
 const MAX_BRIEFED: usize = 5;

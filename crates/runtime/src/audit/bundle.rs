@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Write};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use snaffle_engine::POLICIES;
-use snaffle_ledger::{ChainedRecord, ScanOrder, digest, hex, link};
+use snaffle_ledger::{ChainedRecord, ScanOrder, digest, hex, link, now};
 
 use super::{Break, Cause, PublicKey};
 use crate::{Error, Runtime};
@@ -163,7 +163,7 @@ impl Runtime {
         }
         let accepted = audits.into_iter().flat_map(|audit| audit.chains.accepted);
         let accepted = Some(accepted.map(|at| (at.session, at.position)).collect());
-        let time = Some(snaffle_evolution::moment(crate::clock::now()));
+        let time = Some(snaffle_evolution::moment(now()));
         Ok(Line { snaffle_bundle: Some(FORMAT), time, accepted, ..Line::default() })
     }
 }

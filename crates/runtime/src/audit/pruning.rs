@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use snaffle_engine::Record;
 use snaffle_evolution::{Archive, Metric, RecordFilter, counter_deltas};
-use snaffle_ledger::{Break, ChainedRecord, Ledger, ScanOrder, day_of};
+use snaffle_ledger::{Break, ChainedRecord, Ledger, ScanOrder, day_of, now};
 
 use crate::store::ledger_error;
 use crate::{Error, Runtime};
@@ -129,7 +129,7 @@ fn old_sessions(
     limit: usize,
 ) -> snaffle_ledger::Result<Vec<(String, u64)>> {
     let age = age.as_millis().try_into().unwrap_or(i64::MAX);
-    let cutoff = crate::clock::now().saturating_sub(age);
+    let cutoff = now().saturating_sub(age);
     let scope = RecordFilter { last_day: Some(day_of(cutoff)), ..RecordFilter::default() };
     let mut old = Vec::new();
     let newest_first =

@@ -6,11 +6,10 @@ use snaffle_engine::{Answer, Directive, Observed, Order, REQUEST_LIFE, TaskState
 use snaffle_event::Event;
 use snaffle_event::text::fingerprint;
 use snaffle_evolution::{Archive, Figure, Metric, RecordFilter, Stored};
-use snaffle_ledger::{Ledger, Location};
+use snaffle_ledger::{Ledger, Location, now};
 
 use super::Backend;
 use crate::approvals::Response;
-use crate::clock::now;
 use crate::sender::Sender;
 use crate::store::{Address, Connection, LockedStore, Store};
 use crate::threads::lock;

@@ -15,11 +15,11 @@ use snaffle_engine::{
     ToolReply,
 };
 use snaffle_event::{Event, EventBody, HookPoint, Verdict};
+use snaffle_ledger::now;
 use snaffle_policy::describe_settings_change;
 use workspaces::Located;
 
 use crate::Error;
-use crate::clock::now;
 use crate::disk::Disk;
 use crate::known_files::KnownFiles;
 use crate::policies::call_log::{CallLog, call_key};

@@ -12,9 +12,8 @@ use serde::{Deserialize, Serialize};
 use snaffle_engine::{Call, Observation, Observed};
 use snaffle_event::text::{distinct, fingerprint};
 use snaffle_event::{Alteration, Decision, Effect, EffectKind, Exit, Trait, path};
-use snaffle_ledger::append_private;
+use snaffle_ledger::{append_private, now};
 
-use crate::clock::now;
 use crate::{Folders, Project};
 
 /// Past this size the log is started afresh, and its predecessor is kept.

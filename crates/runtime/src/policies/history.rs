@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use snaffle_data::Problem;
 use snaffle_effects::Facts;
 use snaffle_event::path;
-use snaffle_ledger::{digest, hex, lock_file};
+use snaffle_ledger::{digest, hex, lock_file, now};
 use snaffle_policy::Layer;
 
-use crate::clock::now;
 use crate::disk::{Disk, normal};
 use crate::folders::write_private;
 use crate::policies::call_log::{CallLog, Changer, UnansweredCall};
