@@ -1,7 +1,6 @@
 //! Holds the records against their hashes, and both against the heads.
 
 use std::collections::HashMap;
-use std::fmt;
 
 use serde::Serialize;
 
@@ -37,31 +36,24 @@ pub struct Break {
 }
 
 /// How a chain does not hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "`Display` says what each means")]
+#[expect(missing_docs, reason = "each one's message says what it means")]
 pub enum Cause {
+    #[error("it does not match its hash, so it was edited, moved or put in")]
     Altered,
+    #[error("it is missing")]
     Missing,
+    #[error("another record was written here, so the chain was computed again")]
     Replaced,
+    #[error("no head names it, so it was put in, or the heads are incomplete")]
     Inserted,
+    #[error("its head lacks this key's signature")]
     Unsigned,
+    #[error("the session is cut off here")]
     Cut,
+    #[error("the whole session is missing")]
     Removed,
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Altered => "it does not match its hash, so it was edited, moved or put in",
-            Self::Missing => "it is missing",
-            Self::Replaced => "another record was written here, so the chain was computed again",
-            Self::Inserted => "no head names it, so it was put in, or the heads are incomplete",
-            Self::Unsigned => "its head lacks this key's signature",
-            Self::Cut => "the session is cut off here",
-            Self::Removed => "the whole session is missing",
-        })
-    }
 }
 
 impl Cause {

@@ -18,38 +18,21 @@ use crate::runtime::Observer;
 use crate::{Folders, Runtime};
 
 /// Options for a [`Runtime`].
+#[derive(Default)]
 #[must_use]
 pub struct Builder {
     source: Option<PolicySource>,
     ledger: Option<Location>,
     retention: Option<Duration>,
-    agent_ref: String,
+    agent_ref: Option<String>,
     identities: Identities,
     server: Option<Box<dyn Backend>>,
-    hooks: HookManager,
+    hooks: Option<HookManager>,
     observers: Vec<Observer>,
     recorded: Option<KnownFiles>,
     guarded: Vec<PathBuf>,
     /// The user's data folder, if it is known.
     data: Option<PathBuf>,
-}
-
-impl Default for Builder {
-    fn default() -> Self {
-        Self {
-            source: None,
-            ledger: None,
-            retention: None,
-            agent_ref: "agent".into(),
-            identities: Identities::default(),
-            server: None,
-            hooks: HookManager::standard(),
-            observers: Vec::new(),
-            recorded: None,
-            guarded: Vec::new(),
-            data: None,
-        }
-    }
 }
 
 impl Builder {
@@ -104,7 +87,7 @@ impl Builder {
 
     /// What agents are called whose events do not say.
     pub fn agent_ref(self, agent_ref: impl Into<String>) -> Self {
-        Self { agent_ref: agent_ref.into(), ..self }
+        Self { agent_ref: Some(agent_ref.into()), ..self }
     }
 
     /// Has the `snaffle serve` at `url` judge and record. While that cannot be reached, this runtime's policy lets reads pass.
@@ -156,7 +139,7 @@ impl Builder {
         order: impl Into<i32>,
         hook: impl Hook + 'static,
     ) -> Self {
-        self.hooks.mount(points, order, hook);
+        self.hooks.get_or_insert_with(HookManager::standard).mount(points, order, hook);
         self
     }
 
@@ -185,12 +168,12 @@ impl Builder {
         self.guarded.extend(files);
         let judge = Judge {
             source: self.source.unwrap_or_else(|| PolicySource::Pinned(Loaded::built_in())),
-            hooks: self.hooks,
+            hooks: self.hooks.unwrap_or_else(HookManager::standard),
             recorded: self.recorded,
             guarded: self.guarded,
             machine: OnceLock::new(),
             server_folder: OnceLock::new(),
-            agent_ref: self.agent_ref,
+            agent_ref: self.agent_ref.unwrap_or_else(|| "agent".into()),
             keeps_policies: self.ledger.is_some(),
             has_observers: !self.observers.is_empty(),
         };
