@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use snaffle_engine::DueCheck;
+use snaffle_engine::{DueCheck, Occurrence, ToolReply};
 use snaffle_event::{Event, Verdict};
 use snaffle_policy::MAX_CHECK_SECONDS;
 
@@ -22,10 +22,9 @@ impl Runtime {
             let ran = self.with_policy(&Project::at(folder), |policy| {
                 run_shell(&check.command, folder, limit, policy.conventions())
             });
-            let (output, exit_code) = match ran {
-                Ok(ended) => ended,
-                Err(error) => (format!("error: the check cannot be started: {error}"), None),
-            };
+            let (output, exit_code) = ran.unwrap_or_else(|error| {
+                (format!("error: the check cannot be started: {error}"), None)
+            });
             let decided = self.record_check(stop, check, &output, exit_code)?;
             add_remarks(&mut remarks, decided.record.judgement.verdict);
         }
@@ -40,11 +39,13 @@ impl Runtime {
         output: &str,
         exit_code: Option<i64>,
     ) -> Result<Decided, Error> {
+        let result = ToolReply { output, ok: Some(exit_code == Some(0)), exit_code };
+        let event = Event { cwd: Some(check.folder.clone()), ..stop.clone() };
         let mut store = self.store(&stop.session)?;
         let mut transaction = store.begin(Address::of(stop, None))?;
         let notices = transaction.notices();
         let state = transaction.state();
-        let observed = self.judge.observe_check(stop, check, output, exit_code, state);
+        let observed = self.judge.observe_as(&event, Occurrence::Check(check, result), state);
         let record = observed.map(|observed| self.judge.decide(observed, state, notices, None));
         transaction.finish(record)
     }

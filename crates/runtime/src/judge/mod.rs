@@ -12,7 +12,6 @@ pub use explanation::Explanation;
 use snaffle_effects::{Facts, Workspace};
 use snaffle_engine::{
     DueCheck, HookManager, Observation, Observed, Occurrence, Record, State, Surroundings,
-    ToolReply,
 };
 use snaffle_event::{Event, EventBody, HookPoint, Verdict};
 use snaffle_ledger::now;
@@ -24,7 +23,6 @@ use crate::disk::Disk;
 use crate::known_files::KnownFiles;
 use crate::policies::call_log::{CallLog, call_key};
 use crate::policies::{InForce, Loaded, Origin, Policies, text_digest};
-use crate::sender::Sender;
 use crate::store::record_id;
 use crate::threads::lock;
 
@@ -116,21 +114,6 @@ impl Judge {
         Record { id, parent, policy: loaded.hash.clone(), observation, judgement }
     }
 
-    /// Takes a person's word, or the clock's, through the engine.
-    pub(crate) fn decide_statement(
-        &self,
-        sender: &Sender,
-        statement: Observed,
-        state: &mut Arc<State>,
-    ) -> Result<Record, Error> {
-        let observed =
-            self.observe_as(&sender.event(()), Occurrence::Statement(statement), state)?;
-        match observed.in_force.policy.engine.objection(&observed.observation, state) {
-            Some(why) => Err(Error::Order(why)),
-            None => Ok(self.decide(observed, state, Vec::new(), None)),
-        }
-    }
-
     /// The checks to run before deciding. A replay runs none: their results are in the recording.
     pub(crate) fn due_checks(&self, observed: &ObservedEvent, state: &State) -> Vec<DueCheck> {
         let ObservedEvent { observation, in_force } = observed;
@@ -147,21 +130,7 @@ impl Judge {
         self.observe_as(event, Occurrence::Event(&event.body), state)
     }
 
-    /// Observes the result of `check`, as that of the agent that has sent `stop`.
-    pub(crate) fn observe_check(
-        &self,
-        stop: &Event,
-        check: &DueCheck,
-        output: &str,
-        exit_code: Option<i64>,
-        state: &State,
-    ) -> Result<ObservedEvent, Error> {
-        let result = ToolReply { output, ok: Some(exit_code == Some(0)), exit_code };
-        let event = Event { cwd: Some(check.folder.clone()), ..stop.clone() };
-        self.observe_as(&event, Occurrence::Check(check, result), state)
-    }
-
-    fn observe_as<Body>(
+    pub(crate) fn observe_as<Body>(
         &self,
         event: &Event<Body>,
         occurrence: Occurrence,

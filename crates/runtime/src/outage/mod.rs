@@ -26,6 +26,15 @@ const ALWAYS_PREVIEWED: usize = 4;
 /// Stands for an output that is not kept. An empty one could be taken for a quiet pass.
 const NOT_KEPT: &str = "[not kept]";
 
+/// An event whose ledger, or server, is out.
+struct Outage<'a> {
+    runtime: &'a Runtime,
+    event: &'a Event,
+    /// The idempotency key that it is spooled under.
+    key: Option<&'a str>,
+    error: &'a Error,
+}
+
 impl Runtime {
     /// The verdict that is left to give after `error`.
     pub(crate) fn judge_after_failure(
@@ -44,53 +53,48 @@ impl Runtime {
         if error.way_back().is_none() {
             return unjudged(error);
         }
-        let handled = Error::catching(|| self.during_outage(event, key, error)).flatten();
-        handled.unwrap_or_else(|error| unjudged(&error))
+        let outage = Outage { runtime: self, event, key, error };
+        Error::catching(|| outage.handle()).flatten().unwrap_or_else(|error| unjudged(&error))
     }
+}
 
-    /// Judges `event` by what can still be read, and spools it under the idempotency `key`.
-    fn during_outage(
-        &self,
-        event: &Event,
-        key: Option<&str>,
-        error: &Error,
-    ) -> Result<Handled, Error> {
+impl Outage<'_> {
+    /// Judges the event by what can still be read, and spools it.
+    fn handle(&self) -> Result<Handled, Error> {
+        let Self { runtime, event, error, .. } = *self;
         tracing::error!(%error, "deciding without writing to the ledger");
-        let informed = self.decide_with_history(event, error);
+        let informed = self.decide_with_history();
         let has_history = informed.is_some();
         let mut record = match informed {
             Some(record) => record,
-            None => self.decide_unrecorded(event, error, &mut Arc::default())?,
+            None => self.decide(&mut Arc::default())?,
         };
         // Nobody could answer a request that is not in the ledger.
         record.judgement.verdict.request = None;
         if !has_history {
             soften(event, &mut record.judgement.verdict);
         }
-        if let Err(cause) = self.defer(event, key, &record, has_history) {
-            self.note_loss(&event.session);
+        if let Err(cause) = self.defer(&record, has_history) {
+            runtime.note_loss(&event.session);
             let verdict = &mut record.judgement.verdict;
             soften(event, verdict);
             verdict.notices.push(format!(
                 "Snaffle: this event is lost, since it could be neither recorded ({error}) nor kept for later ({cause})."
             ));
         }
-        self.tell_of_loss(event, &mut record.judgement.verdict);
+        runtime.tell_of_loss(event, &mut record.judgement.verdict);
         clean_output(event, &mut record);
         Ok(Handled { called_at: None, fault: Some(error.to_string()), ..Handled::of(record) })
     }
 
-    fn decide_unrecorded(
-        &self,
-        event: &Event,
-        outage: &Error,
-        state: &mut Arc<State>,
-    ) -> Result<Record, Error> {
-        Ok(self.judge.decide(self.judge.observe(event, state)?, state, Vec::new(), Some(outage)))
+    fn decide(&self, state: &mut Arc<State>) -> Result<Record, Error> {
+        let judge = &self.runtime.judge;
+        Ok(judge.decide(judge.observe(self.event, state)?, state, Vec::new(), Some(self.error)))
     }
 
     /// Decides on the session's committed state, moved on by its events that wait. It takes no lock, and stores nothing.
-    fn decide_with_history(&self, event: &Event, error: &Error) -> Option<Record> {
+    fn decide_with_history(&self) -> Option<Record> {
+        let Self { runtime, event, error, .. } = *self;
         let deadline = Instant::now() + FOR_HISTORY;
         let _deadline = Deadline::at(deadline);
         // A database server that is out of reach would only be waited for again.
@@ -99,14 +103,14 @@ impl Runtime {
             return None;
         }
         // They are read before the snapshot is taken, so that each is in at least one of the two.
-        let mut entries = self.spooled();
+        let mut entries = runtime.spooled();
         entries.retain(|entry| entry.is_of(&event.session));
         if entries.len() > MAX_PREVIEWED {
             return None;
         }
         let waiting: Vec<_> =
             entries.iter().filter_map(|entry| deferred::read(entry).ok()?).collect();
-        let mut open = OpenLedger::at(self.ledger.as_ref()?).ok()?;
+        let mut open = OpenLedger::at(runtime.ledger.as_ref()?).ok()?;
         let snapshot = open.ledger.snapshot(&event.session).ok()?;
         let mut loaded = LoadedState::attach(LoadedState::restore(&snapshot).ok()?, &snapshot);
         let enter = |state: &mut Arc<State>, event: &Event| {
@@ -120,30 +124,26 @@ impl Runtime {
             if keys.insert(&deferred.key) && snapshot.recorded(&deferred.key).ok()?.is_none() {
                 let earlier = deferred.event().ok()?;
                 enter(&mut loaded.state, &earlier)?;
-                deferred.apply(&self.judge, &earlier, &mut loaded.state).ok()?;
+                deferred.apply(&runtime.judge, &earlier, &mut loaded.state).ok()?;
             }
         }
         enter(&mut loaded.state, event)?;
-        let record = self.decide_unrecorded(event, error, &mut loaded.state).ok()?;
+        let record = self.decide(&mut loaded.state).ok()?;
         loaded.detach().ok()?;
         Some(record)
     }
 
-    fn defer(
-        &self,
-        event: &Event,
-        key: Option<&str>,
-        record: &Record,
-        has_history: bool,
-    ) -> Result<(), String> {
-        let spool = self.spool.as_ref().ok_or("this runtime has no folder for that")?;
-        let cleaned = cleaned(self, event, &record.observation, has_history);
-        let cleaned = self.backend.for_spool(self, cleaned);
+    fn defer(&self, record: &Record, has_history: bool) -> Result<(), String> {
+        let Self { runtime, event, key, .. } = *self;
+        let spool = runtime.spool.as_ref().ok_or("this runtime has no folder for that")?;
+        let cleaned = cleaned(self, &record.observation, has_history);
+        let cleaned = runtime.backend.for_spool(runtime, cleaned);
+        let operator = event.id_token.as_ref().map(|token| runtime.identities.verify(token));
         let deferred = Deferred {
             key: key.map_or_else(new_key, str::to_owned),
             event: serde_json::value::to_raw_value(&cleaned).map_err(|error| error.to_string())?,
             observation: has_history.then(|| record.observation.clone()),
-            operator: event.id_token.as_ref().and_then(|token| self.identities.verify(token).ok()),
+            operator: operator.and_then(Result::ok),
             verdict: record.judgement.verdict.clone(),
             cleaning: record.judgement.cleaning.clone(),
         };
@@ -160,13 +160,9 @@ fn soften(event: &Event, verdict: &mut Verdict) {
     }
 }
 
-/// `event` with the texts of its observation, which are free of secrets and cut to length.
-fn cleaned(
-    runtime: &Runtime,
-    event: &Event,
-    observation: &Observation,
-    has_history: bool,
-) -> Event {
+/// The event with the texts of its observation, which are free of secrets and cut to length.
+fn cleaned(outage: &Outage, observation: &Observation, has_history: bool) -> Event {
+    let Outage { runtime, event, .. } = *outage;
     let text = || observation.text().to_owned();
     let body = match (&event.body, &observation.what) {
         (EventBody::Prompt { .. }, _) => EventBody::Prompt { text: text() },
