@@ -10,6 +10,7 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
+use std::time::SystemTime;
 
 static RESERVED: RwLock<Vec<PathBuf>> = RwLock::new(Vec::new());
 
@@ -33,6 +34,19 @@ pub fn identity(file: &Metadata) -> Option<(u64, u64)> {
         let _ = file;
         None
     }
+}
+
+/// When a file's contents or name last changed. Unlike the time of modification, no program or copy can set it.
+pub fn changed_at(file: &Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let seconds = file.ctime().try_into().ok()?;
+        let nanoseconds = file.ctime_nsec().try_into().ok()?;
+        Some(SystemTime::UNIX_EPOCH + std::time::Duration::new(seconds, nanoseconds))
+    }
+    #[cfg(not(unix))]
+    file.modified().ok()
 }
 
 fn is_reserved(file: &Metadata) -> bool {

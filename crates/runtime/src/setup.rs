@@ -109,7 +109,8 @@ impl Setup {
         Ok(setup)
     }
 
-    fn wrong(&self, key: &str, why: impl Into<String>) -> Error {
+    fn wrong(&self, key: &str, why: impl ToString) -> Error {
+        let why = why.to_string();
         let problem = self.source.as_ref().map(|source| source.problem(&[Step::Key(key)], why));
         Error::Setup(problem.map(|problem| problem.to_string()).unwrap_or_default())
     }
@@ -159,7 +160,7 @@ impl Setup {
             let token = server.token_file.as_ref().map(|file| self.secret(file)).transpose()?;
             let token = token.or_else(|| env::var("SNAFFLE_TOKEN").ok()).unwrap_or_default();
             let builder = self.common()?.server(&server.url, &token);
-            builder.map_err(|why| self.wrong("server", why.to_string()))
+            builder.map_err(|why| self.wrong("server", why))
         }
         #[cfg(not(feature = "client"))]
         {
@@ -176,37 +177,32 @@ impl Setup {
                 .map_err(|why| self.wrong("retention", why))?;
             builder = builder.retention(Duration::from_millis(milliseconds.unsigned_abs()));
         }
-        builder = match &self.webhook {
-            None => builder,
-            #[cfg(feature = "client")]
-            Some(url) => {
-                builder.webhook(url).map_err(|why| self.wrong("webhook", why.to_string()))?
-            }
-            #[cfg(not(feature = "client"))]
-            Some(_) => return Err(self.lacks("webhook", "client")),
-        };
-        builder = match &self.otlp {
-            None => builder,
-            #[cfg(feature = "otlp")]
-            Some(otlp) => builder
-                .otlp(&otlp.endpoint, otlp.headers.clone())
-                .map_err(|why| self.wrong("otlp", why.to_string()))?,
-            #[cfg(not(feature = "otlp"))]
-            Some(_) => return Err(self.lacks("otlp", "otlp")),
-        };
-        match &self.oidc {
-            None => Ok(builder),
-            #[cfg(feature = "oidc")]
-            Some(oidc) => {
-                let file = |jwks: &String| match jwks.contains("://") {
-                    true => jwks.clone(),
-                    false => self.path(jwks).display().to_string(),
-                };
-                Ok(builder.oidc(Oidc { jwks: oidc.jwks.as_ref().map(file), ..oidc.clone() }))
-            }
-            #[cfg(not(feature = "oidc"))]
-            Some(_) => Err(self.lacks("oidc", "oidc")),
+        #[cfg(feature = "client")]
+        if let Some(url) = &self.webhook {
+            builder = builder.webhook(url).map_err(|why| self.wrong("webhook", why))?;
         }
+        #[cfg(feature = "otlp")]
+        if let Some(Otlp { endpoint, headers }) = &self.otlp {
+            builder =
+                builder.otlp(endpoint, headers.clone()).map_err(|why| self.wrong("otlp", why))?;
+        }
+        #[cfg(feature = "oidc")]
+        if let Some(mut oidc) = self.oidc.clone() {
+            if let Some(file) = oidc.jwks.as_mut().filter(|jwks| !jwks.contains("://")) {
+                *file = self.path(&file).display().to_string();
+            }
+            builder = builder.oidc(oidc);
+        }
+        for (key, feature, is_lacking) in [
+            ("webhook", "client", self.webhook.is_some() && !cfg!(feature = "client")),
+            ("otlp", "otlp", self.otlp.is_some() && !cfg!(feature = "otlp")),
+            ("oidc", "oidc", self.oidc.is_some() && !cfg!(feature = "oidc")),
+        ] {
+            if is_lacking {
+                return Err(self.lacks(key, feature));
+            }
+        }
+        Ok(builder)
     }
 
     fn common(&self) -> Result<Builder, Error> {
@@ -221,7 +217,6 @@ impl Setup {
         Ok(builder)
     }
 
-    #[cfg(not(all(feature = "oidc", feature = "otlp")))]
     fn lacks(&self, key: &str, feature: &str) -> Error {
         self.wrong(key, format!("this Snaffle was built without the feature `{feature}`"))
     }

@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use rusqlite::Connection;
+use snaffle_files::changed_at;
 
 use super::sqlite::{check_integrity, connect_alone, frozen_uri, open_read_only};
 use crate::location::{dated, with_suffix};
@@ -26,19 +27,6 @@ const MAX_CHECK: Duration = Duration::from_millis(1500);
 pub(super) fn is_possible(file: &Path, database: &Metadata) -> bool {
     let Ok(log) = fs::metadata(with_suffix(file, "-wal")) else { return false };
     log.len() > 0 && changed_at(database) >= log.modified().ok()
-}
-
-/// A copy can keep its time of modification, but not this one.
-#[cfg(unix)]
-fn changed_at(file: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let seconds = file.ctime().try_into().ok()?;
-    Some(SystemTime::UNIX_EPOCH + Duration::new(seconds, file.ctime_nsec().try_into().ok()?))
-}
-
-#[cfg(not(unix))]
-fn changed_at(file: &Metadata) -> Option<SystemTime> {
-    file.modified().ok()
 }
 
 /// The size of a database and its newest record.

@@ -120,16 +120,10 @@ pub(crate) fn digest_of(layer: &Layer) -> String {
     hex(&digest(parts.map(str::as_bytes))[..16])
 }
 
-/// When a file's contents or name last changed. Unlike the time of modification, no program can set it.
+/// When a file last changed, or if it is gone, the nearest folder above it.
 fn change_time(file: &Path) -> Option<i64> {
     let metadata = file.ancestors().find_map(|path| fs::metadata(path).ok())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        Some(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000)
-    }
-    #[cfg(not(unix))]
-    Some(jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?.as_millisecond())
+    Some(jiff::Timestamp::try_from(snaffle_files::changed_at(&metadata)?).ok()?.as_millisecond())
 }
 
 impl Folders {

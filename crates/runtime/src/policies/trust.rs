@@ -55,10 +55,7 @@ fn read_marker(repository: &str) -> Option<String> {
 /// Tells a folder from one that is made later under its name.
 fn stamp(folder: &Path) -> Option<String> {
     let metadata = fs::metadata(folder).ok()?;
-    #[cfg(unix)]
-    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
-    #[cfg(not(unix))]
-    let inode = 0;
+    let inode = snaffle_files::identity(&metadata).map_or(0, |(_, inode)| inode);
     let born = metadata.created().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
     Some(format!("{inode} {}", born.map_or(0, jiff::Timestamp::as_nanosecond)))
 }
@@ -70,8 +67,7 @@ impl Identity {
             // It need not be secret from this machine, only unknown to whoever makes another repository.
             let seed = format!("{} {}", project.repository, jiff::Timestamp::now());
             let text = hex(&digest([seed.as_bytes()])[..16]);
-            let created = fs::File::create_new(&file);
-            if let Ok(mut created) = created {
+            if let Ok(mut created) = fs::File::create_new(&file) {
                 std::io::Write::write_all(&mut created, text.as_bytes()).ok()?;
             }
             read_marker(&project.repository).filter(|text| !text.is_empty())
