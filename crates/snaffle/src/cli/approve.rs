@@ -1,6 +1,6 @@
 //! `snaffle approve`.
 
-use std::io::{self, Write};
+use std::io;
 use std::time::Duration;
 
 use clap::Args;
@@ -8,8 +8,8 @@ use jiff::SignedDuration;
 use serde_json::json;
 use snaffle::{Approval, ApprovalRequest, Runtime};
 
-use super::output::{self, BOLD, DIM, printable};
-use super::{Outcome, Person, duration};
+use super::output::{BOLD, DIM, printable};
+use super::{Outcome, Output, Person, duration};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -39,12 +39,12 @@ pub(super) struct Options {
     json: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let runtime = Runtime::open()?;
     let Some(id) = &options.id else {
         let requests = runtime.requests()?;
         if options.json {
-            output::json(out, &json!({ "requests": requests }))?;
+            out.json(&json!({ "requests": requests }))?;
         } else if requests.is_empty() {
             writeln!(out, "No call is waiting for approval.")?;
         } else {
@@ -57,7 +57,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if options.refuse {
         let request = runtime.refuse(id, by.clone(), options.reason.as_deref())?;
         if options.json {
-            output::json(out, &json!({ "refused": request, "by": by.name }))?;
+            out.json(&json!({ "refused": request, "by": by.name }))?;
         } else {
             print(&request, out)?;
             writeln!(out, "Refused by {}.", printable(&by.name))?;
@@ -71,7 +71,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if options.json {
         let Approval { by, widened, lasts } = approval;
         let granted = json!({ "granted": request, "by": by.name, "session": widened, "seconds": lasts.as_secs() });
-        output::json(out, &granted)?;
+        out.json(&granted)?;
         return Ok(true);
     }
     print(&request, out)?;
@@ -87,7 +87,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 }
 
 /// The whole call is shown, since the person answers for all of it.
-fn print(request: &ApprovalRequest, out: &mut dyn Write) -> io::Result<()> {
+fn print(request: &ApprovalRequest, out: &mut dyn Output) -> io::Result<()> {
     let call = request.input["command"]
         .as_str()
         .map_or_else(|| format!("{} {}", request.tool, request.input), str::to_owned);

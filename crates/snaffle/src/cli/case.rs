@@ -1,7 +1,6 @@
 //! `snaffle case`.
 
 use std::collections::{HashMap, VecDeque};
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -15,7 +14,7 @@ use snaffle_policy::{FileType, MAX_FILE_BYTES};
 
 use super::files::{existing, write_linked};
 use super::output::printable;
-use super::{Outcome, PolicyOptions, existing_path, recordings};
+use super::{Outcome, Output, PolicyOptions, existing_path, recordings};
 
 /// How many events of history a case starts with, and the longer ones to try if those do not show the fault.
 const HISTORIES: [usize; 3] = [20, 100, 500];
@@ -41,7 +40,7 @@ pub(super) struct Options {
     policy: PolicyOptions,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let files = options.policy.files()?;
     let policy = files.compile()?.policy;
     let ids = || policy.all_rules().map(|rule| rule.id.as_str());

@@ -1,6 +1,5 @@
 //! `snaffle check`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -9,7 +8,7 @@ use snaffle::{Error, Folders, Layer, Project};
 use snaffle_data::Problem;
 use snaffle_event::text::counted;
 
-use super::{Outcome, PolicyOptions, output};
+use super::{Outcome, Output, PolicyOptions, output};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -23,7 +22,7 @@ pub(super) struct Options {
     json: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     snaffle::Setup::of_user()?.builder().map(drop)?;
     let project = options.policy.project();
     let strays = unread_files(Folders::of_user()?.config, &project);
@@ -36,7 +35,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
                 let (line, column) = problem.position.unzip();
                 json!({ "file": problem.file, "line": line, "column": column, "message": problem.message })
             });
-            output::json(out, &json!({ "ok": false, "problems": problems.collect::<Vec<_>>() }))?;
+            out.json(&json!({ "ok": false, "problems": problems.collect::<Vec<_>>() }))?;
             return Ok(false);
         }
         compiled => compiled?.policy,
@@ -51,7 +50,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
             "methodologies": methodologies, "rules": rules, "patterns": patterns, "ignored": policy.withheld,
             "waiting": policy.waiting,
         });
-        output::json(out, &summary)?;
+        out.json(&summary)?;
         return Ok(true);
     }
     let rules = counted(rules as u64, "rule");

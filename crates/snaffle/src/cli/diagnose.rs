@@ -1,11 +1,9 @@
 //! `snaffle diagnose`. The hook sees the command and records it, so the command itself only prints.
 
-use std::io::Write;
-
 use clap::Args;
 
-use super::Outcome;
-use super::output::{self, printable};
+use super::output::printable;
+use super::{Outcome, Output};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -22,12 +20,12 @@ pub(super) struct Options {
     unrelated: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let label = if options.unrelated { "Unrelated" } else { "Cause" };
     writeln!(out, "{label}: {}", printable(&options.cause))?;
     if !options.evidence.is_empty() {
         writeln!(out, "Evidence: {}", printable(&options.evidence.join(", ")))?;
     }
-    output::for_agents_only(out, "")?;
+    out.for_agents_only("")?;
     Ok(true)
 }

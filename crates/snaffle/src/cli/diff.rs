@@ -1,7 +1,7 @@
 //! `snaffle diff`.
 
 use std::collections::BTreeMap;
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::UNIX_EPOCH;
@@ -14,7 +14,7 @@ use snaffle_event::text::{counted, one_line};
 
 use super::files::replace;
 use super::output::{self, BOLD, DIM, printable, style_of};
-use super::{Outcome, PolicyOptions, existing_path, recordings};
+use super::{Outcome, Output, PolicyOptions, existing_path, recordings};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -47,7 +47,7 @@ pub(super) struct Options {
     json: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let project = options.policy.project();
     let (old, old_name) = options.old_policy(&project).context("the old policy cannot be used")?;
     let new = match &options.new {
@@ -84,9 +84,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
 
     let events = comparison.events();
     let sessions = comparison.sessions();
-    let out = &mut BufWriter::new(out);
+    let out: &mut dyn Output = &mut BufWriter::new(out);
     if options.json {
-        output::json(out, &json!({ "events": events, "sessions": sessions, "changes": changes }))?;
+        out.json(&json!({ "events": events, "sessions": sessions, "changes": changes }))?;
     } else {
         print(&changes, out)?;
         let verdicts = counted(changes.len() as u64, "verdict");
@@ -157,7 +157,7 @@ fn check_out(project: &Project, revision: &str, target: &Path) -> Result<usize> 
     Ok(names.len())
 }
 
-fn print(changes: &[VerdictChange], out: &mut dyn Write) -> Result<()> {
+fn print(changes: &[VerdictChange], out: &mut dyn Output) -> Result<()> {
     let mut by_rule: BTreeMap<&str, [u64; 2]> = BTreeMap::new();
     for change in changes {
         let VerdictChange { session, index, action, old, new, .. } = change;
@@ -178,6 +178,6 @@ fn print(changes: &[VerdictChange], out: &mut dyn Write) -> Result<()> {
     let rows = by_rule
         .iter()
         .map(|(rule, [gone, new])| [(*rule).to_owned(), gone.to_string(), new.to_string()]);
-    output::table(out, ["Rule", "Gone", "New"], rows)?;
+    out.table(["Rule", "Gone", "New"], rows)?;
     Ok(write!(out, "{}", if changes.is_empty() { "" } else { "\n" })?)
 }

@@ -16,8 +16,8 @@ use snaffle_hosts::{HOSTS, Host, InstallScope};
 use snaffle_policy::Profile;
 
 use super::installation::{Installation, Places, host_parser};
-use super::output::{self, printable, style_of};
-use super::{Outcome, recordings};
+use super::output::{printable, style_of};
+use super::{Outcome, Output, recordings};
 
 /// The hook is asked about this, which the built-in policy denies. It is never run.
 const PROBE: &str = "snaffle uninstall";
@@ -62,7 +62,7 @@ struct Doctor {
     checks: Vec<Check>,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let mut doctor = Doctor {
         places: Places::current()?,
         folders: Folders::of_user()?,
@@ -78,7 +78,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     if options.json {
         let tools: Vec<_> = report.iter().flat_map(|report| &report.undescribed_tools).collect();
         let all = json!({ "ok": is_fine, "checks": doctor.checks, "undescribed_tools": tools });
-        output::json(out, &all)?;
+        out.json(&all)?;
         return Ok(is_fine);
     }
     for Check { subject, status, message, fix } in &doctor.checks {
@@ -90,7 +90,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         writeln!(out, "{style}{label:4}{style:#}  {subject:11}  {}", printable(message))?;
         fix.iter().try_for_each(|fix| writeln!(out, "{:19}{}", "", printable(fix)))?;
     }
-    report.iter().try_for_each(|report| output::report_table(out, &report.tools_table()))?;
+    report.iter().try_for_each(|report| out.report_table(&report.tools_table()))?;
     Ok(is_fine)
 }
 

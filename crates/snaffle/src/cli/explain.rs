@@ -1,7 +1,5 @@
 //! `snaffle explain`.
 
-use std::io::Write;
-
 use anyhow::Context;
 use clap::Args;
 use serde_json::json;
@@ -9,8 +7,8 @@ use snaffle::{Event, EventBody, Explanation, Miss, Runtime, Verdict};
 use snaffle_event::parse_json;
 use snaffle_event::text::counted;
 
-use super::output::{self, BOLD, DIM, printable, style_of};
-use super::{Outcome, PolicyOptions};
+use super::output::{BOLD, DIM, printable, style_of};
+use super::{Outcome, Output, PolicyOptions};
 
 #[derive(Args)]
 #[command(
@@ -44,7 +42,7 @@ pub(super) struct Options {
     json: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let written = match &options.command {
         Some(whole) => whole.clone(),
         None => shlex::try_join(options.words.iter().map(String::as_str))?,
@@ -67,7 +65,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let verdict = Verdict { request: None, ..record.judgement.verdict.clone() };
     if options.json {
         let all = json!({ "decision": verdict.decision, "effects": observation.effects(), "rules": trials, "verdict": verdict });
-        output::json(out, &all)?;
+        out.json(&all)?;
         return Ok(true);
     }
 

@@ -1,14 +1,12 @@
 //! `snaffle goal`.
 
-use std::io::Write;
-
 use clap::{Args, Subcommand};
 use snaffle::{Aim, Budget, Order};
 use snaffle_event::text::{counted, grouped};
 
-use super::Outcome;
 use super::orders::{Recipient, ShowOptions};
-use super::output::{self, printable};
+use super::output::printable;
+use super::{Outcome, Output};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -71,7 +69,7 @@ impl SetOptions {
     }
 }
 
-pub(super) fn run(command: Command, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(command: Command, out: &mut dyn Output) -> Outcome {
     match command {
         Command::Show(options) => show(&options, out),
         Command::Set(options) => options.recipient.give(Order::SetGoal(options.aim()), out),
@@ -82,10 +80,10 @@ pub(super) fn run(command: Command, out: &mut dyn Write) -> Outcome {
     }
 }
 
-fn show(options: &ShowOptions, out: &mut dyn Write) -> Outcome {
+fn show(options: &ShowOptions, out: &mut dyn Output) -> Outcome {
     let goal = options.task_state()?.goal;
     if options.json {
-        output::json(out, &goal)?;
+        out.json(&goal)?;
     } else if let Some(goal) = goal {
         writeln!(out, "{}", printable(&goal.to_string()))?;
         let Aim { budget, checks, scope, .. } = &goal.aim;

@@ -1,12 +1,10 @@
 //! The first page of `--help`, and `snaffle completions`.
 
-use std::io::Write;
-
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use super::output::BOLD;
-use super::{Cli, Outcome};
+use super::{Cli, Outcome, Output};
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Getting started", &["demo", "replay", "init", "doctor", "uninstall", "completions"]),
@@ -52,7 +50,7 @@ pub(super) struct Options {
     shell: Shell,
 }
 
-pub(super) fn completions(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn completions(options: &Options, out: &mut dyn Output) -> Outcome {
     // The generator panics if it cannot write, as into a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut command(), "snaffle", &mut script);

@@ -1,6 +1,6 @@
 //! `snaffle hook`: one event in, one reply out, and always exit status 0.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -14,6 +14,7 @@ use snaffle_hosts::{HOSTS, Host};
 use snaffle_policy::MAX_CHECK_SECONDS;
 use snaffle_runtime::threads::lock;
 
+use super::Output;
 use super::installation::host_parser;
 
 /// Below the timeout that `init` gives the host, after which the host would let the call run.
@@ -204,10 +205,10 @@ fn fault(host: &'static dyn Host, event_name: Option<&str>, message: &str) -> Va
 /// Only the first reply is sent: anything beside it on stdout would make the host ignore it.
 fn send(reply: Option<Value>) {
     static SENT: AtomicBool = AtomicBool::new(false);
-    let mut out = io::stdout().lock();
+    let out: &mut dyn Output = &mut io::stdout().lock();
     if !SENT.swap(true, Ordering::SeqCst)
         && let Some(reply) = reply
     {
-        let _ = super::output::json(&mut out, &reply).and_then(|()| out.flush());
+        let _ = out.json(&reply).and_then(|()| out.flush());
     }
 }

@@ -1,6 +1,5 @@
 //! `snaffle import`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
@@ -10,7 +9,7 @@ use snaffle::{Error, Folders, Layer, PolicyFiles};
 use snaffle_data::SourceFile;
 use snaffle_event::text::counted;
 
-use super::{Outcome, current_project, existing_path, files};
+use super::{Outcome, Output, current_project, existing_path, files};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -24,7 +23,7 @@ pub(super) struct Options {
     replace: bool,
 }
 
-pub(super) fn run(Options { profile, replace }: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(Options { profile, replace }: &Options, out: &mut dyn Output) -> Outcome {
     let text = std::fs::read_to_string(profile)
         .with_context(|| format!("{} cannot be read", profile.display()))?;
     let imported = aura::import(&SourceFile::new(profile.display().to_string(), &text))

@@ -1,7 +1,6 @@
 //! `snaffle init` and `snaffle uninstall`.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -11,10 +10,10 @@ use snaffle::{Folders, PolicyFiles, Runtime};
 use snaffle_hosts::{HOSTS, Host, InstallScope};
 use snaffle_policy::FileType;
 
-use super::Outcome;
 use super::files::{existing, replace, write_linked};
 use super::installation::{Installation, Places, host_parser, read_or_empty};
 use super::output::{BOLD, printable};
+use super::{Outcome, Output};
 
 const STARTER: &str = include_str!("starter.yaml");
 
@@ -56,7 +55,7 @@ fn scopes(user: bool) -> [InstallScope; 2] {
     }
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let folders = Folders::of_user()?;
     let places = Places::current()?;
     let hosts = if options.host.is_empty() { places.detect() } else { options.host.clone() };
@@ -125,7 +124,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-fn set_up_project(folders: &Folders, places: &Places, out: &mut dyn Write) -> Result<()> {
+fn set_up_project(folders: &Folders, places: &Places, out: &mut dyn Output) -> Result<()> {
     let policy = places.project.policy_folder();
     if existing(&policy.join("snaffle.yaml")).is_none() {
         write_linked(&policy, "snaffle.yaml", FileType::Settings, STARTER)?;
@@ -138,7 +137,7 @@ fn set_up_project(folders: &Folders, places: &Places, out: &mut dyn Write) -> Re
     Ok(super::trust::list_commands(&commands, out)?)
 }
 
-pub(super) fn uninstall(options: &UninstallOptions, out: &mut dyn Write) -> Outcome {
+pub(super) fn uninstall(options: &UninstallOptions, out: &mut dyn Output) -> Outcome {
     let places = Places::current()?;
     let [scope, other] = scopes(options.user);
     let mut has_removed = false;

@@ -1,13 +1,11 @@
 //! `snaffle rules`, `snaffle principles` and `snaffle prompt`.
 
-use std::io::Write;
-
 use anyhow::ensure;
 use clap::Args;
 use serde_json::json;
 use snaffle_policy::{Principle, Rule};
 
-use super::{Outcome, PolicyOptions, output};
+use super::{Outcome, Output, PolicyOptions, output};
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -40,7 +38,7 @@ impl Options {
     }
 }
 
-pub(super) fn rules(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn rules(options: &Options, out: &mut dyn Output) -> Outcome {
     let policy = options.policy.compile()?.policy;
     let rules: Vec<_> = policy.all_rules().filter(|rule| options.wants(&rule.id)).collect();
     if options.json {
@@ -51,7 +49,7 @@ pub(super) fn rules(options: &Options, out: &mut dyn Write) -> Outcome {
                 "level_set_by": rule.levelled_by, "exceptions": rule.exceptions,
             })
         };
-        output::json(out, &rules.iter().map(entry).collect::<Vec<_>>())?;
+        out.json(&rules.iter().map(entry).collect::<Vec<_>>())?;
         return Ok(true);
     }
     ensure!(!rules.is_empty(), "no rule has that in its id");
@@ -66,7 +64,7 @@ pub(super) fn rules(options: &Options, out: &mut dyn Write) -> Outcome {
         let principle = rule.principle.clone().unwrap_or_default();
         [rule.id.to_string(), rule.level.to_string(), principle, origin.join("; ")]
     };
-    output::text_table(out, ["Rule", "Level", "Principle", "Origin"], rules.iter().map(row))?;
+    out.text_table(["Rule", "Level", "Principle", "Origin"], rules.iter().map(row))?;
     if let [rule] = rules[..] {
         let why = rule.why.as_deref().unwrap_or_default();
         writeln!(out, "\n{}", output::printable(format!("{} {why}", rule.message).trim_end()))?;
@@ -77,7 +75,7 @@ pub(super) fn rules(options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-pub(super) fn principles(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn principles(options: &Options, out: &mut dyn Output) -> Outcome {
     let policy = options.policy.compile()?.policy;
     let principles: Vec<_> =
         policy.principles.iter().filter(|principle| options.wants(&principle.id)).collect();
@@ -98,7 +96,7 @@ pub(super) fn principles(options: &Options, out: &mut dyn Write) -> Outcome {
                 "methodologies": principle.methodologies, "rules": ids, "origin": principle.origin,
             })
         };
-        output::json(out, &principles.iter().map(entry).collect::<Vec<_>>())?;
+        out.json(&principles.iter().map(entry).collect::<Vec<_>>())?;
         return Ok(true);
     }
     ensure!(!principles.is_empty(), "no principle has that in its id");
@@ -109,11 +107,11 @@ pub(super) fn principles(options: &Options, out: &mut dyn Write) -> Outcome {
         [id.clone(), level(principle).to_owned(), methodologies.join(", "), roles, origin.clone()]
     };
     let heading = ["Principle", "Level", "Methodologies", "Roles", "Origin"];
-    output::text_table(out, heading, principles.iter().map(row))?;
+    out.text_table(heading, principles.iter().map(row))?;
     Ok(true)
 }
 
-pub(super) fn prompt(options: &PromptOptions, out: &mut dyn Write) -> Outcome {
+pub(super) fn prompt(options: &PromptOptions, out: &mut dyn Output) -> Outcome {
     let policy = options.policy.compile()?.policy;
     if let Some(role) = &options.role {
         ensure!(
@@ -124,7 +122,7 @@ pub(super) fn prompt(options: &PromptOptions, out: &mut dyn Write) -> Outcome {
     }
     let text = policy.constitution_text(options.role.as_deref());
     if options.json {
-        output::json(out, &json!({ "role": options.role, "text": text }))?;
+        out.json(&json!({ "role": options.role, "text": text }))?;
     } else {
         write!(out, "{}", output::printable(&text))?;
     }

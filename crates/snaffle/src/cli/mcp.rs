@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
-use std::io::Write;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::process::Command;
@@ -12,7 +11,7 @@ use clap::Args;
 use snaffle::mcp::{self, Proxy};
 use snaffle::{Runtime, Session, server};
 
-use super::{Outcome, existing_path, serve};
+use super::{Outcome, Output, existing_path, serve};
 
 const DEFAULT_PORT: u16 = 7642;
 
@@ -51,7 +50,7 @@ fn name(text: &str) -> Result<String, &'static str> {
     if is_fine { Ok(text.to_owned()) } else { Err("use letters, digits and hyphens") }
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let new_id = || format!("mcp-{:016x}", RandomState::new().hash_one(()));
     let id = options.session.clone().unwrap_or_else(new_id);
     let mut session = Session::new(Runtime::open()?, id)

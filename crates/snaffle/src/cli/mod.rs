@@ -40,6 +40,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Args, FromArgMatches, Parser, Subcommand};
+use output::Output;
 use snaffle::{Compiled, Folders, Layer, PolicyFiles, Project, Runtime};
 
 /// Enforces how AI agents work: no blind fixes, no unverified "done", and a record of it all.

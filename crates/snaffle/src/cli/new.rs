@@ -1,14 +1,12 @@
 //! `snaffle new` and `snaffle schema`.
 
-use std::io::Write;
-
 use anyhow::{bail, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use snaffle_policy::FileType;
 
 use super::files::{existing, write_linked};
-use super::{Outcome, current_project};
+use super::{Outcome, Output, current_project};
 
 const METHODOLOGY: &str = include_str!("methodology.yaml");
 const EXTENSION: &str = "id: NAME\nextend: true                       # what you write here is added to the built-in methodology\n";
@@ -41,7 +39,7 @@ fn id(argument: &str) -> anyhow::Result<String> {
     Ok(argument.to_owned())
 }
 
-pub(super) fn run(Options { id, draft }: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(Options { id, draft }: &Options, out: &mut dyn Output) -> Outcome {
     let policy = current_project().policy_folder();
     let name = format!("{}methodologies/{id}.yaml", if *draft { "drafts/" } else { "" });
     if let Some(file) = existing(&policy.join(&name)) {
@@ -63,7 +61,7 @@ pub(super) fn run(Options { id, draft }: &Options, out: &mut dyn Write) -> Outco
     Ok(true)
 }
 
-pub(super) fn schema(options: &SchemaOptions, out: &mut dyn Write) -> Outcome {
+pub(super) fn schema(options: &SchemaOptions, out: &mut dyn Output) -> Outcome {
     for kind in FileType::ALL.iter().filter(|kind| kind.name() == options.kind) {
         writeln!(out, "{:#}", kind.schema())?;
     }

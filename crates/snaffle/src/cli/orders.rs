@@ -1,12 +1,10 @@
 //! `snaffle pause`, `resume` and `watch`, and the session that an order goes to.
 
-use std::io::Write;
-
 use clap::Args;
 use snaffle::{Directive, Error, Order, Runtime, TaskState};
 
 use super::output::printable;
-use super::{Outcome, Person, chosen_session};
+use super::{Outcome, Output, Person, chosen_session};
 
 /// Whom an order is for, and who gives it.
 #[derive(Args)]
@@ -48,7 +46,7 @@ pub(super) struct ShowOptions {
 }
 
 impl Recipient {
-    pub(super) fn give(&self, order: Order, out: &mut dyn Write) -> Outcome {
+    pub(super) fn give(&self, order: Order, out: &mut dyn Output) -> Outcome {
         give(self.session.as_deref(), &self.person, order, out)
     }
 }
@@ -60,7 +58,7 @@ impl ShowOptions {
     }
 }
 
-fn give(session: Option<&str>, person: &Person, order: Order, out: &mut dyn Write) -> Outcome {
+fn give(session: Option<&str>, person: &Person, order: Order, out: &mut dyn Output) -> Outcome {
     let runtime = Runtime::open()?;
     let by = person.by()?;
     let session = chosen_session(&runtime, session)?;
@@ -74,16 +72,16 @@ fn give(session: Option<&str>, person: &Person, order: Order, out: &mut dyn Writ
     Ok(true)
 }
 
-pub(super) fn pause(options: &PauseOptions, out: &mut dyn Write) -> Outcome {
+pub(super) fn pause(options: &PauseOptions, out: &mut dyn Output) -> Outcome {
     let Options { session, person } = &options.recipient;
     give(session.as_deref(), person, Order::Pause { reason: options.reason.clone() }, out)
 }
 
-pub(super) fn resume(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn resume(options: &Options, out: &mut dyn Output) -> Outcome {
     give(options.session.as_deref(), &options.person, Order::Resume {}, out)
 }
 
-pub(super) fn watch(out: &mut dyn Write) -> Outcome {
+pub(super) fn watch(out: &mut dyn Output) -> Outcome {
     for session in Runtime::open()?.sweep()? {
         writeln!(out, "A watch fell due in {}.", printable(&session))?;
     }

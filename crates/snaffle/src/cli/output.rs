@@ -72,65 +72,63 @@ pub(super) fn complain(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "snaffle: {}", printable(&format!("{error:#}")));
 }
 
-/// Tells a person who has run a command that is meant for agents why it has changed nothing.
-pub(super) fn for_agents_only(out: &mut dyn Write, instead: &str) -> io::Result<()> {
-    if io::stdout().is_terminal() {
-        let why = "This counts only when an agent runs it, and the hook sees that.";
-        writeln!(out, "{DIM}{why} {instead}{DIM:#}")?;
+/// Where a command prints.
+pub(super) trait Output: Write {}
+
+impl<W: Write> Output for W {}
+
+impl dyn Output + '_ {
+    /// Tells a person who has run a command that is meant for agents why it has changed nothing.
+    pub(super) fn for_agents_only(&mut self, instead: &str) -> io::Result<()> {
+        if io::stdout().is_terminal() {
+            let why = "This counts only when an agent runs it, and the hook sees that.";
+            writeln!(self, "{DIM}{why} {instead}{DIM:#}")?;
+        }
+        Ok(())
     }
-    Ok(())
-}
 
-/// Writes `value` as one line of JSON.
-pub(super) fn json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(value)?;
-    line.push(b'\n');
-    out.write_all(&line)
-}
-
-/// Writes a table whose first column is text and whose others are figures. The first row is the heading.
-pub(super) fn table<const N: usize>(
-    out: &mut dyn Write,
-    heading: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> io::Result<()> {
-    let mut rows = rows.peekable();
-    if rows.peek().is_some() {
-        writeln!(out)?;
+    /// Writes `value` as one line of JSON.
+    pub(super) fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(value)?;
+        line.push(b'\n');
+        self.write_all(&line)
     }
-    columns(out, &heading, rows.map(Vec::from), 1)
-}
 
-/// Writes a table of text.
-pub(super) fn text_table<const N: usize>(
-    out: &mut dyn Write,
-    heading: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> io::Result<()> {
-    columns(out, &heading, rows.map(Vec::from), N)
-}
-
-/// Writes one of the report's tables, if it has rows.
-pub(super) fn report_table(out: &mut dyn Write, table: &Table) -> io::Result<()> {
-    if table.rows.is_empty() {
-        return Ok(());
+    /// Writes a table whose first column is text and whose others are figures. The first row is the heading.
+    pub(super) fn table<const N: usize>(
+        &mut self,
+        heading: [&str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> io::Result<()> {
+        let table = columns(&heading, rows.map(Vec::from), 1);
+        if table.is_empty() { Ok(()) } else { write!(self, "\n{table}") }
     }
-    writeln!(out)?;
-    columns(out, table.headings, table.rows.iter().cloned(), table.texts)?;
-    table.note.iter().try_for_each(|note| writeln!(out, "{DIM}{note}{DIM:#}"))
+
+    /// Writes a table of text.
+    pub(super) fn text_table<const N: usize>(
+        &mut self,
+        heading: [&str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> io::Result<()> {
+        write!(self, "{}", columns(&heading, rows.map(Vec::from), N))
+    }
+
+    /// Writes one of the report's tables, if it has rows.
+    pub(super) fn report_table(&mut self, table: &Table) -> io::Result<()> {
+        if table.rows.is_empty() {
+            return Ok(());
+        }
+        write!(self, "\n{}", columns(table.headings, table.rows.iter().cloned(), table.texts))?;
+        table.note.iter().try_for_each(|note| writeln!(self, "{DIM}{note}{DIM:#}"))
+    }
 }
 
-/// The first `texts` columns are aligned to the left.
-fn columns(
-    out: &mut dyn Write,
-    heading: &[&str],
-    rows: impl Iterator<Item = Vec<String>>,
-    texts: usize,
-) -> io::Result<()> {
+/// The lines of a table, of which the first `texts` columns are aligned to the left. Without rows it has none.
+fn columns(heading: &[&str], rows: impl Iterator<Item = Vec<String>>, texts: usize) -> String {
     let rows: Vec<Vec<_>> =
         rows.map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     if rows.is_empty() {
-        return Ok(());
+        return String::new();
     }
     let width = |column: usize| {
         rows.iter().map(|row| row[column].chars().count()).fold(heading[column].len(), usize::max)
@@ -142,6 +140,6 @@ fn columns(
         };
         row.zip(&widths).enumerate().map(cell).collect::<String>().trim_end().to_owned()
     };
-    writeln!(out, "{BOLD}{}{BOLD:#}", line(&mut heading.iter().copied()))?;
-    rows.iter().try_for_each(|row| writeln!(out, "{}", line(&mut row.iter().map(String::as_str))))
+    let lines = rows.iter().map(|row| line(&mut row.iter().map(String::as_str)) + "\n");
+    format!("{BOLD}{}{BOLD:#}\n{}", line(&mut heading.iter().copied()), String::from_iter(lines))
 }

@@ -1,13 +1,11 @@
 //! `snaffle phase`.
 
-use std::io::Write;
-
 use clap::Subcommand;
 use snaffle::Order;
 
-use super::Outcome;
 use super::orders::{Recipient, ShowOptions};
-use super::output::{self, printable};
+use super::output::printable;
+use super::{Outcome, Output};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -35,10 +33,10 @@ pub(super) enum Command {
     },
 }
 
-pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(command: &Command, out: &mut dyn Output) -> Outcome {
     match command {
         Command::Show(options) => match options.task_state()?.stage {
-            stage if options.json => output::json(out, &stage)?,
+            stage if options.json => out.json(&stage)?,
             Some(stage) => writeln!(out, "{}", printable(&stage.to_string()))?,
             None => writeln!(out, "auto")?,
         },
@@ -49,7 +47,7 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
         Command::Next { phase } => {
             let phase = printable(phase.as_deref().unwrap_or("the next phase"));
             writeln!(out, "Asked to move on to {phase}.")?;
-            output::for_agents_only(out, "A person uses `snaffle phase set`.")?;
+            out.for_agents_only("A person uses `snaffle phase set`.")?;
         }
     }
     Ok(true)

@@ -14,7 +14,7 @@ use snaffle_event::text::counted;
 
 use super::orders::Recipient;
 use super::output::{self, BOLD, DIM, printable};
-use super::{Outcome, Person, current_project, duration, existing_path};
+use super::{Outcome, Output, Person, current_project, duration, existing_path};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -102,7 +102,7 @@ fn chosen(file: &Option<PathBuf>) -> anyhow::Result<PathBuf> {
         .context("this project has no task_plan.md; name the plan's file")
 }
 
-pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(command: &Command, out: &mut dyn Output) -> Outcome {
     match command {
         Command::New { title, age } => {
             let format = if *age { PlanFormat::Age } else { PlanFormat::Pwf };
@@ -128,7 +128,7 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
                 [] => writeln!(out, "Audit: passed")?,
                 left => writeln!(out, "Audit: failed. Remaining: {}", printable(&left.join("; ")))?,
             }
-            output::for_agents_only(out, "A person uses `snaffle plan close --audited`.")?;
+            out.for_agents_only("A person uses `snaffle plan close --audited`.")?;
         }
         Command::Close { file, audited, timeout, person } => {
             let file = chosen(file)?;
@@ -192,7 +192,7 @@ fn committed(file: &Path) -> Option<Plan> {
     shown.status.success().then(|| Plan::read(&String::from_utf8_lossy(&shown.stdout)))
 }
 
-fn check(file: &Path, before: Option<&Path>, as_json: bool, out: &mut dyn Write) -> Outcome {
+fn check(file: &Path, before: Option<&Path>, as_json: bool, out: &mut dyn Output) -> Outcome {
     let plan = plans::read(file)?;
     let mut report = plan.check();
     let earlier = before.map(plans::read).transpose()?.or_else(|| committed(file));
@@ -207,14 +207,14 @@ fn check(file: &Path, before: Option<&Path>, as_json: bool, out: &mut dyn Write)
     }
     report.problems.sort_by_key(|remark| remark.line);
     if as_json {
-        output::json(out, &report)?
+        out.json(&report)?
     } else {
         show(file, &report, out)?
     }
     Ok(report.problems.is_empty())
 }
 
-fn show(file: &Path, report: &PlanReport, out: &mut dyn Write) -> std::io::Result<()> {
+fn show(file: &Path, report: &PlanReport, out: &mut dyn Output) -> std::io::Result<()> {
     let name = printable(&file.to_string_lossy());
     for (label, remarks) in [("", &report.problems), ("advice: ", &report.advice)] {
         let style = if label.is_empty() { BOLD } else { DIM };

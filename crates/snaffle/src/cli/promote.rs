@@ -1,7 +1,6 @@
 //! `snaffle promote`.
 
 use std::fs;
-use std::io::Write;
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
@@ -11,7 +10,7 @@ use snaffle_event::path;
 
 use super::files::{existing, replace};
 use super::output::printable;
-use super::{Outcome, current_project, test};
+use super::{Outcome, Output, current_project, test};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -25,7 +24,7 @@ pub(super) struct Options {
     replace: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let project = current_project();
     let policy = project.policy_folder();
     let folders = Folders::of_user()?;

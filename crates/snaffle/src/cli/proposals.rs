@@ -1,6 +1,6 @@
 //! `snaffle proposals` and `snaffle wrong`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use clap::{Args, Subcommand};
@@ -10,7 +10,7 @@ use snaffle::evolve::{Action, Backtest, Offer};
 use snaffle_event::text::{grouped, one_line};
 
 use super::output::{self, BOLD, DIM, printable};
-use super::{Outcome, Person};
+use super::{Outcome, Output, Person};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -72,7 +72,7 @@ pub(super) struct WrongOptions {
     person: Person,
 }
 
-pub(super) fn wrong(options: &WrongOptions, out: &mut dyn Write) -> Outcome {
+pub(super) fn wrong(options: &WrongOptions, out: &mut dyn Output) -> Outcome {
     let WrongOptions { session, index, rule, undo, person } = options;
     let rule =
         Runtime::open()?.mark_wrong(session, *index, rule.as_deref(), &person.name()?, !undo)?;
@@ -81,7 +81,7 @@ pub(super) fn wrong(options: &WrongOptions, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let runtime = Runtime::open()?;
     let folder = Path::new(".");
     let (action, DecisionOptions { id, reason, person }) = match &options.command {
@@ -91,7 +91,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
             let backtest =
                 output::busy("Running the backtest", || runtime.backtest(folder, &offer))?;
             if options.json {
-                output::json(out, &offer.with_backtest(&backtest))?;
+                out.json(&offer.with_backtest(&backtest))?;
             } else {
                 show(&offer, &backtest, out)?;
             }
@@ -104,7 +104,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     let file = printable(&runtime.proposal(folder, id)?.path().display().to_string());
     let offer = runtime.decide(folder, id, action, &person.name()?, reason.as_deref())?;
     match action {
-        _ if options.json => output::json(out, &offer)?,
+        _ if options.json => out.json(&offer)?,
         Action::Apply => writeln!(
             out,
             "Wrote {file}, which applies from the next event. `snaffle report` will compare before and after."
@@ -115,9 +115,9 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-fn list(offers: &[Offer], as_json: bool, out: &mut dyn Write) -> Outcome {
+fn list(offers: &[Offer], as_json: bool, out: &mut dyn Output) -> Outcome {
     if as_json {
-        output::json(out, &json!({ "proposals": offers }))?;
+        out.json(&json!({ "proposals": offers }))?;
     } else if offers.is_empty() {
         writeln!(
             out,
@@ -130,14 +130,14 @@ fn list(offers: &[Offer], as_json: bool, out: &mut dyn Write) -> Outcome {
             [proposal.id.clone(), status.to_string(), whose.to_owned(), title]
         };
         let heading = ["Proposal", "status", "policy", "change"];
-        output::text_table(out, heading, offers.iter().map(row))?;
+        out.text_table(heading, offers.iter().map(row))?;
         let hint = "`snaffle proposals show ID` gives the evidence, the diff and a backtest.";
         writeln!(out, "\n{DIM}{hint}{DIM:#}")?;
     }
     Ok(true)
 }
 
-fn show(offer: &Offer, backtest: &Backtest, out: &mut dyn Write) -> io::Result<()> {
+fn show(offer: &Offer, backtest: &Backtest, out: &mut dyn Output) -> io::Result<()> {
     let Offer { proposal, status, .. } = offer;
     let title = printable(&proposal.title);
     writeln!(out, "{BOLD}{title}{BOLD:#}  {DIM}{}, {status}{DIM:#}", proposal.id)?;
@@ -145,7 +145,7 @@ fn show(offer: &Offer, backtest: &Backtest, out: &mut dyn Write) -> io::Result<(
     let evidence = proposal.evidence.iter().map(|event| {
         [one_line(&event.action, 70), format!("{} {}", one_line(&event.session, 40), event.index)]
     });
-    output::text_table(out, ["Evidence", "session and index"], evidence)?;
+    out.text_table(["Evidence", "session and index"], evidence)?;
     let folder = printable(&offer.policy.display().to_string());
     writeln!(out, "\n{BOLD}Diff{BOLD:#} in {folder}\n{}", printable(&offer.diff))?;
     writeln!(out, "{BOLD}Backtest{BOLD:#}\n{}", backtest.sample())?;

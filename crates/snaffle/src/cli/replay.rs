@@ -1,7 +1,7 @@
 //! `snaffle replay`.
 
 use std::collections::HashMap;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -18,7 +18,7 @@ use snaffle_ledger::{digest, hex};
 
 use super::installation::host_parser;
 use super::recordings::{Skipped, Summary};
-use super::{Outcome, PolicyOptions, duration, existing_path, output, recordings, report};
+use super::{Outcome, Output, PolicyOptions, duration, existing_path, recordings, report};
 
 const FINDINGS_KEPT: usize = 5;
 
@@ -109,24 +109,24 @@ impl Options {
     }
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let mut replay = Replay::new(options)?;
-    let mut out = BufWriter::new(out);
+    let out: &mut dyn Output = &mut BufWriter::new(out);
     let policy = options.policy.compile()?.policy;
     replay.add_runtime(replay.own.policy.clone(), policy.clone());
     let since =
         options.since.and_then(|span| SystemTime::now().checked_sub(span)).unwrap_or(UNIX_EPOCH);
     let read = recordings::for_each_event(&options.sources()?, since, |event, line| {
-        replay.event(event, line, &mut out)
+        replay.event(event, line, out)
     });
     if let Some(line) = replay.unprinted.take() {
         let skipped = read.as_ref().ok().map(|read| &read.skipped);
         let skipped = skipped.filter(|skipped| skipped.count > 0);
-        output::json(&mut out, &LastLine { line, skipped })?;
+        out.json(&LastLine { line, skipped })?;
     }
     let read = read?;
     if !options.json {
-        replay.summarise(&policy, &read, &mut out)?;
+        replay.summarise(&policy, &read, out)?;
     }
     out.flush()?;
     Ok(read.confirm()?)
@@ -147,7 +147,7 @@ impl<'a> Replay<'a> {
         })
     }
 
-    fn event(&mut self, event: &Event, line: &[u8], out: &mut dyn Write) -> Result<()> {
+    fn event(&mut self, event: &Event, line: &[u8], out: &mut dyn Output) -> Result<()> {
         let session = match self.sessions.get_mut(&event.session) {
             Some(session) => session,
             None => {
@@ -168,7 +168,7 @@ impl<'a> Replay<'a> {
             let verdict = record.judgement.verdict;
             let line = Line { session: event.session.clone(), index, hook, verdict };
             if let Some(previous) = self.unprinted.replace(line) {
-                output::json(out, &previous)?;
+                out.json(&previous)?;
             }
         } else {
             self.repeats += u64::from(decided.is_repeat);
@@ -202,7 +202,7 @@ impl<'a> Replay<'a> {
         runtime
     }
 
-    fn summarise(self, policy: &Policy, read: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    fn summarise(self, policy: &Policy, read: &Summary, out: &mut dyn Output) -> io::Result<()> {
         let files = counted(read.files as u64, "file");
         writeln!(out, "Replayed {files} in {:.1} s.\n", read.elapsed.as_secs_f64())?;
         if read.skipped.count > 0 {

@@ -1,14 +1,14 @@
 //! `snaffle report`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
 use clap::Args;
 use snaffle::{Filter, Report, Runtime};
 
-use super::Outcome;
 use super::output::{self, BOLD};
+use super::{Outcome, Output};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -36,12 +36,12 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or("give a number from 0 to 100")
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let runtime = Runtime::open()?;
     let folder = Path::new(".");
     let report = runtime.report_on(folder, &options.filter)?;
     if options.json {
-        output::json(out, &report)?;
+        out.json(&report)?;
     } else if options.markdown {
         write!(out, "{}", report.markdown())?;
     } else if options.briefing {
@@ -61,12 +61,12 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn print(report: &Report, out: &mut dyn Output) -> io::Result<()> {
     for (number, line) in report.summary().iter().enumerate() {
         match line.split_once(':') {
             Some((score, rest)) if number == 0 => writeln!(out, "{BOLD}{score}{BOLD:#}:{rest}")?,
             _ => writeln!(out, "{line}")?,
         }
     }
-    report.tables().iter().try_for_each(|table| output::report_table(out, table))
+    report.tables().iter().try_for_each(|table| out.report_table(table))
 }

@@ -1,7 +1,6 @@
 //! `snaffle serve`.
 
 use std::env;
-use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -12,7 +11,7 @@ use clap::Args;
 use snaffle::Runtime;
 use snaffle::server::{self, AllowedHosts, Right, Token, Tokens};
 
-use super::Outcome;
+use super::{Outcome, Output};
 
 const DEFAULT_PORT: u16 = 7641;
 const SWEEP: Duration = Duration::from_secs(1);
@@ -41,7 +40,7 @@ impl Options {
     }
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     serve(snaffle::Setup::of_user()?.local_builder()?.build(), ".".into(), options, out)
 }
 
@@ -49,7 +48,7 @@ pub(super) fn serve(
     runtime: Runtime,
     folder: PathBuf,
     options: &Options,
-    out: &mut dyn Write,
+    out: &mut dyn Output,
 ) -> Outcome {
     let listener = listen(options.bind, options.port)?;
     let hosts =

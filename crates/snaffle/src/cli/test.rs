@@ -1,6 +1,6 @@
 //! `snaffle test`.
 
-use std::io::{self, Write};
+use std::io;
 
 use anyhow::bail;
 use clap::Args;
@@ -9,7 +9,7 @@ use snaffle::{Decision, TestRun};
 use snaffle_event::text::one_line;
 
 use super::output::{self, BOLD, DIM, printable, style_of};
-use super::{Outcome, PolicyOptions};
+use super::{Outcome, Output, PolicyOptions};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -25,7 +25,7 @@ pub(super) struct Options {
     json: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let name = options.name.as_deref().unwrap_or_default();
     let is_wanted =
         |id: &str| name.is_empty() || id == name || id.split('/').any(|part| part == name);
@@ -39,17 +39,14 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     }
     let is_fine = run.failures.is_empty();
     if options.json {
-        output::json(
-            out,
-            &json!({ "ok": is_fine, "passed": run.passed, "failures": run.failures }),
-        )?;
+        out.json(&json!({ "ok": is_fine, "passed": run.passed, "failures": run.failures }))?;
     } else {
         print(&run, out)?;
     }
     Ok(is_fine)
 }
 
-pub(super) fn print(run: &TestRun, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn print(run: &TestRun, out: &mut dyn Output) -> io::Result<()> {
     let [wanted, found] = [Decision::Allow, Decision::Deny].map(style_of);
     for failure in &run.failures {
         let place = printable(failure.place.as_deref().unwrap_or_default());

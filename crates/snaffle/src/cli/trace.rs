@@ -1,13 +1,13 @@
 //! `snaffle trace`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use anyhow::ensure;
 use clap::Args;
 use snaffle_engine::secrets::Sensitivity;
 use snaffle_rootcause::{Detail, FailureContext, Trace, TraceContext, Trigger};
 
-use super::{Outcome, PolicyOptions, output};
+use super::{Outcome, Output, PolicyOptions, output};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  cargo test 2>&1 | snaffle trace")]
@@ -25,7 +25,7 @@ pub(super) struct Options {
     json: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let policy = options.policy.compile()?.policy;
     let hint = "pipe the failing command's output in, with 2>&1";
     ensure!(!io::stdin().is_terminal(), hint);
@@ -40,7 +40,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
         FailureContext { failure: &failure, pattern, root, file_kinds: policy.file_kinds() };
     let trace = Trace::new(&scene, context, Trigger::Unknown);
     if options.json {
-        output::json(out, &trace)?;
+        out.json(&trace)?;
     } else {
         writeln!(out, "{}", output::printable(&trace.render(Detail::Full)))?;
     }

@@ -1,13 +1,13 @@
 //! `snaffle trust`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use clap::Args;
 use snaffle::{Compiled, Folders, PolicyFiles};
 
 use super::output::printable;
-use super::{Outcome, current_project};
+use super::{Outcome, Output, current_project};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -19,7 +19,7 @@ pub(super) struct Options {
     undo: bool,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let folders = Folders::of_user()?;
     let project =
         folders.project_with_removed_policy(Path::new(".")).unwrap_or_else(current_project);
@@ -41,6 +41,6 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-pub(super) fn list_commands(commands: &[String], out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn list_commands(commands: &[String], out: &mut dyn Output) -> io::Result<()> {
     commands.iter().try_for_each(|command| writeln!(out, "  may run {}", printable(command)))
 }

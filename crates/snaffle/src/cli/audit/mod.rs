@@ -3,7 +3,7 @@
 mod show;
 mod verify;
 
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use snaffle::Runtime;
 use snaffle::audit::{Restored, aura};
 use snaffle_event::text::counted;
 
-use super::{Outcome, chosen_session, duration, existing_path, output};
+use super::{Outcome, Output, chosen_session, duration, existing_path, output};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -93,7 +93,7 @@ enum Format {
     Otlp,
 }
 
-pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(command: &Command, out: &mut dyn Output) -> Outcome {
     match command {
         Command::Verify(options) => return verify::run(options, out),
         Command::Accept => verify::accept(out)?,
@@ -113,7 +113,7 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
             let age = age.context("give --older-than, or set `retention` in runtime.yaml")?;
             let pruned = output::busy("Pruning", || runtime.prune_and_shrink(age))?;
             if *json {
-                output::json(out, &pruned)?;
+                out.json(&pruned)?;
             } else {
                 let records = counted(pruned.records, "record");
                 writeln!(out, "Pruned {records} of {}.", counted(pruned.sessions, "session"))?;
@@ -126,7 +126,7 @@ pub(super) fn run(command: &Command, out: &mut dyn Write) -> Outcome {
     Ok(true)
 }
 
-fn restore(file: &Path, out: &mut dyn Write) -> Outcome {
+fn restore(file: &Path, out: &mut dyn Output) -> Outcome {
     let Restored { set_aside, sessions_cut, audit } =
         output::busy("Restoring", || Runtime::open()?.restore(file))?;
     let records = counted(audit.chains.records, "record");
@@ -148,7 +148,7 @@ fn restore(file: &Path, out: &mut dyn Write) -> Outcome {
 /// The bytes go out as they are, since a filter for colours would break their hashes.
 fn export(Export { sessions, format }: &Export) -> anyhow::Result<()> {
     let runtime = Runtime::open()?;
-    let out = &mut BufWriter::new(std::io::stdout().lock());
+    let out: &mut dyn Output = &mut BufWriter::new(std::io::stdout().lock());
     match (format, &sessions[..]) {
         (Format::Jsonl | Format::Bundle, _) => {
             runtime.export::<anyhow::Error>(sessions, *format == Format::Bundle, out)?
@@ -162,7 +162,7 @@ fn export(Export { sessions, format }: &Export) -> anyhow::Result<()> {
         (Format::Otlp, _) => runtime.records::<anyhow::Error>(|record| {
             use snaffle::audit::otlp;
             if sessions.is_empty() || sessions.contains(&record.observation.session) {
-                output::json(out, &otlp::request(vec![otlp::span(&record)]))?;
+                out.json(&otlp::request(vec![otlp::span(&record)]))?;
             }
             Ok(())
         })?,

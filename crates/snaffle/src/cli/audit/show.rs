@@ -1,21 +1,19 @@
 //! `snaffle audit show` and `compare`.
 
-use std::io::Write;
-
 use serde_json::Value;
 use snaffle::Runtime;
 use snaffle::audit::{Conformance, NotedEvent, Phases, Receipt, Visit, compare};
 use snaffle_event::text::{counted, grouped, one_line};
 
-use crate::cli::output::{self, BOLD, printable};
-use crate::cli::{Outcome, chosen_session};
+use crate::cli::output::{BOLD, printable};
+use crate::cli::{Outcome, Output, chosen_session};
 
-pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write) -> Outcome {
+pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Output) -> Outcome {
     let runtime = Runtime::open()?;
     let receipt = runtime.receipt(&chosen_session(&runtime, session)?)?;
     let is_fine = receipt.verdict != Conformance::Fail;
     if as_json {
-        return Ok(output::json(out, &receipt).map(|()| is_fine)?);
+        return Ok(out.json(&receipt).map(|()| is_fine)?);
     }
     let Receipt { session, verdict, identity, counts, project, .. } = &receipt;
     writeln!(out, "{BOLD}Session {}: {verdict}{BOLD:#}", one_line(session, 120))?;
@@ -54,7 +52,7 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write)
         levels.dedup();
         [printable(id), levels.join(", then "), grouped(rule.findings), grouped(rule.breached)]
     });
-    output::table(out, ["Rule", "declared", "findings", "ran despite it"], rows)?;
+    out.table(["Rule", "declared", "findings", "ran despite it"], rows)?;
     writeln!(out, "\n{} never fired.", counted(kept.len() as u64, "declared rule"))?;
     for (title, noted) in [
         ("Ran despite a denial", &receipt.ran_despite_denial),
@@ -64,7 +62,7 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write)
         let row = |NotedEvent { index, action, rules }: &NotedEvent| {
             [one_line(action, 90), index.to_string(), printable(&rules.join(", "))]
         };
-        output::table(out, [title, "event", ""], noted.iter().map(row))?;
+        out.table([title, "event", ""], noted.iter().map(row))?;
     }
     Ok(is_fine)
 }
@@ -72,12 +70,12 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Write)
 pub(super) fn comparison(
     [a, b]: [&str; 2],
     as_json: bool,
-    out: &mut dyn Write,
+    out: &mut dyn Output,
 ) -> anyhow::Result<()> {
     let runtime = Runtime::open()?;
     let compared = compare(&runtime.receipt(a)?, &runtime.receipt(b)?);
     if as_json {
-        return Ok(output::json(out, &compared)?);
+        return Ok(out.json(&compared)?);
     }
     let cell = |value: &Value| one_line(&value.to_string().replace(['"', '[', ']'], ""), 36);
     let row =
@@ -90,7 +88,7 @@ pub(super) fn comparison(
         ("policies", "policies"),
     ]
     .map(|(name, key)| row(name, &compared[key]));
-    output::table(out, ["Session", &a, &b], facts.into_iter())?;
+    out.table(["Session", &a, &b], facts.into_iter())?;
     for (title, key) in [
         ("Counts", "counts"),
         ("Calls that differ", "tools"),
@@ -98,7 +96,7 @@ pub(super) fn comparison(
         ("Levels that differ", "levels"),
     ] {
         let rows = compared[key].as_object().into_iter().flatten();
-        output::table(out, [title, &a, &b], rows.map(|(name, sides)| row(name, sides)))?;
+        out.table([title, &a, &b], rows.map(|(name, sides)| row(name, sides)))?;
     }
     Ok(())
 }

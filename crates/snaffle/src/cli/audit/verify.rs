@@ -1,6 +1,6 @@
 //! `snaffle audit verify` and `accept`.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -11,7 +11,7 @@ use snaffle_event::text::{counted, grouped};
 
 use crate::cli::files::open_or_stdin;
 use crate::cli::output::{self, printable};
-use crate::cli::{Outcome, existing_path};
+use crate::cli::{Outcome, Output, existing_path};
 
 const BREAKS_SHOWN: usize = 50;
 
@@ -35,7 +35,7 @@ fn public_key(given: &str) -> Result<PublicKey, &'static str> {
     std::fs::read_to_string(given).as_deref().unwrap_or(given).parse()
 }
 
-fn list(breaks: &[Break], label: &str, out: &mut dyn Write) -> io::Result<()> {
+fn list(breaks: &[Break], label: &str, out: &mut dyn Output) -> io::Result<()> {
     for Break { session, position, cause } in breaks.iter().take(BREAKS_SHOWN) {
         writeln!(out, "{label}session {}, record {position}: {cause}", printable(session))?;
     }
@@ -45,7 +45,7 @@ fn list(breaks: &[Break], label: &str, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     if let Some(file) = &options.file {
         return of_file(file, options, out)
             .with_context(|| format!("{} cannot be verified", file.display()));
@@ -59,7 +59,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     {
         return Err(snaffle::Error::NoSession(session.clone()).into());
     } else if options.json {
-        return Ok(output::json(out, &audit).map(|()| audit.ok)?);
+        return Ok(out.json(&audit).map(|()| audit.ok)?);
     }
     list(&chains.breaks, "", out)?;
     list(&chains.accepted, "accepted: ", out)?;
@@ -85,11 +85,11 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(audit.ok)
 }
 
-fn sum_up(records: u64, sessions: u64, verdict: &str, out: &mut dyn Write) -> io::Result<()> {
+fn sum_up(records: u64, sessions: u64, verdict: &str, out: &mut dyn Output) -> io::Result<()> {
     writeln!(out, "{} in {}: {verdict}.", counted(records, "record"), counted(sessions, "session"))
 }
 
-fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
+fn of_file(file: &Path, options: &Options, out: &mut dyn Output) -> Outcome {
     let mut rest = BufReader::new(open_or_stdin(file)?);
     let mut first = Vec::new();
     while first.trim_ascii().is_empty() && rest.read_until(b'\n', &mut first)? > 0 {}
@@ -99,7 +99,7 @@ fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
         ensure!(!options.key.is_empty(), hint);
         let bundle = audit::verify_bundle(whole, &options.key)?;
         if options.json {
-            return Ok(output::json(out, &bundle).map(|()| bundle.ok)?);
+            return Ok(out.json(&bundle).map(|()| bundle.ok)?);
         }
         list(&bundle.breaks, "", out)?;
         let verdict = match bundle.is_signed {
@@ -119,7 +119,7 @@ fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
     ensure!(options.key.is_empty(), "it is an AURA log, which has no signature for --key to check");
     let log = aura::verify(whole)?;
     match &log.problem {
-        _ if options.json => output::json(out, &log)?,
+        _ if options.json => out.json(&log)?,
         Some((line, cause)) => writeln!(out, "line {line}: {}", printable(cause))?,
         None => {
             let open_end = " It has no `session.close`, so its tail may have been cut.";
@@ -130,7 +130,7 @@ fn of_file(file: &Path, options: &Options, out: &mut dyn Write) -> Outcome {
     Ok(log.ok)
 }
 
-pub(super) fn accept(out: &mut dyn Write) -> anyhow::Result<()> {
+pub(super) fn accept(out: &mut dyn Output) -> anyhow::Result<()> {
     let runtime = Runtime::open()?;
     let breaks = output::busy("Verifying", || runtime.verify(None, &[]))?.chains.breaks;
     if breaks.is_empty() {

@@ -1,6 +1,5 @@
 //! The demo's agent: it asks Snaffle before each step, really takes the step, and narrates.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
@@ -9,16 +8,16 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use snaffle::{Decision, Event, EventBody, Runtime};
 
-use crate::cli::output::{BOLD, DIM, printable, style_of};
+use crate::cli::output::{BOLD, DIM, Output, printable, style_of};
 
 pub(super) struct Agent<'a> {
     runtime: &'a Runtime,
     project: &'a Path,
-    out: &'a mut dyn Write,
+    out: &'a mut dyn Output,
 }
 
 impl<'a> Agent<'a> {
-    pub(super) fn new(runtime: &'a Runtime, project: &'a Path, out: &'a mut dyn Write) -> Self {
+    pub(super) fn new(runtime: &'a Runtime, project: &'a Path, out: &'a mut dyn Output) -> Self {
         Self { runtime, project, out }
     }
 

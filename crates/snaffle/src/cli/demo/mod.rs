@@ -3,7 +3,6 @@
 mod agent;
 
 use std::fs;
-use std::io::Write;
 
 use agent::Agent;
 use anyhow::ensure;
@@ -11,7 +10,7 @@ use clap::Args;
 use snaffle::{Decision, Runtime};
 
 use super::output::BOLD;
-use super::{Outcome, report, serve};
+use super::{Outcome, Output, report, serve};
 
 const FILES: [(&str, &str); 4] = [
     (
@@ -38,7 +37,7 @@ pub(super) struct Options {
     port: u16,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let scratch = tempfile::Builder::new().prefix("snaffle-demo-").tempdir()?;
     let project = scratch.path().join("shop");
     for (name, text) in FILES {

@@ -5,7 +5,7 @@ mod progress;
 mod prompt;
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -21,8 +21,8 @@ use snaffle_engine::secrets::{Secrets, Sensitivity};
 use snaffle_event::text::{counted, fingerprint};
 use snaffle_event::{FileKind, FileKinds};
 
-use super::output::{self, BOLD, DIM, printable};
-use super::{Outcome, Person, PolicyOptions, current_project};
+use super::output::{BOLD, DIM, printable};
+use super::{Outcome, Output, Person, PolicyOptions, current_project};
 
 const RECORD: &str = "run_progress";
 
@@ -74,7 +74,7 @@ struct Run<'a> {
     checks: Vec<String>,
 }
 
-pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
+pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let run = Run::new(options)?;
     let lock = File::create(run.logs.join("lock"))?;
     if lock.try_lock().is_err() {
@@ -103,10 +103,10 @@ pub(super) fn run(options: &Options, out: &mut dyn Write) -> Outcome {
     run.record(&progress)?;
     let why = progress.end.and_then(Result::err);
     match &why {
-        _ if options.json => output::json(
-            out,
-            &json!({ "reached": why.is_none(), "why": why, "remaining": progress.remaining, "logs": run.logs }),
-        )?,
+        _ if options.json => {
+            let end = json!({ "reached": why.is_none(), "why": why, "remaining": progress.remaining, "logs": run.logs });
+            out.json(&end)?
+        }
         None => {
             writeln!(out, "The goal is reached, after {}.", counted(progress.plans.into(), "plan"))?
         }
@@ -125,7 +125,7 @@ fn show(
     found: &StepResult,
     seconds: u64,
     as_json: bool,
-    out: &mut dyn Write,
+    out: &mut dyn Output,
 ) -> io::Result<()> {
     let (result, details) = match found {
         StepResult::Fine => ("done", &[][..]),
@@ -135,7 +135,7 @@ fn show(
     if as_json {
         let line =
             json!({ "step": step, "result": result, "details": details, "seconds": seconds });
-        return output::json(out, &line);
+        return out.json(&line);
     }
     writeln!(out, "  {result} {DIM}after {seconds} s{DIM:#}")?;
     details.iter().try_for_each(|detail| writeln!(out, "  - {}", printable(detail)))
