@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +11,7 @@ use serde_json::json;
 use snaffle::{Comparison, Folders, Layer, Policy, PolicyFiles, Project, Runtime, VerdictChange};
 use snaffle_event::text::{counted, one_line};
 
-use super::files::replace;
+use super::files::{git, replace};
 use super::output::{self, BOLD, DIM, printable, style_of};
 use super::{Outcome, Output, PolicyOptions, existing_path, recordings};
 
@@ -138,15 +137,7 @@ fn in_folder(folder: &Path, project: &Project, trust: bool) -> Result<Policy> {
 /// Copies the project's policy files at `revision` into `target`, and gives their number.
 fn check_out(project: &Project, revision: &str, target: &Path) -> Result<usize> {
     let policy = project.policy_folder();
-    let git = |arguments: &[&str]| {
-        let run = Command::new("git")
-            .args(arguments)
-            .current_dir(policy.parent().unwrap_or(&policy))
-            .output()
-            .context("git cannot be run")?;
-        ensure!(run.status.success(), "git says: {}", String::from_utf8_lossy(&run.stderr).trim());
-        Ok(String::from_utf8_lossy(&run.stdout).into_owned())
-    };
+    let git = |arguments: &[&str]| git(policy.parent().unwrap_or(&policy), arguments);
     let names =
         git(&["ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision, ".snaffle"])?;
     let mut names: Vec<_> = names.split_terminator('\0').collect();

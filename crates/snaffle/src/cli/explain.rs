@@ -3,7 +3,7 @@
 use anyhow::Context;
 use clap::Args;
 use serde_json::json;
-use snaffle::{Event, EventBody, Explanation, Miss, Runtime, Verdict};
+use snaffle::{Event, EventBody, Explanation, Runtime, Verdict};
 use snaffle_event::parse_json;
 use snaffle_event::text::counted;
 
@@ -78,7 +78,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
         trials.iter().partition(|trial| !options.all && !trial.is_relevant());
     let width = tried.iter().map(|trial| trial.rule.len()).max().unwrap_or_default();
     for trial in tried {
-        writeln!(out, "  {:width$}  {}", printable(&trial.rule), reason(trial.miss))?;
+        let reason = trial.miss.map_or(format!("{BOLD}fired{BOLD:#}"), |miss| miss.to_string());
+        writeln!(out, "  {:width$}  {reason}", printable(&trial.rule))?;
     }
     if !unrelated.is_empty() {
         let others = counted(unrelated.len() as u64, "more rule");
@@ -97,8 +98,4 @@ pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
         )?;
     }
     Ok(true)
-}
-
-fn reason(miss: Option<Miss>) -> String {
-    miss.map_or_else(|| format!("{BOLD}fired{BOLD:#}"), |miss| miss.to_string())
 }

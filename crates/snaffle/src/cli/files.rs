@@ -3,13 +3,22 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use snaffle_policy::FileType;
 
 /// The file, or for `-`, stdin.
 pub(super) fn open_or_stdin(file: &Path) -> io::Result<Box<dyn io::Read>> {
     Ok(if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(fs::File::open(file)?) })
+}
+
+/// What git prints in `folder`.
+pub(super) fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
+    let run = Command::new("git").args(arguments).current_dir(folder).output();
+    let run = run.context("git cannot be run")?;
+    ensure!(run.status.success(), "git says: {}", String::from_utf8_lossy(&run.stderr).trim());
+    Ok(String::from_utf8_lossy(&run.stdout).into_owned())
 }
 
 /// Replaces a file in one step, through any link, and keeps its permissions.

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command as Process;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
@@ -12,6 +11,7 @@ use snaffle::plans::{self, Plan, PlanFormat, PlanReport, Remark};
 use snaffle::{Audit, Error, Order, Runtime};
 use snaffle_event::text::counted;
 
+use super::files::git;
 use super::orders::Recipient;
 use super::output::{self, BOLD, DIM, printable};
 use super::{Outcome, Output, Person, current_project, duration, existing_path};
@@ -187,9 +187,7 @@ fn scaffold(root: &Path, title: &str, format: PlanFormat) -> anyhow::Result<Vec<
 fn committed(file: &Path) -> Option<Plan> {
     let file = dunce::canonicalize(file).ok()?;
     let name = format!("HEAD:./{}", file.file_name()?.to_str()?);
-    let mut git = Process::new("git");
-    let shown = git.args(["cat-file", "blob", &name]).current_dir(file.parent()?).output().ok()?;
-    shown.status.success().then(|| Plan::read(&String::from_utf8_lossy(&shown.stdout)))
+    Some(Plan::read(&git(file.parent()?, &["cat-file", "blob", &name]).ok()?))
 }
 
 fn check(file: &Path, before: Option<&Path>, as_json: bool, out: &mut dyn Output) -> Outcome {

@@ -31,13 +31,13 @@ pub(super) struct Summary {
 }
 
 /// The lines that could not be read, and the events that could not be judged.
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub(super) struct Skipped {
     pub(super) count: u64,
     first: Vec<Skip>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Skip {
     file: String,
     #[serde(flatten)]

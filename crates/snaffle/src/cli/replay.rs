@@ -54,15 +54,9 @@ struct Line {
     #[serde(rename = "type")]
     hook: HookPoint,
     verdict: Verdict,
-}
-
-/// Every line of JSON is an event's verdict, so the last one also says what was skipped.
-#[derive(Serialize)]
-struct LastLine<'a> {
-    #[serde(flatten)]
-    line: Line,
+    /// Every line of JSON is an event's verdict, so the last one also says what was skipped.
     #[serde(skip_serializing_if = "Option::is_none")]
-    skipped: Option<&'a Skipped>,
+    skipped: Option<Skipped>,
 }
 
 struct Session {
@@ -121,8 +115,8 @@ pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     });
     if let Some(line) = replay.unprinted.take() {
         let skipped = read.as_ref().ok().map(|read| &read.skipped);
-        let skipped = skipped.filter(|skipped| skipped.count > 0);
-        out.json(&LastLine { line, skipped })?;
+        let skipped = skipped.filter(|skipped| skipped.count > 0).cloned();
+        out.json(&Line { skipped, ..line })?;
     }
     let read = read?;
     if !options.json {
@@ -166,7 +160,7 @@ impl<'a> Replay<'a> {
         if self.options.json {
             let hook = event.body.hook_point();
             let verdict = record.judgement.verdict;
-            let line = Line { session: event.session.clone(), index, hook, verdict };
+            let line = Line { session: event.session.clone(), index, hook, verdict, skipped: None };
             if let Some(previous) = self.unprinted.replace(line) {
                 out.json(&previous)?;
             }

@@ -99,7 +99,7 @@ pub(super) fn run(command: &Command, out: &mut dyn Output) -> Outcome {
         Command::Accept => verify::accept(out)?,
         Command::Key => writeln!(out, "{}", Runtime::open()?.public_key()?)?,
         Command::Show { session, json } => return show::receipt(session.as_deref(), *json, out),
-        Command::Compare { a, b, json } => show::comparison([a, b], *json, out)?,
+        Command::Compare { a, b, json } => return show::comparison(a, b, *json, out),
         Command::Export(options) => export(options)?,
         Command::Backup { file } => {
             output::busy("Copying", || Runtime::open()?.back_up(file))?;

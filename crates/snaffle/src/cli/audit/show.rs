@@ -67,15 +67,11 @@ pub(super) fn receipt(session: Option<&str>, as_json: bool, out: &mut dyn Output
     Ok(is_fine)
 }
 
-pub(super) fn comparison(
-    [a, b]: [&str; 2],
-    as_json: bool,
-    out: &mut dyn Output,
-) -> anyhow::Result<()> {
+pub(super) fn comparison(a: &str, b: &str, as_json: bool, out: &mut dyn Output) -> Outcome {
     let runtime = Runtime::open()?;
     let compared = compare(&runtime.receipt(a)?, &runtime.receipt(b)?);
     if as_json {
-        return Ok(out.json(&compared)?);
+        return Ok(out.json(&compared).map(|()| true)?);
     }
     let cell = |value: &Value| one_line(&value.to_string().replace(['"', '[', ']'], ""), 36);
     let row =
@@ -98,5 +94,5 @@ pub(super) fn comparison(
         let rows = compared[key].as_object().into_iter().flatten();
         out.table([title, &a, &b], rows.map(|(name, sides)| row(name, sides)))?;
     }
-    Ok(())
+    Ok(true)
 }

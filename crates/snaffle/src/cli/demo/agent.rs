@@ -11,16 +11,12 @@ use snaffle::{Decision, Event, EventBody, Runtime};
 use crate::cli::output::{BOLD, DIM, Output, printable, style_of};
 
 pub(super) struct Agent<'a> {
-    runtime: &'a Runtime,
-    project: &'a Path,
-    out: &'a mut dyn Output,
+    pub(super) runtime: &'a Runtime,
+    pub(super) project: &'a Path,
+    pub(super) out: &'a mut dyn Output,
 }
 
-impl<'a> Agent<'a> {
-    pub(super) fn new(runtime: &'a Runtime, project: &'a Path, out: &'a mut dyn Output) -> Self {
-        Self { runtime, project, out }
-    }
-
+impl Agent<'_> {
     pub(super) fn heading(&mut self, title: &str) -> Result<()> {
         Ok(writeln!(self.out, "\n{BOLD}{title}{BOLD:#}")?)
     }

@@ -50,7 +50,7 @@ pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     writeln!(out, "A scripted agent gets a real project with a real bug, in {folder}.")?;
     writeln!(out, "Each step goes through Snaffle. Your own ledger and policy are not used.")?;
 
-    let mut agent = Agent::new(&runtime, &project, out);
+    let mut agent = Agent { runtime: &runtime, project: &project, out };
     agent.prompt("Big orders are charged the wrong amount. Fix it.")?;
 
     agent.heading("1. The check fails, and Snaffle traces the failure")?;

@@ -38,16 +38,15 @@ pub(super) struct Agent<'a> {
     /// Its prompt and the end of its output are kept beside this path, without these secrets.
     pub(super) log: PathBuf,
     pub(super) secrets: &'a Secrets,
+    pub(super) watchdogs: Watchdogs,
 }
 
+/// What an agent printed, or why that is of no use.
+pub(super) type Answer = Result<String, String>;
+
 impl Agent<'_> {
-    /// What it printed, or why that is of no use. `state` gives a fingerprint of the project's files.
-    pub(super) fn run(
-        self,
-        prompt: &str,
-        watchdogs: Watchdogs,
-        state: impl Fn() -> u64,
-    ) -> anyhow::Result<Result<String, String>> {
+    /// `state` gives a fingerprint of the project's files.
+    pub(super) fn run(self, prompt: &str, state: impl Fn() -> u64) -> anyhow::Result<Answer> {
         let is_argument = self.command.iter().any(|word| word == "{prompt}");
         // What the agent reads and prints may hold secrets, so these files lose their names as soon as they can.
         let folder = self.log.parent().unwrap_or(self.root);
@@ -68,7 +67,7 @@ impl Agent<'_> {
         let mut active = started;
         let mut printed = 0;
         let mut files = state();
-        let Watchdogs { idle, timeout } = watchdogs;
+        let Watchdogs { idle, timeout } = self.watchdogs;
         let fault = loop {
             if let Some(status) = child.try_wait()? {
                 let errors = tail(&errors)?;

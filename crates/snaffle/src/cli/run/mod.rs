@@ -9,9 +9,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use agent::{Agent, Watchdogs};
+use agent::{Agent, Answer, Watchdogs};
 pub(super) use agent::{TetherOptions, tether};
-use anyhow::{Context, bail};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use progress::{Caps, Progress, Step, StepResult};
 use serde_json::json;
@@ -77,9 +77,7 @@ struct Run<'a> {
 pub(super) fn run(options: &Options, out: &mut dyn Output) -> Outcome {
     let run = Run::new(options)?;
     let lock = File::create(run.logs.join("lock"))?;
-    if lock.try_lock().is_err() {
-        bail!("a run of this goal is already under way");
-    }
+    ensure!(lock.try_lock().is_ok(), "a run of this goal is already under way");
     let mut progress = match run.recorded()? {
         Some(progress) if !options.restart => progress.resumed(),
         _ => Progress::default(),
@@ -142,7 +140,7 @@ fn show(
 }
 
 impl<'a> Run<'a> {
-    fn new(options: &'a Options) -> anyhow::Result<Self> {
+    fn new(options: &'a Options) -> Result<Self> {
         let root = current_project().root;
         let session = plans::own_session("run", &format!("{root} {}", options.goal));
         let id = session.rsplit(':').next().unwrap_or_default();
@@ -173,7 +171,7 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn recorded(&self) -> anyhow::Result<Option<Progress>> {
+    fn recorded(&self) -> Result<Option<Progress>> {
         let records = match self.runtime.records_of(&self.session) {
             Err(Error::NoSession(_)) => return Ok(None),
             records => records?,
@@ -187,14 +185,14 @@ impl<'a> Run<'a> {
     }
 
     /// Gives a number that no earlier step of this goal has had.
-    fn record(&self, progress: &Progress) -> anyhow::Result<i64> {
+    fn record(&self, progress: &Progress) -> Result<i64> {
         let body = EventBody::Custom { name: RECORD.into(), payload: json!(progress) };
         let cwd = Some(self.root.to_string_lossy().into_owned());
         let event = Event { cwd, ..Event::new(&self.session, body) };
         Ok(self.runtime.try_handle(&event, None)?.record.observation.time)
     }
 
-    fn take(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<StepResult> {
+    fn take(&self, progress: &mut Progress, log: PathBuf) -> Result<StepResult> {
         let plan = progress.plan.clone();
         match (progress.step, plan.as_deref()) {
             (Step::Check, plan) => self.check(plan, &progress.evidence),
@@ -218,23 +216,18 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn ask(
-        &self,
-        command: &[String],
-        progress: &Progress,
-        log: PathBuf,
-    ) -> anyhow::Result<Result<String, String>> {
+    fn ask(&self, command: &[String], progress: &Progress, log: PathBuf) -> Result<Answer> {
         let variables = [
             ("SNAFFLE_STEP", progress.step.name().into()),
             ("SNAFFLE_PLAN", progress.plan.clone().unwrap_or_default().into()),
         ];
-        let agent = Agent { command, root: &self.root, variables, log, secrets: &self.secrets };
-        let prompt = prompt::of(progress, &self.options.goal);
-        agent.run(&prompt, self.options.watchdogs, || self.files(|_| true))
+        let Self { root, secrets, options, .. } = self;
+        let agent = Agent { command, root, variables, log, secrets, watchdogs: options.watchdogs };
+        agent.run(&prompt::of(progress, &options.goal), || self.files(|_| true))
     }
 
     /// An auditor that changes the work has become one of its authors, so its word does not count.
-    fn audit(&self, progress: &mut Progress, log: PathBuf) -> anyhow::Result<StepResult> {
+    fn audit(&self, progress: &mut Progress, log: PathBuf) -> Result<StepResult> {
         let work = || self.files(|kind| kind.is_code() || kind == FileKind::Config);
         let before = work();
         Ok(match self.ask(&self.auditor, progress, log)? {
@@ -251,7 +244,7 @@ impl<'a> Run<'a> {
     }
 
     /// Attests a new plan, if it can be worked from.
-    fn accept(&self, file: &Path) -> anyhow::Result<StepResult> {
+    fn accept(&self, file: &Path) -> Result<StepResult> {
         let report = match plans::read(file) {
             Ok(plan) => plan.check(),
             Err(error) => return Ok(StepResult::Unusable(error.to_string())),
@@ -265,14 +258,14 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn obstacles(&self, file: &Path) -> anyhow::Result<Vec<String>> {
+    fn obstacles(&self, file: &Path) -> Result<Vec<String>> {
         match plans::read(file) {
             Ok(plan) => Ok(self.runtime.plan_obstacles(file, &plan)?),
             Err(error) => Ok(vec![error.to_string()]),
         }
     }
 
-    fn check(&self, plan: Option<&Path>, evidence: &str) -> anyhow::Result<StepResult> {
+    fn check(&self, plan: Option<&Path>, evidence: &str) -> Result<StepResult> {
         let limit = self.options.watchdogs.timeout;
         let written = plan.and_then(|file| plans::read(file).ok());
         let gates = written.map(|plan| plan.commands()).unwrap_or_default();
