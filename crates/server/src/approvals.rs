@@ -15,7 +15,7 @@ use snaffle_runtime::threads::blocking;
 use snaffle_runtime::{Approval, ApprovalRequest, Error, POLL};
 
 use super::body::{Name, Posted};
-use super::{App, Refusal, Stopping};
+use super::{App, Refusal, Reply, Stopping};
 
 const MAX_WAIT_SECONDS: u64 = 300;
 
@@ -51,7 +51,7 @@ pub(super) struct Wait {
     wait: u64,
 }
 
-pub(super) async fn list(State(app): State<Arc<App>>) -> Result<Json<Requests>, Refusal> {
+pub(super) async fn list(State(app): State<Arc<App>>) -> Reply<Requests> {
     Ok(Json(Requests { requests: blocking(move || app.runtime.requests()).await? }))
 }
 
@@ -67,7 +67,7 @@ pub(super) async fn status(
     Path(id): Path<String>,
     stopping: Option<Extension<Stopping>>,
     query: Result<Query<Wait>, QueryRejection>,
-) -> Result<Json<Answer>, Refusal> {
+) -> Reply<Answer> {
     let deadline = Instant::now() + Duration::from_secs(query?.wait.min(MAX_WAIT_SECONDS));
     let sought = id.clone();
     let session = app.clone().run(move |app| app.runtime.session_of(&sought)).await?;
@@ -88,7 +88,7 @@ pub(super) async fn answer(
     Path(id): Path<String>,
     headers: axum::http::HeaderMap,
     Posted(body): Posted<AnswerBody>,
-) -> Result<Json<Answer>, Refusal> {
+) -> Reply<Answer> {
     let AnswerBody { approved, by, id_token, reason, session, seconds } = body;
     blocking(move || {
         let runtime = &app.runtime;

@@ -14,7 +14,7 @@ use snaffle_runtime::threads::blocking;
 use snaffle_runtime::{Deferred, Handled, request_key};
 
 use super::queue::Submission;
-use super::{App, Refusal};
+use super::{App, Refusal, Reply};
 
 pub(super) const KEY_HEADER: &str = "Idempotency-Key";
 const MAX_BATCH: usize = 1000;
@@ -34,18 +34,12 @@ pub(super) struct Verdicts {
     verdicts: Vec<Verdict>,
 }
 
-pub(super) async fn one(
-    State(app): State<Arc<App>>,
-    request: Request,
-) -> Result<Json<Verdict>, Refusal> {
+pub(super) async fn one(State(app): State<Arc<App>>, request: Request) -> Reply<Verdict> {
     Ok(Json(app.queue.judge(event(request).await?).await.verdict))
 }
 
 /// For another Snaffle, which needs more than the verdict in order to answer its host.
-pub(super) async fn relay(
-    State(app): State<Arc<App>>,
-    request: Request,
-) -> Result<Json<Handled>, Refusal> {
+pub(super) async fn relay(State(app): State<Arc<App>>, request: Request) -> Reply<Handled> {
     let sent = event(request).await?;
     let handled = app.queue.judge(sent.clone()).await;
     Ok(Json(match handled.called_at {
@@ -55,20 +49,15 @@ pub(super) async fn relay(
 }
 
 /// For another Snaffle, which has answered an event itself while this server was out of its reach.
-pub(super) async fn deferred(
-    State(app): State<Arc<App>>,
-    request: Request,
-) -> Result<Json<()>, Refusal> {
+pub(super) async fn deferred(State(app): State<Arc<App>>, request: Request) -> Reply<()> {
     let sent = Sent::read(request).await?;
     app.run(move |app| {
         let deferred: Deferred =
             parse_json(&sent.body).map_err(|error| Refusal::invalid(&error, ""))?;
-        app.runtime.record_relayed(deferred).map(Json).map_err(|error| {
-            // The sender tries again after any status but 400.
-            match error.is_outage() {
-                true => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
-                false => Refusal::new(StatusCode::BAD_REQUEST, error),
-            }
+        // The sender tries again after any status but 400.
+        app.runtime.record_relayed(deferred).map(Json).map_err(|error| match error.is_outage() {
+            true => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
+            false => Refusal::new(StatusCode::BAD_REQUEST, error),
         })
     })
     .await
@@ -84,10 +73,7 @@ async fn event(request: Request) -> Result<Arc<Submission>, Refusal> {
     if is_small { parse() } else { blocking(parse).await }
 }
 
-pub(super) async fn batch(
-    State(app): State<Arc<App>>,
-    request: Request,
-) -> Result<Json<Verdicts>, Refusal> {
+pub(super) async fn batch(State(app): State<Arc<App>>, request: Request) -> Reply<Verdicts> {
     let sent = Sent::read(request).await?;
     blocking(move || {
         let Batch { events } =

@@ -13,7 +13,7 @@ use snaffle_evolution::{Filter, Report};
 use snaffle_runtime::Error;
 
 use super::body::{Name, Posted};
-use super::{App, Refusal};
+use super::{App, Reply};
 
 /// A person's decision on a proposal.
 #[derive(Deserialize, JsonSchema)]
@@ -43,20 +43,17 @@ pub(super) struct Review {
 pub(super) async fn report(
     State(app): State<Arc<App>>,
     filter: Result<Query<Filter>, QueryRejection>,
-) -> Result<Json<Report>, Refusal> {
+) -> Reply<Report> {
     let Query(filter) = filter?;
     app.run(move |app| app.runtime.report_on(&app.folder, &filter).map(Json)).await
 }
 
-pub(super) async fn proposals(State(app): State<Arc<App>>) -> Result<Json<Value>, Refusal> {
+pub(super) async fn proposals(State(app): State<Arc<App>>) -> Reply<Value> {
     let offers = app.run(|app| app.runtime.proposals(&app.folder)).await?;
     Ok(Json(json!({ "proposals": offers })))
 }
 
-pub(super) async fn proposal(
-    State(app): State<Arc<App>>,
-    Path(id): Path<String>,
-) -> Result<Json<Value>, Refusal> {
+pub(super) async fn proposal(State(app): State<Arc<App>>, Path(id): Path<String>) -> Reply<Value> {
     app.run(move |app| {
         let offer = app.runtime.proposal(&app.folder, &id)?;
         Ok::<_, Error>(Json(offer.with_backtest(&app.runtime.backtest(&app.folder, &offer)?)))
@@ -68,7 +65,7 @@ pub(super) async fn decide(
     State(app): State<Arc<App>>,
     Path(id): Path<String>,
     Posted(DecisionBody { action, by: Name(by), reason }): Posted<DecisionBody>,
-) -> Result<Json<Offer>, Refusal> {
+) -> Reply<Offer> {
     let decide =
         move |app: &App| app.runtime.decide(&app.folder, &id, action, &by, reason.as_deref());
     app.run(decide).await.map(Json)
@@ -77,7 +74,7 @@ pub(super) async fn decide(
 pub(super) async fn review(
     State(app): State<Arc<App>>,
     Posted(review): Posted<Review>,
-) -> Result<Json<Review>, Refusal> {
+) -> Reply<Review> {
     app.run(move |app| {
         let Review { session, index, rule, wrong, by: Name(by) } = &review;
         let rule = app.runtime.mark_wrong(session, *index, rule.as_deref(), by, *wrong)?;

@@ -27,13 +27,16 @@ use std::sync::Arc;
 use access::Access;
 pub use access::{AllowedHosts, protect};
 use axum::http::StatusCode;
-use axum::{Router, middleware};
+use axum::{Json, Router, middleware};
 pub use listen::{Stopping, on_stop_signal, serve};
 use refusal::Refusal;
 use routes::Route;
 use snaffle_runtime::Runtime;
 use snaffle_runtime::threads::blocking;
 pub use token::{Right, Token, Tokens};
+
+/// A route's answer in JSON, or why there is none.
+type Reply<T> = Result<Json<T>, Refusal>;
 
 struct App {
     runtime: Arc<Runtime>,

@@ -14,7 +14,7 @@ use snaffle_runtime::Session;
 use snaffle_runtime::threads::blocking;
 
 use super::body::{Name, Posted};
-use super::{App, Refusal};
+use super::{App, Refusal, Reply};
 
 /// A person's order to a session.
 #[derive(Deserialize, JsonSchema)]
@@ -34,7 +34,7 @@ pub(super) async fn give(
     State(app): State<Arc<App>>,
     headers: HeaderMap,
     Posted(OrderBody { session, cwd, order, by, id_token }): Posted<OrderBody>,
-) -> Result<Json<Value>, Refusal> {
+) -> Reply<Value> {
     let mut handle = Session::new(app.runtime.clone(), &session);
     if let Some(cwd) = cwd {
         handle = handle.cwd(cwd);
@@ -50,7 +50,7 @@ pub(super) fn task_state_parameters() -> Value {
 pub(super) async fn task_state(
     State(app): State<Arc<App>>,
     RawQuery(query): RawQuery,
-) -> Result<Json<TaskState>, Refusal> {
+) -> Reply<TaskState> {
     let query = query.unwrap_or_default();
     let mut pairs = form_urlencoded::parse(query.as_bytes()).into_owned();
     let Some((_, session)) = pairs.find(|(key, _)| key == "session") else {

@@ -26,10 +26,6 @@ impl Refusal {
         Self { status, error: error.to_string(), field: None }
     }
 
-    pub(super) fn internal(error: impl ToString) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
-    }
-
     /// `within` is the path to the faulty object in the body.
     pub(super) fn invalid(error: &EventError, within: &str) -> Self {
         let field = match error {
@@ -49,19 +45,17 @@ impl Refusal {
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        match error {
-            Error::NoRequest(_)
-            | Error::NoSession(_)
-            | Error::NoProposal(_)
-            | Error::NoFinding { .. } => Self::new(StatusCode::NOT_FOUND, error),
-            Error::Identity(_) => Self::new(StatusCode::FORBIDDEN, error),
-            Error::Ledger { .. } => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
-            Error::Undecidable(_) | Error::Order(_) => Self::new(StatusCode::CONFLICT, error),
-            Error::Filter { field, .. } => {
-                Self { field: Some(field.into()), ..Self::new(StatusCode::BAD_REQUEST, error) }
-            }
-            _ => Self::internal(error),
-        }
+        use Error::{NoFinding, NoProposal, NoRequest, NoSession};
+        let status = match error {
+            NoRequest(_) | NoSession(_) | NoProposal(_) | NoFinding { .. } => StatusCode::NOT_FOUND,
+            Error::Identity(_) => StatusCode::FORBIDDEN,
+            Error::Ledger { .. } => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Undecidable(_) | Error::Order(_) => StatusCode::CONFLICT,
+            Error::Filter { .. } => StatusCode::BAD_REQUEST,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        let field = if let Error::Filter { field, .. } = error { Some(field.into()) } else { None };
+        Self { field, ..Self::new(status, error) }
     }
 }
 
@@ -81,6 +75,6 @@ impl IntoResponse for Refusal {
 
 impl From<askama::Error> for Refusal {
     fn from(error: askama::Error) -> Self {
-        Self::internal(error)
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
     }
 }

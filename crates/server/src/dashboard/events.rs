@@ -1,7 +1,9 @@
 //! Events as rows, and the page of those behind a figure.
 
+use std::sync::Arc;
+
 use askama::Template;
-use snaffle_engine::{FindingOutcome, Note, Observed, Record};
+use snaffle_engine::{FindingOutcome, Note, Observation, Observed, Record};
 use snaffle_event::text::clip;
 use snaffle_event::{Finding, HookPoint};
 use snaffle_evolution::{
@@ -17,12 +19,9 @@ const MAX_SHOWN_BYTES: usize = 6000;
 
 /// One event.
 pub(super) struct Row {
-    pub(super) session: String,
+    pub(super) event: Arc<Observation>,
     pub(super) index: u64,
     pub(super) time: String,
-    pub(super) project: String,
-    pub(super) agent: Option<String>,
-    pub(super) role: Option<String>,
     pub(super) hook: HookPoint,
     pub(super) action: String,
     /// The event's whole text, where the line above leaves some out.
@@ -69,12 +68,9 @@ impl Row {
             output: outcome.output.clone(),
         };
         Ok(Self {
-            session: observation.session.clone(),
+            event: observation.clone(),
             index,
             time: moment(observation.time),
-            project: observation.project().to_owned(),
-            agent: observation.agent.clone(),
-            role: observation.role.clone(),
             hook: observation.hook_point(),
             body: (!action.ends_with(&whole)).then(|| clip(&whole, MAX_SHOWN_BYTES).into_owned()),
             action,

@@ -1,7 +1,9 @@
 //! The list of sessions, and one session's timeline.
 
+use std::sync::Arc;
+
 use askama::Template;
-use snaffle_engine::SessionSummary;
+use snaffle_engine::{Observation, State};
 use snaffle_event::HookPoint;
 use snaffle_evolution::{Archive, Figure, Metric};
 
@@ -17,14 +19,11 @@ const EVENTS: u64 = 200;
 struct Session {
     id: String,
     project: String,
-    task: Option<String>,
-    trace: Option<String>,
-    identity: snaffle_event::Identity,
-    paused: Option<String>,
-    task_state: snaffle_engine::TaskState,
     began: i64,
     events: u64,
-    summary: SessionSummary,
+    state: State,
+    /// Its latest event.
+    last: Arc<Observation>,
 }
 
 impl Session {
@@ -39,20 +38,16 @@ impl Session {
         Ok(Some(Self {
             id: id.to_owned(),
             project: first.project().to_owned(),
-            task: state.task().map(str::to_owned),
-            trace: last.record.observation.trace.clone(),
-            identity: last.record.observation.identity.clone(),
-            task_state: state.task_state().clone(),
-            paused: state.paused().map(str::to_owned),
             began: first.time,
             events: state.events(),
-            summary: state.summary().clone(),
+            state,
+            last: last.record.observation.clone(),
         }))
     }
 
     /// Each level that it has actions at, the strictest first.
     fn levels(&self) -> Vec<(&'static str, u64)> {
-        let counts = self.summary.findings.into_iter().rev();
+        let counts = self.state.summary().findings.into_iter().rev();
         let levels = Metric::FINDINGS.map(Metric::name).into_iter().zip(counts);
         levels.filter(|(_, count)| *count > 0).collect()
     }
@@ -62,7 +57,7 @@ impl Session {
         let tick = |&(at, decision): &(snaffle_event::Position, _)| {
             (at.index(), Metric::of(decision).name(), self.place(at.index()))
         };
-        self.summary.notable.iter().map(tick).collect()
+        self.state.summary().notable.iter().map(tick).collect()
     }
 
     fn place(&self, index: impl Plain<u64>) -> f64 {
