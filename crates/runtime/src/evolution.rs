@@ -13,9 +13,8 @@ use snaffle_policy::Policy;
 
 use crate::people::sanitized;
 use crate::policies::editable::EditablePolicy;
-use crate::sender::Sender;
 use crate::store::{Address, record_id};
-use crate::{Error, Project, Runtime, Session, recorded_event};
+use crate::{Error, Project, Runtime, Sender, Session, recorded_event};
 
 /// The session whose chain holds the decisions on proposals.
 const DECISIONS: &str = "snaffle:decisions";
@@ -113,7 +112,7 @@ impl Runtime {
         let rule = finding.ok_or_else(missing)?.rule.clone();
         let finding = EventRef::of(&record.observation, position);
         let review = Review { rule: (&rule).into(), finding, by: sanitized(by), is_wrong };
-        self.record_statement(&Sender::new(session, None), Observed::Review(review), |_| Ok(()))?;
+        self.record_statement(&Sender::new(session, ()), Observed::Review(review), |_| Ok(()))?;
         Ok(rule)
     }
 

@@ -27,7 +27,6 @@ pub mod process;
 mod project;
 mod records;
 mod runtime;
-mod sender;
 #[cfg(feature = "client")]
 mod services;
 mod session;
@@ -47,6 +46,7 @@ pub use outage::Deferred;
 pub use people::By;
 pub use policies::PolicyFiles;
 pub use project::Project;
+use runtime::Sender;
 pub use runtime::{Decided, Handled, Runtime, request_key};
 pub use session::{DIAGNOSE_DESCRIPTION, Guarded, OpenCall, POLL, Reply, Session, diagnose_schema};
 pub use setup::{Oidc, Setup};

@@ -4,8 +4,7 @@ use snaffle_engine::{Observed, Order, TaskState};
 use snaffle_ledger::now;
 
 use crate::people::sanitized;
-use crate::sender::Sender;
-use crate::{By, Error, Runtime};
+use crate::{By, Error, Runtime, Sender};
 
 const MAX_GOAL_BYTES: usize = 4000;
 
@@ -14,7 +13,7 @@ impl Runtime {
     ///
     /// A phase, a goal or a plan can be given before the session's first event.
     pub fn direct(&self, session: &str, order: Order, by: impl Into<By>) -> Result<(), Error> {
-        self.direct_at(&Sender::new(session, None), order, by.into())
+        self.direct_at(&Sender::new(session, ()), order, by.into())
     }
 
     pub(crate) fn direct_at(&self, sender: &Sender, order: Order, by: By) -> Result<(), Error> {
@@ -39,7 +38,7 @@ impl Runtime {
         alarms.retain(|(_, time)| time.parse().is_ok_and(|time: i64| time <= now));
         let mut swept = Vec::new();
         for (session, _) in alarms {
-            let sender = Sender::new(&session, None);
+            let sender = Sender::new(&session, ());
             let ticked = self.record_statement(&sender, Observed::Tick, |state| {
                 // An event, or another replica, may have come first.
                 let is_due = state.alarm().is_some_and(|time| time <= now);

@@ -5,9 +5,8 @@ use snaffle_engine::{Observed, Occurrence, State};
 use snaffle_event::text::one_line;
 use snaffle_event::{IdToken, Person};
 
-use crate::sender::Sender;
 use crate::store::Address;
-use crate::{Error, Runtime};
+use crate::{Error, Runtime, Sender};
 
 const MAX_WORDS_BYTES: usize = 1000;
 
@@ -75,11 +74,8 @@ impl Runtime {
         let mut transaction = store.begin(Address::main(&sender.session))?;
         let state = transaction.state();
         let record = precondition(state).and_then(|()| {
-            let observed = self.judge.observe_as(
-                &sender.event(()),
-                Occurrence::Statement(statement),
-                state,
-            )?;
+            let observed =
+                self.judge.observe_as(sender, Occurrence::Statement(statement), state)?;
             match observed.in_force.policy.engine.objection(&observed.observation, state) {
                 Some(why) => Err(Error::Order(why)),
                 None => Ok(self.judge.decide(observed, state, Vec::new(), None)),

@@ -8,8 +8,8 @@ use std::{env, fs};
 use serde_json::json;
 use snaffle_engine::secrets::Sensitivity;
 use snaffle_engine::{Audit, Order, PlanRecord};
-use snaffle_event::EventBody;
 use snaffle_event::text::{fingerprint, one_line};
+use snaffle_event::{Event, EventBody};
 use snaffle_evolution::OWN_SESSIONS;
 use snaffle_plan::MAX_PLAN_BYTES;
 pub use snaffle_plan::{
@@ -17,9 +17,8 @@ pub use snaffle_plan::{
 };
 
 use crate::disk::normal;
-use crate::sender::Sender;
 use crate::store::Address;
-use crate::{By, Error, Project, Runtime};
+use crate::{By, Error, Project, Runtime, Sender};
 
 /// Reads the plan at `file`.
 pub fn read(file: &Path) -> Result<Plan, Error> {
@@ -90,7 +89,7 @@ impl PlanFile {
         let folder = snaffle_event::path::parent(&path);
         let project = Project::around(folder).unwrap_or_else(|| Project::at(Path::new(".")));
         let session = own_session("plans", &project.repository);
-        let sender = Sender::new(session, Some(project.root.clone()));
+        let sender = Sender { cwd: Some(project.root.clone()), ..Sender::new(session, ()) };
         Self { path, project_root: project.root.into(), sender }
     }
 }
@@ -189,7 +188,8 @@ impl Runtime {
     /// An agent may have written the command, so it runs only if the policy would let an agent run it.
     fn run_gate(&self, plan: &PlanFile, command: &str, limit: Duration) -> Result<(), String> {
         let input = json!({ "command": command });
-        let call = plan.sender.event(EventBody::ToolCall { id: None, tool: "Bash".into(), input });
+        let body = EventBody::ToolCall { id: None, tool: "Bash".into(), input };
+        let call = Event { cwd: plan.sender.cwd.clone(), ..Event::new(&plan.sender.session, body) };
         let explanation = self.explain(&call).map_err(|error| error.to_string())?;
         let verdict = explanation.record.judgement.verdict;
         match verdict.findings.iter().find(|finding| finding.decision.blocks()) {

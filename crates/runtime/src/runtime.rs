@@ -28,6 +28,9 @@ pub struct Runtime {
 
 pub(crate) type Observer = Box<dyn Fn(&Record) + Send + Sync>;
 
+/// Who speaks in a session, and from where: the fields that all of one agent's, or one person's, events share.
+pub(crate) type Sender = Event<()>;
+
 /// An event that has been decided.
 #[derive(Debug, Clone)]
 pub struct Decided {

@@ -10,10 +10,9 @@ use snaffle_ledger::{Ledger, Location, now};
 
 use super::Backend;
 use crate::approvals::Response;
-use crate::sender::Sender;
 use crate::store::{Address, Connection, LockedStore, Store};
 use crate::threads::lock;
-use crate::{ApprovalRequest, By, Deferred, Error, Handled, Runtime, orders};
+use crate::{ApprovalRequest, By, Deferred, Error, Handled, Runtime, Sender, orders};
 
 /// How many sessions can be decided at once on a database that allows that.
 const CONNECTIONS: usize = 8;
@@ -111,7 +110,7 @@ impl Backend for Local {
         let ApprovalRequest { id, session, .. } = response.request;
         let grant = Observed::Approval(response.grant(&runtime.identities)?);
         // Another person may have answered meanwhile, and one request has one answer.
-        runtime.record_statement(&Sender::new(session, None), grant, |state| {
+        runtime.record_statement(&Sender::new(session, ()), grant, |state| {
             let is_open = state.answer(id, now()) == Answer::Open;
             if is_open { Ok(()) } else { Err(Error::NoRequest(id.clone())) }
         })

@@ -11,8 +11,7 @@ use snaffle_engine::{Answer, Order, TaskState};
 use snaffle_event::Event;
 
 use crate::approvals::Response;
-use crate::sender::Sender;
-use crate::{ApprovalRequest, By, Deferred, Error, Handled, Runtime};
+use crate::{ApprovalRequest, By, Deferred, Error, Handled, Runtime, Sender};
 
 /// What a [`Runtime`] can do both here and through a server. Its methods of the same names say more.
 pub(crate) trait Backend: Send + Sync {

@@ -12,9 +12,8 @@ use super::{Backend, Local};
 use crate::approvals::Response;
 use crate::judge::fault;
 use crate::outage::new_key;
-use crate::sender::Sender;
 use crate::services::{Endpoint, Failure};
-use crate::{ApprovalRequest, By, Deferred, Error, Handled, Runtime, request_key};
+use crate::{ApprovalRequest, By, Deferred, Error, Handled, Runtime, Sender, request_key};
 
 /// Longer than the server waits for its ledger, and shorter than the hook's deadline.
 const PATIENCE: Duration = Duration::from_millis(3500);

@@ -5,8 +5,8 @@ use snaffle_engine::{Observation, Observed, Status};
 use snaffle_event::{Event, path};
 use snaffle_policy::milliseconds;
 
+use crate::Sender;
 use crate::known_files::KnownFiles;
-use crate::sender::Sender;
 
 const SESSION: &str = "example";
 const HOME: &str = "/home/dev";
@@ -46,7 +46,7 @@ impl ScenarioStep {
             Some(event) => (event.session.as_str(), event.cwd.clone()),
             None => (SESSION, Some(CWD.into())),
         };
-        Sender { time: Some(self.time), ..Sender::new(session, cwd) }
+        Sender { cwd, time: Some(self.time), ..Sender::new(session, ()) }
     }
 }
 

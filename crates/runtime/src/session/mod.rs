@@ -15,10 +15,9 @@ use serde_json::Value;
 use snaffle_engine::Order;
 use snaffle_event::{Event, EventBody, IdToken, Verdict};
 
-use crate::sender::Sender;
 #[cfg(feature = "tokio")]
 use crate::threads::blocking;
-use crate::{By, Error, Runtime};
+use crate::{By, Error, Runtime, Sender};
 
 /// Sends one agent's events. It is cheap to clone, and its clones can be used at the same time.
 ///
@@ -41,7 +40,7 @@ pub struct Session {
 impl Session {
     /// The main agent of the session `id`. Pass an `Arc` to share one runtime between sessions.
     pub fn new(runtime: impl Into<Arc<Runtime>>, id: impl Into<String>) -> Self {
-        let sender = Sender::new(id, None).into();
+        let sender = Sender::new(id, ()).into();
         Self { runtime: runtime.into(), sender, patience: Duration::ZERO }
     }
 
@@ -117,12 +116,16 @@ impl Session {
 
     /// Gives the session a person's order, such as a phase or a goal. Call this only on their word.
     pub fn direct(&self, order: Order, by: impl Into<By>) -> Result<(), Error> {
-        let person = Sender::new(self.id(), self.sender.cwd.clone());
+        let person = Sender { cwd: self.sender.cwd.clone(), ..Sender::new(self.id(), ()) };
         self.runtime.direct_at(&person, order, by.into())
     }
 
     pub(crate) fn event(&self, body: EventBody) -> Event {
-        self.sender.event(body)
+        let Sender {
+            session, cwd, agent, parent, role, inherits, trace, agent_ref, supplied, ..
+        } = Sender::clone(&self.sender);
+        let bare = Event::new(session, body);
+        Event { cwd, agent, parent, role, inherits, trace, agent_ref, supplied, ..bare }
     }
 
     /// Judges a call that you run yourself. `id` is the model's id for it, if it has one.
