@@ -107,7 +107,7 @@ pub struct Ledger {
     database: SharedConnection,
     heads: Heads,
     location: Location,
-    /// While records are being appended [`together`](Self::together), those that await the commit.
+    /// During a [`group_commit`](Self::group_commit), the records that await the commit.
     group: Option<Vec<transaction::Appended>>,
 }
 

@@ -63,16 +63,9 @@ pub struct Bundle {
     pub is_signed: bool,
 }
 
-/// Hashes line after line, whatever their ends have become.
-#[derive(Default)]
-struct Seal {
-    hash: [u8; 32],
-}
-
-impl Seal {
-    fn add(&mut self, line: &[u8]) {
-        self.hash = digest([b"snaffle bundle", &self.hash[..], line]);
-    }
+/// The hash of the lines so far, whatever their ends have become, from that of those before `line`.
+fn sealed(before: [u8; 32], line: &[u8]) -> [u8; 32] {
+    digest([b"snaffle bundle", &before[..], line])
 }
 
 impl Runtime {
@@ -85,10 +78,10 @@ impl Runtime {
         as_bundle: bool,
         out: &mut dyn Write,
     ) -> Result<(), E> {
-        let mut seal = Seal::default();
+        let mut seal = [0; 32];
         let mut write = |line: Line| {
             let text = serde_json::to_vec(&line)?;
-            seal.add(&text);
+            seal = sealed(seal, &text);
             out.write_all(&text).and_then(|()| out.write_all(b"\n"))
         };
         let length = |session| self.archive(|archive| archive.length(session));
@@ -148,7 +141,7 @@ impl Runtime {
             }
         }
         if as_bundle {
-            let last = Line { signature: Some(self.key()?.sign(&seal.hash)), ..Line::default() };
+            let last = Line { signature: Some(self.key()?.sign(&seal)), ..Line::default() };
             writeln!(out, "{}", serde_json::to_string(&last).map_err(io::Error::from)?)?;
         }
         Ok(())
@@ -177,7 +170,7 @@ pub fn is_bundle(line: &[u8]) -> bool {
 /// Checks a bundle against any of `keys`. It needs no ledger.
 pub fn verify_bundle(bundle: impl BufRead, keys: &[PublicKey]) -> io::Result<Bundle> {
     let mut found = Bundle::default();
-    let mut seal = Seal::default();
+    let mut seal = [0; 32];
     let mut accepted = Vec::new();
     // Each session's latest position and hash.
     let mut chains = HashMap::<String, (u64, String)>::new();
@@ -195,8 +188,8 @@ pub fn verify_bundle(bundle: impl BufRead, keys: &[PublicKey]) -> io::Result<Bun
         }
         found.is_signed = line
             .signature
-            .is_some_and(|signature| keys.iter().any(|key| key.has_signed(&seal.hash, &signature)));
-        seal.add(text.as_bytes());
+            .is_some_and(|signature| keys.iter().any(|key| key.has_signed(&seal, &signature)));
+        seal = sealed(seal, text.as_bytes());
         found.time = found.time.or(line.time);
         accepted.extend(line.accepted.into_iter().flatten());
         let Some((session, position)) = line.session.zip(line.position) else { continue };

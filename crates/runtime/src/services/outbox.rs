@@ -58,14 +58,8 @@ impl Route {
 }
 
 impl Outbox {
-    fn new(
-        url: &str,
-        headers: Vec<(String, String)>,
-        batch: usize,
-        wrap: fn(Vec<Value>) -> Value,
-    ) -> Result<Self, Error> {
-        let route = Route { endpoint: Endpoint::new(url, PATIENCE)?, headers, batch, wrap };
-        Ok(Self { route: route.into(), courier: OnceLock::new() })
+    fn new(route: Route) -> Self {
+        Self { route: route.into(), courier: OnceLock::new() }
     }
 
     fn post(&self, item: Value) {
@@ -96,7 +90,9 @@ impl Drop for Outbox {
 
 /// An observer that posts each escalation which asks for that. `text` is what chat services show.
 pub(crate) fn webhook(url: &str) -> Result<impl Fn(&Record) + use<>, Error> {
-    let outbox = Outbox::new(url, Vec::new(), 1, |mut items| items.remove(0))?;
+    let endpoint = Endpoint::new(url, PATIENCE)?;
+    let wrap = |mut items: Vec<Value>| items.remove(0);
+    let outbox = Outbox::new(Route { endpoint, headers: Vec::new(), batch: 1, wrap });
     Ok(move |Record { id, observation, judgement, .. }: &Record| {
         for note in &judgement.notes {
             if let Note::Escalated { cause, actions } = note
@@ -121,6 +117,8 @@ pub(crate) fn collector(
 ) -> Result<impl Fn(&Record) + use<>, Error> {
     let url =
         format!("{}/v1/traces", endpoint.trim_end_matches('/').trim_end_matches("/v1/traces"));
-    let outbox = Outbox::new(&url, headers, 512, crate::audit::otlp::request)?;
+    let endpoint = Endpoint::new(&url, PATIENCE)?;
+    let wrap = crate::audit::otlp::request;
+    let outbox = Outbox::new(Route { endpoint, headers, batch: 512, wrap });
     Ok(move |record: &Record| outbox.post(crate::audit::otlp::span(record)))
 }
