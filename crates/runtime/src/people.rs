@@ -1,7 +1,7 @@
 //! Who a person is, and how what they say is recorded. No event from an agent can stand in for that.
 
 use snaffle_engine::secrets::{Sensitivity, redact};
-use snaffle_engine::{Observed, Occurrence, State};
+use snaffle_engine::{Observed, State};
 use snaffle_event::text::one_line;
 use snaffle_event::{IdToken, Person};
 
@@ -73,14 +73,8 @@ impl Runtime {
         let mut store = self.store(&sender.session)?;
         let mut transaction = store.begin(Address::main(&sender.session))?;
         let state = transaction.state();
-        let record = precondition(state).and_then(|()| {
-            let observed =
-                self.judge.observe_as(sender, Occurrence::Statement(statement), state)?;
-            match observed.in_force.policy.engine.objection(&observed.observation, state) {
-                Some(why) => Err(Error::Order(why)),
-                None => Ok(self.judge.decide(observed, state, Vec::new(), None)),
-            }
-        });
+        let record = precondition(state)
+            .and_then(|()| self.judge.decide_statement(sender, statement, state));
         let decided = transaction.finish(record)?;
         drop(store);
         self.announce(&decided);

@@ -18,13 +18,13 @@ use snaffle_ledger::now;
 use snaffle_policy::describe_settings_change;
 use workspaces::Located;
 
-use crate::Error;
 use crate::disk::Disk;
 use crate::known_files::KnownFiles;
 use crate::policies::call_log::{CallLog, call_key};
 use crate::policies::{InForce, Loaded, Origin, Policies, text_digest};
 use crate::store::record_id;
 use crate::threads::lock;
+use crate::{Error, Sender};
 
 /// Where policy comes from.
 pub(crate) enum PolicySource {
@@ -112,6 +112,20 @@ impl Judge {
         let id = record_id(&observation.session, position);
         let parent = cause.map(|position| record_id(&observation.session, position));
         Record { id, parent, policy: loaded.hash.clone(), observation, judgement }
+    }
+
+    /// Takes a person's word, or the clock's, through the engine.
+    pub(crate) fn decide_statement(
+        &self,
+        sender: &Sender,
+        statement: Observed,
+        state: &mut Arc<State>,
+    ) -> Result<Record, Error> {
+        let observed = self.observe_as(sender, Occurrence::Statement(statement), state)?;
+        match observed.in_force.policy.engine.objection(&observed.observation, state) {
+            Some(why) => Err(Error::Order(why)),
+            None => Ok(self.decide(observed, state, Vec::new(), None)),
+        }
     }
 
     /// The checks to run before deciding. A replay runs none: their results are in the recording.
