@@ -185,7 +185,8 @@ impl Secrets {
             let rest = bytes.get(at..).unwrap_or_default();
             let key: [u8; KEY_BYTES] = rest.first_chunk().copied().unwrap_or_default();
             let key = key.map(|byte| byte.to_ascii_lowercase());
-            let first = self.keywords.partition_point(|keyword| keyword.text.as_bytes() < &key[..]);
+            // For so few bytes, a loop is far quicker than a call of `memcmp`.
+            let first = self.keywords.partition_point(|keyword| keyword.text.bytes().lt(key));
             let later = self.keywords.iter().skip(first);
             let alike = later.take_while(move |keyword| keyword.text.as_bytes().starts_with(&key));
             let is_here = move |keyword: &&Keyword| {
