@@ -17,7 +17,7 @@ pub fn hex(bytes: &[u8]) -> String {
     hex::encode(bytes)
 }
 
-/// The bytes that [`hex`] gives `text` for.
+/// The bytes that [`hex()`] gives `text` for.
 pub fn unhex(text: &str) -> Option<Vec<u8>> {
     hex::decode(text).ok()
 }

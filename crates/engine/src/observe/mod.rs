@@ -60,7 +60,7 @@ pub enum Occurrence<'a> {
     /// An event from an agent.
     Event(&'a EventBody),
     /// A person's order, answer or mark, or the clock's tick.
-    Statement(Observed),
+    Control(Observed),
     /// Snaffle's own run of a check, which counts as if the agent had made it.
     Check(&'a DueCheck, ToolReply<'a>),
 }
@@ -91,7 +91,7 @@ impl Observer<'_> {
                 }
                 self.body(body, lineage.parent.is_some())?
             }
-            Occurrence::Statement(statement) => redaction::redact_statement(statement, self.policy),
+            Occurrence::Control(what) => redaction::redact_control(what, self.policy),
             Occurrence::Check(check, reply) => self.own_run(check, reply)?,
         };
         let mut observation = Observation {

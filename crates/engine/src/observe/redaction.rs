@@ -13,7 +13,7 @@ use crate::patterns::{is_program, path_matches};
 use crate::record::{Call, CallOutcome, Observed};
 
 /// Removes the secrets from what a person says: an order, an answer or a mark.
-pub(super) fn redact_statement(what: Observed, policy: &Policy) -> Observed {
+pub(super) fn redact_control(what: Observed, policy: &Policy) -> Observed {
     let mut json = serde_json::to_value(&what).unwrap_or_default();
     if redact_json(&mut json, policy) { serde_json::from_value(json).unwrap_or(what) } else { what }
 }

@@ -18,7 +18,7 @@ fn answer(session: &mut Session, request: &str, refused: bool) -> Vec<Note> {
         refused,
         ..Grant::default()
     };
-    session.report(Occurrence::Statement(Observed::Approval(grant))).notes
+    session.report(Occurrence::Control(Observed::Approval(grant))).notes
 }
 
 #[test]

@@ -135,7 +135,7 @@ impl Session {
     pub(crate) fn order(&mut self, order: Value) {
         let order = serde_json::from_value(order).unwrap();
         let directive = Directive { by: "ann".into(), person: None, order };
-        self.report(Occurrence::Statement(Observed::Directive(directive)));
+        self.report(Occurrence::Control(Observed::Directive(directive)));
     }
 
     pub(crate) fn prompt(&mut self) {

@@ -121,7 +121,7 @@ impl Judge {
         statement: Observed,
         state: &mut Arc<State>,
     ) -> Result<Record, Error> {
-        let observed = self.observe_as(sender, Occurrence::Statement(statement), state)?;
+        let observed = self.observe_as(sender, Occurrence::Control(statement), state)?;
         match observed.in_force.policy.engine.objection(&observed.observation, state) {
             Some(why) => Err(Error::Order(why)),
             None => Ok(self.decide(observed, state, Vec::new(), None)),

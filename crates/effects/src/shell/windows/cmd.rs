@@ -112,7 +112,6 @@ pub(super) fn bind(entry: &Command, args: &[Word]) -> Parameters {
 
 struct Cmd<'s, 'a> {
     shell: &'s mut Shell<'a>,
-
     /// `%1` and the rest.
     args: &'s [Word],
     /// The variables of the loops in progress.
