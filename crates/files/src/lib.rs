@@ -29,6 +29,7 @@ pub fn identity(file: &Metadata) -> Option<(u64, u64)> {
         use std::os::unix::fs::MetadataExt;
         Some((file.dev(), file.ino()))
     }
+
     #[cfg(not(unix))]
     {
         let _ = file;
@@ -45,6 +46,7 @@ pub fn changed_at(file: &Metadata) -> Option<SystemTime> {
         let nanoseconds = file.ctime_nsec().try_into().ok()?;
         Some(SystemTime::UNIX_EPOCH + std::time::Duration::new(seconds, nanoseconds))
     }
+
     #[cfg(not(unix))]
     file.modified().ok()
 }

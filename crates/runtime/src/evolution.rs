@@ -112,7 +112,7 @@ impl Runtime {
         let rule = finding.ok_or_else(missing)?.rule.clone();
         let finding = EventRef::of(&record.observation, position);
         let review = Review { rule: (&rule).into(), finding, by: sanitized(by), is_wrong };
-        self.record_statement(&Sender::new(session, ()), Observed::Review(review), |_| Ok(()))?;
+        self.record_control(&Sender::new(session, ()), Observed::Review(review), |_| Ok(()))?;
         Ok(rule)
     }
 

@@ -39,7 +39,7 @@ impl Runtime {
         let mut swept = Vec::new();
         for (session, _) in alarms {
             let sender = Sender::new(&session, ());
-            let ticked = self.record_statement(&sender, Observed::Tick, |state| {
+            let ticked = self.record_control(&sender, Observed::Tick, |state| {
                 // An event, or another replica, may have come first.
                 let is_due = state.alarm().is_some_and(|time| time <= now);
                 if is_due { Ok(()) } else { Err(Error::NoSession(session.clone())) }

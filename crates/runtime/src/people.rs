@@ -64,17 +64,17 @@ impl Identities {
 
 impl Runtime {
     /// Records what a person, or the clock, tells a session. `precondition` runs under the session's lock.
-    pub(crate) fn record_statement(
+    pub(crate) fn record_control(
         &self,
         sender: &Sender,
-        statement: Observed,
+        control: Observed,
         precondition: impl FnOnce(&State) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut store = self.store(&sender.session)?;
         let mut transaction = store.begin(Address::main(&sender.session))?;
         let state = transaction.state();
-        let record = precondition(state)
-            .and_then(|()| self.judge.decide_statement(sender, statement, state));
+        let record =
+            precondition(state).and_then(|()| self.judge.decide_control(sender, control, state));
         let decided = transaction.finish(record)?;
         drop(store);
         self.announce(&decided);

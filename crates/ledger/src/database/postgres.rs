@@ -78,6 +78,7 @@ fn tls(mode: SslMode) -> Result<MakeRustlsConnect> {
     if mode != SslMode::Disable {
         roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     }
+
     #[allow(
         deprecated,
         reason = "the provider with post-quantum key exchange takes minutes to build"

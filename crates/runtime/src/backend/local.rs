@@ -110,7 +110,7 @@ impl Backend for Local {
         let ApprovalRequest { id, session, .. } = response.request;
         let grant = Observed::Approval(response.grant(&runtime.identities)?);
         // Another person may have answered meanwhile, and one request has one answer.
-        runtime.record_statement(&Sender::new(session, ()), grant, |state| {
+        runtime.record_control(&Sender::new(session, ()), grant, |state| {
             let is_open = state.answer(id, now()) == Answer::Open;
             if is_open { Ok(()) } else { Err(Error::NoRequest(id.clone())) }
         })
@@ -122,7 +122,7 @@ impl Backend for Local {
         let needs_events = matches!(order, Order::Pause { .. } | Order::Resume {});
         runtime.catch_up(&to.session, &runtime.spooled())?;
         let directive = Observed::Directive(Directive { by, person, order });
-        runtime.record_statement(to, directive, |state| match state.events() {
+        runtime.record_control(to, directive, |state| match state.events() {
             0 if needs_events => Err(Error::NoSession(to.session.clone())),
             _ => Ok(()),
         })

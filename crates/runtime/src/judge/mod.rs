@@ -115,13 +115,13 @@ impl Judge {
     }
 
     /// Takes a person's word, or the clock's, through the engine.
-    pub(crate) fn decide_statement(
+    pub(crate) fn decide_control(
         &self,
         sender: &Sender,
-        statement: Observed,
+        control: Observed,
         state: &mut Arc<State>,
     ) -> Result<Record, Error> {
-        let observed = self.observe_as(sender, Occurrence::Control(statement), state)?;
+        let observed = self.observe_as(sender, Occurrence::Control(control), state)?;
         match observed.in_force.policy.engine.objection(&observed.observation, state) {
             Some(why) => Err(Error::Order(why)),
             None => Ok(self.decide(observed, state, Vec::new(), None)),

@@ -45,6 +45,7 @@ impl Judge {
             PolicySource::Files(policies) => Some(lock(policies).origin.clone()),
         }
     }
+
     /// For an event on another machine: this runtime's own policy. Its relative paths count from the event's project and from the runtime's.
     pub(super) fn policy_for_elsewhere(&self) -> InForce {
         let project = Project::at(self.own_folder());

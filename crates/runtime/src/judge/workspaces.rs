@@ -51,6 +51,7 @@ impl Judge {
         }
         Located { workspace, in_force, projects }
     }
+
     /// `event` as a server needs it, which cannot see this machine.
     #[cfg(feature = "client")]
     pub(crate) fn for_server(&self, event: &Event) -> Event {
