@@ -1,9 +1,12 @@
 //! What calls for a check, and what covers it, for each of the three requirements.
 
+use std::time::Duration;
+
 use serde_json::json;
+use snaffle_engine::{DueCheck, Occurrence, ToolReply};
 use snaffle_event::Decision;
 
-use crate::session::{Session, expect};
+use crate::session::{PROJECT, Session, expect};
 
 /// A session with one of each requirement, all of them met.
 fn settled() -> Session {
@@ -145,6 +148,24 @@ fn a_checks_failure_holds_a_stop_until_the_next_change_calls_for_it_again() {
     assert_eq!(session.field("failed_checks"), "");
     session.run_due(true);
     assert!(session.due().is_empty());
+}
+
+#[test]
+fn a_check_that_is_a_script_fails_by_its_own_exit_status() {
+    struct Script;
+    impl snaffle_effects::Facts for Script {
+        fn text(&self, _: &str) -> Option<String> {
+            Some("[ -f ok ] || exit 1\necho done".into())
+        }
+    }
+    let mut session = Session::new("checks: [sh test.sh]");
+    session.disk = &Script;
+    session.write("src/tax.py");
+    let state = session.state();
+    let check = DueCheck::new("sh test.sh".into(), PROJECT.into(), Duration::ZERO, &state);
+    let reply = ToolReply { output: "", ok: Some(false), exit_code: Some(1) };
+    session.report(Occurrence::Check(&check, reply));
+    assert_eq!(session.field("last_test"), "failed");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use snaffle_data::SourceFile;
-use snaffle_effects::{NoFacts, Workspace};
+use snaffle_effects::{Facts, NoFacts, Workspace};
 use snaffle_engine::{
     Directive, Engine, HookManager, Judgement, Observation, Observed, Occurrence, State,
     Surroundings, ToolReply,
@@ -28,6 +28,7 @@ pub(crate) type Stored = BTreeMap<(String, String), String>;
 pub(crate) struct Session {
     engine: Engine,
     pub(crate) hooks: HookManager,
+    pub(crate) disk: &'static dyn Facts,
     /// The agent that sends the events, unless it is the main one.
     pub(crate) agent: Option<&'static str>,
     pub(crate) events: u64,
@@ -63,6 +64,7 @@ impl Session {
         Self {
             engine: Engine::new(compiled.policy),
             hooks: HookManager::standard(),
+            disk: &NoFacts,
             agent: None,
             events: 0,
             rows: Stored::new(),
@@ -87,7 +89,7 @@ impl Session {
     fn with_surroundings<T>(&self, work: impl FnOnce(Surroundings) -> T) -> T {
         let workspace = Workspace::recorded(PROJECT);
         let now = 1_800_000_000_000 + 1000 * self.events as i64;
-        work(Surroundings { workspace: &workspace, facts: &NoFacts, now, agent_ref: "agent" })
+        work(Surroundings { workspace: &workspace, facts: self.disk, now, agent_ref: "agent" })
     }
 
     fn observe(&self, mut event: Value, state: &State) -> Observation {
